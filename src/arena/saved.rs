@@ -1,0 +1,57 @@
+//! The arena's serde form, which keeps its order and its handles to come.
+
+use super::{Arena, place};
+use crate::handle::{Handle, Key, SlotsBuilder};
+use crate::sequence::Sequence;
+use alloc::{string::String, vec::Vec};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Arena", deny_unknown_fields)]
+struct Saved<Entries, Free, Retired> {
+    entries: Entries,
+    free: Free,
+    retired: Retired,
+}
+
+type Loaded<T> = Saved<Vec<(Handle<T>, T)>, Vec<Key>, Vec<u32>>;
+
+impl<T: Serialize> Serialize for Arena<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let saved = Saved {
+            entries: Sequence(|| self.iter()),
+            free: Sequence(|| self.slots.free_keys()),
+            retired: Sequence(|| self.slots.retired_indexes()),
+        };
+        saved.serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Arena<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        rebuild(Loaded::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+fn rebuild<T>(Saved { entries, free, retired }: Loaded<T>) -> Result<Arena<T>, String> {
+    let mut slots = SlotsBuilder::new(entries.len() + free.len() + retired.len())?;
+    for (row, (handle, _)) in entries.iter().enumerate() {
+        slots.add(handle.key, place(row))?;
+    }
+    let (handles, values) = entries.into_iter().unzip();
+    Ok(Arena { slots: slots.finish(&free, &retired)?, handles, values })
+}
+
+impl<T> Arena<T> {
+    /// Takes over another arena's state. This one must be empty, and keeps its buffers.
+    pub(crate) fn adopt(&mut self, mut other: Self) {
+        self.slots.clone_from(&other.slots);
+        self.handles.append(&mut other.handles);
+        self.values.append(&mut other.values);
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Arena<U> {
+        let handles = self.handles.into_iter().map(|handle| Handle::new(handle.key)).collect();
+        Arena { slots: self.slots, handles, values: self.values.into_iter().map(convert).collect() }
+    }
+}

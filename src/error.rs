@@ -1,0 +1,315 @@
+//! The crate's error type and its messages.
+
+use crate::handle::Entity;
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::fmt;
+
+/// Why an operation failed. Unless its documentation says otherwise, it changed nothing.
+///
+/// The errors that a frame meets in normal play, such as a stale handle or a full pool, do not
+/// allocate.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The entity was despawned, or never existed in this world.
+    NoSuchEntity(Entity),
+    /// The entity lives, but lacks a component or fails the query's filter.
+    NoMatch(Entity),
+    /// A handle's value is no longer in its arena or pool.
+    StaleHandle,
+    /// One handle was given twice where the borrows must be distinct.
+    SameHandle,
+    /// A query was to match exactly one entity.
+    #[non_exhaustive]
+    NotSingle {
+        /// How many it matched.
+        matches: usize,
+    },
+    /// The link would make an entity its own ancestor.
+    #[non_exhaustive]
+    HierarchyLoop {
+        /// The entity that was to get a parent.
+        child: Entity,
+        /// The parent: the child itself or one of its descendants.
+        parent: Entity,
+    },
+    /// The columns given to [`World::spawn_columns`](crate::World::spawn_columns) differ in length.
+    UnevenColumns,
+    /// A pool is at its limit, and its policy made no room.
+    #[non_exhaustive]
+    PoolFull {
+        /// The pool's limit.
+        limit: usize,
+    },
+    /// The world has no such pool.
+    #[non_exhaustive]
+    UnknownPool {
+        /// The pool's name, or its id where the name is not known.
+        pool: String,
+    },
+    /// A pool's settings contradict each other.
+    #[non_exhaustive]
+    InvalidPool {
+        /// What is wrong.
+        reason: String,
+    },
+    /// A pool limit or a budget asks for more than can be reserved.
+    #[non_exhaustive]
+    TooLarge {
+        /// The number of items asked for.
+        requested: u64,
+    },
+    /// A system borrows a type mutably and also borrows it a second time.
+    #[non_exhaustive]
+    Conflict {
+        /// The system's name.
+        system: String,
+        /// The Rust type.
+        type_name: &'static str,
+    },
+    /// A run condition has a parameter that writes.
+    #[non_exhaustive]
+    ConditionWrites {
+        /// The name of the system that the condition guards.
+        system: String,
+        /// The Rust type.
+        type_name: &'static str,
+    },
+    /// A system needs a resource that the world lacks.
+    #[non_exhaustive]
+    MissingResource {
+        /// The system's name.
+        system: String,
+        /// The Rust type.
+        type_name: &'static str,
+    },
+    /// A system reads the changes of a type that the world does not track.
+    #[non_exhaustive]
+    NotTracked {
+        /// The system's name.
+        system: String,
+        /// The Rust type.
+        type_name: &'static str,
+    },
+    /// A system returned an error.
+    #[non_exhaustive]
+    System {
+        /// The system's name.
+        system: String,
+        /// What it returned.
+        source: Box<dyn core::error::Error + Send + Sync>,
+    },
+    /// The world holds a type that the schema does not declare.
+    #[non_exhaustive]
+    NotInSchema {
+        /// The Rust type.
+        type_name: &'static str,
+        /// How to declare it.
+        advice: &'static str,
+    },
+    /// The schema's declarations contradict each other.
+    #[non_exhaustive]
+    InvalidSchema {
+        /// What is wrong, with the name concerned.
+        reason: String,
+    },
+    /// The bytes do not start as a save does.
+    NotASave,
+    /// A later release of this library wrote the save.
+    #[non_exhaustive]
+    NewerFormat {
+        /// The save's format version.
+        version: u32,
+    },
+    /// The save is damaged, or describes an impossible state.
+    #[non_exhaustive]
+    Corrupt {
+        /// What is wrong.
+        reason: String,
+    },
+    /// A save or a budget names a type that the schema does not have in that role.
+    #[non_exhaustive]
+    UnknownName {
+        /// The name.
+        name: String,
+        /// The names that the schema has in that role.
+        known: Vec<String>,
+    },
+    /// A type was saved at a version that no chain of migrations brings to the current one.
+    #[non_exhaustive]
+    Version {
+        /// The type's name in the schema.
+        name: String,
+        /// Its version in the save.
+        saved: u32,
+        /// Its version in the schema.
+        current: u32,
+    },
+    /// A type's fields or variants changed, but its version did not.
+    #[non_exhaustive]
+    ShapeChanged {
+        /// The type's name in the schema.
+        name: String,
+        /// Its shape in the save.
+        saved: String,
+        /// Its shape in this program.
+        current: String,
+    },
+    /// A value could not be written, could not be read, or did not read back as it was written.
+    #[non_exhaustive]
+    Value {
+        /// The type's name in the schema.
+        name: String,
+        /// The Rust type.
+        type_name: &'static str,
+        /// What went wrong.
+        reason: String,
+    },
+    /// A save goes past one of the schema's load limits.
+    #[non_exhaustive]
+    LimitExceeded {
+        /// The name of the field of `Limits`.
+        limit: &'static str,
+        /// Its value.
+        max: u64,
+    },
+    /// A save of chosen entities was loaded as if it were a whole world.
+    PartialSave,
+    /// The checkpoint holds no state.
+    EmptyCheckpoint,
+    /// The ring of checkpoints does not hold this frame.
+    #[non_exhaustive]
+    MissingFrame {
+        /// The frame asked for.
+        frame: u64,
+    },
+    /// Reading or writing failed.
+    #[cfg(feature = "std")]
+    #[non_exhaustive]
+    Io {
+        /// The file, if there was one.
+        path: Option<std::path::PathBuf>,
+        /// The system's error.
+        source: std::io::Error,
+    },
+    /// An invariant check failed, which is a bug in this library.
+    #[non_exhaustive]
+    Invariant {
+        /// The rule that does not hold.
+        rule: &'static str,
+    },
+}
+
+impl Error {
+    #[cfg(feature = "serde")]
+    #[cold]
+    pub(crate) fn corrupt(reason: impl fmt::Display) -> Self {
+        Self::Corrupt { reason: alloc::format!("{reason}") }
+    }
+
+    /// One step of an invariant check.
+    pub(crate) fn unless(holds: bool, rule: &'static str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Invariant { rule }) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchEntity(entity) => write!(f, "entity {entity} is not alive"),
+            Self::NoMatch(entity) => {
+                write!(f, "entity {entity} lacks a component or fails the query's filter")
+            }
+            Self::StaleHandle => f.write_str("the handle's value has been removed"),
+            Self::SameHandle => {
+                f.write_str("the same handle was given twice; mutable borrows must be distinct")
+            }
+            Self::NotSingle { matches } => write!(f, "expected one matching entity, found {matches}"),
+            Self::HierarchyLoop { child, parent } => {
+                write!(f, "making {parent} the parent of {child} would make {child} its own ancestor")
+            }
+            Self::UnevenColumns => {
+                f.write_str("the columns differ in length; give each one value per entity")
+            }
+            Self::PoolFull { limit } => write!(f, "the pool is full at its limit of {limit}"),
+            Self::UnknownPool { pool } => write!(f, "the world has no pool `{pool}`; add it first"),
+            Self::InvalidPool { reason } => write!(f, "invalid pool: {reason}"),
+            Self::TooLarge { requested } => {
+                write!(f, "cannot reserve room for {requested} items; ask for fewer")
+            }
+            Self::Conflict { system, type_name } => write!(
+                f,
+                "system `{system}` borrows `{type_name}` twice, at least once mutably; \
+                 borrow it once, or separate the queries with `With` and `Without`"
+            ),
+            Self::ConditionWrites { system, type_name } => {
+                write!(
+                    f,
+                    "a run condition of system `{system}` writes `{type_name}`; conditions may only read"
+                )
+            }
+            Self::MissingResource { system, type_name } => write!(
+                f,
+                "system `{system}` needs the resource `{type_name}`; \
+                 insert it, or make the parameter an `Option`"
+            ),
+            Self::NotTracked { system, type_name } => {
+                write!(f, "system `{system}` reads the changes of `{type_name}`; call `World::track` for it")
+            }
+            Self::System { system, source } => write!(f, "system `{system}` failed: {source}"),
+            Self::NotInSchema { type_name, advice } => {
+                write!(f, "`{type_name}` is not in the schema; {advice}")
+            }
+            Self::InvalidSchema { reason } => write!(f, "invalid schema: {reason}"),
+            Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
+            Self::NewerFormat { version } => {
+                write!(f, "the save has format version {version}, which needs a later slotworld")
+            }
+            Self::Corrupt { reason } => write!(f, "damaged save: {reason}"),
+            Self::UnknownName { name, known } => write!(
+                f,
+                "unknown name `{name}`, expected one of [{}]; \
+                 if it is an old name, declare it `renamed` or `dropped` in the schema",
+                known.join(", ")
+            ),
+            Self::Version { name, saved, current } if saved > current => {
+                write!(
+                    f,
+                    "`{name}` was saved at version {saved}, newer than this program's version {current}"
+                )
+            }
+            Self::Version { name, saved, current } => {
+                write!(
+                    f,
+                    "`{name}` was saved at version {saved}, and no migration leads to version {current}"
+                )
+            }
+            Self::ShapeChanged { name, saved, current } => write!(
+                f,
+                "`{name}` was saved as {saved} but is now {current}; give it a new version and a migration"
+            ),
+            Self::Value { name, type_name, reason } => write!(f, "`{name}` (`{type_name}`): {reason}"),
+            Self::LimitExceeded { limit, max } => {
+                write!(
+                    f,
+                    "the save goes past `Limits::{limit}`, which is {max}; raise it if the save is sound"
+                )
+            }
+            Self::PartialSave => {
+                f.write_str("the save holds chosen entities, not a whole world; use `merge`")
+            }
+            Self::EmptyCheckpoint => f.write_str("the checkpoint is empty; capture a world into it first"),
+            Self::MissingFrame { frame } => {
+                write!(f, "frame {frame} is not in the ring: it was never captured, or has been overwritten")
+            }
+            #[cfg(feature = "std")]
+            Self::Io { path: Some(path), source } => write!(f, "{}: {source}", path.display()),
+            #[cfg(feature = "std")]
+            Self::Io { path: None, source } => source.fmt(f),
+            Self::Invariant { rule } => write!(f, "broken invariant: {rule}"),
+        }
+    }
+}
+
+// Messages include their cause, so there is no `source` to print a second time.
+impl core::error::Error for Error {}

@@ -1,0 +1,138 @@
+//! Data that an engine keeps per entity, outside the world.
+
+use super::Entity;
+use alloc::vec::Vec;
+use core::fmt;
+
+/// Holds a value per entity outside the world and its snapshots: GL handles, physics bodies, or
+/// anything that is not `Send`.
+///
+/// The table has one entry per slot and takes generations in any order, so it keeps working when
+/// a rollback revives an older entity. It does not watch the world: let an
+/// [`Observer`](crate::Observer) say when to insert and remove.
+///
+/// ```
+/// use slotworld::prelude::*;
+/// use std::rc::Rc;
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(());
+/// let mut textures = SideTable::new();
+/// textures.insert(ship, Rc::new("ship.png"));
+/// assert_eq!(**textures.get(ship).unwrap(), "ship.png");
+/// ```
+#[derive(Clone)]
+pub struct SideTable<T> {
+    entries: Vec<Option<(Entity, T)>>,
+    len: usize,
+}
+
+impl<T> SideTable<T> {
+    /// An empty table.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self { entries: Vec::new(), len: 0 }
+    }
+
+    /// An empty table that will not allocate for a world that never holds more than `entities`.
+    #[must_use]
+    pub fn with_capacity(entities: usize) -> Self {
+        Self { entries: Vec::with_capacity(entities.saturating_add(1)), len: 0 }
+    }
+
+    /// The number of values.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no values.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Stores a value, and returns the entry that it displaces so that you can release it. That
+    /// entry is this entity's, or that of an earlier or later entity in the same slot.
+    ///
+    /// Memory grows to the entity's index, so pass only handles that a world has issued.
+    ///
+    /// # Panics
+    ///
+    /// If `entity` is [`Entity::DANGLING`].
+    pub fn insert(&mut self, entity: Entity, value: T) -> Option<(Entity, T)> {
+        assert!(entity != Entity::DANGLING, "`Entity::DANGLING` cannot have a value");
+        let index = entity.0.index() as usize;
+        if index >= self.entries.len() {
+            self.entries.resize_with(index + 1, || None);
+        }
+        let displaced = self.entries[index].replace((entity, value));
+        self.len += usize::from(displaced.is_none());
+        displaced
+    }
+
+    /// Whether this entity has a value.
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.get(entity).is_some()
+    }
+
+    /// This entity's value.
+    #[must_use]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        let (owner, value) = self.entries.get(entity.0.index() as usize)?.as_ref()?;
+        (*owner == entity).then_some(value)
+    }
+
+    /// This entity's value, mutably.
+    #[must_use]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        let (owner, value) = self.entries.get_mut(entity.0.index() as usize)?.as_mut()?;
+        (*owner == entity).then_some(value)
+    }
+
+    /// Takes this entity's value out.
+    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        let entry = self.entries.get_mut(entity.0.index() as usize)?;
+        let (_, value) = entry.take_if(|(owner, _)| *owner == entity)?;
+        self.len -= 1;
+        Some(value)
+    }
+
+    /// Keeps the values for which `keep` returns `true`.
+    pub fn retain(&mut self, mut keep: impl FnMut(Entity, &mut T) -> bool) {
+        for entry in &mut self.entries {
+            if let Some(_removed) = entry.take_if(|(entity, value)| !keep(*entity, value)) {
+                self.len -= 1;
+            }
+        }
+    }
+
+    /// Removes every value and keeps the memory.
+    pub fn clear(&mut self) {
+        self.len = 0;
+        self.entries.clear();
+    }
+
+    /// The entities and their values, in slot order.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+        self.entries.iter().flatten().map(|(entity, value)| (*entity, value))
+    }
+
+    /// The entities and their values, mutably, in slot order.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
+        self.entries.iter_mut().flatten().map(|(entity, value)| (*entity, value))
+    }
+}
+
+impl<T> Default for SideTable<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for SideTable<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}

@@ -1,0 +1,209 @@
+//! The slot table: it mints keys, and maps each live one to the place of its value.
+
+use super::Key;
+use alloc::collections::TryReserveError;
+use slotmap::{DefaultKey, SlotMap};
+
+const TOP_BIT: u32 = 1 << 31;
+
+/// Where a value is, or the marker of a slot that has none.
+///
+/// ```text
+///            table                      row
+/// live       disabled bit | table       row
+/// free       index of the next free     top bit | generation of the next free - 1
+/// last free  0                          top bit
+/// retired    u32::MAX                   top bit
+/// ```
+///
+/// No column is 2³¹ long, so a marker used as a place fails the row's bounds check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub(super) table: u32,
+    pub(super) row: u32,
+}
+
+impl Place {
+    pub(super) const RETIRED: Self = Self { table: u32::MAX, row: TOP_BIT };
+
+    #[inline]
+    pub(crate) fn new(table: usize, row: usize, enabled: bool) -> Self {
+        Self { table: table as u32 | if enabled { 0 } else { TOP_BIT }, row: row as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn table(self) -> usize {
+        (self.table & !TOP_BIT) as usize
+    }
+
+    #[inline]
+    pub(crate) fn row(self) -> usize {
+        self.row as usize
+    }
+
+    #[inline]
+    pub(crate) fn is_enabled(self) -> bool {
+        self.table & TOP_BIT == 0
+    }
+
+    #[inline]
+    pub(crate) fn is_live(self) -> bool {
+        self.row & TOP_BIT == 0
+    }
+
+    #[inline]
+    pub(super) fn free(next: Option<Key>) -> Self {
+        match next {
+            Some(next) => Self { table: next.index(), row: TOP_BIT | (next.generation() - 1) },
+            None => Self { table: 0, row: TOP_BIT },
+        }
+    }
+
+    #[inline]
+    fn next_free(self) -> Option<Key> {
+        (self.table != 0).then(|| Key::new(self.table, (self.row & !TOP_BIT) + 1))
+    }
+}
+
+/// Every slotmap slot stays occupied, by a place or by a marker. slotmap's own free list would
+/// wrap a generation and cannot be saved in order; this one, threaded through the markers, is
+/// last in, first out. A free slot already carries the key that it will hand out next.
+#[derive(Debug, Default)]
+pub(crate) struct Slots {
+    pub(super) map: SlotMap<DefaultKey, Place>,
+    pub(super) next_free: Option<Key>,
+    pub(super) free: usize,
+    pub(super) retired: usize,
+}
+
+impl Slots {
+    /// The most slots that a table can have.
+    pub(crate) const MAX: usize = TOP_BIT as usize - 1;
+
+    /// How many keys are live.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.map.len() - self.free - self.retired
+    }
+
+    /// How many slots have ever been used.
+    pub(crate) fn count(&self) -> usize {
+        self.map.len()
+    }
+
+    /// How many keys can be live at once without allocating.
+    pub(crate) fn capacity(&self) -> usize {
+        self.map.capacity() - self.retired
+    }
+
+    /// One more than the highest index that fits the present allocation.
+    pub(crate) fn index_capacity(&self) -> usize {
+        self.map.capacity() + 1
+    }
+
+    /// Makes room for `live` keys in all.
+    pub(crate) fn reserve(&mut self, live: usize) -> Result<(), TryReserveError> {
+        let more = live.saturating_sub(self.map.len() - self.retired);
+        self.map.try_reserve(more.min(isize::MAX as usize))
+    }
+
+    /// Frees spare capacity. Used slots stay: their generations keep stale keys dead.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.map = self.map.clone();
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, key: Key) -> Option<Place> {
+        self.place_or_marker(key).filter(|place| place.is_live())
+    }
+
+    /// For lookups that go on to a bounds check on the row, which a marker fails.
+    #[inline]
+    pub(crate) fn place_or_marker(&self, key: Key) -> Option<Place> {
+        self.map.get(key.to_slotmap()).copied()
+    }
+
+    /// Records that a live key's value has moved.
+    #[inline]
+    pub(crate) fn set(&mut self, key: Key, place: Place) {
+        self.map[key.to_slotmap()] = place;
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, place: Place) -> Key {
+        match self.next_free {
+            Some(key) => {
+                self.next_free = core::mem::replace(&mut self.map[key.to_slotmap()], place).next_free();
+                self.free -= 1;
+                key
+            }
+            None => {
+                assert!(self.map.len() < Self::MAX, "more than 2^31 - 1 slots");
+                Key::from_slotmap(self.map.insert(place))
+            }
+        }
+    }
+
+    /// Kills a live key. A slot that has used its last generation retires.
+    #[inline]
+    pub(crate) fn remove(&mut self, key: Key) {
+        debug_assert!(self.get(key).is_some());
+        if key.generation() == Key::LAST_GENERATION {
+            self.set(key, Place::RETIRED);
+            self.retired += 1;
+        } else {
+            self.map.remove(key.to_slotmap());
+            self.next_free = Some(Key::from_slotmap(self.map.insert(Place::free(self.next_free))));
+            self.free += 1;
+        }
+    }
+
+    /// The keys that the free slots will hand out, in order.
+    pub(crate) fn free_keys(&self) -> impl ExactSizeIterator<Item = Key> {
+        let mut next = self.next_free;
+        (0..self.free).map(move |_| {
+            let key = next.expect("the free list is as long as its count");
+            next = self.map[key.to_slotmap()].next_free();
+            key
+        })
+    }
+
+    /// The keys that the next calls of `insert` will give.
+    pub(crate) fn upcoming(&self) -> impl Iterator<Item = Key> {
+        self.free_keys().chain((self.map.len() as u32 + 1..).map(|index| Key::new(index, 1)))
+    }
+
+    pub(crate) fn live_keys(&self) -> impl Iterator<Item = Key> {
+        self.map.iter().filter(|(_, place)| place.is_live()).map(|(key, _)| Key::from_slotmap(key))
+    }
+
+    /// The indexes of the retired slots, ascending.
+    pub(crate) fn retired_indexes(&self) -> impl ExactSizeIterator<Item = u32> {
+        let mut slots = self.map.iter().filter(|(_, place)| **place == Place::RETIRED);
+        (0..self.retired).map(move |_| Key::from_slotmap(slots.next().expect("counted").0).index())
+    }
+
+    /// Whether every slot is live, on the free list or retired, and is counted as such.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let mut next = self.next_free;
+        for _ in 0..self.free {
+            match next.and_then(|key| self.place_or_marker(key)) {
+                Some(marker) if !marker.is_live() && marker != Place::RETIRED => next = marker.next_free(),
+                _ => return false,
+            }
+        }
+        let retired = self.map.values().filter(|place| **place == Place::RETIRED).count();
+        next.is_none() && retired == self.retired && self.live_keys().count() == self.len()
+    }
+}
+
+impl Clone for Slots {
+    fn clone(&self) -> Self {
+        Self { map: self.map.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.map.clone_from(&source.map);
+        (self.next_free, self.free, self.retired) = (source.next_free, source.free, source.retired);
+    }
+}

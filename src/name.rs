@@ -1,0 +1,47 @@
+//! Names of types, systems and pools: how they print and how they hash.
+
+use core::fmt;
+
+/// Prints a Rust type name without its module paths: `Vec<Pos>`.
+pub(crate) struct Short<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Short<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for piece in self.0.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ' ', '&', ';']) {
+            // A closure has no name of its own, so the function around it stays.
+            let named = piece.find("::{{closure}}").unwrap_or(piece.len());
+            let start = piece[..named].rfind("::").map_or(0, |at| at + 2);
+            f.write_str(&piece[start..])?;
+        }
+        Ok(())
+    }
+}
+
+/// The 64-bit FNV-1a hash of a name. Saved pool ids depend on it, so it never changes.
+pub(crate) const fn hash(name: &str) -> u64 {
+    let bytes = name.as_bytes();
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    let mut at = 0;
+    while at < bytes.len() {
+        hash = (hash ^ bytes[at] as u64).wrapping_mul(0x100_0000_01b3);
+        at += 1;
+    }
+    hash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::string::ToString;
+
+    #[test]
+    fn paths_are_left_out() {
+        assert_eq!(Short("a::Map<b::c::K, (u8, d::V)>").to_string(), "Map<K, (u8, V)>");
+        assert_eq!(Short("game::main::{{closure}}").to_string(), "main::{{closure}}");
+    }
+
+    #[test]
+    fn the_hash_is_fnv_1a() {
+        assert_eq!(hash("a"), 0xaf63_dc4c_8601_ec8c);
+    }
+}

@@ -1,0 +1,120 @@
+//! The settings and hooks of [`Pool`] and `SharedPool`.
+
+use super::{Gauge, Overflow, Pool};
+use crate::Error;
+use alloc::boxed::Box;
+use core::fmt;
+
+pub(super) struct Hooks<T> {
+    create: Box<dyn Fn() -> T + Send + Sync>,
+    pub(super) reset: Box<dyn Fn(&mut T) + Send + Sync>,
+    validate: Option<Box<dyn Fn(&T) -> bool + Send + Sync>>,
+    destroy: Option<Box<dyn Fn(T) + Send + Sync>>,
+    pub(super) importance: Option<Box<dyn Fn(&T) -> f64 + Send + Sync>>,
+}
+
+impl<T> Hooks<T> {
+    /// A new object is reset too, so that nothing tells it from a reused one.
+    pub(super) fn create(&self) -> T {
+        let mut object = (self.create)();
+        (self.reset)(&mut object);
+        object
+    }
+
+    pub(super) fn destroy(&self, object: T) {
+        if let Some(destroy) = &self.destroy {
+            destroy(object);
+        }
+    }
+
+    /// The dormant object if there is one and it is valid, and otherwise a new one.
+    #[inline]
+    pub(super) fn wake(&self, dormant: Option<T>) -> T {
+        match dormant {
+            Some(object) if self.validate.as_ref().is_none_or(|valid| valid(&object)) => object,
+            unfit => self.replace(unfit),
+        }
+    }
+
+    #[cold]
+    fn replace(&self, unfit: Option<T>) -> T {
+        if let Some(object) = unfit {
+            self.destroy(object);
+        }
+        self.create()
+    }
+}
+
+/// The settings of a [`Pool`] or a `SharedPool`. It comes from [`Pool::builder`].
+#[must_use = "call `build` to get the pool"]
+pub struct PoolBuilder<T> {
+    pub(super) limit: usize,
+    pub(super) overflow: Overflow,
+    pub(super) hooks: Hooks<T>,
+}
+
+impl<T> Pool<T> {
+    /// Starts a pool of `limit` objects, all made up front by `create`.
+    ///
+    /// `reset` runs on each new object, and on each one the moment it is released. It must wipe
+    /// everything that can affect play, and should keep buffers: call `clear` on a `Vec`.
+    pub fn builder(
+        limit: usize,
+        create: impl Fn() -> T + Send + Sync + 'static,
+        reset: impl Fn(&mut T) + Send + Sync + 'static,
+    ) -> PoolBuilder<T> {
+        let (create, reset) = (Box::new(create), Box::new(reset));
+        let hooks = Hooks { create, reset, validate: None, destroy: None, importance: None };
+        PoolBuilder { limit, overflow: Overflow::Refuse, hooks }
+    }
+}
+
+impl<T> PoolBuilder<T> {
+    /// Sets what the pool does when it is full. By default it refuses.
+    pub fn overflow(mut self, overflow: Overflow) -> Self {
+        self.overflow = overflow;
+        self
+    }
+
+    /// Sets the key of [`Overflow::EvictLeastImportant`].
+    pub fn importance<K: Into<f64>>(mut self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Self {
+        self.hooks.importance = Some(Box::new(move |object| key(object).into()));
+        self
+    }
+
+    /// Checks each dormant object before it is handed out. One that fails is destroyed and
+    /// replaced.
+    pub fn validate(mut self, valid: impl Fn(&T) -> bool + Send + Sync + 'static) -> Self {
+        self.hooks.validate = Some(Box::new(valid));
+        self
+    }
+
+    /// Receives each object that leaves the pool for good, also when the pool is dropped.
+    pub fn destroy(mut self, destroy: impl Fn(T) + Send + Sync + 'static) -> Self {
+        self.hooks.destroy = Some(Box::new(destroy));
+        self
+    }
+
+    pub(super) fn gauge(&self) -> Result<Gauge, Error> {
+        Gauge::new(self.limit, self.overflow, self.hooks.importance.is_some())
+    }
+
+    /// Makes the pool and its objects. A limit of zero is allowed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory, and [`Error::InvalidPool`] if
+    /// the settings contradict each other.
+    pub fn build(self) -> Result<Pool<T>, Error> {
+        let mut pool = Pool::empty(self.gauge()?, self.hooks.into());
+        pool.set_limit(self.limit)?;
+        Ok(pool)
+    }
+}
+
+impl<T> fmt::Debug for PoolBuilder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut builder = f.debug_struct("PoolBuilder");
+        builder.field("limit", &self.limit).field("overflow", &self.overflow).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,175 @@
+//! What a full pool does, and the figures that it keeps.
+
+use crate::Error;
+use crate::storage::{MAX_RESERVE, checked_reserve};
+use alloc::format;
+use core::fmt;
+
+/// What a pool does when it is asked for one more than its limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// Refuses.
+    #[default]
+    Refuse,
+    /// Doubles the limit.
+    Grow,
+    /// Doubles the limit up to this maximum, and then refuses.
+    GrowTo(usize),
+    /// Evicts the member that was acquired first, in constant time.
+    RecycleOldest,
+    /// Evicts the member of lowest importance, the oldest among equals, and refuses a newcomer
+    /// that matters less than that one. NaN is lowest. It looks at every member.
+    EvictLeastImportant,
+}
+
+impl Overflow {
+    pub(crate) fn evicts(self) -> bool {
+        matches!(self, Self::RecycleOldest | Self::EvictLeastImportant)
+    }
+}
+
+/// A pool's figures. Only `live` and `limit` are game state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolUsage {
+    /// How many are in use.
+    pub live: usize,
+    /// The most that have been in use at once.
+    pub peak: usize,
+    /// How many may be in use before the [`Overflow`] policy applies.
+    pub limit: usize,
+    /// How many requests were refused.
+    pub refusals: u64,
+    /// How many members were evicted.
+    pub evictions: u64,
+    /// How often the policy raised the limit.
+    pub growths: u64,
+}
+
+impl fmt::Display for PoolUsage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { live, peak, limit, refusals, evictions, growths } = self;
+        write!(
+            f,
+            "{live}/{limit} live, peak {peak}, {refusals} refused, {evictions} evicted, {growths} growths"
+        )
+    }
+}
+
+/// A place in a pool. `H` is a [`Handle`](crate::Handle) or an [`Entity`](crate::Entity).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Acquired<H> {
+    /// The newcomer's handle.
+    pub handle: H,
+    /// The handle, now dead, of the member that made room.
+    pub evicted: Option<H>,
+}
+
+/// A pool's refusal, with the value that was offered. `?` turns it into an [`Error`].
+#[non_exhaustive]
+pub struct Refused<T> {
+    /// What the caller offered.
+    pub value: T,
+    /// [`Error::PoolFull`] or [`Error::UnknownPool`].
+    pub error: Error,
+}
+
+impl<T> fmt::Debug for Refused<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Refused").field("error", &self.error).finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Display for Refused<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f)
+    }
+}
+
+impl<T> core::error::Error for Refused<T> {}
+
+impl<T> From<Refused<T>> for Error {
+    fn from(refused: Refused<T>) -> Self {
+        refused.error
+    }
+}
+
+/// How a newcomer can get in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Room {
+    Free,
+    ReplaceOldest,
+    ReplaceLeast,
+    None,
+}
+
+/// A pool's policy with its figures.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gauge {
+    pub(crate) overflow: Overflow,
+    pub(crate) usage: PoolUsage,
+}
+
+impl Gauge {
+    pub(crate) fn new(limit: usize, overflow: Overflow, has_importance: bool) -> Result<Self, Error> {
+        checked_reserve(limit as u64, |_| Ok(()))?;
+        let reason = match overflow {
+            Overflow::GrowTo(max) if max < limit => format!("its limit {limit} is above its maximum {max}"),
+            Overflow::EvictLeastImportant if !has_importance => {
+                "`EvictLeastImportant` needs an `importance` function".into()
+            }
+            _ => return Ok(Self { overflow, usage: PoolUsage { limit, ..PoolUsage::default() } }),
+        };
+        Err(Error::InvalidPool { reason })
+    }
+
+    /// Applies the policy, as far as it can without seeing the members.
+    #[inline]
+    pub(crate) fn room(&mut self) -> Room {
+        if self.usage.live < self.usage.limit { Room::Free } else { self.room_when_full() }
+    }
+
+    fn room_when_full(&mut self) -> Room {
+        let PoolUsage { live, limit, .. } = self.usage;
+        let max = match self.overflow {
+            Overflow::Grow => MAX_RESERVE,
+            Overflow::GrowTo(max) => max.min(MAX_RESERVE),
+            Overflow::RecycleOldest if limit > 0 => return Room::ReplaceOldest,
+            Overflow::EvictLeastImportant if limit > 0 => return Room::ReplaceLeast,
+            _ => 0,
+        };
+        if live >= max {
+            return Room::None;
+        }
+        self.usage.limit = (live * 2).clamp(1, max);
+        self.usage.growths += 1;
+        Room::Free
+    }
+
+    #[inline]
+    pub(crate) fn set_live(&mut self, live: usize) {
+        self.usage.live = live;
+        self.usage.peak = self.usage.peak.max(live);
+    }
+
+    pub(crate) fn refuse<T>(&mut self, value: T) -> Refused<T> {
+        self.usage.refusals += 1;
+        Refused { value, error: Error::PoolFull { limit: self.usage.limit } }
+    }
+
+    pub(crate) fn reset_usage(&mut self) {
+        let PoolUsage { live, limit, .. } = self.usage;
+        self.usage = PoolUsage { live, peak: live, limit, ..PoolUsage::default() };
+    }
+}
+
+/// Of `members`, oldest first, the one that a newcomer of this importance replaces.
+pub(crate) fn least_important<K>(members: impl Iterator<Item = (K, f64)>, newcomer: f64) -> Option<K> {
+    // NaN's sign differs between processors, so it must not take part in a comparison.
+    let rank = |importance: f64| (!importance.is_nan()).then_some(importance);
+    let (key, least) =
+        members.reduce(|least, next| if rank(next.1) < rank(least.1) { next } else { least })?;
+    (rank(least) <= rank(newcomer)).then_some(key)
+}

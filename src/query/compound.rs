@@ -1,0 +1,247 @@
+//! The query terms that borrow no component themselves: `Entity`, `Option` and tuples.
+
+use super::data::{Borrow, Offer, QueryData, ReadOnlyData};
+use super::filter::{QueryFilter, passes};
+use crate::handle::{Entity, Place};
+use crate::sealed::Sealed;
+use crate::storage::{Storage, Store, Table, Types};
+use crate::tuples::for_tuples;
+use alloc::boxed::Box;
+use core::ops::Range;
+
+impl Sealed for Entity {}
+
+impl QueryData for Entity {
+    type Item<'a> = Entity;
+    type Slices<'a> = &'a [Entity];
+    type ReadOnly = Self;
+    type Required = ();
+    type Columns<'a> = &'a [Table];
+    type Lent = ();
+
+    #[inline(always)]
+    fn borrows(_: &mut impl FnMut(Borrow)) {}
+
+    #[inline(always)]
+    fn unfilled<'a>(_: &'a Types, tables: &'a [Table]) -> &'a [Table] {
+        tables
+    }
+
+    #[inline(always)]
+    fn in_system<'a>(storage: &'a Storage, (): &'a mut ()) -> &'a [Table] {
+        Self::shared(storage)
+    }
+
+    #[inline(always)]
+    fn reborrow<'s>(tables: &'s mut &[Table]) -> &'s [Table] {
+        tables
+    }
+
+    #[inline(always)]
+    fn read_only<'s>(tables: &'s &[Table]) -> &'s [Table] {
+        tables
+    }
+
+    #[inline(always)]
+    fn take_table<'a>(tables: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+        &tables[table].entities[rows]
+    }
+
+    #[inline(always)]
+    fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
+        <&Entity>::take_rows(slices, count)
+    }
+
+    #[inline(always)]
+    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
+        slices.split_off_first().copied()
+    }
+
+    #[inline(always)]
+    fn fetch(_: Self::Columns<'_>, entity: Entity, _: Place) -> Option<Self::Item<'_>> {
+        Some(entity)
+    }
+}
+
+impl ReadOnlyData for Entity {
+    #[inline(always)]
+    fn shared(storage: &Storage) -> &[Table] {
+        storage.tables.ranked()
+    }
+
+    #[inline(always)]
+    fn copy<'a>(tables: &Self::Columns<'a>) -> Self::Columns<'a> {
+        tables
+    }
+}
+
+impl<D> Sealed for Option<D> {}
+
+impl<D: QueryData> QueryData for Option<D> {
+    type Item<'a> = Option<D::Item<'a>>;
+    type Slices<'a> = Option<D::Slices<'a>>;
+    type ReadOnly = Option<D::ReadOnly>;
+    type Required = ();
+    type Columns<'a> = (D::Columns<'a>, &'a Types);
+    type Lent = D::Lent;
+
+    #[inline(always)]
+    fn borrows(visit: &mut impl FnMut(Borrow)) {
+        D::borrows(visit);
+    }
+
+    #[inline(always)]
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a> {
+        (D::unfilled(types, tables), types)
+    }
+
+    #[inline(always)]
+    fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
+        D::accept(&mut columns.0, offer);
+    }
+
+    #[inline(always)]
+    fn in_system<'a>(storage: &'a Storage, lent: &'a mut D::Lent) -> Self::Columns<'a> {
+        (D::in_system(storage, lent), &storage.stores.types)
+    }
+
+    #[inline(always)]
+    fn swap_lent(
+        types: &Types,
+        stores: &mut [Box<dyn Store>],
+        lent: &mut D::Lent,
+        tables: impl Iterator<Item = usize> + Clone,
+    ) {
+        D::swap_lent(types, stores, lent, tables);
+    }
+
+    #[inline(always)]
+    fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
+        (D::reborrow(&mut columns.0), columns.1)
+    }
+
+    #[inline(always)]
+    fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s> {
+        (D::read_only(&columns.0), columns.1)
+    }
+
+    #[inline(always)]
+    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+        passes::<D::Required>(D::Required::masks(columns.1), table)
+            .then(|| D::take_table(&mut columns.0, table, rows))
+    }
+
+    #[inline(always)]
+    fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
+        slices.as_mut().map(|slices| D::take_rows(slices, count))
+    }
+
+    #[inline(always)]
+    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
+        Some(slices.as_mut().and_then(D::take_row))
+    }
+
+    #[inline(always)]
+    fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>> {
+        Some(D::fetch(columns.0, entity, place))
+    }
+}
+
+impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
+    #[inline(always)]
+    fn shared(storage: &Storage) -> Self::Columns<'_> {
+        (D::shared(storage), &storage.stores.types)
+    }
+
+    #[inline(always)]
+    fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
+        (D::copy(&columns.0), columns.1)
+    }
+}
+
+macro_rules! data {
+    ($($T:ident $i:tt),*) => {
+        impl<$($T: QueryData),*> QueryData for ($($T,)*) {
+            type Item<'a> = ($($T::Item<'a>,)*);
+            type Slices<'a> = ($($T::Slices<'a>,)*);
+            type ReadOnly = ($($T::ReadOnly,)*);
+            type Required = ($($T::Required,)*);
+            type Columns<'a> = ($($T::Columns<'a>,)*);
+            type Lent = ($($T::Lent,)*);
+
+            #[inline(always)]
+            fn borrows(visit: &mut impl FnMut(Borrow)) {
+                $($T::borrows(visit);)*
+            }
+
+            #[inline(always)]
+            fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a> {
+                ($($T::unfilled(types, tables),)*)
+            }
+
+            #[inline(always)]
+            fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
+                $($T::accept(&mut columns.$i, offer);)*
+            }
+
+            #[inline(always)]
+            fn in_system<'a>(storage: &'a Storage, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
+                ($($T::in_system(storage, &mut lent.$i),)*)
+            }
+
+            #[inline(always)]
+            fn swap_lent(
+                types: &Types,
+                stores: &mut [Box<dyn Store>],
+                lent: &mut Self::Lent,
+                tables: impl Iterator<Item = usize> + Clone,
+            ) {
+                $($T::swap_lent(types, stores, &mut lent.$i, tables.clone());)*
+            }
+
+            #[inline(always)]
+            fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
+                ($($T::reborrow(&mut columns.$i),)*)
+            }
+
+            #[inline(always)]
+            fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s> {
+                ($($T::read_only(&columns.$i),)*)
+            }
+
+            #[inline(always)]
+            fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+                ($($T::take_table(&mut columns.$i, table, rows.clone()),)*)
+            }
+
+            #[inline(always)]
+            fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
+                ($($T::take_rows(&mut slices.$i, count),)*)
+            }
+
+            #[inline(always)]
+            fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
+                Some(($($T::take_row(&mut slices.$i)?,)*))
+            }
+
+            #[inline(always)]
+            fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>> {
+                Some(($($T::fetch(columns.$i, entity, place)?,)*))
+            }
+        }
+
+        impl<$($T: ReadOnlyData),*> ReadOnlyData for ($($T,)*) {
+            #[inline(always)]
+            fn shared(storage: &Storage) -> Self::Columns<'_> {
+                ($($T::shared(storage),)*)
+            }
+
+            #[inline(always)]
+            fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
+                ($($T::copy(&columns.$i),)*)
+            }
+        }
+    };
+}
+
+for_tuples!(data);

@@ -1,0 +1,297 @@
+//! What a query fetches: the trait, and the terms that borrow components.
+
+use super::filter::{QueryFilter, With};
+use crate::handle::{Entity, Place};
+use crate::sealed::Sealed;
+use crate::storage::{Component, Storage, Store, Table, Types, columns_mut, columns_of, type_key};
+use alloc::{boxed::Box, vec::Vec};
+use core::any::type_name;
+use core::mem::{swap, take};
+use core::ops::Range;
+
+/// One borrow of one type.
+#[derive(Clone, Copy, Debug)]
+pub struct Borrow {
+    pub(crate) key: u64,
+    pub(crate) name: &'static str,
+    pub(crate) writes: bool,
+}
+
+impl Borrow {
+    #[inline(always)]
+    pub(crate) fn of<T: 'static>(writes: bool) -> Self {
+        Self { key: type_key::<T>(), name: type_name::<T>(), writes }
+    }
+
+    #[inline(always)]
+    pub(crate) fn clashes_with(self, other: Self) -> bool {
+        self.key == other.key && (self.writes || other.writes)
+    }
+}
+
+/// A store on offer to the terms of a query. A writer takes it; readers share it.
+#[derive(Debug)]
+pub struct Offer<'a> {
+    pub(super) key: u64,
+    pub(super) unique: Option<&'a mut dyn Store>,
+    pub(super) shared: Option<&'a dyn Store>,
+}
+
+/// `&T`, `&mut T`, [`Entity`], an `Option` of one of these, or a tuple of up to 12 of them.
+/// Tuples nest.
+#[diagnostic::on_unimplemented(
+    note = "a query fetches `&T`, `&mut T`, `Entity`, `Option`s and tuples of them"
+)]
+pub trait QueryData: Sealed {
+    /// What it gives for one entity.
+    type Item<'a>: Send;
+
+    /// What it gives for one table: the same shape, with slices for references.
+    type Slices<'a>: Default + Send;
+
+    /// The same data with every `&mut T` as `&T`.
+    type ReadOnly: ReadOnlyData;
+
+    /// The filter that says which tables have the data.
+    #[doc(hidden)]
+    type Required: QueryFilter;
+
+    /// The columns that have not been visited yet.
+    #[doc(hidden)]
+    type Columns<'a>: Send;
+
+    /// Where a system keeps the columns that it writes while it runs.
+    #[doc(hidden)]
+    type Lent: Default + Send + 'static;
+
+    #[doc(hidden)]
+    fn borrows(visit: &mut impl FnMut(Borrow));
+
+    /// Columns that still lack their stores, which `accept` supplies.
+    #[doc(hidden)]
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a>;
+
+    #[doc(hidden)]
+    fn accept<'a>(_: &mut Self::Columns<'a>, _: &mut Offer<'a>) {}
+
+    /// Columns that read from the storage and write to `lent`.
+    #[doc(hidden)]
+    fn in_system<'a>(storage: &'a Storage, lent: &'a mut Self::Lent) -> Self::Columns<'a>;
+
+    /// Swaps the written columns of `tables` between the stores and `lent`.
+    #[doc(hidden)]
+    fn swap_lent(
+        _types: &Types,
+        _stores: &mut [Box<dyn Store>],
+        _lent: &mut Self::Lent,
+        _tables: impl Iterator<Item = usize> + Clone,
+    ) {
+    }
+
+    #[doc(hidden)]
+    fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s>;
+
+    #[doc(hidden)]
+    fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s>;
+
+    /// Takes rows of a matching table. Calls must come in rising table order.
+    #[doc(hidden)]
+    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a>;
+
+    #[doc(hidden)]
+    fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a>;
+
+    /// Takes the first row. The caller counts rows, since absent `Option`s never end.
+    #[doc(hidden)]
+    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>>;
+
+    #[doc(hidden)]
+    fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>>;
+}
+
+/// Query data with no `&mut T`.
+#[diagnostic::on_unimplemented(
+    note = "this query writes: use `World::query_mut`, the `_mut` method, or `Query::as_read_only`"
+)]
+pub trait ReadOnlyData: QueryData {
+    #[doc(hidden)]
+    fn shared(storage: &Storage) -> Self::Columns<'_>;
+
+    #[doc(hidden)]
+    fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a>;
+}
+
+/// The name of a type that `D` borrows twice, once mutably. Optimised builds fold this away.
+#[inline(always)]
+pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
+    let mut found = None;
+    D::borrows(&mut |a| {
+        let mut clashes = 0;
+        D::borrows(&mut |b| clashes += usize::from(a.clashes_with(b)));
+        if a.writes && clashes > 1 {
+            found = Some(a.name);
+        }
+    });
+    found
+}
+
+impl<T> Sealed for &T {}
+impl<T> Sealed for &mut T {}
+
+impl<T: Component> QueryData for &T {
+    type Item<'a> = &'a T;
+    type Slices<'a> = &'a [T];
+    type ReadOnly = Self;
+    type Required = With<T>;
+    type Columns<'a> = &'a [Vec<T>];
+    type Lent = ();
+
+    #[inline(always)]
+    fn borrows(visit: &mut impl FnMut(Borrow)) {
+        visit(Borrow::of::<T>(false));
+    }
+
+    #[inline(always)]
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table]) -> &'a [Vec<T>] {
+        &[]
+    }
+
+    #[inline(always)]
+    fn accept<'a>(columns: &mut &'a [Vec<T>], offer: &mut Offer<'a>) {
+        if offer.key == type_key::<T>() {
+            offer.shared = offer.unique.take().map(|store| &*store).or(offer.shared);
+            *columns = offer.shared.map_or(&[], |store| columns_of(store));
+        }
+    }
+
+    #[inline(always)]
+    fn in_system<'a>(storage: &'a Storage, (): &'a mut ()) -> &'a [Vec<T>] {
+        Self::shared(storage)
+    }
+
+    #[inline(always)]
+    fn reborrow<'s>(columns: &'s mut &[Vec<T>]) -> &'s [Vec<T>] {
+        columns
+    }
+
+    #[inline(always)]
+    fn read_only<'s>(columns: &'s &[Vec<T>]) -> &'s [Vec<T>] {
+        columns
+    }
+
+    #[inline(always)]
+    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+        &columns[table][rows]
+    }
+
+    #[inline(always)]
+    fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
+        let taken;
+        (taken, *slices) = slices.split_at(count);
+        taken
+    }
+
+    #[inline(always)]
+    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
+        slices.split_off_first()
+    }
+
+    #[inline(always)]
+    fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
+        columns.get(place.table())?.get(place.row())
+    }
+}
+
+impl<T: Component> ReadOnlyData for &T {
+    #[inline(always)]
+    fn shared(storage: &Storage) -> &[Vec<T>] {
+        storage.stores.get::<T>().unwrap_or(&[])
+    }
+
+    #[inline(always)]
+    fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
+        columns
+    }
+}
+
+impl<'x, T: Component> QueryData for &'x mut T {
+    type Item<'a> = &'a mut T;
+    type Slices<'a> = &'a mut [T];
+    type ReadOnly = &'x T;
+    type Required = With<T>;
+    /// The position of the first column left, and the columns from there on.
+    type Columns<'a> = (usize, &'a mut [Vec<T>]);
+    type Lent = Vec<Vec<T>>;
+
+    #[inline(always)]
+    fn borrows(visit: &mut impl FnMut(Borrow)) {
+        visit(Borrow::of::<T>(true));
+    }
+
+    #[inline(always)]
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table]) -> Self::Columns<'a> {
+        (0, &mut [])
+    }
+
+    #[inline(always)]
+    fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
+        if offer.key == type_key::<T>() {
+            columns.1 = offer.unique.take().map_or(&mut [], |store| columns_mut(store));
+        }
+    }
+
+    #[inline(always)]
+    fn in_system<'a>(_: &'a Storage, lent: &'a mut Vec<Vec<T>>) -> Self::Columns<'a> {
+        (0, lent)
+    }
+
+    #[inline]
+    fn swap_lent(
+        types: &Types,
+        stores: &mut [Box<dyn Store>],
+        lent: &mut Vec<Vec<T>>,
+        tables: impl Iterator<Item = usize> + Clone,
+    ) {
+        if let Some(id) = types.id::<T>() {
+            let columns = columns_mut::<T>(&mut *stores[id]);
+            if Vec::len(lent) < Vec::len(columns) {
+                lent.resize_with(Vec::len(columns), Vec::new);
+            }
+            tables.for_each(|table| swap(&mut columns[table], &mut lent[table]));
+        }
+    }
+
+    #[inline(always)]
+    fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
+        (0, columns.1)
+    }
+
+    #[inline(always)]
+    fn read_only<'s>(columns: &'s Self::Columns<'_>) -> &'s [Vec<T>] {
+        columns.1
+    }
+
+    #[inline(always)]
+    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+        let (column, rest) = take(&mut columns.1)[table - columns.0..].split_first_mut().expect("a column");
+        *columns = (table + 1, rest);
+        &mut column[rows]
+    }
+
+    #[inline(always)]
+    fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
+        let taken;
+        (taken, *slices) = take(slices).split_at_mut(count);
+        taken
+    }
+
+    #[inline(always)]
+    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
+        slices.split_off_first_mut()
+    }
+
+    #[inline(always)]
+    fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
+        columns.1.get_mut(place.table())?.get_mut(place.row())
+    }
+}

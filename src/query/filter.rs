@@ -1,0 +1,182 @@
+//! Filters: which tables and rows a query visits.
+
+use crate::sealed::Sealed;
+use crate::storage::{Component, Types, type_key};
+use crate::tuples::for_tuples;
+use alloc::{vec, vec::Vec};
+use core::marker::PhantomData;
+
+/// Keeps the entities that have a `T`, without borrowing it.
+#[derive(Debug)]
+pub struct With<T>(PhantomData<fn() -> T>);
+
+/// Keeps the entities that have no `T`.
+#[derive(Debug)]
+pub struct Without<T>(PhantomData<fn() -> T>);
+
+/// Keeps the entities that pass any filter of a tuple: `Or<(With<Ship>, With<Rock>)>`.
+///
+/// [`WithDisabled`] and [`OnlyDisabled`] go beside it; inside it they do not compile.
+#[derive(Debug)]
+pub struct Or<T>(PhantomData<fn() -> T>);
+
+/// Visits disabled entities as well as enabled ones.
+#[derive(Debug)]
+pub struct WithDisabled(());
+
+/// Visits disabled entities instead of enabled ones. It wins over [`WithDisabled`].
+#[derive(Debug)]
+pub struct OnlyDisabled(());
+
+/// One way to pass a filter: the keys of the types that a table must have (`true`) or lack.
+pub(crate) type Clause = Vec<(u64, bool)>;
+
+/// [`With`], [`Without`], [`Or`], [`WithDisabled`], [`OnlyDisabled`], or a tuple of up to 12
+/// filters that must all pass.
+pub trait QueryFilter: Sealed + 'static {
+    #[doc(hidden)]
+    const ENABLED: bool = true;
+
+    #[doc(hidden)]
+    const DISABLED: bool = false;
+
+    /// The table masks of the types that it names.
+    #[doc(hidden)]
+    type Masks<'a>: Copy + Send + Sync;
+
+    #[doc(hidden)]
+    fn masks(types: &Types) -> Self::Masks<'_>;
+
+    /// A bit for each of the 64 tables from `64 * word` on: whether it passes.
+    #[doc(hidden)]
+    fn word(masks: Self::Masks<'_>, word: usize) -> u64;
+
+    /// The ways to pass, from which a schedule proves two queries disjoint.
+    #[doc(hidden)]
+    fn clauses() -> Vec<Clause>;
+}
+
+#[inline(always)]
+pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: usize) -> bool {
+    F::word(masks, table / 64) >> (table % 64) & 1 == 1
+}
+
+impl<T> Sealed for With<T> {}
+impl<T> Sealed for Without<T> {}
+impl<T> Sealed for Or<T> {}
+impl Sealed for WithDisabled {}
+impl Sealed for OnlyDisabled {}
+
+impl<T: Component> QueryFilter for With<T> {
+    type Masks<'a> = &'a [u64];
+
+    #[inline(always)]
+    fn masks(types: &Types) -> &[u64] {
+        types.id::<T>().map_or(&[], |id| &types.list[id].mask)
+    }
+
+    #[inline(always)]
+    fn word(mask: &[u64], word: usize) -> u64 {
+        mask.get(word).copied().unwrap_or(0)
+    }
+
+    fn clauses() -> Vec<Clause> {
+        vec![vec![(type_key::<T>(), true)]]
+    }
+}
+
+impl<T: Component> QueryFilter for Without<T> {
+    type Masks<'a> = &'a [u64];
+
+    #[inline(always)]
+    fn masks(types: &Types) -> &[u64] {
+        With::<T>::masks(types)
+    }
+
+    #[inline(always)]
+    fn word(mask: &[u64], word: usize) -> u64 {
+        !With::<T>::word(mask, word)
+    }
+
+    fn clauses() -> Vec<Clause> {
+        vec![vec![(type_key::<T>(), false)]]
+    }
+}
+
+macro_rules! any_table {
+    ($filter:ty, $enabled:literal, $disabled:literal) => {
+        impl QueryFilter for $filter {
+            const ENABLED: bool = $enabled;
+            const DISABLED: bool = $disabled;
+            type Masks<'a> = ();
+
+            #[inline(always)]
+            fn masks(_: &Types) {}
+
+            #[inline(always)]
+            fn word((): (), _: usize) -> u64 {
+                u64::MAX
+            }
+
+            fn clauses() -> Vec<Clause> {
+                vec![Vec::new()]
+            }
+        }
+    };
+}
+
+any_table!((), true, false);
+any_table!(WithDisabled, true, true);
+any_table!(OnlyDisabled, false, true);
+
+/// The ways to pass all the filters, given the ways to pass each.
+fn all_of<const N: usize>(filters: [Vec<Clause>; N]) -> Vec<Clause> {
+    filters.iter().fold(vec![Vec::new()], |so_far, next| {
+        so_far.iter().flat_map(|a| next.iter().map(|b| [&a[..], &b[..]].concat())).collect()
+    })
+}
+
+macro_rules! filter {
+    ($($T:ident $i:tt),*) => {
+        impl<$($T: QueryFilter),*> QueryFilter for ($($T,)*) {
+            const ENABLED: bool = $($T::ENABLED)&&*;
+            const DISABLED: bool = $($T::DISABLED)||*;
+            type Masks<'a> = ($($T::Masks<'a>,)*);
+
+            #[inline(always)]
+            fn masks(types: &Types) -> Self::Masks<'_> {
+                ($($T::masks(types),)*)
+            }
+
+            #[inline(always)]
+            fn word(masks: Self::Masks<'_>, word: usize) -> u64 {
+                $($T::word(masks.$i, word))&*
+            }
+
+            fn clauses() -> Vec<Clause> {
+                all_of([$($T::clauses()),*])
+            }
+        }
+
+        impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {
+            type Masks<'a> = ($($T::Masks<'a>,)*);
+
+            #[inline(always)]
+            fn masks(types: &Types) -> Self::Masks<'_> {
+                const { assert!(!<($($T,)*)>::DISABLED, "put the filter on disabled entities outside `Or`") };
+                ($($T::masks(types),)*)
+            }
+
+            #[inline(always)]
+            fn word(masks: Self::Masks<'_>, word: usize) -> u64 {
+                $($T::word(masks.$i, word))|*
+            }
+
+            fn clauses() -> Vec<Clause> {
+                [$($T::clauses()),*].concat()
+            }
+        }
+    };
+}
+
+for_tuples!(filter);

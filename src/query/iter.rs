@@ -1,0 +1,165 @@
+//! Walking the matching tables, and the rows within them.
+
+use super::{QueryData, QueryFilter};
+use crate::storage::{Table, Types};
+use core::{fmt, iter::FusedIterator, ops::Range};
+
+/// The tables that pass `F` and have rows to visit, in rank order, each with those rows.
+pub(super) struct Matches<'a, F: QueryFilter> {
+    masks: F::Masks<'a>,
+    tables: &'a [Table],
+    word: usize,
+    /// The tables of `word` that are still to come.
+    bits: u64,
+}
+
+impl<'a, F: QueryFilter> Matches<'a, F> {
+    #[inline(always)]
+    pub(super) fn new(masks: F::Masks<'a>, tables: &'a [Table]) -> Self {
+        Self { masks, tables, word: 0, bits: F::word(masks, 0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(types: &'a Types, tables: &'a [Table]) -> Self {
+        Self::new(F::masks(types), tables)
+    }
+
+    #[inline]
+    pub(super) fn rows(self) -> usize {
+        self.map(|(_, rows)| rows.len()).sum()
+    }
+}
+
+impl<F: QueryFilter> Clone for Matches<'_, F> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<F: QueryFilter> Iterator for Matches<'_, F> {
+    type Item = (usize, Range<usize>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            while self.bits == 0 {
+                if (self.word + 1) * 64 >= self.tables.len() {
+                    return None;
+                }
+                self.word += 1;
+                self.bits = F::word(self.masks, self.word);
+            }
+            let position = self.word * 64 + self.bits.trailing_zeros() as usize;
+            let table = self.tables.get(position)?;
+            self.bits &= self.bits - 1;
+            let start = if F::ENABLED { 0 } else { table.enabled };
+            let end = if F::DISABLED { table.entities.len() } else { table.enabled };
+            if start < end {
+                return Some((position, start..end));
+            }
+        }
+    }
+}
+
+/// Some rows of one table.
+pub(crate) struct Chunk<'a, D: QueryData> {
+    pub(super) slices: D::Slices<'a>,
+    pub(super) len: usize,
+}
+
+impl<'a, D: QueryData> Chunk<'a, D> {
+    #[inline(always)]
+    pub(crate) fn fold<A>(self, mut state: A, mut step: impl FnMut(A, D::Item<'a>) -> A) -> A {
+        let Self { mut slices, len } = self;
+        // Cutting every slice to one length lets the compiler drop the checks and vectorise.
+        let mut slices = D::take_rows(&mut slices, len);
+        for _ in 0..len {
+            let Some(item) = D::take_row(&mut slices) else { break };
+            state = step(state, item);
+        }
+        state
+    }
+
+    #[inline(always)]
+    pub(crate) fn for_each(self, mut visit: impl FnMut(D::Item<'a>)) {
+        self.fold((), |(), item| visit(item));
+    }
+}
+
+impl<D: QueryData> Default for Chunk<'_, D> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { slices: Default::default(), len: 0 }
+    }
+}
+
+/// The items of a [`Query`](super::Query), in table and row order.
+#[must_use = "iterators are lazy"]
+pub struct QueryIter<'a, D: QueryData, F: QueryFilter = ()> {
+    pub(super) current: Chunk<'a, D>,
+    pub(super) columns: D::Columns<'a>,
+    pub(super) matches: Matches<'a, (D::Required, F)>,
+}
+
+impl<'a, D: QueryData, F: QueryFilter> QueryIter<'a, D, F> {
+    #[inline(always)]
+    pub(super) fn next_table(&mut self) -> Option<Chunk<'a, D>> {
+        let (table, rows) = self.matches.next()?;
+        Some(Chunk { len: rows.end - rows.start, slices: D::take_table(&mut self.columns, table, rows) })
+    }
+
+    /// Up to `max` rows from one table.
+    #[inline]
+    pub(super) fn next_chunk(&mut self, max: usize) -> Option<Chunk<'a, D>> {
+        if self.current.len == 0 {
+            self.current = self.next_table()?;
+        }
+        let len = self.current.len.min(max);
+        self.current.len -= len;
+        Some(Chunk { slices: D::take_rows(&mut self.current.slices, len), len })
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
+    type Item = D::Item<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<D::Item<'a>> {
+        if self.current.len == 0 {
+            self.current = self.next_table()?;
+        }
+        self.current.len -= 1;
+        D::take_row(&mut self.current.slices)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.current.len + self.matches.clone().rows();
+        (len, Some(len))
+    }
+
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn fold<A, S: FnMut(A, D::Item<'a>) -> A>(mut self, mut state: A, mut step: S) -> A {
+        let mut chunk = core::mem::take(&mut self.current);
+        loop {
+            state = chunk.fold(state, &mut step);
+            match self.next_table() {
+                Some(next) => chunk = next,
+                None => return state,
+            }
+        }
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> ExactSizeIterator for QueryIter<'_, D, F> {}
+impl<D: QueryData, F: QueryFilter> FusedIterator for QueryIter<'_, D, F> {}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for QueryIter<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryIter").field("len", &self.len()).finish()
+    }
+}

@@ -1,0 +1,331 @@
+//! The parameters that systems can take.
+
+use super::access::Access;
+use crate::query::{Query, QueryData, QueryFilter, aliased};
+use crate::sealed::Sealed;
+use crate::storage::{Cell, Component};
+use crate::tuples::for_tuples;
+use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
+use alloc::boxed::Box;
+use core::any::{Any, type_name};
+use core::ops::{Deref, DerefMut};
+
+/// Why a system cannot run, with the type's name.
+#[derive(Debug)]
+pub enum Missing {
+    Resource(&'static str),
+    Tracking(&'static str),
+}
+
+/// What a running system's parameters are made from.
+pub struct Context<'a> {
+    pub(super) world: &'a World,
+    pub(super) queue: Option<&'a mut Queue>,
+}
+
+impl core::fmt::Debug for Context<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+/// What a system can take: [`Query`], [`Res`], [`ResMut`], an `Option` of those two,
+/// [`Commands`](crate::Commands), [`EventReader`], [`EventWriter`], [`Changes`], [`Scratch`],
+/// `&`[`Hierarchy`], `&`[`World`], or a tuple of up to 12 of them.
+pub trait SystemParam: Sealed {
+    /// What the system keeps for this parameter, such as the columns that it has been lent.
+    #[doc(hidden)]
+    type State: Default + Send + 'static;
+
+    #[doc(hidden)]
+    type Item<'a>;
+
+    #[doc(hidden)]
+    fn access(_: &mut Access) {}
+
+    /// Checks that the world has what the parameter needs, before anything is lent.
+    #[doc(hidden)]
+    #[inline]
+    fn ready(_: &mut World) -> Result<(), Missing> {
+        Ok(())
+    }
+
+    /// Moves what the parameter writes out of the world. A second call moves it back.
+    #[doc(hidden)]
+    #[inline]
+    fn swap(_: &mut Self::State, _: &mut World) {}
+
+    #[doc(hidden)]
+    fn get<'a>(state: &'a mut Self::State, context: &mut Context<'a>) -> Self::Item<'a>;
+}
+
+/// A system's parameter that reads a resource. If the resource is missing, the system does not run
+/// and the schedule returns an error; take an `Option` of it where that is normal.
+#[derive(Debug)]
+pub struct Res<'a, T>(&'a T);
+
+/// A system's parameter that writes a resource. See [`Res`].
+#[derive(Debug)]
+pub struct ResMut<'a, T>(&'a mut T);
+
+/// A system's own buffer, made by `Default` and kept from run to run.
+///
+/// It is outside saves, checkpoints and checksums. Clear it before each use, or a rollback will
+/// desync.
+#[derive(Debug)]
+pub struct Scratch<'a, T>(&'a mut T);
+
+macro_rules! deref {
+    ($name:ident) => {
+        impl<T> Deref for $name<'_, T> {
+            type Target = T;
+
+            #[inline]
+            fn deref(&self) -> &T {
+                self.0
+            }
+        }
+    };
+    (mut $name:ident) => {
+        deref!($name);
+
+        impl<T> DerefMut for $name<'_, T> {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut T {
+                self.0
+            }
+        }
+    };
+}
+
+deref!(Res);
+deref!(mut ResMut);
+deref!(mut Scratch);
+
+impl<D: QueryData, F: QueryFilter> Sealed for Query<'_, D, F> {}
+impl<T> Sealed for Res<'_, T> {}
+impl<T> Sealed for ResMut<'_, T> {}
+impl<T> Sealed for Scratch<'_, T> {}
+impl<T> Sealed for EventReader<'_, T> {}
+impl<T> Sealed for EventWriter<'_, T> {}
+impl<T> Sealed for Changes<'_, T> {}
+
+impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
+    type State = D::Lent;
+    type Item<'a> = Query<'a, D, F>;
+
+    fn access(access: &mut Access) {
+        access.aliased = access.aliased.or(aliased::<D>());
+        D::borrows(&mut |borrow| access.component(borrow, <(D::Required, F)>::clauses()));
+    }
+
+    #[inline]
+    fn swap(lent: &mut D::Lent, world: &mut World) {
+        Query::<D, F>::swap_lent(&mut world.storage, lent);
+    }
+
+    #[inline]
+    fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
+        let storage = &context.world.storage;
+        Query::new(storage, D::in_system(storage, lent))
+    }
+}
+
+type LentCell = Option<Box<dyn Cell>>;
+
+#[inline]
+fn swap_cell<C: Cell>(lent: &mut LentCell, world: &mut World) {
+    if let Some(entry) = world.cells.entry::<C>() {
+        core::mem::swap(entry, lent);
+    }
+}
+
+#[inline]
+fn lent_cell<C: Cell>(lent: &mut LentCell) -> Option<&mut C> {
+    (lent.as_deref_mut()? as &mut dyn Any).downcast_mut()
+}
+
+impl<T: Component> SystemParam for Option<Res<'_, T>> {
+    type State = ();
+    type Item<'a> = Option<Res<'a, T>>;
+
+    fn access(access: &mut Access) {
+        access.cell::<Resource<T>, T>(false);
+    }
+
+    #[inline]
+    fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Self::Item<'a> {
+        context.world.resource().map(Res)
+    }
+}
+
+impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
+    type State = LentCell;
+    type Item<'a> = Option<ResMut<'a, T>>;
+
+    fn access(access: &mut Access) {
+        access.cell::<Resource<T>, T>(true);
+    }
+
+    #[inline]
+    fn swap(lent: &mut LentCell, world: &mut World) {
+        swap_cell::<Resource<T>>(lent, world);
+    }
+
+    #[inline]
+    fn get<'a>(lent: &'a mut LentCell, _: &mut Context<'a>) -> Self::Item<'a> {
+        lent_cell::<Resource<T>>(lent)?.0.as_mut().map(ResMut)
+    }
+}
+
+macro_rules! required_resource {
+    ($name:ident, $state:ty) => {
+        impl<T: Component> SystemParam for $name<'_, T> {
+            type State = $state;
+            type Item<'a> = $name<'a, T>;
+
+            fn access(access: &mut Access) {
+                Option::<Self>::access(access);
+            }
+
+            #[inline]
+            fn ready(world: &mut World) -> Result<(), Missing> {
+                world.resource::<T>().map(|_| ()).ok_or(Missing::Resource(type_name::<T>()))
+            }
+
+            #[inline]
+            fn swap(state: &mut $state, world: &mut World) {
+                Option::<Self>::swap(state, world);
+            }
+
+            #[inline]
+            fn get<'a>(state: &'a mut $state, context: &mut Context<'a>) -> Self::Item<'a> {
+                Option::<Self>::get(state, context).expect("`ready` found it")
+            }
+        }
+    };
+}
+
+required_resource!(Res, ());
+required_resource!(ResMut, LentCell);
+
+impl<T: Default + Send + 'static> SystemParam for Scratch<'_, T> {
+    type State = T;
+    type Item<'a> = Scratch<'a, T>;
+
+    #[inline]
+    fn get<'a>(state: &'a mut T, _: &mut Context<'a>) -> Scratch<'a, T> {
+        Scratch(state)
+    }
+}
+
+impl<T: Component> SystemParam for EventReader<'_, T> {
+    type State = ();
+    type Item<'a> = EventReader<'a, T>;
+
+    fn access(access: &mut Access) {
+        access.cell::<Channel<T>, T>(false);
+    }
+
+    #[inline]
+    fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Self::Item<'a> {
+        context.world.events()
+    }
+}
+
+impl<T: Component> SystemParam for EventWriter<'_, T> {
+    type State = LentCell;
+    type Item<'a> = EventWriter<'a, T>;
+
+    fn access(access: &mut Access) {
+        access.cell::<Channel<T>, T>(true);
+    }
+
+    #[inline]
+    fn ready(world: &mut World) -> Result<(), Missing> {
+        world.cells.make::<Channel<T>>();
+        Ok(())
+    }
+
+    #[inline]
+    fn swap(lent: &mut LentCell, world: &mut World) {
+        swap_cell::<Channel<T>>(lent, world);
+    }
+
+    #[inline]
+    fn get<'a>(lent: &'a mut LentCell, _: &mut Context<'a>) -> Self::Item<'a> {
+        EventWriter(lent_cell(lent).expect("`ready` made it"))
+    }
+}
+
+impl<T: Component> SystemParam for Changes<'_, T> {
+    type State = ();
+    type Item<'a> = Changes<'a, T>;
+
+    #[inline]
+    fn ready(world: &mut World) -> Result<(), Missing> {
+        world.changes::<T>().map(|_| ()).ok_or(Missing::Tracking(type_name::<T>()))
+    }
+
+    #[inline]
+    fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Self::Item<'a> {
+        context.world.changes().expect("`ready` found it")
+    }
+}
+
+impl SystemParam for &Hierarchy {
+    type State = ();
+    type Item<'a> = &'a Hierarchy;
+
+    #[inline]
+    fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> &'a Hierarchy {
+        context.world.hierarchy()
+    }
+}
+
+impl SystemParam for &World {
+    type State = ();
+    type Item<'a> = &'a World;
+
+    fn access(access: &mut Access) {
+        access.reads_world = true;
+    }
+
+    #[inline]
+    fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> &'a World {
+        context.world
+    }
+}
+
+macro_rules! params {
+    ($($T:ident $i:tt),*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($T: SystemParam),*> SystemParam for ($($T,)*) {
+            type State = ($($T::State,)*);
+            type Item<'a> = ($($T::Item<'a>,)*);
+
+            fn access(access: &mut Access) {
+                $($T::access(access);)*
+            }
+
+            #[inline]
+            fn ready(world: &mut World) -> Result<(), Missing> {
+                $($T::ready(world)?;)*
+                Ok(())
+            }
+
+            #[inline]
+            fn swap(state: &mut Self::State, world: &mut World) {
+                $($T::swap(&mut state.$i, world);)*
+            }
+
+            #[inline]
+            fn get<'a>(state: &'a mut Self::State, context: &mut Context<'a>) -> Self::Item<'a> {
+                ($($T::get(&mut state.$i, context),)*)
+            }
+        }
+    };
+}
+
+params!();
+for_tuples!(params);

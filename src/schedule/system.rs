@@ -1,0 +1,198 @@
+//! Turning functions into systems and run conditions.
+
+use super::access::Access;
+use super::param::{Context, Missing, SystemParam};
+use crate::name::Short;
+use crate::storage::{Bundle, Stores};
+use crate::tuples::for_tuples;
+use crate::world::World;
+use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
+use core::{any::type_name, fmt, marker::PhantomData};
+
+pub(super) type Failure = Box<dyn core::error::Error + Send + Sync>;
+
+/// What a system may return: nothing, or a `Result` with any error.
+pub trait SystemOutput {
+    fn into_result(self) -> Result<(), Failure>;
+}
+
+impl SystemOutput for () {
+    #[inline]
+    fn into_result(self) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl<E: Into<Failure>> SystemOutput for Result<(), E> {
+    #[inline]
+    fn into_result(self) -> Result<(), Failure> {
+        self.map_err(Into::into)
+    }
+}
+
+/// A function whose parameters are the tuple `P`.
+pub trait Function<P: SystemParam, Out>: Send + 'static {
+    fn call(&mut self, params: P::Item<'_>) -> Out;
+}
+
+macro_rules! function {
+    ($($T:ident $i:tt),*) => {
+        #[allow(non_snake_case, unused_variables, clippy::too_many_arguments)]
+        impl<Func: Send + 'static, Out, $($T: SystemParam),*> Function<($($T,)*), Out> for Func
+        where
+            // The first bound infers the parameters; the second allows any lifetime for them.
+            for<'f> &'f mut Func: FnMut($($T),*) -> Out + FnMut($($T::Item<'_>),*) -> Out,
+        {
+            #[inline]
+            fn call(&mut self, params: ($($T::Item<'_>,)*)) -> Out {
+                fn call<Out, $($T),*>(mut function: impl FnMut($($T),*) -> Out, $($T: $T),*) -> Out {
+                    function($($T),*)
+                }
+                call(self, $(params.$i),*)
+            }
+        }
+    };
+}
+
+function!();
+for_tuples!(function);
+
+/// A function with the state of its parameters. A system's result is always `Ok(true)` or an error.
+pub(super) trait Body: Send {
+    fn ready(&self, world: &mut World) -> Result<(), Missing>;
+    fn swap(&mut self, world: &mut World);
+    fn run(&mut self, context: Context<'_>) -> Result<bool, Failure>;
+}
+
+struct FunctionBody<Func, P: SystemParam, Out> {
+    function: Func,
+    state: P::State,
+    finish: fn(Out) -> Result<bool, Failure>,
+    params: PhantomData<fn(P)>,
+}
+
+impl<Func: Function<P, Out>, P: SystemParam, Out> Body for FunctionBody<Func, P, Out> {
+    fn ready(&self, world: &mut World) -> Result<(), Missing> {
+        P::ready(world)
+    }
+
+    fn swap(&mut self, world: &mut World) {
+        P::swap(&mut self.state, world);
+    }
+
+    fn run(&mut self, Context { world, queue }: Context<'_>) -> Result<bool, Failure> {
+        (self.finish)(self.function.call(P::get(&mut self.state, &mut Context { world, queue })))
+    }
+}
+
+fn body<Func: Function<P, Out>, P: SystemParam + 'static, Out: 'static>(
+    function: Func,
+    finish: fn(Out) -> Result<bool, Failure>,
+) -> (Box<dyn Body>, Access) {
+    let mut access = Access::default();
+    P::access(&mut access);
+    let state = P::State::default();
+    (Box::new(FunctionBody::<Func, P, Out> { function, state, finish, params: PhantomData }), access)
+}
+
+pub(super) enum Work {
+    Shared(Box<dyn Body>),
+    Exclusive(Box<dyn FnMut(&mut World) -> Result<(), Failure> + Send>),
+}
+
+/// A system with its settings, from the methods of [`IntoSystem`].
+#[must_use = "add it to a `Schedule`"]
+pub struct System {
+    pub(super) name: String,
+    pub(super) work: Work,
+    pub(super) access: Access,
+    pub(super) conditions: Vec<(Box<dyn Body>, Access)>,
+    /// For each call of `reserve`: the count, and the stores of the bundle's types.
+    pub(super) reserved: Vec<(usize, Stores)>,
+}
+
+impl System {
+    fn new<Func>(work: Work, access: Access) -> Self {
+        let name = Short(type_name::<Func>()).to_string();
+        Self { name, work, access, conditions: Vec::new(), reserved: Vec::new() }
+    }
+}
+
+impl fmt::Debug for System {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("System").field(&self.name).finish()
+    }
+}
+
+/// Keeps [`IntoSystem`] to this crate's implementations.
+pub trait Build<Marker> {
+    fn build(self) -> System;
+}
+
+/// A function or closure that takes up to 12 [`SystemParam`]s, or `&mut World` alone. It returns
+/// nothing or a `Result<(), E>`. `Marker` is inferred.
+///
+/// What a closure captures is outside saves and checkpoints, so keep game state in the world.
+///
+/// ```
+/// use slotworld::prelude::*;
+/// struct Paused(bool);
+/// struct Spark;
+///
+/// fn emit(mut commands: Commands) {
+///     commands.spawn((Spark,));
+/// }
+///
+/// let mut schedule = Schedule::new();
+/// schedule.add(emit.reserve::<(Spark,)>(1).run_if(|paused: Res<Paused>| !paused.0));
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "a system takes `Query`, `Res`, `ResMut`, `Commands` and other `SystemParam`s, or `&mut World` alone, \
+            and returns nothing or a `Result<(), E>`"
+)]
+pub trait IntoSystem<Marker>: Build<Marker> + Sized {
+    /// Runs the system only when `condition` returns `true`. A condition takes parameters that only
+    /// read, and is asked in the system's place in the order. Several must all hold.
+    fn run_if<P: SystemParam + 'static>(self, condition: impl Function<P, bool>) -> System {
+        let mut system = self.build();
+        system.conditions.push(body(condition, Ok));
+        system
+    }
+
+    /// Names the system in errors, plans, timings and budgets, in place of its function's name.
+    fn named(self, name: impl Into<String>) -> System {
+        System { name: name.into(), ..self.build() }
+    }
+
+    /// Makes room for this many commands per run that carry the components or event of `B`. Use
+    /// `()` for those that carry none, such as despawns. Several calls add up.
+    fn reserve<B: Bundle>(self, commands: usize) -> System {
+        let (mut system, mut stores) = (self.build(), Stores::default());
+        B::register(&mut stores);
+        system.reserved.push((commands, stores));
+        system
+    }
+}
+
+impl<Marker, S: Build<Marker>> IntoSystem<Marker> for S {}
+
+impl Build<()> for System {
+    fn build(self) -> System {
+        self
+    }
+}
+
+impl<Func: Function<P, Out>, P: SystemParam + 'static, Out: SystemOutput + 'static> Build<(P, Out)> for Func {
+    fn build(self) -> System {
+        let (body, access) = body(self, |out: Out| out.into_result().map(|()| true));
+        System::new::<Func>(Work::Shared(body), access)
+    }
+}
+
+impl<Func: FnMut(&mut World) -> Out + Send + 'static, Out: SystemOutput> Build<(Out,)> for Func {
+    fn build(mut self) -> System {
+        let mut access = Access::default();
+        access.writes_world = true;
+        System::new::<Func>(Work::Exclusive(Box::new(move |world| self(world).into_result())), access)
+    }
+}

@@ -1,0 +1,172 @@
+//! Tuples of components, and tuples of whole columns.
+
+use super::{Component, Stores, columns_mut, type_key};
+use crate::sealed::Sealed;
+use crate::tuples::for_tuples;
+use alloc::{vec, vec::Vec};
+use core::any::{Any, type_name};
+
+/// A tuple of up to 12 components of distinct types. One component is written `(value,)`.
+///
+/// A bundle that holds a type twice makes the call that gets it panic, with the type's name.
+#[diagnostic::on_unimplemented(
+    note = "a bundle is a tuple of `Send + Sync + 'static` values; write one component as `(value,)`"
+)]
+pub trait Bundle: Sealed + Component + Sized {
+    /// A column per component.
+    #[doc(hidden)]
+    type Columns<'a>;
+
+    #[doc(hidden)]
+    fn each_type(visit: impl FnMut(u64, &'static str));
+
+    /// Makes the stores, and gives their ids.
+    #[doc(hidden)]
+    fn register(stores: &mut Stores) -> Vec<usize>;
+
+    #[doc(hidden)]
+    fn columns(stores: &mut Stores, position: usize) -> Self::Columns<'_>;
+
+    #[doc(hidden)]
+    fn push(self, columns: &mut Self::Columns<'_>);
+
+    #[doc(hidden)]
+    fn pop(columns: &mut Self::Columns<'_>) -> Option<Self>;
+
+    #[doc(hidden)]
+    fn swap(columns: &mut Self::Columns<'_>, a: usize, b: usize);
+
+    /// Writes each component at `row`, which it replaces or appends. Old values drop last.
+    #[doc(hidden)]
+    fn write(self, stores: &mut Stores, position: usize, row: usize) -> impl Sized + use<Self>;
+
+    #[doc(hidden)]
+    fn find(&self, key: u64) -> Option<&dyn Any>;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn each_key(mut visit: impl FnMut(u64)) {
+        Self::each_type(|key, _| visit(key));
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn signature() -> u64 {
+        let mut sum: u64 = 0;
+        Self::each_key(|key| sum = sum.wrapping_add(key));
+        sum
+    }
+
+    /// Optimised builds fold this to nothing.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn assert_distinct() {
+        Self::each_type(|key, name| {
+            let mut count = 0;
+            Self::each_key(|other| count += usize::from(key == other));
+            assert!(count == 1, "a bundle holds `{name}` twice");
+        });
+    }
+}
+
+/// A tuple of up to 12 columns, each a `Vec` or another iterable of one component type.
+pub trait BundleColumns: Sealed {
+    /// One row of the columns.
+    type Row: Bundle;
+
+    /// Appends to the columns, and gives their new length if they agree on it.
+    #[doc(hidden)]
+    fn append(self, columns: &mut <Self::Row as Bundle>::Columns<'_>) -> Option<usize>;
+}
+
+#[inline(always)]
+fn write_one<T>(column: &mut Vec<T>, row: usize, value: T) -> Option<T> {
+    match column.get_mut(row) {
+        Some(old) => Some(core::mem::replace(old, value)),
+        None => {
+            column.push(value);
+            None
+        }
+    }
+}
+
+#[inline]
+fn append_one<T>(column: &mut Vec<T>, values: impl IntoIterator<Item = T>) -> usize {
+    if column.capacity() == 0 {
+        // Collecting a `Vec` takes over its buffer.
+        *column = values.into_iter().collect();
+    } else {
+        column.extend(values);
+    }
+    column.len()
+}
+
+macro_rules! bundle {
+    ($($T:ident $i:tt),*) => {
+        #[allow(unused_variables, unused_mut, non_snake_case, clippy::unused_unit)]
+        impl<$($T: Component),*> Bundle for ($($T,)*) {
+            type Columns<'a> = ($(&'a mut Vec<$T>,)*);
+
+            #[inline(always)]
+            fn each_type(mut visit: impl FnMut(u64, &'static str)) {
+                $(visit(type_key::<$T>(), type_name::<$T>());)*
+            }
+
+            fn register(stores: &mut Stores) -> Vec<usize> {
+                vec![$(stores.register::<$T>()),*]
+            }
+
+            #[inline(always)]
+            fn columns(stores: &mut Stores, position: usize) -> Self::Columns<'_> {
+                Self::assert_distinct();
+                let ids: [usize; _] = [$(stores.register::<$T>()),*];
+                let [$($T),*] = stores.list.get_disjoint_mut(ids).expect("distinct types");
+                ($(&mut columns_mut::<$T>(&mut **$T)[position],)*)
+            }
+
+            #[inline(always)]
+            fn push(self, columns: &mut Self::Columns<'_>) {
+                $(columns.$i.push(self.$i);)*
+            }
+
+            #[inline(always)]
+            fn pop(columns: &mut Self::Columns<'_>) -> Option<Self> {
+                Some(($(columns.$i.pop()?,)*))
+            }
+
+            fn swap(columns: &mut Self::Columns<'_>, a: usize, b: usize) {
+                $(columns.$i.swap(a, b);)*
+            }
+
+            #[inline(always)]
+            fn write(self, stores: &mut Stores, position: usize, row: usize) -> impl Sized + use<$($T),*> {
+                ($(write_one(stores.column::<$T>(position), row, self.$i),)*)
+            }
+
+            fn find(&self, key: u64) -> Option<&dyn Any> {
+                $(if key == type_key::<$T>() {
+                    return Some(&self.$i);
+                })*
+                None
+            }
+        }
+    };
+}
+
+macro_rules! bundle_columns {
+    ($($T:ident $i:tt),*) => {
+        impl<$($T: IntoIterator<Item: Component>),*> BundleColumns for ($($T,)*) {
+            type Row = ($($T::Item,)*);
+
+            #[inline]
+            fn append(self, columns: &mut <Self::Row as Bundle>::Columns<'_>) -> Option<usize> {
+                let lens = [$(append_one(columns.$i, self.$i)),*];
+                lens.iter().all(|len| *len == lens[0]).then_some(lens[0])
+            }
+        }
+    };
+}
+
+bundle!();
+for_tuples!(bundle);
+for_tuples!(bundle_columns);

@@ -1,0 +1,166 @@
+//! Finding, making and ranking tables.
+
+use super::{Bundle, IdMap, Storage};
+use crate::Entity;
+use alloc::{boxed::Box, vec::Vec};
+
+/// The entities that have one set of component types.
+#[derive(Debug, Default)]
+pub struct Table {
+    pub(crate) entities: Vec<Entity>,
+    /// The rows before this one are enabled, the rest disabled.
+    pub(crate) enabled: usize,
+    /// The ids of the stores of its types.
+    pub(crate) stores: Box<[usize]>,
+    /// The wrapping sum of its types' keys. Adding or removing a type is one addition, so moving
+    /// between tables needs no cache that could allocate. Two sets collide with a chance of 2⁻⁶⁴.
+    pub(crate) signature: u64,
+    /// Rows promised by `reserve`.
+    pub(crate) reserved: usize,
+    /// Rows promised to pools, on top of those.
+    pub(crate) pooled: usize,
+    /// The most rows that it has held.
+    pub(crate) peak: usize,
+    /// How often it allocated because it was full.
+    pub(crate) growths: u64,
+}
+
+impl Table {
+    #[inline]
+    pub(crate) fn has_disabled(&self) -> bool {
+        self.enabled != self.entities.len()
+    }
+}
+
+/// The ranked tables in order, then the spares.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    pub(crate) list: Vec<Table>,
+    ranked: usize,
+    positions: IdMap,
+}
+
+impl Tables {
+    #[inline]
+    pub(crate) fn all(&self) -> &[Table] {
+        &self.list
+    }
+
+    #[inline]
+    pub(crate) fn ranked(&self) -> &[Table] {
+        &self.list[..self.ranked]
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, signature: u64) -> Option<usize> {
+        self.positions.get(signature)
+    }
+
+    /// The position of the table with this signature, if it has a rank.
+    #[inline]
+    pub(crate) fn find_ranked(&self, signature: u64) -> Option<usize> {
+        self.find(signature).filter(|&position| position < self.ranked)
+    }
+
+    /// Makes every table a spare. The caller empties those that it does not rank again.
+    #[cfg(feature = "serde")]
+    pub(crate) fn unrank(&mut self) {
+        self.ranked = 0;
+    }
+}
+
+impl Storage {
+    /// The position of the table of these stores. A new table is a spare.
+    ///
+    /// Panics if a store is there twice.
+    #[cold]
+    pub(crate) fn table_of(&mut self, stores: Vec<usize>) -> usize {
+        let types = &self.stores.types.list;
+        let signature = stores.iter().fold(0_u64, |sum, &id| sum.wrapping_add(types[id].key));
+        if let Some(position) = self.tables.find(signature) {
+            return position;
+        }
+        for (at, id) in stores.iter().enumerate() {
+            assert!(!stores[..at].contains(id), "a bundle holds `{}` twice", types[*id].name);
+        }
+        let position = self.tables.list.len();
+        self.stores.widen();
+        for &id in &stores {
+            self.stores.types.list[id].toggle(position);
+        }
+        self.tables.positions.set(signature, position);
+        self.tables.list.push(Table { stores: stores.into(), signature, ..Table::default() });
+        position
+    }
+
+    /// The position of `B`'s table, ranked or not.
+    #[inline]
+    pub(crate) fn table_for<B: Bundle>(&mut self) -> usize {
+        match self.tables.find(B::signature()) {
+            Some(position) => position,
+            None => {
+                let stores = B::register(&mut self.stores);
+                self.table_of(stores)
+            }
+        }
+    }
+
+    /// The position of the table that has the types of table `base` and those of `B`.
+    #[inline]
+    pub(crate) fn table_with<B: Bundle>(&mut self, base: usize) -> usize {
+        B::assert_distinct();
+        let mut signature = self.tables.list[base].signature;
+        B::each_key(|key| {
+            if !self.stores.types.is_in(key, base) {
+                signature = signature.wrapping_add(key);
+            }
+        });
+        self.tables.find(signature).unwrap_or_else(|| {
+            let mut stores = B::register(&mut self.stores);
+            stores.retain(|id| !self.tables.list[base].stores.contains(id));
+            self.table_of([&self.tables.list[base].stores[..], &stores].concat())
+        })
+    }
+
+    /// The position of the table that has the types of table `base` except that of store `id`.
+    #[inline]
+    pub(crate) fn table_without(&mut self, base: usize, id: usize) -> usize {
+        let base = &self.tables.list[base];
+        match self.tables.find(base.signature.wrapping_sub(self.stores.types.list[id].key)) {
+            Some(position) => position,
+            None => self.table_of(base.stores.iter().copied().filter(|&other| other != id).collect()),
+        }
+    }
+
+    /// Gives a table the next rank unless it has one, and returns its position afterwards. Only
+    /// spares change position.
+    #[inline]
+    pub(crate) fn rank(&mut self, position: usize) -> usize {
+        if position < self.tables.ranked { position } else { self.promote(position) }
+    }
+
+    #[cold]
+    fn promote(&mut self, position: usize) -> usize {
+        let rank = self.tables.ranked;
+        self.tables.ranked += 1;
+        if position != rank {
+            self.tables.list.swap(rank, position);
+            for at in [rank, position] {
+                let table = &self.tables.list[at];
+                self.tables.positions.set(table.signature, at);
+                for &id in &table.stores {
+                    let info = &mut self.stores.types.list[id];
+                    // A type that both tables have is swapped on the first visit only.
+                    if at == rank || !self.tables.list[rank].stores.contains(&id) {
+                        self.stores.list[id].swap_columns(rank, position);
+                        if info.is_in(rank) != info.is_in(position) {
+                            info.toggle(rank);
+                            info.toggle(position);
+                        }
+                    }
+                }
+            }
+        }
+        rank
+    }
+}

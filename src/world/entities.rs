@@ -1,0 +1,221 @@
+//! Spawning and despawning entities, and reaching their components.
+
+use super::World;
+use crate::Error;
+use crate::handle::{Entity, Place};
+use crate::query::WithDisabled;
+use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
+
+impl World {
+    /// The number of entities, enabled or not.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.storage.slots.len()
+    }
+
+    /// Whether there are no entities.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the entity is alive, enabled or not.
+    #[inline]
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.storage.slots.get(entity.0).is_some()
+    }
+
+    pub(crate) fn place(&self, entity: Entity) -> Result<Place, Error> {
+        self.storage.slots.get(entity.0).ok_or(Error::NoSuchEntity(entity))
+    }
+
+    /// Adds an entity with a tuple of components.
+    ///
+    /// # Panics
+    ///
+    /// If the tuple holds a type twice. So does every method that takes a [`Bundle`].
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.storage.spawn(bundle)
+    }
+
+    /// Spawns each bundle at once, and gives the new handles.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let mut world = World::new();
+    /// let rocks: Vec<Entity> = world.spawn_batch((0..3_u32).map(|size| (size,))).collect();
+    /// assert_eq!(world.get::<u32>(rocks[2]), Some(&2));
+    /// ```
+    pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(&mut self, bundles: I) -> Spawned<'_> {
+        self.storage.spawn_batch(bundles.into_iter())
+    }
+
+    /// Spawns one entity per row of a tuple of columns. A table with no memory yet takes over the
+    /// buffers of `Vec`s.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnevenColumns`] if the lengths differ. The values are then dropped.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let mut world = World::new();
+    /// let spawned = world.spawn_columns((vec![1.0_f32, 2.0], vec!['a', 'b']))?;
+    /// assert_eq!(spawned.len(), 2);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn spawn_columns<C: BundleColumns>(&mut self, columns: C) -> Result<Spawned<'_>, Error> {
+        self.storage.spawn_columns(columns)
+    }
+
+    /// The fast way to spawn many entities of one kind when each handle is needed at once.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Follows(Option<Entity>);
+    /// let mut world = World::new();
+    /// let mut spawner = world.spawner::<(Follows,)>();
+    /// let head = spawner.spawn((Follows(None),));
+    /// spawner.spawn((Follows(Some(head)),));
+    /// ```
+    #[must_use]
+    pub fn spawner<B: Bundle>(&mut self) -> Spawner<'_, B> {
+        self.storage.spawner()
+    }
+
+    /// Removes an entity and all its descendants, children before parents. `false` if it was not
+    /// alive.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        if self.hierarchy.has_children(entity) {
+            self.despawn_descendants(entity);
+        }
+        self.despawn_leaf(entity)
+    }
+
+    /// The one way out for a single entity, so that nothing keeps a link to it.
+    #[inline]
+    pub(super) fn despawn_leaf(&mut self, entity: Entity) -> bool {
+        let Some(place) = self.storage.slots.get(entity.0) else { return false };
+        self.hierarchy.detach(entity);
+        self.lifetimes.remove(entity);
+        match self.pools.leave(entity) {
+            Some(pool) => self.storage.despawn(entity, place, |store, at, row| pool.recycle(store, at, row)),
+            None => self.storage.despawn(entity, place, |_, _, _| false),
+        }
+        true
+    }
+
+    /// Despawns each entity in turn, faster than single calls. Returns for how many of them
+    /// [`despawn`](Self::despawn) would have returned `true`.
+    pub fn despawn_batch(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
+        let (mut entities, mut done) = (entities.into_iter().peekable(), 0);
+        loop {
+            let run = self.storage.despawn_run(&mut entities, |entity| {
+                let plain = !self.hierarchy.has_children(entity) && !self.pools.recycles(entity);
+                if plain {
+                    self.hierarchy.detach(entity);
+                    self.lifetimes.remove(entity);
+                    self.pools.leave(entity);
+                }
+                plain
+            });
+            done += run;
+            if run == 0 {
+                let Some(entity) = entities.next() else { return done };
+                done += usize::from(self.despawn(entity));
+            }
+        }
+    }
+
+    /// Despawns every entity. Resources, events, pools and memory stay.
+    pub fn clear(&mut self) {
+        for position in (0..self.storage.tables.ranked().len()).rev() {
+            while let Some(&entity) = self.storage.tables.list[position].entities.last() {
+                self.despawn(entity);
+            }
+        }
+    }
+
+    /// Adds components to an entity, replacing those of the same types.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]. The components are then dropped.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        self.storage.insert(entity, bundle)
+    }
+
+    /// Inserts into each entity in turn, faster than single calls. It skips the entities that are
+    /// not alive, and returns how many were.
+    pub fn insert_batch<B: Bundle>(&mut self, items: impl IntoIterator<Item = (Entity, B)>) -> usize {
+        self.storage.insert_batch(items.into_iter())
+    }
+
+    /// Takes a component off an entity.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        self.storage.remove(entity)
+    }
+
+    /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
+    pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
+        self.storage.remove_batch::<T>(entities.into_iter())
+    }
+
+    /// An entity's component, whether the entity is enabled or not. For many lookups,
+    /// [`Query::get`](crate::Query::get) is faster.
+    #[inline]
+    #[must_use]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.storage.get(entity)
+    }
+
+    /// An entity's component, mutably.
+    #[inline]
+    #[must_use]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.storage.get_mut(entity)
+    }
+
+    /// The `T` of several entities at once, enabled or not. For several types, see
+    /// [`Query::get_disjoint_mut`](crate::Query::get_disjoint_mut).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SameHandle`], [`Error::NoSuchEntity`] or [`Error::NoMatch`].
+    pub fn get_disjoint_mut<T: Component, const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[&mut T; N], Error> {
+        self.query_mut::<&mut T>().filtered::<WithDisabled>().into_disjoint(entities)
+    }
+
+    /// Hides an entity from ordinary queries. It keeps its handle, components, children, place in
+    /// a pool and running lifetime. Its children stay enabled. This never allocates.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn disable(&mut self, entity: Entity) -> Result<(), Error> {
+        self.place(entity).map(|place| self.storage.set_enabled(place, false))
+    }
+
+    /// Undoes [`disable`](Self::disable).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn enable(&mut self, entity: Entity) -> Result<(), Error> {
+        self.place(entity).map(|place| self.storage.set_enabled(place, true))
+    }
+
+    /// Whether the entity is alive and not disabled.
+    #[must_use]
+    pub fn is_enabled(&self, entity: Entity) -> bool {
+        self.storage.slots.get(entity.0).is_some_and(Place::is_enabled)
+    }
+}

@@ -1,0 +1,146 @@
+//! Despawning entities after a number of ticks.
+
+use super::World;
+use crate::Error;
+use crate::handle::{BySlot, Entity, Slots};
+use crate::storage::expect_room;
+use crate::unwind::Finally;
+use alloc::{collections::TryReserveError, vec::Vec};
+
+/// The countdowns are packed, so a tick costs only for entities that have one. Their order is not
+/// state: whatever leaves this type is in slot order.
+#[derive(Default)]
+pub(crate) struct Lifetimes {
+    entities: Vec<Entity>,
+    left: Vec<u32>,
+    /// One more than the position in the two lists, or 0.
+    index: BySlot<u32>,
+    /// Scratch for a tick.
+    due: Vec<Entity>,
+}
+
+impl Lifetimes {
+    #[inline]
+    fn position(&self, live: Entity) -> Option<usize> {
+        (self.index.get(live.0) as usize).checked_sub(1)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, live: Entity, ticks: u32) {
+        self.remove(live);
+        self.entities.push(live);
+        self.left.push(ticks.max(1));
+        *self.index.entry(live.0) = self.left.len() as u32;
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, live: Entity) -> Option<u32> {
+        let at = self.position(live)?;
+        *self.index.entry(live.0) = 0;
+        self.entities.swap_remove(at);
+        if let Some(moved) = self.entities.get(at) {
+            *self.index.entry(moved.0) = at as u32 + 1;
+        }
+        Some(self.left.swap_remove(at))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, u32)> {
+        let mut positions = self.index.iter().filter_map(|&at| (at as usize).checked_sub(1));
+        (0..self.left.len()).map(move |_| {
+            let at = positions.next().expect("each countdown is indexed");
+            (self.entities[at], self.left[at])
+        })
+    }
+
+    pub(crate) fn in_use(&self) -> bool {
+        self.index.capacity() > 0
+    }
+
+    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
+        let more = slots.saturating_sub(self.left.len());
+        self.entities.try_reserve_exact(more)?;
+        self.left.try_reserve_exact(more)?;
+        self.due.try_reserve_exact(slots)?;
+        self.index.reserve(slots)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.entities.shrink_to_fit();
+        self.left.shrink_to_fit();
+        self.due.shrink_to_fit();
+        self.index.shrink_to_fit();
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        self.entities.clone_from(&source.entities);
+        self.left.clone_from(&source.left);
+        self.index.copy_from(&source.index);
+    }
+
+    pub(super) fn check_invariants(&self, slots: &Slots) -> Result<(), Error> {
+        let sound = |(at, &entity): (usize, &Entity)| {
+            slots.get(entity.0).is_some() && self.position(entity) == Some(at)
+        };
+        let indexed = self.index.iter().filter(|&&at| at != 0).count();
+        let even = indexed == self.left.len() && indexed == self.entities.len() && !self.left.contains(&0);
+        Error::unless(
+            even && self.entities.iter().enumerate().all(sound),
+            "each countdown has one live entity",
+        )
+    }
+}
+
+impl World {
+    /// Despawns the entity at the `ticks`th call of [`tick`](Self::tick) from now. 0 counts as 1.
+    /// It replaces any lifetime that the entity had.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn set_lifetime(&mut self, entity: Entity, ticks: u32) -> Result<(), Error> {
+        self.place(entity)?;
+        if !self.lifetimes.in_use() {
+            self.reserve_lifetimes();
+        }
+        self.lifetimes.set(entity, ticks);
+        Ok(())
+    }
+
+    /// How many ticks the entity has left, if it has a lifetime.
+    #[must_use]
+    pub fn lifetime(&self, entity: Entity) -> Option<u32> {
+        self.storage.slots.get(entity.0)?;
+        Some(self.lifetimes.left[self.lifetimes.position(entity)?])
+    }
+
+    /// Lets the entity live on, and returns the ticks that it had left.
+    pub fn remove_lifetime(&mut self, entity: Entity) -> Option<u32> {
+        self.storage.slots.get(entity.0)?;
+        self.lifetimes.remove(entity)
+    }
+
+    /// Makes the arrays for lifetimes now, not at the first [`set_lifetime`](Self::set_lifetime).
+    /// They follow every later [`reserve`](Self::reserve).
+    pub fn reserve_lifetimes(&mut self) {
+        expect_room(self.lifetimes.reserve(self.storage.slots.index_capacity()));
+    }
+
+    pub(super) fn expire(&mut self) {
+        let mut due = core::mem::take(&mut self.lifetimes.due);
+        for (left, &entity) in self.lifetimes.left.iter_mut().zip(&self.lifetimes.entities) {
+            match *left {
+                1 => due.push(entity),
+                _ => *left -= 1,
+            }
+        }
+        due.sort_unstable_by_key(|entity| entity.0.index());
+        let mut guard = Finally::new((self, due), |(world, due)| {
+            due.clear();
+            core::mem::swap(&mut world.lifetimes.due, due);
+        });
+        let (world, due) = &mut *guard;
+        world.despawn_batch(due.iter().copied());
+    }
+}

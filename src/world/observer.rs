@@ -1,0 +1,125 @@
+//! Telling code outside the snapshot what appeared, vanished or had its handle reissued.
+
+use super::World;
+use crate::handle::{BySlot, Entity, SideTable};
+use crate::query::QueryFilter;
+use crate::storage::expect_room;
+use alloc::collections::TryReserveError;
+use core::{fmt, marker::PhantomData};
+
+/// Tells apart two entities that had one handle in different histories.
+///
+/// Each restore or load starts a new era, and no handle is issued twice within one. So a handle
+/// and the era of its birth name an entity. Only those that came through the last restore need a
+/// record: the rest were born in this era, and spawning costs nothing.
+#[derive(Default)]
+pub(crate) struct Timeline {
+    /// Whether anyone observes this world.
+    pub(crate) kept: bool,
+    era: u64,
+    births: BySlot<Option<(Entity, u64)>>,
+}
+
+impl Timeline {
+    fn birth(&self, entity: Entity) -> u64 {
+        self.births.get(entity.0).filter(|(known, _)| *known == entity).map_or(self.era, |(_, era)| era)
+    }
+
+    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
+        self.births.reserve(if self.kept { slots } else { 0 })
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        self.era = source.era;
+        self.births.copy_from(&source.births);
+    }
+
+    /// Starts an era in which `survivors` are the entities that they were in `past`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn branch(&mut self, past: &Self, survivors: impl Iterator<Item = Entity>) {
+        if self.kept {
+            self.era = self.era.max(past.era) + 1;
+            self.births.clear();
+            survivors.for_each(|entity| *self.births.entry(entity.0) = Some((entity, past.birth(entity))));
+        }
+    }
+}
+
+/// What an [`Observer`] found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Observed {
+    /// The entity passes the filter now, and did not at the last update.
+    Appeared(Entity),
+    /// The entity passed the filter at the last update, and does not now.
+    Vanished(Entity),
+    /// The handle passed both times, but a restore or a load has given it to another entity. After
+    /// a load, that is said of every such handle.
+    Reissued(Entity),
+}
+
+/// Lets a renderer or a physics engine follow a world through spawns, despawns, restores and
+/// loads. It comes from [`World::observer`], and is no part of the game's state.
+///
+/// ```
+/// use slotworld::prelude::*;
+/// struct Sprite(&'static str);
+///
+/// let mut world = World::new();
+/// let mut observer = world.observer::<With<Sprite>>();
+/// let mut textures = SideTable::new();
+///
+/// let ship = world.spawn((Sprite("ship.png"),));
+/// observer.update(&world, |observed| match observed {
+///     Observed::Appeared(entity) | Observed::Reissued(entity) => {
+///         textures.insert(entity, world.get::<Sprite>(entity).unwrap().0);
+///     }
+///     Observed::Vanished(entity) => drop(textures.remove(entity)),
+/// });
+/// assert_eq!(textures.get(ship), Some(&"ship.png"));
+/// ```
+pub struct Observer<F: QueryFilter = ()> {
+    births: SideTable<u64>,
+    filter: PhantomData<fn() -> F>,
+}
+
+impl<F: QueryFilter> Observer<F> {
+    /// Reports how the world that made this observer differs from the last update: first what has
+    /// vanished, then the rest. It takes time in proportion to the number of slots.
+    pub fn update(&mut self, world: &World, mut report: impl FnMut(Observed)) {
+        let matching = world.query::<Entity>().filtered::<F>();
+        self.births.retain(|entity, _| {
+            let stays = matching.contains(entity);
+            if !stays {
+                report(Observed::Vanished(entity));
+            }
+            stays
+        });
+        for entity in matching {
+            let birth = world.timeline.birth(entity);
+            match self.births.insert(entity, birth) {
+                None => report(Observed::Appeared(entity)),
+                Some((_, known)) if known != birth => report(Observed::Reissued(entity)),
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+impl<F: QueryFilter> fmt::Debug for Observer<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Observer").field("entities", &self.births.len()).finish()
+    }
+}
+
+impl World {
+    /// An observer of the entities that pass `F`; `()` is all enabled ones. Make it after
+    /// reserving, and before the first checkpoint.
+    #[must_use]
+    pub fn observer<F: QueryFilter>(&mut self) -> Observer<F> {
+        self.timeline.kept = true;
+        let slots = self.storage.slots.index_capacity();
+        expect_room(self.timeline.reserve(slots));
+        Observer { births: SideTable::with_capacity(slots), filter: PhantomData }
+    }
+}
