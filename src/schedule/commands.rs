@@ -249,9 +249,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         visit: impl Fn(&mut Commands<'_>, D::Item<'s>) + Sync,
     ) {
         let Sink::System(queue) = &mut commands.0 else { return self.for_each(|item| visit(commands, item)) };
-        if !queue.parallel {
-            queue.add_helpers();
-        }
+        queue.add_helpers();
         let (main, helpers) = queue.lanes.split_first_mut().expect("a main lane");
         let mut serial = Commands(Sink::Lane(main));
         let started = Started::new(self.iter_mut(), |chunk| chunk.for_each(|item| visit(&mut serial, item)));

@@ -2,9 +2,20 @@
 #![cfg(all(feature = "parallel", feature = "serde"))]
 
 mod arena;
+mod changes;
+mod commands;
 mod entities;
+mod entity_pools;
+mod events;
+mod fixed_step;
 mod handles;
 mod hierarchy;
+mod lifetimes;
+mod pool;
 mod queries;
+mod report;
+mod schedule;
+mod shared_pool;
+mod side_table;
 mod support;
 mod threads;

@@ -47,7 +47,7 @@ impl Crowd {
         if call >= self.free_calls && rayon::current_num_threads() > 1 {
             let start = Instant::now();
             while self.seen.load(SeqCst).count_ones() < 2 {
-                assert!(start.elapsed() < Duration::from_secs(60), "the work stayed on one thread");
+                assert!(start.elapsed() < Duration::from_secs(20), "the work stayed on one thread");
                 std::thread::sleep(Duration::from_micros(50));
             }
         }
