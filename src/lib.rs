@@ -15,6 +15,8 @@ mod query;
 mod schedule;
 #[cfg(feature = "serde")]
 mod sequence;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod storage;
 mod threads;
 mod tuples;
@@ -36,6 +38,11 @@ pub use query::{
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
 };
+#[cfg(feature = "serde")]
+pub use snapshot::{
+    Budget, Checkpoint, CheckpointRing, Difference, EntityMap, Limits, SaveInfo, SavedKind, SavedType,
+    Schema, inspect,
+};
 pub use storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
 pub use world::{
     Changes, EntityPool, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind, MemoryReport,
@@ -51,6 +58,8 @@ pub mod prelude {
         IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool, PoolId, Query, Res, ResMut,
         Schedule, Scratch, SideTable, With, WithDisabled, Without, World,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::{Checkpoint, CheckpointRing, Schema};
 }
 
 mod sealed {

@@ -13,7 +13,7 @@ pub(crate) use by_slot::BySlot;
 pub(crate) use key::Key;
 pub(crate) use list::{Links, List};
 #[cfg(feature = "serde")]
-pub(crate) use saved::{ENTITY_NAME, SlotsBuilder};
+pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME, SlotsBuilder};
 pub use side_table::SideTable;
 pub(crate) use slots::{Place, Slots};
 pub use typed::{Entity, Handle};

@@ -11,12 +11,15 @@ use slotmap::SlotMap;
 /// In a binary format an entity is a newtype of this name, by which a merge finds and remaps it.
 pub(crate) const ENTITY_NAME: &str = "$slotworld::Entity";
 
+/// Any other handle is a newtype of this name.
+pub(crate) const HANDLE_NAME: &str = "$slotworld::Handle";
+
 impl Serialize for Key {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serializer.is_human_readable() {
             true => serializer.collect_str(self),
-            false => serializer.serialize_u64(self.to_bits()),
+            false => serializer.serialize_newtype_struct(HANDLE_NAME, &self.to_bits()),
         }
     }
 }
@@ -44,7 +47,7 @@ impl<'de> Visitor<'de> for KeyVisitor {
 
     #[inline]
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Key, D::Error> {
-        Key::deserialize(deserializer)
+        deserializer.deserialize_u64(self)
     }
 }
 
@@ -53,7 +56,7 @@ impl<'de> Deserialize<'de> for Key {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match deserializer.is_human_readable() {
             true => deserializer.deserialize_str(KeyVisitor),
-            false => deserializer.deserialize_u64(KeyVisitor),
+            false => deserializer.deserialize_newtype_struct(HANDLE_NAME, KeyVisitor),
         }
     }
 }
@@ -63,7 +66,7 @@ impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serializer.is_human_readable() {
             true => self.0.serialize(serializer),
-            false => serializer.serialize_newtype_struct(ENTITY_NAME, &self.0),
+            false => serializer.serialize_newtype_struct(ENTITY_NAME, &self.to_bits()),
         }
     }
 }

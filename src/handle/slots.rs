@@ -103,8 +103,12 @@ impl Slots {
 
     /// Makes room for `live` keys in all.
     pub(crate) fn reserve(&mut self, live: usize) -> Result<(), TryReserveError> {
-        let more = live.saturating_sub(self.map.len() - self.retired);
-        self.map.try_reserve(more.min(isize::MAX as usize))
+        self.reserve_slots(live.saturating_add(self.retired))
+    }
+
+    /// Makes room for `slots` in all, retired ones included.
+    pub(crate) fn reserve_slots(&mut self, slots: usize) -> Result<(), TryReserveError> {
+        self.map.try_reserve(slots.saturating_sub(self.map.len()).min(isize::MAX as usize))
     }
 
     /// Frees spare capacity. Used slots stay: their generations keep stale keys dead.

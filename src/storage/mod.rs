@@ -18,6 +18,8 @@ mod bundle;
 mod capacity;
 mod cells;
 mod id_map;
+#[cfg(feature = "serde")]
+mod replace;
 mod rows;
 mod spawn;
 mod store;

@@ -107,12 +107,17 @@ impl<T: Component> Store for Vec<Vec<T>> {
 
     #[cfg(feature = "serde")]
     fn append(&mut self, column: usize, source: &mut dyn Store) {
-        let (column, source) = (&mut self[column], &mut columns_mut::<T>(source)[0]);
-        if column.is_empty() && column.capacity() <= source.capacity() {
-            core::mem::swap(column, source);
-        } else {
-            column.append(source);
-        }
+        append(&mut self[column], &mut columns_mut::<T>(source)[0]);
+    }
+}
+
+/// Appends, or takes over the source's buffer if that loses no capacity.
+#[cfg(feature = "serde")]
+pub(super) fn append<T>(column: &mut Vec<T>, source: &mut Vec<T>) {
+    if column.is_empty() && column.capacity() <= source.capacity() {
+        core::mem::swap(column, source);
+    } else {
+        column.append(source);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// The entities of a change record.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ChangeLists {
     pub(crate) added: Vec<Entity>,
     pub(crate) changed: Vec<Entity>,

@@ -13,8 +13,9 @@ mod queue;
 mod report;
 mod resources;
 
-pub(crate) use changes::ChangeRecord;
 pub use changes::Changes;
+#[cfg(feature = "serde")]
+pub(crate) use changes::{ChangeLists, ChangeRecord};
 pub(crate) use events::Channel;
 pub use events::{EventReader, EventWriter};
 pub use hierarchy::Hierarchy;

@@ -53,6 +53,13 @@ impl PoolEntry {
         found.map(|found| found.part.recycle(store, position, row, self.gauge.usage.limit)).is_some()
     }
 
+    /// Makes up for the recycled values that a load dropped.
+    #[cfg(feature = "serde")]
+    pub(crate) fn restock(&mut self) {
+        // If this fails, they are made as they are needed.
+        let _ = self.stock(self.promised);
+    }
+
     /// Makes recycled values for `total` members.
     pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
         let dormant = total.saturating_sub(self.gauge.usage.live);
@@ -160,6 +167,14 @@ impl Pools {
         for pool in &mut self.list {
             (pool.members, pool.gauge.usage.live) = (List::default(), 0);
             pool.gauge.usage.limit = pool.settings.limit;
+        }
+    }
+
+    /// Forgets the pools of a checkpoint that was last filled from another world.
+    #[cfg(feature = "serde")]
+    pub(crate) fn keep_only(&mut self, source: &Self) {
+        if self.list.iter().any(|pool| source.find(pool.id).is_none()) {
+            (self.list, self.ids) = Default::default();
         }
     }
 

@@ -1,0 +1,146 @@
+//! Decoding and migrating the values of a document.
+
+use super::Schema;
+use super::cells::CellOps;
+use super::codec::{Allowance, Decoder, Fault, Remap};
+use super::column::Values;
+use super::document::{Declared, Document, Encoded, Head, PoolDoc};
+use super::registry::{Content, Entry, Matched};
+use crate::{Error, PoolId, World};
+use alloc::{collections::BTreeSet, vec::Vec};
+
+/// Reads the values of one document.
+pub(super) struct Reading<'s, 'a> {
+    schema: &'s Schema,
+    types: &'a [Declared],
+    allowance: Allowance,
+    pub(super) remap: Option<Remap<'a>>,
+    /// Whether to check that each value encodes again to the bytes that it came from.
+    pub(super) proves: bool,
+}
+
+pub(super) struct CellImage<'s> {
+    pub(super) name: &'s str,
+    pub(super) ops: &'s dyn CellOps,
+    pub(super) head: Head,
+    pub(super) values: Values,
+}
+
+impl<'s, 'a> Reading<'s, 'a> {
+    pub(super) fn new(schema: &'s Schema, document: &'a Document<'_>) -> Self {
+        let allowance = Allowance::new(schema.limits, document.size);
+        Self { schema, types: &document.types, allowance, remap: None, proves: false }
+    }
+
+    /// Decodes values at the version that they were saved in. `None` if their type was dropped.
+    pub(super) fn decode(
+        &mut self,
+        encoded: &Encoded<'_>,
+        count: usize,
+        backed: bool,
+    ) -> Result<Option<(Matched<'s>, Values)>, Error> {
+        let Some(matched) = self.schema.matching(&self.types[encoded.declared])? else { return Ok(None) };
+        let values = match (matched.codec, &matched.entry.content) {
+            (Some(codec), _) => {
+                let remap = self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>);
+                let decoder = Decoder::new(&encoded.bytes, &mut self.allowance, remap);
+                let values =
+                    (codec.decode)(decoder, count, backed).map_err(|fault| matched.entry.error(fault))?;
+                if self.proves {
+                    let mut again = Vec::with_capacity(encoded.bytes.len());
+                    let proof = (codec.encode)(&*values, 0, 0..count, &mut again)
+                        .and_then(|()| same(&encoded.bytes, &again));
+                    proof.map_err(|fault| matched.entry.error(fault))?;
+                }
+                values
+            }
+            (None, Content::Made(make)) => make(count),
+            (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
+        };
+        Ok(Some((matched, values)))
+    }
+
+    fn current(
+        &mut self,
+        encoded: &Encoded<'_>,
+        count: usize,
+        backed: bool,
+    ) -> Result<Option<(&'s Entry, Values)>, Error> {
+        Ok(self.decode(encoded, count, backed)?.map(|(Matched { entry, version, codec }, values)| {
+            let steps = entry.migrations.range(version..).filter(|_| codec.is_some());
+            (entry, steps.fold(values, |values, (_, step)| (step.convert)(values)))
+        }))
+    }
+
+    /// The columns of each table.
+    pub(super) fn tables(&mut self, document: &Document<'_>) -> Result<Vec<Vec<Values>>, Error> {
+        let mut names = BTreeSet::new();
+        for Declared { name, .. } in self.types {
+            if self.schema.current_name(name)?.is_some_and(|name| !names.insert(name)) {
+                return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
+            }
+        }
+        let tables = document.tables.iter().map(|table| {
+            let columns = table.columns.iter().map(|column| self.current(column, table.entities.len(), true));
+            columns.filter_map(Result::transpose).map(|column| Ok(column?.1)).collect()
+        });
+        tables.collect()
+    }
+
+    pub(super) fn cells(&mut self, document: &Document<'_>) -> Result<Vec<CellImage<'s>>, Error> {
+        let mut cells = Vec::new();
+        for (head, encoded) in &document.cells {
+            let decoded = self.current(encoded, head.count(), head.is_backed())?;
+            // A type that has become transient is not tracked any more.
+            if let Some((Entry { name, cell: Some(ops), .. }, values)) = decoded {
+                cells.push(CellImage { name, ops: &**ops, head: head.clone(), values });
+            }
+        }
+        Ok(cells)
+    }
+}
+
+/// A hash map comes back in another order, so the same bytes in any order also pass. A skipped
+/// variant does not: it shifts the numbers of those after it.
+fn same(saved: &[u8], again: &[u8]) -> Result<(), Fault> {
+    let tally = |bytes: &[u8]| {
+        let mut counts = [0_usize; 256];
+        bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+        counts
+    };
+    if saved == again || tally(saved) == tally(again) {
+        return Ok(());
+    }
+    Err(Fault::new("it does not read back as it was written; look for `#[serde(skip)]` on a variant"))
+}
+
+impl Schema {
+    /// The position of the world's pool that a name from outside means, unless it was dropped.
+    pub(super) fn find_pool(&self, world: &World, name: &str) -> Result<Option<usize>, Error> {
+        // A pool may share its name with a type that has since been renamed or dropped.
+        if let Some(at) = world.pools.find(PoolId::new(name)) {
+            return Ok(Some(at));
+        }
+        let find = |name: &str| {
+            world.pools.find(PoolId::new(name)).ok_or_else(|| Error::UnknownPool { pool: name.into() })
+        };
+        self.current_name(name)?.map(find).transpose()
+    }
+
+    /// Each saved pool that was not dropped, with its position among the world's pools.
+    pub(super) fn match_pools<'d>(
+        &self,
+        world: &World,
+        saved: impl IntoIterator<Item = &'d PoolDoc>,
+    ) -> Result<Vec<(usize, &'d PoolDoc)>, Error> {
+        let mut pools: Vec<(usize, &PoolDoc)> = Vec::new();
+        for pool in saved {
+            let Some(at) = self.find_pool(world, &pool.name)? else { continue };
+            if pools.iter().any(|(other, _)| *other == at) {
+                return Err(Error::corrupt(format_args!("pool `{}` is listed twice", pool.name)));
+            }
+            pools.push((at, pool));
+        }
+        Ok(pools)
+    }
+}
