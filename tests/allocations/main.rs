@@ -1,0 +1,46 @@
+//! Counts heap allocations.
+//!
+//! The count covers the whole process, so the tests run one after another without the usual
+//! harness, whose threads would add to it. An argument picks the tests whose names contain it.
+
+mod containers;
+mod counter;
+mod frames;
+mod game;
+mod soak;
+
+use std::process::ExitCode;
+
+macro_rules! tests {
+    ($($module:ident::$test:ident),* $(,)?) => {
+        [$((concat!(stringify!($module), "::", stringify!($test)), $module::$test as fn())),*]
+    };
+}
+
+fn main() -> ExitCode {
+    let tests = tests![
+        counter::allocations_and_reallocations_on_any_thread_are_counted,
+        containers::an_arena_within_its_capacity,
+        containers::a_pool_under_every_policy,
+        containers::an_entity_pool_under_every_policy,
+        containers::a_shared_pool,
+        containers::copying_an_arena_or_a_pool_over_its_clone,
+        containers::disabling_and_enabling,
+        containers::the_errors_of_normal_play,
+        frames::a_reserved_world_from_its_first_frame_and_after_a_load,
+        frames::rolling_back_eight_frames_every_frame,
+        frames::a_budget_from_a_play_test_covers_the_same_play,
+        soak::memory_stays_flat_through_churn_rollbacks_and_saves,
+    ];
+    let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let (mut passed, mut failed) = (0, 0);
+    for (name, test) in tests {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
+            let ok = std::panic::catch_unwind(test).is_ok();
+            println!("test {name} ... {}", if ok { "ok" } else { "FAILED" });
+            *(if ok { &mut passed } else { &mut failed }) += 1;
+        }
+    }
+    println!("{passed} passed, {failed} failed");
+    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
