@@ -18,7 +18,7 @@ impl Effort {
         match self {
             // A 99th percentile needs some hundreds of samples.
             Self::Full if metric == Metric::Median => rounds >= 75,
-            Self::Full => rounds >= 4 && time >= Duration::from_secs(1),
+            Self::Full => rounds >= 4 && time >= Duration::from_millis(600),
             Self::Quick => rounds >= 1 && time >= Duration::from_millis(100),
             Self::Rounds(wanted) => rounds >= wanted,
         }

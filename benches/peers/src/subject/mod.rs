@@ -2,6 +2,7 @@
 
 mod containers;
 mod entities;
+mod snapshots;
 mod systems;
 #[cfg(feature = "full")]
 mod tables;
@@ -15,6 +16,7 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld", role: Role::Subject, enter },
     Contender { name: "slotworld-serial", role: Role::Reference, enter: serial },
     Contender { name: "slotworld-fresh", role: Role::Reference, enter: systems::fresh },
+    Contender { name: "slotworld-save", role: Role::Reference, enter: snapshots::save_as_checksum },
 ];
 
 fn enter(job: Job, size: u32) -> Option<Trial> {
@@ -22,6 +24,7 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         parallel,
         entities::enter,
         systems::enter,
+        snapshots::enter,
         containers::enter,
         #[cfg(feature = "full")]
         tables::enter,
