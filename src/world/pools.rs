@@ -3,7 +3,7 @@
 use super::World;
 use super::prefab::EntityPool;
 use crate::handle::{BySlot, Entity, Links, List, Slots};
-use crate::pool::{Acquired, Gauge, Overflow, PoolUsage, Refused, Room, least_important};
+use crate::pool::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
 use crate::storage::{Bundle, IdMap, Storage, Store, checked_reserve};
 use crate::unwind::Finally;
 use crate::{Error, name};
@@ -62,10 +62,7 @@ impl PoolEntry {
 
     /// Makes recycled values for `total` members.
     pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
-        let dormant = total.saturating_sub(self.gauge.usage.live);
-        // One more, to preview a newcomer's importance while the pool is full.
-        let spare = usize::from(self.gauge.overflow == Overflow::EvictLeastImportant);
-        self.settings.parts.iter_mut().try_for_each(|it| it.part.stock(dormant + spare, total + spare))
+        self.settings.stock(total.saturating_sub(self.gauge.usage.live), total)
     }
 }
 
@@ -213,7 +210,7 @@ impl World {
     ///
     /// [`Error::InvalidPool`] if the name is taken or the settings contradict each other, and
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
-    pub fn add_pool(&mut self, settings: EntityPool) -> Result<PoolId, Error> {
+    pub fn add_pool(&mut self, mut settings: EntityPool) -> Result<PoolId, Error> {
         let (id, limit) = (PoolId::new(&settings.name), settings.limit);
         let invalid = |why: &str| Err(Error::InvalidPool { reason: format!("`{}` {why}", settings.name) });
         if self.pools.find(id).is_some() {
@@ -227,12 +224,13 @@ impl World {
         let stores = settings.parts.iter().map(|it| it.part.register(&mut self.storage.stores)).collect();
         let position = self.storage.table_of(stores);
         self.promise_to_pool(position, 0, limit)?;
+        checked_reserve(limit as u64, |limit| settings.stock(limit, limit))?;
         if settings.lifetime.is_some() {
             self.reserve_lifetimes();
         }
         let at = self.pools.add(settings, gauge, self.storage.tables.list[position].signature);
         self.pools.list[at].promised = limit;
-        self.set_pool_limit(id, limit).map(|()| id)
+        Ok(id)
     }
 
     fn promise_to_pool(&mut self, position: usize, old: usize, new: usize) -> Result<(), Error> {

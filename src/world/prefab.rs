@@ -202,6 +202,13 @@ impl EntityPool {
         self.lifetime = Some(ticks);
         self
     }
+
+    /// Has `dormant` of each recycled component ready, and room for `total`.
+    pub(super) fn stock(&mut self, dormant: usize, total: usize) -> Result<(), TryReserveError> {
+        // One more, to preview a newcomer's importance while the pool is full.
+        let spare = usize::from(self.overflow == Overflow::EvictLeastImportant);
+        self.parts.iter_mut().try_for_each(|it| it.part.stock(dormant + spare, total + spare))
+    }
 }
 
 impl fmt::Debug for EntityPool {

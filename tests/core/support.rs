@@ -49,3 +49,13 @@ pub fn assert_mentions(text: impl ToString, words: &[&str]) {
         assert!(text.contains(word), "`{word}` is not in: {text}");
     }
 }
+
+pub fn schema() -> Schema {
+    Schema::new()
+        .component::<Pos>("pos")
+        .component::<Vel>("vel")
+        .component::<Frozen>("frozen")
+        .component::<Hits>("hits")
+        .resource::<Score>("score")
+        .event::<Hit>("hit")
+}

@@ -1,0 +1,6 @@
+//! A user's code panics at each point of each operation, and the container survives it.
+
+mod containers;
+mod fuse;
+mod snapshots;
+mod world;
