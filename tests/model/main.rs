@@ -1,0 +1,108 @@
+//! Random operations, checked against plain models and against other routes to the same state.
+//!
+//! Each module decodes its operations from four bytes, so the fuzz targets run the same checks.
+#![cfg(all(feature = "parallel", feature = "serde"))]
+
+mod arena;
+mod batches;
+mod calls;
+mod game;
+mod policy;
+mod pool;
+mod rollback;
+mod schedules;
+mod slots;
+mod world;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use std::fmt::Debug;
+
+/// The same cases on every run, unless `PROPTEST_RNG_SEED` picks others. `PROPTEST_CASES` sets how many.
+fn seeded(cases: u32) -> ProptestConfig {
+    let usual = ProptestConfig::default();
+    let is_set = |name: &str| std::env::var_os(name).is_some();
+    ProptestConfig {
+        cases: if is_set("PROPTEST_CASES") { usual.cases } else { cases },
+        rng_seed: if is_set("PROPTEST_RNG_SEED") { usual.rng_seed } else { RngSeed::Fixed(1) },
+        failure_persistence: None,
+        ..usual
+    }
+}
+
+fn script<Op: Debug>(decode: fn([u8; 4]) -> Op, longest: usize) -> impl Strategy<Value = Vec<Op>> {
+    prop::collection::vec(any::<[u8; 4]>().prop_map(decode), 0..longest)
+}
+
+fn any_overflow() -> impl Strategy<Value = slotworld::Overflow> {
+    prop::sample::select(&policy::POLICIES[..])
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn an_arena_agrees_with_a_list(worn: bool, ops in script(arena::Op::decode, 100)) {
+        arena::check(worn, &ops);
+    }
+
+    #[test]
+    fn a_pool_agrees_with_its_policy(overflow in any_overflow(), ops in script(pool::Op::decode, 100)) {
+        pool::check(overflow, &ops);
+    }
+
+    #[test]
+    fn a_shared_pool_agrees_with_its_policy(
+        overflow in prop::sample::select(&policy::POLICIES[..3]),
+        ops in script(pool::Op::decode, 100),
+    ) {
+        pool::check_shared(overflow, &ops);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn a_world_agrees_with_a_map_of_records(ops in script(calls::Op::decode, 100)) {
+        world::check(&ops);
+    }
+
+    #[test]
+    fn an_entity_pool_agrees_with_its_policy(
+        pool in 0..game::POOLS.len(),
+        ops in script(calls::Op::decode, 100),
+    ) {
+        world::check(&ops.into_iter().map(|op| op.aimed_at_pool(pool)).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn batches_equal_single_calls(ops in script(calls::Op::decode, 80)) {
+        batches::check_batches(&ops);
+    }
+
+    #[test]
+    fn commands_equal_single_calls(ops in script(calls::Op::decode, 80)) {
+        batches::check_commands(&ops);
+    }
+
+    #[test]
+    fn rollbacks_and_loads_equal_the_straight_run(steps in script(rollback::Step::decode, 80)) {
+        rollback::check(&steps);
+    }
+
+    #[test]
+    fn a_parallel_schedule_equals_its_systems_one_by_one(
+        setup in script(calls::Op::decode, 30),
+        entries in script(schedules::Entry::decode, 16),
+    ) {
+        schedules::check(&setup, &entries);
+    }
+}
+
+#[test]
+fn a_load_after_each_of_a_thousand_operations_changes_nothing() {
+    let bytes = |n: u32| (xxhash_rust::xxh3::xxh3_64(&n.to_le_bytes()) as u32).to_le_bytes();
+    let play = |n: u32| rollback::Step::Play(calls::Op::decode(bytes(n)));
+    rollback::check(&(0..1000).flat_map(|n| [play(n), rollback::Step::Load]).collect::<Vec<_>>());
+}
