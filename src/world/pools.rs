@@ -43,6 +43,8 @@ pub(crate) struct PoolEntry {
     signature: u64,
     /// The rows that it has been promised in that table.
     promised: usize,
+    /// The members that it has made recycled values for. A budget can raise this past the limit.
+    stocked: usize,
 }
 
 impl PoolEntry {
@@ -57,12 +59,14 @@ impl PoolEntry {
     #[cfg(feature = "serde")]
     pub(crate) fn restock(&mut self) {
         // If this fails, they are made as they are needed.
-        let _ = self.stock(self.promised);
+        let _ = self.stock(self.stocked);
     }
 
     /// Makes recycled values for `total` members.
     pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
-        self.settings.stock(total.saturating_sub(self.gauge.usage.live), total)
+        self.settings.stock(total.saturating_sub(self.gauge.usage.live), total)?;
+        self.stocked = self.stocked.max(total);
+        Ok(())
     }
 }
 
@@ -85,7 +89,8 @@ impl Pools {
         let (id, name) = (PoolId::new(&settings.name), settings.name.clone());
         let at = self.list.partition_point(|pool| pool.name < name);
         let members = List::default();
-        self.list.insert(at, PoolEntry { id, name, gauge, members, settings, signature, promised: 0 });
+        let (promised, stocked) = (settings.limit, settings.limit);
+        self.list.insert(at, PoolEntry { id, name, gauge, members, settings, signature, promised, stocked });
         for (at, pool) in self.list.iter().enumerate() {
             self.ids.set(pool.id.0.get(), at);
         }
@@ -228,8 +233,7 @@ impl World {
         if settings.lifetime.is_some() {
             self.reserve_lifetimes();
         }
-        let at = self.pools.add(settings, gauge, self.storage.tables.list[position].signature);
-        self.pools.list[at].promised = limit;
+        self.pools.add(settings, gauge, self.storage.tables.list[position].signature);
         Ok(id)
     }
 
@@ -252,7 +256,7 @@ impl World {
         let at = self.pools.find(pool).ok_or_else(|| pool.unknown())?;
         self.promise_to_pool(self.prefab_table(at), self.pools.list[at].promised, limit)?;
         let pool = &mut self.pools.list[at];
-        pool.promised = limit;
+        (pool.promised, pool.stocked) = (limit, limit);
         let dormant = limit.saturating_sub(pool.gauge.usage.live);
         pool.settings.parts.iter_mut().for_each(|it| it.part.trim(dormant, limit));
         checked_reserve(limit as u64, |limit| pool.stock(limit))?;

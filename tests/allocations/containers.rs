@@ -5,7 +5,6 @@ use slotworld::prelude::*;
 
 const CYCLES: u32 = 100_000;
 
-/// Each with the limit to start from. The growing pools are grown before the count starts.
 const POLICIES: [Overflow; 4] =
     [Overflow::Refuse, Overflow::GrowTo(16), Overflow::RecycleOldest, Overflow::EvictLeastImportant];
 

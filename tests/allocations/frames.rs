@@ -100,19 +100,67 @@ pub fn a_budget_from_a_play_test_covers_the_same_play() {
         game::add_guns(world, 400);
         (0..45).for_each(|_| game::step(world, schedule));
     };
-    let (schema, mut tested) = (game::schema(), game::new_world());
+    let (schema, mut tested) = (game::schema(), game::new_world(true));
     THREAD_POOLS[0].install(|| assert_allocation(|| play(&mut tested, &mut game::new_schedule())));
     assert!(tested.pool_usage(game::BULLETS).unwrap().growths > 5);
     let shipped = serde_json::to_string(&schema.budget(&tested, 0.0).unwrap()).unwrap();
 
     for threads in &*THREAD_POOLS {
         threads.install(|| {
-            let (mut world, mut schedule) = (game::new_world(), game::new_schedule());
+            let (mut world, mut schedule) = (game::new_world(true), game::new_schedule());
             schema.apply_budget(&mut world, &serde_json::from_str::<Budget>(&shipped).unwrap()).unwrap();
-            assert_eq!(schema.checksum(&world).unwrap(), schema.checksum(&game::new_world()).unwrap());
+            assert_eq!(schema.checksum(&world).unwrap(), schema.checksum(&game::new_world(true)).unwrap());
             schedule.prepare(&mut world).unwrap();
             assert_no_allocation(|| play(&mut world, &mut schedule));
             assert_eq!(schema.checksum(&world).unwrap(), schema.checksum(&tested).unwrap());
         });
     }
+}
+
+/// A budget for `frames` frames of the game with 100 guns, and the world after them.
+fn play_test(bullets_own_buffers: bool, frames: u32) -> (Budget, World) {
+    let (mut world, mut schedule) = (game::new_world(bullets_own_buffers), game::new_schedule());
+    game::add_guns(&mut world, 100);
+    THREAD_POOLS[0].install(|| (0..frames).for_each(|_| game::step(&mut world, &mut schedule)));
+    (game::schema().budget(&world, 0.0).unwrap(), world)
+}
+
+fn budgeted(bullets_own_buffers: bool, budget: &Budget) -> (World, Schedule) {
+    let (mut world, mut schedule) = (game::new_world(bullets_own_buffers), game::new_schedule());
+    game::schema().apply_budget(&mut world, budget).unwrap();
+    schedule.prepare(&mut world).unwrap();
+    game::add_guns(&mut world, 100);
+    (world, schedule)
+}
+
+pub fn a_budget_covers_rollbacks_with_every_feature() {
+    let (schema, (budget, tested)) = (game::schema(), play_test(false, 45));
+    THREAD_POOLS[1].install(|| {
+        let ((mut world, mut schedule), mut ring) = (budgeted(false, &budget), CheckpointRing::new(4));
+        ring.reserve(&schema, &world).unwrap();
+        assert_no_allocation(|| {
+            ring.capture(&schema, &world, 0).unwrap();
+            for frame in 0..45 {
+                let first = frame.max(3) - 3;
+                ring.restore(&schema, &mut world, first).unwrap();
+                for replayed in first..=frame {
+                    game::step(&mut world, &mut schedule);
+                    ring.capture(&schema, &world, replayed + 1).unwrap();
+                }
+            }
+            assert_eq!(schema.checksum(&world).unwrap(), schema.checksum(&tested).unwrap());
+        });
+    });
+}
+
+pub fn a_budget_still_holds_after_loading_the_start_of_a_level() {
+    let (schema, (budget, _)) = (game::schema(), play_test(true, 45));
+    THREAD_POOLS[1].install(|| {
+        let (mut world, mut schedule) = budgeted(true, &budget);
+        let start = schema.save(&world).unwrap();
+        let mut play = |world: &mut World| (0..40).for_each(|_| game::step(world, &mut schedule));
+        play(&mut world);
+        schema.load(&mut world, &start).unwrap();
+        assert_no_allocation(|| play(&mut world));
+    });
 }

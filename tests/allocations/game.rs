@@ -62,16 +62,19 @@ pub fn schema() -> Schema {
         .event::<Hit>("hit")
         .resource::<Frame>("frame")
         .resource::<Score>("score")
-        .pool::<Hits>("sounds")
+        .pool::<u32>("sounds")
 }
 
 /// The set-up alone. Both pools start small and grow.
-pub fn new_world() -> World {
+pub fn new_world(bullets_own_buffers: bool) -> World {
     let mut world = World::new();
     world.track::<Pos>();
-    let bullets = EntityPool::new("bullets", 4).overflow(Overflow::Grow).with(Pos(0)).with(Vel(0));
-    world.add_pool(bullets.with_recycled(Hits::new, |hits| hits.0.clear()).lifetime(8)).unwrap();
-    let sounds = Pool::builder(1, Hits::new, |hits| hits.0.clear()).overflow(Overflow::GrowTo(24));
+    let mut bullets = EntityPool::new("bullets", 4).overflow(Overflow::Grow).with(Pos(0)).with(Vel(0));
+    if bullets_own_buffers {
+        bullets = bullets.with_recycled(Hits::new, |hits| hits.0.clear());
+    }
+    world.add_pool(bullets.lifetime(8)).unwrap();
+    let sounds = Pool::builder(1, || 0_u32, |frames| *frames = 0).overflow(Overflow::GrowTo(24));
     world.insert_resource(sounds.build().unwrap());
     world.insert_resource(Frame(0));
     world.insert_resource(Score(0));
@@ -99,14 +102,14 @@ fn fly(mut bullets: Query<(&mut Pos, &Vel)>) {
     bullets.par_for_each(|(pos, vel)| pos.0 += vel.0);
 }
 
-fn collide(mut bullets: Query<(Entity, &Pos, &mut Hits)>, mut commands: Commands) {
+fn collide(mut bullets: Query<(Entity, &Pos, Option<&mut Hits>)>, mut commands: Commands) {
     bullets.par_for_each_with(&mut commands, |commands, (bullet, pos, hits)| match pos.0 % 16 {
         1 => commands.despawn(bullet),
         2 => commands.insert(bullet, (Burning(1),)),
         4 => commands.remove::<Burning>(bullet),
         5 => commands.disable(bullet),
-        6 | 7 if hits.0.len() < 4 => {
-            hits.0.push(pos.0);
+        6 | 7 => {
+            hits.into_iter().filter(|hits| hits.0.len() < 4).for_each(|hits| hits.0.push(pos.0));
             commands.send(Hit(pos.0));
         }
         _ => {}
@@ -117,9 +120,10 @@ fn keep_score(hits: EventReader<Hit>, moves: Changes<Pos>, tree: &Hierarchy, mut
     score.0 = score.0.wrapping_add((hits.len() + moves.changed().len() + tree.links().count()) as u32);
 }
 
-fn play_sounds(hits: EventReader<Hit>, mut sounds: ResMut<Pool<Hits>>) {
-    sounds.retain(|_, frames| frames.0.pop().is_some());
-    hits.iter().for_each(|hit| drop(sounds.acquire_with(|frames| frames.0.push(hit.0))));
+fn play_sounds(hits: EventReader<Hit>, mut sounds: ResMut<Pool<u32>>) {
+    sounds.values_mut().for_each(|frames| *frames -= 1);
+    sounds.retain(|_, frames| *frames > 0);
+    hits.iter().for_each(|hit| drop(sounds.acquire_with(|frames| *frames = 1 + hit.0 % 3)));
 }
 
 pub fn new_schedule() -> Schedule {

@@ -7,7 +7,7 @@ use slotworld::prelude::*;
 const FRAMES: u64 = if cfg!(debug_assertions) { 5_000 } else { 1_000_000 };
 
 pub fn memory_stays_flat_through_churn_rollbacks_and_saves() {
-    let (schema, mut world, mut schedule) = (game::schema(), game::new_world(), game::new_schedule());
+    let (schema, mut world, mut schedule) = (game::schema(), game::new_world(true), game::new_schedule());
     let (mut ring, mut buffer) = (CheckpointRing::new(4), Vec::new());
     let mut observer = world.observer::<()>();
     game::add_guns(&mut world, 4);
