@@ -1,0 +1,66 @@
+//! Writes the starting corpus: `cargo run --example corpus`. Run it when the file format changes.
+
+use slotworld::prelude::*;
+use slotworld_fuzz::game::{self, Health, Link, Ping, Score, Trail, entities};
+use slotworld_fuzz::saves::{Armour, Cargo, SCHEMA, Sprite, played_world};
+use std::{error::Error, fs, io, path::Path};
+use xxhash_rust::xxh3::xxh3_64;
+
+fn write(target: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join(name), bytes)
+}
+
+fn write_save(name: &str, save: &[u8], schema: &Schema) -> Result<(), Box<dyn Error>> {
+    write("load", name, &save[..save.len() - 8])?;
+    Ok(write("text", &format!("{name}.json"), &serde_json::to_vec(&schema.to_text(save)?)?)?)
+}
+
+/// A small world with every kind of section and of value.
+fn showcase() -> Result<World, Box<dyn Error>> {
+    let mut world = game::new_world();
+    let [gone, ship] = [1, 2].map(|health| world.spawn((Health(health),)));
+    let turret = world.spawn_from(game::pool_id(3), (Link(ship), Sprite, Armour(9)))?.handle;
+    let cargo = world.spawn((Cargo::Crate(vec![
+        Cargo::Label("ore".into(), 'é'),
+        Cargo::Reading { value: 0.5, wide: -1, valid: true },
+        Cargo::Sealed(Some(Box::new(Cargo::Empty))),
+        Cargo::Owners([(1, ship), (2, gone)].into()),
+        Cargo::Marks(vec![(); 2]),
+    ]),));
+    world.set_parent(turret, ship)?;
+    world.set_parent(cargo, turret)?;
+    world.disable(cargo)?;
+    world.insert_resource(Score(5));
+    world.insert_resource((0..2).collect::<Arena<u8>>());
+    world.resource_mut::<Pool<Trail>>().ok_or("no voices")?.acquire_with(|trail| trail.0.push(1))?;
+    world.tick();
+    world.despawn(gone);
+    world.insert(ship, (Health(3),))?;
+    world.send(Ping(1));
+    world.tick();
+    world.send(Ping(2));
+    Ok(world)
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    for (target, kinds) in [("containers", 0..10), ("world", 0..3), ("replay", 20..24)] {
+        for kind in kinds {
+            let noise = (0..24).flat_map(|n| xxh3_64(&[kind, n]).to_le_bytes());
+            write(target, &format!("kind-{kind}"), &[kind].into_iter().chain(noise).collect::<Vec<u8>>())?;
+        }
+    }
+
+    let world = showcase()?;
+    write_save("showcase", &SCHEMA.save(&world)?, &SCHEMA)?;
+    write_save("chosen", &SCHEMA.save_entities(&world, entities(&world))?, &SCHEMA)?;
+    write_save("played", &SCHEMA.save(&played_world(100, 12))?, &SCHEMA)?;
+    write_save("empty", &SCHEMA.save(&World::new())?, &SCHEMA)?;
+
+    let (old_schema, mut old) =
+        (Schema::new().component::<u8>("shield").component::<u16>("smell"), World::new());
+    old.spawn((1_u8, 2_u16));
+    old.spawn((3_u8,));
+    write_save("old", &old_schema.save(&old)?, &old_schema)
+}

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Runs fuzz targets for SECONDS each, from the committed corpus and under a memory cap.
+# New inputs go to a temporary folder. A failing input stays in fuzz/artifacts/.
+# Needs `cargo install cargo-fuzz`, and works on stable Rust.
+set -eu
+
+case ${1:-} in
+'' | 0* | *[!0-9]*)
+    echo "usage: fuzz/smoke.sh SECONDS [TARGET...]" >&2
+    exit 2
+    ;;
+esac
+seconds=$1
+shift
+
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+targets=${*:-$(cargo fuzz list)}
+
+for target in $targets; do
+    mkdir "$scratch/$target"
+    # libFuzzer writes only to the first folder.
+    if cargo fuzz run -s none "$target" "$scratch/$target" "fuzz/corpus/$target" -- \
+        -max_total_time="$seconds" -rss_limit_mb=512 -timeout=20 -max_len=4096 >"$scratch/log" 2>&1; then
+        echo "$target: $(grep DONE "$scratch/log")"
+    else
+        tail -n 80 "$scratch/log" >&2
+        echo "$target: FAILED" >&2
+        exit 1
+    fi
+done

@@ -1,0 +1,29 @@
+//! The checks behind the fuzz targets. Most are those of the property tests.
+
+#[path = "../../tests/model/arena.rs"]
+pub mod arena;
+#[path = "../../tests/model/batches.rs"]
+pub mod batches;
+#[path = "../../tests/model/calls.rs"]
+pub mod calls;
+#[path = "../../tests/model/game.rs"]
+pub mod game;
+#[path = "../../tests/model/policy.rs"]
+pub mod policy;
+#[path = "../../tests/model/pool.rs"]
+pub mod pool;
+#[path = "../../tests/model/rollback.rs"]
+pub mod rollback;
+#[path = "../../tests/model/schedules.rs"]
+pub mod schedules;
+#[path = "../../tests/model/slots.rs"]
+pub mod slots;
+#[path = "../../tests/model/world.rs"]
+pub mod world;
+
+pub mod saves;
+
+/// Decodes up to `longest` operations of four bytes each.
+pub fn script<Op>(bytes: &[u8], decode: fn([u8; 4]) -> Op, longest: usize) -> Vec<Op> {
+    bytes.as_chunks().0.iter().take(longest).copied().map(decode).collect()
+}

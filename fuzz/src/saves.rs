@@ -1,0 +1,110 @@
+//! What must hold when any bytes are loaded or merged.
+
+use crate::calls::Op;
+use crate::game::{self, Link, assert_same, entities};
+use crate::rollback::through_text;
+use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
+use slotworld::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A component that reaches most of serde's data model, recursion and empty elements included.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Cargo {
+    Empty,
+    Label(String, char),
+    Reading { value: f32, wide: i128, valid: bool },
+    Crate(Vec<Cargo>),
+    Sealed(Option<Box<Cargo>>),
+    Owners(BTreeMap<u16, Entity>),
+    Marks(Vec<()>),
+}
+
+/// A transient component.
+pub struct Sprite;
+
+/// Version 1 of `armour` was a `u8`, and its name was `shield`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Armour(pub u32);
+
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    game::schema()
+        .component::<Cargo>("cargo")
+        .transient_component::<Sprite>("sprite", || Sprite)
+        .resource::<Arena<u8>>("meshes")
+        .component::<Armour>("armour")
+        .version("armour", 2)
+        .migration("armour", 1, |old: u8| Armour(old.into()))
+        .renamed("shield", "armour")
+        .dropped("smell")
+});
+
+/// Operations that depend on the seed alone.
+pub fn ops(seed: u64, count: u64) -> impl Iterator<Item = Op> {
+    // The mask keeps the long batches out.
+    let bytes = move |n: u64| (xxh3_64(&(seed + n).to_le_bytes()) as u32 & !0x100).to_le_bytes();
+    (0..count).map(bytes).map(Op::decode)
+}
+
+pub fn played_world(seed: u64, count: u64) -> World {
+    let mut world = game::new_world();
+    ops(seed, count).for_each(|op| drop(op.play(&mut world)));
+    world
+}
+
+/// Gives the bytes the integrity check that a save ends in.
+pub fn sealed(body: &[u8]) -> Vec<u8> {
+    [body, &xxh3_64(body).to_le_bytes()].concat()
+}
+
+/// The world is sound, saves exactly, and plays as a load of that save does.
+fn check_accepted(mut world: World, input: &[u8]) {
+    let (saved, mut copy) = (SCHEMA.save(&world).unwrap(), game::new_world());
+    SCHEMA.load(&mut copy, &through_text(&SCHEMA, &saved)).unwrap();
+    assert_same(&SCHEMA, &world, &copy);
+
+    let mut tail = Unstructured::new(&input[input.len().saturating_sub(8)..]);
+    let made_up = Entity::arbitrary(&mut tail).unwrap();
+    assert_eq!(world.despawn(made_up), copy.despawn(made_up));
+    for op in ops(xxh3_64(input) % 64, 12) {
+        assert_eq!(op.play(&mut world), op.play(&mut copy));
+    }
+    world.tick();
+    copy.tick();
+    assert_same(&SCHEMA, &world, &copy);
+    SCHEMA.save(&world).unwrap();
+}
+
+fn check_unchanged(world: &World, before: u64) {
+    world.check_invariants().unwrap();
+    assert_eq!(SCHEMA.checksum(world).unwrap(), before, "a refused save changed the world");
+}
+
+/// Loading and merging each fail and change nothing, or give a world that is good to play on.
+pub fn check(bytes: &[u8]) {
+    let mut world = played_world(7, 8);
+    let before = SCHEMA.checksum(&world).unwrap();
+    match SCHEMA.load(&mut world, bytes) {
+        Ok(()) => {
+            assert_eq!(slotworld::inspect(bytes).unwrap().entities, world.len());
+            check_accepted(std::mem::replace(&mut world, played_world(7, 8)), bytes);
+        }
+        Err(_) => check_unchanged(&world, before),
+    }
+
+    let residents: Vec<_> =
+        entities(&world).into_iter().map(|it| (it, game::Record::read(&world, it))).collect();
+    match SCHEMA.merge(&mut world, bytes) {
+        Ok(map) => {
+            assert_eq!(world.len(), residents.len() + map.len());
+            assert!(residents.iter().all(|(entity, record)| game::Record::read(&world, *entity) == *record));
+            for link in map.iter().filter_map(|(_, new)| world.get::<Link>(new)) {
+                assert!(residents.iter().all(|(resident, _)| *resident != link.0), "a link leaks out");
+            }
+            check_accepted(world, bytes);
+        }
+        Err(_) => check_unchanged(&world, before),
+    }
+}
