@@ -42,6 +42,7 @@ impl<T: Copy + Default> BySlot<T> {
         self.0.shrink_to_fit();
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn clear(&mut self) {
         self.0.clear();
     }

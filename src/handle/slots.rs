@@ -182,6 +182,7 @@ impl Slots {
     }
 
     /// The indexes of the retired slots, ascending.
+    #[cfg(feature = "serde")]
     pub(crate) fn retired_indexes(&self) -> impl ExactSizeIterator<Item = u32> {
         let mut slots = self.map.iter().filter(|(_, place)| **place == Place::RETIRED);
         (0..self.retired).map(move |_| Key::from_slotmap(slots.next().expect("counted").0).index())

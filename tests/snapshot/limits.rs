@@ -1,0 +1,180 @@
+//! Load limits, and memory in proportion to the input.
+
+use crate::game::*;
+use crate::raw::{Raw, bytes, handle, sealed};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use slotworld::prelude::*;
+use slotworld::{Error, Limits};
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use std::alloc::System;
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+/// The allocator counts all threads, so a test that measures runs again alone in a child process.
+/// Returns whether this is that process.
+fn alone() -> bool {
+    if std::env::var_os("SLOTWORLD_ALONE").is_some() {
+        return true;
+    }
+    let output = crate::files::child(std::thread::current().name().unwrap())
+        .env("SLOTWORLD_ALONE", "1")
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && report.contains("1 passed"),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    false
+}
+
+fn allocated<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let region = Region::new(ALLOCATOR);
+    (work(), region.change().bytes_allocated)
+}
+
+#[track_caller]
+fn refused_cheaply(schema: &Schema, file: &[u8]) -> Error {
+    let (result, bytes) = allocated(|| schema.load(&mut World::new(), file));
+    assert!(bytes < 1 << 20, "{bytes} bytes allocated");
+    result.unwrap_err()
+}
+
+/// A file whose one value is `payload`, declared as a `T`.
+fn resource_file<T: Clone + Default + Send + Sync + Serialize + DeserializeOwned + 'static>(
+    payload: &[u8],
+) -> (Schema, Vec<u8>) {
+    let (schema, mut world) = (Schema::new().resource::<T>("x"), World::new());
+    world.insert_resource(T::default());
+    let shape = slotworld::inspect(&schema.save(&world).unwrap()).unwrap().types.remove(0).shape;
+    let mut raw = Raw::new(&[("x", 1, 1, &shape)]).world(&[], &[]);
+    raw.0.push(("RSRC", [&bytes("x"), payload].concat()));
+    (schema, raw.end())
+}
+
+#[test]
+fn huge_claims_are_refused_with_little_memory() {
+    if !alone() {
+        return;
+    }
+    let (schema, billions) = (schema(), 4_000_000_000_u64);
+    let tiny = sealed([&b"SLOTWRLD\x01\0\0\0TYPE"[..], &bytes((8_u64, billions))].concat());
+    assert_eq!(tiny.len(), 40);
+    refused_cheaply(&schema, &tiny);
+    let empty = || Raw::new(&[]).world(&[], &[]);
+    assert_says(refused_cheaply(&schema, &empty().section("TABL", (0_u64, billions)).end()), &["4000000000"]);
+    assert_says(
+        refused_cheaply(&schema, &empty().table(&[handle(billions as u32, 1)]).end()),
+        &["4000000000v1"],
+    );
+    refused_cheaply(&schema, &Raw::new(&[]).section("WRLD", (0_u64, billions)).end());
+    let good = schema.save(&played()).unwrap();
+    for at in 0..good.len() - 8 {
+        refused_cheaply(&schema, &sealed(good[..at].to_vec()));
+    }
+
+    let schema = Schema::new().event::<Burning>("burn").event::<u64>("big");
+    for (name, shape) in [("burn", "()"), ("big", "u64")] {
+        let file = Raw::new(&[(name, 2, 1, shape)])
+            .world(&[], &[])
+            .section("EVNT", (name, billions, u64::MAX))
+            .end();
+        refused_cheaply(&schema, &file);
+    }
+    let text = r#"{"entities": [{"id": "4000000000v1"}], "slots": {}}"#;
+    let (result, bytes) = allocated(|| schema.from_text(&mut serde_json::Deserializer::from_str(text)));
+    assert!(result.is_err() && bytes < 1 << 20);
+}
+
+#[test]
+fn endless_empty_or_deep_values_are_refused_with_little_memory() {
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Skipped {
+        #[serde(skip)]
+        _bulk: [u64; 32],
+    }
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Chain(Option<Box<Chain>>);
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Tree(Vec<Tree>);
+    if !alone() {
+        return;
+    }
+    let many = bytes(4_000_000_000_u64);
+    let cases = [
+        (resource_file::<Vec<()>>(&many), "empty_elements"),
+        (resource_file::<Vec<Skipped>>(&many), "empty_elements"),
+        (resource_file::<std::collections::BTreeMap<(), ()>>(&many), "empty_elements"),
+        (resource_file::<Vec<u64>>(&bytes(u64::MAX)), "`Limits::elements`"),
+        (resource_file::<Vec<u64>>(&many), "end early"),
+        (resource_file::<String>(&many), "end early"),
+        (resource_file::<Chain>(&[1; 500_000]), "depth"),
+        (resource_file::<Tree>(&bytes(1_000_000_u64).repeat(50_000)), "depth"),
+    ];
+    for ((schema, file), why) in cases {
+        assert_says(refused_cheaply(&schema, &file), &[why]);
+    }
+}
+
+#[test]
+fn ten_times_the_entities_take_ten_times_the_memory() {
+    if !alone() {
+        return;
+    }
+    let schema = schema();
+    let [small, large] = [5_000, 50_000].map(|count| {
+        let mut world = World::new();
+        world.spawn_batch((0..count).map(|n| (pos(1.0), Health(n))));
+        allocated(|| schema.load(&mut World::new(), &schema.save(&world).unwrap()).unwrap()).1 as f64
+    });
+    assert!((7.0..13.0).contains(&(large / small)), "{small} and {large} bytes");
+}
+
+#[test]
+fn each_limit_is_exact_and_adjustable() {
+    let mut world = World::new();
+    world.spawn((vec![Some(1_u8), None, None],));
+    world.spawn((vec![(); 100_000],));
+    let gone = world.spawn(());
+    world.despawn(gone);
+    let schema =
+        |limits| Schema::new().component::<Vec<Option<u8>>>("a").component::<Vec<()>>("b").limits(limits);
+    let save = schema(Limits::default()).save(&world).unwrap();
+    let size = save.len() as u64;
+    let needs: [(&str, u64, fn(&mut Limits, u64)); 6] = [
+        ("bytes", size, |limits, n| limits.bytes = n),
+        ("entities", 3, |limits, n| limits.entities = n),
+        ("tables", 3, |limits, n| limits.tables = n),
+        ("elements", 100_003, |limits, n| limits.elements = n),
+        ("empty_elements", 100_000 - 16 * size, |limits, n| limits.empty_elements = n),
+        ("depth", 2, |limits, n| limits.depth = n as u32),
+    ];
+    for (name, needed, set) in needs {
+        let mut limits = Limits::default();
+        set(&mut limits, needed);
+        schema(limits).load_from(&mut World::new(), &save[..]).unwrap();
+        set(&mut limits, needed - 1);
+        for result in
+            [schema(limits).load_from(&mut World::new(), &save[..]), schema(limits).save(&world).map(drop)]
+        {
+            assert!(
+                matches!(result, Err(Error::LimitExceeded { limit, max, .. }) if limit == name && max == needed - 1)
+            );
+        }
+    }
+    assert!(Limits::default().entities > 10_000_000);
+}
+
+#[test]
+fn an_endless_reader_is_cut_off() {
+    let mut limits = Limits::default();
+    limits.bytes = 1000;
+    let endless = std::io::Read::chain(&b"SLOTWRLD\x01\0\0\0"[..], std::io::repeat(0));
+    assert_says(
+        schema().limits(limits).load_from(&mut World::new(), endless).unwrap_err(),
+        &["`Limits::bytes`"],
+    );
+    assert!(matches!(schema().load_from(&mut World::new(), std::io::repeat(0)), Err(Error::NotASave)));
+}

@@ -1,0 +1,189 @@
+//! The text form, in JSON and RON.
+
+use crate::game::*;
+use serde_json::{Value, json};
+use slotworld::prelude::*;
+
+fn to_json(schema: &Schema, world: &World) -> String {
+    serde_json::to_string_pretty(&schema.to_text(&schema.save(world).unwrap()).unwrap()).unwrap()
+}
+
+fn to_ron(schema: &Schema, world: &World) -> String {
+    ron::ser::to_string_pretty(&schema.to_text(&schema.save(world).unwrap()).unwrap(), Default::default())
+        .unwrap()
+}
+
+fn from_json(schema: &Schema, text: &str) -> serde_json::Result<Vec<u8>> {
+    schema.from_text(&mut serde_json::Deserializer::from_str(text))
+}
+
+fn from_ron(schema: &Schema, text: &str) -> Result<Vec<u8>, ron::error::SpannedError> {
+    let mut reader = ron::Deserializer::from_str(text)?;
+    schema.from_text(&mut reader).map_err(|error| reader.span_error(error))
+}
+
+fn loaded(save: Vec<u8>) -> World {
+    let mut world = set_up();
+    schema().load(&mut world, &save).unwrap();
+    world.check_invariants().unwrap();
+    world
+}
+
+/// JSON with the keys of every object in reverse order of name.
+fn reversed(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!("[{}]", items.iter().map(reversed).collect::<Vec<_>>().join(",")),
+        Value::Object(map) => {
+            format!(
+                "{{{}}}",
+                map.iter()
+                    .rev()
+                    .map(|(key, it)| format!("{key:?}:{}", reversed(it)))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            )
+        }
+        other => other.to_string(),
+    }
+}
+
+#[test]
+fn a_world_goes_through_text_exactly_however_it_is_laid_out() {
+    let (schema, world) = (schema(), played());
+    let json = to_json(&schema, &world);
+    let value: Value = serde_json::from_str(&json).unwrap();
+    for text in [
+        json.clone(),
+        json.replace('\n', "\r\n"),
+        json.replace("  ", "\t"),
+        value.to_string(),
+        reversed(&value),
+    ] {
+        assert_same(&loaded(from_json(&schema, &text).unwrap()), &world);
+    }
+    assert_same(&loaded(schema.from_text(value).unwrap()), &world);
+    let ron = to_ron(&schema, &world);
+    for text in [ron.clone(), format!("// a comment\r\n{}", ron.replace('\n', "\r\n"))] {
+        assert_same(&loaded(from_ron(&schema, &text).unwrap()), &world);
+    }
+}
+
+#[test]
+fn the_text_shows_entities_with_named_components() {
+    let value: Value = serde_json::from_str(&to_json(&schema(), &played())).unwrap();
+    let components = json!({"health@3": 9, "pos": {"x": 1.5, "y": -1.5}, "sprite": null});
+    assert_eq!(
+        value["entities"][0],
+        json!({"id": "1v1", "components": components, "children": ["6v1", "3v1"]})
+    );
+    assert_eq!(value["resources"]["player"], "1v1");
+}
+
+#[test]
+fn values_that_json_cannot_hold_survive() {
+    type Odd = (Option<Option<u8>>, Option<()>, Option<f64>, Option<(Option<u8>, u8)>);
+    let schema = Schema::new().component::<Odd>("odd");
+    let values: [(Odd, bool); 5] = [
+        ((Some(None), None, None, None), true),
+        ((None, Some(()), None, None), true),
+        ((None, None, Some(f64::NAN), None), true),
+        ((None, None, Some(f64::NEG_INFINITY), None), true),
+        ((Some(Some(1)), None, Some(-0.0), Some((None, 1))), false),
+    ];
+    for (value, as_hex) in values {
+        let mut world = World::new();
+        world.spawn((value,));
+        let json = to_json(&schema, &world);
+        assert_eq!(json.contains("odd@hex"), as_hex, "{json}");
+        assert_eq!(from_json(&schema, &json).unwrap(), schema.save(&world).unwrap());
+    }
+}
+
+#[test]
+fn a_deleted_entity_stays_dead_and_an_added_one_needs_no_id() {
+    let mut world = set_up();
+    let [kept, deleted] = [1, 2].map(|n| world.spawn((Health(n),)));
+    let mut value: Value = serde_json::from_str(&to_json(&schema(), &world)).unwrap();
+    value["entities"][1] = json!({"components": {"burning": null, "pos": {"x": 1, "y": -1}}, "lifetime": 3});
+    let mut world = loaded(schema().from_text(value).unwrap());
+    assert_eq!((order_of(&world), world.get(entity(3, 1))), (vec![kept, entity(3, 1)], Some(&pos(1.0))));
+    world.spawn_batch((0..10).map(|_| ()));
+    assert!(!world.contains(deleted));
+}
+
+#[test]
+fn a_hand_written_prefab_merges() {
+    let text = r#"(entities: [
+        (id: "900v1", components: {"health@3": (50)}, children: ["7v1"]),
+        (id: "7v1", components: {"links": (leader: "900v1", target: None, squad: [])}),
+    ])"#;
+    let (scene, mut world) = (from_ron(&schema(), text).unwrap(), World::new());
+    let map = schema().merge(&mut world, &scene).unwrap();
+    let boss = map.get(entity(900, 1)).unwrap();
+    assert_eq!(
+        (world.query::<&Links>().single().unwrap().leader, world.get(boss)),
+        (boss, Some(&Health(50)))
+    );
+    let again = serde_json::to_string(&schema().to_text(&scene).unwrap()).unwrap();
+    assert_eq!(from_json(&schema(), &again).unwrap(), scene);
+}
+
+#[test]
+fn an_old_text_migrates() {
+    let schema = Schema::new()
+        .component::<Pos>("place")
+        .renamed("x", "place")
+        .version("place", 2)
+        .migration("place", 1, pos);
+    let text = r#"{"entities": [{"components": {"x": 4.0, "gone": [1, {}]}}], "tables": [["gone"], []], "slots": {}}"#;
+    let (schema, mut world) = (schema.dropped("gone"), World::new());
+    schema.load(&mut world, &from_json(&schema, text).unwrap()).unwrap();
+    assert_eq!(world.query::<&Pos>().single().unwrap(), &pos(4.0));
+}
+
+#[test]
+fn a_mistake_gives_its_place_and_the_known_names() {
+    let error =
+        |entity: &str| from_json(&schema(), &format!("{{\"entities\": [{{}},\n\n{entity}]}}")).unwrap_err();
+    let mistakes: [(&str, &[&str]); 11] = [
+        (r#"{"components": {"poss": {}}}"#, &["`poss`", "[burning, health, links, order, pos, sprite]"]),
+        (r#"{"components": {"pos": {"x": "far", "y": 0}}}"#, &["`pos`", "\"far\"", "expected f32"]),
+        (r#"{"components": {"pos": {"x": 0}}}"#, &["`pos`", "missing field `y`"]),
+        (
+            r#"{"components": {"links": {"leader": "1v1", "taget": "1v1", "squad": []}}}"#,
+            &["`taget`", "target:"],
+        ),
+        (r#"{"components": {"order": "Idel"}}"#, &["`Idel`", "`Idle`"]),
+        (r#"{"components": {"health": 1}}"#, &["`health`", "version 1", "version 3"]),
+        (r#"{"components": {"burning": null, "burning": null}}"#, &["`burning` is given twice"]),
+        (r#"{"components": {"pos@hex": "0011"}}"#, &["`pos@hex`", "end early"]),
+        (r#"{"component": {}}"#, &["`component`", "`components`"]),
+        (r#"{"id": "1v1", "id": "2v1"}"#, &["duplicate field `id`"]),
+        (r#"{"id": "1v0"}"#, &["\"1v0\"", "7v2"]),
+    ];
+    for (entity, parts) in mistakes {
+        assert_says(error(entity), parts);
+        assert_says(error(entity), &["entities[1]", "line 3"]);
+    }
+    let ron = from_ron(&schema(), "(entities: [\n(components: {\"poss\": ()})])").unwrap_err();
+    assert_says(ron, &["2:", "entities[0]", "`poss`", "pos, sprite"]);
+    let ron = from_ron(&schema(), "(entities: [(components: {\"pos\": (x: 1, y: 2, z: 3)})])").unwrap_err();
+    assert_says(ron, &["`z`", "{x:f32,y:f32}"]);
+}
+
+#[test]
+fn an_impossible_text_is_an_error() {
+    let texts = [
+        ("{}", "missing field `entities`"),
+        ("[]", "a world"),
+        (r#"{"format": 2, "entities": []}"#, "format version 2"),
+        (r#"{"entities": [{"id": "1v1"}, {"id": "1v2"}]}"#, "listed twice"),
+        (r#"{"entities": [{"id": "1v1", "children": ["1v1"]}]}"#, "loop"),
+        (r#"{"entities": [{"id": "1v1"}], "slots": {"free": ["1v2"]}}"#, "both live and free"),
+        (r#"{"entities": [], "tables": [["poss"]]}"#, "`poss`"),
+        (r#"{"entities": [], "resources": {"pos": {}}}"#, "[cache, names, player, voices]"),
+    ];
+    for (text, why) in texts {
+        assert_says(from_json(&schema(), text).unwrap_err(), &[why]);
+    }
+}
