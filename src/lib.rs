@@ -1,4 +1,32 @@
-//! Generational arenas, object pools and a deterministic ECS.
+//! Generational arenas, object pools and a deterministic ECS, with exact saves and rollback.
+//!
+//! | For | Start at |
+//! |---|---|
+//! | values of one type behind handles | [`Arena`] |
+//! | reusing objects | [`Pool`], [`EntityPool`], `SharedPool` |
+//! | entities and components | [`World`], [`Query`] |
+//! | systems, run in parallel | [`Schedule`], [`Commands`] |
+//! | saves, rollback and checksums | `Schema`, `Checkpoint` |
+//!
+//! # Promises
+//!
+//! - A stale handle stays dead. Only going back to an earlier state revives it.
+//! - With capacity reserved, a frame makes no heap allocation.
+//! - The same operations give the same world, on any platform and any number of threads.
+//! - A save is never misread, and a bad file leaves the running world as it was.
+//! - There is no `unsafe` code in this crate.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `std` | yes | `SharedPool`, files, timing; without it the crate is `no_std` with `alloc` |
+//! | `parallel` | yes | rayon; without it parallel loops and systems run serially |
+//! | `serde` | yes | `Schema` and all snapshots, and serde for handles, arenas and pools |
+//! | `arbitrary` | no | `Arbitrary` for handles, to fuzz your own game |
+//!
+//! The manual is in the package's `docs` folder.
+
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -76,4 +104,19 @@ mod sealed {
 
     seal!();
     for_tuples!(seal);
+}
+
+/// The manual's examples run as tests.
+#[cfg(all(doctest, feature = "serde", feature = "parallel"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/pools.md")]
+    struct Pools;
+    #[doc = include_str!("../docs/determinism.md")]
+    struct Determinism;
+    #[doc = include_str!("../docs/saves.md")]
+    struct Saves;
 }

@@ -55,7 +55,8 @@ impl Schema {
     /// were when it was saved.
     ///
     /// Capacity, local resources and set-up stay. Add entity pools, `Pool` resources and tracking
-    /// before the load.
+    /// before the load. It reserves only for what the save holds, so if it can raise a pool's
+    /// limit, call [`World::set_pool_limit`] with that limit afterwards.
     ///
     /// # Errors
     ///
