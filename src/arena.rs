@@ -8,6 +8,7 @@ pub use iter::{Drain, IntoIter, Iter, IterMut};
 
 use crate::Error;
 use crate::handle::{Handle, Place, Slots};
+use crate::reserve::expect_room;
 use crate::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::ops::{Index, IndexMut};
@@ -85,9 +86,7 @@ impl<T> Arena<T> {
     ///
     /// If that much memory cannot be had.
     pub fn reserve(&mut self, additional: usize) {
-        if let Err(error) = self.try_reserve(additional) {
-            panic!("cannot reserve room for {additional} more values: {error}");
-        }
+        expect_room(self.try_reserve(additional));
     }
 
     pub(crate) fn try_reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {

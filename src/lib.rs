@@ -40,6 +40,7 @@ mod handle;
 mod name;
 mod pool;
 mod query;
+mod reserve;
 mod schedule;
 #[cfg(feature = "serde")]
 mod sequence;

@@ -5,7 +5,7 @@ use super::{Acquired, Gauge, Overflow, PoolUsage, Refused, Room, least_important
 use crate::Error;
 use crate::arena::{Arena, Iter, IterMut};
 use crate::handle::{Handle, Links, List};
-use crate::storage::checked_reserve;
+use crate::reserve::checked_reserve;
 use alloc::{sync::Arc, vec::Vec};
 use core::ops::{Index, IndexMut};
 use core::{fmt, slice};

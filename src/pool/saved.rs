@@ -1,8 +1,8 @@
 //! Saving a [`Pool`], and loading into one that exists.
 
 use super::Pool;
+use crate::reserve::MAX_RESERVE;
 use crate::sequence::Sequence;
-use crate::storage::MAX_RESERVE;
 use crate::{Arena, Handle};
 use alloc::vec::Vec;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};

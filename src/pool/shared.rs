@@ -3,7 +3,7 @@
 use super::builder::Hooks;
 use super::{Gauge, PoolBuilder, PoolUsage, Room};
 use crate::Error;
-use crate::storage::checked_reserve;
+use crate::reserve::checked_reserve;
 use crate::unwind::Finally;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -16,7 +16,7 @@ pub use param::{Res, ResMut, Scratch, SystemParam};
 pub use system::{IntoSystem, System};
 
 use crate::name::Short;
-use crate::storage::checked_reserve;
+use crate::reserve::checked_reserve;
 use crate::unwind::{Finally, visit_all};
 use crate::{Error, World, threads};
 use alloc::{format, string::String, vec::Vec};

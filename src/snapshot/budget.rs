@@ -3,7 +3,7 @@
 use super::Schema;
 use super::document::SavedKind;
 use super::registry::Entry;
-use crate::storage::checked_reserve;
+use crate::reserve::checked_reserve;
 use crate::{Error, World};
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,8 @@
 use super::codec::{Fault, Sink, encode, encode_all};
 use super::column::{Values, unpack};
 use super::document::Head;
-use crate::storage::{Cell, Cells, Component, checked_reserve, expect_room, type_key};
+use crate::reserve::{checked_reserve, expect_room};
+use crate::storage::{Cell, Cells, Component, type_key};
 use crate::world::{ChangeRecord, Channel, Resource};
 use crate::{Error, Pool, PoolState};
 use core::{any::Any, marker::PhantomData};

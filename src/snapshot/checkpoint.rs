@@ -1,7 +1,8 @@
 //! Checkpoints: copies of a world's state in memory.
 
 use super::Schema;
-use crate::storage::{Storage, expect_room};
+use crate::reserve::expect_room;
+use crate::storage::Storage;
 use crate::{Error, World};
 use core::fmt;
 

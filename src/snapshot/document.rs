@@ -5,7 +5,7 @@ use super::limits::{Limits, within};
 use super::writer::{self, FORMAT, MAGIC, Tag, Writer, cell_tag};
 use crate::Error;
 use crate::handle::{Entity, Key};
-use crate::storage::MAX_RESERVE;
+use crate::reserve::MAX_RESERVE;
 use crate::world::ChangeLists;
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use xxhash_rust::xxh3::xxh3_64;

@@ -5,7 +5,7 @@ use super::census::Census;
 use super::document::{Document, PoolDoc, Relations};
 use super::image::Reading;
 use crate::handle::Place;
-use crate::storage::expect_room;
+use crate::reserve::expect_room;
 use crate::unwind::Finally;
 use crate::world::{Lifetimes, Timeline};
 use crate::{Entity, Error, Hierarchy, World};

@@ -26,7 +26,6 @@ mod store;
 mod tables;
 
 pub use bundle::{Bundle, BundleColumns};
-pub(crate) use capacity::{MAX_RESERVE, checked_reserve, expect_room};
 pub(crate) use cells::{Cell, Cells, Fill};
 pub(crate) use id_map::{IdMap, type_key};
 pub use spawn::{Spawned, Spawner};

@@ -1,7 +1,8 @@
 //! Reserving and freeing a world's memory. Nothing here changes game state.
 
 use super::World;
-use crate::storage::{Bundle, expect_room};
+use crate::reserve::expect_room;
+use crate::storage::Bundle;
 use alloc::collections::TryReserveError;
 
 impl World {

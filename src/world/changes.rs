@@ -4,7 +4,8 @@
 
 use super::World;
 use crate::handle::{BySlot, Entity};
-use crate::storage::{Cell, Component, Storage, expect_room};
+use crate::reserve::expect_room;
+use crate::storage::{Cell, Component, Storage};
 use crate::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 

@@ -1,7 +1,8 @@
 //! Events: sent in one tick, read in the next, then dropped.
 
 use super::World;
-use crate::storage::{Cell, Component, Fill, Storage, expect_room};
+use crate::reserve::expect_room;
+use crate::storage::{Cell, Component, Fill, Storage};
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::slice;
 

@@ -3,7 +3,7 @@
 use super::World;
 use crate::Error;
 use crate::handle::{BySlot, Entity, Links, List, Slots};
-use crate::storage::expect_room;
+use crate::reserve::expect_room;
 use alloc::collections::TryReserveError;
 use core::fmt;
 

@@ -3,7 +3,7 @@
 use super::World;
 use crate::handle::{BySlot, Entity, SideTable};
 use crate::query::QueryFilter;
-use crate::storage::expect_room;
+use crate::reserve::expect_room;
 use alloc::collections::TryReserveError;
 use core::{fmt, marker::PhantomData};
 
