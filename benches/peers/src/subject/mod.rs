@@ -2,6 +2,7 @@
 
 mod containers;
 mod entities;
+#[cfg(feature = "snapshots")]
 mod snapshots;
 mod systems;
 #[cfg(feature = "full")]
@@ -16,6 +17,7 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld", role: Role::Subject, enter },
     Contender { name: "slotworld-serial", role: Role::Reference, enter: serial },
     Contender { name: "slotworld-fresh", role: Role::Reference, enter: systems::fresh },
+    #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-save", role: Role::Reference, enter: snapshots::save_as_checksum },
 ];
 
@@ -24,6 +26,7 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         parallel,
         entities::enter,
         systems::enter,
+        #[cfg(feature = "snapshots")]
         snapshots::enter,
         containers::enter,
         #[cfg(feature = "full")]
