@@ -119,9 +119,12 @@ impl Schedule {
         }
         self.fault = self.fault.or(fault);
 
-        let same = |node: &&Node| node.system.name.split('#').next() == system.name.split('#').next();
-        if let twins @ 1.. = self.nodes().filter(same).count() {
-            system.name = format!("{}#{}", system.name, twins + 1);
+        let name = system.name.clone();
+        let same = |node: &&Node| node.system.name.split('#').next() == name.split('#').next();
+        let mut twins = self.nodes().filter(same).count();
+        while self.nodes().any(|node| node.system.name == system.name) {
+            twins += 1;
+            system.name = format!("{name}#{twins}");
         }
 
         let open = self.stages.iter().rposition(|stage| stage.flushes).map_or(0, |last| last + 1);

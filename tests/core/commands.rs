@@ -218,3 +218,25 @@ fn a_parallel_loop_inside_another_keeps_row_order() {
         assert!(world.events::<Hit>().pending().iter().map(|hit| hit.0).eq(0..900));
     });
 }
+
+#[test]
+fn a_panic_in_a_parallel_loop_drops_the_commands_of_every_thread() {
+    fn fire(mut guns: Query<&mut Vel>, jammed: Res<Score>, mut commands: Commands) {
+        let crowd = Crowd::for_rows(300);
+        guns.par_for_each_with(&mut commands, |commands, gun| {
+            crowd.join();
+            commands.spawn((Pos(gun.0),));
+            assert!(gun.0 != jammed.0, "jammed");
+        });
+    }
+    same_on_any_threads(|| {
+        let (mut world, mut schedule) = (World::new(), Schedule::new());
+        world.spawn_batch((0..300).map(|n| (Vel(n),)));
+        world.insert_resource(Score(250));
+        assert_eq!(panic_message(|| schedule.add(fire).run(&mut world)), "jammed");
+        world.check_invariants().unwrap();
+        world.insert_resource(Score(-1));
+        schedule.run(&mut world).unwrap();
+        assert!(positions(&world).into_iter().eq(0..300));
+    });
+}

@@ -275,3 +275,10 @@ fn a_schedule_can_run_inside_a_system_of_another_with_the_same_system_in_both() 
     (0..2).for_each(|_| outer.run(&mut world).unwrap());
     assert_eq!(positions(&world), [1, 0, 2, 1]);
 }
+
+#[test]
+fn a_numbered_name_is_never_given_twice() {
+    let mut schedule = Schedule::new();
+    schedule.add((|| ()).named("wave#2")).add((|| ()).named("wave")).add((|| ()).named("wave"));
+    assert_eq!(format!("{schedule:?}"), r#"["wave#2", "wave", "wave#3"]"#);
+}
