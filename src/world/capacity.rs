@@ -1,6 +1,7 @@
 //! Reserving and freeing a world's memory. Nothing here changes game state.
 
 use super::World;
+use super::pools::PoolEntry;
 use crate::reserve::expect_room;
 use crate::storage::Bundle;
 use alloc::collections::TryReserveError;
@@ -60,6 +61,9 @@ impl World {
         if !self.pools.list.is_empty() {
             // If this fails, the arrays grow as they go.
             let _ = self.fit_slot_arrays();
+        }
+        if self.pools.list.iter().any(PoolEntry::sets_lifetimes) {
+            self.reserve_lifetimes();
         }
     }
 }

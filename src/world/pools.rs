@@ -49,6 +49,10 @@ pub(crate) struct PoolEntry {
 }
 
 impl PoolEntry {
+    pub(super) fn sets_lifetimes(&self) -> bool {
+        self.settings.lifetime.is_some()
+    }
+
     /// Takes a despawned member's value if the prefab reuses that type.
     pub(super) fn recycle(&mut self, store: &mut dyn Store, position: usize, row: usize) -> bool {
         let mut recycled = self.settings.parts.iter_mut().filter(|part| part.recycled);

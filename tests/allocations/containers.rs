@@ -134,3 +134,18 @@ pub fn the_errors_of_normal_play() {
         assert!(world.spawn_from(pool, ()).is_err() && world.remove::<char>(a).is_none());
     });
 }
+
+pub fn pools_after_shrinking() {
+    let mut world = World::new();
+    let bullets = EntityPool::new("bullets", 50).with_recycled(buffer, Vec::clear).lifetime(1);
+    let bullets = world.add_pool(bullets).unwrap();
+    let mut pool = Pool::builder(50, buffer, Vec::clear).overflow(Overflow::RecycleOldest).build().unwrap();
+    world.shrink_to_fit();
+    pool.shrink_to_fit();
+    assert_no_allocation(|| {
+        assert_eq!((0..60).filter(|_| world.spawn_from(bullets, ()).is_ok()).count(), 50);
+        world.tick();
+        (0..60).for_each(|_| _ = pool.acquire().unwrap());
+        pool.clear();
+    });
+}

@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         containers::a_pool_under_every_policy,
         containers::an_entity_pool_under_every_policy,
         containers::a_shared_pool,
+        containers::pools_after_shrinking,
         containers::copying_an_arena_or_a_pool_over_its_clone,
         containers::disabling_and_enabling,
         containers::the_errors_of_normal_play,
