@@ -6,6 +6,8 @@ use alloc::boxed::Box;
 use core::fmt;
 
 pub(super) struct Hooks<T> {
+    /// The limit that the pool is built with.
+    pub(super) limit: usize,
     create: Box<dyn Fn() -> T + Send + Sync>,
     pub(super) reset: Box<dyn Fn(&mut T) + Send + Sync>,
     validate: Option<Box<dyn Fn(&T) -> bool + Send + Sync>>,
@@ -48,7 +50,6 @@ impl<T> Hooks<T> {
 /// The settings of a [`Pool`] or a `SharedPool`. It comes from [`Pool::builder`].
 #[must_use = "call `build` to get the pool"]
 pub struct PoolBuilder<T> {
-    pub(super) limit: usize,
     pub(super) overflow: Overflow,
     pub(super) hooks: Hooks<T>,
 }
@@ -64,8 +65,8 @@ impl<T> Pool<T> {
         reset: impl Fn(&mut T) + Send + Sync + 'static,
     ) -> PoolBuilder<T> {
         let (create, reset) = (Box::new(create), Box::new(reset));
-        let hooks = Hooks { create, reset, validate: None, destroy: None, importance: None };
-        PoolBuilder { limit, overflow: Overflow::Refuse, hooks }
+        let hooks = Hooks { limit, create, reset, validate: None, destroy: None, importance: None };
+        PoolBuilder { overflow: Overflow::Refuse, hooks }
     }
 }
 
@@ -96,7 +97,7 @@ impl<T> PoolBuilder<T> {
     }
 
     pub(super) fn gauge(&self) -> Result<Gauge, Error> {
-        Gauge::new(self.limit, self.overflow, self.hooks.importance.is_some())
+        Gauge::new(self.hooks.limit, self.overflow, self.hooks.importance.is_some())
     }
 
     /// Makes the pool and its objects. A limit of zero is allowed.
@@ -107,7 +108,7 @@ impl<T> PoolBuilder<T> {
     /// the settings contradict each other.
     pub fn build(self) -> Result<Pool<T>, Error> {
         let mut pool = Pool::empty(self.gauge()?, self.hooks.into());
-        pool.set_limit(self.limit)?;
+        pool.set_limit(pool.hooks.limit)?;
         Ok(pool)
     }
 }
@@ -115,6 +116,6 @@ impl<T> PoolBuilder<T> {
 impl<T> fmt::Debug for PoolBuilder<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut builder = f.debug_struct("PoolBuilder");
-        builder.field("limit", &self.limit).field("overflow", &self.overflow).finish_non_exhaustive()
+        builder.field("limit", &self.hooks.limit).field("overflow", &self.overflow).finish_non_exhaustive()
     }
 }

@@ -75,6 +75,11 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for PoolState<T> {
 }
 
 impl<T> Pool<T> {
+    /// Goes back to the state that it was built in: for a save that does not have this pool.
+    pub(crate) fn restart(&mut self) {
+        self.load(PoolState(Saved { limit: self.hooks.limit as u64, live: Arena::new(), ages: Vec::new() }));
+    }
+
     /// Replaces the live objects, their handles and the limit with saved ones. The objects that
     /// were live are released. Hooks, policy, counters and capacity stay.
     ///

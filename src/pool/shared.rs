@@ -51,7 +51,7 @@ impl<T> PoolBuilder<T> {
         }
         let state = Mutex::new(State { dormant: Vec::new(), gauge: self.gauge()? });
         let pool = SharedPool(Arc::new(Shared { state, hooks: self.hooks }));
-        pool.set_limit(self.limit)?;
+        pool.set_limit(pool.0.hooks.limit)?;
         Ok(pool)
     }
 }

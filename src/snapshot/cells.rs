@@ -108,7 +108,7 @@ impl<T: Component + Clone + Serialize> CellOps for Saved<Pool<T>> {
 
     fn vacate(&self, cell: &mut dyn Cell) {
         if let Some(Resource(Some(pool))) = (cell as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>() {
-            pool.clear();
+            pool.restart();
         }
     }
 

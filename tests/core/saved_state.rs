@@ -155,3 +155,18 @@ fn a_loop_of_parents_in_a_file_is_refused_with_nothing_changed() {
         assert_eq!(schema().checksum(&world).unwrap(), before);
     }
 }
+
+#[test]
+fn pools_that_a_save_does_not_have_come_out_the_same_whatever_was_played_before() {
+    let schema = schema().pool::<Hits>("sounds");
+    let from_before_the_pools = schema.save(&World::new()).unwrap();
+    let [fresh, played] = [0, 9].map(|spawns| {
+        let mut world = pooled_world(Overflow::Grow);
+        let mut sounds = Pool::builder(2, Hits::default, |_| ()).overflow(Overflow::Grow).build().unwrap();
+        (0..spawns).for_each(|_| _ = (fire(&mut world), sounds.acquire()));
+        world.insert_resource(sounds);
+        schema.load(&mut world, &from_before_the_pools).unwrap();
+        world
+    });
+    assert_eq!(schema.diff(&fresh, &played).unwrap(), []);
+}
