@@ -103,7 +103,7 @@ impl<T> Arena<T> {
     }
 
     /// Adds a value at the end.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, value: T) -> Handle<T> {
         let handle = Handle::new(self.slots.insert(place(self.values.len())));
         self.handles.push(handle);
@@ -127,13 +127,15 @@ impl<T> Arena<T> {
     }
 
     /// Takes a value out and kills its handle.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
         let row = self.slots.get(handle.key)?.row();
         self.slots.remove(handle.key);
-        self.handles.swap_remove(row);
-        if let Some(moved) = self.handles.get(row) {
-            self.slots.set(moved.key, place(row));
+        if let Some(last) = self.handles.pop()
+            && let Some(vacated) = self.handles.get_mut(row)
+        {
+            *vacated = last;
+            self.slots.set(last.key, place(row));
         }
         Some(self.values.swap_remove(row))
     }

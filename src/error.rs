@@ -296,7 +296,7 @@ impl fmt::Display for Error {
                 )
             }
             Self::PartialSave => {
-                f.write_str("the save holds chosen entities, not a whole world; use `merge`")
+                f.write_str("the save holds chosen entities, not a whole world; use `merge`, or give its text form a `slots` key")
             }
             Self::EmptyCheckpoint => f.write_str("the checkpoint is empty; capture a world into it first"),
             Self::MissingFrame { frame } => {

@@ -83,7 +83,7 @@ pub mod prelude {
     #[cfg(feature = "std")]
     pub use crate::SharedPool;
     pub use crate::{
-        Arena, Changes, Commands, Entity, EntityPool, EventReader, EventWriter, Handle, Hierarchy,
+        Arena, Changes, Commands, Entity, EntityPool, EventReader, EventWriter, FixedStep, Handle, Hierarchy,
         IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool, PoolId, Query, Res, ResMut,
         Schedule, Scratch, SideTable, With, WithDisabled, Without, World,
     };

@@ -48,6 +48,27 @@ pub(crate) fn warm_up() {
     rayon::broadcast(|_| ());
 }
 
+pub(crate) use probe::Probe;
+
+#[cfg(feature = "parallel")]
+mod probe;
+
+#[cfg(not(feature = "parallel"))]
+mod probe {
+    /// There are no other threads.
+    pub(crate) enum Probe {}
+
+    impl Probe {
+        pub(crate) fn start(_rows: usize) -> Option<Self> {
+            None
+        }
+
+        pub(crate) fn repays(self, _parts: usize) -> bool {
+            match self {}
+        }
+    }
+}
+
 pub(crate) use clock::Stopwatch;
 
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]

@@ -6,19 +6,20 @@ use core::ops::{Deref, DerefMut};
 pub(crate) struct Finally<T, F: FnMut(&mut T)> {
     value: T,
     finish: F,
-    armed: bool,
 }
 
 impl<T, F: FnMut(&mut T)> Finally<T, F> {
     #[inline(always)]
     pub(crate) fn new(value: T, finish: F) -> Self {
-        Self { value, finish, armed: true }
+        Self { value, finish }
     }
 
-    /// Skips the function. Called last, this makes it run on a panic only.
+    /// Skips the function. Called last, this makes it run on a panic only. The value and the
+    /// function are forgotten, so they must only borrow.
     #[inline(always)]
-    pub(crate) fn cancel(mut self) {
-        self.armed = false;
+    pub(crate) fn cancel(self) {
+        const { assert!(!core::mem::needs_drop::<(T, F)>()) };
+        core::mem::forget(self);
     }
 }
 
@@ -41,9 +42,7 @@ impl<T, F: FnMut(&mut T)> DerefMut for Finally<T, F> {
 impl<T, F: FnMut(&mut T)> Drop for Finally<T, F> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.armed {
-            (self.finish)(&mut self.value);
-        }
+        (self.finish)(&mut self.value);
     }
 }
 

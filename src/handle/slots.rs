@@ -1,7 +1,8 @@
 //! The slot table: it mints keys, and maps each live one to the place of its value.
 
-use super::Key;
-use alloc::collections::TryReserveError;
+use super::{Entity, Key};
+use alloc::{collections::TryReserveError, vec::Vec};
+use core::ops::Range;
 use slotmap::{DefaultKey, SlotMap};
 
 const TOP_BIT: u32 = 1 << 31;
@@ -133,33 +134,53 @@ impl Slots {
         self.map[key.to_slotmap()] = place;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, place: Place) -> Key {
-        match self.next_free {
-            Some(key) => {
-                self.next_free = core::mem::replace(&mut self.map[key.to_slotmap()], place).next_free();
-                self.free -= 1;
-                key
-            }
-            None => {
-                assert!(self.map.len() < Self::MAX, "more than 2^31 - 1 slots");
-                Key::from_slotmap(self.map.insert(place))
-            }
-        }
+        let Some(key) = self.next_free else { return self.insert_new(place) };
+        self.next_free = core::mem::replace(&mut self.map[key.to_slotmap()], place).next_free();
+        self.free -= 1;
+        key
+    }
+
+    /// Appends to `keys` what `insert` would give for each of these enabled rows of a table.
+    #[inline]
+    pub(crate) fn insert_rows(&mut self, table: usize, rows: Range<usize>, keys: &mut Vec<Entity>) {
+        let place = |row| Place::new(table, row, true);
+        let (reused, mut next) = (rows.len().min(self.free), self.next_free);
+        keys.extend((rows.start..rows.start + reused).map(|row| {
+            let key = next.expect("the free list is as long as its count");
+            next = core::mem::replace(&mut self.map[key.to_slotmap()], place(row)).next_free();
+            Entity(key)
+        }));
+        (self.next_free, self.free) = (next, self.free - reused);
+        let fresh = rows.start + reused..rows.end;
+        assert!(self.map.len() + fresh.len() <= Self::MAX, "more than 2^31 - 1 slots");
+        self.map.reserve(fresh.len());
+        keys.extend(fresh.map(|row| Entity(Key::from_slotmap(self.map.insert(place(row))))));
+    }
+
+    #[inline]
+    fn insert_new(&mut self, place: Place) -> Key {
+        assert!(self.map.len() < Self::MAX, "more than 2^31 - 1 slots");
+        Key::from_slotmap(self.map.insert(place))
     }
 
     /// Kills a live key. A slot that has used its last generation retires.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, key: Key) {
         debug_assert!(self.get(key).is_some());
         if key.generation() == Key::LAST_GENERATION {
-            self.set(key, Place::RETIRED);
-            self.retired += 1;
-        } else {
-            self.map.remove(key.to_slotmap());
-            self.next_free = Some(Key::from_slotmap(self.map.insert(Place::free(self.next_free))));
-            self.free += 1;
+            return self.retire(key);
         }
+        self.map.remove(key.to_slotmap());
+        self.next_free = Some(Key::from_slotmap(self.map.insert(Place::free(self.next_free))));
+        self.free += 1;
+    }
+
+    #[cold]
+    fn retire(&mut self, key: Key) {
+        self.set(key, Place::RETIRED);
+        self.retired += 1;
     }
 
     /// The keys that the free slots will hand out, in order.

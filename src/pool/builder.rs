@@ -30,18 +30,20 @@ impl<T> Hooks<T> {
     }
 
     /// The dormant object if there is one and it is valid, and otherwise a new one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wake(&self, dormant: Option<T>) -> T {
         match dormant {
-            Some(object) if self.validate.as_ref().is_none_or(|valid| valid(&object)) => object,
-            unfit => self.replace(unfit),
+            Some(object) if self.validate.is_none() => object,
+            dormant => self.vet(dormant),
         }
     }
 
-    #[cold]
-    fn replace(&self, unfit: Option<T>) -> T {
-        if let Some(object) = unfit {
-            self.destroy(object);
+    #[inline(never)]
+    fn vet(&self, dormant: Option<T>) -> T {
+        match dormant {
+            Some(object) if self.validate.as_ref().is_none_or(|valid| valid(&object)) => return object,
+            Some(object) => self.destroy(object),
+            None => {}
         }
         self.create()
     }

@@ -6,6 +6,7 @@ use crate::Error;
 use crate::arena::{Arena, Iter, IterMut};
 use crate::handle::{Handle, Links, List};
 use crate::reserve::checked_reserve;
+use crate::unwind::Finally;
 use alloc::{sync::Arc, vec::Vec};
 use core::ops::{Index, IndexMut};
 use core::{fmt, slice};
@@ -96,6 +97,24 @@ impl<T> Pool<T> {
     #[inline]
     pub fn acquire_with(&mut self, init: impl FnOnce(&mut T)) -> Result<Acquired<Handle<T>>, Refused<()>> {
         let room = self.gauge.room();
+        if room != Room::Free {
+            return self.acquire_when_full(init, room);
+        }
+        let object = self.hooks.wake(self.dormant.pop());
+        let handle = self.enter(object);
+        // Setting the object up in its place saves a copy that would stall on `init`'s writes.
+        let mut pool = Finally::new(self, |pool| drop(pool.leave(handle)));
+        pool.live.as_mut_slice().last_mut().map(init);
+        pool.cancel();
+        Ok(Acquired { handle, evicted: None })
+    }
+
+    #[inline(never)]
+    fn acquire_when_full(
+        &mut self,
+        init: impl FnOnce(&mut T),
+        room: Room,
+    ) -> Result<Acquired<Handle<T>>, Refused<()>> {
         if room == Room::None {
             return Err(self.gauge.refuse(()));
         }
@@ -131,10 +150,23 @@ impl<T> Pool<T> {
                 return Err(self.gauge.refuse(object));
             }
         }
+        Ok(Acquired { handle: self.enter(object), evicted })
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, object: T) -> Handle<T> {
         let handle = self.live.insert(object);
         self.ages.add(handle);
         self.gauge.set_live(self.live.len());
-        Ok(Acquired { handle, evicted })
+        handle
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, handle: Handle<T>) -> Option<T> {
+        let object = self.live.remove(handle)?;
+        self.ages.remove(handle);
+        self.gauge.usage.live -= 1;
+        Some(object)
     }
 
     fn evict_for(&mut self, newcomer: &T, room: Room) -> Option<Handle<T>> {
@@ -154,9 +186,7 @@ impl<T> Pool<T> {
     /// Resets an object, keeps it for reuse and kills its handle. `false` if the handle is stale.
     #[inline]
     pub fn release(&mut self, handle: Handle<T>) -> bool {
-        let Some(object) = self.live.remove(handle) else { return false };
-        self.ages.remove(handle);
-        self.gauge.usage.live -= 1;
+        let Some(object) = self.leave(handle) else { return false };
         put_to_rest(&self.hooks, &mut self.dormant, object);
         true
     }
@@ -356,10 +386,12 @@ impl<T> Pool<T> {
     }
 }
 
-#[inline]
-fn put_to_rest<T>(hooks: &Hooks<T>, dormant: &mut Vec<T>, mut object: T) {
-    (hooks.reset)(&mut object);
+#[inline(always)]
+fn put_to_rest<T>(hooks: &Hooks<T>, dormant: &mut Vec<T>, object: T) {
     dormant.push(object);
+    let mut dormant = Finally::new(dormant, |dormant| drop(dormant.pop()));
+    dormant.last_mut().map(&hooks.reset);
+    dormant.cancel();
 }
 
 impl<T: Clone> Clone for Pool<T> {

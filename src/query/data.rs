@@ -245,7 +245,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
         (0, lent)
     }
 
-    #[inline]
+    #[inline(always)]
     fn swap_lent(
         types: &Types,
         stores: &mut [Box<dyn Store>],
@@ -255,9 +255,11 @@ impl<'x, T: Component> QueryData for &'x mut T {
         if let Some(id) = types.id::<T>() {
             let columns = columns_mut::<T>(&mut *stores[id]);
             if Vec::len(lent) < Vec::len(columns) {
-                lent.resize_with(Vec::len(columns), Vec::new);
+                Store::set_width(lent, Vec::len(columns));
             }
-            tables.for_each(|table| swap(&mut columns[table], &mut lent[table]));
+            for table in tables {
+                swap(&mut columns[table], &mut lent[table]);
+            }
         }
     }
 

@@ -95,7 +95,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// Swaps the columns that this query writes between the storage and `lent`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent) {
         let types = &storage.stores.types;
         let tables = Matches::<(D::Required, F)>::of(types, storage.tables.ranked());

@@ -6,7 +6,7 @@
 
 use super::iter::{Chunk, QueryIter};
 use super::{Query, QueryData, QueryFilter};
-use crate::threads::{self, Stopwatch};
+use crate::threads::{self, Probe};
 
 const CHUNKS: usize = 100;
 const WAVE: usize = 128;
@@ -19,18 +19,22 @@ pub(crate) struct Started<'a, D: QueryData, F: QueryFilter> {
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Started<'a, D, F> {
-    #[inline]
-    pub(crate) fn new(mut rest: QueryIter<'a, D, F>, mut first: impl FnMut(Chunk<'a, D>)) -> Self {
-        let chunk_rows = rest.len().div_ceil(CHUNKS);
-        let (watch, mut left) = (Stopwatch::start(), chunk_rows);
+    #[inline(always)]
+    pub(crate) fn new(
+        mut rest: QueryIter<'a, D, F>,
+        probe: Option<Probe>,
+        mut first: impl FnMut(Chunk<'a, D>),
+    ) -> Self {
+        let rows = rest.len();
+        let chunk_rows = rows.div_ceil(CHUNKS);
+        let mut left = chunk_rows;
         while left > 0
             && let Some(chunk) = rest.next_chunk(left)
         {
             left -= chunk.len;
             first(chunk);
         }
-        let repays = watch.elapsed().is_none_or(|time| threads::repay(time * CHUNKS as u32));
-        Self { rest, parallel: repays && threads::count() > 1, chunk_rows }
+        Self { rest, parallel: probe.is_some_and(|probe| probe.repays(rows / chunk_rows)), chunk_rows }
     }
 
     /// Hands over the remaining chunks, in order, a wave at a time. No wave is empty.
@@ -74,10 +78,20 @@ fn tree<'a, D: QueryData, A: Send>(
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits every item, on rayon's threads if the loop is long enough to gain by it.
     ///
-    /// The loop times its first hundredth to decide. Without the `parallel` feature it is serial.
+    /// The loop times its first hundredth to decide. One that proves very short is not timed for
+    /// its next 15 runs, unless it doubles. Without the `parallel` feature it is serial.
     #[inline]
+    #[track_caller]
     pub fn par_for_each<'s>(&'s mut self, visit: impl Fn(D::Item<'s>) + Sync) {
-        let started = Started::new(self.iter_mut(), |chunk| chunk.for_each(&visit));
+        match Probe::start(self.count()) {
+            None => self.for_each(visit),
+            probe => self.probe_for_each(probe, visit),
+        }
+    }
+
+    #[inline(never)]
+    fn probe_for_each<'s>(&'s mut self, probe: Option<Probe>, visit: impl Fn(D::Item<'s>) + Sync) {
+        let started = Started::new(self.iter_mut(), probe, |chunk| chunk.for_each(&visit));
         if started.parallel {
             started.waves(|wave| tree(wave, true, &|chunk| chunk.for_each(&visit), &|(), ()| ()));
         } else {
@@ -98,6 +112,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// let total = world.query::<&f32>().par_fold(|| 0.0, |sum, mass| sum + mass, |a, b| a + b);
     /// assert_eq!(total, 5050.0);
     /// ```
+    #[track_caller]
     pub fn par_fold<'s, A: Send>(
         &'s mut self,
         init: impl Fn() -> A + Sync,
@@ -112,7 +127,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 None => part,
             });
         };
-        let started = Started::new(self.iter_mut(), |chunk| add(leaf(chunk)));
+        let probe = Probe::start(self.count());
+        let started = Started::new(self.iter_mut(), probe, |chunk| add(leaf(chunk)));
         let parallel = started.parallel;
         started.waves(|wave| add(tree(wave, parallel, &leaf, &combine)));
         total.unwrap_or_else(init)

@@ -243,6 +243,7 @@ fn spread<'s, D: QueryData>(
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// [`par_for_each`](Self::par_for_each) with commands. They apply in row order, whichever
     /// thread issued them. Inside another such loop it is serial.
+    #[track_caller]
     pub fn par_for_each_with<'s>(
         &'s mut self,
         commands: &mut Commands<'_>,
@@ -252,7 +253,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         queue.add_helpers();
         let (main, helpers) = queue.lanes.split_first_mut().expect("a main lane");
         let mut serial = Commands(Sink::Lane(main));
-        let started = Started::new(self.iter_mut(), |chunk| chunk.for_each(|item| visit(&mut serial, item)));
+        let probe = threads::Probe::start(self.count());
+        let started =
+            Started::new(self.iter_mut(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));
         if started.parallel && !helpers.is_empty() {
             started.waves(|wave| {
                 spread(wave, helpers, &visit);

@@ -119,7 +119,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
         D::borrows(&mut |borrow| access.component(borrow, <(D::Required, F)>::clauses()));
     }
 
-    #[inline]
+    #[inline(always)]
     fn swap(lent: &mut D::Lent, world: &mut World) {
         Query::<D, F>::swap_lent(&mut world.storage, lent);
     }
@@ -314,7 +314,7 @@ macro_rules! params {
                 Ok(())
             }
 
-            #[inline]
+            #[inline(always)]
             fn swap(state: &mut Self::State, world: &mut World) {
                 $($T::swap(&mut state.$i, world);)*
             }

@@ -84,20 +84,33 @@ impl Node {
     }
 
     #[inline]
-    fn run_shared(&mut self, world: &World, timed: bool) {
+    fn run_alone(&mut self, world: &mut World, timed: bool) {
         self.run(timed, |work, queue| match work {
-            Work::Shared(body) => body.run(Context { world, queue }).map(|_| ()),
-            Work::Exclusive(_) => unreachable!("an exclusive system has a stage to itself"),
+            Work::Shared(body) => body.run_alone(world, queue).map(|_| ()),
+            Work::Exclusive(function) => function(world),
         });
     }
 }
 
-fn run_side_by_side(nodes: &mut [Node], world: &World) {
+/// Lends each system what it writes, and takes it back even after a panic.
+fn run_side_by_side(nodes: &mut [Node], world: &mut World) {
+    nodes.iter_mut().for_each(|node| node.swap(world));
+    let mut lent = Finally::new((nodes, world), |(nodes, world)| {
+        nodes.iter_mut().for_each(|node| node.swap(world));
+    });
+    let (nodes, world) = &mut *lent;
+    fork(nodes, world);
+}
+
+fn fork(nodes: &mut [Node], world: &World) {
     if let [node] = nodes {
-        return node.run_shared(world, true);
+        return node.run(true, |work, queue| match work {
+            Work::Shared(body) => body.run(Context { world, queue }).map(|_| ()),
+            Work::Exclusive(_) => unreachable!("an exclusive system has a stage to itself"),
+        });
     }
     let (left, right) = nodes.split_at_mut(nodes.len() / 2);
-    threads::join(true, || run_side_by_side(left, world), || run_side_by_side(right, world));
+    threads::join(true, || fork(left, world), || fork(right, world));
 }
 
 /// How the last run of a stage went.
@@ -125,31 +138,16 @@ impl Stage {
 
     pub(super) fn run(&mut self, world: &mut World, parallelism: Parallelism, timed: bool) {
         self.nodes.iter_mut().for_each(|node| node.start(world));
-        if let [node] = &mut self.nodes[..]
-            && node.system.access.writes_world
-        {
-            return node.run(timed, |work, _| match work {
-                Work::Exclusive(function) => function(world),
-                Work::Shared(_) => unreachable!("only an exclusive system writes the world"),
-            });
-        }
         let adapts = parallelism == Parallelism::Auto && self.nodes.len() > 1;
         let wanted = parallelism == Parallelism::Always || adapts && self.cost == Cost::Spread;
         let parallel = wanted && self.nodes.len() > 1 && threads::count() > 1;
         let timed = timed || adapts && self.cost != Cost::Cheap;
         let watch = (adapts && !timed).then(Stopwatch::start);
 
-        self.nodes.iter_mut().for_each(|node| node.swap(world));
-        let mut lent = Finally::new((&mut self.nodes, world), |(nodes, world)| {
-            nodes.iter_mut().for_each(|node| node.swap(world));
-        });
-        let (nodes, world) = &mut *lent;
         match parallel {
-            true => run_side_by_side(nodes, world),
-            false => nodes.iter_mut().for_each(|node| node.run_shared(world, timed)),
+            true => run_side_by_side(&mut self.nodes, world),
+            false => self.nodes.iter_mut().for_each(|node| node.run_alone(world, timed)),
         }
-        drop(lent);
-
         if adapts {
             self.cost = self.judge(watch.map(|watch| watch.elapsed()));
         }

@@ -5,7 +5,8 @@ use super::param::{Context, Missing, SystemParam};
 use crate::name::Short;
 use crate::storage::{Bundle, Stores};
 use crate::tuples::for_tuples;
-use crate::world::World;
+use crate::unwind::Finally;
+use crate::world::{Queue, World};
 use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
 use core::{any::type_name, fmt, marker::PhantomData};
 
@@ -62,37 +63,52 @@ pub(super) trait Body: Send {
     fn ready(&self, world: &mut World) -> Result<(), Missing>;
     fn swap(&mut self, world: &mut World);
     fn run(&mut self, context: Context<'_>) -> Result<bool, Failure>;
+    /// Swaps, runs and swaps back in one virtual call.
+    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue>) -> Result<bool, Failure>;
 }
 
-struct FunctionBody<Func, P: SystemParam, Out> {
+struct FunctionBody<Func, P: SystemParam, Out, Finish> {
     function: Func,
     state: P::State,
-    finish: fn(Out) -> Result<bool, Failure>,
-    params: PhantomData<fn(P)>,
+    finish: Finish,
+    params: PhantomData<fn(P) -> Out>,
 }
 
-impl<Func: Function<P, Out>, P: SystemParam, Out> Body for FunctionBody<Func, P, Out> {
+impl<Func, P: SystemParam, Out, Finish> Body for FunctionBody<Func, P, Out, Finish>
+where
+    Func: Function<P, Out>,
+    Finish: Fn(Out) -> Result<bool, Failure> + Send,
+{
     fn ready(&self, world: &mut World) -> Result<(), Missing> {
         P::ready(world)
     }
 
+    #[inline(always)]
     fn swap(&mut self, world: &mut World) {
         P::swap(&mut self.state, world);
     }
 
+    #[inline(always)]
     fn run(&mut self, Context { world, queue }: Context<'_>) -> Result<bool, Failure> {
         (self.finish)(self.function.call(P::get(&mut self.state, &mut Context { world, queue })))
+    }
+
+    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue>) -> Result<bool, Failure> {
+        self.swap(world);
+        let mut lent = Finally::new((self, world), |(body, world)| body.swap(world));
+        let (body, world) = &mut *lent;
+        body.run(Context { world, queue })
     }
 }
 
 fn body<Func: Function<P, Out>, P: SystemParam + 'static, Out: 'static>(
     function: Func,
-    finish: fn(Out) -> Result<bool, Failure>,
+    finish: impl Fn(Out) -> Result<bool, Failure> + Send + 'static,
 ) -> (Box<dyn Body>, Access) {
     let mut access = Access::default();
     P::access(&mut access);
     let state = P::State::default();
-    (Box::new(FunctionBody::<Func, P, Out> { function, state, finish, params: PhantomData }), access)
+    (Box::new(FunctionBody::<Func, P, Out, _> { function, state, finish, params: PhantomData }), access)
 }
 
 pub(super) enum Work {

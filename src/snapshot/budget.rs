@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 /// The peak sizes of a play-test, with headroom, by schema name. Ship it in any serde format, and
 /// [apply](Schema::apply_budget) it at start-up or per level. It is never part of the game's state.
+/// It covers only what the play-test did, so include the worst bursts, or reserve for them by hand.
 ///
 /// ```
 /// use slotworld::prelude::*;

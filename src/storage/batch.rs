@@ -93,6 +93,17 @@ impl Storage {
         })
     }
 
+    /// Despawns a table's entities from the last one back, for as long as `claim` agrees.
+    #[inline]
+    pub(crate) fn despawn_tail(&mut self, position: usize, mut claim: impl FnMut(Entity) -> bool) {
+        let table = &mut self.tables.list[position];
+        while let Some(entity) = table.entities.pop_if(|entity| claim(*entity)) {
+            self.slots.remove(entity.0);
+        }
+        table.enabled = table.enabled.min(table.entities.len());
+        self.drop_unfinished_rows(position);
+    }
+
     /// Returns how many of the entities were alive.
     pub(crate) fn insert_batch<B: Bundle>(&mut self, items: impl Iterator<Item = (Entity, B)>) -> usize {
         let (mut items, mut done) = (items.peekable(), 0);

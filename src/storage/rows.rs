@@ -13,9 +13,11 @@ impl Table {
     /// enabled, the table must have no disabled ones.
     #[inline(always)]
     pub(super) fn vacate(&mut self, place: Place, slots: &mut Slots) {
-        self.entities.swap_remove(place.row());
-        if let Some(moved) = self.entities.get(place.row()) {
-            slots.set(moved.0, place);
+        if let Some(last) = self.entities.pop()
+            && let Some(vacated) = self.entities.get_mut(place.row())
+        {
+            *vacated = last;
+            slots.set(last.0, place);
         }
         self.enabled -= usize::from(place.is_enabled());
     }
@@ -24,6 +26,7 @@ impl Table {
 impl Storage {
     /// Swaps a row with the first disabled one. That one is then disabled at `row`, and the other
     /// is enabled or not as asked.
+    #[inline(never)]
     fn swap_to_boundary(&mut self, position: usize, row: usize, enabled: bool) {
         let table = &mut self.tables.list[position];
         let boundary = table.enabled;
@@ -36,7 +39,7 @@ impl Storage {
     }
 
     /// Takes in a row that lies beyond the enabled ones, and whose slot says whether it is enabled.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit(&mut self, position: usize, row: usize, enabled: bool) {
         if enabled && row != self.tables.list[position].enabled {
             self.swap_to_boundary(position, row, true);
@@ -67,14 +70,14 @@ impl Storage {
 
     /// Takes an entity off its table's list, and returns the row to swap-remove from the columns.
     #[inline(always)]
-    fn depart(&mut self, mut place: Place) -> u32 {
+    fn depart(&mut self, mut place: Place) -> usize {
         let position = place.table();
         if place.is_enabled() && self.tables.list[position].has_disabled() {
             self.set_enabled(place, false);
             place = Place::new(position, self.tables.list[position].enabled, false);
         }
         self.tables.list[position].vacate(place, &mut self.slots);
-        place.row() as u32
+        place.row()
     }
 
     /// Moves a live entity to another ranked table, except its value in store `skip`. Returns its
@@ -85,14 +88,14 @@ impl Storage {
         let from_row = self.depart(place);
         for &id in &self.tables.list[place.table()].stores {
             if Some(id) != skip {
-                self.stores.list[id].move_rows(place.table(), Some(to), &[from_row]);
+                self.stores.list[id].move_row(place.table(), to, from_row);
             }
         }
         let entities = &mut self.tables.list[to].entities;
         let row = entities.len();
         entities.push(entity);
         self.slots.set(entity.0, Place::new(to, row, place.is_enabled()));
-        (from_row as usize, row)
+        (from_row, row)
     }
 
     #[inline]
@@ -134,8 +137,8 @@ impl Storage {
         self.slots.remove(entity.0);
         visit_all(self.tables.list[place.table()].stores.iter(), |&id| {
             let store = &mut *self.stores.list[id];
-            if !take(store, place.table(), row as usize) {
-                store.move_rows(place.table(), None, &[row]);
+            if !take(store, place.table(), row) {
+                store.drop_row(place.table(), row);
             }
         });
     }

@@ -35,11 +35,9 @@ impl Storage {
         }
         let position = self.rank(position);
         self.make_room(position, count);
-        // If this fails, the slots grow as they go.
-        let _ = self.slots.reserve(self.slots.len() + count);
-        let (table, slots) = (&mut self.tables.list[position], &mut self.slots);
-        let rows = table.entities.len()..table.entities.len() + count;
-        table.entities.extend(rows.clone().map(|row| Entity(slots.insert(Place::new(position, row, true)))));
+        let entities = &mut self.tables.list[position].entities;
+        let rows = entities.len()..entities.len() + count;
+        self.slots.insert_rows(position, rows.clone(), entities);
         self.admit_all(position, rows);
         position
     }

@@ -22,7 +22,10 @@ pub trait Store: Any + Send + Sync {
     fn truncate(&mut self, column: usize, rows: usize);
     fn reverse(&mut self, column: usize);
     fn swap_rows(&mut self, column: usize, a: usize, b: usize);
-    /// Swap-removes each of `rows` in turn, and pushes it to column `to` or drops it.
+    /// Swap-removes a row, and pushes it to column `to`.
+    fn move_row(&mut self, from: usize, to: usize, row: usize);
+    fn drop_row(&mut self, column: usize, row: usize);
+    /// Moves each of `rows` in turn, or drops it if there is no `to`.
     fn move_rows(&mut self, from: usize, to: Option<usize>, rows: &[u32]);
     /// Moves the first column of `source`, a store of the same type, to the end of `column`.
     #[cfg(feature = "serde")]
@@ -60,6 +63,7 @@ impl<T: Component> Store for Vec<Vec<T>> {
         size_of::<T>()
     }
 
+    #[cold]
     fn set_width(&mut self, columns: usize) {
         self.resize_with(columns, Vec::new);
     }
@@ -93,12 +97,22 @@ impl<T: Component> Store for Vec<Vec<T>> {
         self[column].swap(a, b);
     }
 
+    fn move_row(&mut self, from: usize, to: usize, row: usize) {
+        let value = self[from].swap_remove(row);
+        self[to].push(value);
+    }
+
+    fn drop_row(&mut self, column: usize, row: usize) {
+        self[column].swap_remove(row);
+    }
+
     fn move_rows(&mut self, from: usize, to: Option<usize>, rows: &[u32]) {
         if let Some(to) = to {
             let [from, to] = self.get_disjoint_mut([from, to]).expect("two tables");
-            for &row in rows {
-                to.push(from.swap_remove(row as usize));
-            }
+            // A local's length can stay in a register.
+            let mut source = core::mem::take(from);
+            to.extend(rows.iter().map(|&row| source.swap_remove(row as usize)));
+            core::mem::swap(from, &mut source);
         } else {
             let from = &mut self[from];
             visit_all(rows.iter(), |&row| drop(from.swap_remove(row as usize)));

@@ -1,10 +1,28 @@
 //! Spawning and despawning entities, and reaching their components.
 
-use super::World;
+use super::{Hierarchy, Lifetimes, Pools, World};
 use crate::Error;
 use crate::handle::{Entity, Place};
 use crate::query::WithDisabled;
 use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
+
+/// Cuts the links of a live entity that can go in bulk, and says whether it can: it has no children,
+/// and no components that a pool reuses.
+#[inline(always)]
+fn unlink_plain(
+    entity: Entity,
+    hierarchy: &mut Hierarchy,
+    lifetimes: &mut Lifetimes,
+    pools: &mut Pools,
+) -> bool {
+    let plain = !hierarchy.has_children(entity) && !pools.recycles(entity);
+    if plain {
+        hierarchy.detach(entity);
+        lifetimes.remove(entity);
+        pools.leave(entity);
+    }
+    plain
+}
 
 impl World {
     /// The number of entities, enabled or not.
@@ -114,13 +132,7 @@ impl World {
         let (mut entities, mut done) = (entities.into_iter().peekable(), 0);
         loop {
             let run = self.storage.despawn_run(&mut entities, |entity| {
-                let plain = !self.hierarchy.has_children(entity) && !self.pools.recycles(entity);
-                if plain {
-                    self.hierarchy.detach(entity);
-                    self.lifetimes.remove(entity);
-                    self.pools.leave(entity);
-                }
-                plain
+                unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
             });
             done += run;
             if run == 0 {
@@ -133,7 +145,11 @@ impl World {
     /// Despawns every entity. Resources, events, pools and memory stay.
     pub fn clear(&mut self) {
         for position in (0..self.storage.tables.ranked().len()).rev() {
-            while let Some(&entity) = self.storage.tables.list[position].entities.last() {
+            loop {
+                self.storage.despawn_tail(position, |entity| {
+                    unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
+                });
+                let Some(&entity) = self.storage.tables.list[position].entities.last() else { break };
                 self.despawn(entity);
             }
         }
