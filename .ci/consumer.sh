@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the README's example in a new crate outside the checkout: once against the unpacked package,
+# and once against this repository's last commit as a git dependency.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+cargo package --quiet --no-verify --allow-dirty --target-dir "$scratch/packed"
+tar -xzf "$scratch"/packed/package/slotworld-*.crate -C "$scratch"
+unpacked=$(echo "$scratch"/slotworld-*)
+if [ "$(du -sk "$unpacked" | cut -f1)" -gt 1024 ]; then
+    echo "the package holds more than 1 MB" >&2
+    exit 1
+fi
+
+for source in "path = \"$unpacked\"" "git = \"file://$checkout\", rev = \"$(git rev-parse HEAD)\""; do
+    rm -rf "$scratch/game"
+    cargo new --quiet --vcs none "$scratch/game"
+    printf 'slotworld = { %s }\nserde = { version = "1", features = ["derive"] }\n' "$source" >> "$scratch/game/Cargo.toml"
+    awk '/^```$/ && inside { exit } inside; /^```rust$/ { inside = 1 }' README.md > "$scratch/game/src/main.rs"
+    (cd "$scratch/game" && cargo run --quiet --target-dir "$scratch/target")
+    echo "the README's example runs with ${source%% *}"
+done

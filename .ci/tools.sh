@@ -1,0 +1,45 @@
+# Finds or installs the toolchains that .ci/run needs: through rustup where it can, else conda-forge.
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/slotworld-ci
+
+# conda NAME PACKAGE...: prints the bin folder of an environment that has the packages.
+conda() {
+    local prefix=$tools/$1
+    if [ ! -e "$prefix/complete" ]; then
+        command -v micromamba > /dev/null || { echo "install rustup or micromamba to get: ${*:2}" >&2; return 1; }
+        rm -rf "$prefix"
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${@:2}" >&2 || return 1
+        touch "$prefix/complete"
+    fi
+    echo "$prefix/bin"
+}
+
+# with_target TARGET COMMAND...: runs the command with a Rust that can build for the target.
+with_target() {
+    local bin
+    if [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1"; then
+        "${@:2}"
+    elif [ "$1" = wasm32-unknown-unknown ]; then
+        bin=$(conda wasm rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0)
+        PATH=$bin:$PATH "${@:2}"
+    else
+        bin=$(conda source rust=1.95.0 rust-src=1.95.0)
+        PATH=$bin:$PATH RUSTC_BOOTSTRAP=1 "${@:2}" -Zbuild-std=core,alloc
+    fi
+}
+
+# with_rust VERSION COMMAND...: runs the command with that release of Rust.
+with_rust() {
+    local bin
+    if command -v micromamba > /dev/null; then
+        bin=$(conda "rust-$1" "rust=$1")
+        PATH=$bin:$PATH "${@:2}"
+    else
+        rustup run --install "$1" "${@:2}"
+    fi
+}
+
+need_node() {
+    local bin
+    command -v node > /dev/null || { bin=$(conda node nodejs) && PATH=$PATH:$bin; }
+}
