@@ -28,7 +28,8 @@ macro_rules! with_bundle {
     };
     ($mix:expr, $make:ident, $body:expr, { $($name:ident => $function:expr),* }) => {
         match $mix {
-            $(Mix::$name => {
+            $(#[allow(clippy::unit_arg, reason = "one of the bundles is empty")]
+            Mix::$name => {
                 let $make = $function;
                 $body
             })*

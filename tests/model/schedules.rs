@@ -4,6 +4,7 @@ use super::calls::{Call, Op};
 use super::game::*;
 use slotworld::{Parallelism, QueryFilter, System, prelude::*};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 /// A system, with what surrounds it in a schedule.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +19,14 @@ pub struct Entry {
 /// Not commutative, so that any change of order shows.
 fn stir(state: u8, value: u8) -> u8 {
     state.wrapping_mul(5).rotate_left(1).wrapping_add(value)
+}
+
+/// Makes a row slow enough for its loop to go to other threads.
+fn linger() {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_micros(1) {
+        std::hint::spin_loop();
+    }
 }
 
 fn write_health<F: QueryFilter>(seed: u8) -> System {
@@ -94,6 +103,7 @@ impl Entry {
             _ => (move |mut all: Query<(Entity, &Health)>, mut commands: Commands| {
                 let sparse = all.count() > 100;
                 all.par_for_each_with(&mut commands, |commands, (entity, &Health(value))| {
+                    linger();
                     if !sparse || value % 16 == 0 {
                         Call { action, entity, other: Link::near(value).0, value }.queue(commands);
                     }
@@ -102,7 +112,7 @@ impl Entry {
             .named("queue_per_row"),
         };
         match self.condition {
-            14 => system.run_if(|score: Res<Score>| score.0 % 3 > 0),
+            14 => system.run_if(|score: Res<Score>| !score.0.is_multiple_of(3)),
             15 => system.run_if(|all: Query<&Health>| all.iter().next().is_some_and(|health| health.0 < 160)),
             _ => system,
         }
