@@ -1,16 +1,18 @@
 //! [`Arena`] and its iterators.
 
 mod iter;
+mod rows;
 #[cfg(feature = "serde")]
 mod saved;
 
 pub use iter::{Drain, IntoIter, Iter, IterMut};
+pub(crate) use rows::Rows;
 
 use crate::Error;
-use crate::handle::{Handle, Place, Slots};
+use crate::handle::Handle;
 use crate::reserve::expect_room;
 use crate::unwind::Finally;
-use alloc::{collections::TryReserveError, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 use core::{fmt, slice};
 
@@ -32,22 +34,15 @@ use core::{fmt, slice};
 /// assert_eq!(meshes.as_slice(), ["cone", "ball"]);
 /// ```
 pub struct Arena<T> {
-    slots: Slots,
-    /// `handles[row]` is the handle of `values[row]`, and its slot holds `row`.
-    handles: Vec<Handle<T>>,
+    rows: Rows<T>,
     values: Vec<T>,
-}
-
-#[inline]
-fn place(row: usize) -> Place {
-    Place::new(0, row, true)
 }
 
 impl<T> Arena<T> {
     /// An empty arena.
     #[must_use]
     pub fn new() -> Self {
-        Self { slots: Slots::default(), handles: Vec::new(), values: Vec::new() }
+        Self { rows: Rows::new(), values: Vec::new() }
     }
 
     /// An empty arena with room for `capacity` values.
@@ -77,7 +72,7 @@ impl<T> Arena<T> {
     /// How many values fit without allocating.
     #[must_use]
     pub fn capacity(&self) -> usize {
-        self.values.capacity().min(self.handles.capacity()).min(self.slots.capacity())
+        self.values.capacity().min(self.rows.capacity())
     }
 
     /// Makes room for `additional` more values.
@@ -86,27 +81,19 @@ impl<T> Arena<T> {
     ///
     /// If that much memory cannot be had.
     pub fn reserve(&mut self, additional: usize) {
-        expect_room(self.try_reserve(additional));
-    }
-
-    pub(crate) fn try_reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
-        self.handles.try_reserve(additional)?;
-        self.values.try_reserve(additional)?;
-        self.slots.reserve(self.len() + additional)
+        expect_room(self.rows.reserve(additional).and_then(|()| self.values.try_reserve(additional)));
     }
 
     /// Frees spare capacity. Each slot ever used keeps 12 bytes, so that stale handles stay dead.
     pub fn shrink_to_fit(&mut self) {
-        self.slots.shrink_to_fit();
-        self.handles.shrink_to_fit();
+        self.rows.shrink_to_fit();
         self.values.shrink_to_fit();
     }
 
     /// Adds a value at the end.
     #[inline(always)]
     pub fn insert(&mut self, value: T) -> Handle<T> {
-        let handle = Handle::new(self.slots.insert(place(self.values.len())));
-        self.handles.push(handle);
+        let handle = self.rows.push();
         self.values.push(value);
         handle
     }
@@ -122,42 +109,34 @@ impl<T> Arena<T> {
     /// assert_eq!(ring[only].next, only);
     /// ```
     pub fn insert_with(&mut self, make: impl FnOnce(Handle<T>) -> T) -> Handle<T> {
-        let key = self.slots.upcoming().next().expect("keys never run out");
+        let key = self.rows.slots.upcoming().next().expect("keys never run out");
         self.insert(make(Handle::new(key)))
     }
 
     /// Takes a value out and kills its handle.
     #[inline(always)]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
-        let row = self.slots.get(handle.key)?.row();
-        self.slots.remove(handle.key);
-        if let Some(last) = self.handles.pop()
-            && let Some(vacated) = self.handles.get_mut(row)
-        {
-            *vacated = last;
-            self.slots.set(last.key, place(row));
-        }
-        Some(self.values.swap_remove(row))
+        Some(self.values.swap_remove(self.rows.remove(handle)?))
     }
 
     /// Whether the handle's value is still here.
     #[must_use]
     pub fn contains(&self, handle: Handle<T>) -> bool {
-        self.slots.get(handle.key).is_some()
+        self.rows.contains(handle)
     }
 
     /// The handle's value.
     #[inline]
     #[must_use]
     pub fn get(&self, handle: Handle<T>) -> Option<&T> {
-        self.values.get(self.slots.place_or_marker(handle.key)?.row())
+        self.rows.get(&self.values, handle)
     }
 
     /// The handle's value, mutably.
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
-        self.values.get_mut(self.slots.place_or_marker(handle.key)?.row())
+        self.rows.get_mut(&mut self.values, handle)
     }
 
     /// Several values at once, mutably.
@@ -169,28 +148,15 @@ impl<T> Arena<T> {
         &mut self,
         handles: [Handle<T>; N],
     ) -> Result<[&mut T; N], Error> {
-        let mut rows = [0; N];
-        for (row, handle) in rows.iter_mut().zip(handles) {
-            *row = self.slots.get(handle.key).ok_or(Error::StaleHandle)?.row();
-        }
-        self.values.get_disjoint_mut(rows).map_err(|_| Error::SameHandle)
+        self.rows.get_disjoint_mut(&mut self.values, handles)
     }
 
     /// Visits each value once, last to first, and removes those for which `keep` returns `false`.
-    pub fn retain(&mut self, keep: impl FnMut(Handle<T>, &mut T) -> bool) {
-        self.sift(keep, |_, _| ());
-    }
-
-    /// [`retain`](Self::retain), with the removed values handed to `removed`.
-    pub(crate) fn sift(
-        &mut self,
-        mut keep: impl FnMut(Handle<T>, &mut T) -> bool,
-        mut removed: impl FnMut(Handle<T>, T),
-    ) {
+    pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, &mut T) -> bool) {
         for row in (0..self.len()).rev() {
-            let handle = self.handles[row];
+            let handle = self.handles()[row];
             if !keep(handle, &mut self.values[row]) {
-                removed(handle, self.remove(handle).expect("a row's handle is live"));
+                self.remove(handle);
             }
         }
     }
@@ -203,16 +169,13 @@ impl<T> Arena<T> {
     /// Removes every value and yields it, first to last. The arena is empty even if the iterator
     /// is dropped early or leaked.
     pub fn drain(&mut self) -> Drain<'_, T> {
-        for handle in self.handles.iter().rev() {
-            self.slots.remove(handle.key);
-        }
-        Drain(self.handles.drain(..).zip(self.values.drain(..)))
+        Drain(self.rows.drain().zip(self.values.drain(..)))
     }
 
     /// The handles, in the order of [`as_slice`](Self::as_slice).
     #[must_use]
     pub fn handles(&self) -> &[Handle<T>] {
-        &self.handles
+        self.rows.handles()
     }
 
     /// The values.
@@ -239,12 +202,12 @@ impl<T> Arena<T> {
 
     /// Iterates over handles and values.
     pub fn iter(&self) -> Iter<'_, T> {
-        Iter(self.handles.iter().copied().zip(&self.values))
+        self.rows.iter(&self.values)
     }
 
     /// Iterates over handles and values, mutably.
     pub fn iter_mut(&mut self) -> IterMut<'_, T> {
-        IterMut(self.handles.iter().copied().zip(&mut self.values))
+        self.rows.iter_mut(&mut self.values)
     }
 
     /// Checks the arena's internal rules, for tests and fuzzers.
@@ -253,12 +216,7 @@ impl<T> Arena<T> {
     ///
     /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
-        Error::unless(self.slots.is_consistent(), "each slot is live, free or retired")?;
-        let even = self.handles.len() == self.len() && self.slots.len() == self.len();
-        Error::unless(even, "there is one live handle per value")?;
-        let placed =
-            self.handles.iter().enumerate().all(|(row, h)| self.slots.get(h.key) == Some(place(row)));
-        Error::unless(placed, "each handle leads to its row")
+        self.rows.check_invariants(self.len())
     }
 }
 
@@ -280,8 +238,7 @@ impl<T: Clone> Clone for Arena<T> {
     fn clone_from(&mut self, source: &Self) {
         let mut arena = Finally::new(self, |arena| arena.clear());
         arena.values.clone_from(&source.values);
-        arena.handles.clone_from(&source.handles);
-        arena.slots.clone_from(&source.slots);
+        arena.rows.copy_from(&source.rows);
         arena.cancel();
     }
 }
@@ -293,8 +250,7 @@ impl<T> Index<Handle<T>> for Arena<T> {
     #[inline]
     #[track_caller]
     fn index(&self, handle: Handle<T>) -> &T {
-        let Some(value) = self.get(handle) else { stale(handle) };
-        value
+        &self.values[self.rows.expect(handle)]
     }
 }
 
@@ -303,15 +259,8 @@ impl<T> IndexMut<Handle<T>> for Arena<T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-        let Some(value) = self.get_mut(handle) else { stale(handle) };
-        value
+        &mut self.values[self.rows.expect(handle)]
     }
-}
-
-#[cold]
-#[track_caller]
-fn stale<T>(handle: Handle<T>) -> ! {
-    panic!("handle {handle} is stale; use `get` where the value may be gone")
 }
 
 impl<T: fmt::Debug> fmt::Debug for Arena<T> {

@@ -73,7 +73,7 @@ impl<T> IntoIterator for Arena<T> {
     type IntoIter = IntoIter<T>;
 
     fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self.handles.into_iter().zip(self.values))
+        IntoIter(self.rows.handles.into_iter().zip(self.values))
     }
 }
 
@@ -125,7 +125,7 @@ mod parallel {
         where
             T: Sync,
         {
-            self.handles.par_iter().copied().zip(&self.values)
+            self.rows.handles.par_iter().copied().zip(&self.values)
         }
 
         /// A rayon iterator over handles and mutable values.
@@ -133,7 +133,7 @@ mod parallel {
         where
             T: Send,
         {
-            self.handles.par_iter().copied().zip(&mut self.values)
+            self.rows.handles.par_iter().copied().zip(&mut self.values)
         }
     }
 }

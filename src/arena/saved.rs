@@ -1,6 +1,7 @@
 //! The arena's serde form, which keeps its order and its handles to come.
 
-use super::{Arena, place};
+use super::Arena;
+use super::rows::{Rows, place};
 use crate::handle::{Handle, Key, SlotsBuilder};
 use crate::sequence::Sequence;
 use alloc::{string::String, vec::Vec};
@@ -16,14 +17,20 @@ struct Saved<Entries, Free, Retired> {
 
 type Loaded<T> = Saved<Vec<(Handle<T>, T)>, Vec<Key>, Vec<u32>>;
 
-impl<T: Serialize> Serialize for Arena<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let saved = Saved {
-            entries: Sequence(|| self.iter()),
+impl<T: Serialize> Rows<T> {
+    /// What an arena of these rows and values serializes as.
+    pub(crate) fn saved<'a>(&'a self, values: &'a [T]) -> impl Serialize {
+        Saved {
+            entries: Sequence(|| self.iter(values)),
             free: Sequence(|| self.slots.free_keys()),
             retired: Sequence(|| self.slots.retired_indexes()),
-        };
-        saved.serialize(serializer)
+        }
+    }
+}
+
+impl<T: Serialize> Serialize for Arena<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.rows.saved(&self.values).serialize(serializer)
     }
 }
 
@@ -39,19 +46,19 @@ fn rebuild<T>(Saved { entries, free, retired }: Loaded<T>) -> Result<Arena<T>, S
         slots.add(handle.key, place(row))?;
     }
     let (handles, values) = entries.into_iter().unzip();
-    Ok(Arena { slots: slots.finish(&free, &retired)?, handles, values })
+    Ok(Arena { rows: Rows { slots: slots.finish(&free, &retired)?, handles }, values })
 }
 
 impl<T> Arena<T> {
-    /// Takes over another arena's state. This one must be empty, and keeps its buffers.
-    pub(crate) fn adopt(&mut self, mut other: Self) {
-        self.slots.clone_from(&other.slots);
-        self.handles.append(&mut other.handles);
-        self.values.append(&mut other.values);
+    pub(crate) fn into_parts(self) -> (Rows<T>, Vec<T>) {
+        (self.rows, self.values)
     }
 
     pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Arena<U> {
-        let handles = self.handles.into_iter().map(|handle| Handle::new(handle.key)).collect();
-        Arena { slots: self.slots, handles, values: self.values.into_iter().map(convert).collect() }
+        let handles = self.rows.handles.into_iter().map(|handle| Handle::new(handle.key)).collect();
+        Arena {
+            rows: Rows { slots: self.rows.slots, handles },
+            values: self.values.into_iter().map(convert).collect(),
+        }
     }
 }

@@ -29,17 +29,13 @@ impl<T> Hooks<T> {
         }
     }
 
-    /// The dormant object if there is one and it is valid, and otherwise a new one.
-    #[inline(always)]
-    pub(super) fn wake(&self, dormant: Option<T>) -> T {
-        match dormant {
-            Some(object) if self.validate.is_none() => object,
-            dormant => self.vet(dormant),
-        }
+    #[inline]
+    pub(super) fn validates(&self) -> bool {
+        self.validate.is_some()
     }
 
-    #[inline(never)]
-    fn vet(&self, dormant: Option<T>) -> T {
+    /// The dormant object if there is one and it is valid, and otherwise a new one.
+    pub(super) fn wake(&self, dormant: Option<T>) -> T {
         match dormant {
             Some(object) if self.validate.as_ref().is_none_or(|valid| valid(&object)) => return object,
             Some(object) => self.destroy(object),

@@ -1,5 +1,6 @@
 //! Object pools, and the policies and figures that every kind of pool shares.
 
+mod access;
 mod builder;
 mod objects;
 mod policy;

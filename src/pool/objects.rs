@@ -1,15 +1,14 @@
-//! [`Pool`].
+//! [`Pool`]: acquiring, releasing and resizing.
 
 use super::builder::Hooks;
-use super::{Acquired, Gauge, Overflow, PoolUsage, Refused, Room, least_important};
+use super::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
 use crate::Error;
-use crate::arena::{Arena, Iter, IterMut};
+use crate::arena::Rows;
 use crate::handle::{Handle, Links, List};
-use crate::reserve::checked_reserve;
+use crate::reserve::{checked_reserve, expect_room};
 use crate::unwind::Finally;
 use alloc::{sync::Arc, vec::Vec};
-use core::ops::{Index, IndexMut};
-use core::{fmt, slice};
+use core::fmt;
 
 /// Objects that are made once and reused, each use under a new [`Handle`].
 ///
@@ -33,8 +32,9 @@ use core::{fmt, slice};
 /// # Ok::<(), slotworld::Error>(())
 /// ```
 pub struct Pool<T> {
-    pub(super) live: Arena<T>,
-    pub(super) dormant: Vec<T>,
+    pub(super) rows: Rows<T>,
+    /// The live objects, one per row, and then the dormant ones.
+    pub(super) objects: Vec<T>,
     pub(super) ages: Ages,
     pub(super) gauge: Gauge,
     pub(super) hooks: Arc<Hooks<T>>,
@@ -63,10 +63,6 @@ impl Ages {
         }
     }
 
-    fn clear(&mut self) {
-        self.list = List::default();
-    }
-
     pub(super) fn iter<T>(&self) -> impl Iterator<Item = Handle<T>> {
         self.links.keys(self.list).map(Handle::new)
     }
@@ -75,7 +71,7 @@ impl Ages {
 impl<T> Pool<T> {
     pub(super) fn empty(gauge: Gauge, hooks: Arc<Hooks<T>>) -> Self {
         let ages = Ages { kept: gauge.overflow.evicts(), ..Ages::default() };
-        Self { live: Arena::new(), dormant: Vec::new(), ages, gauge, hooks }
+        Self { rows: Rows::new(), objects: Vec::new(), ages, gauge, hooks }
     }
 
     /// Hands out an object as `reset` left it.
@@ -88,7 +84,7 @@ impl<T> Pool<T> {
         self.acquire_with(|_| ())
     }
 
-    /// Hands out an object that `init` has set up. Under [`Overflow::EvictLeastImportant`], `init`
+    /// Hands out an object that `init` has set up. Under [`EvictLeastImportant`](crate::Overflow::EvictLeastImportant), `init`
     /// runs before the decision, since it sets the newcomer's importance.
     ///
     /// # Errors
@@ -97,20 +93,16 @@ impl<T> Pool<T> {
     #[inline]
     pub fn acquire_with(&mut self, init: impl FnOnce(&mut T)) -> Result<Acquired<Handle<T>>, Refused<()>> {
         let room = self.gauge.room();
-        if room != Room::Free {
-            return self.acquire_when_full(init, room);
+        if room != Room::Free || self.dormant() == 0 || self.hooks.validates() {
+            return self.acquire_slowly(init, room);
         }
-        let object = self.hooks.wake(self.dormant.pop());
-        let handle = self.enter(object);
-        // Setting the object up in its place saves a copy that would stall on `init`'s writes.
-        let mut pool = Finally::new(self, |pool| drop(pool.leave(handle)));
-        pool.live.as_mut_slice().last_mut().map(init);
-        pool.cancel();
-        Ok(Acquired { handle, evicted: None })
+        self.on_first_dormant(|_, object| init(object));
+        Ok(Acquired { handle: self.enter(), evicted: None })
     }
 
+    /// Keeps the newcomer outside the pool while a hook or the policy can still turn it down.
     #[inline(never)]
-    fn acquire_when_full(
+    fn acquire_slowly(
         &mut self,
         init: impl FnOnce(&mut T),
         room: Room,
@@ -118,10 +110,12 @@ impl<T> Pool<T> {
         if room == Room::None {
             return Err(self.gauge.refuse(()));
         }
-        let mut object = self.hooks.wake(self.dormant.pop());
+        let dormant = (self.dormant() > 0).then(|| self.objects.swap_remove(self.len()));
+        let mut object = self.hooks.wake(dormant);
         init(&mut object);
         self.admit(object, room).map_err(|Refused { value, error }| {
-            put_to_rest(&self.hooks, &mut self.dormant, value);
+            self.add_first_dormant(value);
+            self.on_first_dormant(|hooks, object| (hooks.reset)(object));
             Refused { value: (), error }
         })
     }
@@ -135,13 +129,10 @@ impl<T> Pool<T> {
     pub fn insert(&mut self, value: T) -> Result<Acquired<Handle<T>>, Refused<T>> {
         let room = self.gauge.room();
         let acquired = self.admit(value, room)?;
-        if let Some(replaced) = self.dormant.pop() {
-            self.hooks.destroy(replaced);
-        }
+        self.destroy_dormant(self.dormant().saturating_sub(1));
         Ok(acquired)
     }
 
-    #[inline]
     fn admit(&mut self, object: T, room: Room) -> Result<Acquired<Handle<T>>, Refused<T>> {
         let mut evicted = None;
         if room != Room::Free {
@@ -150,30 +141,45 @@ impl<T> Pool<T> {
                 return Err(self.gauge.refuse(object));
             }
         }
-        Ok(Acquired { handle: self.enter(object), evicted })
+        self.add_first_dormant(object);
+        Ok(Acquired { handle: self.enter(), evicted })
     }
 
+    /// How many objects are dormant.
+    #[inline]
+    pub(super) fn dormant(&self) -> usize {
+        self.objects.len() - self.len()
+    }
+
+    fn add_first_dormant(&mut self, object: T) {
+        let (first, last) = (self.len(), self.objects.len());
+        self.objects.push(object);
+        self.objects.swap(first, last);
+    }
+
+    /// Runs a user's code on the first dormant object, which is dropped if that panics.
     #[inline(always)]
-    fn enter(&mut self, object: T) -> Handle<T> {
-        let handle = self.live.insert(object);
+    fn on_first_dormant(&mut self, work: impl FnOnce(&Hooks<T>, &mut T)) {
+        let first = self.len();
+        let mut objects = Finally::new(&mut self.objects, move |objects| drop(objects.swap_remove(first)));
+        work(&self.hooks, &mut objects[first]);
+        objects.cancel();
+    }
+
+    /// Makes the first dormant object live.
+    #[inline(always)]
+    fn enter(&mut self) -> Handle<T> {
+        let handle = self.rows.push();
         self.ages.add(handle);
-        self.gauge.set_live(self.live.len());
+        self.gauge.set_live(self.len());
         handle
-    }
-
-    #[inline(always)]
-    fn leave(&mut self, handle: Handle<T>) -> Option<T> {
-        let object = self.live.remove(handle)?;
-        self.ages.remove(handle);
-        self.gauge.usage.live -= 1;
-        Some(object)
     }
 
     fn evict_for(&mut self, newcomer: &T, room: Room) -> Option<Handle<T>> {
         let victim = match (room, &self.hooks.importance) {
             (Room::ReplaceOldest, _) => self.ages.iter().next(),
             (Room::ReplaceLeast, Some(importance)) => {
-                let members = self.ages.iter().map(|handle| (handle, importance(&self.live[handle])));
+                let members = self.ages.iter().map(|handle| (handle, importance(&self[handle])));
                 least_important(members, importance(newcomer))
             }
             _ => None,
@@ -186,19 +192,24 @@ impl<T> Pool<T> {
     /// Resets an object, keeps it for reuse and kills its handle. `false` if the handle is stale.
     #[inline]
     pub fn release(&mut self, handle: Handle<T>) -> bool {
-        let Some(object) = self.leave(handle) else { return false };
-        put_to_rest(&self.hooks, &mut self.dormant, object);
+        let Some(row) = self.rows.remove(handle) else { return false };
+        let last = self.len();
+        self.objects.swap(row, last);
+        self.ages.remove(handle);
+        self.gauge.usage.live = last;
+        self.on_first_dormant(|hooks, object| (hooks.reset)(object));
         true
     }
 
     /// Visits each live object once, last to first, and releases those for which `keep` returns
     /// `false`.
-    pub fn retain(&mut self, keep: impl FnMut(Handle<T>, &mut T) -> bool) {
-        self.live.sift(keep, |handle, object| {
-            self.ages.remove(handle);
-            self.gauge.usage.live -= 1;
-            put_to_rest(&self.hooks, &mut self.dormant, object);
-        });
+    pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, &mut T) -> bool) {
+        for row in (0..self.len()).rev() {
+            let handle = self.handles()[row];
+            if !keep(handle, &mut self.objects[row]) {
+                self.release(handle);
+            }
+        }
     }
 
     /// Releases every live object.
@@ -227,12 +238,13 @@ impl<T> Pool<T> {
     /// [`Error::TooLarge`] for a total above 2²⁷ or beyond memory.
     pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
         checked_reserve(self.len().saturating_add(additional) as u64, |total| {
-            self.live.try_reserve(additional)?;
-            self.dormant.try_reserve((total + self.spare()).saturating_sub(self.dormant.len()))?;
-            self.ages.links.reserve(if self.ages.kept { self.live.capacity() + 1 } else { 0 })
+            self.rows.reserve(additional)?;
+            // `insert` adds its value before it destroys a dormant object.
+            self.objects.try_reserve_exact((total + self.spare() + 1).saturating_sub(self.objects.len()))?;
+            self.ages.links.reserve(self.spare() * (self.rows.capacity() + 1))
         })?;
-        while self.dormant.len() < additional + self.spare() {
-            self.dormant.push(self.hooks.create());
+        while self.dormant() < additional + self.spare() {
+            self.objects.push(self.hooks.create());
         }
         Ok(())
     }
@@ -244,9 +256,12 @@ impl<T> Pool<T> {
 
     /// Destroys the dormant objects that the limit has no use for.
     fn trim(&mut self) {
-        let wanted = self.gauge.usage.limit.saturating_sub(self.len()) + self.spare();
-        while self.dormant.len() > wanted
-            && let Some(object) = self.dormant.pop()
+        self.destroy_dormant(self.gauge.usage.limit.saturating_sub(self.len()) + self.spare());
+    }
+
+    pub(super) fn destroy_dormant(&mut self, keep: usize) {
+        while self.dormant() > keep
+            && let Some(object) = self.objects.pop()
         {
             self.hooks.destroy(object);
         }
@@ -256,10 +271,9 @@ impl<T> Pool<T> {
     /// with [`set_limit`](Self::set_limit) first.
     pub fn shrink_to_fit(&mut self) {
         self.trim();
-        let total = self.len() + self.dormant.len();
-        self.dormant.shrink_to(total);
-        self.live.shrink_to_fit();
-        self.live.reserve(self.dormant.len());
+        self.objects.shrink_to(self.objects.len() + 1);
+        self.rows.shrink_to_fit();
+        expect_room(self.rows.reserve(self.dormant()));
     }
 
     /// The pool's figures.
@@ -273,136 +287,30 @@ impl<T> Pool<T> {
         self.gauge.reset_usage();
     }
 
-    /// The number of live objects.
-    #[must_use]
-    pub fn len(&self) -> usize {
-        self.live.len()
-    }
-
-    /// Whether no object is live.
-    #[must_use]
-    pub fn is_empty(&self) -> bool {
-        self.live.is_empty()
-    }
-
-    /// Whether the handle's object is live.
-    #[must_use]
-    pub fn contains(&self, handle: Handle<T>) -> bool {
-        self.live.contains(handle)
-    }
-
-    /// The handle's object.
-    #[inline]
-    #[must_use]
-    pub fn get(&self, handle: Handle<T>) -> Option<&T> {
-        self.live.get(handle)
-    }
-
-    /// The handle's object, mutably.
-    #[inline]
-    #[must_use]
-    pub fn get_mut(&mut self, handle: Handle<T>) -> Option<&mut T> {
-        self.live.get_mut(handle)
-    }
-
-    /// Several objects at once, mutably.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::StaleHandle`] or [`Error::SameHandle`].
-    pub fn get_disjoint_mut<const N: usize>(
-        &mut self,
-        handles: [Handle<T>; N],
-    ) -> Result<[&mut T; N], Error> {
-        self.live.get_disjoint_mut(handles)
-    }
-
-    /// The live handles, in the order of [`as_slice`](Self::as_slice).
-    #[must_use]
-    pub fn handles(&self) -> &[Handle<T>] {
-        self.live.handles()
-    }
-
-    /// The live objects.
-    #[must_use]
-    pub fn as_slice(&self) -> &[T] {
-        self.live.as_slice()
-    }
-
-    /// The live objects, mutably. See [`Arena::as_mut_slice`].
-    #[must_use]
-    pub fn as_mut_slice(&mut self) -> &mut [T] {
-        self.live.as_mut_slice()
-    }
-
-    /// Iterates over the live objects.
-    pub fn values(&self) -> slice::Iter<'_, T> {
-        self.live.values()
-    }
-
-    /// Iterates over the live objects, mutably.
-    pub fn values_mut(&mut self) -> slice::IterMut<'_, T> {
-        self.live.values_mut()
-    }
-
-    /// Iterates over handles and live objects.
-    pub fn iter(&self) -> Iter<'_, T> {
-        self.live.iter()
-    }
-
-    /// Iterates over handles and live objects, mutably.
-    pub fn iter_mut(&mut self) -> IterMut<'_, T> {
-        self.live.iter_mut()
-    }
-
-    /// A rayon iterator over handles and live objects. See [`Arena::par_iter`].
-    #[cfg(feature = "parallel")]
-    pub fn par_iter(&self) -> impl rayon::iter::IndexedParallelIterator<Item = (Handle<T>, &T)>
-    where
-        T: Sync,
-    {
-        self.live.par_iter()
-    }
-
-    /// A rayon iterator over handles and mutable live objects.
-    #[cfg(feature = "parallel")]
-    pub fn par_iter_mut(&mut self) -> impl rayon::iter::IndexedParallelIterator<Item = (Handle<T>, &mut T)>
-    where
-        T: Send,
-    {
-        self.live.par_iter_mut()
-    }
-
     /// Checks the pool's internal rules, for tests and fuzzers.
     ///
     /// # Errors
     ///
     /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
-        self.live.check_invariants()?;
+        self.rows.check_invariants(self.as_slice().len())?;
         Error::unless(self.gauge.usage.live == self.len(), "a pool counts its live objects")?;
         let aged = self.ages.links.checked_len(self.ages.list, |key| self.contains(Handle::new(key)));
         Error::unless(aged == Some(self.len() * self.spare()), "each live object has one age")
     }
 }
 
-#[inline(always)]
-fn put_to_rest<T>(hooks: &Hooks<T>, dormant: &mut Vec<T>, object: T) {
-    dormant.push(object);
-    let mut dormant = Finally::new(dormant, |dormant| drop(dormant.pop()));
-    dormant.last_mut().map(&hooks.reset);
-    dormant.cancel();
-}
-
 impl<T: Clone> Clone for Pool<T> {
     /// Copies the live objects and shares the hooks. The clone makes dormant objects on demand.
     fn clone(&self) -> Self {
         let mut clone = Self::empty(self.gauge, self.hooks.clone());
-        clone.live.reserve(self.live.capacity());
-        clone.dormant.reserve(self.dormant.capacity());
-        // If this fails, the links grow as they go.
-        let _ = clone.ages.links.reserve(self.ages.links.capacity());
-        clone.gauge.usage.live = 0;
+        clone.objects.reserve_exact(self.objects.capacity());
+        expect_room(
+            clone
+                .rows
+                .reserve(self.rows.capacity())
+                .and(clone.ages.links.reserve(self.ages.links.capacity())),
+        );
         clone.clone_from(self);
         clone
     }
@@ -413,14 +321,16 @@ impl<T: Clone> Clone for Pool<T> {
         while self.len() > source.len() {
             self.release(self.handles()[self.len() - 1]);
         }
-        while self.len() < source.len()
-            && let Some(object) = self.dormant.pop()
-        {
-            self.live.insert(object);
-        }
-        self.ages.clear();
-        self.gauge.usage.live = 0;
-        self.live.clone_from(&source.live);
+        let mut pool = Finally::new(&mut *self, |pool| {
+            pool.rows.drain();
+            (pool.ages.list, pool.gauge.usage.live) = (List::default(), 0);
+            pool.objects.clear();
+        });
+        let (reused, new) = source.as_slice().split_at(source.len().min(pool.objects.len()));
+        pool.objects[..reused.len()].clone_from_slice(reused);
+        pool.objects.extend_from_slice(new);
+        pool.cancel();
+        self.rows.copy_from(&source.rows);
         self.ages.links.copy_from(&source.ages.links);
         (self.ages.kept, self.ages.list) = (source.ages.kept, source.ages.list);
         (self.gauge.overflow, self.gauge.usage.limit) = (source.gauge.overflow, source.gauge.usage.limit);
@@ -431,54 +341,18 @@ impl<T: Clone> Clone for Pool<T> {
 
 impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
-        for object in self.live.drain().map(|(_, object)| object).chain(self.dormant.drain(..)) {
+        for object in self.objects.drain(..) {
             self.hooks.destroy(object);
         }
     }
 }
 
-impl<T> Index<Handle<T>> for Pool<T> {
-    type Output = T;
-
-    /// Panics if the handle is stale.
-    #[inline]
-    #[track_caller]
-    fn index(&self, handle: Handle<T>) -> &T {
-        &self.live[handle]
-    }
-}
-
-impl<T> IndexMut<Handle<T>> for Pool<T> {
-    /// Panics if the handle is stale.
-    #[inline]
-    #[track_caller]
-    fn index_mut(&mut self, handle: Handle<T>) -> &mut T {
-        &mut self.live[handle]
-    }
-}
-
-impl<'a, T> IntoIterator for &'a Pool<T> {
-    type Item = (Handle<T>, &'a T);
-    type IntoIter = Iter<'a, T>;
-
-    fn into_iter(self) -> Iter<'a, T> {
-        self.iter()
-    }
-}
-
-impl<'a, T> IntoIterator for &'a mut Pool<T> {
-    type Item = (Handle<T>, &'a mut T);
-    type IntoIter = IterMut<'a, T>;
-
-    fn into_iter(self) -> IterMut<'a, T> {
-        self.iter_mut()
-    }
-}
-
 impl<T: fmt::Debug> fmt::Debug for Pool<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let overflow: Overflow = self.gauge.overflow;
         let mut pool = f.debug_struct("Pool");
-        pool.field("overflow", &overflow).field("usage", &self.usage()).field("live", &self.live).finish()
+        pool.field("overflow", &self.gauge.overflow)
+            .field("usage", &self.usage())
+            .field("live", &self.as_slice())
+            .finish()
     }
 }

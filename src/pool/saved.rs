@@ -48,7 +48,8 @@ impl<T> PoolState<T> {
 impl<T: Serialize> Serialize for Pool<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let ages = Sequence(|| self.ages.iter::<T>());
-        Saved { limit: self.usage().limit as u64, live: &self.live, ages }.serialize(serializer)
+        Saved { limit: self.usage().limit as u64, live: self.rows.saved(&self.objects), ages }
+            .serialize(serializer)
     }
 }
 
@@ -86,16 +87,16 @@ impl<T> Pool<T> {
     /// The loaded objects have the buffers that deserializing gave them.
     pub fn load(&mut self, state: PoolState<T>) {
         let Saved { limit, live, ages } = state.0;
+        let (rows, objects) = live.into_parts();
         self.clear();
-        self.live.adopt(live);
-        for &handle in if ages.is_empty() { self.live.handles() } else { &ages } {
+        // The loaded objects stand in for as many dormant ones.
+        self.destroy_dormant(self.dormant().saturating_sub(objects.len()).max(self.spare()));
+        self.objects.splice(..0, objects);
+        self.rows.copy_from(&rows);
+        for &handle in if ages.is_empty() { rows.handles() } else { &ages } {
             self.ages.add(handle);
         }
         self.gauge.usage.limit = limit as usize;
-        self.gauge.set_live(self.live.len());
-        // The loaded objects stand in for as many dormant ones.
-        for _ in 0..self.len().min(self.dormant.len().saturating_sub(self.spare())) {
-            self.dormant.pop().into_iter().for_each(|object| self.hooks.destroy(object));
-        }
+        self.gauge.set_live(self.len());
     }
 }
