@@ -8,7 +8,6 @@ use crate::handle::{Entity, Key};
 use crate::reserve::MAX_RESERVE;
 use crate::world::ChangeLists;
 use alloc::{borrow::Cow, string::String, vec::Vec};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// How a type was declared in the schema that wrote a save.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -308,7 +307,7 @@ impl<'a> Document<'a> {
         within(bytes.len() as u64, limits.bytes, "bytes")?;
         let intact = body
             .split_last_chunk()
-            .filter(|(_, sum)| xxh3_64(&bytes[..bytes.len() - 8]).to_le_bytes() == **sum);
+            .filter(|(_, sum)| writer::integrity_check(&bytes[..bytes.len() - 8]) == **sum);
         let damaged =
             || Error::corrupt("its integrity check fails, so it was cut short, added to or changed");
         let mut file = Reader(intact.ok_or_else(damaged)?.0);

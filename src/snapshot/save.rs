@@ -5,10 +5,9 @@ use super::census::Census;
 use super::document::Document;
 use super::image::Reading;
 use super::registry::Entry;
-use super::writer::{COLUMN, Writer, cell_tag};
+use super::writer::{COLUMN, Writer, cell_tag, checksum};
 use crate::{Error, World};
 use alloc::vec::Vec;
-use xxhash_rust::xxh3::Xxh3Default;
 
 impl Entry {
     /// The id of its store, if it is a component of this table.
@@ -62,9 +61,7 @@ impl Schema {
     /// As [`save_into`](Self::save_into).
     pub fn checksum(&self, world: &World) -> Result<u64, Error> {
         self.check(world)?;
-        let mut hash = Xxh3Default::new();
-        self.write(world, Writer::Checksum(&mut hash))?;
-        Ok(hash.digest())
+        checksum(|out| self.write(world, out))
     }
 
     fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {

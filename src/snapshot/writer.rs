@@ -5,8 +5,10 @@ use super::document::SavedKind;
 use crate::handle::{Entity, Key};
 use crate::sequence::Sequence;
 use alloc::vec::Vec;
+use core::hash::Hasher;
 use serde::Serialize;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use twox_hash::XxHash3_64;
+use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 pub(super) const MAGIC: &[u8; 8] = b"SLOTWRLD";
 pub(super) const FORMAT: u32 = 1;
@@ -27,14 +29,14 @@ pub(super) const LIFETIMES: Tag = b"LIFE";
 /// A checksum takes each section's tag and payload, and leaves out the manifest.
 pub(super) enum Writer<'a> {
     Bytes(&'a mut Vec<u8>),
-    Checksum(&'a mut Xxh3Default),
+    Checksum(&'a mut RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>),
 }
 
 impl Sink for Writer<'_> {
     fn write(&mut self, bytes: &[u8]) {
         match self {
             Self::Bytes(buffer) => buffer.extend_from_slice(bytes),
-            Self::Checksum(hash) => hash.update(bytes),
+            Self::Checksum(hash) => hash.write(bytes),
         }
     }
 }
@@ -112,7 +114,7 @@ impl<'a> Writer<'a> {
         self.plain(TREE, &Sequence(links));
         self.plain(LIFETIMES, &Sequence(lifetimes));
         if let Self::Bytes(buffer) = self {
-            buffer.extend_from_slice(&xxh3_64(buffer).to_le_bytes());
+            buffer.extend_from_slice(&integrity_check(buffer));
         }
     }
 }
@@ -124,4 +126,15 @@ pub(super) fn cell_tag(kind: SavedKind) -> Tag {
         SavedKind::Event => EVENTS,
         _ => RESOURCE,
     }
+}
+
+pub(super) fn integrity_check(bytes: &[u8]) -> [u8; 8] {
+    XxHash3_64::oneshot(bytes).to_le_bytes()
+}
+
+/// The checksum of the sections that `write` writes.
+pub(super) fn checksum<E>(write: impl FnOnce(Writer<'_>) -> Result<(), E>) -> Result<u64, E> {
+    let mut hash = RawHasher::new(SecretBuffer::default());
+    write(Writer::Checksum(&mut hash))?;
+    Ok(hash.finish())
 }

@@ -18,11 +18,18 @@ struct Run {
 impl Run {
     const MAX: usize = 128;
 
-    /// Takes the entity off the table's list if it belongs to this run.
+    /// Takes the entity off the table's list if it belongs to this run and `claim` agrees.
     #[inline(always)]
-    fn take(&mut self, entity: Entity, from: usize, table: &mut Table, slots: &mut Slots) -> bool {
+    fn take(
+        &mut self,
+        entity: Entity,
+        from: usize,
+        table: &mut Table,
+        slots: &mut Slots,
+        claim: impl FnOnce() -> bool,
+    ) -> bool {
         match slots.get(entity.0) {
-            Some(place) if place.table() == from && self.len < Self::MAX => {
+            Some(place) if place.table() == from && self.len < Self::MAX && claim() => {
                 table.vacate(place, slots);
                 self.rows[self.len] = place.row() as u32;
                 self.len += 1;
@@ -82,10 +89,7 @@ impl Storage {
         self.run(from, None, |Storage { slots, tables, .. }, run| {
             let table = &mut tables.list[from];
             while let Some(&entity) = entities.peek()
-                && run.len < Run::MAX
-                && slots.get(entity.0).is_some_and(|place| place.table() == from)
-                && claim(entity)
-                && run.take(entity, from, table, slots)
+                && run.take(entity, from, table, slots, || claim(entity))
             {
                 slots.remove(entity.0);
                 entities.next();
@@ -113,7 +117,7 @@ impl Storage {
                     let [source, target] = tables.list.get_disjoint_mut([from, to]).expect("two tables");
                     let mut columns = B::columns(stores, to);
                     while let Some((entity, bundle)) =
-                        items.next_if(|item| run.take(item.0, from, source, slots))
+                        items.next_if(|item| run.take(item.0, from, source, slots, || true))
                     {
                         arrive(entity, to, target, slots);
                         bundle.push(&mut columns);
@@ -140,7 +144,8 @@ impl Storage {
             if let Some((from, to)) = self.route_removing::<T>(first) {
                 done += self.run(from, Some(to), |Storage { slots, tables, .. }, run| {
                     let [source, target] = tables.list.get_disjoint_mut([from, to]).expect("two tables");
-                    while let Some(entity) = entities.next_if(|&entity| run.take(entity, from, source, slots))
+                    while let Some(entity) =
+                        entities.next_if(|&entity| run.take(entity, from, source, slots, || true))
                     {
                         arrive(entity, to, target, slots);
                     }
