@@ -10,7 +10,8 @@ use core::fmt;
 ///
 /// A capture sizes it to the world's capacity. From then on, captures and restores allocate only
 /// what the game's own `Clone`s do. A derived `clone_from` throws a `Vec`'s buffer away, so write
-/// `clone_from` by hand for types that own one.
+/// `clone_from` by hand for types that own one. Even so, a row that the other side lacks is made by
+/// `clone`, so components that should roll back without allocating keep their data inline.
 ///
 /// ```
 /// use slotworld::prelude::*;

@@ -181,6 +181,7 @@ fn add_entities(
         document.relations.links.extend(children.into_iter().map(|child| (id, child)));
         document.relations.lifetimes.extend(lifetime.map(|ticks| (id, ticks)));
     }
+    document.relations.lifetimes.sort_unstable();
     Ok(highest)
 }
 
