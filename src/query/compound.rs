@@ -1,13 +1,13 @@
 //! The query terms that borrow no component themselves: `Entity`, `Option` and tuples.
 
-use super::data::{Borrow, Offer, QueryData, ReadOnlyData};
+use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
 use super::filter::{QueryFilter, passes};
 use crate::handle::{Entity, Place};
 use crate::sealed::Sealed;
 use crate::storage::{Storage, Store, Table, Types};
 use crate::tuples::for_tuples;
 use alloc::boxed::Box;
-use core::ops::Range;
+use core::{iter::Zip, ops::Range, slice};
 
 impl Sealed for Entity {}
 
@@ -17,6 +17,7 @@ impl QueryData for Entity {
     type ReadOnly = Self;
     type Required = ();
     type Columns<'a> = &'a [Table];
+    type Rows<'a> = slice::Iter<'a, Entity>;
     type Lent = ();
 
     #[inline(always)]
@@ -53,8 +54,13 @@ impl QueryData for Entity {
     }
 
     #[inline(always)]
-    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
-        slices.split_off_first().copied()
+    fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
+        slices.iter()
+    }
+
+    #[inline(always)]
+    fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
+        *row
     }
 
     #[inline(always)]
@@ -75,6 +81,23 @@ impl ReadOnlyData for Entity {
     }
 }
 
+/// The rows of optional data: `None` for ever where the table lacks it.
+#[derive(Debug)]
+pub struct OptionRows<I>(Option<I>);
+
+impl<I: Iterator> Iterator for OptionRows<I> {
+    type Item = Option<I::Item>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.0.as_mut().and_then(I::next))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+}
+
 impl<D> Sealed for Option<D> {}
 
 impl<D: QueryData> QueryData for Option<D> {
@@ -83,6 +106,7 @@ impl<D: QueryData> QueryData for Option<D> {
     type ReadOnly = Option<D::ReadOnly>;
     type Required = ();
     type Columns<'a> = (D::Columns<'a>, &'a Types);
+    type Rows<'a> = OptionRows<D::Rows<'a>>;
     type Lent = D::Lent;
 
     #[inline(always)]
@@ -137,8 +161,13 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
-        Some(slices.as_mut().and_then(D::take_row))
+    fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
+        OptionRows(slices.map(D::rows))
+    }
+
+    #[inline(always)]
+    fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
+        row.map(D::item)
     }
 
     #[inline(always)]
@@ -159,6 +188,16 @@ impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
     }
 }
 
+/// Nests a list to the right, as a `Zip` type, as zipped iterators, or as a pattern for their items.
+macro_rules! zipped {
+    (type $last:ty) => { $last };
+    (type $first:ty, $($rest:ty),+) => { Zip<$first, zipped!(type $($rest),+)> };
+    (new $last:expr) => { $last };
+    (new $first:expr, $($rest:expr),+) => { $first.zip(zipped!(new $($rest),+)) };
+    (let $last:ident) => { $last };
+    (let $first:ident, $($rest:ident),+) => { ($first, zipped!(let $($rest),+)) };
+}
+
 macro_rules! data {
     ($($T:ident $i:tt),*) => {
         impl<$($T: QueryData),*> QueryData for ($($T,)*) {
@@ -167,6 +206,7 @@ macro_rules! data {
             type ReadOnly = ($($T::ReadOnly,)*);
             type Required = ($($T::Required,)*);
             type Columns<'a> = ($($T::Columns<'a>,)*);
+            type Rows<'a> = zipped!(type $($T::Rows<'a>),*);
             type Lent = ($($T::Lent,)*);
 
             #[inline(always)]
@@ -220,8 +260,14 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
-                Some(($($T::take_row(&mut slices.$i)?,)*))
+            fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
+                zipped!(new $($T::rows(slices.$i)),*)
+            }
+
+            #[inline(always)]
+            #[allow(non_snake_case)]
+            fn item<'a>(zipped!(let $($T),*): Row<'a, Self>) -> Self::Item<'a> {
+                ($($T::item($T),)*)
             }
 
             #[inline(always)]

@@ -7,7 +7,7 @@ use crate::storage::{Component, Storage, Store, Table, Types, columns_mut, colum
 use alloc::{boxed::Box, vec::Vec};
 use core::any::type_name;
 use core::mem::{swap, take};
-use core::ops::Range;
+use core::{ops::Range, slice};
 
 /// One borrow of one type.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,11 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     type Columns<'a>: Send;
 
+    /// An iterator over slices. Made of std's slice iterators and `Zip`, it runs on one index.
+    /// An absent `Option` never ends, so the caller counts rows.
+    #[doc(hidden)]
+    type Rows<'a>: Iterator + Send;
+
     /// Where a system keeps the columns that it writes while it runs.
     #[doc(hidden)]
     type Lent: Default + Send + 'static;
@@ -101,13 +106,18 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a>;
 
-    /// Takes the first row. The caller counts rows, since absent `Option`s never end.
     #[doc(hidden)]
-    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>>;
+    fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_>;
+
+    #[doc(hidden)]
+    fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a>;
 
     #[doc(hidden)]
     fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>>;
 }
+
+/// An item before its nested pairs are flattened.
+pub(super) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
 
 /// Query data with no `&mut T`.
 #[diagnostic::on_unimplemented(
@@ -144,6 +154,7 @@ impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
     type Required = With<T>;
     type Columns<'a> = &'a [Vec<T>];
+    type Rows<'a> = slice::Iter<'a, T>;
     type Lent = ();
 
     #[inline(always)]
@@ -192,8 +203,13 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
-        slices.split_off_first()
+    fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
+        slices.iter()
+    }
+
+    #[inline(always)]
+    fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
+        row
     }
 
     #[inline(always)]
@@ -221,6 +237,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     type Required = With<T>;
     /// The position of the first column left, and the columns from there on.
     type Columns<'a> = (usize, &'a mut [Vec<T>]);
+    type Rows<'a> = slice::IterMut<'a, T>;
     type Lent = Vec<Vec<T>>;
 
     #[inline(always)]
@@ -288,8 +305,13 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline(always)]
-    fn take_row<'a>(slices: &mut Self::Slices<'a>) -> Option<Self::Item<'a>> {
-        slices.split_off_first_mut()
+    fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
+        slices.iter_mut()
+    }
+
+    #[inline(always)]
+    fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
+        row
     }
 
     #[inline(always)]

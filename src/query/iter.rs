@@ -2,7 +2,7 @@
 
 use super::{QueryData, QueryFilter};
 use crate::storage::{Table, Types};
-use core::{fmt, iter::FusedIterator, ops::Range};
+use core::{fmt, iter::FusedIterator, iter::Zip, ops::Range};
 
 /// The tables that pass `F` and have rows to visit, in rank order, each with those rows.
 pub(super) struct Matches<'a, F: QueryFilter> {
@@ -68,17 +68,26 @@ pub(crate) struct Chunk<'a, D: QueryData> {
     pub(super) len: usize,
 }
 
+/// A chunk's rows, counted.
+type Rows<'a, D> = Zip<Range<usize>, <D as QueryData>::Rows<'a>>;
+
 impl<'a, D: QueryData> Chunk<'a, D> {
+    /// Splits off the first rows, `max` at most.
     #[inline(always)]
-    pub(crate) fn fold<A>(self, mut state: A, mut step: impl FnMut(A, D::Item<'a>) -> A) -> A {
-        let Self { mut slices, len } = self;
-        // Cutting every slice to one length lets the compiler drop the checks and vectorise.
-        let mut slices = D::take_rows(&mut slices, len);
-        for _ in 0..len {
-            let Some(item) = D::take_row(&mut slices) else { break };
-            state = step(state, item);
-        }
-        state
+    pub(super) fn take(&mut self, max: usize) -> Self {
+        let len = self.len.min(max);
+        self.len -= len;
+        Self { slices: D::take_rows(&mut self.slices, len), len }
+    }
+
+    #[inline(always)]
+    fn rows(self) -> Rows<'a, D> {
+        (0..self.len).zip(D::rows(self.slices))
+    }
+
+    #[inline(always)]
+    pub(crate) fn fold<A>(self, state: A, mut step: impl FnMut(A, D::Item<'a>) -> A) -> A {
+        self.rows().fold(state, |state, (_, row)| step(state, D::item(row)))
     }
 
     #[inline(always)]
@@ -94,30 +103,33 @@ impl<D: QueryData> Default for Chunk<'_, D> {
     }
 }
 
-/// The items of a [`Query`](super::Query), in table and row order.
-#[must_use = "iterators are lazy"]
-pub struct QueryIter<'a, D: QueryData, F: QueryFilter = ()> {
-    pub(super) current: Chunk<'a, D>,
+/// A chunk for each matching table.
+pub(crate) struct Chunks<'a, D: QueryData, F: QueryFilter> {
     pub(super) columns: D::Columns<'a>,
     pub(super) matches: Matches<'a, (D::Required, F)>,
 }
 
-impl<'a, D: QueryData, F: QueryFilter> QueryIter<'a, D, F> {
+impl<'a, D: QueryData, F: QueryFilter> Iterator for Chunks<'a, D, F> {
+    type Item = Chunk<'a, D>;
+
     #[inline(always)]
-    pub(super) fn next_table(&mut self) -> Option<Chunk<'a, D>> {
+    fn next(&mut self) -> Option<Chunk<'a, D>> {
         let (table, rows) = self.matches.next()?;
         Some(Chunk { len: rows.end - rows.start, slices: D::take_table(&mut self.columns, table, rows) })
     }
+}
 
-    /// Up to `max` rows from one table.
-    #[inline]
-    pub(super) fn next_chunk(&mut self, max: usize) -> Option<Chunk<'a, D>> {
-        if self.current.len == 0 {
-            self.current = self.next_table()?;
-        }
-        let len = self.current.len.min(max);
-        self.current.len -= len;
-        Some(Chunk { slices: D::take_rows(&mut self.current.slices, len), len })
+/// The items of a [`Query`](super::Query), in table and row order.
+#[must_use = "iterators are lazy"]
+pub struct QueryIter<'a, D: QueryData, F: QueryFilter = ()> {
+    current: Rows<'a, D>,
+    rest: Chunks<'a, D, F>,
+}
+
+impl<'a, D: QueryData, F: QueryFilter> QueryIter<'a, D, F> {
+    #[inline(always)]
+    pub(super) fn new(rest: Chunks<'a, D, F>) -> Self {
+        Self { current: Chunk::<D>::default().rows(), rest }
     }
 }
 
@@ -126,15 +138,16 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<D::Item<'a>> {
-        if self.current.len == 0 {
-            self.current = self.next_table()?;
+        loop {
+            if let Some((_, row)) = self.current.next() {
+                return Some(D::item(row));
+            }
+            self.current = self.rest.next()?.rows();
         }
-        self.current.len -= 1;
-        D::take_row(&mut self.current.slices)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.current.len + self.matches.clone().rows();
+        let len = self.current.size_hint().0 + self.rest.matches.clone().rows();
         (len, Some(len))
     }
 
@@ -144,11 +157,11 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
 
     #[inline(always)]
     fn fold<A, S: FnMut(A, D::Item<'a>) -> A>(mut self, mut state: A, mut step: S) -> A {
-        let mut chunk = core::mem::take(&mut self.current);
+        let mut rows = self.current;
         loop {
-            state = chunk.fold(state, &mut step);
-            match self.next_table() {
-                Some(next) => chunk = next,
+            state = rows.fold(state, |state, (_, row)| step(state, D::item(row)));
+            match self.rest.next() {
+                Some(next) => rows = next.rows(),
                 None => return state,
             }
         }

@@ -20,7 +20,7 @@ use crate::storage::{Storage, Table, Types};
 use core::fmt;
 use data::Offer;
 use filter::passes;
-use iter::Matches;
+use iter::{Chunks, Matches};
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -122,8 +122,13 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     #[inline(always)]
-    fn walk<'s>(columns: D::Columns<'s>, types: &'s Types, tables: &'s [Table]) -> QueryIter<'s, D, F> {
-        QueryIter { current: Chunk::default(), columns, matches: Self::matches(types, tables) }
+    fn walk<'s>(columns: D::Columns<'s>, types: &'s Types, tables: &'s [Table]) -> Chunks<'s, D, F> {
+        Chunks { columns, matches: Self::matches(types, tables) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn chunks(&mut self) -> Chunks<'_, D, F> {
+        Self::walk(D::reborrow(&mut self.columns), self.types, self.tables)
     }
 
     /// The place of an entity that is alive and passes the filter.
@@ -156,7 +161,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// Iterates over the items.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
-        Self::walk(D::reborrow(&mut self.columns), self.types, self.tables)
+        QueryIter::new(self.chunks())
     }
 
     /// Visits every item. Unlike a `for` loop, this vectorises where a loop over slices would.
@@ -178,8 +183,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// ```
     #[inline]
     pub fn slices_mut(&mut self) -> impl Iterator<Item = D::Slices<'_>> {
-        let mut iter = self.iter_mut();
-        core::iter::from_fn(move || Some(iter.next_table()?.slices))
+        self.chunks().map(|chunk| chunk.slices)
     }
 
     /// One entity's item, if it matches.
@@ -257,7 +261,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
                 (open, next_row) = (Some(table), 0);
             }
             D::take_rows(&mut slices, row - next_row);
-            items[at] = D::take_row(&mut slices);
+            items[at] = D::rows(D::take_rows(&mut slices, 1)).next().map(D::item);
             next_row = row + 1;
         }
         items.map(|item| item.expect("each place was checked"))
@@ -282,14 +286,13 @@ impl<'a, D: ReadOnlyData, F: QueryFilter> Query<'a, D, F> {
     /// Iterates over the items.
     #[inline(always)]
     pub fn iter(&self) -> QueryIter<'a, D, F> {
-        Self::walk(D::copy(&self.columns), self.types, self.tables)
+        QueryIter::new(Self::walk(D::copy(&self.columns), self.types, self.tables))
     }
 
     /// The data as slices, as in [`slices_mut`](Self::slices_mut).
     #[inline]
     pub fn slices(&self) -> impl Iterator<Item = D::Slices<'a>> + use<'a, D, F> {
-        let mut iter = self.iter();
-        core::iter::from_fn(move || Some(iter.next_table()?.slices))
+        Self::walk(D::copy(&self.columns), self.types, self.tables).map(|chunk| chunk.slices)
     }
 
     /// One entity's item, if it matches.
@@ -315,7 +318,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for Query<'a, D, F> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        Self::walk(self.columns, self.types, self.tables)
+        QueryIter::new(Self::walk(self.columns, self.types, self.tables))
     }
 }
 

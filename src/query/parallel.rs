@@ -4,7 +4,7 @@
 //! The first hundredth runs on the calling thread and is timed. The rest goes to rayon only if it
 //! will repay that, in waves of chunks that are held on the stack.
 
-use super::iter::{Chunk, QueryIter};
+use super::iter::{Chunk, Chunks};
 use super::{Query, QueryData, QueryFilter};
 use crate::threads::{self, Probe};
 
@@ -13,7 +13,9 @@ const WAVE: usize = 128;
 
 /// A loop that has run its first chunks.
 pub(crate) struct Started<'a, D: QueryData, F: QueryFilter> {
-    pub(crate) rest: QueryIter<'a, D, F>,
+    /// What is left of the table that the loop has reached.
+    current: Chunk<'a, D>,
+    rest: Chunks<'a, D, F>,
     pub(crate) parallel: bool,
     chunk_rows: usize,
 }
@@ -21,20 +23,37 @@ pub(crate) struct Started<'a, D: QueryData, F: QueryFilter> {
 impl<'a, D: QueryData, F: QueryFilter> Started<'a, D, F> {
     #[inline(always)]
     pub(crate) fn new(
-        mut rest: QueryIter<'a, D, F>,
+        rest: Chunks<'a, D, F>,
         probe: Option<Probe>,
         mut first: impl FnMut(Chunk<'a, D>),
     ) -> Self {
-        let rows = rest.len();
+        let rows = rest.matches.clone().rows();
         let chunk_rows = rows.div_ceil(CHUNKS);
+        let mut started = Self { current: Chunk::default(), rest, parallel: false, chunk_rows };
         let mut left = chunk_rows;
         while left > 0
-            && let Some(chunk) = rest.next_chunk(left)
+            && let Some(chunk) = started.next_chunk(left)
         {
             left -= chunk.len;
             first(chunk);
         }
-        Self { rest, parallel: probe.is_some_and(|probe| probe.repays(rows / chunk_rows)), chunk_rows }
+        started.parallel = probe.is_some_and(|probe| probe.repays(rows / chunk_rows));
+        started
+    }
+
+    /// Up to `max` rows from one table.
+    #[inline]
+    fn next_chunk(&mut self, max: usize) -> Option<Chunk<'a, D>> {
+        if self.current.len == 0 {
+            self.current = self.rest.next()?;
+        }
+        Some(self.current.take(max))
+    }
+
+    /// Visits the remaining items on this thread.
+    #[inline(always)]
+    pub(crate) fn finish(self, mut visit: impl FnMut(D::Item<'a>)) {
+        core::iter::once(self.current).chain(self.rest).for_each(|chunk| chunk.for_each(&mut visit));
     }
 
     /// Hands over the remaining chunks, in order, a wave at a time. No wave is empty.
@@ -43,7 +62,7 @@ impl<'a, D: QueryData, F: QueryFilter> Started<'a, D, F> {
         loop {
             let mut len = 0;
             while len < WAVE
-                && let Some(chunk) = self.rest.next_chunk(self.chunk_rows)
+                && let Some(chunk) = self.next_chunk(self.chunk_rows)
             {
                 wave[len] = chunk;
                 len += 1;
@@ -91,11 +110,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     #[inline(never)]
     fn probe_for_each<'s>(&'s mut self, probe: Option<Probe>, visit: impl Fn(D::Item<'s>) + Sync) {
-        let started = Started::new(self.iter_mut(), probe, |chunk| chunk.for_each(&visit));
+        let started = Started::new(self.chunks(), probe, |chunk| chunk.for_each(&visit));
         if started.parallel {
             started.waves(|wave| tree(wave, true, &|chunk| chunk.for_each(&visit), &|(), ()| ()));
         } else {
-            started.rest.for_each(visit);
+            started.finish(visit);
         }
     }
 
@@ -128,7 +147,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             });
         };
         let probe = Probe::start(self.count());
-        let started = Started::new(self.iter_mut(), probe, |chunk| add(leaf(chunk)));
+        let started = Started::new(self.chunks(), probe, |chunk| add(leaf(chunk)));
         let parallel = started.parallel;
         started.waves(|wave| add(tree(wave, parallel, &leaf, &combine)));
         total.unwrap_or_else(init)

@@ -255,14 +255,14 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let mut serial = Commands(Sink::Lane(main));
         let probe = threads::Probe::start(self.count());
         let started =
-            Started::new(self.iter_mut(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));
+            Started::new(self.chunks(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));
         if started.parallel && !helpers.is_empty() {
             started.waves(|wave| {
                 spread(wave, helpers, &visit);
                 helpers.iter_mut().for_each(|helper| serial.lane().include(helper));
             });
         } else {
-            started.rest.for_each(|item| visit(&mut serial, item));
+            started.finish(|item| visit(&mut serial, item));
         }
     }
 }
