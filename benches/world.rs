@@ -142,7 +142,7 @@ fn churn(criterion: &mut Criterion) {
     });
 
     let (mut world, (pos, vel)) = (World::new(), body(0));
-    let ring = EntityPool::new("ring", COUNT).with(pos).with(vel).overflow(Overflow::RecycleOldest);
+    let ring = EntityPool::new("ring", COUNT).with(pos).with(vel).overflow(Overflow::EvictOldest);
     let ring = world.add_pool(ring).unwrap();
     group.bench_function("entity_pool", |bencher| {
         bencher.iter(|| (0..COUNT).for_each(|index| _ = world.spawn_from(ring, (body(index).0,)).unwrap()));

@@ -30,7 +30,7 @@ fn main() -> Result<(), slotworld::Error> {
             .with(Team::Red)
             .with(Health(FULL_HEALTH))
             .with_recycled(|| Trophies(Vec::new()), |trophies| trophies.0.clear())
-            .overflow(Overflow::RecycleOldest),
+            .overflow(Overflow::EvictOldest),
     )?;
     let bases = [Team::Red, Team::Blue].map(|team| Base { team, barracks });
 

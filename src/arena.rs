@@ -152,6 +152,7 @@ impl<T> Arena<T> {
     }
 
     /// Visits each value once, last to first, and removes those for which `keep` returns `false`.
+    /// Those that stay can change order.
     pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, &mut T) -> bool) {
         for row in (0..self.len()).rev() {
             let handle = self.handles()[row];

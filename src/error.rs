@@ -1,6 +1,7 @@
 //! The crate's error type and its messages.
 
 use crate::handle::Entity;
+use crate::name::Short;
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::fmt;
 
@@ -22,6 +23,8 @@ pub enum Error {
     /// A query was to match exactly one entity.
     #[non_exhaustive]
     NotSingle {
+        /// The Rust type of the query's data and filter.
+        query: &'static str,
         /// How many it matched.
         matches: usize,
     },
@@ -66,6 +69,8 @@ pub enum Error {
         system: String,
         /// The Rust type.
         type_name: &'static str,
+        #[doc(hidden)]
+        advice: &'static str,
     },
     /// A run condition has a parameter that writes.
     #[non_exhaustive]
@@ -104,7 +109,7 @@ pub enum Error {
     NotInSchema {
         /// The Rust type.
         type_name: &'static str,
-        /// How to declare it.
+        #[doc(hidden)]
         advice: &'static str,
     },
     /// The schema's declarations contradict each other.
@@ -173,8 +178,8 @@ pub enum Error {
         /// Its value.
         max: u64,
     },
-    /// A save of chosen entities was loaded as if it were a whole world.
-    PartialSave,
+    /// A scene, which is a save of chosen entities, was loaded as if it were a whole world.
+    NotAWorld,
     /// The checkpoint holds no state.
     EmptyCheckpoint,
     /// The ring of checkpoints does not hold this frame.
@@ -224,7 +229,9 @@ impl fmt::Display for Error {
             Self::SameHandle => {
                 f.write_str("the same handle was given twice; mutable borrows must be distinct")
             }
-            Self::NotSingle { matches } => write!(f, "expected one matching entity, found {matches}"),
+            Self::NotSingle { query, matches } => {
+                write!(f, "expected one entity for `{}`, found {matches}", Short(query))
+            }
             Self::HierarchyLoop { child, parent } => {
                 write!(f, "making {parent} the parent of {child} would make {child} its own ancestor")
             }
@@ -232,16 +239,16 @@ impl fmt::Display for Error {
                 f.write_str("the columns differ in length; give each one value per entity")
             }
             Self::PoolFull { limit } => write!(f, "the pool is full at its limit of {limit}"),
-            Self::UnknownPool { pool } => write!(f, "the world has no pool `{pool}`; add it first"),
+            Self::UnknownPool { pool } => {
+                write!(f, "the world has no pool `{pool}`; add it before it is used or loaded")
+            }
             Self::InvalidPool { reason } => write!(f, "invalid pool: {reason}"),
             Self::TooLarge { requested } => {
                 write!(f, "cannot reserve room for {requested} items; ask for fewer")
             }
-            Self::Conflict { system, type_name } => write!(
-                f,
-                "system `{system}` borrows `{type_name}` twice, at least once mutably; \
-                 borrow it once, or separate the queries with `With` and `Without`"
-            ),
+            Self::Conflict { system, type_name, advice } => {
+                write!(f, "system `{system}` borrows `{type_name}` twice, at least once mutably; {advice}")
+            }
             Self::ConditionWrites { system, type_name } => {
                 write!(
                     f,
@@ -295,9 +302,9 @@ impl fmt::Display for Error {
                     "the save goes past `Limits::{limit}`, which is {max}; raise it if the save is sound"
                 )
             }
-            Self::PartialSave => {
-                f.write_str("the save holds chosen entities, not a whole world; use `merge`, or give its text form a `slots` key")
-            }
+            Self::NotAWorld => f.write_str(
+                "the save is a scene, not a whole world; use `merge`, or give its text form a `slots` key",
+            ),
             Self::EmptyCheckpoint => f.write_str("the checkpoint is empty; capture a world into it first"),
             Self::MissingFrame { frame } => {
                 write!(f, "frame {frame} is not in the ring: it was never captured, or has been overwritten")

@@ -62,15 +62,15 @@ pub use pool::{Acquired, Overflow, Pool, PoolBuilder, PoolUsage, Refused};
 #[cfg(feature = "std")]
 pub use pool::{Lease, SharedPool};
 pub use query::{
-    OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData, With, WithDisabled, Without,
+    IncludeDisabled, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData, With, Without,
 };
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
 };
 #[cfg(feature = "serde")]
 pub use snapshot::{
-    Budget, Checkpoint, CheckpointRing, Difference, EntityMap, Limits, SaveInfo, SavedKind, SavedType,
-    Schema, inspect,
+    Budget, Checkpoint, CheckpointRing, Difference, EntityMap, Limits, SaveInfo, SavedKind, SavedPool,
+    SavedType, Schema, inspect,
 };
 pub use storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
 pub use world::{
@@ -84,8 +84,8 @@ pub mod prelude {
     pub use crate::SharedPool;
     pub use crate::{
         Arena, Changes, Commands, Entity, EntityPool, EventReader, EventWriter, FixedStep, Handle, Hierarchy,
-        IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool, PoolId, Query, Res, ResMut,
-        Schedule, Scratch, SideTable, With, WithDisabled, Without, World,
+        IncludeDisabled, IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool, PoolId, Query,
+        Res, ResMut, Schedule, Scratch, SideTable, With, Without, World,
     };
     #[cfg(feature = "serde")]
     pub use crate::{Checkpoint, CheckpointRing, Schema};

@@ -19,9 +19,9 @@ impl Duel {
     pub fn new() -> Result<Self, Error> {
         let mut world = World::new();
         let shots = EntityPool::new("shots", 160).with(Shot::default()).with(Pos::default());
-        world.add_pool(shots.with(Vel::default()).lifetime(36).overflow(Overflow::RecycleOldest))?;
+        world.add_pool(shots.with(Vel::default()).lifetime(36).overflow(Overflow::EvictOldest))?;
         let sparks = Pool::builder(16, Spark::default, |spark| spark.heat = 0.0);
-        world.insert_resource(sparks.overflow(Overflow::RecycleOldest).build()?);
+        world.insert_resource(sparks.overflow(Overflow::EvictOldest).build()?);
         world.insert_resource(Tally::default());
         world.insert_resource(Rng(7));
         world.track::<Health>();

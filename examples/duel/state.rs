@@ -98,7 +98,7 @@ pub fn schema() -> Schema {
         .component::<Health>("health")
         .component::<Burning>("burning")
         .event::<Hit>("hit")
-        .pool::<Spark>("sparks")
+        .pool_resource::<Spark>("sparks")
         .resource::<Tally>("tally")
         .resource::<Rng>("rng")
         .local_resource::<Inputs>()

@@ -49,7 +49,7 @@ impl Game {
             moving("missiles", MISSILE_LIMIT)
                 .with(Missile { target: Entity::DANGLING })
                 .lifetime(MISSILE_LIFETIME)
-                .overflow(Overflow::RecycleOldest),
+                .overflow(Overflow::EvictOldest),
         )?;
         world.insert_resource(Grid::with_capacity(bullets));
         world.reserve_events::<Hit>(DRONE_COUNT + MISSILE_LIMIT);

@@ -20,15 +20,19 @@ const MISSILE_DAMAGE: u32 = 25;
 pub fn schedule() -> Schedule {
     let mut schedule = Schedule::new();
     schedule
-        .add(take_damage.reserve::<()>(DRONE_COUNT).reserve::<(Drone, Pos, Vel)>(DRONE_COUNT))
+        .add(
+            take_damage
+                .reserve_commands::<()>(DRONE_COUNT)
+                .reserve_commands::<(Drone, Pos, Vel)>(DRONE_COUNT),
+        )
         .flush()
         .add(fire)
         .add(launch)
         .add(steer)
         .add(fly)
         .add(fill_grid)
-        .add(detonate.reserve::<()>(MISSILE_LIMIT).reserve::<(Hit,)>(MISSILE_LIMIT))
-        .add(collide.reserve::<()>(DRONE_COUNT).reserve::<(Hit,)>(DRONE_COUNT));
+        .add(detonate.reserve_commands::<()>(MISSILE_LIMIT).reserve_commands::<(Hit,)>(MISSILE_LIMIT))
+        .add(collide.reserve_commands::<()>(DRONE_COUNT).reserve_commands::<(Hit,)>(DRONE_COUNT));
     schedule
 }
 

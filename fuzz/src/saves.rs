@@ -39,6 +39,7 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         .migration("armour", 1, |old: u8| Armour(old.into()))
         .renamed("shield", "armour")
         .dropped("smell")
+        .renamed_pool("pellets", "bullets")
 });
 
 /// Operations that depend on the seed alone.

@@ -3,6 +3,7 @@
 use super::Entity;
 use alloc::vec::Vec;
 use core::fmt;
+use core::ops::{Index, IndexMut};
 
 /// Holds a value per entity outside the world and its snapshots: GL handles, physics bodies, or
 /// anything that is not `Send`.
@@ -122,6 +123,42 @@ impl<T> SideTable<T> {
     /// The entities and their values, mutably, in slot order.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
         self.entries.iter_mut().flatten().map(|(entity, value)| (*entity, value))
+    }
+}
+
+impl<T> Index<Entity> for SideTable<T> {
+    type Output = T;
+
+    /// Panics if the entity has no value.
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &T {
+        self.get(entity).unwrap_or_else(|| missing(entity))
+    }
+}
+
+impl<T> IndexMut<Entity> for SideTable<T> {
+    /// Panics if the entity has no value.
+    #[track_caller]
+    fn index_mut(&mut self, entity: Entity) -> &mut T {
+        self.get_mut(entity).unwrap_or_else(|| missing(entity))
+    }
+}
+
+fn missing(entity: Entity) -> ! {
+    panic!("entity {entity} has no value in the side table; use `get` where it may be absent")
+}
+
+impl<T> Extend<(Entity, T)> for SideTable<T> {
+    fn extend<I: IntoIterator<Item = (Entity, T)>>(&mut self, entries: I) {
+        entries.into_iter().for_each(|(entity, value)| drop(self.insert(entity, value)));
+    }
+}
+
+impl<T> FromIterator<(Entity, T)> for SideTable<T> {
+    fn from_iter<I: IntoIterator<Item = (Entity, T)>>(entries: I) -> Self {
+        let mut table = Self::new();
+        table.extend(entries);
+        table
     }
 }
 

@@ -78,9 +78,9 @@ impl<T> Pool<T> {
     ///
     /// # Errors
     ///
-    /// If the pool is full and its policy makes no room.
+    /// [`Error::PoolFull`] if the policy makes no room.
     #[inline]
-    pub fn acquire(&mut self) -> Result<Acquired<Handle<T>>, Refused<()>> {
+    pub fn acquire(&mut self) -> Result<Acquired<Handle<T>>, Error> {
         self.acquire_with(|_| ())
     }
 
@@ -89,9 +89,9 @@ impl<T> Pool<T> {
     ///
     /// # Errors
     ///
-    /// If the pool is full and its policy makes no room.
+    /// [`Error::PoolFull`] if the policy makes no room.
     #[inline]
-    pub fn acquire_with(&mut self, init: impl FnOnce(&mut T)) -> Result<Acquired<Handle<T>>, Refused<()>> {
+    pub fn acquire_with(&mut self, init: impl FnOnce(&mut T)) -> Result<Acquired<Handle<T>>, Error> {
         let room = self.gauge.room();
         if room != Room::Free || self.dormant() == 0 || self.hooks.validates() {
             return self.acquire_slowly(init, room);
@@ -106,9 +106,9 @@ impl<T> Pool<T> {
         &mut self,
         init: impl FnOnce(&mut T),
         room: Room,
-    ) -> Result<Acquired<Handle<T>>, Refused<()>> {
+    ) -> Result<Acquired<Handle<T>>, Error> {
         if room == Room::None {
-            return Err(self.gauge.refuse(()));
+            return Err(self.gauge.refuse(()).error);
         }
         let dormant = (self.dormant() > 0).then(|| self.objects.swap_remove(self.len()));
         let mut object = self.hooks.wake(dormant);
@@ -116,7 +116,7 @@ impl<T> Pool<T> {
         self.admit(object, room).map_err(|Refused { value, error }| {
             self.add_first_dormant(value);
             self.on_first_dormant(|hooks, object| (hooks.reset)(object));
-            Refused { value: (), error }
+            error
         })
     }
 
@@ -202,7 +202,7 @@ impl<T> Pool<T> {
     }
 
     /// Visits each live object once, last to first, and releases those for which `keep` returns
-    /// `false`.
+    /// `false`. Those that stay can change order.
     pub fn retain(&mut self, mut keep: impl FnMut(Handle<T>, &mut T) -> bool) {
         for row in (0..self.len()).rev() {
             let handle = self.handles()[row];
@@ -224,7 +224,7 @@ impl<T> Pool<T> {
     ///
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
     pub fn set_limit(&mut self, limit: usize) -> Result<(), Error> {
-        self.reserve(limit.saturating_sub(self.len()))?;
+        self.try_reserve(limit.saturating_sub(self.len()))?;
         self.gauge.usage.limit = limit;
         self.trim();
         Ok(())
@@ -236,7 +236,7 @@ impl<T> Pool<T> {
     /// # Errors
     ///
     /// [`Error::TooLarge`] for a total above 2²⁷ or beyond memory.
-    pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
+    pub fn try_reserve(&mut self, additional: usize) -> Result<(), Error> {
         checked_reserve(self.len().saturating_add(additional) as u64, |total| {
             self.rows.reserve(additional)?;
             // `insert` adds its value before it destroys a dormant object.

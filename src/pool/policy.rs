@@ -17,7 +17,7 @@ pub enum Overflow {
     /// Doubles the limit up to this maximum, and then refuses.
     GrowTo(usize),
     /// Evicts the member that was acquired first, in constant time.
-    RecycleOldest,
+    EvictOldest,
     /// Evicts the member of lowest importance, the oldest among equals, and refuses a newcomer
     /// that matters less than that one. NaN is lowest. It looks at every member.
     EvictLeastImportant,
@@ -25,7 +25,7 @@ pub enum Overflow {
 
 impl Overflow {
     pub(crate) fn evicts(self) -> bool {
-        matches!(self, Self::RecycleOldest | Self::EvictLeastImportant)
+        matches!(self, Self::EvictOldest | Self::EvictLeastImportant)
     }
 }
 
@@ -136,7 +136,7 @@ impl Gauge {
         let max = match self.overflow {
             Overflow::Grow => MAX_RESERVE,
             Overflow::GrowTo(max) => max.min(MAX_RESERVE),
-            Overflow::RecycleOldest if limit > 0 => return Room::ReplaceOldest,
+            Overflow::EvictOldest if limit > 0 => return Room::ReplaceOldest,
             Overflow::EvictLeastImportant if limit > 0 => return Room::ReplaceLeast,
             _ => 0,
         };

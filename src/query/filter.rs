@@ -16,23 +16,26 @@ pub struct Without<T>(PhantomData<fn() -> T>);
 
 /// Keeps the entities that pass any filter of a tuple: `Or<(With<Ship>, With<Rock>)>`.
 ///
-/// [`WithDisabled`] and [`OnlyDisabled`] go beside it; inside it they do not compile.
+/// [`IncludeDisabled`] and [`OnlyDisabled`] go beside it; inside it they do not compile.
 #[derive(Debug)]
 pub struct Or<T>(PhantomData<fn() -> T>);
 
 /// Visits disabled entities as well as enabled ones.
 #[derive(Debug)]
-pub struct WithDisabled(());
+pub struct IncludeDisabled(());
 
-/// Visits disabled entities instead of enabled ones. It wins over [`WithDisabled`].
+/// Visits disabled entities instead of enabled ones. It wins over [`IncludeDisabled`].
 #[derive(Debug)]
 pub struct OnlyDisabled(());
 
 /// One way to pass a filter: the keys of the types that a table must have (`true`) or lack.
 pub(crate) type Clause = Vec<(u64, bool)>;
 
-/// [`With`], [`Without`], [`Or`], [`WithDisabled`], [`OnlyDisabled`], or a tuple of up to 12
+/// [`With`], [`Without`], [`Or`], [`IncludeDisabled`], [`OnlyDisabled`], or a tuple of up to 12
 /// filters that must all pass.
+#[diagnostic::on_unimplemented(
+    note = "a filter is `With<T>`, `Without<T>`, `Or<(..)>` or a tuple of filters"
+)]
 pub trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]
     const ENABLED: bool = true;
@@ -64,7 +67,7 @@ pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: usize) -> bool 
 impl<T> Sealed for With<T> {}
 impl<T> Sealed for Without<T> {}
 impl<T> Sealed for Or<T> {}
-impl Sealed for WithDisabled {}
+impl Sealed for IncludeDisabled {}
 impl Sealed for OnlyDisabled {}
 
 impl<T: Component> QueryFilter for With<T> {
@@ -126,7 +129,7 @@ macro_rules! any_table {
 }
 
 any_table!((), true, false);
-any_table!(WithDisabled, true, true);
+any_table!(IncludeDisabled, true, true);
 any_table!(OnlyDisabled, false, true);
 
 /// The ways to pass all the filters, given the ways to pass each.

@@ -9,7 +9,7 @@ mod parallel;
 pub(crate) use data::{Borrow, aliased};
 pub use data::{QueryData, ReadOnlyData};
 pub(crate) use filter::Clause;
-pub use filter::{OnlyDisabled, Or, QueryFilter, With, WithDisabled, Without};
+pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};
 pub(crate) use iter::Chunk;
 pub use iter::QueryIter;
 pub(crate) use parallel::Started;
@@ -277,28 +277,38 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 }
 
-fn only<I: ExactSizeIterator>(mut items: I) -> Result<I::Item, Error> {
-    let matches = items.len();
-    items.next().filter(|_| matches == 1).ok_or(Error::NotSingle { matches })
+fn only<'a, D: QueryData, F: QueryFilter>(mut items: QueryIter<'a, D, F>) -> Result<D::Item<'a>, Error> {
+    let (query, matches) = (core::any::type_name::<Query<'_, D, F>>(), items.len());
+    items.next().filter(|_| matches == 1).ok_or(Error::NotSingle { query, matches })
 }
 
-impl<'a, D: ReadOnlyData, F: QueryFilter> Query<'a, D, F> {
+// The bound is on each method, where the compiler prints its advice.
+impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// Iterates over the items.
     #[inline(always)]
-    pub fn iter(&self) -> QueryIter<'a, D, F> {
+    pub fn iter(&self) -> QueryIter<'a, D, F>
+    where
+        D: ReadOnlyData,
+    {
         QueryIter::new(Self::walk(D::copy(&self.columns), self.types, self.tables))
     }
 
     /// The data as slices, as in [`slices_mut`](Self::slices_mut).
     #[inline]
-    pub fn slices(&self) -> impl Iterator<Item = D::Slices<'a>> + use<'a, D, F> {
+    pub fn slices(&self) -> impl Iterator<Item = D::Slices<'a>> + use<'a, D, F>
+    where
+        D: ReadOnlyData,
+    {
         Self::walk(D::copy(&self.columns), self.types, self.tables).map(|chunk| chunk.slices)
     }
 
     /// One entity's item, if it matches.
     #[inline(always)]
     #[must_use]
-    pub fn get(&self, entity: Entity) -> Option<D::Item<'a>> {
+    pub fn get(&self, entity: Entity) -> Option<D::Item<'a>>
+    where
+        D: ReadOnlyData,
+    {
         D::fetch(D::copy(&self.columns), entity, self.place(entity)?)
     }
 
@@ -307,7 +317,10 @@ impl<'a, D: ReadOnlyData, F: QueryFilter> Query<'a, D, F> {
     /// # Errors
     ///
     /// [`Error::NotSingle`] if there is none, or more than one.
-    pub fn single(&self) -> Result<D::Item<'a>, Error> {
+    pub fn single(&self) -> Result<D::Item<'a>, Error>
+    where
+        D: ReadOnlyData,
+    {
         only(self.iter())
     }
 }

@@ -8,6 +8,8 @@ struct Claim {
     borrow: Borrow,
     /// The tables concerned: those that pass any clause.
     clauses: Vec<Clause>,
+    /// The way out of a clash within one system.
+    advice: &'static str,
 }
 
 impl Claim {
@@ -31,13 +33,14 @@ pub struct Access {
 
 impl Access {
     pub(super) fn component(&mut self, borrow: Borrow, clauses: Vec<Clause>) {
-        self.claims.push(Claim { borrow, clauses });
+        let advice = "borrow it once, or separate the queries with `With` and `Without`";
+        self.claims.push(Claim { borrow, clauses, advice });
     }
 
     /// Claims the cell `C`, which holds the user's type `T`.
-    pub(super) fn cell<C: 'static, T>(&mut self, writes: bool) {
+    pub(super) fn cell<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
         let borrow = Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) };
-        self.component(borrow, alloc::vec![Clause::new()]);
+        self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice });
     }
 
     /// Adds a run condition's reads.
@@ -55,15 +58,16 @@ impl Access {
         self.written_type().or((self.commands > 0).then_some("Commands"))
     }
 
-    /// A type on which this system's own parameters conflict.
-    pub(super) fn inner_conflict(&self) -> Option<&'static str> {
+    /// A type on which this system's own parameters conflict, and the way out.
+    pub(super) fn inner_conflict(&self) -> Option<(&'static str, &'static str)> {
         let mut claims = self.claims.iter().enumerate();
         let twice =
             claims.find(|(at, claim)| self.claims[..*at].iter().any(|other| claim.clashes_with(other)));
-        self.aliased
-            .or(twice.map(|(_, claim)| claim.borrow.name))
-            .or(self.written_type().filter(|_| self.reads_world))
-            .or((self.commands > 1).then_some("Commands"))
+        let beside_world = self.written_type().filter(|_| self.reads_world);
+        (self.aliased.map(|name| (name, "name it once in the query")))
+            .or(twice.map(|(_, claim)| (claim.borrow.name, claim.advice)))
+            .or(beside_world.map(|name| (name, "`&World` reads everything, so write through `Commands`")))
+            .or((self.commands > 1).then_some(("Commands", "take one `Commands`")))
     }
 
     /// A type that keeps the two systems from running together.

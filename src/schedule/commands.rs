@@ -2,17 +2,27 @@
 
 use super::access::Access;
 use super::param::{Context, SystemParam};
+#[cfg(doc)]
+use crate::World;
 use crate::query::{Chunk, Query, QueryData, QueryFilter, Started};
 use crate::sealed::Sealed;
 use crate::storage::{Bundle, Component};
 use crate::world::{Apply, Arg, Lane, PoolId, Queue, Replay};
-use crate::{Entity, Error, threads};
+use crate::{Entity, Error, Refused, threads};
 use core::{fmt, marker::PhantomData};
 
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
 ///
 /// A token serves the later commands of the same run of the same system. The entity gets its
-/// handle when the spawn applies.
+/// handle when the spawn applies. A token cannot be kept for another run:
+///
+/// ```compile_fail
+/// use slotworld::{Target, prelude::*};
+///
+/// fn keep(mut commands: Commands, mut kept: Scratch<Option<Target<'static>>>) {
+///     *kept = Some(commands.spawn(()));
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Target<'a>(Arg, PhantomData<&'a ()>);
 
@@ -83,7 +93,7 @@ impl<'a> Commands<'a> {
     /// Queues [`World::spawn`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Target<'a> {
-        let apply: Apply = |world, Replay { payloads, args }, count| {
+        let apply: Apply = |world, Replay { payloads, args, .. }, count| {
             let mut columns = B::columns(payloads, 0);
             args.record(&world.spawn_batch((0..count).map(|_| payload::<B>(&mut columns))));
             0
@@ -92,16 +102,19 @@ impl<'a> Commands<'a> {
         Target(self.lane().spawned(), PhantomData)
     }
 
-    /// Queues [`World::spawn_from`]. If the pool refuses or is unknown, this command and those on
-    /// its token are skipped.
+    /// Queues [`World::spawn_from`]. If the pool refuses, this command and those on its token are
+    /// skipped. So they are for an unknown pool, and the run then returns an error.
     #[inline]
     pub fn spawn_from<B: Bundle>(&mut self, pool: PoolId, overrides: B) -> Target<'a> {
-        let apply: Apply = |world, Replay { payloads, args }, count| {
+        let apply: Apply = |world, Replay { payloads, args, unknown_pool }, count| {
             let mut columns = B::columns(payloads, 0);
             each(count, || {
                 let Arg::Pool(pool) = args.next() else { unreachable!("written just below") };
                 let spawned = world.spawn_from(pool, payload::<B>(&mut columns));
                 args.record(&[spawned.as_ref().map_or(Entity::DANGLING, |spawned| spawned.handle)]);
+                if let Err(Refused { error: Error::UnknownPool { .. }, .. }) = spawned {
+                    unknown_pool.get_or_insert(pool);
+                }
                 Ok(spawned.map(|_| ())?)
             })
         };
@@ -120,7 +133,7 @@ impl<'a> Commands<'a> {
     /// Queues [`World::insert`].
     #[inline]
     pub fn insert<'t, B: Bundle>(&mut self, target: impl Into<Target<'t>>, bundle: B) {
-        let apply: Apply = |world, Replay { payloads, args }, count| {
+        let apply: Apply = |world, Replay { payloads, args, .. }, count| {
             let mut columns = B::columns(payloads, 0);
             count - world.insert_batch((0..count).map(|_| (args.entity(), payload::<B>(&mut columns))))
         };
@@ -186,6 +199,25 @@ impl<'a> Commands<'a> {
                 world.place(entity).map(|_| ())
             })
         });
+    }
+
+    /// Queues [`World::insert_resource`].
+    pub fn insert_resource<T: Component>(&mut self, value: T) {
+        let apply: Apply = |world, replay, count| {
+            let mut columns = <(T,)>::columns(replay.payloads, 0);
+            (0..count).for_each(|_| drop(world.insert_resource(payload::<(T,)>(&mut columns).0)));
+            0
+        };
+        self.lane().push(apply, [], (value,));
+    }
+
+    /// Queues [`World::remove_resource`].
+    pub fn remove_resource<T: Component>(&mut self) {
+        let apply: Apply = |world, _, _| {
+            world.remove_resource::<T>();
+            0
+        };
+        self.lane().push(apply, [], ());
     }
 
     /// Queues [`World::send`].

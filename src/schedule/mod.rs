@@ -19,7 +19,7 @@ use crate::name::Short;
 use crate::reserve::checked_reserve;
 use crate::unwind::{Finally, visit_all};
 use crate::{Error, World, threads};
-use alloc::{format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::{fmt, time::Duration};
 use stage::{Node, Stage};
 use system::Work;
@@ -83,9 +83,9 @@ pub struct Schedule {
     stages: Vec<Stage>,
     /// In order of adding.
     placements: Vec<Placement>,
-    /// The first system whose parameters cannot work: its number, the type, and whether the fault
-    /// is a condition that writes.
-    fault: Option<(usize, &'static str, bool)>,
+    /// The first system whose parameters cannot work: its number, the type, and the way out of the
+    /// conflict, or `None` if the fault is a condition that writes.
+    fault: Option<(usize, &'static str, Option<&'static str>)>,
     parallelism: Parallelism,
     timed: bool,
     skipped: usize,
@@ -112,9 +112,9 @@ impl Schedule {
     /// A second system of the same name is called `name#2`.
     pub fn add<Marker>(&mut self, system: impl IntoSystem<Marker>) -> &mut Self {
         let (mut system, number) = (system.build(), self.placements.len());
-        let mut fault = system.access.inner_conflict().map(|name| (number, name, false));
+        let mut fault = system.access.inner_conflict().map(|(name, advice)| (number, name, Some(advice)));
         for (_, access) in &system.conditions {
-            fault = fault.or(access.any_write().map(|name| (number, name, true)));
+            fault = fault.or(access.any_write().map(|name| (number, name, None)));
             system.access.include(access.clone());
         }
         self.fault = self.fault.or(fault);
@@ -163,16 +163,16 @@ impl Schedule {
     }
 
     fn check(&self) -> Result<(), Error> {
-        let Some((number, type_name, in_condition)) = self.fault else { return Ok(()) };
+        let Some((number, type_name, advice)) = self.fault else { return Ok(()) };
         let system = self.node(number).system.name.clone();
-        Err(match in_condition {
-            true => Error::ConditionWrites { system, type_name },
-            false => Error::Conflict { system, type_name },
+        Err(match advice {
+            None => Error::ConditionWrites { system, type_name },
+            Some(advice) => Error::Conflict { system, type_name, advice },
         })
     }
 
     /// Makes the allocations that the first run would make, and those asked for with
-    /// [`IntoSystem::reserve`]. Call it after the world has reserved, on the rayon pool that will
+    /// [`IntoSystem::reserve_commands`]. Call it after the world has reserved, on the rayon pool that will
     /// run the game, and again after more reserving or a shrink.
     ///
     /// # Errors
@@ -219,7 +219,7 @@ impl Schedule {
     /// [`Error::Conflict`] or [`Error::ConditionWrites`], before anything runs.
     ///
     /// [`Error::MissingResource`] or [`Error::NotTracked`] for a system that could not run, and
-    /// [`Error::System`] for one that failed. The others still run and all commands apply, so the
+    /// [`Error::System`] for one that failed or spawned from an unknown pool. The others still run and all commands apply, so the
     /// result does not depend on threads. The error is that of the first such system.
     ///
     /// # Panics
@@ -245,6 +245,9 @@ impl Schedule {
                     let node = &mut schedule.stages[next.stage].nodes[next.node];
                     if let (Some(key), Some(queue)) = (node.queue_key, &mut node.queue) {
                         schedule.skipped += queue.apply(world);
+                        if let Some(pool) = queue.unknown_pool {
+                            node.fail(Box::new(pool.unknown()));
+                        }
                         *world.queues.entry(key) = node.queue.take();
                     }
                     if node.error.is_some() {
@@ -258,8 +261,8 @@ impl Schedule {
         first_error.map_or(Ok(()), Err)
     }
 
-    /// How many commands the last run skipped: their entity was gone, their pool refused or was
-    /// unknown, or they would have made a loop in the hierarchy.
+    /// How many commands the last run skipped: their entity was gone, their pool refused, or
+    /// they would have made a loop in the hierarchy.
     #[must_use]
     pub fn skipped_commands(&self) -> usize {
         self.skipped

@@ -131,6 +131,9 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     }
 }
 
+const ONE_RESOURCE: &str = "take one `ResMut`, which also reads";
+const SEND_LATER: &str = "send the events with `Commands::send`";
+
 type LentCell = Option<Box<dyn Cell>>;
 
 #[inline]
@@ -150,7 +153,7 @@ impl<T: Component> SystemParam for Option<Res<'_, T>> {
     type Item<'a> = Option<Res<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.cell::<Resource<T>, T>(false);
+        access.cell::<Resource<T>, T>(false, ONE_RESOURCE);
     }
 
     #[inline]
@@ -164,7 +167,7 @@ impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
     type Item<'a> = Option<ResMut<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.cell::<Resource<T>, T>(true);
+        access.cell::<Resource<T>, T>(true, ONE_RESOURCE);
     }
 
     #[inline]
@@ -224,7 +227,7 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
     type Item<'a> = EventReader<'a, T>;
 
     fn access(access: &mut Access) {
-        access.cell::<Channel<T>, T>(false);
+        access.cell::<Channel<T>, T>(false, SEND_LATER);
     }
 
     #[inline]
@@ -238,7 +241,7 @@ impl<T: Component> SystemParam for EventWriter<'_, T> {
     type Item<'a> = EventWriter<'a, T>;
 
     fn access(access: &mut Access) {
-        access.cell::<Channel<T>, T>(true);
+        access.cell::<Channel<T>, T>(true, SEND_LATER);
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::Parallelism;
 use super::param::{Context, Missing};
-use super::system::{System, Work};
+use super::system::{Failure, System, Work};
 use crate::Error;
 use crate::threads::{self, Stopwatch};
 use crate::unwind::Finally;
@@ -67,17 +67,19 @@ impl Node {
         }
     }
 
+    /// Keeps the system's first error of this run.
+    #[cold]
+    pub(super) fn fail(&mut self, source: Failure) {
+        self.error.get_or_insert_with(|| Error::System { system: self.system.name.clone(), source });
+    }
+
     /// Runs the system through `call`, and keeps its error and, if asked, its time.
     #[inline]
-    fn run(
-        &mut self,
-        timed: bool,
-        call: impl FnOnce(&mut Work, Option<&mut Queue>) -> Result<(), super::system::Failure>,
-    ) {
+    fn run(&mut self, timed: bool, call: impl FnOnce(&mut Work, Option<&mut Queue>) -> Result<(), Failure>) {
         if self.active {
             let watch = timed.then(Stopwatch::start);
             if let Err(source) = call(&mut self.system.work, self.queue.as_deref_mut()) {
-                self.error = Some(Error::System { system: self.system.name.clone(), source });
+                self.fail(source);
             }
             self.time = watch.and_then(|watch| watch.elapsed());
         }

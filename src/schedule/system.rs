@@ -160,7 +160,7 @@ pub trait Build<Marker> {
 /// }
 ///
 /// let mut schedule = Schedule::new();
-/// schedule.add(emit.reserve::<(Spark,)>(1).run_if(|paused: Res<Paused>| !paused.0));
+/// schedule.add(emit.reserve_commands::<(Spark,)>(1).run_if(|paused: Res<Paused>| !paused.0));
 /// ```
 #[diagnostic::on_unimplemented(
     note = "a system takes `Query`, `Res`, `ResMut`, `Commands` and other `SystemParam`s, or `&mut World` alone, \
@@ -182,7 +182,7 @@ pub trait IntoSystem<Marker>: Build<Marker> + Sized {
 
     /// Makes room for this many commands per run that carry the components or event of `B`. Use
     /// `()` for those that carry none, such as despawns. Several calls add up.
-    fn reserve<B: Bundle>(self, commands: usize) -> System {
+    fn reserve_commands<B: Bundle>(self, commands: usize) -> System {
         let (mut system, mut stores) = (self.build(), Stores::default());
         B::register(&mut stores);
         system.reserved.push((commands, stores));

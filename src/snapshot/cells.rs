@@ -126,7 +126,7 @@ impl<T: Component + Clone + Serialize> CellOps for Saved<Pool<T>> {
 
     fn reserve(&self, cells: &mut Cells, items: u64) -> Result<(), Error> {
         let pool = &mut cells.make::<Resource<Pool<T>>>().0;
-        pool.as_mut().map_or(Ok(()), |pool| pool.reserve((items as usize).saturating_sub(pool.len())))
+        pool.as_mut().map_or(Ok(()), |pool| pool.try_reserve((items as usize).saturating_sub(pool.len())))
     }
 }
 

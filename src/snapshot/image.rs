@@ -15,8 +15,9 @@ pub(super) struct Reading<'s, 'a> {
     types: &'a [Declared],
     allowance: Allowance,
     pub(super) remap: Option<Remap<'a>>,
+    pool_ids: Vec<(PoolId, PoolId)>,
     /// Whether to check that each value encodes again to the bytes that it came from.
-    pub(super) proves: bool,
+    proves: bool,
 }
 
 pub(super) struct CellImage<'s> {
@@ -29,7 +30,15 @@ pub(super) struct CellImage<'s> {
 impl<'s, 'a> Reading<'s, 'a> {
     pub(super) fn new(schema: &'s Schema, document: &'a Document<'_>) -> Self {
         let allowance = Allowance::new(schema.limits, document.size);
-        Self { schema, types: &document.types, allowance, remap: None, proves: false }
+        let pool_ids = schema.old_pools.pool_ids();
+        Self { schema, types: &document.types, allowance, remap: None, pool_ids, proves: false }
+    }
+
+    /// Decodes every value as it was saved, and checks that it encodes again to the same bytes.
+    pub(super) fn prove(self, document: &Document<'_>) -> Result<(), Error> {
+        let mut reading = Self { pool_ids: Vec::new(), proves: true, ..self };
+        reading.tables(document)?;
+        reading.cells(document).map(|_| ())
     }
 
     /// Decodes values at the version that they were saved in. `None` if their type was dropped.
@@ -43,7 +52,8 @@ impl<'s, 'a> Reading<'s, 'a> {
         let values = match (matched.codec, &matched.entry.content) {
             (Some(codec), _) => {
                 let remap = self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>);
-                let decoder = Decoder::new(&encoded.bytes, &mut self.allowance, remap);
+                let decoder =
+                    Decoder::new(&encoded.bytes, &mut self.allowance).mapping(remap, &self.pool_ids);
                 let values =
                     (codec.decode)(decoder, count, backed).map_err(|fault| matched.entry.error(fault))?;
                 if self.proves {
@@ -76,7 +86,7 @@ impl<'s, 'a> Reading<'s, 'a> {
     pub(super) fn tables(&mut self, document: &Document<'_>) -> Result<Vec<Vec<Values>>, Error> {
         let mut names = BTreeSet::new();
         for Declared { name, .. } in self.types {
-            if self.schema.current_name(name)?.is_some_and(|name| !names.insert(name)) {
+            if self.schema.old_types.current(name)?.is_some_and(|name| !names.insert(name)) {
                 return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
             }
         }
@@ -117,14 +127,10 @@ fn same(saved: &[u8], again: &[u8]) -> Result<(), Fault> {
 impl Schema {
     /// The position of the world's pool that a name from outside means, unless it was dropped.
     pub(super) fn find_pool(&self, world: &World, name: &str) -> Result<Option<usize>, Error> {
-        // A pool may share its name with a type that has since been renamed or dropped.
-        if let Some(at) = world.pools.find(PoolId::new(name)) {
-            return Ok(Some(at));
-        }
         let find = |name: &str| {
             world.pools.find(PoolId::new(name)).ok_or_else(|| Error::UnknownPool { pool: name.into() })
         };
-        self.current_name(name)?.map(find).transpose()
+        self.old_pools.current(name)?.map(find).transpose()
     }
 
     /// Each saved pool that was not dropped, with its position among the world's pools.

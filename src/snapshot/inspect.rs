@@ -15,7 +15,7 @@ pub struct SaveInfo {
     pub format_version: u32,
     /// The save's size.
     pub bytes: usize,
-    /// The world's ticks, or `None` for a save of chosen entities.
+    /// The world's ticks, or `None` for a scene.
     pub ticks: Option<u64>,
     /// The number of live entities.
     pub entities: usize,
@@ -23,8 +23,20 @@ pub struct SaveInfo {
     pub tables: usize,
     /// The manifest, in order of name.
     pub types: Vec<SavedType>,
-    /// Each entity pool's name and number of members.
-    pub pools: Vec<(String, usize)>,
+    /// The entity pools, in order of name.
+    pub pools: Vec<SavedPool>,
+}
+
+/// One entity pool in a save.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SavedPool {
+    /// Its name.
+    pub name: String,
+    /// The number of its members.
+    pub live: usize,
+    /// Its limit.
+    pub limit: usize,
 }
 
 /// One type in a save's manifest.
@@ -83,6 +95,7 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
         saved.count += if saved.kind == SavedKind::Component { 0 } else { head.count() };
         saved.bytes += cell.bytes.len();
     }
+    let pools = document.relations.pools.into_iter();
     Ok(SaveInfo {
         format_version: super::writer::FORMAT,
         bytes: bytes.len(),
@@ -90,14 +103,14 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
         entities,
         tables: document.tables.len(),
         types,
-        pools: document.relations.pools.into_iter().map(|pool| (pool.name, pool.members.len())).collect(),
+        pools: pools.map(|it| SavedPool { name: it.name, live: it.members.len(), limit: it.limit }).collect(),
     })
 }
 
 impl fmt::Display for SaveInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { format_version, bytes, ticks, entities, tables, types, pools } = self;
-        let content = ticks.map_or("chosen entities".into(), |ticks| format!("a world at tick {ticks}"));
+        let content = ticks.map_or("a scene".into(), |ticks| format!("a world at tick {ticks}"));
         writeln!(
             f,
             "format {format_version}, {bytes} bytes, {content}: {entities} entities in {tables} tables"
@@ -115,6 +128,8 @@ impl fmt::Display for SaveInfo {
                 format!("{kind:?}")
             )?;
         }
-        pools.iter().try_for_each(|(name, members)| writeln!(f, "pool {name}: {members} members"))
+        pools
+            .iter()
+            .try_for_each(|SavedPool { name, live, limit }| writeln!(f, "pool {name}: {live} of {limit}"))
     }
 }

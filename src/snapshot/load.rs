@@ -14,7 +14,7 @@ impl World {
     /// Forgets pools' members, the hierarchy and lifetimes, and keeps their memory.
     fn unlink_all(&mut self) {
         self.pools.clear();
-        self.hierarchy.copy_from(&Hierarchy::default());
+        self.hierarchy.copy_from(&Hierarchy::new());
         self.lifetimes.copy_from(&Lifetimes::default());
     }
 
@@ -71,8 +71,8 @@ impl Schema {
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<(), Error> {
         self.check_cells(world)?;
         let mut document = Document::parse(bytes, &self.limits)?;
-        let ticks = document.world.as_ref().ok_or(Error::PartialSave)?.ticks;
-        let slots = Census::take(&document)?.into_slots().ok_or(Error::PartialSave)?;
+        let ticks = document.world.as_ref().ok_or(Error::NotAWorld)?.ticks;
+        let slots = Census::take(&document)?.into_slots().ok_or(Error::NotAWorld)?;
         let relations = core::mem::take(&mut document.relations);
         let pools = self.match_pools(world, &relations.pools)?;
         let mut reading = Reading::new(self, &document);

@@ -6,7 +6,7 @@ use super::codec::{Cause, Fault};
 use super::column::{Codec, CopyColumn, Values, values};
 use super::document::{Declared, SavedKind};
 use crate::storage::{Cell, Component, type_key};
-use crate::{Error, World};
+use crate::{Error, PoolId, World};
 use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
 use core::any::type_name;
 
@@ -150,21 +150,9 @@ impl Schema {
         self.positions.get(key).map(|at| &self.entries[at])
     }
 
-    /// What a name from a save is called now, or `None` if it was dropped. Fails on a circle.
-    pub(super) fn current_name<'a>(&'a self, mut name: &'a str) -> Result<Option<&'a str>, Error> {
-        for _ in 0..=self.retired.len() {
-            match self.retired.get(name) {
-                None => return Ok(Some(name)),
-                Some(None) => return Ok(None),
-                Some(Some(newer)) => name = newer,
-            }
-        }
-        Err(Error::InvalidSchema { reason: format!("the renamings of `{name}` go in a circle") })
-    }
-
     /// The entry that a name from outside means among those that `fit`, or `None` if it was dropped.
     pub(super) fn lookup(&self, name: &str, fits: impl Fn(&Entry) -> bool) -> Result<Option<&Entry>, Error> {
-        let Some(current) = self.current_name(name)? else { return Ok(None) };
+        let Some(current) = self.old_types.current(name)? else { return Ok(None) };
         let found = self.entry(current).filter(|entry| fits(entry)).ok_or_else(|| {
             let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
             Error::UnknownName { name: name.into(), known: known.collect() }
@@ -196,14 +184,25 @@ impl Schema {
     /// The entry of one of a world's stores.
     pub(super) fn component_entry(&self, world: &World, store: usize) -> Result<&Entry, Error> {
         let info = &world.storage.stores.types.list[store];
-        let advice =
-            "declare it with `component` or `transient_component`, even if no entity has it any more";
-        self.by_key(info.key).ok_or(Error::NotInSchema { type_name: info.name, advice })
+        self.by_key(info.key).ok_or_else(|| {
+            let advice = match info.name.starts_with('(') {
+                true => {
+                    "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
+                }
+                false => {
+                    "declare it with `component` or `transient_component`, even if no entity has it any more"
+                }
+            };
+            Error::NotInSchema { type_name: info.name, advice }
+        })
     }
 
     /// Fails if the world holds a resource, an event or a change record that is not declared.
     pub(super) fn check_cells(&self, world: &World) -> Result<(), Error> {
         self.validate()?;
+        if let Some(reason) = self.old_pools.reused(|old| world.pools.find(PoolId::new(old)).is_some()) {
+            return Err(Error::InvalidSchema { reason });
+        }
         let declared = |key| self.positions.get(key).or(self.locals.get(key)).is_some();
         match world.cells.iter().find(|(key, cell)| !declared(*key) && !cell.is_empty()) {
             Some((_, cell)) => Err(Error::NotInSchema { type_name: cell.type_name(), advice: cell.advice() }),

@@ -59,7 +59,7 @@ impl CheckpointRing {
         Ok(())
     }
 
-    /// Captures the world as this frame.
+    /// Captures the world as this frame, and forgets later frames: they belong to an abandoned future.
     ///
     /// # Errors
     ///
@@ -67,10 +67,13 @@ impl CheckpointRing {
     pub fn capture(&mut self, schema: &Schema, world: &World, frame: u64) -> Result<(), Error> {
         let position = self.position(frame);
         let (held, checkpoint) = &mut self.0[position];
-        schema.capture(world, checkpoint).map(|()| *held = frame)
+        schema.capture(world, checkpoint)?;
+        *held = frame;
+        self.0.iter_mut().for_each(|(held, checkpoint)| checkpoint.filled &= *held <= frame);
+        Ok(())
     }
 
-    /// Takes the world back to this frame. Later frames stay until they are captured again.
+    /// Takes the world back to this frame. Later frames stay, for a redo, until the next capture.
     ///
     /// # Errors
     ///

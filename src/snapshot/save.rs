@@ -95,9 +95,6 @@ impl Schema {
     pub(super) fn prove(&self, bytes: &[u8]) -> Result<(), Error> {
         let document = Document::parse(bytes, &self.limits)?;
         Census::take(&document)?;
-        let mut reading = Reading::new(self, &document);
-        reading.proves = true;
-        reading.tables(&document)?;
-        reading.cells(&document).map(|_| ())
+        Reading::new(self, &document).prove(&document)
     }
 }

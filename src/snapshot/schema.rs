@@ -5,10 +5,11 @@ use super::cells::{CellOps, Saved, Transient};
 use super::column::{Codec, cloning, rebuilding, unpack, values};
 use super::document::SavedKind;
 use super::registry::{Content, Entry, Migration};
+use super::renames::Renames;
 use crate::storage::{Component, IdMap, type_key};
 use crate::world::{ChangeRecord, Channel, Resource};
 use crate::{Error, Pool, PoolState};
-use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::{any::type_name, fmt, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -45,8 +46,8 @@ pub struct Schema {
     pub(super) positions: IdMap,
     /// The cell keys of local resources.
     pub(super) locals: IdMap,
-    /// What became of old names: a newer name, or nothing.
-    pub(super) retired: BTreeMap<String, Option<String>>,
+    pub(super) old_types: Renames,
+    pub(super) old_pools: Renames,
     pub(super) limits: Limits,
     mistake: Option<String>,
 }
@@ -113,7 +114,7 @@ impl Schema {
     /// Declares a resource of type [`Pool<T>`]. Insert the pool before a load, which fills it, or
     /// empties it if the save lacks it. Its migrations convert a [`PoolState`].
     #[must_use]
-    pub fn pool<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+    pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry =
             Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
         self.declare(Entry { cell: saved::<Pool<T>>(), ..entry })
@@ -217,25 +218,37 @@ impl Schema {
         })
     }
 
-    fn retire(mut self, old: &str, new: Option<&str>) -> Self {
-        match self.retired.insert(old.into(), new.map(Into::into)) {
-            Some(_) => self.refuse(format!("`{old}` is renamed or dropped twice")),
-            None => self,
+    fn retire(mut self, list: fn(&mut Self) -> &mut Renames, old: &str, new: Option<&str>) -> Self {
+        match list(&mut self).add(old, new) {
+            true => self,
+            false => self.refuse(format!("`{old}` is renamed or dropped twice")),
         }
     }
 
-    /// Reads a type or an entity pool that old saves call `old` as the one now called `new`. Its
-    /// versions go on counting. An old name cannot be used again.
+    /// Reads the type that old saves call `old` as the one now called `new`. Its versions go on
+    /// counting. An old name cannot be used again.
     #[must_use]
     pub fn renamed(self, old: &str, new: &str) -> Self {
-        self.retire(old, Some(new))
+        self.retire(|schema| &mut schema.old_types, old, Some(new))
     }
 
-    /// Ignores a type or an entity pool that old saves have. Entities stay, without that component
-    /// or outside that pool.
+    /// Ignores a type that old saves have. Their entities stay, without that component.
     #[must_use]
     pub fn dropped(self, old: &str) -> Self {
-        self.retire(old, None)
+        self.retire(|schema| &mut schema.old_types, old, None)
+    }
+
+    /// Reads the entity pool that old saves call `old` as the one now called `new`, also where a
+    /// value holds its [`PoolId`](crate::PoolId). An old name cannot be used again.
+    #[must_use]
+    pub fn renamed_pool(self, old: &str, new: &str) -> Self {
+        self.retire(|schema| &mut schema.old_pools, old, Some(new))
+    }
+
+    /// Ignores an entity pool that old saves have. Its members stay, outside any pool.
+    #[must_use]
+    pub fn dropped_pool(self, old: &str) -> Self {
+        self.retire(|schema| &mut schema.old_pools, old, None)
     }
 
     /// Sets how much a load or a merge accepts.
@@ -250,14 +263,9 @@ impl Schema {
     ///
     /// [`Error::InvalidSchema`], with the name concerned.
     pub fn validate(&self) -> Result<(), Error> {
-        let reused = || {
-            let old = self
-                .retired
-                .keys()
-                .find(|old| self.entry(old).is_some() || self.current_name(old).is_err())?;
-            Some(format!("`{old}` is renamed or dropped, but is still in use"))
-        };
-        let mistake = self.mistake.clone().or_else(reused);
+        let mistake = self.mistake.clone();
+        let mistake = mistake.or_else(|| self.old_types.reused(|old| self.entry(old).is_some()));
+        let mistake = mistake.or_else(|| self.old_pools.reused(|_| false));
         match mistake.or_else(|| self.entries.iter().find_map(Entry::broken_chain)) {
             Some(reason) => Err(Error::InvalidSchema { reason }),
             None => Ok(()),

@@ -3,7 +3,7 @@
 use super::{Hierarchy, Lifetimes, Pools, World};
 use crate::Error;
 use crate::handle::{Entity, Place};
-use crate::query::WithDisabled;
+use crate::query::IncludeDisabled;
 use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
 
 /// Cuts the links of a live entity that can go in bulk, and says whether it can: it has no children,
@@ -207,7 +207,7 @@ impl World {
         &mut self,
         entities: [Entity; N],
     ) -> Result<[&mut T; N], Error> {
-        self.query_mut::<&mut T>().filtered::<WithDisabled>().into_disjoint(entities)
+        self.query_mut::<&mut T>().filtered::<IncludeDisabled>().into_disjoint(entities)
     }
 
     /// Hides an entity from ordinary queries. It keeps its handle, components, children, place in

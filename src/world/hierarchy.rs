@@ -38,13 +38,16 @@ struct Family {
 /// assert_eq!(world.get::<Global>(turret).unwrap().0, 12.0);
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-#[derive(Default)]
 pub struct Hierarchy {
     families: BySlot<Family>,
     siblings: Links,
 }
 
 impl Hierarchy {
+    pub(crate) fn new() -> Self {
+        Self { families: BySlot::default(), siblings: Links::default() }
+    }
+
     #[inline]
     fn family(&self, entity: Entity) -> Family {
         Some(self.families.get(entity.0)).filter(|family| family.owner == Some(entity)).unwrap_or_default()

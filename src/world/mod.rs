@@ -7,6 +7,7 @@ mod events;
 mod hierarchy;
 mod lifetimes;
 mod observer;
+mod pool_id;
 mod pools;
 mod prefab;
 mod queue;
@@ -22,7 +23,7 @@ pub use hierarchy::Hierarchy;
 pub(crate) use lifetimes::Lifetimes;
 pub(crate) use observer::Timeline;
 pub use observer::{Observed, Observer};
-pub use pools::PoolId;
+pub use pool_id::PoolId;
 pub(crate) use pools::Pools;
 pub use prefab::EntityPool;
 pub(crate) use queue::{Apply, Arg, Lane, Queue, Queues, Replay};
@@ -53,7 +54,6 @@ use core::fmt;
 /// assert!(world.despawn(ship) && !world.contains(ship));
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-#[derive(Default)]
 pub struct World {
     pub(crate) storage: Storage,
     pub(crate) cells: Cells,
@@ -66,14 +66,33 @@ pub struct World {
     pub(crate) timeline: Timeline,
 }
 
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl World {
     /// An empty world.
     #[must_use]
     pub fn new() -> Self {
-        Self::default()
+        Self {
+            storage: Storage::default(),
+            cells: Cells::default(),
+            hierarchy: Hierarchy::new(),
+            lifetimes: Lifetimes::default(),
+            pools: Pools::default(),
+            ticks: 0,
+            queues: Queues::default(),
+            timeline: Timeline::default(),
+        }
     }
 
     /// A query that only reads. Add a filter with [`Query::filtered`].
+    ///
+    /// ```compile_fail,E0277
+    /// slotworld::World::new().query::<&mut u32>();
+    /// ```
     #[inline(always)]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
         Query::new(&self.storage, D::shared(&self.storage))
@@ -111,8 +130,7 @@ impl World {
     ///
     /// # Errors
     ///
-    /// [`Error::Invariant`], which is a bug in this library. Called from a system, it can also
-    /// report the columns that other systems hold.
+    /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.storage.check_invariants()?;
         Error::unless(self.cells.none_is_lent(), "systems gave back what they held")?;

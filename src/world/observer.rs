@@ -46,7 +46,7 @@ impl Timeline {
     }
 }
 
-/// What an [`Observer`] found.
+/// What an [`Observer`] found. These three are all that can happen, so a `match` needs no wildcard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Observed {
     /// The entity passes the filter now, and did not at the last update.

@@ -7,31 +7,8 @@ use crate::pool::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
 use crate::reserve::checked_reserve;
 use crate::storage::{Bundle, IdMap, Storage, Store};
 use crate::unwind::Finally;
-use crate::{Error, name};
+use crate::{Error, PoolId};
 use alloc::{collections::TryReserveError, format, string::String, vec::Vec};
-use core::num::NonZeroU64;
-
-/// Names an entity pool. It is a hash of the pool's name, so it is the same on every machine, can
-/// be a constant, and can be saved inside a component.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
-pub struct PoolId(NonZeroU64);
-
-impl PoolId {
-    /// The id of the pool of this name, whether or not it exists yet.
-    #[must_use]
-    pub const fn new(name: &str) -> Self {
-        match NonZeroU64::new(name::hash(name)) {
-            Some(hash) => Self(hash),
-            None => Self(NonZeroU64::MIN),
-        }
-    }
-
-    #[cold]
-    fn unknown(self) -> Error {
-        Error::UnknownPool { pool: format!("{self:?}") }
-    }
-}
 
 pub(crate) struct PoolEntry {
     pub(crate) id: PoolId,

@@ -125,7 +125,7 @@ pub(super) struct Importance {
 ///     EntityPool::new("bullets", 100)
 ///         .with(Pos(0.0))
 ///         .with_recycled(|| Hits(Vec::with_capacity(4)), |hits| hits.0.clear())
-///         .overflow(Overflow::RecycleOldest)
+///         .overflow(Overflow::EvictOldest)
 ///         .lifetime(60),
 /// )?;
 /// let bullet = world.spawn_from(bullets, (Pos(5.0),))?.handle;

@@ -104,6 +104,7 @@ impl Lane {
 pub(crate) struct Replay<'a> {
     pub(crate) payloads: &'a mut Stores,
     pub(crate) args: Args<'a>,
+    pub(crate) unknown_pool: &'a mut Option<PoolId>,
 }
 
 pub(crate) struct Args<'a> {
@@ -177,6 +178,8 @@ pub(crate) struct Queue {
     payloads: Vec<Room>,
     /// Whether the system has, or may have, a parallel loop.
     pub(crate) parallel: bool,
+    /// The first pool that the last commands named and the world lacked.
+    pub(crate) unknown_pool: Option<PoolId>,
     growths: u64,
 }
 
@@ -191,6 +194,7 @@ impl Queue {
             commands,
             payloads: Vec::new(),
             parallel: false,
+            unknown_pool: None,
             growths: 0,
         }
     }
@@ -264,6 +268,7 @@ impl Queue {
     /// Applies the commands in order, and returns how many were skipped. After a panic the rest
     /// are dropped.
     pub(crate) fn apply(&mut self, world: &mut World) -> usize {
+        self.unknown_pool = None;
         if self.lanes[0].runs.is_empty() {
             return 0;
         }
@@ -289,7 +294,7 @@ impl Queue {
                 Some(Run::Helper { lane, runs }) => self.replay(world, lane, runs),
                 Some(Run::Apply(apply, count)) => {
                     let args = Args { list: args, spawned: &mut self.spawned, lane };
-                    apply(world, &mut Replay { payloads, args }, count)
+                    apply(world, &mut Replay { payloads, args, unknown_pool: &mut self.unknown_pool }, count)
                 }
             };
         }

@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::storage::{Cell, Component};
+use crate::unwind::Finally;
 
 pub(crate) struct Resource<T>(pub(crate) Option<T>);
 
@@ -26,7 +27,7 @@ impl<T: Component> Cell for Resource<T> {
 
     #[cfg(feature = "serde")]
     fn advice(&self) -> &'static str {
-        "declare it with `resource`, `pool`, `transient_resource` or `local_resource`"
+        "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
     }
 }
 
@@ -53,5 +54,29 @@ impl World {
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
         self.cells.get_mut::<Resource<T>>()?.0.as_mut()
+    }
+
+    /// Takes a resource out while `work` runs, so that both it and the world can be changed. It
+    /// goes back afterwards, also on a panic. `None` if there is no such resource.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Wind(f32);
+    /// let mut world = World::new();
+    /// world.insert_resource(Wind(2.0));
+    /// let leaf = world.spawn((1.0_f32,));
+    /// world.resource_scope(|world, wind: &mut Wind| world.query_mut::<&mut f32>().for_each(|x| *x += wind.0));
+    /// assert_eq!(world.get::<f32>(leaf), Some(&3.0));
+    /// ```
+    pub fn resource_scope<T: Component, R>(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut T) -> R,
+    ) -> Option<R> {
+        let taken = Some(self.remove_resource::<T>()?);
+        let mut lent = Finally::new((self, taken), |(world, taken)| {
+            world.cells.make::<Resource<T>>().0 = taken.take();
+        });
+        let (world, taken) = &mut *lent;
+        taken.as_mut().map(|value| work(world, value))
     }
 }

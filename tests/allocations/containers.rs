@@ -6,7 +6,7 @@ use slotworld::prelude::*;
 const CYCLES: u32 = 100_000;
 
 const POLICIES: [Overflow; 4] =
-    [Overflow::Refuse, Overflow::GrowTo(16), Overflow::RecycleOldest, Overflow::EvictLeastImportant];
+    [Overflow::Refuse, Overflow::GrowTo(16), Overflow::EvictOldest, Overflow::EvictLeastImportant];
 
 fn buffer() -> Vec<u32> {
     Vec::with_capacity(4)
@@ -49,7 +49,7 @@ pub fn a_pool_under_every_policy() {
         let pool = Pool::builder(limit, buffer, Vec::clear).overflow(overflow).importance(|hits| hits[0] % 7);
         let mut pool = pool.build().unwrap();
         if limit == 1 {
-            pool.reserve(16).unwrap();
+            pool.try_reserve(16).unwrap();
         }
         churn(
             &mut pool,
@@ -89,7 +89,7 @@ pub fn a_shared_pool() {
 
 pub fn copying_an_arena_or_a_pool_over_its_clone() {
     let mut arena = Arena::with_capacity(50);
-    let mut pool = Pool::builder(50, || 0, |n| *n = 0).overflow(Overflow::RecycleOldest).build().unwrap();
+    let mut pool = Pool::builder(50, || 0, |n| *n = 0).overflow(Overflow::EvictOldest).build().unwrap();
     let (mut arena_copy, mut pool_copy) = (arena.clone(), pool.clone());
     assert_no_allocation(|| {
         for count in [50, 3, 50] {
@@ -139,7 +139,7 @@ pub fn pools_after_shrinking() {
     let mut world = World::new();
     let bullets = EntityPool::new("bullets", 50).with_recycled(buffer, Vec::clear).lifetime(1);
     let bullets = world.add_pool(bullets).unwrap();
-    let mut pool = Pool::builder(50, buffer, Vec::clear).overflow(Overflow::RecycleOldest).build().unwrap();
+    let mut pool = Pool::builder(50, buffer, Vec::clear).overflow(Overflow::EvictOldest).build().unwrap();
     world.shrink_to_fit();
     pool.shrink_to_fit();
     assert_no_allocation(|| {

@@ -36,8 +36,8 @@ pub fn a_reserved_world_from_its_first_frame_and_after_a_load() {
         world.reserve::<(Pos, Vel)>(25_000);
         world.reserve::<(Pos, Vel, Burning)>(25_000);
         world.reserve_events::<Hit>(1);
-        schedule.set_parallelism(Parallelism::Always).add(emit.reserve::<(Pos, Vel)>(5));
-        schedule.add(fly.reserve::<(Burning,)>(2005).reserve::<()>(2005)).add(count);
+        schedule.set_parallelism(Parallelism::Always).add(emit.reserve_commands::<(Pos, Vel)>(5));
+        schedule.add(fly.reserve_commands::<(Burning,)>(2005).reserve_commands::<()>(2005)).add(count);
         schedule.prepare(&mut world).unwrap();
         (world, schedule)
     };

@@ -62,7 +62,7 @@ pub fn schema() -> Schema {
         .event::<Hit>("hit")
         .resource::<Frame>("frame")
         .resource::<Score>("score")
-        .pool::<u32>("sounds")
+        .pool_resource::<u32>("sounds")
 }
 
 /// The set-up alone. Both pools start small and grow.

@@ -94,7 +94,7 @@ fn a_refused_spawn_takes_the_commands_on_its_token_along() {
     let mut world = World::new();
     world.add_pool(EntityPool::new("one", 1)).unwrap();
     let skipped = issue(&mut world, |commands| {
-        for (name, n) in [("typo", 0), ("one", 1), ("one", 2)] {
+        for (name, n) in [("one", 1), ("one", 2), ("one", 3)] {
             let spawned = commands.spawn_from(PoolId::new(name), ());
             commands.insert(spawned, (Pos(n),));
         }
@@ -104,7 +104,7 @@ fn a_refused_spawn_takes_the_commands_on_its_token_along() {
 
 #[test]
 fn an_absurd_reservation_for_commands_is_an_error() {
-    let system = (|_: Commands| ()).reserve::<(Pos,)>(usize::MAX).reserve::<()>(usize::MAX);
+    let system = (|_: Commands| ()).reserve_commands::<(Pos,)>(usize::MAX).reserve_commands::<()>(usize::MAX);
     assert!(matches!(Schedule::new().add(system).prepare(&mut World::new()), Err(Error::TooLarge { .. })));
 }
 
@@ -239,4 +239,36 @@ fn a_panic_in_a_parallel_loop_drops_the_commands_of_every_thread() {
         schedule.run(&mut world).unwrap();
         assert!(positions(&world).into_iter().eq(0..300));
     });
+}
+
+#[test]
+fn commands_insert_and_remove_resources_in_order() {
+    let mut world = World::new();
+    world.insert_resource('x');
+    let system = |mut commands: Commands| {
+        commands.insert_resource(1_u32);
+        commands.insert_resource(2_u32);
+        commands.remove_resource::<char>();
+        commands.remove_resource::<u8>();
+        commands.insert_resource(3_u8);
+    };
+    Schedule::new().add(system).run(&mut world).unwrap();
+    assert_eq!(
+        (world.resource(), world.resource::<char>(), world.resource()),
+        (Some(&2_u32), None, Some(&3_u8))
+    );
+}
+
+#[test]
+fn spawning_from_an_unknown_pool_fails_the_run_after_the_other_commands() {
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    let fire = |mut commands: Commands| {
+        commands.spawn_from(PoolId::new("a"), ());
+        commands.spawn(());
+    };
+    let error = schedule.add(fire.named("fire")).run(&mut world).unwrap_err().to_string();
+    assert!(error.contains("`fire`") && error.contains("no pool `#af63dc4c8601ec8c`"), "{error}");
+    assert_eq!((world.len(), schedule.skipped_commands()), (1, 1));
+    world.add_pool(EntityPool::new("a", 0)).unwrap();
+    schedule.run(&mut world).unwrap();
 }

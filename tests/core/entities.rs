@@ -50,7 +50,7 @@ fn every_way_to_spawn_gives_the_same_handles_and_order() {
         let new = spawn(&mut world);
         world.check_invariants().unwrap();
         assert!(new.iter().map(|&entity| world.get::<Vel>(entity).unwrap().0).eq((10..15).map(|n| -n)));
-        let all = world.query::<(Entity, &Pos)>().filtered::<WithDisabled>();
+        let all = world.query::<(Entity, &Pos)>().filtered::<IncludeDisabled>();
         (new, all.iter().map(|(entity, pos)| (entity, *pos)).collect::<Vec<_>>())
     });
     outcomes.iter().for_each(|outcome| assert_eq!(outcome, &outcomes[0]));
@@ -150,7 +150,7 @@ fn disabled_entities_keep_their_data_and_only_queries_that_ask_see_them() {
     bullets.iter().step_by(2).for_each(|&bullet| world.disable(bullet).unwrap());
     assert!(positions(&world).len() == 500 && positions(&world).iter().all(|n| n % 2 == 1));
     assert!(world.query::<&Pos>().filtered::<OnlyDisabled>().iter().all(|pos| pos.0 % 2 == 0));
-    assert_eq!((world.query::<&Pos>().filtered::<WithDisabled>().count(), world.len()), (1000, 1000));
+    assert_eq!((world.query::<&Pos>().filtered::<IncludeDisabled>().count(), world.len()), (1000, 1000));
     assert!(bullets.iter().zip(0..).all(|(&bullet, n)| world.get(bullet) == Some(&Pos(n))));
     assert!(world.query::<&Pos>().get(bullets[0]).is_none());
 
@@ -210,4 +210,19 @@ fn debug_output_names_tables_resources_and_pools() {
     world.disable(hidden).unwrap();
     let expected = ["entities: 2", "(Pos, Vel): 1 enabled, 1 disabled", "Score", "sparks: 0/4 live"];
     assert_mentions(format!("{world:?}"), &expected);
+}
+
+#[test]
+fn a_scoped_resource_goes_back_also_on_a_panic() {
+    let mut world = World::new();
+    assert_eq!(world.resource_scope(|_, _: &mut u32| ()), None);
+    world.insert_resource(1_u32);
+    assert_eq!(world.resource_scope(|world, _: &mut u32| world.resource::<u32>().is_none()), Some(true));
+    let panicked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        world.resource_scope(|_, count: &mut u32| {
+            *count += 1;
+            panic!("in the scope");
+        })
+    }));
+    assert_eq!((panicked.is_err(), world.resource()), (true, Some(&2_u32)));
 }

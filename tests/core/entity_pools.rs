@@ -47,7 +47,7 @@ fn a_recycled_component_keeps_its_buffer_whichever_way_its_entity_goes() {
     ];
     for remove in routes {
         let pool = EntityPool::new("piercing", 1).with_recycled(Hits::default, |hits| hits.0.clear());
-        let (mut world, pool) = with_pool(pool.overflow(Overflow::RecycleOldest).lifetime(1));
+        let (mut world, pool) = with_pool(pool.overflow(Overflow::EvictOldest).lifetime(1));
         let first = fire(&mut world, pool);
         world.get_mut::<Hits>(first).unwrap().0.extend([1, 2, 3]);
         remove(&mut world, first);
@@ -90,7 +90,7 @@ fn full_particles_give_the_overrides_back_and_never_block_a_boss() {
 
 #[test]
 fn a_ring_evicts_in_order_of_spawning_not_of_rows_or_slots() {
-    let (mut world, pool) = with_pool(EntityPool::new("warriors", 3).overflow(Overflow::RecycleOldest));
+    let (mut world, pool) = with_pool(EntityPool::new("warriors", 3).overflow(Overflow::EvictOldest));
     let [a, b, c] = [0; 3].map(|_| fire(&mut world, pool));
     world.despawn(a);
     world.insert(b, (Frozen,)).unwrap();
@@ -147,7 +147,7 @@ fn adding_a_pool_mid_game_leaves_the_members_of_the_others_alone() {
 
 #[test]
 fn unknown_pools_and_bad_settings_are_clear_errors() {
-    let (mut world, empty) = with_pool(EntityPool::new("empty", 0).overflow(Overflow::RecycleOldest));
+    let (mut world, empty) = with_pool(EntityPool::new("empty", 0).overflow(Overflow::EvictOldest));
     let unknown = PoolId::new("typo");
     assert!(matches!(world.spawn_from(empty, ()).unwrap_err().error, Error::PoolFull { limit: 0, .. }));
     assert!(matches!(world.spawn_from(unknown, ()).unwrap_err().error, Error::UnknownPool { .. }));

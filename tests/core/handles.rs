@@ -69,7 +69,7 @@ fn made_up_entities_find_nothing_and_change_nothing() {
         assert!(!world.contains(entity) && !world.is_enabled(entity), "{entity}");
         assert!(world.get::<Pos>(entity).is_none() && world.get_mut::<Pos>(entity).is_none());
         assert!(world.query::<(Entity, Option<&Pos>)>().get(entity).is_none());
-        assert!(world.query_mut::<&mut Pos>().filtered::<WithDisabled>().get_mut(entity).is_none());
+        assert!(world.query_mut::<&mut Pos>().filtered::<IncludeDisabled>().get_mut(entity).is_none());
         assert!(!world.query::<Entity>().contains(entity));
         assert!(world.get_disjoint_mut::<Pos, 2>([parent, entity]).is_err());
         assert!(world.insert(entity, (Vel(1),)).is_err() && world.remove::<Pos>(entity).is_none());
@@ -95,7 +95,7 @@ fn made_up_entities_find_nothing_and_change_nothing() {
 #[test]
 fn made_up_handles_find_nothing_in_arenas_and_pools() {
     let mut arena: Arena<u8> = (0..4).collect();
-    let mut pool = Pool::builder(4, || 0_u8, |_| ()).overflow(Overflow::RecycleOldest).build().unwrap();
+    let mut pool = Pool::builder(4, || 0_u8, |_| ()).overflow(Overflow::EvictOldest).build().unwrap();
     (0..4).for_each(|value| drop(pool.insert(value)));
     arena.retain(|_, value| *value == 1);
     pool.retain(|_, value| *value == 1);
@@ -132,7 +132,7 @@ fn an_arena_retires_a_slot_after_its_last_generation() {
 
 #[test]
 fn a_fixed_pool_keeps_its_full_capacity_when_a_slot_retires() {
-    for overflow in [Overflow::Refuse, Overflow::RecycleOldest] {
+    for overflow in [Overflow::Refuse, Overflow::EvictOldest] {
         let mut pool = Pool::builder(3, || 0_u8, |_| ()).overflow(overflow).build().unwrap();
         pool.load(serde_json::from_value(json!({ "limit": 3, "live": worn_arena(), "ages": [] })).unwrap());
         let mut old = HashSet::new();

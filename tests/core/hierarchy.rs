@@ -88,7 +88,7 @@ fn children_follow_their_parent_whichever_way_it_goes() {
     ];
     for remove in routes {
         let mut world = World::new();
-        world.add_pool(EntityPool::new("bosses", 1).overflow(Overflow::RecycleOldest).lifetime(1)).unwrap();
+        world.add_pool(EntityPool::new("bosses", 1).overflow(Overflow::EvictOldest).lifetime(1)).unwrap();
         let [level, turret, barrel] = spawn_row(&mut world);
         let boss = world.spawn_from(POOL, ()).unwrap().handle;
         for (child, parent) in [(boss, level), (turret, boss), (barrel, turret)] {

@@ -22,3 +22,4 @@ mod shared_pool;
 mod side_table;
 mod support;
 mod threads;
+mod whole_api;

@@ -93,7 +93,7 @@ fn hooks_run_when_objects_are_made_released_found_unfit_and_dropped() {
 #[test]
 fn every_way_to_empty_a_pool_kills_its_handles_and_frees_its_places() {
     for empty in [Pool::clear, |pool: &mut Pool<f32>| pool.retain(|_, _| false)] {
-        let mut pool = numbers(5, Overflow::RecycleOldest);
+        let mut pool = numbers(5, Overflow::EvictOldest);
         let old = [1.0; 5].map(|value| add(&mut pool, value));
         empty(&mut pool);
         assert!((0..5).all(|_| pool.acquire().unwrap().evicted.is_none()));
@@ -142,11 +142,11 @@ fn a_growing_pool_doubles_up_to_its_maximum() {
 
 #[test]
 fn recycling_takes_the_oldest_also_after_a_clone_or_a_load() {
-    let mut pool = numbers(3, Overflow::RecycleOldest);
+    let mut pool = numbers(3, Overflow::EvictOldest);
     let [a, b, c] = [1.0, 2.0, 3.0].map(|value| add(&mut pool, value));
     pool.release(a);
     let d = add(&mut pool, 4.0);
-    for mut pool in [reloaded(&pool, Overflow::RecycleOldest), pool.clone(), pool] {
+    for mut pool in [reloaded(&pool, Overflow::EvictOldest), pool.clone(), pool] {
         assert_eq!([0; 3].map(|_| pool.acquire().unwrap().evicted), [b, c, d].map(Some));
         assert!(!pool.contains(b) && pool.usage().evictions == 3);
     }
@@ -165,7 +165,7 @@ fn the_quietest_sound_is_replaced_unless_the_newcomer_is_quieter() {
 #[test]
 fn a_limit_of_zero_refuses_under_every_policy_that_cannot_grow() {
     use Overflow::*;
-    for overflow in [Refuse, GrowTo(0), RecycleOldest, EvictLeastImportant] {
+    for overflow in [Refuse, GrowTo(0), EvictOldest, EvictLeastImportant] {
         let mut pool = numbers(0, overflow);
         assert!(pool.acquire().is_err() && pool.insert(1.0).is_err() && pool.is_empty());
     }
@@ -178,7 +178,7 @@ fn absurd_or_contradictory_settings_are_errors() {
     assert_mentions(builder(5).overflow(Overflow::GrowTo(4)).build().unwrap_err(), &["5", "maximum 4"]);
     assert_mentions(builder(5).overflow(Overflow::EvictLeastImportant).build().unwrap_err(), &["importance"]);
     let mut pool = builder(5).build().unwrap();
-    assert!(pool.set_limit(usize::MAX).is_err() && pool.reserve(usize::MAX).is_err());
+    assert!(pool.set_limit(usize::MAX).is_err() && pool.try_reserve(usize::MAX).is_err());
     assert_eq!(pool.usage().limit, 5);
 }
 
@@ -199,11 +199,11 @@ fn trimming_after_a_spike_destroys_dormant_objects_only() {
 
 #[test]
 fn a_saved_state_can_be_converted_to_another_type() {
-    let mut old = numbers(2, Overflow::RecycleOldest);
+    let mut old = numbers(2, Overflow::EvictOldest);
     let first = [1.5, 2.5].map(|value| add(&mut old, value))[0];
     let state: PoolState<f32> = serde_json::from_value(serde_json::to_value(&old).unwrap()).unwrap();
     let mut new =
-        Pool::builder(9, String::new, String::clear).overflow(Overflow::RecycleOldest).build().unwrap();
+        Pool::builder(9, String::new, String::clear).overflow(Overflow::EvictOldest).build().unwrap();
     new.load(state.map(|value| value.to_string()));
     assert_eq!(new.as_slice(), ["1.5", "2.5"]);
     assert_eq!(new.acquire().unwrap().evicted.map(Handle::to_bits), Some(first.to_bits()));

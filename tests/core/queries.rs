@@ -21,7 +21,7 @@ fn mixed() -> (World, [Entity; 5]) {
 fn passing<F: QueryFilter>(world: &World) -> Vec<i32> {
     let query = world.query::<(Entity, &Pos)>().filtered::<F>();
     let found: Vec<(Entity, &Pos)> = query.iter().collect();
-    for entity in world.query::<Entity>().filtered::<WithDisabled>() {
+    for entity in world.query::<Entity>().filtered::<IncludeDisabled>() {
         let expected = found.iter().copied().find(|(other, _)| *other == entity);
         assert_eq!((query.get(entity), query.contains(entity)), (expected, expected.is_some()));
     }
@@ -39,8 +39,8 @@ fn filters_combine() {
     assert_eq!(passing::<Or<((With<Vel>, With<Frozen>), Without<Vel>)>>(&world), [0, 2, 3]);
     world.disable(entities[3]).unwrap();
     assert_eq!(passing::<With<Vel>>(&world), [1]);
-    assert_eq!(passing::<(With<Vel>, WithDisabled)>(&world), [1, 3]);
-    assert_eq!(passing::<(OnlyDisabled, WithDisabled)>(&world), [3]);
+    assert_eq!(passing::<(With<Vel>, IncludeDisabled)>(&world), [1, 3]);
+    assert_eq!(passing::<(OnlyDisabled, IncludeDisabled)>(&world), [3]);
 }
 
 #[test]
@@ -206,4 +206,22 @@ fn a_parallel_fold_joins_its_parts_in_row_order_at_any_size() {
             same_on_any_threads(|| world.query::<&Pos>().par_fold(Vec::new, push, |a, b| [a, b].concat()));
         assert_eq!(folded, positions(&world));
     }
+}
+
+#[test]
+fn a_short_loop_that_turns_heavy_reaches_the_threads_within_16_runs() {
+    crate::threads::on_threads(2, || {
+        let mut world = World::new();
+        world.spawn_batch((0..200_u32).map(|n| (n,)));
+        let run = |work: &(dyn Fn() + Sync)| world.query::<&u32>().par_for_each(|_| work());
+        (0..40).for_each(|_| run(&|| ()));
+        let threads = std::sync::Mutex::new(std::collections::BTreeSet::new());
+        for _ in 0..16 {
+            run(&|| {
+                threads.lock().unwrap().insert(rayon::current_thread_index());
+                std::thread::sleep(std::time::Duration::from_micros(100));
+            });
+        }
+        assert_eq!(threads.into_inner().unwrap().len(), 2);
+    });
 }

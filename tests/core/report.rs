@@ -39,7 +39,9 @@ fn nothing_grows_when_enough_was_reserved() {
     world.add_pool(EntityPool::new("sparks", 10).with(Frozen)).unwrap();
     world.reserve::<(Pos, Vel)>(10);
     world.reserve_events::<Hit>(10);
-    schedule.add(burst.reserve::<(Pos, Vel)>(10).reserve::<()>(10).reserve::<(Hit,)>(10));
+    schedule.add(
+        burst.reserve_commands::<(Pos, Vel)>(10).reserve_commands::<()>(10).reserve_commands::<(Hit,)>(10),
+    );
     schedule.prepare(&mut world).unwrap();
     schedule.run(&mut world).unwrap();
     assert_eq!((world.len(), grown(&world)), (20, vec![]));

@@ -94,13 +94,13 @@ fn leftovers_in_dormant_components_reach_neither_play_nor_the_checksum() {
 
 #[test]
 fn every_peer_has_the_same_limit_lifetimes_and_victim() {
-    let mut world = pooled_world(Overflow::RecycleOldest);
+    let mut world = pooled_world(Overflow::EvictOldest);
     let [a, b, c] = [(); 3].map(|()| fire(&mut world));
     world.despawn(a);
     world.tick();
     world.set_pool_limit(BULLETS, 4).unwrap();
     let [d, _] = [(); 2].map(|()| fire(&mut world));
-    for mut world in three_ways(world, Overflow::RecycleOldest) {
+    for mut world in three_ways(world, Overflow::EvictOldest) {
         assert_eq!([b, d].map(|bullet| world.lifetime(bullet)), [Some(8), Some(9)]);
         assert_eq!([(); 3].map(|()| world.spawn_from(BULLETS, ()).unwrap().evicted), [b, c, d].map(Some));
     }
@@ -158,7 +158,7 @@ fn a_loop_of_parents_in_a_file_is_refused_with_nothing_changed() {
 
 #[test]
 fn pools_that_a_save_does_not_have_come_out_the_same_whatever_was_played_before() {
-    let schema = schema().pool::<Hits>("sounds");
+    let schema = schema().pool_resource::<Hits>("sounds");
     let from_before_the_pools = schema.save(&World::new()).unwrap();
     let [fresh, played] = [0, 9].map(|spawns| {
         let mut world = pooled_world(Overflow::Grow);

@@ -282,3 +282,17 @@ fn a_numbered_name_is_never_given_twice() {
     schedule.add((|| ()).named("wave#2")).add((|| ()).named("wave")).add((|| ()).named("wave"));
     assert_eq!(format!("{schedule:?}"), r#"["wave#2", "wave", "wave#3"]"#);
 }
+
+#[test]
+fn each_kind_of_conflict_has_its_own_way_out() {
+    fn advice<Marker>(system: impl IntoSystem<Marker>, advice: &str) {
+        let error = Schedule::new().add(system).run(&mut World::new()).unwrap_err().to_string();
+        assert!(error.contains(advice), "{error}");
+    }
+    advice(|_: Query<&mut u8>, _: Query<&u8>| (), "`With` and `Without`");
+    advice(|_: Query<(&mut u8, &u8)>| (), "name it once");
+    advice(|_: Res<u8>, _: ResMut<u8>| (), "one `ResMut`");
+    advice(|_: EventReader<u8>, _: EventWriter<u8>| (), "`Commands::send`");
+    advice(|_: &World, _: ResMut<u8>| (), "`&World` reads everything");
+    advice(|_: Commands, _: Commands| (), "one `Commands`");
+}

@@ -80,7 +80,7 @@ fn unfit_surplus_and_final_objects_are_destroyed_once_each() {
 
 #[test]
 fn eviction_and_absurd_limits_are_refused_and_zero_is_always_exhausted() {
-    assert_mentions(buffers(1).overflow(Overflow::RecycleOldest).build_shared().unwrap_err(), &["evict"]);
+    assert_mentions(buffers(1).overflow(Overflow::EvictOldest).build_shared().unwrap_err(), &["evict"]);
     assert!(matches!(buffers(usize::MAX).build_shared(), Err(Error::TooLarge { .. })));
     let pool = buffers(0).build_shared().unwrap();
     assert!(pool.set_limit(usize::MAX).is_err() && pool.acquire().is_err());

@@ -34,3 +34,13 @@ fn it_holds_thread_bound_values_in_slot_order_and_drops_them_when_told() {
 fn the_dangling_entity_cannot_have_a_value() {
     assert_mentions(panic_message(|| SideTable::new().insert(Entity::DANGLING, ())), &["DANGLING"]);
 }
+
+#[test]
+fn a_side_table_is_collected_and_indexed() {
+    let mut world = World::new();
+    let [a, b, absent] = [(); 3].map(|()| world.spawn(()));
+    let mut table: SideTable<u8> = [(a, 1), (b, 2)].into_iter().collect();
+    table[b] += 1;
+    assert_eq!((table[a], table[b], table.len()), (1, 3, 2));
+    assert!(std::panic::catch_unwind(|| table[absent]).is_err());
+}

@@ -51,7 +51,7 @@ pub fn new_world() -> World {
         world.add_pool(lifetime.into_iter().fold(pool, EntityPool::lifetime)).unwrap();
     }
     let voices = Pool::builder(LIMIT, Trail::default, |trail| trail.0.clear());
-    world.insert_resource(voices.overflow(Overflow::RecycleOldest).build().unwrap());
+    world.insert_resource(voices.overflow(Overflow::EvictOldest).build().unwrap());
     world
 }
 
@@ -63,12 +63,12 @@ pub fn schema() -> Schema {
         .component::<Link>("link")
         .resource::<Score>("score")
         .event::<Ping>("ping")
-        .pool::<Trail>("voices")
+        .pool_resource::<Trail>("voices")
 }
 
 /// Every entity, enabled or not, in visiting order.
 pub fn entities(world: &World) -> Vec<Entity> {
-    world.query::<Entity>().filtered::<WithDisabled>().iter().collect()
+    world.query::<Entity>().filtered::<IncludeDisabled>().iter().collect()
 }
 
 /// All there is to know of one entity.

@@ -7,7 +7,7 @@ pub const POLICIES: [Overflow; 5] = [
     Overflow::Refuse,
     Overflow::Grow,
     Overflow::GrowTo(7),
-    Overflow::RecycleOldest,
+    Overflow::EvictOldest,
     Overflow::EvictLeastImportant,
 ];
 
@@ -60,7 +60,7 @@ impl<H: Copy + PartialEq> Policy<H> {
         let mut members = self.members.iter().copied();
         let victim = match self.overflow {
             _ if usage.limit == 0 => None,
-            Overflow::RecycleOldest => members.next(),
+            Overflow::EvictOldest => members.next(),
             Overflow::EvictLeastImportant => {
                 members.min_by_key(|&member| level_of(member)).filter(|&least| level_of(least) <= newcomer)
             }

@@ -121,7 +121,7 @@ pub fn check(overflow: Overflow, ops: &[Op]) {
                 pool.set_limit(limit.into()).unwrap();
                 model.policy.usage.limit = limit.into();
             }
-            Op::Reserve(more) => pool.reserve(more.into()).unwrap(),
+            Op::Reserve(more) => pool.try_reserve(more.into()).unwrap(),
             Op::Shrink => pool.shrink_to_fit(),
             Op::RollBack(count) => {
                 copy.clone_from(&pool);

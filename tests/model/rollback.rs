@@ -61,7 +61,7 @@ fn replay(history: &History) -> World {
 
 /// An engine's copy of who is alive, kept up by an observer alone.
 struct Mirror {
-    observer: Observer<WithDisabled>,
+    observer: Observer<IncludeDisabled>,
     births: BTreeMap<Entity, usize>,
 }
 

@@ -85,7 +85,7 @@ impl Entry {
         let system = match self.system {
             0 => write_health::<With<Tag>>(value),
             1 => write_health::<Without<Tag>>(value),
-            2 => write_health::<(Or<(With<Link>, Without<Trail>)>, WithDisabled)>(value),
+            2 => write_health::<(Or<(With<Link>, Without<Trail>)>, IncludeDisabled)>(value),
             3 => write_health::<(With<Trail>, Without<Link>)>(value),
             4 => health_to_trail::<With<Tag>>(),
             5 => health_to_trail::<(Without<Tag>, OnlyDisabled)>(),

@@ -166,7 +166,7 @@ impl Model {
         }
         self.compare_query::<()>(world, |it| !it.disabled);
         self.compare_query::<(Without<Tag>, OnlyDisabled)>(world, |it| it.disabled && it.tag.is_none());
-        self.compare_query::<(Or<(With<Link>, Without<Trail>)>, WithDisabled)>(world, |it| {
+        self.compare_query::<(Or<(With<Link>, Without<Trail>)>, IncludeDisabled)>(world, |it| {
             it.link.is_some() || it.trail.is_none()
         });
         for (at, pool) in self.pools.iter().enumerate() {

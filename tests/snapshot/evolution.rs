@@ -145,7 +145,8 @@ fn resources_events_changes_and_pools_migrate_too() {
     let voice = old.resource_mut::<Pool<Vec<u8>>>().unwrap().acquire_with(|it| it.push(4)).unwrap().handle;
     let save = schema().resource::<u8>("level").event::<u8>("beep").save(&old).unwrap();
 
-    let mut schema = Schema::new().resource::<u16>("level").event::<u16>("beep").pool::<usize>("voices");
+    let mut schema =
+        Schema::new().resource::<u16>("level").event::<u16>("beep").pool_resource::<usize>("voices");
     for name in ["level", "beep"] {
         schema = schema.version(name, 2).migration(name, 1, |old: u8| u16::from(old) * 10);
     }
@@ -155,7 +156,7 @@ fn resources_events_changes_and_pools_migrate_too() {
         .component::<v2::Health>("health")
         .version("health", 4)
         .migration("health", 3, widen)
-        .dropped("bullets");
+        .dropped_pool("bullets");
     let mut world = World::new();
     world.track::<v2::Health>();
     world.insert_resource(Pool::builder(1, || 0_usize, |it| *it = 0).build().unwrap());
@@ -172,14 +173,35 @@ fn a_pool_must_exist_or_be_renamed_or_dropped() {
     let save = schema().save(&played()).unwrap();
     let mut world = World::new();
     assert_says(schema().load(&mut world, &save).unwrap_err(), &["no pool `bullets`"]);
-    assert_says(schema().dropped("bullets").load(&mut world, &save).unwrap_err(), &["no pool `voices`"]);
+    assert_says(schema().dropped_pool("bullets").load(&mut world, &save).unwrap_err(), &["no pool `voices`"]);
     assert!(world.is_empty());
 
     world.insert_resource(Pool::builder(2, Vec::<u8>::new, Vec::clear).build().unwrap());
     let shots = world.add_pool(EntityPool::new("shots", 50)).unwrap();
-    schema().renamed("bullets", "shots").load(&mut world, &save).unwrap();
+    schema().renamed_pool("bullets", "shots").load(&mut world, &save).unwrap();
     assert_eq!(world.pool_usage(shots).map(|it| (it.live, it.limit)), Some((2, 3)));
-    schema().dropped("bullets").load(&mut world, &save).unwrap();
+    schema().dropped_pool("bullets").load(&mut world, &save).unwrap();
     assert_eq!((world.len(), world.pool_usage(shots).map(|it| (it.live, it.limit))), (8, Some((0, 50))));
     assert!(world.changes::<Health>().is_none());
+}
+
+#[test]
+fn a_saved_pool_id_follows_its_pool_to_a_new_name() {
+    let base = || Schema::new().component::<Vec<PoolId>>("blood");
+    let mut old = World::new();
+    let blood = old.add_pool(EntityPool::new("blood", 1)).unwrap();
+    old.spawn((vec![blood, BULLETS],));
+    let save = base().save(&old).unwrap();
+
+    let (schema, mut world) =
+        (base().renamed_pool("blood", "gore").renamed_pool("gore", "ooze"), World::new());
+    let ooze = world.add_pool(EntityPool::new("ooze", 1)).unwrap();
+    schema.load(&mut world, &save).unwrap();
+    schema.merge(&mut world, &save).unwrap();
+    assert_eq!(world.query::<&Vec<PoolId>>().iter().collect::<Vec<_>>(), [&[ooze, BULLETS]; 2]);
+
+    world.spawn((vec![blood],));
+    schema.save(&world).expect("an old id is still a value that can be saved");
+    assert_says(schema.save(&old).unwrap_err(), &["`blood`", "still in use"]);
+    assert_says(base().renamed_pool("a", "b").renamed_pool("b", "a").validate().unwrap_err(), &["`a`"]);
 }

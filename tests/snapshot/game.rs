@@ -61,7 +61,7 @@ pub fn schema() -> Schema {
         .transient_component("sprite", Sprite::default)
         .resource::<Player>("player")
         .resource::<Arena<String>>("names")
-        .pool::<Vec<u8>>("voices")
+        .pool_resource::<Vec<u8>>("voices")
         .transient_resource("cache", Cache::default)
         .local_resource::<Volume>()
         .event::<Hit>("hit")
@@ -70,10 +70,10 @@ pub fn schema() -> Schema {
 /// A world with its set-up and no state.
 pub fn set_up() -> World {
     let mut world = World::new();
-    let bullets = EntityPool::new("bullets", 2).with(pos(0.0)).overflow(Overflow::RecycleOldest).lifetime(9);
+    let bullets = EntityPool::new("bullets", 2).with(pos(0.0)).overflow(Overflow::EvictOldest).lifetime(9);
     world.add_pool(bullets).unwrap();
     world.track::<Health>();
-    let voices = Pool::builder(2, Vec::<u8>::new, Vec::clear).overflow(Overflow::RecycleOldest);
+    let voices = Pool::builder(2, Vec::<u8>::new, Vec::clear).overflow(Overflow::EvictOldest);
     world.insert_resource(voices.build().unwrap());
     world
 }
@@ -122,7 +122,7 @@ pub fn entity(index: u32, generation: u32) -> Entity {
 }
 
 pub fn order_of(world: &World) -> Vec<Entity> {
-    world.query::<Entity>().filtered::<WithDisabled>().into_iter().collect()
+    world.query::<Entity>().filtered::<IncludeDisabled>().into_iter().collect()
 }
 
 /// Saves, and loads into a world that has only been set up.

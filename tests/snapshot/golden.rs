@@ -108,12 +108,15 @@ fn bytes_and_checksum_are_as_documented() {
 fn inspect_needs_no_schema() {
     let info = slotworld::inspect(WORLD).unwrap();
     assert_eq!((info.format_version, info.bytes, info.ticks, info.entities), (1, WORLD.len(), Some(2), 8));
-    assert_eq!(info.pools, [("bullets".to_string(), 2)]);
+    assert_eq!(
+        info.pools.iter().map(|it| (&*it.name, it.live, it.limit)).collect::<Vec<_>>(),
+        [("bullets", 2, 3)]
+    );
     let of = |name| info.types.iter().find(|it| it.name == name).unwrap();
     assert_eq!((of("pos").count, of("pos").bytes, &*of("pos").shape), (6, 48, "{x:f32,y:f32}"));
     assert_eq!((of("health").version, of("health").count, of("health").bytes), (3, 4, 32));
     assert_eq!((of("hit").kind, of("hit").count), (SavedKind::Event, 2));
     assert_eq!((of("sprite").kind, of("sprite").bytes), (SavedKind::TransientComponent, 0));
-    assert_says(&info, &["8 entities", "{x:f32,y:f32}", "pool bullets: 2 members"]);
+    assert_says(&info, &["8 entities", "{x:f32,y:f32}", "pool bullets: 2 of 3"]);
     assert_eq!(slotworld::inspect(SCENE).unwrap().ticks, None);
 }

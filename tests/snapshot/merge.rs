@@ -97,11 +97,11 @@ fn merged_members_join_their_pool_as_the_youngest() {
 #[test]
 fn a_scene_is_small_and_is_not_a_world() {
     let mut world = World::new();
-    let last = world.spawn_batch((0..10_000).map(|n| (Health(n),))).last().unwrap();
+    let last = world.spawn_batch((0..10_000).map(|n| (Health(n),))).next_back().unwrap();
     world.spawn(("not in the schema",));
     let scene = schema().save_entities(&world, [last]).unwrap();
     assert!(scene.len() < 200);
-    assert!(matches!(schema().load(&mut World::new(), &scene), Err(Error::PartialSave)));
+    assert!(matches!(schema().load(&mut World::new(), &scene), Err(Error::NotAWorld)));
     world.despawn(last);
     assert!(matches!(schema().save_entities(&world, [last]), Err(Error::NoSuchEntity(_))));
 }

@@ -86,3 +86,14 @@ fn the_ring_holds_the_last_frames_only() {
     ring.clear();
     assert!(ring.get(6).is_none());
 }
+
+#[test]
+fn a_capture_forgets_the_frames_of_an_abandoned_future() {
+    let (schema, mut world, mut ring) = (Schema::new(), World::new(), CheckpointRing::new(8));
+    let held = |ring: &CheckpointRing| (0..9).filter(|&frame| ring.get(frame).is_some()).collect::<Vec<_>>();
+    (0..6).for_each(|frame| ring.capture(&schema, &world, frame).unwrap());
+    ring.restore(&schema, &mut world, 2).unwrap();
+    assert_eq!(held(&ring), [0, 1, 2, 3, 4, 5]);
+    ring.capture(&schema, &world, 3).unwrap();
+    assert_eq!(held(&ring), [0, 1, 2, 3]);
+}

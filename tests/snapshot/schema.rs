@@ -105,3 +105,10 @@ fn transient_values_do_not_count_but_their_presence_does() {
     assert_eq!(with(Some(1)), with(Some(2)));
     assert_ne!(with(Some(1)), with(None));
 }
+
+#[test]
+fn a_nested_bundle_is_pointed_out() {
+    let mut world = World::new();
+    world.spawn(((pos(1.0), Health(1)), Burning));
+    assert_says(schema().save(&world).unwrap_err(), &["Pos, ", "bundles do not nest"]);
+}

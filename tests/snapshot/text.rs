@@ -187,3 +187,68 @@ fn an_impossible_text_is_an_error() {
         assert_says(from_json(&schema(), text).unwrap_err(), &[why]);
     }
 }
+
+#[test]
+fn an_entity_with_no_id_never_answers_to_a_dead_handle() {
+    let hunter =
+        json!({"id": "1v1", "components": {"links": {"leader": "2v1", "target": "3v1", "squad": []}}});
+    let scene = schema().from_text(json!({"entities": [hunter, {}, {}]})).unwrap();
+    let mut merged = World::new();
+    schema().merge(&mut merged, &scene).unwrap();
+    let from = |text| loaded(schema().from_text(text).unwrap());
+    for mut world in [
+        merged,
+        from(json!({"entities": [hunter, {}, {}], "slots": {"count": 1}})),
+        from(json!({"entities": [hunter], "slots": {}})),
+    ] {
+        world.spawn_batch((0..10).map(|_| ()));
+        let links = world.query::<&Links>().single().unwrap();
+        assert!(!world.contains(links.leader) && !world.contains(links.target.unwrap()));
+    }
+    let world = from(json!({"entities": [{}], "resources": {"player": "1v1"}, "slots": {}}));
+    assert_eq!(order_of(&world), [entity(2, 1)]);
+    let orphan = json!({"entities": [{"id": "1v1", "children": ["2v1"]}, {}]});
+    assert_says(schema().from_text(orphan).unwrap_err(), &["2v1", "not alive"]);
+}
+
+#[test]
+fn a_made_up_handle_in_a_written_text_changes_no_slot() {
+    let mut world = set_up();
+    world.insert_resource(Player(entity(5, 1)));
+    assert_same(&loaded(from_json(&schema(), &to_json(&schema(), &world)).unwrap()), &world);
+}
+
+#[test]
+fn a_scene_refuses_what_a_merge_would_ignore() {
+    for (key, value) in [
+        ("resources", json!({"player": "1v1"})),
+        ("events", json!([{"hit": ["1v1", 1]}])),
+        ("pending_events", json!([{"hit": ["1v1", 1]}])),
+        ("changes", json!([{"component": "pos"}])),
+        ("last_tick", json!([{"id": "1v1"}])),
+        ("ticks", json!(1)),
+    ] {
+        let error = schema().from_text(json!({"entities": [], key: value})).unwrap_err();
+        assert_says(error, &[&format!("cannot have `{key}`"), "`slots`"]);
+    }
+}
+
+#[test]
+fn a_value_in_the_current_form_under_a_bare_key_is_told_its_key() {
+    let schema = Schema::new().component::<Pos>("pos").version("pos", 2).migration("pos", 1, pos);
+    let text = json!({"entities": [{"components": {"pos": {"x": 1, "y": 2}}}]});
+    assert_says(schema.from_text(text).unwrap_err(), &["version 1", "`pos@2`"]);
+}
+
+#[test]
+fn a_pool_id_is_written_as_digits_and_read_from_those_or_a_name() {
+    let (schema, mut world) = (Schema::new().component::<PoolId>("ammo"), World::new());
+    world.spawn((PoolId::new("a"),));
+    let (save, json) = (schema.save(&world).unwrap(), to_json(&schema, &world));
+    assert!(save.windows(8).any(|bytes| bytes == 0xaf63_dc4c_8601_ec8c_u64.to_le_bytes()));
+    assert_eq!(slotworld::inspect(&save).unwrap().types[0].shape, "u64");
+    assert!(json.contains(r##""ammo": "#af63dc4c8601ec8c""##), "{json}");
+    assert_eq!(from_json(&schema, &json).unwrap(), save);
+    assert_eq!(from_json(&schema, &json.replace("#af63dc4c8601ec8c", "a")).unwrap(), save);
+    assert!(from_json(&schema, &json.replace("af63dc4c8601ec8c", "0000000000000000")).is_err());
+}

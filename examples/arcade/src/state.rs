@@ -128,7 +128,7 @@ pub(crate) fn schema() -> Schema {
         .component::<Bullet>("bullet")
         .component::<Shot>("shot")
         .event::<Blast>("blast")
-        .pool::<Particle>("particles")
+        .pool_resource::<Particle>("particles")
         .resource::<Progress>("progress")
         .resource::<Rng>("rng")
         .local_resource::<Input>()

@@ -3,6 +3,7 @@
 use super::{CONFIG, Fault};
 use crate::handle::{ENTITY_NAME, Entity};
 use crate::snapshot::Limits;
+use crate::world::PoolId;
 use alloc::vec::Vec;
 use bincode::{Decode, de::read::Reader, error::DecodeError};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
@@ -35,6 +36,8 @@ pub(in crate::snapshot) struct Decoder<'a, 'de> {
     depth: u32,
     allowance: &'a mut Allowance,
     remap: Option<Remap<'a>>,
+    /// The old and the current id of each renamed pool.
+    pool_ids: &'a [(PoolId, PoolId)],
 }
 
 struct Input<'a, 'de>(&'a mut &'de [u8]);
@@ -56,12 +59,17 @@ fn unreadable(type_name: &str) -> Fault {
 }
 
 impl<'a, 'de> Decoder<'a, 'de> {
-    pub(in crate::snapshot) fn new(
-        input: &'de [u8],
-        allowance: &'a mut Allowance,
+    pub(in crate::snapshot) fn new(input: &'de [u8], allowance: &'a mut Allowance) -> Self {
+        Self { input, depth: 0, allowance, remap: None, pool_ids: &[] }
+    }
+
+    /// Changes the entities and the pool ids inside values as they are read.
+    pub(in crate::snapshot) fn mapping(
+        self,
         remap: Option<Remap<'a>>,
+        pool_ids: &'a [(PoolId, PoolId)],
     ) -> Self {
-        Self { input, depth: 0, allowance, remap }
+        Self { remap, pool_ids, ..self }
     }
 
     /// Reads `count` values, which must use up the input. `backed` says that the save has other
@@ -205,11 +213,18 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        if name != ENTITY_NAME {
-            return visitor.visit_newtype_struct(self);
+        match name {
+            ENTITY_NAME => {
+                let entity = Entity::from_bits(self.get()?).ok_or_else(|| unreadable("entity"))?;
+                visitor.visit_u64(self.remap.as_mut().map_or(entity, |remap| remap(entity)).to_bits())
+            }
+            PoolId::SERDE_NAME => {
+                let saved: u64 = self.get()?;
+                let renamed = self.pool_ids.iter().find(|(old, _)| old.0.get() == saved);
+                visitor.visit_u64(renamed.map_or(saved, |(_, current)| current.0.get()))
+            }
+            _ => visitor.visit_newtype_struct(self),
         }
-        let entity = Entity::from_bits(self.get()?).ok_or_else(|| unreadable("entity"))?;
-        visitor.visit_u64(self.remap.as_mut().map_or(entity, |remap| remap(entity)).to_bits())
     }
 
     #[inline]

@@ -91,7 +91,7 @@ mod tests {
         encode(&value, &mut bytes).unwrap();
         assert_eq!(bytes, bincode::serde::encode_to_vec(&value, CONFIG).unwrap());
         let mut allowance = Allowance::new(Default::default(), bytes.len());
-        let decoded = Decoder::new(&bytes, &mut allowance, None).read_all::<Vec<Every>>(1, true).unwrap();
+        let decoded = Decoder::new(&bytes, &mut allowance).read_all::<Vec<Every>>(1, true).unwrap();
         assert_eq!(decoded, [value]);
     }
 }

@@ -2,7 +2,8 @@
 
 use super::SlotsText;
 use super::read::{Parsed, ParsedEntity, Value};
-use crate::handle::Key;
+use crate::handle::{Key, Slots};
+use crate::snapshot::codec::{Allowance, Decoder};
 use crate::snapshot::document::{Declared, Document, Encoded, Head, PoolDoc, TableDoc, WorldDoc};
 use crate::snapshot::registry::{Entry, Matched};
 use crate::snapshot::{SavedKind, Schema};
@@ -57,7 +58,38 @@ impl<'a> Manifest<'a> {
 }
 
 impl Schema {
+    /// The highest slot that the text has used. Where a person has left ids or the count of slots
+    /// out, that includes the slots of dead handles, so that no new entity answers to one.
+    fn highest_slot(&self, text: &Parsed<'_>) -> Result<u32, Error> {
+        let count = text.slots.as_ref().map(|slots| slots.count);
+        let free = text.slots.iter().flat_map(|slots| &slots.free).copied();
+        let listed = text.entities.iter().filter_map(|entity| Some(entity.id?.0)).chain(free);
+        let mut highest = listed.map(Key::index).chain(count.flatten()).max().unwrap_or(0);
+        if count != Some(None) && text.entities.iter().all(|entity| entity.id.is_some()) {
+            return Ok(highest);
+        }
+        let mut note = |entity: Entity| {
+            if entity.0.index() as usize <= Slots::MAX {
+                highest = highest.max(entity.0.index());
+            }
+            entity
+        };
+        let children = text.entities.iter().flat_map(|entity| &entity.children);
+        let members = text.pools.iter().flat_map(|pool| &pool.members);
+        let changes = text.changes.iter().flat_map(|it| [&it.added, &it.changed, &it.removed]).flatten();
+        let seen = text.last_tick.iter().flat_map(|entity| &entity.id);
+        children.chain(members).chain(changes).chain(seen).for_each(|&entity| _ = note(entity));
+        for (Matched { entry, codec, .. }, bytes) in text.values() {
+            let Some(codec) = codec else { continue };
+            let mut allowance = Allowance::new(self.limits, bytes.len());
+            let decoder = Decoder::new(bytes, &mut allowance).mapping(Some(&mut note), &[]);
+            (codec.decode)(decoder, 1, true).map_err(|fault| entry.error(fault))?;
+        }
+        Ok(highest)
+    }
+
     pub(super) fn assemble<'a>(&'a self, mut text: Parsed<'a>) -> Result<Document<'static>, Error> {
+        let highest = self.highest_slot(&text)?;
         let component = |name: &str| self.lookup(name, |entry| entry.kind.role() == SavedKind::Component);
         let mut mixes: Vec<Vec<&Entry>> = Vec::new();
         for names in &text.tables {
@@ -69,14 +101,11 @@ impl Schema {
         for changes in core::mem::take(&mut text.changes) {
             tracked.extend(component(&changes.component)?.map(|entry| (entry, changes)));
         }
-        let entities = text.entities.iter().chain(&text.last_tick).map(|entity| &entity.components);
-        let values =
-            entities.chain(&text.events).chain(&text.pending_events).chain([&text.resources]).flatten();
         let named = mixes.iter().flatten().copied().chain(tracked.iter().map(|(entry, _)| *entry));
-        let manifest = Manifest::new(values.map(|value| value.0), named)?;
+        let manifest = Manifest::new(text.values().map(|value| value.0), named)?;
 
         let mut document = Document { types: manifest.declared().collect(), ..Document::default() };
-        let highest = add_entities(&mut document, &manifest, &mixes, text.entities, text.slots.as_ref())?;
+        let highest = add_entities(&mut document, &manifest, &mixes, text.entities, highest)?;
         if let Some(SlotsText { free, .. }) = text.slots {
             let retired = unlisted(&document, &free, highest)?;
             document.world = Some(WorldDoc { ticks: text.ticks, free, retired });
@@ -131,20 +160,15 @@ impl Schema {
     }
 }
 
-/// Fills the tables, the listed `mixes` first. An entity with no id gets a slot never used before.
+/// Fills the tables, the listed `mixes` first. An entity with no id gets a slot after `highest`.
 /// Returns the highest index in use.
 fn add_entities(
     document: &mut Document<'static>,
     manifest: &Manifest<'_>,
     mixes: &[Vec<&Entry>],
     mut entities: Vec<ParsedEntity<'_>>,
-    slots: Option<&SlotsText>,
+    mut highest: u32,
 ) -> Result<u32, Error> {
-    let listed =
-        slots.into_iter().flat_map(|slots| slots.free.iter().map(|key| key.index()).chain([slots.count]));
-    let mut highest =
-        entities.iter().filter_map(|entity| Some(entity.id?.0.index())).chain(listed).max().unwrap_or(0);
-
     let mut positions: BTreeMap<Vec<usize>, usize> = BTreeMap::new();
     let mut table_of = |tables: &mut Vec<TableDoc<'static>>, mut mix: Vec<usize>| {
         mix.sort_unstable();
@@ -193,7 +217,7 @@ fn unlisted(document: &Document<'_>, free: &[Key], highest: u32) -> Result<Vec<u
     let count = listed.clone().count();
     if highest as usize > count * 2 + MAX_GAP {
         return Err(Error::corrupt(format_args!(
-            "slot {highest} is far beyond the {count} slots that are listed"
+            "its handles reach slot {highest}, far beyond the {count} slots that are listed; number them from 1"
         )));
     }
     let mut used = vec![false; highest as usize + 1];

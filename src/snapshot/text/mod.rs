@@ -10,7 +10,7 @@ mod write;
 use crate::Entity;
 use crate::handle::Key;
 use alloc::{string::String, vec::Vec};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Ends the key of a value that is given as the hexadecimal digits of its bytes.
 const HEX: &str = "@hex";
@@ -19,8 +19,19 @@ const HEX: &str = "@hex";
 #[serde(default, deny_unknown_fields)]
 struct SlotsText {
     /// How many slots have been used. One that is neither live nor free is retired.
-    count: u32,
+    /// Absent only where a person wrote the text.
+    #[serde(serialize_with = "write_count", deserialize_with = "read_count")]
+    count: Option<u32>,
     free: Vec<Key>,
+}
+
+// RON would spell a plain `Option` as `Some(..)`.
+fn write_count<S: Serializer>(count: &Option<u32>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u32(count.unwrap_or(0))
+}
+
+fn read_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    u32::deserialize(deserializer).map(Some)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use super::{ChangesText, HEX, PoolText, SlotsText};
 use crate::snapshot::codec::{Allowance, Decoder};
 use crate::snapshot::column::Codec;
 use crate::snapshot::limits::within;
-use crate::snapshot::registry::Matched;
+use crate::snapshot::registry::{Entry, Matched};
 use crate::snapshot::{SavedKind, Schema, writer::FORMAT};
 use crate::{Entity, Error};
 use alloc::{format, string::String, string::ToString, vec::Vec};
@@ -38,6 +38,27 @@ pub(super) struct Parsed<'a> {
     pub(super) last_tick: Vec<ParsedEntity<'a>>,
     pub(super) tables: Vec<Vec<String>>,
     pub(super) slots: Option<SlotsText>,
+}
+
+impl<'a> Parsed<'a> {
+    /// A key whose content a merge would ignore.
+    fn beyond_a_scene(&self) -> Option<&'static str> {
+        let sizes = [
+            ("resources", self.resources.len()),
+            ("events", self.events.len()),
+            ("pending_events", self.pending_events.len()),
+            ("changes", self.changes.len()),
+            ("last_tick", self.last_tick.len()),
+            ("ticks", usize::from(self.ticks > 0)),
+        ];
+        sizes.into_iter().find(|(_, size)| *size > 0).map(|(field, _)| field)
+    }
+
+    /// Every value of a user's type.
+    pub(super) fn values(&self) -> impl Iterator<Item = &Value<'a>> {
+        let entities = self.entities.iter().chain(&self.last_tick).map(|entity| &entity.components);
+        entities.chain(&self.events).chain(&self.pending_events).chain([&self.resources]).flatten()
+    }
 }
 
 impl Schema {
@@ -142,7 +163,15 @@ impl<'de, 'a> Visitor<'de> for WorldSeed<'a> {
                 _ => world.slots = Some(map.next_value()?),
             }
         }
-        if has_entities { Ok(world) } else { Err(de::Error::missing_field("entities")) }
+        if !has_entities {
+            return Err(de::Error::missing_field("entities"));
+        }
+        match world.beyond_a_scene().filter(|_| world.slots.is_none()) {
+            None => Ok(world),
+            Some(field) => Err(de::Error::custom(format_args!(
+                "a text with no `slots` is a scene, which cannot have `{field}`; add an empty `slots` to make it a world"
+            ))),
+        }
     }
 }
 
@@ -255,7 +284,14 @@ impl<'de, 'a> Visitor<'de> for Named<'a> {
             let matched = self.matching(name.unwrap_or(&key)).map_err(de::Error::custom)?;
             let bytes = match matched.and_then(|matched| matched.codec) {
                 Some(codec) => {
-                    map.next_value_seed(ValueSeed { schema: self.0, codec, key: &key, hex: name.is_some() })?
+                    let old = matched.filter(|matched| matched.version != matched.entry.version);
+                    map.next_value_seed(ValueSeed {
+                        schema: self.0,
+                        codec,
+                        key: &key,
+                        hex: name.is_some(),
+                        old,
+                    })?
                 }
                 None => map.next_value::<IgnoredAny>().map(|_| Vec::new())?,
             };
@@ -275,6 +311,8 @@ struct ValueSeed<'a> {
     codec: &'a Codec,
     key: &'a str,
     hex: bool,
+    /// The type, if the key means an old version of it.
+    old: Option<Matched<'a>>,
 }
 
 impl ValueSeed<'_> {
@@ -287,7 +325,7 @@ impl ValueSeed<'_> {
         let bytes: Vec<u8> = bytes.collect::<Option<_>>().ok_or("expected pairs of hexadecimal digits")?;
         // Bytes that are not exactly one value would shift the values after them.
         let mut allowance = Allowance::new(self.schema.limits, bytes.len());
-        (self.codec.decode)(Decoder::new(&bytes, &mut allowance, None), 1, true)
+        (self.codec.decode)(Decoder::new(&bytes, &mut allowance), 1, true)
             .map_err(|fault| fault.to_string())?;
         Ok(bytes)
     }
@@ -317,6 +355,15 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
         let bytes =
             if self.hex { self.hex(&String::deserialize(deserializer)?) } else { self.plain(deserializer) };
-        bytes.map_err(|reason| de::Error::custom(format_args!("`{}`: {reason}", self.key)))
+        let hint = |Matched { entry: Entry { name, version: current, .. }, version, .. }: Matched<'_>| {
+            format!(" is read as version {version} (the current form is `{name}@{current}`)")
+        };
+        bytes.map_err(|reason| {
+            de::Error::custom(format_args!(
+                "`{}`{}: {reason}",
+                self.key,
+                self.old.map(hint).unwrap_or_default()
+            ))
+        })
     }
 }

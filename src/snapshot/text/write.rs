@@ -191,7 +191,7 @@ impl Serialize for Text<'_> {
         let world = self.document.world.as_ref();
         let live: usize = self.document.tables.iter().map(|table| table.entities.len()).sum();
         let slots = world.map(|it| SlotsText {
-            count: (live + it.free.len() + it.retired.len()) as u32,
+            count: Some((live + it.free.len() + it.retired.len()) as u32),
             free: it.free.clone(),
         });
         let tables =

@@ -67,7 +67,7 @@ fn a_pool_survives_under_every_policy_and_keeps_its_full_capacity() {
         |pool, _| pool.retain(|_, object| callback(object.0.value == 1)),
         |pool, _| pool.clear(),
         |pool, _| [6, 1].into_iter().for_each(|limit| pool.set_limit(limit).unwrap()),
-        |pool, _| pool.reserve(4).map(|()| pool.shrink_to_fit()).unwrap(),
+        |pool, _| pool.try_reserve(4).map(|()| pool.shrink_to_fit()).unwrap(),
         |pool, _| drop(pool.clone()),
         |target, overflow| target.clone_from(&pool(overflow, 1)),
         |target, overflow| target.clone_from(&pool(overflow, 3)),
@@ -81,7 +81,7 @@ fn a_pool_survives_under_every_policy_and_keeps_its_full_capacity() {
             assert_eq!((acquired.evicted, pool[acquired.handle].0.value), (None, 0));
         }
     };
-    for overflow in [Refuse, GrowTo(5), RecycleOldest, EvictLeastImportant] {
+    for overflow in [Refuse, GrowTo(5), EvictOldest, EvictLeastImportant] {
         for operation in operations {
             at_each_point(|| pool(overflow, 2), |pool| operation(pool, overflow), check);
         }

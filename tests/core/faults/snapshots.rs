@@ -29,9 +29,9 @@ fn scene() -> Scene {
         .transient_component::<Cache>("cache", || Cache(Bomb::new(callback(0))))
         .resource::<Bomb>("big bomb")
         .event::<Bomb>("bang")
-        .pool::<(Bomb, bool)>("objects");
+        .pool_resource::<(Bomb, bool)>("objects");
     let (mut world, mut checkpoint) = (busy_world(), Checkpoint::new());
-    let mut objects = builder(Overflow::RecycleOldest).build().unwrap();
+    let mut objects = builder(Overflow::EvictOldest).build().unwrap();
     objects.acquire().unwrap();
     world.insert_resource(objects);
     world.spawn((Cache(Bomb::new(0)),));

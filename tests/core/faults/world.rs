@@ -18,7 +18,7 @@ fn row(n: u32) -> (Bomb, Pos, Spare) {
 }
 
 pub fn all(world: &World) -> Vec<Entity> {
-    world.query::<Entity>().filtered::<WithDisabled>().iter().collect()
+    world.query::<Entity>().filtered::<IncludeDisabled>().iter().collect()
 }
 
 /// Three tables of bombs, one with a disabled row; a tree, lifetimes, two full pools, tracking,
@@ -26,7 +26,7 @@ pub fn all(world: &World) -> Vec<Entity> {
 pub fn busy_world() -> World {
     let mut world = World::new();
     world.track::<Bomb>();
-    for (name, overflow) in [("ring", Overflow::RecycleOldest), ("sounds", Overflow::EvictLeastImportant)] {
+    for (name, overflow) in [("ring", Overflow::EvictOldest), ("sounds", Overflow::EvictLeastImportant)] {
         let pool = EntityPool::new(name, 2).overflow(overflow).with(Bomb::new(50)).with(Pos(50));
         let pool = pool.with_recycled(|| Spare(Bomb::new(callback(7))), |spare| spare.0.value = callback(0));
         let pool = world.add_pool(pool.importance(|bomb: &Bomb| callback(bomb.value))).unwrap();
@@ -52,7 +52,7 @@ pub fn busy_world() -> World {
 pub fn check_and_play_on(world: &mut World) {
     for _ in 0..2 {
         world.check_invariants().unwrap();
-        let rows = world.query::<(&Bomb, &Pos)>().filtered::<WithDisabled>();
+        let rows = world.query::<(&Bomb, &Pos)>().filtered::<IncludeDisabled>();
         assert!(rows.iter().all(|(bomb, pos)| bomb.value as i32 == pos.0), "the columns are in step");
         let new = world.spawn_from(RING, ()).unwrap().handle;
         assert_eq!(world.get::<Spare>(new).unwrap().0.value, 0);

@@ -23,13 +23,13 @@ pub fn world() -> Result<World, Error> {
     world.add_pool(projectiles("bullets", BULLET_LIMIT).with(Bullet).with(Hue::default()))?;
     world.add_pool(projectiles("shots", SHOT_LIMIT).with(Shot))?;
     let particles = Pool::builder(PARTICLE_LIMIT, Particle::default, |old| *old = Particle::default());
-    world.insert_resource(particles.overflow(Overflow::RecycleOldest).build()?);
+    world.insert_resource(particles.overflow(Overflow::EvictOldest).build()?);
     world.insert_resource(Input::default());
     world.insert_resource(Rng(1));
 
-    world.reserve::<PlayerParts>(1);
-    world.reserve::<BossParts>(1);
-    world.reserve::<TurretParts>(TURRETS);
+    world.reserve_commands::<PlayerParts>(1);
+    world.reserve_commands::<BossParts>(1);
+    world.reserve_commands::<TurretParts>(TURRETS);
     world.reserve_hierarchy();
     world.reserve_events::<Blast>(MOST_BLASTS);
     start(&mut world);
@@ -43,12 +43,12 @@ pub fn schedule() -> Schedule {
         .add(boss::arrive.run_if(|bosses: Query<&Boss>| bosses.is_empty()))
         .add(boss::sway)
         .add(boss::carry_turrets)
-        .add(boss::fire.reserve::<(Pos, Vel, Hue)>(boss::MOST_BULLETS_PER_STEP))
+        .add(boss::fire.reserve_commands::<(Pos, Vel, Hue)>(boss::MOST_BULLETS_PER_STEP))
         .add(player::steer)
-        .add(player::fire.reserve::<(Pos, Vel)>(player::BARRELS.len()))
-        .add(projectiles::fly.reserve::<()>(BULLET_LIMIT + SHOT_LIMIT))
-        .add(projectiles::hit_enemies.reserve::<()>(SHOT_LIMIT + TURRETS + 1))
-        .add(projectiles::hit_player.reserve::<()>(BULLET_LIMIT + 1))
+        .add(player::fire.reserve_commands::<(Pos, Vel)>(player::BARRELS.len()))
+        .add(projectiles::fly.reserve_commands::<()>(BULLET_LIMIT + SHOT_LIMIT))
+        .add(projectiles::hit_enemies.reserve_commands::<()>(SHOT_LIMIT + TURRETS + 1))
+        .add(projectiles::hit_player.reserve_commands::<()>(BULLET_LIMIT + 1))
         .add(particles::emit)
         .add(particles::fade);
     schedule
