@@ -3,8 +3,10 @@
 use super::{Component, Stores, columns_mut, type_key};
 use crate::sealed::Sealed;
 use crate::tuples::for_tuples;
+use crate::unwind::Finally;
 use alloc::{vec, vec::Vec};
 use core::any::{Any, type_name};
+use core::mem::{swap, take};
 
 /// A tuple of up to 12 components of distinct types. One component is written `(value,)`.
 ///
@@ -29,6 +31,10 @@ pub trait Bundle: Sealed + Component + Sized {
 
     #[doc(hidden)]
     fn push(self, columns: &mut Self::Columns<'_>);
+
+    /// Pushes each bundle. If the iterator panics, the bundles that it gave are in the columns.
+    #[doc(hidden)]
+    fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>);
 
     #[doc(hidden)]
     fn pop(columns: &mut Self::Columns<'_>) -> Option<Self>;
@@ -127,6 +133,16 @@ macro_rules! bundle {
             #[inline(always)]
             fn push(self, columns: &mut Self::Columns<'_>) {
                 $(columns.$i.push(self.$i);)*
+            }
+
+            #[inline(always)]
+            fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>) {
+                // The lengths of locals can stay in registers.
+                let taken = ($(take(columns.$i),)*);
+                let mut taken = Finally::new(taken, |taken| {
+                    $(swap(columns.$i, &mut taken.$i);)*
+                });
+                taken.extend(bundles);
             }
 
             #[inline(always)]

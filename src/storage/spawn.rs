@@ -55,13 +55,13 @@ impl Storage {
             storage.finish_rows(position, *count);
         });
         let (storage, count) = &mut *guard;
-        {
-            let mut columns = B::columns(&mut storage.stores, position);
-            bundles.for_each(|bundle| {
-                bundle.push(&mut columns);
+        B::extend(
+            B::columns(&mut storage.stores, position),
+            bundles.map(|bundle| {
                 *count += 1;
-            });
-        }
+                bundle
+            }),
+        );
         let count = *count;
         guard.cancel();
         let position = self.finish_rows(position, count);

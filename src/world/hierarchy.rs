@@ -113,12 +113,14 @@ impl Hierarchy {
         self.siblings.push_back(&mut family.children, child.0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn detach(&mut self, child: Entity) -> Option<Entity> {
-        let parent = self.parent(child)?;
+        self.parent(child).inspect(|&parent| self.unlink(child, parent))
+    }
+
+    fn unlink(&mut self, child: Entity, parent: Entity) {
         self.families.entry(child.0).parent = None;
         self.siblings.unlink(&mut self.families.entry(parent.0).children, child.0);
-        Some(parent)
     }
 
     pub(crate) fn in_use(&self) -> bool {

@@ -33,15 +33,17 @@ impl Lifetimes {
         *self.index.entry(live.0) = self.left.len() as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, live: Entity) -> Option<u32> {
-        let at = self.position(live)?;
-        *self.index.entry(live.0) = 0;
-        self.entities.swap_remove(at);
+        self.position(live).map(|at| self.remove_at(at))
+    }
+
+    fn remove_at(&mut self, at: usize) -> u32 {
+        *self.index.entry(self.entities.swap_remove(at).0) = 0;
         if let Some(moved) = self.entities.get(at) {
             *self.index.entry(moved.0) = at as u32 + 1;
         }
-        Some(self.left.swap_remove(at))
+        self.left.swap_remove(at)
     }
 
     #[cfg(feature = "serde")]

@@ -54,6 +54,8 @@ pub(in crate::snapshot) fn encode_all<T: Serialize>(
 ) -> Result<(), Fault> {
     let written = run::<false>(sink, |encoder| {
         for value in values {
+            // Knowing of this much room, the compiler drops the checks within a small value.
+            encoder.make_room(128);
             value.serialize(&mut *encoder)?;
         }
         Ok(())
@@ -79,13 +81,10 @@ fn flush(sink: &mut dyn Sink, staged: &[u8]) {
 impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
-        if bytes.len() > STAGE || self.len > STAGE - bytes.len() {
-            flush(self.sink, &self.stage[..self.len]);
-            self.len = 0;
-            if bytes.len() > STAGE {
-                flush(self.sink, bytes);
-                return Ok(());
-            }
+        self.make_room(bytes.len().min(STAGE));
+        if bytes.len() > STAGE {
+            flush(self.sink, bytes);
+            return Ok(());
         }
         self.stage[self.len..][..bytes.len()].copy_from_slice(bytes);
         self.len += bytes.len();
@@ -94,6 +93,14 @@ impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
 }
 
 impl<const WATCH: bool> Encoder<'_, WATCH> {
+    #[inline(always)]
+    fn make_room(&mut self, bytes: usize) {
+        if self.len > STAGE - bytes {
+            flush(self.sink, &self.stage[..self.len]);
+            self.len = 0;
+        }
+    }
+
     #[inline(always)]
     fn put(&mut self, value: impl Encode) -> Result<(), Fault> {
         self.open();
