@@ -142,7 +142,12 @@ impl SlotsBuilder {
         // slotmap can set a slot's version only through its `Deserialize`.
         let map = SlotMap::deserialize(SeqDeserializer::<_, ValueError>::new(self.slots.into_iter()))
             .map_err(|error| format!("{error}"))?;
-        Ok(Slots { map, next_free: free.first().copied(), free: free.len(), retired: retired.len() })
+        Ok(Slots {
+            map,
+            next_free: free.first().map(|key| key.to_slotmap()),
+            free: free.len(),
+            retired: retired.len(),
+        })
     }
 }
 

@@ -61,8 +61,8 @@ impl Place {
     }
 
     #[inline]
-    fn next_free(self) -> Option<Key> {
-        (self.table != 0).then(|| Key::new(self.table, (self.row & !TOP_BIT) + 1))
+    fn next_free(self) -> Option<DefaultKey> {
+        (self.table != 0).then(|| Key::new(self.table, (self.row & !TOP_BIT) + 1).to_slotmap())
     }
 }
 
@@ -72,7 +72,7 @@ impl Place {
 #[derive(Debug, Default)]
 pub(crate) struct Slots {
     pub(super) map: SlotMap<DefaultKey, Place>,
-    pub(super) next_free: Option<Key>,
+    pub(super) next_free: Option<DefaultKey>,
     pub(super) free: usize,
     pub(super) retired: usize,
 }
@@ -137,9 +137,9 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn insert(&mut self, place: Place) -> Key {
         let Some(key) = self.next_free else { return self.insert_new(place) };
-        self.next_free = core::mem::replace(&mut self.map[key.to_slotmap()], place).next_free();
+        self.next_free = core::mem::replace(&mut self.map[key], place).next_free();
         self.free -= 1;
-        key
+        Key::from_slotmap(key)
     }
 
     /// Appends to `keys` what `insert` would give for each of these enabled rows of a table.
@@ -149,8 +149,8 @@ impl Slots {
         let (reused, mut next) = (rows.len().min(self.free), self.next_free);
         keys.extend((rows.start..rows.start + reused).map(|row| {
             let key = next.expect("the free list is as long as its count");
-            next = core::mem::replace(&mut self.map[key.to_slotmap()], place(row)).next_free();
-            Entity(key)
+            next = core::mem::replace(&mut self.map[key], place(row)).next_free();
+            Entity(Key::from_slotmap(key))
         }));
         (self.next_free, self.free) = (next, self.free - reused);
         let fresh = rows.start + reused..rows.end;
@@ -173,7 +173,7 @@ impl Slots {
             return self.retire(key);
         }
         self.map.remove(key.to_slotmap());
-        self.next_free = Some(Key::from_slotmap(self.map.insert(Place::free(self.next_free))));
+        self.next_free = Some(self.map.insert(Place::free(self.next_free.map(Key::from_slotmap))));
         self.free += 1;
     }
 
@@ -188,8 +188,8 @@ impl Slots {
         let mut next = self.next_free;
         (0..self.free).map(move |_| {
             let key = next.expect("the free list is as long as its count");
-            next = self.map[key.to_slotmap()].next_free();
-            key
+            next = self.map[key].next_free();
+            Key::from_slotmap(key)
         })
     }
 
@@ -213,7 +213,7 @@ impl Slots {
     pub(crate) fn is_consistent(&self) -> bool {
         let mut next = self.next_free;
         for _ in 0..self.free {
-            match next.and_then(|key| self.place_or_marker(key)) {
+            match next.and_then(|key| self.map.get(key).copied()) {
                 Some(marker) if !marker.is_live() && marker != Place::RETIRED => next = marker.next_free(),
                 _ => return false,
             }

@@ -7,7 +7,6 @@
 use super::{Bundle, Component, Storage, Table};
 use crate::handle::{Entity, Place, Slots};
 use crate::unwind::{Finally, visit_all};
-use core::iter::Peekable;
 
 /// The rows that have left a table's list, in order, and are still in its columns.
 struct Run {
@@ -77,22 +76,29 @@ impl Storage {
         });
     }
 
+    /// Reads each entity's slot and row, in a loop so short that the cache misses overlap.
+    pub(crate) fn prefetch(&self, entities: &[Entity]) {
+        let places = entities.iter().filter_map(|entity| self.slots.get(entity.0));
+        let rows = places.map(|place| self.tables.list[place.table()].entities[place.row()].0.index());
+        core::hint::black_box(rows.fold(0, u32::wrapping_add));
+    }
+
     /// Despawns a run from the front of `entities`, for as long as `claim` agrees, and returns its
     /// length. `claim` sees each entity just before it goes.
     #[inline]
     pub(crate) fn despawn_run(
         &mut self,
-        entities: &mut Peekable<impl Iterator<Item = Entity>>,
+        entities: &[Entity],
         mut claim: impl FnMut(Entity) -> bool,
     ) -> usize {
-        let Some(from) = entities.peek().and_then(|&first| self.plain_table(first)) else { return 0 };
+        let Some(from) = entities.first().and_then(|&first| self.plain_table(first)) else { return 0 };
         self.run(from, None, |Storage { slots, tables, .. }, run| {
             let table = &mut tables.list[from];
-            while let Some(&entity) = entities.peek()
-                && run.take(entity, from, table, slots, || claim(entity))
-            {
+            for &entity in entities {
+                if !run.take(entity, from, table, slots, || claim(entity)) {
+                    break;
+                }
                 slots.remove(entity.0);
-                entities.next();
             }
         })
     }

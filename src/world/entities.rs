@@ -5,6 +5,7 @@ use crate::Error;
 use crate::handle::{Entity, Place};
 use crate::query::IncludeDisabled;
 use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
+use crate::unwind::Finally;
 
 /// Cuts the links of a live entity that can go in bulk, and says whether it can: it has no children,
 /// and no components that a pool reuses.
@@ -129,17 +130,34 @@ impl World {
     /// Despawns each entity in turn, faster than single calls. Returns for how many of them
     /// [`despawn`](Self::despawn) would have returned `true`.
     pub fn despawn_batch(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
-        let (mut entities, mut done) = (entities.into_iter().peekable(), 0);
+        let (mut entities, mut group, mut done) = (entities.into_iter(), [Entity::DANGLING; 64], 0);
         loop {
-            let run = self.storage.despawn_run(&mut entities, |entity| {
-                unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
-            });
-            done += run;
-            if run == 0 {
-                let Some(entity) = entities.next() else { return done };
-                done += usize::from(self.despawn(entity));
+            // If the iterator panics, the entities that it gave still go.
+            let mut guard =
+                Finally::new((&mut group, 0), |(group, len)| done += self.despawn_group(&group[..*len]));
+            let (group, len) = &mut *guard;
+            for place in group.iter_mut() {
+                let Some(entity) = entities.next() else { break };
+                (*place, *len) = (entity, *len + 1);
+            }
+            if *len < group.len() {
+                drop(guard);
+                return done;
             }
         }
+    }
+
+    fn despawn_group(&mut self, mut entities: &[Entity]) -> usize {
+        self.storage.prefetch(entities);
+        let mut done = 0;
+        while let Some(&first) = entities.first() {
+            let run = self.storage.despawn_run(entities, |entity| {
+                unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
+            });
+            done += if run > 0 { run } else { usize::from(self.despawn(first)) };
+            entities = &entities[run.max(1)..];
+        }
+        done
     }
 
     /// Despawns every entity. Resources, events, pools and memory stay.
