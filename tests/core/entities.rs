@@ -226,3 +226,18 @@ fn a_scoped_resource_goes_back_also_on_a_panic() {
     }));
     assert_eq!((panicked.is_err(), world.resource()), (true, Some(&2_u32)));
 }
+
+#[test]
+fn a_batch_whose_iterator_panics_has_done_what_it_gave() {
+    let mut world = World::new();
+    let fails_at = |end: u32| move |&n: &u32| assert!(n < end, "in the iterator");
+    let panics =
+        |work: &mut dyn FnMut()| std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err();
+    assert!(panics(&mut || _ = world.spawn_batch((0..200).inspect(fails_at(150)).map(|n| (n, 'a')))));
+    let all: Vec<Entity> = world.query::<Entity>().iter().collect();
+    assert_eq!(all.len(), 150);
+    assert!(panics(&mut || _ = world.despawn_batch((0..150).inspect(fails_at(70)).map(|n| all[n as usize]))));
+    assert_eq!(all.iter().position(|&entity| world.contains(entity)), Some(70));
+    assert_eq!(world.len(), 80);
+    world.check_invariants().unwrap();
+}
