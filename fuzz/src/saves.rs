@@ -39,7 +39,7 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         .migration("armour", 1, |old: u8| Armour(old.into()))
         .renamed("shield", "armour")
         .dropped("smell")
-        .renamed_pool("pellets", "bullets")
+        .renamed_pool("pellets", game::POOLS[0].0)
 });
 
 /// Operations that depend on the seed alone.

@@ -55,13 +55,12 @@ impl Storage {
             storage.finish_rows(position, *count);
         });
         let (storage, count) = &mut *guard;
-        B::extend(
-            B::columns(&mut storage.stores, position),
-            bundles.map(|bundle| {
-                *count += 1;
-                bundle
-            }),
-        );
+        #[allow(clippy::manual_inspect, reason = "std trusts the length of `map`, and not of `inspect`")]
+        let counted = bundles.map(|bundle| {
+            *count += 1;
+            bundle
+        });
+        B::extend(B::columns(&mut storage.stores, position), counted);
         let count = *count;
         guard.cancel();
         let position = self.finish_rows(position, count);
