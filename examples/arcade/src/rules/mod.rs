@@ -27,9 +27,9 @@ pub fn world() -> Result<World, Error> {
     world.insert_resource(Input::default());
     world.insert_resource(Rng(1));
 
-    world.reserve_commands::<PlayerParts>(1);
-    world.reserve_commands::<BossParts>(1);
-    world.reserve_commands::<TurretParts>(TURRETS);
+    world.reserve::<PlayerParts>(1);
+    world.reserve::<BossParts>(1);
+    world.reserve::<TurretParts>(TURRETS);
     world.reserve_hierarchy();
     world.reserve_events::<Blast>(MOST_BLASTS);
     start(&mut world);
