@@ -58,7 +58,8 @@ fn load(schema: &Schema, save: &[u8]) -> Result<World, slotworld::Error> {
 }
 
 fn from_json(schema: &Schema, json: &str) -> Result<World, Box<dyn Error>> {
-    let mut reader = serde_json::Deserializer::from_str(json);
+    // Some editors start a file with a byte-order mark, which serde_json refuses.
+    let mut reader = serde_json::Deserializer::from_str(json.trim_start_matches('\u{feff}'));
     let save = schema.from_text(&mut reader)?;
     reader.end()?;
     Ok(load(schema, &save)?)
@@ -84,7 +85,7 @@ fn round_trip(schema: &Schema) -> Result<(), Box<dyn Error>> {
         eprintln!("checksum through {format}: {checksum:016x}");
     }
 
-    let edited = from_json(schema, &json.replace("brass key", "iron key"))?;
+    let edited = from_json(schema, &format!("\u{feff}{}", json.replace("brass key", "iron key")))?;
     assert_eq!(schema.diff(&world, &edited)?.len(), 1, "an edit changes that value and no other");
     Ok(())
 }

@@ -128,13 +128,11 @@ impl<'a, 'de> Decoder<'a, 'de> {
     }
 
     #[inline]
-    fn collection<T>(
-        &mut self,
-        visit: impl FnOnce(&mut Elements<'_, 'a, 'de>) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         self.nested(|decoder| {
             let mut elements = Elements { left: decoder.length()?, start: 0, decoder };
-            let value = visit(&mut elements)?;
+            let value =
+                if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
             if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
         })
     }
@@ -229,11 +227,11 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.collection(|elements| visitor.visit_seq(elements))
+        self.collection::<false, V>(visitor)
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.collection(|elements| visitor.visit_map(elements))
+        self.collection::<true, V>(visitor)
     }
 
     #[inline(always)]
