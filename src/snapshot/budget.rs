@@ -72,6 +72,7 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::NotInSchema`].
+    #[inline]
     pub fn budget(&self, world: &World, headroom: f64) -> Result<Budget, Error> {
         self.check_cells(world)?;
         let padded = |peak: usize| (peak as u64).saturating_add((peak as f64 * headroom + 0.999) as u64);
@@ -131,6 +132,7 @@ impl Schema {
     ///
     /// [`Error::UnknownName`], [`Error::UnknownPool`], or [`Error::TooLarge`] for a size above 2²⁷
     /// or beyond memory. The game's state is unchanged, but a part may have been reserved.
+    #[inline]
     pub fn apply_budget(&self, world: &mut World, budget: &Budget) -> Result<(), Error> {
         self.validate()?;
         let rows = budget.tables.iter().fold(0_u64, |sum, table| sum.saturating_add(table.rows));

@@ -89,6 +89,7 @@ impl Schema {
     /// # Errors
     ///
     /// As [`checksum`](Self::checksum).
+    #[inline]
     pub fn diff(&self, first: &World, second: &World) -> Result<Vec<Difference>, Error> {
         self.check(first)?;
         self.check(second)?;
@@ -128,6 +129,7 @@ impl Schema {
         Ok(found)
     }
 
+    #[inline]
     fn diff_entities(&self, first: &World, second: &World, found: &mut Vec<Difference>) -> Result<(), Error> {
         let mut entities: Vec<Entity> = first.storage.entities().chain(second.storage.entities()).collect();
         entities.sort_unstable();

@@ -72,6 +72,7 @@ pub struct SavedType {
 /// assert_eq!((info.entities, &*info.types[0].name, info.types[0].bytes), (3, "ammo", 6));
 /// # Ok::<(), slotworld::Error>(())
 /// ```
+#[inline]
 pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
     let document = Document::parse(bytes, &Limits::default())?;
     let entities = Census::take(&document)?.count;

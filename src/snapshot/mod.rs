@@ -9,6 +9,9 @@
 //!
 //! A `Document` is a file's structure, with the game's values still as bytes. An `Image` is that
 //! checked, decoded and migrated. Everything that can fail comes before a world is touched.
+//!
+//! The large functions for text, diffs, budgets and `inspect` are `#[inline]` so that only the games
+//! that call them compile them. They are a third of the crate's code.
 
 mod budget;
 mod cells;

@@ -104,8 +104,8 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
     #[inline(always)]
     fn put(&mut self, value: impl Encode) -> Result<(), Fault> {
         self.open();
-        // Neither a primitive nor this writer can fail.
-        let _ = bincode::encode_into_writer(value, self, CONFIG);
+        // Neither a primitive nor this writer can fail. Without LTO, dropping the result is a call.
+        core::mem::forget(bincode::encode_into_writer(value, self, CONFIG));
         Ok(())
     }
 

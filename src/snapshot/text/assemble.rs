@@ -60,6 +60,7 @@ impl<'a> Manifest<'a> {
 impl Schema {
     /// The highest slot that the text has used. Where a person has left ids or the count of slots
     /// out, that includes the slots of dead handles, so that no new entity answers to one.
+    #[inline]
     fn highest_slot(&self, text: &Parsed<'_>) -> Result<u32, Error> {
         let count = text.slots.as_ref().map(|slots| slots.count);
         let free = text.slots.iter().flat_map(|slots| &slots.free).copied();
@@ -88,6 +89,7 @@ impl Schema {
         Ok(highest)
     }
 
+    #[inline]
     pub(super) fn assemble<'a>(&'a self, mut text: Parsed<'a>) -> Result<Document<'static>, Error> {
         let highest = self.highest_slot(&text)?;
         let component = |name: &str| self.lookup(name, |entry| entry.kind.role() == SavedKind::Component);
@@ -162,6 +164,7 @@ impl Schema {
 
 /// Fills the tables, the listed `mixes` first. An entity with no id gets a slot after `highest`.
 /// Returns the highest index in use.
+#[inline]
 fn add_entities(
     document: &mut Document<'static>,
     manifest: &Manifest<'_>,
@@ -211,6 +214,7 @@ fn add_entities(
 
 /// The slots up to `highest` that are neither live nor free. They retire, so that handles to a
 /// deleted entity stay dead.
+#[inline]
 fn unlisted(document: &Document<'_>, free: &[Key], highest: u32) -> Result<Vec<u32>, Error> {
     let live = document.tables.iter().flat_map(|table| &table.entities).map(|entity| entity.0);
     let listed = live.chain(free.iter().copied());

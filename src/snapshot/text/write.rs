@@ -50,6 +50,7 @@ impl Schema {
     /// assert_eq!(world.get::<u32>(ship), Some(&99));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[inline]
     pub fn to_text<'a>(&'a self, save: &'a [u8]) -> Result<impl Serialize + use<'a>, Error> {
         self.validate()?;
         let document = Document::parse(save, &self.limits)?;
