@@ -233,3 +233,58 @@ impl Clone for Slots {
         (self.next_free, self.free, self.retired) = (source.next_free, source.free, source.retired);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Slots 1 and 3 live, 2 and 4 free, and 5 retired.
+    fn used() -> Slots {
+        let mut slots = Slots::default();
+        let keys: Vec<Key> = (0..5).map(|row| slots.insert(Place::new(0, row, true))).collect();
+        slots.remove(keys[1]);
+        slots.remove(keys[3]);
+        slots.retire(keys[4]);
+        slots
+    }
+
+    #[test]
+    fn retired_slots_are_no_capacity_and_shrinking_keeps_every_slot() {
+        let mut slots = used();
+        slots.reserve(100).unwrap();
+        assert!(slots.capacity() >= 100);
+        slots.shrink_to_fit();
+        assert_eq!((slots.len(), slots.count(), slots.capacity(), slots.index_capacity()), (2, 5, 4, 6));
+        assert!(slots.clone().upcoming().take(3).eq([Key::new(4, 2), Key::new(2, 2), Key::new(6, 1)]));
+    }
+
+    #[test]
+    fn rows_in_bulk_take_free_slots_and_then_new_ones() {
+        let (mut bulk, mut single, mut keys) = (used(), used(), Vec::new());
+        bulk.insert_rows(1, 7..12, &mut keys);
+        assert_eq!(keys.len(), 5);
+        for (row, entity) in (7..12).zip(keys) {
+            let place = Place::new(1, row, true);
+            assert_eq!((entity.0, bulk.get(entity.0)), (single.insert(place), Some(place)));
+        }
+        assert!(bulk.is_consistent());
+    }
+
+    #[test]
+    fn the_check_notices_each_kind_of_damage() {
+        let damages: [fn(&mut Slots); 6] = [
+            |slots| slots.next_free = Some(Key::new(1, 1).to_slotmap()),
+            |slots| (slots.next_free, slots.free) = (Some(Key::new(5, 1).to_slotmap()), 1),
+            |slots| slots.free = 3,
+            |slots| slots.set(Key::new(2, 2), Place::free(Some(Key::new(4, 2)))),
+            |slots| slots.set(Key::new(5, 1), Place::free(None)),
+            |slots| slots.set(Key::new(1, 1), Place::free(None)),
+        ];
+        assert!(used().is_consistent());
+        for (number, damage) in damages.into_iter().enumerate() {
+            let mut slots = used();
+            damage(&mut slots);
+            assert!(!slots.is_consistent(), "damage {number}");
+        }
+    }
+}

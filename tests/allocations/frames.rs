@@ -164,3 +164,19 @@ pub fn a_budget_still_holds_after_loading_the_start_of_a_level() {
         assert_no_allocation(|| play(&mut world));
     });
 }
+
+pub fn a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings() {
+    let (schema, mut saved, mut world) = (Schema::new(), World::new(), World::new());
+    let (root, child) = (saved.spawn(()), saved.spawn(()));
+    saved.set_parent(child, root).unwrap();
+    saved.set_lifetime(child, 5).unwrap();
+    world.reserve::<()>(200);
+    schema.load(&mut world, &schema.save(&saved).unwrap()).unwrap();
+    assert_no_allocation(|| {
+        for _ in 0..100 {
+            let child = world.spawn(());
+            world.set_parent(child, root).unwrap();
+            world.set_lifetime(child, 5).unwrap();
+        }
+    });
+}

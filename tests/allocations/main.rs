@@ -33,6 +33,7 @@ fn main() -> ExitCode {
         frames::a_budget_from_a_play_test_covers_the_same_play,
         frames::a_budget_covers_rollbacks_with_every_feature,
         frames::a_budget_still_holds_after_loading_the_start_of_a_level,
+        frames::a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -222,3 +222,37 @@ fn an_impossible_pool_does_not_deserialize() {
         assert_mentions(serde_json::from_value::<PoolState<u8>>(form).unwrap_err(), &[complaint]);
     }
 }
+
+#[test]
+fn copying_a_smaller_pool_over_a_fuller_one_resets_the_surplus() {
+    let (mut fuller, mut smaller) = (numbers(4, Overflow::EvictOldest), numbers(4, Overflow::EvictOldest));
+    (1..=4).for_each(|n| _ = add(&mut fuller, n as f32));
+    add(&mut smaller, 9.0);
+    fuller.clone_from(&smaller);
+    (0..3).for_each(|_| _ = fuller.acquire().unwrap());
+    assert_eq!(fuller.as_slice(), [9.0, 0.0, 0.0, 0.0]);
+    fuller.check_invariants().unwrap();
+}
+
+#[test]
+fn shrinking_destroys_what_was_reserved_beyond_the_limit() {
+    let token = Arc::new(());
+    let for_hook = token.clone();
+    let objects = || Arc::strong_count(&token) - 2;
+    let builder = Pool::builder(3, move || for_hook.clone(), |_| ());
+    let mut pool = builder.overflow(Overflow::EvictOldest).build().unwrap();
+    assert_eq!(objects(), 4, "an evicting pool has one object for the newcomer");
+    pool.try_reserve(50).unwrap();
+    assert_eq!(objects(), 51);
+    pool.shrink_to_fit();
+    assert_eq!(objects(), 4);
+}
+
+#[test]
+fn a_refusal_and_a_pool_print_what_matters() {
+    let mut pool = numbers(1, Overflow::Refuse);
+    add(&mut pool, 2.5);
+    let refused = pool.insert(1.0).unwrap_err();
+    assert_eq!(refused.to_string(), "the pool is full at its limit of 1");
+    assert!(format!("{refused:?}").contains("PoolFull") && format!("{pool:?}").contains("[2.5]"));
+}

@@ -85,3 +85,13 @@ fn eviction_and_absurd_limits_are_refused_and_zero_is_always_exhausted() {
     let pool = buffers(0).build_shared().unwrap();
     assert!(pool.set_limit(usize::MAX).is_err() && pool.acquire().is_err());
 }
+
+#[test]
+fn raising_the_limit_makes_only_the_missing_objects() {
+    let made = Arc::new(AtomicUsize::new(0));
+    let counter = made.clone();
+    let pool = Pool::builder(3, move || counter.fetch_add(1, SeqCst), |_| ()).build_shared().unwrap();
+    let _lease = pool.acquire().unwrap();
+    pool.set_limit(5).unwrap();
+    assert_eq!(made.load(SeqCst), 5);
+}
