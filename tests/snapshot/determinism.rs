@@ -125,3 +125,19 @@ fn a_load_replaces_the_state_and_keeps_capacity_and_local_resources() {
     assert_eq!((world.resource(), world.resource::<Player>()), (Some(&Volume(11)), None));
     assert_eq!(capacities(&world), before);
 }
+
+#[test]
+fn the_order_of_adding_pools_does_not_count() {
+    let play = |names: [&str; 3]| {
+        let mut world = World::new();
+        for name in names {
+            let pool = EntityPool::new(name, 2);
+            world.add_pool(if name == "a" { pool.with(Health(1)) } else { pool.with(Burning) }).unwrap();
+        }
+        let [a, _] = ["a", "c"].map(|name| world.spawn_from(PoolId::new(name), ()).unwrap().handle);
+        assert_eq!((world.get(a), world.get::<Burning>(a)), (Some(&Health(1)), None));
+        schema().save(&world).unwrap()
+    };
+    assert_eq!(play(["a", "b", "c"]), play(["c", "a", "b"]));
+    assert_eq!(play(["a", "b", "c"]), play(["b", "c", "a"]));
+}

@@ -178,3 +178,25 @@ fn an_endless_reader_is_cut_off() {
     );
     assert!(matches!(schema().load_from(&mut World::new(), std::io::repeat(0)), Err(Error::NotASave)));
 }
+
+#[test]
+fn rows_of_a_large_type_cannot_claim_memory_that_the_file_lacks() {
+    if !alone() {
+        return;
+    }
+    type Large = [[u64; 32]; 32];
+    let (schema, mut world) = (Schema::new().component::<Large>("x"), World::new());
+    world.spawn((Large::default(),));
+    let shape = slotworld::inspect(&schema.save(&world).unwrap()).unwrap().types.remove(0).shape;
+    let rows: Vec<_> = (1..=1000).map(|index| handle(index, 1)).collect();
+    let mut raw = Raw::new(&[("x", 0, 1, &shape)]).world(&[], &[]).table(&rows);
+    raw.0.push(("COLM", [bytes("x"), vec![0; 100]].concat()));
+    assert_says(refused_cheaply(&schema, &raw.end()), &["`x`", "end early"]);
+}
+
+#[test]
+fn lists_side_by_side_do_not_count_as_nesting() {
+    let (schema, mut world) = (Schema::new().resource::<Vec<Vec<u8>>>("x"), World::new());
+    world.insert_resource(vec![vec![1_u8]; 5000]);
+    schema.load(&mut World::new(), &schema.save(&world).unwrap()).unwrap();
+}
