@@ -105,6 +105,10 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
     fn put(&mut self, value: impl Encode) -> Result<(), Fault> {
         self.open();
         // Neither a primitive nor this writer can fail. Without LTO, dropping the result is a call.
+        #[allow(
+            clippy::forget_non_drop,
+            reason = "it has a destructor if another crate turns on bincode's `alloc`"
+        )]
         core::mem::forget(bincode::encode_into_writer(value, self, CONFIG));
         Ok(())
     }
