@@ -1,8 +1,9 @@
 //! The crate's error type and its messages.
 
 use crate::handle::Entity;
-use crate::name::Short;
-use alloc::{boxed::Box, string::String, vec::Vec};
+use crate::support::name::Short;
+use crate::support::reserve::MAX_RESERVE;
+use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
 use core::fmt;
 
 /// Why an operation failed. Unless its documentation says otherwise, it changed nothing.
@@ -320,3 +321,15 @@ impl fmt::Display for Error {
 
 // Messages include their cause, so there is no `source` to print a second time.
 impl core::error::Error for Error {}
+
+/// Runs a reservation whose size comes from settings or a file, and so may be absurd.
+pub(crate) fn checked_reserve(
+    requested: u64,
+    reserve: impl FnOnce(usize) -> Result<(), TryReserveError>,
+) -> Result<(), Error> {
+    if requested <= MAX_RESERVE as u64 && reserve(requested as usize).is_ok() {
+        Ok(())
+    } else {
+        Err(Error::TooLarge { requested })
+    }
+}

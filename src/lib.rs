@@ -35,21 +35,21 @@ extern crate alloc;
 extern crate std;
 
 pub mod arena;
+#[cfg(feature = "serde")]
+mod diagnose;
 mod error;
 mod handle;
-mod name;
 mod pool;
 mod query;
-mod reserve;
+#[cfg(feature = "serde")]
+mod rollback;
+#[cfg(feature = "serde")]
+mod save;
 mod schedule;
 #[cfg(feature = "serde")]
-mod sequence;
-#[cfg(feature = "serde")]
-mod snapshot;
+mod schema;
 mod storage;
-mod threads;
-mod tuples;
-mod unwind;
+mod support;
 mod world;
 
 #[doc(inline)]
@@ -67,15 +67,17 @@ pub use query::{
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
 };
-#[cfg(feature = "serde")]
-pub use snapshot::{
-    Budget, Checkpoint, CheckpointRing, Difference, EntityMap, Limits, SaveInfo, SavedKind, SavedPool,
-    SavedType, Schema, inspect,
-};
 pub use storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
 pub use world::{
     Changes, EntityPool, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind, MemoryReport,
     Observed, Observer, PoolId, World,
+};
+#[cfg(feature = "serde")]
+pub use {
+    diagnose::{Budget, Difference, SaveInfo, SavedPool, SavedType, inspect},
+    rollback::{Checkpoint, CheckpointRing},
+    save::EntityMap,
+    schema::{Limits, SavedKind, Schema},
 };
 
 /// What most games use: `use slotworld::prelude::*`.
@@ -89,22 +91,6 @@ pub mod prelude {
     };
     #[cfg(feature = "serde")]
     pub use crate::{Checkpoint, CheckpointRing, Schema};
-}
-
-mod sealed {
-    use crate::tuples::for_tuples;
-
-    /// Keeps a public trait to this crate's implementations, so that it can change.
-    pub trait Sealed {}
-
-    macro_rules! seal {
-        ($($T:ident $i:tt),*) => {
-            impl<$($T),*> Sealed for ($($T,)*) {}
-        };
-    }
-
-    seal!();
-    for_tuples!(seal);
 }
 
 /// The manual's examples run as tests.

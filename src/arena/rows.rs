@@ -1,7 +1,7 @@
 //! Which handle has which row of a dense array. An arena and a pool each keep the array itself.
 
-use super::{Iter, IterMut};
-use crate::Error;
+use super::iter::{Iter, IterMut};
+use crate::error::Error;
 use crate::handle::{Handle, Place, Slots};
 use alloc::{collections::TryReserveError, vec::Vec};
 

@@ -1,9 +1,9 @@
 //! The arena's serde form, which keeps its order and its handles to come.
 
-use super::Arena;
+use super::dense::Arena;
 use super::rows::{Rows, place};
 use crate::handle::{Handle, Key, SlotsBuilder};
-use crate::sequence::Sequence;
+use crate::support::sequence::Sequence;
 use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 

@@ -1,6 +1,6 @@
 //! An array indexed by slot, made on first use.
 
-use super::Key;
+use super::key::Key;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// Holds a `T` for every slot: the default until another is written. It ignores generations, so

@@ -1,6 +1,7 @@
 //! Doubly linked lists of keys, for the order of children and the ages of pooled objects.
 
-use super::{BySlot, Key};
+use super::by_slot::BySlot;
+use super::key::Key;
 
 /// The two ends of one list.
 #[derive(Clone, Copy, Debug, Default)]

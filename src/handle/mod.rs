@@ -10,6 +10,7 @@ mod slots;
 mod typed;
 
 pub(crate) use by_slot::BySlot;
+#[cfg(feature = "serde")]
 pub(crate) use key::Key;
 pub(crate) use list::{Links, List};
 #[cfg(feature = "serde")]

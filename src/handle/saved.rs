@@ -1,6 +1,8 @@
 //! The serde forms of handles, and the way back from saved keys to a slot table.
 
-use super::{Entity, Handle, Key, Place, Slots};
+use super::key::Key;
+use super::slots::{Place, Slots};
+use super::typed::{Entity, Handle};
 use alloc::{format, string::String, vec, vec::Vec};
 use core::fmt;
 use serde::de::value::{Error as ValueError, SeqDeserializer};

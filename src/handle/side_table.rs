@@ -1,6 +1,6 @@
 //! Data that an engine keeps per entity, outside the world.
 
-use super::Entity;
+use super::typed::Entity;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Index, IndexMut};

@@ -1,6 +1,7 @@
 //! The slot table: it mints keys, and maps each live one to the place of its value.
 
-use super::{Entity, Key};
+use super::key::Key;
+use super::typed::Entity;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::ops::Range;
 use slotmap::{DefaultKey, SlotMap};

@@ -1,6 +1,6 @@
 //! The public handle types.
 
-use super::Key;
+use super::key::Key;
 use core::{cmp::Ordering, fmt, hash, marker::PhantomData};
 
 /// The handle of an entity in a [`World`](crate::World).

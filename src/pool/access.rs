@@ -1,8 +1,9 @@
 //! Reaching the live objects of a [`Pool`].
 
-use super::Pool;
+use super::objects::Pool;
 use crate::arena::{Iter, IterMut};
-use crate::{Error, Handle};
+use crate::error::Error;
+use crate::handle::Handle;
 use core::ops::{Index, IndexMut};
 use core::slice;
 #[cfg(feature = "parallel")]

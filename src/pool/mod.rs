@@ -2,6 +2,7 @@
 
 mod access;
 mod builder;
+mod hooks;
 mod objects;
 mod policy;
 #[cfg(feature = "serde")]

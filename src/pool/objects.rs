@@ -1,12 +1,12 @@
 //! [`Pool`]: acquiring, releasing and resizing.
 
-use super::builder::Hooks;
-use super::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
-use crate::Error;
+use super::hooks::Hooks;
+use super::policy::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
 use crate::arena::Rows;
+use crate::error::{Error, checked_reserve};
 use crate::handle::{Handle, Links, List};
-use crate::reserve::{checked_reserve, expect_room};
-use crate::unwind::Finally;
+use crate::support::reserve::expect_room;
+use crate::support::unwind::Finally;
 use alloc::{sync::Arc, vec::Vec};
 use core::fmt;
 

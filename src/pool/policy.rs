@@ -1,7 +1,7 @@
 //! What a full pool does, and the figures that it keeps.
 
-use crate::Error;
-use crate::reserve::{MAX_RESERVE, checked_reserve};
+use crate::error::{Error, checked_reserve};
+use crate::support::reserve::MAX_RESERVE;
 use alloc::format;
 use core::fmt;
 

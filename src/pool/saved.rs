@@ -1,9 +1,10 @@
 //! Saving a [`Pool`], and loading into one that exists.
 
-use super::Pool;
-use crate::reserve::MAX_RESERVE;
-use crate::sequence::Sequence;
-use crate::{Arena, Handle};
+use super::objects::Pool;
+use crate::arena::Arena;
+use crate::handle::Handle;
+use crate::support::reserve::MAX_RESERVE;
+use crate::support::sequence::Sequence;
 use alloc::vec::Vec;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 

@@ -1,10 +1,10 @@
 //! [`SharedPool`] and its leases.
 
-use super::builder::Hooks;
-use super::{Gauge, PoolBuilder, PoolUsage, Room};
-use crate::Error;
-use crate::reserve::checked_reserve;
-use crate::unwind::Finally;
+use super::builder::PoolBuilder;
+use super::hooks::Hooks;
+use super::policy::{Gauge, PoolUsage, Room};
+use crate::error::{Error, checked_reserve};
+use crate::support::unwind::Finally;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, vec::Vec};

@@ -3,9 +3,9 @@
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
 use super::filter::{QueryFilter, passes};
 use crate::handle::{Entity, Place};
-use crate::sealed::Sealed;
 use crate::storage::{Storage, Store, Table, Types};
-use crate::tuples::for_tuples;
+use crate::support::sealed::Sealed;
+use crate::support::tuples::for_tuples;
 use alloc::boxed::Box;
 use core::{iter::Zip, ops::Range, slice};
 

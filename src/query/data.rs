@@ -2,8 +2,8 @@
 
 use super::filter::{QueryFilter, With};
 use crate::handle::{Entity, Place};
-use crate::sealed::Sealed;
 use crate::storage::{Component, Storage, Store, Table, Types, columns_mut, columns_of, type_key};
+use crate::support::sealed::Sealed;
 use alloc::{boxed::Box, vec::Vec};
 use core::any::type_name;
 use core::mem::{swap, take};

@@ -1,8 +1,8 @@
 //! Filters: which tables and rows a query visits.
 
-use crate::sealed::Sealed;
 use crate::storage::{Component, Types, type_key};
-use crate::tuples::for_tuples;
+use crate::support::sealed::Sealed;
+use crate::support::tuples::for_tuples;
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 

@@ -1,6 +1,7 @@
 //! Walking the matching tables, and the rows within them.
 
-use super::{QueryData, QueryFilter};
+use super::data::QueryData;
+use super::filter::QueryFilter;
 use crate::storage::{Table, Types};
 use core::{fmt, iter::FusedIterator, iter::Zip, ops::Range};
 

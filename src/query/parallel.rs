@@ -4,9 +4,12 @@
 //! The first hundredth runs on the calling thread and is timed. The rest goes to rayon only if it
 //! will repay that, in waves of chunks that are held on the stack.
 
+use super::data::QueryData;
+use super::filter::QueryFilter;
 use super::iter::{Chunk, Chunks};
-use super::{Query, QueryData, QueryFilter};
-use crate::threads::{self, Probe};
+use super::view::Query;
+use crate::support::probe::Probe;
+use crate::support::threads;
 
 const CHUNKS: usize = 100;
 const WAVE: usize = 128;

@@ -2,13 +2,17 @@
 
 use super::access::Access;
 use super::param::{Context, SystemParam};
-#[cfg(doc)]
-use crate::World;
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::pool::Refused;
 use crate::query::{Chunk, Query, QueryData, QueryFilter, Started};
-use crate::sealed::Sealed;
 use crate::storage::{Bundle, Component};
+use crate::support::probe::Probe;
+use crate::support::sealed::Sealed;
+use crate::support::threads;
+#[cfg(doc)]
+use crate::world::World;
 use crate::world::{Apply, Arg, Lane, PoolId, Queue, Replay};
-use crate::{Entity, Error, Refused, threads};
 use core::{fmt, marker::PhantomData};
 
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
@@ -285,7 +289,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         queue.add_helpers();
         let (main, helpers) = queue.lanes.split_first_mut().expect("a main lane");
         let mut serial = Commands(Sink::Lane(main));
-        let probe = threads::Probe::start(self.count());
+        let probe = Probe::start(self.count());
         let started =
             Started::new(self.chunks(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));
         if started.parallel && !helpers.is_empty() {

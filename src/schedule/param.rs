@@ -2,9 +2,9 @@
 
 use super::access::Access;
 use crate::query::{Query, QueryData, QueryFilter, aliased};
-use crate::sealed::Sealed;
 use crate::storage::{Cell, Component};
-use crate::tuples::for_tuples;
+use crate::support::sealed::Sealed;
+use crate::support::tuples::for_tuples;
 use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
 use alloc::boxed::Box;
 use core::any::{Any, type_name};

@@ -1,14 +1,28 @@
 //! Running one stage: systems that do not conflict.
 
-use super::Parallelism;
 use super::param::{Context, Missing};
 use super::system::{Failure, System, Work};
-use crate::Error;
-use crate::threads::{self, Stopwatch};
-use crate::unwind::Finally;
+use crate::error::Error;
+use crate::support::threads::Stopwatch;
+use crate::support::unwind::Finally;
+use crate::support::{name, threads};
 use crate::world::{Queue, World};
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
+
+/// When the systems of a stage go to rayon's threads. It never changes a result, and does not
+/// affect the parallel loops inside a system.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Parallelism {
+    /// On the first run, and then whenever the last run was long enough to repay it.
+    #[default]
+    Auto,
+    /// Always.
+    Always,
+    /// Never.
+    Never,
+}
 
 /// A system in a schedule.
 pub(super) struct Node {
@@ -25,7 +39,7 @@ pub(super) struct Node {
 
 impl Node {
     pub(super) fn new(system: System) -> Self {
-        let queue_key = (system.access.commands > 0).then(|| crate::name::hash(&system.name));
+        let queue_key = (system.access.commands > 0).then(|| name::hash(&system.name));
         Self { system, queue_key, queue: None, active: false, error: None, time: None }
     }
 

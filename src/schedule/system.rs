@@ -2,10 +2,10 @@
 
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
-use crate::name::Short;
 use crate::storage::{Bundle, Stores};
-use crate::tuples::for_tuples;
-use crate::unwind::Finally;
+use crate::support::name::Short;
+use crate::support::tuples::for_tuples;
+use crate::support::unwind::Finally;
 use crate::world::{Queue, World};
 use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
 use core::{any::type_name, fmt, marker::PhantomData};

@@ -4,9 +4,12 @@
 //! afterwards with one virtual call each. Anything else takes the single operation, so the result
 //! is always that of the single operations.
 
-use super::{Bundle, Component, Storage, Table};
+use super::bundle::Bundle;
+use super::component::Component;
+use super::state::Storage;
+use super::table::Table;
 use crate::handle::{Entity, Place, Slots};
-use crate::unwind::{Finally, visit_all};
+use crate::support::unwind::{Finally, visit_all};
 
 /// The rows that have left a table's list, in order, and are still in its columns.
 struct Run {

@@ -1,9 +1,11 @@
 //! Tuples of components, and tuples of whole columns.
 
-use super::{Component, Stores, columns_mut, type_key};
-use crate::sealed::Sealed;
-use crate::tuples::for_tuples;
-use crate::unwind::Finally;
+use super::component::Component;
+use super::id_map::type_key;
+use super::store::{Stores, columns_mut};
+use crate::support::sealed::Sealed;
+use crate::support::tuples::for_tuples;
+use crate::support::unwind::Finally;
 use alloc::{vec, vec::Vec};
 use core::any::{Any, type_name};
 use core::mem::{swap, take};

@@ -1,7 +1,7 @@
 //! Reserving and freeing the memory of tables and slots. Nothing here changes game state.
 
-use super::Storage;
-use crate::reserve::expect_room;
+use super::state::Storage;
+use crate::support::reserve::expect_room;
 use alloc::collections::TryReserveError;
 
 impl Storage {

@@ -1,6 +1,7 @@
 //! Values of which a world has one per type: resources, event channels and change records.
 
-use super::{IdMap, Storage, type_key};
+use super::id_map::{IdMap, type_key};
+use super::state::Storage;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::any::Any;
 

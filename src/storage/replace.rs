@@ -1,6 +1,7 @@
 //! Filling tables wholesale, for loads, merges and checkpoints.
 
-use super::{Storage, Store};
+use super::state::Storage;
+use super::store::{Store, append};
 use crate::handle::Entity;
 use alloc::{boxed::Box, vec::Vec};
 
@@ -34,7 +35,7 @@ impl Storage {
         let table = &mut self.tables.list[position];
         let start = table.entities.len();
         table.growths += u64::from(table.entities.capacity() - start < entities.len());
-        super::store::append(&mut table.entities, &mut { entities });
+        append(&mut table.entities, &mut { entities });
         self.admit_all(position, start..start + enabled);
     }
 

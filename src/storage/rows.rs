@@ -2,10 +2,14 @@
 //!
 //! The books are put right before a user's value is dropped, so a panic leaves them right.
 
-use super::{Bundle, Component, Storage, Store, Table, columns_mut};
-use crate::Error;
+use super::bundle::Bundle;
+use super::component::Component;
+use super::state::Storage;
+use super::store::{Store, columns_mut};
+use super::table::Table;
+use crate::error::Error;
 use crate::handle::{Entity, Place, Slots};
-use crate::unwind::visit_all;
+use crate::support::unwind::visit_all;
 use core::ops::Range;
 
 impl Table {

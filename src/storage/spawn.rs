@@ -1,9 +1,11 @@
 //! The ways to add entities. Each gives the state that single spawns would.
 
-use super::{Bundle, BundleColumns, Storage, Table};
-use crate::Error;
+use super::bundle::{Bundle, BundleColumns};
+use super::state::Storage;
+use super::table::Table;
+use crate::error::Error;
 use crate::handle::{Entity, Place, Slots};
-use crate::unwind::{Finally, visit_all};
+use crate::support::unwind::{Finally, visit_all};
 use core::{fmt, iter::FusedIterator, ops::Deref};
 
 impl Storage {

@@ -1,7 +1,8 @@
 //! Stores: all the columns of one component type, behind one trait object.
 
-use super::{Component, IdMap, type_key};
-use crate::unwind::visit_all;
+use super::component::Component;
+use super::id_map::{IdMap, type_key};
+use crate::support::unwind::visit_all;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::any::{Any, type_name};
 use core::fmt;

@@ -1,11 +1,12 @@
 //! Spawning and despawning entities, and reaching their components.
 
-use super::{Hierarchy, Lifetimes, Pools, World};
-use crate::Error;
+use super::attached::{Hierarchy, Lifetimes, Pools};
+use super::state::World;
+use crate::error::Error;
 use crate::handle::{Entity, Place};
 use crate::query::IncludeDisabled;
 use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
-use crate::unwind::Finally;
+use crate::support::unwind::Finally;
 
 /// Cuts the links of a live entity that can go in bulk, and says whether it can: it has no children,
 /// and no components that a pool reuses.
@@ -116,7 +117,7 @@ impl World {
 
     /// The one way out for a single entity, so that nothing keeps a link to it.
     #[inline]
-    pub(super) fn despawn_leaf(&mut self, entity: Entity) -> bool {
+    pub(crate) fn despawn_leaf(&mut self, entity: Entity) -> bool {
         let Some(place) = self.storage.slots.get(entity.0) else { return false };
         self.hierarchy.detach(entity);
         self.lifetimes.remove(entity);

@@ -1,170 +1,30 @@
-//! [`World`]: entities, resources, events, hierarchy, entity pools and capacity.
+//! [`World`]: entities, and everything that is kept beside them.
+//!
+//! `state.rs` defines the struct, from the parts in `attached/`, `queue.rs` and `timeline.rs`. The
+//! other files add its methods, one topic each.
 
-mod capacity;
-mod changes;
+mod attached;
 mod entities;
-mod events;
-mod hierarchy;
-mod lifetimes;
+mod globals;
+mod memory;
 mod observer;
-mod pool_id;
-mod pools;
-mod prefab;
+mod parenting;
+mod pooling;
 mod queue;
-mod report;
-mod resources;
-
-pub use changes::Changes;
 #[cfg(feature = "serde")]
-pub(crate) use changes::{ChangeLists, ChangeRecord};
-pub(crate) use events::Channel;
-pub use events::{EventReader, EventWriter};
-pub use hierarchy::Hierarchy;
-pub(crate) use lifetimes::Lifetimes;
-pub(crate) use observer::Timeline;
+mod replace;
+mod state;
+mod ticks;
+mod timeline;
+
+pub use attached::{EntityPool, Hierarchy, PoolId};
+#[cfg(feature = "serde")]
+pub(crate) use globals::{ChangeLists, ChangeRecord};
+pub use globals::{Changes, EventReader, EventWriter};
+pub(crate) use globals::{Channel, Resource};
+pub use memory::{MemoryEntry, MemoryKind, MemoryReport};
 pub use observer::{Observed, Observer};
-pub use pool_id::PoolId;
-pub(crate) use pools::Pools;
-pub use prefab::EntityPool;
-pub(crate) use queue::{Apply, Arg, Lane, Queue, Queues, Replay};
-pub use report::{MemoryEntry, MemoryKind, MemoryReport};
-pub(crate) use resources::Resource;
-
-use crate::Error;
-use crate::name::Short;
-use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Cells, Storage};
-use core::fmt;
-
-/// Entities with their components, and the resources, events and pools beside them.
-///
-/// Its state depends only on the operations done to it. The same operations give the same handles
-/// and the same iteration order on every machine, whatever was reserved.
-///
-/// ```
-/// use slotworld::prelude::*;
-/// struct Pos(f32);
-/// struct Burning;
-///
-/// let mut world = World::new();
-/// let ship = world.spawn((Pos(1.0),));
-/// world.insert(ship, (Burning,))?;
-/// world.get_mut::<Pos>(ship).unwrap().0 += 1.0;
-/// assert_eq!(world.query::<(&Pos, &Burning)>().count(), 1);
-/// assert!(world.despawn(ship) && !world.contains(ship));
-/// # Ok::<(), slotworld::Error>(())
-/// ```
-pub struct World {
-    pub(crate) storage: Storage,
-    pub(crate) cells: Cells,
-    pub(crate) hierarchy: Hierarchy,
-    pub(crate) lifetimes: Lifetimes,
-    pub(crate) pools: Pools,
-    pub(crate) ticks: u64,
-    // What follows is not game state.
-    pub(crate) queues: Queues,
-    pub(crate) timeline: Timeline,
-}
-
-impl Default for World {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl World {
-    /// An empty world.
-    #[must_use]
-    pub fn new() -> Self {
-        Self {
-            storage: Storage::default(),
-            cells: Cells::default(),
-            hierarchy: Hierarchy::new(),
-            lifetimes: Lifetimes::default(),
-            pools: Pools::default(),
-            ticks: 0,
-            queues: Queues::default(),
-            timeline: Timeline::default(),
-        }
-    }
-
-    /// A query that only reads. Add a filter with [`Query::filtered`].
-    ///
-    /// ```compile_fail,E0277
-    /// slotworld::World::new().query::<&mut u32>();
-    /// ```
-    #[inline(always)]
-    pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        Query::new(&self.storage, D::shared(&self.storage))
-    }
-
-    /// A query that may write.
-    ///
-    /// # Panics
-    ///
-    /// If `D` has `&mut T` and also a second borrow of `T`. The message names the type.
-    #[inline(always)]
-    #[track_caller]
-    pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
-        Query::exclusive(&mut self.storage)
-    }
-
-    /// Ends a frame. It despawns the entities whose lifetime is over, then makes this tick's events
-    /// and changes readable and drops those of the tick before.
-    pub fn tick(&mut self) {
-        self.ticks = self.ticks.wrapping_add(1);
-        self.expire();
-        for (_, cell) in self.cells.iter_mut() {
-            cell.tick(&self.storage);
-        }
-    }
-
-    /// How often [`tick`](Self::tick) has been called. It is saved and rolled back.
-    #[must_use]
-    pub fn ticks(&self) -> u64 {
-        self.ticks
-    }
-
-    /// Checks the world's internal rules, for tests and fuzzers. It takes time in proportion to
-    /// the world's size.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invariant`], which is a bug in this library.
-    pub fn check_invariants(&self) -> Result<(), Error> {
-        self.storage.check_invariants()?;
-        Error::unless(self.cells.none_is_lent(), "systems gave back what they held")?;
-        self.hierarchy.check_invariants(&self.storage.slots)?;
-        self.lifetimes.check_invariants(&self.storage.slots)?;
-        self.pools.check_invariants(&self.storage.slots)
-    }
-}
-
-/// Prints as its `Display` does, also under `Debug`.
-struct Plain<T>(T);
-
-impl<T: fmt::Display> fmt::Debug for Plain<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl fmt::Debug for World {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use alloc::{format, vec::Vec};
-        let tables = self.storage.tables.ranked().iter().filter(|table| !table.entities.is_empty());
-        let tables = tables.map(|table| {
-            let (name, enabled) = (self.table_name(table), table.enabled);
-            Plain(format!("{name}: {enabled} enabled, {} disabled", table.entities.len() - enabled))
-        });
-        let cells = self.cells.iter().filter(|(_, cell)| !cell.is_empty());
-        let pools = self.pools.list.iter().map(|pool| Plain(format!("{}: {}", pool.name, pool.gauge.usage)));
-        f.debug_struct("World")
-            .field("entities", &self.len())
-            .field("ticks", &self.ticks)
-            .field("tables", &tables.collect::<Vec<_>>())
-            .field("values", &cells.map(|(_, cell)| Plain(Short(cell.type_name()))).collect::<Vec<_>>())
-            .field("pools", &pools.collect::<Vec<_>>())
-            .finish()
-    }
-}
+pub(crate) use queue::{Apply, Arg, Lane, Queue, Replay};
+pub use state::World;
+#[cfg(feature = "serde")]
+pub(crate) use timeline::Timeline;

@@ -4,11 +4,12 @@
 //! has a main lane, and helper lanes for its parallel loops. Rows can fall to any lane, so every
 //! lane has room for all the system's commands.
 
-use super::World;
+use super::attached::PoolId;
+use super::state::World;
 use crate::handle::Entity;
 use crate::storage::{Bundle, Fill, IdMap, Store, Stores};
-use crate::unwind::{Finally, visit_all};
-use crate::{PoolId, name, threads};
+use crate::support::unwind::{Finally, visit_all};
+use crate::support::{name, threads};
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
 
 /// Applies a number of like commands, and returns how many of them it skipped.
@@ -310,14 +311,14 @@ impl Queue {
         );
     }
 
-    pub(super) fn usage(&self) -> Fill {
+    pub(crate) fn usage(&self) -> Fill {
         let Room { peak, capacity } = self.commands;
         let payloads: usize = self.payloads().map(|(store, room)| store.item_size() * room.capacity).sum();
         let lane = payloads + capacity * (size_of::<Run>() + 2 * size_of::<Arg>() + size_of::<Entity>());
         Fill { len: 0, peak, capacity, bytes: lane * self.lanes.len(), growths: self.growths }
     }
 
-    pub(super) fn reset_usage(&mut self) {
+    pub(crate) fn reset_usage(&mut self) {
         self.payloads.iter_mut().chain([&mut self.commands]).for_each(|room| room.peak = 0);
         self.growths = 0;
     }

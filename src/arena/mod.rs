@@ -1,0 +1,12 @@
+//! [`Arena`] and its iterators.
+
+mod collect;
+mod dense;
+mod iter;
+mod rows;
+#[cfg(feature = "serde")]
+mod saved;
+
+pub use dense::Arena;
+pub use iter::{Drain, IntoIter, Iter, IterMut};
+pub(crate) use rows::Rows;

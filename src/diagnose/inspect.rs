@@ -1,0 +1,135 @@
+//! Describing a save without the game's types.
+
+use crate::error::Error;
+use crate::save::{Census, Document, FORMAT};
+use crate::schema::{Limits, SavedKind};
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+
+/// What a save holds, from [`inspect`]. It prints as a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveInfo {
+    /// The version of the file format.
+    pub format_version: u32,
+    /// The save's size.
+    pub bytes: usize,
+    /// The world's ticks, or `None` for a scene.
+    pub ticks: Option<u64>,
+    /// The number of live entities.
+    pub entities: usize,
+    /// The number of component mixes.
+    pub tables: usize,
+    /// The manifest, in order of name.
+    pub types: Vec<SavedType>,
+    /// The entity pools, in order of name.
+    pub pools: Vec<SavedPool>,
+}
+
+/// One entity pool in a save.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SavedPool {
+    /// Its name.
+    pub name: String,
+    /// The number of its members.
+    pub live: usize,
+    /// Its limit.
+    pub limit: usize,
+}
+
+/// One type in a save's manifest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SavedType {
+    /// Its name in the schema.
+    pub name: String,
+    /// How it was declared.
+    pub kind: SavedKind,
+    /// Its version.
+    pub version: u32,
+    /// Its fields and variants, as docs/file-format.md describes.
+    pub shape: String,
+    /// How many entities have the component, how many events there are, or 1 for a resource.
+    pub count: usize,
+    /// The size of its values, tracked copies included.
+    pub bytes: usize,
+}
+
+/// Lists a save's manifest, counts and sizes. It needs no schema, and checks all but the values.
+///
+/// # Errors
+///
+/// If the bytes are not a sound save within the default [`Limits`].
+///
+/// ```
+/// use slotworld::prelude::*;
+///
+/// let mut world = World::new();
+/// world.spawn_batch((0..3_u16).map(|ammo| (ammo,)));
+/// let info = slotworld::inspect(&Schema::new().component::<u16>("ammo").save(&world)?)?;
+/// assert_eq!((info.entities, &*info.types[0].name, info.types[0].bytes), (3, "ammo", 6));
+/// # Ok::<(), slotworld::Error>(())
+/// ```
+#[inline]
+pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
+    let document = Document::parse(bytes, &Limits::default())?;
+    let entities = Census::take(&document)?.count;
+    let types = document.types.into_iter().map(|it| SavedType {
+        name: it.name,
+        kind: it.kind,
+        version: it.version,
+        shape: it.shape,
+        count: 0,
+        bytes: 0,
+    });
+    let mut types: Vec<SavedType> = types.collect();
+    for table in &document.tables {
+        for column in &table.columns {
+            types[column.declared].count += table.entities.len();
+            types[column.declared].bytes += column.bytes.len();
+        }
+    }
+    for (head, cell) in &document.cells {
+        let saved = &mut types[cell.declared];
+        saved.count += if saved.kind == SavedKind::Component { 0 } else { head.count() };
+        saved.bytes += cell.bytes.len();
+    }
+    let pools = document.relations.pools.into_iter();
+    Ok(SaveInfo {
+        format_version: FORMAT,
+        bytes: bytes.len(),
+        ticks: document.world.map(|world| world.ticks),
+        entities,
+        tables: document.tables.len(),
+        types,
+        pools: pools.map(|it| SavedPool { name: it.name, live: it.members.len(), limit: it.limit }).collect(),
+    })
+}
+
+impl fmt::Display for SaveInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { format_version, bytes, ticks, entities, tables, types, pools } = self;
+        let content = ticks.map_or("a scene".into(), |ticks| format!("a world at tick {ticks}"));
+        writeln!(
+            f,
+            "format {format_version}, {bytes} bytes, {content}: {entities} entities in {tables} tables"
+        )?;
+        let width = types.iter().map(|it| it.name.len()).max().unwrap_or(0).clamp(4, 60);
+        writeln!(
+            f,
+            "{:<width$}  {:<18} {:>7} {:>9} {:>11}  shape",
+            "name", "kind", "version", "count", "bytes"
+        )?;
+        for SavedType { name, kind, version, shape, count, bytes } in types {
+            writeln!(
+                f,
+                "{name:<width$}  {:<18} {version:>7} {count:>9} {bytes:>11}  {shape}",
+                format!("{kind:?}")
+            )?;
+        }
+        pools
+            .iter()
+            .try_for_each(|SavedPool { name, live, limit }| writeln!(f, "pool {name}: {live} of {limit}"))
+    }
+}

@@ -1,0 +1,348 @@
+//! [`Query`]: iterating over the matching entities, and looking them up.
+
+use super::data::{Offer, QueryData, ReadOnlyData, aliased};
+use super::filter::{QueryFilter, passes};
+use super::iter::{Chunks, Matches, QueryIter};
+use crate::error::Error;
+use crate::handle::{Entity, Place, Slots};
+use crate::storage::{Storage, Table, Types};
+use core::fmt;
+
+/// The entities that have the data `D` and pass the filter `F`.
+///
+/// It comes from [`World::query`](crate::World::query) or
+/// [`World::query_mut`](crate::World::query_mut), or is a system's parameter. It skips disabled
+/// entities unless the filter asks for them. Its order is table by table and row by row, and is
+/// part of the game's state.
+///
+/// ```
+/// use slotworld::prelude::*;
+/// struct Pos(f32);
+/// struct Vel(f32);
+/// struct Frozen;
+///
+/// let mut world = World::new();
+/// let ship = world.spawn((Pos(0.0), Vel(2.0)));
+/// world.spawn((Pos(0.0), Vel(2.0), Frozen));
+///
+/// let moving = world.query_mut::<(&mut Pos, &Vel)>().filtered::<Without<Frozen>>();
+/// for (pos, vel) in moving {
+///     pos.0 += vel.0;
+/// }
+/// assert_eq!(world.query::<&Pos>().get(ship).unwrap().0, 2.0);
+/// ```
+///
+/// Two mutable borrows from one query cannot overlap:
+///
+/// ```compile_fail,E0499
+/// # use slotworld::prelude::*;
+/// # let mut world = World::new();
+/// # let ship = world.spawn((1_u32,));
+/// let mut query = world.query_mut::<&mut u32>();
+/// let (a, b) = (query.get_mut(ship), query.get_mut(ship));
+/// ```
+#[must_use = "a query does nothing until it is iterated"]
+pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
+    columns: D::Columns<'a>,
+    filter: F::Masks<'a>,
+    slots: &'a Slots,
+    types: &'a Types,
+    tables: &'a [Table],
+}
+
+impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
+    #[inline(always)]
+    pub(crate) fn new(storage: &'a Storage, columns: D::Columns<'a>) -> Self {
+        let (types, tables) = (&storage.stores.types, storage.tables.ranked());
+        Self { columns, filter: F::masks(types), slots: &storage.slots, types, tables }
+    }
+
+    /// Borrows the stores in rising order of id, which safe code can do in one pass.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn exclusive(storage: &'a mut Storage) -> Self {
+        if let Some(name) = aliased::<D>() {
+            panic!("a query borrows `{name}` twice, at least once mutably");
+        }
+        let (types, tables) = (&storage.stores.types, storage.tables.ranked());
+        let mut columns = D::unfilled(types, tables);
+        let (mut stores, mut passed) = (storage.stores.list.iter_mut(), 0);
+        loop {
+            let (mut next, mut key) = (usize::MAX, 0);
+            D::borrows(&mut |borrow| match types.ids.get(borrow.key) {
+                Some(id) if id >= passed && id < next => (next, key) = (id, borrow.key),
+                _ => {}
+            });
+            let Some(store) = stores.nth(next - passed) else { break };
+            D::accept(&mut columns, &mut Offer { key, unique: Some(&mut **store), shared: None });
+            passed = next + 1;
+        }
+        Self { columns, filter: F::masks(types), slots: &storage.slots, types, tables }
+    }
+
+    /// Swaps the columns that this query writes between the storage and `lent`.
+    #[inline(always)]
+    pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent) {
+        let types = &storage.stores.types;
+        let tables = Matches::<(D::Required, F)>::of(types, storage.tables.ranked());
+        D::swap_lent(types, &mut storage.stores.list, lent, tables.map(|(table, _)| table));
+    }
+
+    /// The same query with one more filter.
+    #[inline]
+    pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
+        let Self { columns, filter, slots, types, tables } = self;
+        Query { columns, filter: (filter, G::masks(types)), slots, types, tables }
+    }
+
+    /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
+    #[inline]
+    pub fn as_read_only(&self) -> Query<'_, D::ReadOnly, F> {
+        let Self { slots, types, tables, .. } = *self;
+        Query { columns: D::read_only(&self.columns), filter: F::masks(types), slots, types, tables }
+    }
+
+    #[inline(always)]
+    fn matches<'s>(types: &'s Types, tables: &'s [Table]) -> Matches<'s, (D::Required, F)> {
+        Matches::of(types, tables)
+    }
+
+    #[inline(always)]
+    fn walk<'s>(columns: D::Columns<'s>, types: &'s Types, tables: &'s [Table]) -> Chunks<'s, D, F> {
+        Chunks { columns, matches: Self::matches(types, tables) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn chunks(&mut self) -> Chunks<'_, D, F> {
+        Self::walk(D::reborrow(&mut self.columns), self.types, self.tables)
+    }
+
+    /// The place of an entity that is alive and passes the filter.
+    #[inline(always)]
+    fn place(&self, entity: Entity) -> Option<Place> {
+        let place = self.slots.get(entity.0)?;
+        let wanted = if place.is_enabled() { F::ENABLED } else { F::DISABLED };
+        (wanted && passes::<F>(self.filter, place.table())).then_some(place)
+    }
+
+    /// How many entities match. It takes time per table, not per entity.
+    #[must_use]
+    pub fn count(&self) -> usize {
+        Self::matches(self.types, self.tables).rows()
+    }
+
+    /// Whether no entity matches.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        Self::matches(self.types, self.tables).next().is_none()
+    }
+
+    /// Whether this entity matches.
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        let required = D::Required::masks(self.types);
+        self.place(entity).is_some_and(|place| passes::<D::Required>(required, place.table()))
+    }
+
+    /// Iterates over the items.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
+        QueryIter::new(self.chunks())
+    }
+
+    /// Visits every item. Unlike a `for` loop, this vectorises where a loop over slices would.
+    #[inline(always)]
+    pub fn for_each<'s>(&'s mut self, visit: impl FnMut(D::Item<'s>)) {
+        self.iter_mut().for_each(visit);
+    }
+
+    /// The data as slices of equal length, one set per table that has matching rows: for SIMD, or
+    /// for uploading to a GPU.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..8).map(|_| ([1.0_f32; 3],)));
+    /// for positions in world.query_mut::<&mut [f32; 3]>().slices_mut() {
+    ///     positions.as_flattened_mut().fill(0.0);
+    /// }
+    /// ```
+    #[inline]
+    pub fn slices_mut(&mut self) -> impl Iterator<Item = D::Slices<'_>> {
+        self.chunks().map(|chunk| chunk.slices)
+    }
+
+    /// One entity's item, if it matches.
+    #[inline(always)]
+    #[must_use]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        let place = self.place(entity)?;
+        D::fetch(D::reborrow(&mut self.columns), entity, place)
+    }
+
+    /// The items of several entities at once.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SameHandle`], [`Error::NoSuchEntity`] or [`Error::NoMatch`].
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Vel(f32);
+    /// let mut world = World::new();
+    /// let (a, b) = (world.spawn((Vel(1.0),)), world.spawn((Vel(-1.0),)));
+    ///
+    /// let mut balls = world.query_mut::<&mut Vel>();
+    /// let [va, vb] = balls.get_disjoint_mut([a, b])?;
+    /// std::mem::swap(va, vb);
+    /// assert!(balls.get_disjoint_mut([a, a]).is_err());
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn get_disjoint_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], Error> {
+        let order = self.sorted_places(entities)?;
+        Ok(Self::take_disjoint(D::reborrow(&mut self.columns), self.tables, order))
+    }
+
+    pub(crate) fn into_disjoint<const N: usize>(
+        self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'a>; N], Error> {
+        let order = self.sorted_places(entities)?;
+        Ok(Self::take_disjoint(self.columns, self.tables, order))
+    }
+
+    /// The table, row and argument position of each entity, sorted.
+    fn sorted_places<const N: usize>(
+        &self,
+        entities: [Entity; N],
+    ) -> Result<[(usize, usize, usize); N], Error> {
+        let mut order = [(0, 0, 0); N];
+        for (at, entity) in entities.into_iter().enumerate() {
+            let place = self.slots.get(entity.0).ok_or(Error::NoSuchEntity(entity))?;
+            if !self.contains(entity) {
+                return Err(Error::NoMatch(entity));
+            }
+            order[at] = (place.table(), place.row(), at);
+        }
+        order.sort_unstable();
+        if order.windows(2).any(|pair| (pair[0].0, pair[0].1) == (pair[1].0, pair[1].1)) {
+            return Err(Error::SameHandle);
+        }
+        Ok(order)
+    }
+
+    fn take_disjoint<'s, const N: usize>(
+        mut columns: D::Columns<'s>,
+        tables: &[Table],
+        order: [(usize, usize, usize); N],
+    ) -> [D::Item<'s>; N] {
+        let mut items = [const { None }; N];
+        let (mut slices, mut open, mut next_row) = (Default::default(), None, 0);
+        for (table, row, at) in order {
+            if open != Some(table) {
+                slices = D::take_table(&mut columns, table, 0..tables[table].entities.len());
+                (open, next_row) = (Some(table), 0);
+            }
+            D::take_rows(&mut slices, row - next_row);
+            items[at] = D::rows(D::take_rows(&mut slices, 1)).next().map(D::item);
+            next_row = row + 1;
+        }
+        items.map(|item| item.expect("each place was checked"))
+    }
+
+    /// The item of the only matching entity.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSingle`] if there is none, or more than one.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>, Error> {
+        only(self.iter_mut())
+    }
+}
+
+fn only<'a, D: QueryData, F: QueryFilter>(mut items: QueryIter<'a, D, F>) -> Result<D::Item<'a>, Error> {
+    let (query, matches) = (core::any::type_name::<Query<'_, D, F>>(), items.len());
+    items.next().filter(|_| matches == 1).ok_or(Error::NotSingle { query, matches })
+}
+
+// The bound is on each method, where the compiler prints its advice.
+impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
+    /// Iterates over the items.
+    #[inline(always)]
+    pub fn iter(&self) -> QueryIter<'a, D, F>
+    where
+        D: ReadOnlyData,
+    {
+        QueryIter::new(Self::walk(D::copy(&self.columns), self.types, self.tables))
+    }
+
+    /// The data as slices, as in [`slices_mut`](Self::slices_mut).
+    #[inline]
+    pub fn slices(&self) -> impl Iterator<Item = D::Slices<'a>> + use<'a, D, F>
+    where
+        D: ReadOnlyData,
+    {
+        Self::walk(D::copy(&self.columns), self.types, self.tables).map(|chunk| chunk.slices)
+    }
+
+    /// One entity's item, if it matches.
+    #[inline(always)]
+    #[must_use]
+    pub fn get(&self, entity: Entity) -> Option<D::Item<'a>>
+    where
+        D: ReadOnlyData,
+    {
+        D::fetch(D::copy(&self.columns), entity, self.place(entity)?)
+    }
+
+    /// The item of the only matching entity.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSingle`] if there is none, or more than one.
+    pub fn single(&self) -> Result<D::Item<'a>, Error>
+    where
+        D: ReadOnlyData,
+    {
+        only(self.iter())
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for Query<'a, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = QueryIter<'a, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        QueryIter::new(Self::walk(self.columns, self.types, self.tables))
+    }
+}
+
+impl<'a, D: ReadOnlyData, F: QueryFilter> IntoIterator for &Query<'a, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = QueryIter<'a, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'s, D: QueryData, F: QueryFilter> IntoIterator for &'s mut Query<'_, D, F> {
+    type Item = D::Item<'s>;
+    type IntoIter = QueryIter<'s, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> fmt::Debug for Query<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").field("count", &self.count()).finish()
+    }
+}

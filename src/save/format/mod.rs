@@ -1,0 +1,14 @@
+//! The binary format of a save, which docs/file-format.md specifies. Nothing here needs a game's types.
+
+mod layout;
+mod model;
+mod parser;
+mod validation;
+mod writer;
+
+pub(crate) use layout::{COLUMN, FORMAT, cell_tag};
+pub(crate) use model::{Document, Encoded, PoolDoc, Relations, TableDoc, WorldDoc};
+#[cfg(feature = "std")]
+pub(crate) use parser::after_header;
+pub(crate) use validation::Census;
+pub(crate) use writer::{Writer, checksum};

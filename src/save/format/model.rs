@@ -1,0 +1,52 @@
+//! A save's structure, with the game's values still as bytes. It needs no schema.
+
+use crate::handle::{Entity, Key};
+use crate::schema::{Declared, Head};
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+/// Encoded values of the type at this position in the manifest.
+pub(crate) struct Encoded<'a> {
+    pub(crate) declared: usize,
+    pub(crate) bytes: Cow<'a, [u8]>,
+}
+
+#[derive(Default)]
+pub(crate) struct TableDoc<'a> {
+    pub(crate) enabled: usize,
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) columns: Vec<Encoded<'a>>,
+}
+
+pub(crate) struct PoolDoc {
+    pub(crate) name: String,
+    pub(crate) limit: usize,
+    pub(crate) members: Vec<Entity>,
+}
+
+/// What only the save of a whole world has.
+#[derive(Default)]
+pub(crate) struct WorldDoc {
+    pub(crate) ticks: u64,
+    pub(crate) free: Vec<Key>,
+    pub(crate) retired: Vec<u32>,
+}
+
+/// What links entities beyond their tables.
+#[derive(Default)]
+pub(crate) struct Relations {
+    pub(crate) pools: Vec<PoolDoc>,
+    /// Parent and child, with siblings in order.
+    pub(crate) links: Vec<(Entity, Entity)>,
+    pub(crate) lifetimes: Vec<(Entity, u32)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Document<'a> {
+    /// The size of the save that it was parsed from.
+    pub(crate) size: usize,
+    pub(crate) types: Vec<Declared>,
+    pub(crate) world: Option<WorldDoc>,
+    pub(crate) tables: Vec<TableDoc<'a>>,
+    pub(crate) cells: Vec<(Head, Encoded<'a>)>,
+    pub(crate) relations: Relations,
+}

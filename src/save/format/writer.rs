@@ -1,0 +1,152 @@
+//! Writing the sections of a save, to bytes or to a checksum. docs/file-format.md has the layout.
+
+use super::layout::{
+    COLUMN, FORMAT, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, cell_tag, integrity_check,
+};
+use super::model::{Document, Encoded, Relations, WorldDoc};
+use crate::handle::{Entity, Key};
+use crate::schema::codec::{Fault, Sink, encode};
+use crate::schema::{Head, SavedKind};
+use crate::support::sequence::Sequence;
+use alloc::vec::Vec;
+use core::hash::Hasher;
+use serde::Serialize;
+use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
+
+/// A checksum takes each section's tag and payload, and leaves out the manifest.
+pub(crate) enum Writer<'a> {
+    Bytes(&'a mut Vec<u8>),
+    Checksum(&'a mut RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>),
+}
+
+impl Sink for Writer<'_> {
+    fn write(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Bytes(buffer) => buffer.extend_from_slice(bytes),
+            Self::Checksum(hash) => hash.write(bytes),
+        }
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Starts a save in an emptied buffer. Each type is its name, kind, version and shape.
+    pub(crate) fn start<'t, I: Iterator<Item = (&'t str, SavedKind, u32, &'t str)>>(
+        buffer: &'a mut Vec<u8>,
+        types: impl Fn() -> I,
+    ) -> Self {
+        buffer.clear();
+        buffer.extend_from_slice(MAGIC);
+        buffer.extend_from_slice(&FORMAT.to_le_bytes());
+        let mut writer = Self::Bytes(buffer);
+        let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
+        writer.plain(TYPES, &Sequence(types));
+        writer
+    }
+
+    fn section<T>(&mut self, tag: Tag, payload: impl FnOnce(&mut Self) -> T) -> T {
+        self.write(tag);
+        let Self::Bytes(buffer) = self else { return payload(self) };
+        buffer.extend_from_slice(&[0; 8]);
+        let start = buffer.len();
+        let result = payload(self);
+        if let Self::Bytes(buffer) = self {
+            let len = (buffer.len() - start) as u64;
+            buffer[start - 8..start].copy_from_slice(&len.to_le_bytes());
+        }
+        result
+    }
+
+    fn plain(&mut self, tag: Tag, payload: &impl Serialize) {
+        self.section(tag, |sink| encode(payload, sink)).expect("the library's own types always encode");
+    }
+
+    /// A section of a name followed by a game's values.
+    pub(crate) fn values(
+        &mut self,
+        tag: Tag,
+        name: &str,
+        values: impl FnOnce(&mut dyn Sink) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.section(tag, |sink| encode(name, sink).and_then(|()| values(sink)))
+    }
+
+    pub(crate) fn world<F: Iterator<Item = Key>, R: Iterator<Item = u32>>(
+        &mut self,
+        ticks: u64,
+        free: impl Fn() -> F,
+        retired: impl Fn() -> R,
+    ) {
+        self.plain(WORLD, &(ticks, Sequence(free), Sequence(retired)));
+    }
+
+    pub(crate) fn table(&mut self, enabled: usize, entities: &[Entity]) {
+        self.plain(TABLE, &(enabled, Sequence(|| entities.iter())));
+    }
+
+    pub(crate) fn pool<M: Iterator<Item = Entity>>(
+        &mut self,
+        name: &str,
+        limit: usize,
+        members: impl Fn() -> M,
+    ) {
+        self.plain(POOL, &(name, limit, Sequence(members)));
+    }
+
+    /// Writes the last sections, and the integrity check of a save.
+    pub(crate) fn finish<T: Iterator<Item = (Entity, Entity)>, L: Iterator<Item = (Entity, u32)>>(
+        mut self,
+        links: impl Fn() -> T,
+        lifetimes: impl Fn() -> L,
+    ) {
+        self.plain(TREE, &Sequence(links));
+        self.plain(LIFETIMES, &Sequence(lifetimes));
+        if let Self::Bytes(buffer) = self {
+            buffer.extend_from_slice(&integrity_check(buffer));
+        }
+    }
+}
+
+/// The checksum of the sections that `write` writes.
+pub(crate) fn checksum<E>(write: impl FnOnce(Writer<'_>) -> Result<(), E>) -> Result<u64, E> {
+    let mut hash = RawHasher::new(SecretBuffer::default());
+    write(Writer::Checksum(&mut hash))?;
+    Ok(hash.finish())
+}
+
+impl Document<'_> {
+    /// Columns and cells must be in the order of the manifest, and that in order of name.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let mut out = Writer::start(&mut bytes, || {
+            self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
+        });
+        if let Some(WorldDoc { ticks, free, retired }) = &self.world {
+            out.world(*ticks, || free.iter().copied(), || retired.iter().copied());
+        }
+        let values = |out: &mut Writer<'_>, tag, head: &Head, values: &Encoded<'_>| {
+            let written = out.values(tag, &self.types[values.declared].name, |sink| {
+                match head {
+                    Head::Resource => {}
+                    Head::Events { ready, pending } => encode(&(ready, pending), sink)?,
+                    Head::Changes(lists) => encode(&lists.all(), sink)?,
+                }
+                sink.write(&values.bytes);
+                Ok(())
+            });
+            written.expect("the library's own types always encode");
+        };
+        for table in &self.tables {
+            out.table(table.enabled, &table.entities);
+            table.columns.iter().for_each(|column| values(&mut out, COLUMN, &Head::Resource, column));
+        }
+        for (head, cell) in &self.cells {
+            values(&mut out, cell_tag(self.types[cell.declared].kind), head, cell);
+        }
+        let Relations { pools, links, lifetimes } = &self.relations;
+        for pool in pools {
+            out.pool(&pool.name, pool.limit, || pool.members.iter().copied());
+        }
+        out.finish(|| links.iter().copied(), || lifetimes.iter().copied());
+        bytes
+    }
+}

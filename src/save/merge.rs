@@ -1,0 +1,107 @@
+//! Adding a save's entities to a live world.
+
+use super::format::{Census, Document};
+use super::values::Reading;
+use crate::error::Error;
+use crate::handle::{Entity, Key, Place};
+use crate::schema::Schema;
+use crate::world::World;
+use alloc::{collections::BTreeMap, vec::Vec};
+
+/// The handles that a [merge](Schema::merge) gave to a save's entities.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct EntityMap(Vec<(Entity, Entity)>);
+
+impl EntityMap {
+    /// The new handle of an entity that was alive in the save.
+    #[must_use]
+    pub fn get(&self, saved: Entity) -> Option<Entity> {
+        self.0.binary_search_by_key(&saved, |pair| pair.0).ok().map(|at| self.0[at].1)
+    }
+
+    /// Each saved handle with its new one, in the order of the saved handles.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> {
+        self.0.iter().copied()
+    }
+
+    /// How many entities were added.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether none was added.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Schema {
+    /// Adds a save's entities to the world under new handles, and changes every [`Entity`] inside
+    /// their components to match. A handle that was dead stays dead, and distinct handles stay
+    /// distinct.
+    ///
+    /// Hierarchy, lifetimes and disabled state come along. Pooled entities join their pools as the
+    /// youngest members, even beyond the limit. The save's resources and events are ignored.
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load). The world is then unchanged.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let schema = Schema::new().component::<Entity>("leader");
+    /// let mut world = World::new();
+    /// let leader = world.spawn(());
+    /// let wingman = world.spawn((leader,));
+    /// let formation = schema.save_entities(&world, [leader, wingman])?;
+    ///
+    /// let copy = schema.merge(&mut world, &formation)?;
+    /// assert_eq!(world.get::<Entity>(copy.get(wingman).unwrap()).copied(), copy.get(leader));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
+        self.validate()?;
+        let document = Document::parse(bytes, &self.limits)?;
+        let census = Census::take(&document)?;
+        let saved_pools = document.relations.pools.iter().filter(|pool| !pool.members.is_empty());
+        let pools = self.match_pools(world, saved_pools)?;
+
+        // The new handles are foreseen, so the world stays untouched while decoding can fail.
+        let mut upcoming = world.storage.slots.upcoming().map(Entity);
+        let new: Vec<Entity> = upcoming.by_ref().take(census.count).collect();
+        let mut dead = BTreeMap::new();
+        let mut remap = |saved: Entity| match census.number(saved) {
+            Some(number) => new[number],
+            None if saved == Entity::DANGLING => saved,
+            None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
+        };
+        let mut reading = Reading::new(self, &document);
+        reading.remap = Some(&mut remap);
+        let columns = reading.tables(&document)?;
+        drop(upcoming);
+
+        let storage = &mut world.storage;
+        for (table, columns) in
+            document.tables.iter().zip(columns).filter(|(table, _)| !table.entities.is_empty())
+        {
+            let position = storage.table_like(columns.iter().map(|column| &**column));
+            let position = storage.rank(position);
+            let start = storage.tables.list[position].entities.len();
+            let places =
+                (0..table.entities.len()).map(|row| Place::new(position, start + row, row < table.enabled));
+            let entities = places.map(|place| Entity(storage.slots.insert(place))).collect();
+            storage.append(position, entities, table.enabled, columns);
+        }
+        // Each dead handle is issued and killed, so that it can never come alive.
+        let spent: Vec<Key> = dead.iter().map(|_| storage.slots.insert(Place::new(0, 0, true))).collect();
+        spent.into_iter().rev().for_each(|key| storage.slots.remove(key));
+
+        let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
+        let mut map = EntityMap(saved.zip(new).collect());
+        map.0.sort_unstable();
+        world.relate(&document.relations, &pools, |saved| map.get(saved).expect("the census checked it"));
+        Ok(map)
+    }
+}

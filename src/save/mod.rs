@@ -1,0 +1,26 @@
+//! Saves: their format, checksums, loads, scenes, files and the text form.
+//!
+//! ```text
+//!          save                   parse                 decode             install or merge
+//! World ---------> bytes ------------------> Document -----------> Image -------------------> World
+//!                    ^                        |    ^
+//!                    +--------- write --------+    +----- text form
+//! ```
+//!
+//! A `Document` is a file's structure, with the game's values still as bytes. An `Image` is that
+//! checked, decoded and migrated. Everything that can fail comes before a world is touched.
+//!
+//! The large functions for text are `#[inline]`, so that only the games that call them compile them.
+
+#[cfg(feature = "std")]
+mod file;
+mod format;
+mod load;
+mod merge;
+mod scene;
+mod text;
+mod values;
+mod whole;
+
+pub(crate) use format::{Census, Document, FORMAT};
+pub use merge::EntityMap;

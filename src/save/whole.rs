@@ -1,0 +1,90 @@
+//! Saves and checksums of a whole world.
+
+use super::format::{COLUMN, Census, Document, Writer, cell_tag, checksum};
+use super::values::Reading;
+use crate::error::Error;
+use crate::schema::{Entry, Schema};
+use crate::world::World;
+use alloc::vec::Vec;
+
+impl Schema {
+    /// The world's whole state as bytes, proven by reading them back.
+    ///
+    /// Its time and size go by the most entities that the world has ever held at once, since each
+    /// slot's generation is state.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotInSchema`] for a type that is not declared, [`Error::Value`] for one that does
+    /// not survive the round trip, and [`Error::LimitExceeded`] if a load would refuse the save.
+    pub fn save(&self, world: &World) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.save_into(world, &mut bytes)?;
+        self.prove(&bytes)?;
+        Ok(bytes)
+    }
+
+    /// Overwrites a buffer with the bytes that [`save`](Self::save) gives, without reading them
+    /// back. It allocates only if the buffer is too small.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotInSchema`], or [`Error::Value`] if a value cannot be written. The buffer then
+    /// holds no usable save.
+    pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        self.check(world)?;
+        let tables = 0..world.storage.tables.ranked().len();
+        let used = |entry: &&Entry| {
+            entry.cell_in(world).is_some()
+                || tables.clone().any(|table| entry.store_in(world, table).is_some())
+        };
+        self.write(world, Writer::start(buffer, || self.entries.iter().filter(used).map(Entry::declared)))
+    }
+
+    /// A hash of the world's whole state, for finding desyncs. It does not allocate.
+    ///
+    /// It is the same on every platform. Floats count by their bits, so `0.0` and `-0.0` differ, as
+    /// do two NaNs with different bits.
+    ///
+    /// # Errors
+    ///
+    /// As [`save_into`](Self::save_into).
+    pub fn checksum(&self, world: &World) -> Result<u64, Error> {
+        self.check(world)?;
+        checksum(|out| self.write(world, out))
+    }
+
+    fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
+        let slots = &world.storage.slots;
+        out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
+        for (position, table) in world.storage.tables.ranked().iter().enumerate() {
+            out.table(table.enabled, &table.entities);
+            for entry in &self.entries {
+                let Some(id) = entry.store_in(world, position) else { continue };
+                let (store, rows) = (&*world.storage.stores.list[id], 0..table.entities.len());
+                out.values(COLUMN, &entry.name, |sink| {
+                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, position, rows, sink))
+                })
+                .map_err(|fault| entry.error(fault))?;
+            }
+        }
+        for entry in &self.entries {
+            if let Some((ops, cell)) = entry.cell_in(world) {
+                let written = out.values(cell_tag(entry.kind), &entry.name, |sink| ops.encode(cell, sink));
+                written.map_err(|fault| entry.error(fault))?;
+            }
+        }
+        for pool in &world.pools.list {
+            out.pool(&pool.name, pool.gauge.usage.limit, || world.pools.members(pool));
+        }
+        out.finish(|| world.hierarchy.links(), || world.lifetimes.iter());
+        Ok(())
+    }
+
+    /// Reads a save as a load would, and checks that its values encode again as they were.
+    pub(crate) fn prove(&self, bytes: &[u8]) -> Result<(), Error> {
+        let document = Document::parse(bytes, &self.limits)?;
+        Census::take(&document)?;
+        Reading::new(self, &document).prove(&document)
+    }
+}

@@ -1,0 +1,393 @@
+//! Bytes to values, within limits.
+
+use super::config::CONFIG;
+use super::fault::Fault;
+use crate::handle::{ENTITY_NAME, Entity};
+use crate::schema::limits::Limits;
+use crate::world::PoolId;
+use alloc::vec::Vec;
+use bincode::{Decode, de::read::Reader, error::DecodeError};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
+
+/// What is left of the limits while one save is read.
+pub(crate) struct Allowance {
+    limits: Limits,
+    elements: u64,
+    empty_bytes: u64,
+}
+
+impl Allowance {
+    pub(crate) fn new(limits: Limits, input_len: usize) -> Self {
+        let empty_bytes = limits.empty_elements.saturating_add(input_len as u64 * 16);
+        Self { limits, elements: limits.elements, empty_bytes }
+    }
+
+    fn spend_empty<T>(&mut self, count: usize) -> Result<(), Fault> {
+        let left = self.empty_bytes.checked_sub((count as u64).saturating_mul(size_of::<T>().max(1) as u64));
+        self.empty_bytes = left.ok_or_else(|| Fault::limit("empty_elements", self.limits.empty_elements))?;
+        Ok(())
+    }
+}
+
+/// Gives the handle that a saved one gets in a merge.
+pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
+
+pub(crate) struct Decoder<'a, 'de> {
+    input: &'de [u8],
+    depth: u32,
+    allowance: &'a mut Allowance,
+    remap: Option<Remap<'a>>,
+    /// The old and the current id of each renamed pool.
+    pool_ids: &'a [(PoolId, PoolId)],
+}
+
+struct Input<'a, 'de>(&'a mut &'de [u8]);
+
+impl Reader for Input<'_, '_> {
+    #[inline(always)]
+    fn read(&mut self, bytes: &mut [u8]) -> Result<(), DecodeError> {
+        let Some(next) = self.0.split_off(..bytes.len()) else {
+            return Err(DecodeError::UnexpectedEnd { additional: bytes.len() });
+        };
+        bytes.copy_from_slice(next);
+        Ok(())
+    }
+}
+
+#[cold]
+fn unreadable(type_name: &str) -> Fault {
+    Fault::new(format_args!("the bytes end early, or are not a valid {type_name}"))
+}
+
+impl<'a, 'de> Decoder<'a, 'de> {
+    pub(crate) fn new(input: &'de [u8], allowance: &'a mut Allowance) -> Self {
+        Self { input, depth: 0, allowance, remap: None, pool_ids: &[] }
+    }
+
+    /// Changes the entities and the pool ids inside values as they are read.
+    pub(crate) fn mapping(self, remap: Option<Remap<'a>>, pool_ids: &'a [(PoolId, PoolId)]) -> Self {
+        Self { remap, pool_ids, ..self }
+    }
+
+    /// Reads `count` values, which must use up the input. `backed` says that the save has other
+    /// bytes for each of them, as it has for rows.
+    pub(crate) fn read_all<T: DeserializeOwned>(
+        mut self,
+        count: usize,
+        backed: bool,
+    ) -> Result<Vec<T>, Fault> {
+        if !backed {
+            self.allowance.spend_empty::<T>(count.saturating_sub(self.input.len()))?;
+        }
+        // A small input cannot claim much memory before its values have been read.
+        let affordable = self.input.len().saturating_mul(16) / size_of::<T>().max(1);
+        let mut values = Vec::with_capacity(count.min(affordable));
+        for _ in 0..count {
+            values.push(T::deserialize(&mut self)?);
+        }
+        match self.input.len() {
+            0 => Ok(values),
+            left => Err(Fault::new(format_args!("{left} bytes are left over after its values"))),
+        }
+    }
+
+    #[inline(always)]
+    fn get<T: Decode<()>>(&mut self) -> Result<T, Fault> {
+        bincode::decode_from_reader(Input(&mut self.input), CONFIG)
+            .map_err(|_| unreadable(core::any::type_name::<T>()))
+    }
+
+    fn bytes(&mut self) -> Result<&'de [u8], Fault> {
+        let len = usize::try_from(self.get::<u64>()?).unwrap_or(usize::MAX);
+        self.input.split_off(..len).ok_or_else(|| unreadable("string"))
+    }
+
+    /// The length of a sequence or a map.
+    #[inline]
+    fn length(&mut self) -> Result<u64, Fault> {
+        let len = self.get::<u64>()?;
+        let Allowance { elements, limits, .. } = &mut *self.allowance;
+        *elements = elements.checked_sub(len).ok_or_else(|| Fault::limit("elements", limits.elements))?;
+        Ok(len)
+    }
+
+    /// A type can contain itself only through an option, a sequence, a map or an enum, so only
+    /// they count as levels.
+    #[inline]
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        if self.depth >= self.allowance.limits.depth {
+            return Err(Fault::limit("depth", self.allowance.limits.depth.into()));
+        }
+        self.depth += 1;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    #[inline]
+    fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+        self.nested(|decoder| {
+            let mut elements = Elements { left: decoder.length()?, start: 0, decoder };
+            let value =
+                if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
+            if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
+        })
+    }
+}
+
+macro_rules! primitives {
+    ($($method:ident $visit:ident),*) => {$(
+        #[inline(always)]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            visitor.$visit(self.get()?)
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
+    type Error = Fault;
+
+    primitives! {
+        deserialize_bool visit_bool, deserialize_char visit_char, deserialize_f32 visit_f32,
+        deserialize_f64 visit_f64, deserialize_u8 visit_u8, deserialize_u16 visit_u16,
+        deserialize_u32 visit_u32, deserialize_u64 visit_u64, deserialize_u128 visit_u128,
+        deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32,
+        deserialize_i64 visit_i64, deserialize_i128 visit_i128
+    }
+
+    serde::forward_to_deserialize_any!(identifier ignored_any);
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
+        Err(Fault::new(
+            "it needs a self-describing format, as `#[serde(untagged)]` and `#[serde(tag)]` do; use a plain enum",
+        ))
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_borrowed_str(core::str::from_utf8(self.bytes()?).map_err(Fault::new)?)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_borrowed_bytes(self.bytes()?)
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_bytes(visitor)
+    }
+
+    #[inline]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.get::<u8>()? {
+            0 => visitor.visit_none(),
+            1 => self.nested(|decoder| visitor.visit_some(decoder)),
+            _ => Err(unreadable("option")),
+        }
+    }
+
+    #[inline]
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        visitor.visit_unit()
+    }
+
+    #[inline(always)]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match name {
+            ENTITY_NAME => {
+                let entity = Entity::from_bits(self.get()?).ok_or_else(|| unreadable("entity"))?;
+                visitor.visit_u64(self.remap.as_mut().map_or(entity, |remap| remap(entity)).to_bits())
+            }
+            PoolId::SERDE_NAME => {
+                let saved: u64 = self.get()?;
+                let renamed = self.pool_ids.iter().find(|(old, _)| old.0.get() == saved);
+                visitor.visit_u64(renamed.map_or(saved, |(_, current)| current.0.get()))
+            }
+            _ => visitor.visit_newtype_struct(self),
+        }
+    }
+
+    #[inline]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.collection::<false, V>(visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.collection::<true, V>(visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_seq(Fields { decoder: self, left: len })
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_tuple(fields.len(), visitor)
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.nested(|decoder| visitor.visit_enum(decoder))
+    }
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+/// The fields of a tuple or a struct. The type fixes their number.
+struct Fields<'d, 'a, 'de> {
+    decoder: &'d mut Decoder<'a, 'de>,
+    left: usize,
+}
+
+impl<'de> de::SeqAccess<'de> for Fields<'_, '_, 'de> {
+    type Error = Fault;
+
+    #[inline(always)]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        self.left = left;
+        seed.deserialize(&mut *self.decoder).map(Some)
+    }
+
+    #[inline(always)]
+    fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(core::marker::PhantomData)
+    }
+}
+
+/// The elements of a sequence or a map. The input claims their number.
+struct Elements<'d, 'a, 'de> {
+    decoder: &'d mut Decoder<'a, 'de>,
+    left: u64,
+    /// How much input was left before the current element.
+    start: usize,
+}
+
+impl<'de> Elements<'_, '_, 'de> {
+    #[inline]
+    fn begin(&mut self) -> bool {
+        self.start = self.decoder.input.len();
+        self.left.checked_sub(1).map(|left| self.left = left).is_some()
+    }
+
+    #[inline]
+    fn finish<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let value = seed.deserialize(&mut *self.decoder)?;
+        if self.decoder.input.len() == self.start {
+            self.decoder.allowance.spend_empty::<S::Value>(1)?;
+        }
+        Ok(value)
+    }
+
+    /// Collections allocate this much ahead, at every level of nesting, so it stays small.
+    fn hint(&self) -> Option<usize> {
+        Some((self.left.min(32) as usize).min(self.decoder.input.len()))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Elements<'_, '_, 'de> {
+    type Error = Fault;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        self.begin().then(|| self.finish(seed)).transpose()
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.hint()
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Elements<'_, '_, 'de> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        self.begin().then(|| seed.deserialize(&mut *self.decoder)).transpose()
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        self.finish(seed)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.hint()
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for &mut Decoder<'_, 'de> {
+    type Error = Fault;
+    type Variant = Self;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
+        let index: u32 = self.get()?;
+        Ok((seed.deserialize(IntoDeserializer::<Fault>::into_deserializer(index))?, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for &mut Decoder<'_, 'de> {
+    type Error = Fault;
+
+    #[inline]
+    fn unit_variant(self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    #[inline]
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
+        seed.deserialize(self)
+    }
+
+    #[inline]
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_seq(Fields { decoder: self, left: len })
+    }
+
+    #[inline]
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.tuple_variant(fields.len(), visitor)
+    }
+}

@@ -1,0 +1,322 @@
+//! Values to bytes.
+
+use super::config::CONFIG;
+use super::fault::Fault;
+use alloc::vec::Vec;
+use bincode::{Encode, enc::write::Writer, error::EncodeError};
+use core::fmt;
+use serde::ser::{self, Serialize};
+
+/// Where bytes go: a buffer or a hash.
+pub(crate) trait Sink {
+    fn write(&mut self, bytes: &[u8]);
+}
+
+impl Sink for Vec<u8> {
+    fn write(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
+
+const STAGE: usize = 2048;
+
+/// Gathers small writes on the stack. With `WATCH` it also looks for awkward values.
+struct Encoder<'a, const WATCH: bool> {
+    stage: &'a mut [u8; STAGE],
+    len: usize,
+    sink: &'a mut dyn Sink,
+    /// Whether the value that comes next is directly inside a `Some`.
+    in_some: bool,
+    awkward: bool,
+}
+
+#[inline(always)]
+fn run<const WATCH: bool>(
+    sink: &mut dyn Sink,
+    write: impl FnOnce(&mut Encoder<'_, WATCH>) -> Result<(), Fault>,
+) -> Result<bool, Fault> {
+    let mut encoder = Encoder { stage: &mut [0; STAGE], len: 0, sink, in_some: false, awkward: false };
+    write(&mut encoder)?;
+    encoder.sink.write(&encoder.stage[..encoder.len]);
+    Ok(encoder.awkward)
+}
+
+pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, sink: &mut dyn Sink) -> Result<(), Fault> {
+    run::<false>(sink, |encoder| value.serialize(encoder)).map(|_| ())
+}
+
+/// Encodes the values one after another, with no count.
+pub(crate) fn encode_all<T: Serialize>(
+    values: impl IntoIterator<Item = T>,
+    sink: &mut dyn Sink,
+) -> Result<(), Fault> {
+    let written = run::<false>(sink, |encoder| {
+        for value in values {
+            // Knowing of this much room, the compiler drops the checks within a small value.
+            encoder.make_room(128);
+            value.serialize(&mut *encoder)?;
+        }
+        Ok(())
+    });
+    written.map(|_| ())
+}
+
+/// Encodes a value, and says whether JSON would lose some of it: an infinity, a NaN, or a `Some`
+/// of something that is itself written as null.
+pub(crate) fn is_awkward(value: &dyn erased_serde::Serialize, sink: &mut dyn Sink) -> Result<bool, Fault> {
+    run::<true>(sink, |encoder| value.serialize(encoder))
+}
+
+/// Takes its parts one by one, so that the encoder can stay in registers.
+#[cold]
+fn flush(sink: &mut dyn Sink, staged: &[u8]) {
+    sink.write(staged);
+}
+
+impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+        self.make_room(bytes.len().min(STAGE));
+        if bytes.len() > STAGE {
+            flush(self.sink, bytes);
+            return Ok(());
+        }
+        self.stage[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+        Ok(())
+    }
+}
+
+impl<const WATCH: bool> Encoder<'_, WATCH> {
+    #[inline(always)]
+    fn make_room(&mut self, bytes: usize) {
+        if self.len > STAGE - bytes {
+            flush(self.sink, &self.stage[..self.len]);
+            self.len = 0;
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, value: impl Encode) -> Result<(), Fault> {
+        self.open();
+        // Neither a primitive nor this writer can fail. Without LTO, dropping the result is a call.
+        #[allow(
+            clippy::forget_non_drop,
+            reason = "it has a destructor if another crate turns on bincode's `alloc`"
+        )]
+        core::mem::forget(bincode::encode_into_writer(value, self, CONFIG));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn open(&mut self) -> &mut Self {
+        self.in_some &= !WATCH;
+        self
+    }
+
+    #[inline(always)]
+    fn note(&mut self, awkward: bool) {
+        self.awkward |= WATCH && awkward;
+    }
+
+    #[inline(always)]
+    fn length(&mut self, len: Option<usize>) -> Result<&mut Self, Fault> {
+        let unknown = "it has a map or sequence of unknown length, as `#[serde(flatten)]` makes; a save cannot hold that";
+        self.put(len.ok_or_else(|| Fault::new(unknown))? as u64)?;
+        Ok(self)
+    }
+}
+
+/// Hands formatted text to a function.
+struct Formatted<F>(F);
+
+impl<F: FnMut(&str)> fmt::Write for Formatted<F> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0(text);
+        Ok(())
+    }
+}
+
+macro_rules! primitives {
+    ($($method:ident $type:ty),*) => {$(
+        #[inline(always)]
+        fn $method(self, value: $type) -> Result<(), Fault> {
+            self.put(value)
+        }
+    )*};
+}
+
+impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
+    type Ok = ();
+    type Error = Fault;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    primitives! {
+        serialize_bool bool, serialize_char char, serialize_str &str, serialize_bytes &[u8],
+        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128,
+        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64, serialize_i128 i128
+    }
+
+    #[inline(always)]
+    fn serialize_f32(self, value: f32) -> Result<(), Fault> {
+        self.note(!value.is_finite());
+        self.put(value)
+    }
+
+    #[inline(always)]
+    fn serialize_f64(self, value: f64) -> Result<(), Fault> {
+        self.note(!value.is_finite());
+        self.put(value)
+    }
+
+    #[inline]
+    fn serialize_none(self) -> Result<(), Fault> {
+        self.note(self.in_some);
+        self.put(0_u8)
+    }
+
+    #[inline]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Fault> {
+        self.put(1_u8)?;
+        self.in_some = WATCH;
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_unit(self) -> Result<(), Fault> {
+        self.note(self.in_some);
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_unit_struct(self, _: &'static str) -> Result<(), Fault> {
+        self.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_unit_variant(self, _: &'static str, index: u32, _: &'static str) -> Result<(), Fault> {
+        self.put(index)
+    }
+
+    #[inline(always)]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Result<(), Fault> {
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        index: u32,
+        _: &'static str,
+        value: &T,
+    ) -> Result<(), Fault> {
+        self.put(index)?;
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_seq(self, len: Option<usize>) -> Result<Self, Fault> {
+        self.length(len)
+    }
+
+    #[inline]
+    fn serialize_map(self, len: Option<usize>) -> Result<Self, Fault> {
+        self.length(len)
+    }
+
+    #[inline(always)]
+    fn serialize_tuple(self, _: usize) -> Result<Self, Fault> {
+        Ok(self.open())
+    }
+
+    #[inline(always)]
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Self, Fault> {
+        Ok(self.open())
+    }
+
+    #[inline(always)]
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self, Fault> {
+        Ok(self.open())
+    }
+
+    #[inline]
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Self, Fault> {
+        self.put(index).map(|()| self)
+    }
+
+    #[inline]
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Self, Fault> {
+        self.put(index).map(|()| self)
+    }
+
+    /// Formats twice, to count and then to write, since the default would allocate.
+    fn collect_str<T: fmt::Display + ?Sized>(self, value: &T) -> Result<(), Fault> {
+        let mut len = 0;
+        fmt::write(&mut Formatted(|text: &str| len += text.len()), format_args!("{value}"))
+            .map_err(Fault::new)?;
+        self.length(Some(len))?;
+        let mut out = Formatted(|text: &str| drop(Writer::write(self, text.as_bytes())));
+        fmt::write(&mut out, format_args!("{value}")).map_err(Fault::new)
+    }
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+macro_rules! compound {
+    ($trait:ident: $($method:ident($($key:ty)?)),* $(; $skip:ident)?) => {
+        impl<const WATCH: bool> ser::$trait for &mut Encoder<'_, WATCH> {
+            type Ok = ();
+            type Error = Fault;
+
+            $(#[inline(always)]
+            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> Result<(), Fault> {
+                value.serialize(&mut **self)
+            })*
+
+            $(fn $skip(&mut self, field: &'static str) -> Result<(), Fault> {
+                Err(Fault::new(format_args!(
+                    "its field `{field}` is left out by `skip_serializing_if`; a save needs every field"
+                )))
+            })?
+
+            #[inline(always)]
+            fn end(self) -> Result<(), Fault> {
+                Ok(())
+            }
+        }
+    };
+}
+
+compound!(SerializeSeq: serialize_element());
+compound!(SerializeTuple: serialize_element());
+compound!(SerializeTupleStruct: serialize_field());
+compound!(SerializeTupleVariant: serialize_field());
+compound!(SerializeMap: serialize_key(), serialize_value());
+compound!(SerializeStruct: serialize_field(&'static str); skip_field);
+compound!(SerializeStructVariant: serialize_field(&'static str); skip_field);

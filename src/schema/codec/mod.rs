@@ -1,0 +1,16 @@
+//! Values to bytes and back. No other module names bincode.
+//!
+//! The bytes are those of bincode's serde support with fixed-width little-endian integers. bincode
+//! codes the primitives. The structure around them is handled here, because bincode's own serde
+//! adapter cannot limit depth or empty elements, see a skipped field, or remap entities.
+
+mod config;
+mod decode;
+mod encode;
+mod fault;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use decode::{Allowance, Decoder, Remap};
+pub(crate) use encode::{Sink, encode, encode_all, is_awkward};
+pub(crate) use fault::{Cause, Fault};

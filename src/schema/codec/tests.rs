@@ -1,0 +1,34 @@
+//! The codec against bincode's own serde support.
+
+use super::config::CONFIG;
+use super::decode::{Allowance, Decoder};
+use super::encode::encode;
+use alloc::{collections::BTreeMap, vec, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Every {
+    Unit,
+    Newtype(Option<Option<bool>>),
+    Tuple(u8, u16, u32, u64, u128, usize),
+    Struct { signed: (i8, i16, i32, i64, i128), floats: [f32; 2], double: f64, letter: char },
+    Lists(String, Vec<u8>, BTreeMap<String, ()>, core::net::Ipv4Addr),
+}
+
+#[test]
+fn the_bytes_are_those_of_bincode() {
+    let value = vec![
+        Every::Unit,
+        Every::Newtype(Some(None)),
+        Every::Newtype(Some(Some(true))),
+        Every::Tuple(1, 2, 3, 4, 5, 6),
+        Every::Struct { signed: (-1, -2, -3, -4, -5), floats: [-0.0, 1.5], double: 1e300, letter: 'é' },
+        Every::Lists("größe".repeat(999), vec![7; 5000], [("k".into(), ())].into(), [1, 2, 3, 4].into()),
+    ];
+    let mut bytes = Vec::new();
+    encode(&value, &mut bytes).unwrap();
+    assert_eq!(bytes, bincode::serde::encode_to_vec(&value, CONFIG).unwrap());
+    let mut allowance = Allowance::new(Default::default(), bytes.len());
+    let decoded = Decoder::new(&bytes, &mut allowance).read_all::<Vec<Every>>(1, true).unwrap();
+    assert_eq!(decoded, [value]);
+}

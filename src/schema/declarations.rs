@@ -1,0 +1,283 @@
+//! [`Schema`] and the methods that declare things in it.
+
+use super::column::{Codec, cloning, rebuilding, unpack, values};
+use super::entry::{Content, Entry, Migration};
+use super::globals::{CellOps, Saved, Transient};
+use super::limits::Limits;
+use super::manifest::SavedKind;
+use super::renames::Renames;
+use crate::error::Error;
+use crate::pool::{Pool, PoolState};
+use crate::storage::{Component, IdMap, type_key};
+use crate::world::{ChangeRecord, Channel, Resource};
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use core::{any::type_name, fmt, marker::PhantomData};
+use serde::{Serialize, de::DeserializeOwned};
+
+/// Names the types of a game's state. One declaration covers saves, checkpoints, checksums, diffs
+/// and budgets.
+///
+/// Every type in the world must be declared, so nothing is left out by accident. Saves hold the
+/// names, so Rust types can move and be renamed. The order of declaration does not matter. A
+/// mistake in the declarations, such as a name used twice, is returned by every later call.
+///
+/// ```
+/// use serde::{Deserialize, Serialize};
+/// use slotworld::prelude::*;
+///
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Locked(Entity);
+///
+/// let schema = Schema::new().component::<Locked>("locked").resource::<u32>("score");
+/// let mut world = World::new();
+/// let target = world.spawn(());
+/// let missile = world.spawn((Locked(target),));
+///
+/// let mut later = World::new();
+/// schema.load(&mut later, &schema.save(&world)?)?;
+/// assert_eq!(later.get::<Locked>(missile).unwrap().0, target);
+/// assert_eq!(later.spawn(()), world.spawn(()));
+/// # Ok::<(), slotworld::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Schema {
+    /// In order of name.
+    pub(crate) entries: Vec<Entry>,
+    /// The position of an entry by its component's key, and by its cell's key.
+    pub(crate) positions: IdMap,
+    /// The cell keys of local resources.
+    pub(crate) locals: IdMap,
+    pub(crate) old_types: Renames,
+    pub(crate) old_pools: Renames,
+    pub(crate) limits: Limits,
+    mistake: Option<String>,
+}
+
+fn saved<C: 'static>() -> Option<Box<dyn CellOps>>
+where
+    Saved<C>: CellOps,
+{
+    Some(Box::new(Saved::<C>(PhantomData)))
+}
+
+impl Schema {
+    /// A schema with no types.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn refuse(mut self, mistake: String) -> Self {
+        self.mistake.get_or_insert(mistake);
+        self
+    }
+
+    fn declare(mut self, entry: Entry) -> Self {
+        let Entry { name, type_name, .. } = &entry;
+        if name.is_empty() || name.contains('@') {
+            return self.refuse(format!("the name `{name}` of `{type_name}` is empty or holds an `@`"));
+        }
+        if let Some(other) = self.entry(name).map(|other| other.type_name) {
+            return self.refuse(format!("the name `{name}` is used twice, for `{other}` and `{type_name}`"));
+        }
+        if entry.keys().any(|key| self.positions.get(key).or(self.locals.get(key)).is_some()) {
+            return self.refuse(format!("`{type_name}` is declared twice, the second time as `{name}`"));
+        }
+        let at = self.entries.partition_point(|other| other.name < *name);
+        self.entries.insert(at, entry);
+        for (at, entry) in self.entries.iter().enumerate().skip(at) {
+            entry.keys().for_each(|key| self.positions.set(key, at));
+        }
+        self
+    }
+
+    /// Declares a component type, with its tracked changes if there are any.
+    #[must_use]
+    pub fn component<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        let entry = Entry::new::<T>(name, SavedKind::Component, Content::Saved(Codec::of::<T>()));
+        self.declare(Entry { copy: Some(cloning::<T>()), cell: saved::<ChangeRecord<T>>(), ..entry })
+    }
+
+    /// Declares a resource type. Loading a save that lacks it removes it from the world.
+    #[must_use]
+    pub fn resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        let entry = Entry::new::<T>(name, SavedKind::Resource, Content::Saved(Codec::of::<T>()));
+        self.declare(Entry { cell: saved::<Resource<T>>(), ..entry })
+    }
+
+    /// Declares an event type.
+    #[must_use]
+    pub fn event<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        let entry = Entry::new::<T>(name, SavedKind::Event, Content::Saved(Codec::of::<T>()));
+        self.declare(Entry { cell: saved::<Channel<T>>(), ..entry })
+    }
+
+    /// Declares a resource of type [`Pool<T>`]. Insert the pool before a load, which fills it, or
+    /// empties it if the save lacks it. Its migrations convert a [`PoolState`].
+    #[must_use]
+    pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        let entry =
+            Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
+        self.declare(Entry { cell: saved::<Pool<T>>(), ..entry })
+    }
+
+    /// Declares a component whose value is not state, such as a cached transform. Which entities
+    /// have it is kept and checksummed. `make` gives each a new value in every load, merge,
+    /// capture and restore.
+    #[must_use]
+    pub fn transient_component<T: Component>(
+        self,
+        name: &str,
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        let make = Arc::new(make);
+        let entry = Entry::new::<T>(name, SavedKind::TransientComponent, Content::made_by(make.clone()));
+        self.declare(Entry { copy: Some(rebuilding(move || make())), ..entry })
+    }
+
+    /// Declares a resource whose value is not state, as in
+    /// [`transient_component`](Self::transient_component).
+    #[must_use]
+    pub fn transient_resource<T: Component>(
+        self,
+        name: &str,
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        let make = Arc::new(make);
+        let entry = Entry::new::<T>(name, SavedKind::TransientResource, Content::made_by(make.clone()));
+        self.declare(Entry { cell: Some(Box::new(Transient(move || make()))), ..entry })
+    }
+
+    /// Declares a resource that belongs to this machine, such as an audio device or a scratch
+    /// grid. Snapshots ignore it, and loads and restores leave it alone.
+    #[must_use]
+    pub fn local_resource<T: Component>(mut self) -> Self {
+        if self.positions.get(type_key::<Resource<T>>()).is_some() {
+            return self
+                .refuse(format!("`{}` is declared twice, the second time as local", type_name::<T>()));
+        }
+        self.locals.set(type_key::<Resource<T>>(), 0);
+        self
+    }
+
+    fn change(mut self, name: &str, change: impl FnOnce(&mut Entry) -> Result<(), &'static str>) -> Self {
+        let entry = self.entries.iter_mut().find(|entry| entry.name == name);
+        match entry.ok_or("must be declared before its version and migrations").and_then(change) {
+            Ok(()) => self,
+            Err(mistake) => self.refuse(format!("`{name}` {mistake}")),
+        }
+    }
+
+    /// Sets the version of a declared type. It is 1 at first. Raise it whenever the type's fields
+    /// or variants change, or their meaning does.
+    #[must_use]
+    pub fn version(self, name: &str, version: u32) -> Self {
+        self.change(name, |entry| {
+            entry.version = version;
+            if version == 0 { Err("cannot have version 0") } else { Ok(()) }
+        })
+    }
+
+    /// Says how a value saved at version `from` becomes one of version `from + 1`. Migrations
+    /// chain, so each old version needs only its one step.
+    ///
+    /// ```
+    /// # use serde::{Deserialize, Serialize};
+    /// # use slotworld::prelude::*;
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct HealthV1(u8);
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Health { now: u32, max: u32 }
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((HealthV1(7),));
+    /// let old_save = Schema::new().component::<HealthV1>("health").save(&world)?;
+    ///
+    /// let schema = Schema::new()
+    ///     .component::<Health>("health")
+    ///     .version("health", 2)
+    ///     .migration("health", 1, |old: HealthV1| Health { now: old.0.into(), max: 100 });
+    /// schema.load(&mut world, &old_save)?;
+    /// assert_eq!(world.get::<Health>(ship).unwrap().now, 7);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn migration<Old: Component + Serialize + DeserializeOwned, New: Component>(
+        self,
+        name: &str,
+        from: u32,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self {
+        let migration = Migration {
+            codec: Codec::of::<Old>(),
+            output: (type_key::<New>(), type_name::<New>()),
+            convert: Box::new(move |old| values(unpack::<Old>(old).into_iter().map(&convert).collect())),
+        };
+        self.change(name, |entry| match entry.migrations.insert(from, migration) {
+            Some(_) => Err("has two migrations from one version"),
+            None => Ok(()),
+        })
+    }
+
+    fn retire(mut self, list: fn(&mut Self) -> &mut Renames, old: &str, new: Option<&str>) -> Self {
+        match list(&mut self).add(old, new) {
+            true => self,
+            false => self.refuse(format!("`{old}` is renamed or dropped twice")),
+        }
+    }
+
+    /// Reads the type that old saves call `old` as the one now called `new`. Its versions go on
+    /// counting. An old name cannot be used again.
+    #[must_use]
+    pub fn renamed(self, old: &str, new: &str) -> Self {
+        self.retire(|schema| &mut schema.old_types, old, Some(new))
+    }
+
+    /// Ignores a type that old saves have. Their entities stay, without that component.
+    #[must_use]
+    pub fn dropped(self, old: &str) -> Self {
+        self.retire(|schema| &mut schema.old_types, old, None)
+    }
+
+    /// Reads the entity pool that old saves call `old` as the one now called `new`, also where a
+    /// value holds its [`PoolId`](crate::PoolId). An old name cannot be used again.
+    #[must_use]
+    pub fn renamed_pool(self, old: &str, new: &str) -> Self {
+        self.retire(|schema| &mut schema.old_pools, old, Some(new))
+    }
+
+    /// Ignores an entity pool that old saves have. Its members stay, outside any pool.
+    #[must_use]
+    pub fn dropped_pool(self, old: &str) -> Self {
+        self.retire(|schema| &mut schema.old_pools, old, None)
+    }
+
+    /// Sets how much a load or a merge accepts.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Checks the declarations. Every other method does this too.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidSchema`], with the name concerned.
+    pub fn validate(&self) -> Result<(), Error> {
+        let mistake = self.mistake.clone();
+        let mistake = mistake.or_else(|| self.old_types.reused(|old| self.entry(old).is_some()));
+        let mistake = mistake.or_else(|| self.old_pools.reused(|_| false));
+        match mistake.or_else(|| self.entries.iter().find_map(Entry::broken_chain)) {
+            Some(reason) => Err(Error::InvalidSchema { reason }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map()
+            .entries(self.entries.iter().map(|it| (&it.name, (it.kind, it.version, it.type_name))))
+            .finish()
+    }
+}

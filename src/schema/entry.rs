@@ -1,0 +1,137 @@
+//! One declared type: its name, version, codec and migrations.
+
+use super::codec::{Cause, Fault};
+use super::column::{Codec, CopyColumn, Values, values};
+use super::globals::CellOps;
+use super::manifest::SavedKind;
+use crate::error::Error;
+use crate::storage::{Cell, Component, type_key};
+use crate::world::World;
+use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
+use core::any::type_name;
+
+/// Where a type's values come from when a save is read.
+pub(crate) enum Content {
+    Saved(Codec),
+    /// Makes this many.
+    Made(Box<dyn Fn(usize) -> Values + Send + Sync>),
+}
+
+impl Content {
+    pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
+        Self::Made(Box::new(move |count| values((0..count).map(|_| make()).collect())))
+    }
+}
+
+/// The step from one version to the next.
+pub(crate) struct Migration {
+    pub(crate) codec: Codec,
+    /// The key and the name of the type that it gives.
+    pub(crate) output: (u64, &'static str),
+    pub(crate) convert: Box<dyn Fn(Values) -> Values + Send + Sync>,
+}
+
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) kind: SavedKind,
+    pub(crate) version: u32,
+    pub(crate) key: u64,
+    pub(crate) type_name: &'static str,
+    /// An empty store of the type.
+    pub(crate) model: Values,
+    pub(crate) content: Content,
+    /// By the version that they read.
+    pub(crate) migrations: BTreeMap<u32, Migration>,
+    /// For a component.
+    pub(crate) copy: Option<CopyColumn>,
+    /// For a resource, an event, or a component's change record.
+    pub(crate) cell: Option<Box<dyn CellOps>>,
+}
+
+impl Entry {
+    pub(crate) fn new<T: Component>(name: &str, kind: SavedKind, content: Content) -> Self {
+        let (name, key, type_name, model) =
+            (name.into(), type_key::<T>(), type_name::<T>(), values::<T>(Vec::new()));
+        Self {
+            name,
+            kind,
+            version: 1,
+            key,
+            type_name,
+            model,
+            content,
+            migrations: BTreeMap::new(),
+            copy: None,
+            cell: None,
+        }
+    }
+
+    /// The keys that a world knows it by.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
+        self.copy.as_ref().map(|_| self.key).into_iter().chain(self.cell.as_ref().map(|cell| cell.key()))
+    }
+
+    /// Its cell in a world, if that holds anything.
+    pub(crate) fn cell_in<'a>(&self, world: &'a World) -> Option<(&dyn CellOps, &'a dyn Cell)> {
+        let ops = self.cell.as_deref()?;
+        Some((ops, world.cells.by_key(ops.key()).filter(|cell| !cell.is_empty())?))
+    }
+
+    /// The id of its store, if it is a component of this table.
+    pub(crate) fn store_in(&self, world: &World, table: usize) -> Option<usize> {
+        let types = &world.storage.stores.types;
+        types.ids.get(self.key).filter(|&id| self.copy.is_some() && types.list[id].is_in(table))
+    }
+
+    /// The codec of the current version, unless the type is transient.
+    pub(crate) fn codec(&self) -> Option<&Codec> {
+        match &self.content {
+            Content::Saved(codec) => Some(codec),
+            Content::Made(_) => None,
+        }
+    }
+
+    /// The codec of a version from which migrations lead to the current one.
+    pub(crate) fn codec_at(&self, version: u32) -> Result<&Codec, Error> {
+        let steps = self.version.checked_sub(version).map(|steps| steps as usize);
+        let codec = self.migrations.get(&version).map(|migration| &migration.codec).or(self.codec());
+        codec
+            .filter(|_| steps == Some(self.migrations.range(version..).count()))
+            .ok_or_else(|| Error::Version { name: self.name.clone(), saved: version, current: self.version })
+    }
+
+    /// Describes a migration that does not fit the next one, or the declared type.
+    pub(crate) fn broken_chain(&self) -> Option<String> {
+        let Self { name, version, .. } = self;
+        self.migrations.iter().find_map(|(&from, Migration { output, .. })| {
+            if from >= *version {
+                return Some(format!(
+                    "`{name}` has a migration from version {from}, but is at version {version}"
+                ));
+            }
+            let next = if from + 1 == *version {
+                self.codec()
+            } else {
+                self.migrations.get(&(from + 1)).map(|it| &it.codec)
+            };
+            let wanted = next.filter(|next| next.key != output.0)?.type_name;
+            Some(format!(
+                "the migration of `{name}` from version {from} gives `{}`, not `{wanted}`",
+                output.1
+            ))
+        })
+    }
+
+    pub(crate) fn declared(&self) -> (&str, SavedKind, u32, &str) {
+        (&self.name, self.kind, self.version, self.codec().map_or("", |codec| &codec.shape))
+    }
+
+    pub(crate) fn error(&self, fault: Fault) -> Error {
+        match *fault.0 {
+            Cause::Limit(limit, max) => Error::LimitExceeded { limit, max },
+            Cause::Message(reason) => {
+                Error::Value { name: self.name.clone(), type_name: self.type_name, reason }
+            }
+        }
+    }
+}

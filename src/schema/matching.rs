@@ -1,0 +1,97 @@
+//! Matching a schema's entries with a world's types and a save's names.
+
+use super::codec::Fault;
+use super::column::Codec;
+use super::declarations::Schema;
+use super::entry::Entry;
+use super::manifest::Declared;
+use crate::error::Error;
+use crate::world::{PoolId, World};
+
+/// A type of a save, matched with the schema.
+#[derive(Clone, Copy)]
+pub(crate) struct Matched<'a> {
+    pub(crate) entry: &'a Entry,
+    pub(crate) version: u32,
+    /// How to read its bytes, unless its values are made afresh.
+    pub(crate) codec: Option<&'a Codec>,
+}
+
+impl Schema {
+    pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| &self.entries[at])
+    }
+
+    /// The entry of a component's key or a cell's key.
+    #[inline]
+    pub(crate) fn by_key(&self, key: u64) -> Option<&Entry> {
+        self.positions.get(key).map(|at| &self.entries[at])
+    }
+
+    /// The entry that a name from outside means among those that `fit`, or `None` if it was dropped.
+    pub(crate) fn lookup(&self, name: &str, fits: impl Fn(&Entry) -> bool) -> Result<Option<&Entry>, Error> {
+        let Some(current) = self.old_types.current(name)? else { return Ok(None) };
+        let found = self.entry(current).filter(|entry| fits(entry)).ok_or_else(|| {
+            let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
+            Error::UnknownName { name: name.into(), known: known.collect() }
+        });
+        found.map(Some)
+    }
+
+    /// Checks a save's declaration of a type against the schema's. `None` if it was dropped.
+    pub(crate) fn matching(&self, saved: &Declared) -> Result<Option<Matched<'_>>, Error> {
+        let Some(entry) = self.lookup(&saved.name, |entry| entry.kind.role() == saved.kind.role())? else {
+            return Ok(None);
+        };
+        let mut codec = None;
+        if entry.codec().is_some() {
+            if saved.kind != entry.kind {
+                return Err(
+                    entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
+                );
+            }
+            let current = &codec.insert(entry.codec_at(saved.version)?).shape;
+            if *current != saved.shape {
+                let (name, saved, current) = (entry.name.clone(), saved.shape.clone(), current.clone());
+                return Err(Error::ShapeChanged { name, saved, current });
+            }
+        }
+        Ok(Some(Matched { entry, version: saved.version, codec }))
+    }
+
+    /// The entry of one of a world's stores.
+    pub(crate) fn component_entry(&self, world: &World, store: usize) -> Result<&Entry, Error> {
+        let info = &world.storage.stores.types.list[store];
+        self.by_key(info.key).ok_or_else(|| {
+            let advice = match info.name.starts_with('(') {
+                true => {
+                    "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
+                }
+                false => {
+                    "declare it with `component` or `transient_component`, even if no entity has it any more"
+                }
+            };
+            Error::NotInSchema { type_name: info.name, advice }
+        })
+    }
+
+    /// Fails if the world holds a resource, an event or a change record that is not declared.
+    pub(crate) fn check_cells(&self, world: &World) -> Result<(), Error> {
+        self.validate()?;
+        if let Some(reason) = self.old_pools.reused(|old| world.pools.find(PoolId::new(old)).is_some()) {
+            return Err(Error::InvalidSchema { reason });
+        }
+        let declared = |key| self.positions.get(key).or(self.locals.get(key)).is_some();
+        match world.cells.iter().find(|(key, cell)| !declared(*key) && !cell.is_empty()) {
+            Some((_, cell)) => Err(Error::NotInSchema { type_name: cell.type_name(), advice: cell.advice() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if any of the world's state is not declared. An empty table with a rank is state.
+    pub(crate) fn check(&self, world: &World) -> Result<(), Error> {
+        self.check_cells(world)?;
+        let mut stores = world.storage.tables.ranked().iter().flat_map(|table| &table.stores);
+        stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
+    }
+}

@@ -1,0 +1,22 @@
+//! The schema: the names, versions, shapes and codecs of a game's types.
+
+pub(crate) mod codec;
+mod column;
+mod declarations;
+mod entry;
+mod globals;
+mod limits;
+mod manifest;
+mod matching;
+mod renames;
+mod shape;
+
+pub(crate) use column::{Codec, Values};
+pub use declarations::Schema;
+pub(crate) use entry::{Content, Entry};
+pub(crate) use globals::CellOps;
+pub use limits::Limits;
+pub(crate) use limits::within;
+pub use manifest::SavedKind;
+pub(crate) use manifest::{Declared, Head};
+pub(crate) use matching::Matched;
