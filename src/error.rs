@@ -189,7 +189,7 @@ pub enum Error {
         /// The frame asked for.
         frame: u64,
     },
-    /// Reading or writing failed.
+    /// ValueReader or writing failed.
     #[cfg(feature = "std")]
     #[non_exhaustive]
     Io {

@@ -72,7 +72,7 @@ impl Schema {
     /// [`Error::NotInSchema`].
     #[inline]
     pub fn budget(&self, world: &World, headroom: f64) -> Result<Budget, Error> {
-        self.check_cells(world)?;
+        self.check_globals(world)?;
         let padded = |peak: usize| (peak as u64).saturating_add((peak as f64 * headroom + 0.999) as u64);
         let mut budget = Budget {
             hierarchy: world.hierarchy.in_use(),
@@ -90,19 +90,22 @@ impl Schema {
                 rows: padded(table.peak),
             });
         }
-        for (key, cell) in world.cells.iter() {
+        for (key, global) in world.globals.iter() {
             match self.by_key(key) {
-                Some(Entry { name, cell: Some(ops), .. }) => {
-                    budget.values.extend(ops.peak(cell).map(|peak| (name.clone(), padded(peak))));
+                Some(Entry { name, global: Some(ops), .. }) => {
+                    budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
                 }
-                _ if cell.fill().is_some_and(|fill| fill.peak > 0) => {
-                    return Err(Error::NotInSchema { type_name: cell.type_name(), advice: cell.advice() });
+                _ if global.usage().is_some_and(|usage| usage.peak > 0) => {
+                    return Err(Error::NotInSchema {
+                        type_name: global.type_name(),
+                        advice: global.advice(),
+                    });
                 }
                 _ => {}
             }
         }
         for pool in &world.pools.list {
-            budget.pools.insert(pool.name.clone(), padded(pool.gauge.usage.peak));
+            budget.pools.insert(pool.name.clone(), padded(pool.limiter.usage.peak));
         }
         for queue in world.queues.list.iter().flatten() {
             let mut values = BTreeMap::new();
@@ -152,8 +155,8 @@ impl Schema {
             world.lifetimes.reserve(if budget.lifetimes { slots } else { 0 })
         })?;
         for (name, &items) in &budget.values {
-            if let Some(Entry { cell: Some(ops), .. }) = self.lookup(name, |entry| !is_component(entry))? {
-                ops.reserve(&mut world.cells, items)?;
+            if let Some(Entry { global: Some(ops), .. }) = self.lookup(name, |entry| !is_component(entry))? {
+                ops.reserve(&mut world.globals, items)?;
             }
         }
         for (name, &members) in &budget.pools {

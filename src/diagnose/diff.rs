@@ -72,10 +72,10 @@ impl Entry {
         Ok(true)
     }
 
-    fn cell_bytes(&self, world: &World) -> Result<Option<Vec<u8>>, Error> {
-        let Some((ops, cell)) = self.cell_in(world) else { return Ok(None) };
+    fn global_bytes(&self, world: &World) -> Result<Option<Vec<u8>>, Error> {
+        let Some((ops, global)) = self.global_in(world) else { return Ok(None) };
         let mut bytes = Vec::new();
-        ops.encode(cell, &mut bytes).map_err(|fault| self.error(fault))?;
+        ops.encode(global, &mut bytes).map_err(|fault| self.error(fault))?;
         Ok(Some(bytes))
     }
 }
@@ -109,7 +109,7 @@ impl Schema {
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
 
         for entry in &self.entries {
-            if entry.cell_bytes(first)? != entry.cell_bytes(second)? {
+            if entry.global_bytes(first)? != entry.global_bytes(second)? {
                 found.push(match entry.kind.role() {
                     SavedKind::Component => Difference::Changes(entry.name.clone()),
                     SavedKind::Event => Difference::Events(entry.name.clone()),

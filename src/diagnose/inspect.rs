@@ -1,7 +1,7 @@
 //! Describing a save without the game's types.
 
 use crate::error::Error;
-use crate::save::{Census, Document, FORMAT};
+use crate::save::{Document, FORMAT, SavedEntities};
 use crate::schema::{Limits, SavedKind};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
@@ -74,7 +74,7 @@ pub struct SavedType {
 #[inline]
 pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
     let document = Document::parse(bytes, &Limits::default())?;
-    let entities = Census::take(&document)?.count;
+    let entities = SavedEntities::validate(&document)?.count;
     let types = document.types.into_iter().map(|it| SavedType {
         name: it.name,
         kind: it.kind,
@@ -90,12 +90,12 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
             types[column.declared].bytes += column.bytes.len();
         }
     }
-    for (head, cell) in &document.cells {
-        let saved = &mut types[cell.declared];
-        saved.count += if saved.kind == SavedKind::Component { 0 } else { head.count() };
-        saved.bytes += cell.bytes.len();
+    for (header, global) in &document.globals {
+        let saved = &mut types[global.declared];
+        saved.count += if saved.kind == SavedKind::Component { 0 } else { header.count() };
+        saved.bytes += global.bytes.len();
     }
-    let pools = document.relations.pools.into_iter();
+    let pools = document.attached.pools.into_iter();
     Ok(SaveInfo {
         format_version: FORMAT,
         bytes: bytes.len(),

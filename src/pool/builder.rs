@@ -2,7 +2,7 @@
 
 use super::hooks::Hooks;
 use super::objects::Pool;
-use super::policy::{Gauge, Overflow};
+use super::policy::{Limiter, Overflow};
 use crate::error::Error;
 use alloc::boxed::Box;
 use core::fmt;
@@ -56,8 +56,8 @@ impl<T> PoolBuilder<T> {
         self
     }
 
-    pub(super) fn gauge(&self) -> Result<Gauge, Error> {
-        Gauge::new(self.hooks.limit, self.overflow, self.hooks.importance.is_some())
+    pub(super) fn limiter(&self) -> Result<Limiter, Error> {
+        Limiter::new(self.hooks.limit, self.overflow, self.hooks.importance.is_some())
     }
 
     /// Makes the pool and its objects. A limit of zero is allowed.
@@ -67,7 +67,7 @@ impl<T> PoolBuilder<T> {
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory, and [`Error::InvalidPool`] if
     /// the settings contradict each other.
     pub fn build(self) -> Result<Pool<T>, Error> {
-        let mut pool = Pool::empty(self.gauge()?, self.hooks.into());
+        let mut pool = Pool::empty(self.limiter()?, self.hooks.into());
         pool.set_limit(pool.hooks.limit)?;
         Ok(pool)
     }

@@ -13,7 +13,7 @@ mod shared;
 pub use builder::PoolBuilder;
 pub use objects::Pool;
 pub use policy::{Acquired, Overflow, PoolUsage, Refused};
-pub(crate) use policy::{Gauge, Room, least_important};
+pub(crate) use policy::{Admission, Limiter, least_important};
 #[cfg(feature = "serde")]
 pub use saved::PoolState;
 #[cfg(feature = "std")]

@@ -1,7 +1,7 @@
 //! [`Pool`]: acquiring, releasing and resizing.
 
 use super::hooks::Hooks;
-use super::policy::{Acquired, Gauge, PoolUsage, Refused, Room, least_important};
+use super::policy::{Acquired, Admission, Limiter, PoolUsage, Refused, least_important};
 use crate::arena::Rows;
 use crate::error::{Error, checked_reserve};
 use crate::handle::{Handle, Links, List};
@@ -36,7 +36,7 @@ pub struct Pool<T> {
     /// The live objects, one per row, and then the dormant ones.
     pub(super) objects: Vec<T>,
     pub(super) ages: Ages,
-    pub(super) gauge: Gauge,
+    pub(super) limiter: Limiter,
     pub(super) hooks: Arc<Hooks<T>>,
 }
 
@@ -69,9 +69,9 @@ impl Ages {
 }
 
 impl<T> Pool<T> {
-    pub(super) fn empty(gauge: Gauge, hooks: Arc<Hooks<T>>) -> Self {
-        let ages = Ages { kept: gauge.overflow.evicts(), ..Ages::default() };
-        Self { rows: Rows::new(), objects: Vec::new(), ages, gauge, hooks }
+    pub(super) fn empty(limiter: Limiter, hooks: Arc<Hooks<T>>) -> Self {
+        let ages = Ages { kept: limiter.overflow.evicts(), ..Ages::default() };
+        Self { rows: Rows::new(), objects: Vec::new(), ages, limiter, hooks }
     }
 
     /// Hands out an object as `reset` left it.
@@ -92,9 +92,9 @@ impl<T> Pool<T> {
     /// [`Error::PoolFull`] if the policy makes no room.
     #[inline]
     pub fn acquire_with(&mut self, init: impl FnOnce(&mut T)) -> Result<Acquired<Handle<T>>, Error> {
-        let room = self.gauge.room();
-        if room != Room::Free || self.dormant() == 0 || self.hooks.validates() {
-            return self.acquire_slowly(init, room);
+        let admission = self.limiter.admission();
+        if admission != Admission::Free || self.dormant() == 0 || self.hooks.validates() {
+            return self.acquire_slowly(init, admission);
         }
         self.on_first_dormant(|_, object| init(object));
         Ok(Acquired { handle: self.enter(), evicted: None })
@@ -105,15 +105,15 @@ impl<T> Pool<T> {
     fn acquire_slowly(
         &mut self,
         init: impl FnOnce(&mut T),
-        room: Room,
+        admission: Admission,
     ) -> Result<Acquired<Handle<T>>, Error> {
-        if room == Room::None {
-            return Err(self.gauge.refuse(()).error);
+        if admission == Admission::Refused {
+            return Err(self.limiter.refuse(()).error);
         }
         let dormant = (self.dormant() > 0).then(|| self.objects.swap_remove(self.len()));
         let mut object = self.hooks.wake(dormant);
         init(&mut object);
-        self.admit(object, room).map_err(|Refused { value, error }| {
+        self.admit(object, admission).map_err(|Refused { value, error }| {
             self.add_first_dormant(value);
             self.on_first_dormant(|hooks, object| (hooks.reset)(object));
             error
@@ -127,18 +127,18 @@ impl<T> Pool<T> {
     ///
     /// If the pool is full and its policy makes no room. The error holds the value.
     pub fn insert(&mut self, value: T) -> Result<Acquired<Handle<T>>, Refused<T>> {
-        let room = self.gauge.room();
-        let acquired = self.admit(value, room)?;
+        let admission = self.limiter.admission();
+        let acquired = self.admit(value, admission)?;
         self.destroy_dormant(self.dormant().saturating_sub(1));
         Ok(acquired)
     }
 
-    fn admit(&mut self, object: T, room: Room) -> Result<Acquired<Handle<T>>, Refused<T>> {
+    fn admit(&mut self, object: T, admission: Admission) -> Result<Acquired<Handle<T>>, Refused<T>> {
         let mut evicted = None;
-        if room != Room::Free {
-            evicted = self.evict_for(&object, room);
+        if admission != Admission::Free {
+            evicted = self.evict_for(&object, admission);
             if evicted.is_none() {
-                return Err(self.gauge.refuse(object));
+                return Err(self.limiter.refuse(object));
             }
         }
         self.add_first_dormant(object);
@@ -171,20 +171,20 @@ impl<T> Pool<T> {
     fn enter(&mut self) -> Handle<T> {
         let handle = self.rows.push();
         self.ages.add(handle);
-        self.gauge.set_live(self.len());
+        self.limiter.set_live(self.len());
         handle
     }
 
-    fn evict_for(&mut self, newcomer: &T, room: Room) -> Option<Handle<T>> {
-        let victim = match (room, &self.hooks.importance) {
-            (Room::ReplaceOldest, _) => self.ages.iter().next(),
-            (Room::ReplaceLeast, Some(importance)) => {
+    fn evict_for(&mut self, newcomer: &T, admission: Admission) -> Option<Handle<T>> {
+        let victim = match (admission, &self.hooks.importance) {
+            (Admission::ReplaceOldest, _) => self.ages.iter().next(),
+            (Admission::ReplaceLeast, Some(importance)) => {
                 let members = self.ages.iter().map(|handle| (handle, importance(&self[handle])));
                 least_important(members, importance(newcomer))
             }
             _ => None,
         }?;
-        self.gauge.usage.evictions += 1;
+        self.limiter.usage.evictions += 1;
         self.release(victim);
         Some(victim)
     }
@@ -196,7 +196,7 @@ impl<T> Pool<T> {
         let last = self.len();
         self.objects.swap(row, last);
         self.ages.remove(handle);
-        self.gauge.usage.live = last;
+        self.limiter.usage.live = last;
         self.on_first_dormant(|hooks, object| (hooks.reset)(object));
         true
     }
@@ -225,7 +225,7 @@ impl<T> Pool<T> {
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
     pub fn set_limit(&mut self, limit: usize) -> Result<(), Error> {
         self.try_reserve(limit.saturating_sub(self.len()))?;
-        self.gauge.usage.limit = limit;
+        self.limiter.usage.limit = limit;
         self.trim();
         Ok(())
     }
@@ -256,7 +256,7 @@ impl<T> Pool<T> {
 
     /// Destroys the dormant objects that the limit has no use for.
     fn trim(&mut self) {
-        self.destroy_dormant(self.gauge.usage.limit.saturating_sub(self.len()) + self.spare());
+        self.destroy_dormant(self.limiter.usage.limit.saturating_sub(self.len()) + self.spare());
     }
 
     pub(super) fn destroy_dormant(&mut self, keep: usize) {
@@ -279,12 +279,12 @@ impl<T> Pool<T> {
     /// The pool's figures.
     #[must_use]
     pub fn usage(&self) -> PoolUsage {
-        self.gauge.usage
+        self.limiter.usage
     }
 
     /// Starts the peak and the counters afresh.
     pub fn reset_usage(&mut self) {
-        self.gauge.reset_usage();
+        self.limiter.reset_usage();
     }
 
     /// Checks the pool's internal rules, for tests and fuzzers.
@@ -294,7 +294,7 @@ impl<T> Pool<T> {
     /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.rows.check_invariants(self.as_slice().len())?;
-        Error::unless(self.gauge.usage.live == self.len(), "a pool counts its live objects")?;
+        Error::unless(self.limiter.usage.live == self.len(), "a pool counts its live objects")?;
         let aged = self.ages.links.checked_len(self.ages.list, |key| self.contains(Handle::new(key)));
         Error::unless(aged == Some(self.len() * self.spare()), "each live object has one age")
     }
@@ -303,7 +303,7 @@ impl<T> Pool<T> {
 impl<T: Clone> Clone for Pool<T> {
     /// Copies the live objects and shares the hooks. The clone makes dormant objects on demand.
     fn clone(&self) -> Self {
-        let mut clone = Self::empty(self.gauge, self.hooks.clone());
+        let mut clone = Self::empty(self.limiter, self.hooks.clone());
         clone.objects.reserve_exact(self.objects.capacity());
         expect_room(
             clone
@@ -323,7 +323,7 @@ impl<T: Clone> Clone for Pool<T> {
         }
         let mut pool = Finally::new(&mut *self, |pool| {
             pool.rows.drain();
-            (pool.ages.list, pool.gauge.usage.live) = (List::default(), 0);
+            (pool.ages.list, pool.limiter.usage.live) = (List::default(), 0);
             pool.objects.clear();
         });
         let (reused, new) = source.as_slice().split_at(source.len().min(pool.objects.len()));
@@ -333,8 +333,9 @@ impl<T: Clone> Clone for Pool<T> {
         self.rows.copy_from(&source.rows);
         self.ages.links.copy_from(&source.ages.links);
         (self.ages.kept, self.ages.list) = (source.ages.kept, source.ages.list);
-        (self.gauge.overflow, self.gauge.usage.limit) = (source.gauge.overflow, source.gauge.usage.limit);
-        self.gauge.set_live(source.len());
+        (self.limiter.overflow, self.limiter.usage.limit) =
+            (source.limiter.overflow, source.limiter.usage.limit);
+        self.limiter.set_live(source.len());
         self.hooks.clone_from(&source.hooks);
     }
 }
@@ -350,7 +351,7 @@ impl<T> Drop for Pool<T> {
 impl<T: fmt::Debug> fmt::Debug for Pool<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut pool = f.debug_struct("Pool");
-        pool.field("overflow", &self.gauge.overflow)
+        pool.field("overflow", &self.limiter.overflow)
             .field("usage", &self.usage())
             .field("live", &self.as_slice())
             .finish()

@@ -96,23 +96,23 @@ impl<T> From<Refused<T>> for Error {
     }
 }
 
-/// How a newcomer can get in.
+/// What a pool's policy decides about a newcomer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Room {
+pub(crate) enum Admission {
     Free,
     ReplaceOldest,
     ReplaceLeast,
-    None,
+    Refused,
 }
 
-/// A pool's policy with its figures.
+/// Holds a pool to its limit: its overflow policy, and the figures that the policy goes by.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Gauge {
+pub(crate) struct Limiter {
     pub(crate) overflow: Overflow,
     pub(crate) usage: PoolUsage,
 }
 
-impl Gauge {
+impl Limiter {
     pub(crate) fn new(limit: usize, overflow: Overflow, has_importance: bool) -> Result<Self, Error> {
         checked_reserve(limit as u64, |_| Ok(()))?;
         let reason = match overflow {
@@ -127,25 +127,25 @@ impl Gauge {
 
     /// Applies the policy, as far as it can without seeing the members.
     #[inline]
-    pub(crate) fn room(&mut self) -> Room {
-        if self.usage.live < self.usage.limit { Room::Free } else { self.room_when_full() }
+    pub(crate) fn admission(&mut self) -> Admission {
+        if self.usage.live < self.usage.limit { Admission::Free } else { self.admission_when_full() }
     }
 
-    fn room_when_full(&mut self) -> Room {
+    fn admission_when_full(&mut self) -> Admission {
         let PoolUsage { live, limit, .. } = self.usage;
         let max = match self.overflow {
             Overflow::Grow => MAX_RESERVE,
             Overflow::GrowTo(max) => max.min(MAX_RESERVE),
-            Overflow::EvictOldest if limit > 0 => return Room::ReplaceOldest,
-            Overflow::EvictLeastImportant if limit > 0 => return Room::ReplaceLeast,
+            Overflow::EvictOldest if limit > 0 => return Admission::ReplaceOldest,
+            Overflow::EvictLeastImportant if limit > 0 => return Admission::ReplaceLeast,
             _ => 0,
         };
         if live >= max {
-            return Room::None;
+            return Admission::Refused;
         }
         self.usage.limit = (live * 2).clamp(1, max);
         self.usage.growths += 1;
-        Room::Free
+        Admission::Free
     }
 
     #[inline]

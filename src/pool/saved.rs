@@ -97,7 +97,7 @@ impl<T> Pool<T> {
         for &handle in if ages.is_empty() { rows.handles() } else { &ages } {
             self.ages.add(handle);
         }
-        self.gauge.usage.limit = limit as usize;
-        self.gauge.set_live(self.len());
+        self.limiter.usage.limit = limit as usize;
+        self.limiter.set_live(self.len());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::builder::PoolBuilder;
 use super::hooks::Hooks;
-use super::policy::{Gauge, PoolUsage, Room};
+use super::policy::{Admission, Limiter, PoolUsage};
 use crate::error::{Error, checked_reserve};
 use crate::support::unwind::Finally;
 use std::ops::{Deref, DerefMut};
@@ -35,7 +35,7 @@ struct Shared<T> {
 
 struct State<T> {
     dormant: Vec<T>,
-    gauge: Gauge,
+    limiter: Limiter,
 }
 
 impl<T> PoolBuilder<T> {
@@ -49,7 +49,7 @@ impl<T> PoolBuilder<T> {
         if self.overflow.evicts() {
             return Err(Error::InvalidPool { reason: "a shared pool cannot evict; refuse or grow".into() });
         }
-        let state = Mutex::new(State { dormant: Vec::new(), gauge: self.gauge()? });
+        let state = Mutex::new(State { dormant: Vec::new(), limiter: self.limiter()? });
         let pool = SharedPool(Arc::new(Shared { state, hooks: self.hooks }));
         pool.set_limit(pool.0.hooks.limit)?;
         Ok(pool)
@@ -68,11 +68,11 @@ impl<T> SharedPool<T> {
     /// [`Error::PoolFull`] if the pool is exhausted.
     pub fn acquire(&self) -> Result<Lease<T>, Error> {
         let dormant = {
-            let State { dormant, gauge } = &mut *self.state();
-            if gauge.room() != Room::Free {
-                return Err(gauge.refuse(()).error);
+            let State { dormant, limiter } = &mut *self.state();
+            if limiter.admission() != Admission::Free {
+                return Err(limiter.refuse(()).error);
             }
-            gauge.set_live(gauge.usage.live + 1);
+            limiter.set_live(limiter.usage.live + 1);
             dormant.pop()
         };
         // The lease comes first, so that it gives the place back if a hook panics.
@@ -88,10 +88,10 @@ impl<T> SharedPool<T> {
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
     pub fn set_limit(&self, limit: usize) -> Result<(), Error> {
         let (surplus, missing) = {
-            let State { dormant, gauge } = &mut *self.state();
+            let State { dormant, limiter } = &mut *self.state();
             checked_reserve(limit as u64, |limit| dormant.try_reserve(limit.saturating_sub(dormant.len())))?;
-            gauge.usage.limit = limit;
-            let wanted = limit.saturating_sub(gauge.usage.live);
+            limiter.usage.limit = limit;
+            let wanted = limit.saturating_sub(limiter.usage.live);
             (dormant.drain(wanted.min(dormant.len())..).collect::<Vec<T>>(), wanted - dormant.len())
         };
         surplus.into_iter().for_each(|object| self.0.hooks.destroy(object));
@@ -105,20 +105,20 @@ impl<T> SharedPool<T> {
     /// The pool's figures.
     #[must_use]
     pub fn usage(&self) -> PoolUsage {
-        self.state().gauge.usage
+        self.state().limiter.usage
     }
 
     /// Starts the peak and the counters afresh.
     pub fn reset_usage(&self) {
-        self.state().gauge.reset_usage();
+        self.state().limiter.reset_usage();
     }
 
     /// Frees a lease's place, and keeps its object if the limit has a use for it.
     fn take_back(&self, object: Option<T>) {
         let mut state = self.state();
-        state.gauge.usage.live -= 1;
+        state.limiter.usage.live -= 1;
         if let Some(object) = object {
-            if state.gauge.usage.live + state.dormant.len() < state.gauge.usage.limit {
+            if state.limiter.usage.live + state.dormant.len() < state.limiter.usage.limit {
                 state.dormant.push(object);
             } else {
                 drop(state);

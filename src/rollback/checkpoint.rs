@@ -112,7 +112,7 @@ impl Schema {
     pub fn restore(&self, world: &mut World, checkpoint: &Checkpoint) -> Result<(), Error> {
         let past = checkpoint.world()?;
         self.check(past)?;
-        self.check_cells(world)?;
+        self.check_globals(world)?;
         if let Some(pool) = past.pools.list.iter().find(|pool| world.pools.find(pool.id).is_none()) {
             return Err(Error::UnknownPool { pool: pool.name.clone() });
         }
@@ -127,15 +127,15 @@ impl Schema {
         to.hierarchy.copy_from(&from.hierarchy);
         to.lifetimes.copy_from(&from.lifetimes);
         to.pools.copy_from(&from.pools);
-        let ops = |key| self.by_key(key).and_then(|entry| entry.cell.as_ref());
-        for (key, cell) in to.cells.iter_mut() {
-            if self.locals.get(key).is_none() && from.cells.by_key(key).is_none() {
-                cell.clear();
+        let ops = |key| self.by_key(key).and_then(|entry| entry.global.as_ref());
+        for (key, global) in to.globals.iter_mut() {
+            if self.locals.get(key).is_none() && from.globals.by_key(key).is_none() {
+                global.clear();
             }
         }
-        for (key, cell) in from.cells.iter() {
+        for (key, global) in from.globals.iter() {
             if let Some(ops) = ops(key) {
-                ops.copy(cell, &mut to.cells);
+                ops.copy(global, &mut to.globals);
             }
         }
     }

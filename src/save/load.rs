@@ -1,7 +1,7 @@
 //! Replacing a world's state with a save's.
 
-use super::format::{Census, Document, PoolDoc, Relations};
-use super::values::Reading;
+use super::format::{AttachedDoc, Document, PoolDoc, SavedEntities};
+use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::{Entity, Place};
 use crate::schema::Schema;
@@ -9,25 +9,25 @@ use crate::support::reserve::expect_room;
 use crate::world::{Timeline, World};
 
 impl World {
-    /// Adds a save's relations, whose entities `map` finds in this world.
-    pub(crate) fn relate(
+    /// Adds a save's attached, whose entities `map` finds in this world.
+    pub(crate) fn attach_saved(
         &mut self,
-        relations: &Relations,
+        attached: &AttachedDoc,
         pools: &[(usize, &PoolDoc)],
         map: impl Fn(Entity) -> Entity,
     ) {
-        if !relations.links.is_empty() {
+        if !attached.links.is_empty() {
             self.reserve_hierarchy();
         }
-        if !relations.lifetimes.is_empty() {
+        if !attached.lifetimes.is_empty() {
             self.reserve_lifetimes();
         }
         expect_room(self.fit_slot_arrays());
         for &(at, pool) in pools {
             pool.members.iter().for_each(|&member| self.pools.join(at, map(member)));
         }
-        relations.links.iter().for_each(|&(parent, child)| self.hierarchy.attach(map(child), map(parent)));
-        relations.lifetimes.iter().for_each(|&(entity, ticks)| self.lifetimes.set(map(entity), ticks));
+        attached.links.iter().for_each(|&(parent, child)| self.hierarchy.attach(map(child), map(parent)));
+        attached.lifetimes.iter().for_each(|&(entity, ticks)| self.lifetimes.set(map(entity), ticks));
     }
 }
 
@@ -50,25 +50,25 @@ impl Schema {
     /// If a user's code does. A panic in `Deserialize` or a migration leaves the world unchanged;
     /// one in `Drop` or a pool's hook leaves it sound, with no entities.
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<(), Error> {
-        self.check_cells(world)?;
+        self.check_globals(world)?;
         let mut document = Document::parse(bytes, &self.limits)?;
         let ticks = document.world.as_ref().ok_or(Error::NotAWorld)?.ticks;
-        let slots = Census::take(&document)?.into_slots().ok_or(Error::NotAWorld)?;
-        let relations = core::mem::take(&mut document.relations);
-        let pools = self.match_pools(world, &relations.pools)?;
-        let mut reading = Reading::new(self, &document);
-        let (columns, cells) = (reading.tables(&document)?, reading.cells(&document)?);
-        if let Some(cell) = cells.iter().find(|cell| !cell.ops.accepts(&world.cells)) {
-            return Err(Error::UnknownPool { pool: cell.name.into() });
+        let slots = SavedEntities::validate(&document)?.into_slots().ok_or(Error::NotAWorld)?;
+        let attached = core::mem::take(&mut document.attached);
+        let pools = self.match_pools(world, &attached.pools)?;
+        let mut reader = ValueReader::new(self, &document);
+        let (columns, globals) = (reader.tables(&document)?, reader.globals(&document)?);
+        if let Some(global) = globals.iter().find(|global| !global.ops.accepts(&world.globals)) {
+            return Err(Error::UnknownPool { pool: global.name.into() });
         }
 
         world.replace_state(|world| {
             world.timeline.branch(&Timeline::default(), core::iter::empty());
             world.unlink_all();
             world.storage.empty_tables(0);
-            for (key, cell) in world.cells.iter_mut() {
-                if let Some(ops) = self.by_key(key).and_then(|entry| entry.cell.as_ref()) {
-                    ops.vacate(cell);
+            for (key, global) in world.globals.iter_mut() {
+                if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_ref()) {
+                    ops.vacate(global);
                 }
             }
 
@@ -93,11 +93,11 @@ impl Schema {
 
             world.ticks = ticks;
             for &(at, pool) in &pools {
-                world.pools.list[at].gauge.usage.limit = pool.limit;
+                world.pools.list[at].limiter.usage.limit = pool.limit;
             }
-            world.relate(&relations, &pools, |entity| entity);
-            for cell in cells {
-                cell.ops.install(cell.head, cell.values, &mut world.cells);
+            world.attach_saved(&attached, &pools, |entity| entity);
+            for global in globals {
+                global.ops.install(global.header, global.values, &mut world.globals);
             }
             world.pools.list.iter_mut().for_each(|pool| pool.restock());
         });

@@ -1,7 +1,7 @@
 //! Adding a save's entities to a live world.
 
-use super::format::{Census, Document};
-use super::values::Reading;
+use super::format::{Document, SavedEntities};
+use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::{Entity, Key, Place};
 use crate::schema::Schema;
@@ -64,22 +64,22 @@ impl Schema {
     pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
-        let census = Census::take(&document)?;
-        let saved_pools = document.relations.pools.iter().filter(|pool| !pool.members.is_empty());
+        let saved_entities = SavedEntities::validate(&document)?;
+        let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let pools = self.match_pools(world, saved_pools)?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots.upcoming().map(Entity);
-        let new: Vec<Entity> = upcoming.by_ref().take(census.count).collect();
+        let new: Vec<Entity> = upcoming.by_ref().take(saved_entities.count).collect();
         let mut dead = BTreeMap::new();
-        let mut remap = |saved: Entity| match census.number(saved) {
+        let mut remap = |saved: Entity| match saved_entities.number(saved) {
             Some(number) => new[number],
             None if saved == Entity::DANGLING => saved,
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
-        let mut reading = Reading::new(self, &document);
-        reading.remap = Some(&mut remap);
-        let columns = reading.tables(&document)?;
+        let mut reader = ValueReader::new(self, &document);
+        reader.remap = Some(&mut remap);
+        let columns = reader.tables(&document)?;
         drop(upcoming);
 
         let storage = &mut world.storage;
@@ -101,7 +101,9 @@ impl Schema {
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
         let mut map = EntityMap(saved.zip(new).collect());
         map.0.sort_unstable();
-        world.relate(&document.relations, &pools, |saved| map.get(saved).expect("the census checked it"));
+        world.attach_saved(&document.attached, &pools, |saved| {
+            map.get(saved).expect("validation found it alive")
+        });
         Ok(map)
     }
 }

@@ -2,13 +2,13 @@
 //!
 //! ```text
 //!          save                   parse                 decode             install or merge
-//! World ---------> bytes ------------------> Document -----------> Image -------------------> World
+//! World ---------> bytes ------------------> Document -----------> values ------------------> World
 //!                    ^                        |    ^
 //!                    +--------- write --------+    +----- text form
 //! ```
 //!
-//! A `Document` is a file's structure, with the game's values still as bytes. An `Image` is that
-//! checked, decoded and migrated. Everything that can fail comes before a world is touched.
+//! A `Document` is a file's structure, with the game's values still as bytes. It is validated, and its
+//! values are decoded and migrated. Everything that can fail comes before a world is touched.
 //!
 //! The large functions for text are `#[inline]`, so that only the games that call them compile them.
 
@@ -22,5 +22,5 @@ mod text;
 mod values;
 mod whole;
 
-pub(crate) use format::{Census, Document, FORMAT};
+pub(crate) use format::{Document, FORMAT, SavedEntities};
 pub use merge::EntityMap;

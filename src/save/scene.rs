@@ -67,22 +67,22 @@ impl Schema {
             });
         }
 
-        let relations = &mut document.relations;
+        let attached = &mut document.attached;
         for pool in &world.pools.list {
             let members: Vec<Entity> =
                 world.pools.members(pool).filter(|member| chosen.contains(member)).collect();
             if !members.is_empty() {
-                relations.pools.push(PoolDoc {
+                attached.pools.push(PoolDoc {
                     name: pool.name.clone(),
-                    limit: pool.gauge.usage.limit,
+                    limit: pool.limiter.usage.limit,
                     members,
                 });
             }
         }
         for &entity in &chosen {
             let children = world.hierarchy.children(entity).filter(|child| chosen.contains(child));
-            relations.links.extend(children.map(|child| (entity, child)));
-            relations.lifetimes.extend(world.lifetime(entity).map(|ticks| (entity, ticks)));
+            attached.links.extend(children.map(|child| (entity, child)));
+            attached.lifetimes.extend(world.lifetime(entity).map(|ticks| (entity, ticks)));
         }
         let bytes = document.to_bytes();
         self.prove(&bytes).map(|()| bytes)

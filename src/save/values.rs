@@ -3,12 +3,12 @@
 use super::format::{Document, Encoded, PoolDoc};
 use crate::error::Error;
 use crate::schema::codec::{Allowance, Decoder, Fault, Remap};
-use crate::schema::{CellOps, Content, Declared, Entry, Head, Matched, Schema, Values};
+use crate::schema::{Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Schema, Values};
 use crate::world::{PoolId, World};
 use alloc::{collections::BTreeSet, vec::Vec};
 
 /// Reads the values of one document.
-pub(crate) struct Reading<'s, 'a> {
+pub(crate) struct ValueReader<'s, 'a> {
     schema: &'s Schema,
     types: &'a [Declared],
     allowance: Allowance,
@@ -18,14 +18,14 @@ pub(crate) struct Reading<'s, 'a> {
     proves: bool,
 }
 
-pub(crate) struct CellImage<'s> {
+pub(crate) struct DecodedGlobal<'s> {
     pub(crate) name: &'s str,
-    pub(crate) ops: &'s dyn CellOps,
-    pub(crate) head: Head,
+    pub(crate) ops: &'s dyn GlobalOps,
+    pub(crate) header: GlobalHeader,
     pub(crate) values: Values,
 }
 
-impl<'s, 'a> Reading<'s, 'a> {
+impl<'s, 'a> ValueReader<'s, 'a> {
     pub(crate) fn new(schema: &'s Schema, document: &'a Document<'_>) -> Self {
         let allowance = Allowance::new(schema.limits, document.size);
         let pool_ids = schema.old_pools.pool_ids();
@@ -34,9 +34,9 @@ impl<'s, 'a> Reading<'s, 'a> {
 
     /// Decodes every value as it was saved, and checks that it encodes again to the same bytes.
     pub(crate) fn prove(self, document: &Document<'_>) -> Result<(), Error> {
-        let mut reading = Self { pool_ids: Vec::new(), proves: true, ..self };
-        reading.tables(document)?;
-        reading.cells(document).map(|_| ())
+        let mut reader = Self { pool_ids: Vec::new(), proves: true, ..self };
+        reader.tables(document)?;
+        reader.globals(document).map(|_| ())
     }
 
     /// Decodes values at the version that they were saved in. `None` if their type was dropped.
@@ -95,16 +95,16 @@ impl<'s, 'a> Reading<'s, 'a> {
         tables.collect()
     }
 
-    pub(crate) fn cells(&mut self, document: &Document<'_>) -> Result<Vec<CellImage<'s>>, Error> {
-        let mut cells = Vec::new();
-        for (head, encoded) in &document.cells {
-            let decoded = self.current(encoded, head.count(), head.is_backed())?;
+    pub(crate) fn globals(&mut self, document: &Document<'_>) -> Result<Vec<DecodedGlobal<'s>>, Error> {
+        let mut globals = Vec::new();
+        for (header, encoded) in &document.globals {
+            let decoded = self.current(encoded, header.count(), header.is_backed())?;
             // A type that has become transient is not tracked any more.
-            if let Some((Entry { name, cell: Some(ops), .. }, values)) = decoded {
-                cells.push(CellImage { name, ops: &**ops, head: head.clone(), values });
+            if let Some((Entry { name, global: Some(ops), .. }, values)) = decoded {
+                globals.push(DecodedGlobal { name, ops: &**ops, header: header.clone(), values });
             }
         }
-        Ok(cells)
+        Ok(globals)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Saves and checksums of a whole world.
 
-use super::format::{COLUMN, Census, Document, Writer, cell_tag, checksum};
-use super::values::Reading;
+use super::format::{COLUMN, Document, SavedEntities, Writer, checksum, global_tag};
+use super::values::ValueReader;
 use crate::error::Error;
 use crate::schema::{Entry, Schema};
 use crate::world::World;
@@ -35,7 +35,7 @@ impl Schema {
         self.check(world)?;
         let tables = 0..world.storage.tables.ranked().len();
         let used = |entry: &&Entry| {
-            entry.cell_in(world).is_some()
+            entry.global_in(world).is_some()
                 || tables.clone().any(|table| entry.store_in(world, table).is_some())
         };
         self.write(world, Writer::start(buffer, || self.entries.iter().filter(used).map(Entry::declared)))
@@ -62,20 +62,21 @@ impl Schema {
             for entry in &self.entries {
                 let Some(id) = entry.store_in(world, position) else { continue };
                 let (store, rows) = (&*world.storage.stores.list[id], 0..table.entities.len());
-                out.values(COLUMN, &entry.name, |sink| {
-                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, position, rows, sink))
+                out.values(COLUMN, &entry.name, |output| {
+                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, position, rows, output))
                 })
                 .map_err(|fault| entry.error(fault))?;
             }
         }
         for entry in &self.entries {
-            if let Some((ops, cell)) = entry.cell_in(world) {
-                let written = out.values(cell_tag(entry.kind), &entry.name, |sink| ops.encode(cell, sink));
+            if let Some((ops, global)) = entry.global_in(world) {
+                let written =
+                    out.values(global_tag(entry.kind), &entry.name, |output| ops.encode(global, output));
                 written.map_err(|fault| entry.error(fault))?;
             }
         }
         for pool in &world.pools.list {
-            out.pool(&pool.name, pool.gauge.usage.limit, || world.pools.members(pool));
+            out.pool(&pool.name, pool.limiter.usage.limit, || world.pools.members(pool));
         }
         out.finish(|| world.hierarchy.links(), || world.lifetimes.iter());
         Ok(())
@@ -84,7 +85,7 @@ impl Schema {
     /// Reads a save as a load would, and checks that its values encode again as they were.
     pub(crate) fn prove(&self, bytes: &[u8]) -> Result<(), Error> {
         let document = Document::parse(bytes, &self.limits)?;
-        Census::take(&document)?;
-        Reading::new(self, &document).prove(&document)
+        SavedEntities::validate(&document)?;
+        ValueReader::new(self, &document).prove(&document)
     }
 }

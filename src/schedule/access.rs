@@ -37,8 +37,8 @@ impl Access {
         self.claims.push(Claim { borrow, clauses, advice });
     }
 
-    /// Claims the cell `C`, which holds the user's type `T`.
-    pub(super) fn cell<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
+    /// Claims the global `C`, which holds the user's type `T`.
+    pub(super) fn global<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
         let borrow = Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) };
         self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice });
     }

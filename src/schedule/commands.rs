@@ -61,9 +61,9 @@ impl From<Entity> for Target<'_> {
 /// assert_eq!(world.hierarchy().children(gun).count(), 1);
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-pub struct Commands<'a>(Sink<'a>);
+pub struct Commands<'a>(Destination<'a>);
 
-enum Sink<'a> {
+enum Destination<'a> {
     System(&'a mut Queue),
     /// Inside a parallel loop.
     Lane(&'a mut Lane),
@@ -84,8 +84,8 @@ impl<'a> Commands<'a> {
     #[inline]
     fn lane(&mut self) -> &mut Lane {
         match &mut self.0 {
-            Sink::System(queue) => &mut queue.lanes[0],
-            Sink::Lane(lane) => lane,
+            Destination::System(queue) => &mut queue.lanes[0],
+            Destination::Lane(lane) => lane,
         }
     }
 
@@ -253,7 +253,7 @@ impl SystemParam for Commands<'_> {
 
     #[inline]
     fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Commands<'a> {
-        Commands(Sink::System(context.queue.take().expect("one `Commands` per system")))
+        Commands(Destination::System(context.queue.take().expect("one `Commands` per system")))
     }
 }
 
@@ -264,7 +264,7 @@ fn spread<'s, D: QueryData>(
     visit: &(impl Fn(&mut Commands<'_>, D::Item<'s>) + Sync),
 ) {
     if lanes.len() == 1 || chunks.len() == 1 {
-        let mut commands = Commands(Sink::Lane(&mut lanes[0]));
+        let mut commands = Commands(Destination::Lane(&mut lanes[0]));
         for chunk in chunks {
             core::mem::take(chunk).for_each(|item| visit(&mut commands, item));
         }
@@ -285,10 +285,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         commands: &mut Commands<'_>,
         visit: impl Fn(&mut Commands<'_>, D::Item<'s>) + Sync,
     ) {
-        let Sink::System(queue) = &mut commands.0 else { return self.for_each(|item| visit(commands, item)) };
+        let Destination::System(queue) = &mut commands.0 else {
+            return self.for_each(|item| visit(commands, item));
+        };
         queue.add_helpers();
         let (main, helpers) = queue.lanes.split_first_mut().expect("a main lane");
-        let mut serial = Commands(Sink::Lane(main));
+        let mut serial = Commands(Destination::Lane(main));
         let probe = Probe::start(self.count());
         let started =
             Started::new(self.chunks(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));

@@ -1,6 +1,6 @@
 //! Systems, their parameters, commands and stages.
 //!
-//! Systems borrow by moving. Before a stage, the columns and cells that each system writes are
+//! Systems borrow by moving. Before a stage, the columns and globals that each system writes are
 //! swapped into its own state; the rest is shared as `&World`. That needs no lock and no `unsafe`.
 
 mod access;

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use crate::query::{Query, QueryData, QueryFilter, aliased};
-use crate::storage::{Cell, Component};
+use crate::storage::{Component, Global};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
@@ -134,17 +134,17 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 const ONE_RESOURCE: &str = "take one `ResMut`, which also reads";
 const SEND_LATER: &str = "send the events with `Commands::send`";
 
-type LentCell = Option<Box<dyn Cell>>;
+type LentGlobal = Option<Box<dyn Global>>;
 
 #[inline]
-fn swap_cell<C: Cell>(lent: &mut LentCell, world: &mut World) {
-    if let Some(entry) = world.cells.entry::<C>() {
+fn swap_global<C: Global>(lent: &mut LentGlobal, world: &mut World) {
+    if let Some(entry) = world.globals.entry::<C>() {
         core::mem::swap(entry, lent);
     }
 }
 
 #[inline]
-fn lent_cell<C: Cell>(lent: &mut LentCell) -> Option<&mut C> {
+fn lent_global<C: Global>(lent: &mut LentGlobal) -> Option<&mut C> {
     (lent.as_deref_mut()? as &mut dyn Any).downcast_mut()
 }
 
@@ -153,7 +153,7 @@ impl<T: Component> SystemParam for Option<Res<'_, T>> {
     type Item<'a> = Option<Res<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.cell::<Resource<T>, T>(false, ONE_RESOURCE);
+        access.global::<Resource<T>, T>(false, ONE_RESOURCE);
     }
 
     #[inline]
@@ -163,21 +163,21 @@ impl<T: Component> SystemParam for Option<Res<'_, T>> {
 }
 
 impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
-    type State = LentCell;
+    type State = LentGlobal;
     type Item<'a> = Option<ResMut<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.cell::<Resource<T>, T>(true, ONE_RESOURCE);
+        access.global::<Resource<T>, T>(true, ONE_RESOURCE);
     }
 
     #[inline]
-    fn swap(lent: &mut LentCell, world: &mut World) {
-        swap_cell::<Resource<T>>(lent, world);
+    fn swap(lent: &mut LentGlobal, world: &mut World) {
+        swap_global::<Resource<T>>(lent, world);
     }
 
     #[inline]
-    fn get<'a>(lent: &'a mut LentCell, _: &mut Context<'a>) -> Self::Item<'a> {
-        lent_cell::<Resource<T>>(lent)?.0.as_mut().map(ResMut)
+    fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
+        lent_global::<Resource<T>>(lent)?.0.as_mut().map(ResMut)
     }
 }
 
@@ -210,7 +210,7 @@ macro_rules! required_resource {
 }
 
 required_resource!(Res, ());
-required_resource!(ResMut, LentCell);
+required_resource!(ResMut, LentGlobal);
 
 impl<T: Default + Send + 'static> SystemParam for Scratch<'_, T> {
     type State = T;
@@ -227,7 +227,7 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
     type Item<'a> = EventReader<'a, T>;
 
     fn access(access: &mut Access) {
-        access.cell::<Channel<T>, T>(false, SEND_LATER);
+        access.global::<Channel<T>, T>(false, SEND_LATER);
     }
 
     #[inline]
@@ -237,27 +237,27 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
 }
 
 impl<T: Component> SystemParam for EventWriter<'_, T> {
-    type State = LentCell;
+    type State = LentGlobal;
     type Item<'a> = EventWriter<'a, T>;
 
     fn access(access: &mut Access) {
-        access.cell::<Channel<T>, T>(true, SEND_LATER);
+        access.global::<Channel<T>, T>(true, SEND_LATER);
     }
 
     #[inline]
     fn ready(world: &mut World) -> Result<(), Missing> {
-        world.cells.make::<Channel<T>>();
+        world.globals.make::<Channel<T>>();
         Ok(())
     }
 
     #[inline]
-    fn swap(lent: &mut LentCell, world: &mut World) {
-        swap_cell::<Channel<T>>(lent, world);
+    fn swap(lent: &mut LentGlobal, world: &mut World) {
+        swap_global::<Channel<T>>(lent, world);
     }
 
     #[inline]
-    fn get<'a>(lent: &'a mut LentCell, _: &mut Context<'a>) -> Self::Item<'a> {
-        EventWriter(lent_cell(lent).expect("`ready` made it"))
+    fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
+        EventWriter(lent_global(lent).expect("`ready` made it"))
     }
 }
 

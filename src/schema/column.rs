@@ -2,7 +2,7 @@
 //!
 //! Decoded values travel as a store with one column.
 
-use super::codec::{Decoder, Fault, Sink, encode, encode_all};
+use super::codec::{Decoder, Fault, Output, encode, encode_all};
 use super::shape::shape_of;
 use crate::storage::{Component, Store, columns_mut, columns_of, type_key};
 use alloc::{boxed::Box, string::String, vec, vec::Vec};
@@ -25,7 +25,7 @@ pub(crate) struct Codec {
     pub(crate) type_name: &'static str,
     pub(crate) shape: String,
     /// Encodes some rows of one of a store's columns.
-    pub(crate) encode: fn(&dyn Store, usize, Range<usize>, &mut dyn Sink) -> Result<(), Fault>,
+    pub(crate) encode: fn(&dyn Store, usize, Range<usize>, &mut dyn Output) -> Result<(), Fault>,
     /// See [`Decoder::read_all`].
     pub(crate) decode: fn(Decoder<'_, '_>, usize, bool) -> Result<Values, Fault>,
     /// One of some decoded values, for any serializer.
@@ -40,7 +40,7 @@ impl Codec {
             key: type_key::<T>(),
             type_name: type_name::<T>(),
             shape: shape_of::<T>(),
-            encode: |store, column, rows, sink| encode_all(&columns_of::<T>(store)[column][rows], sink),
+            encode: |store, column, rows, output| encode_all(&columns_of::<T>(store)[column][rows], output),
             decode: |decoder, count, backed| decoder.read_all::<T>(count, backed).map(values),
             value: |store, row| &columns_of::<T>(store)[0][row],
             transcode: |text, bytes| encode(&T::deserialize(text).map_err(Fault::new)?, bytes),

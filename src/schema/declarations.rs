@@ -2,7 +2,7 @@
 
 use super::column::{Codec, cloning, rebuilding, unpack, values};
 use super::entry::{Content, Entry, Migration};
-use super::globals::{CellOps, Saved, Transient};
+use super::globals::{GlobalOps, Saved, Transient};
 use super::limits::Limits;
 use super::manifest::SavedKind;
 use super::renames::Renames;
@@ -43,9 +43,9 @@ use serde::{Serialize, de::DeserializeOwned};
 pub struct Schema {
     /// In order of name.
     pub(crate) entries: Vec<Entry>,
-    /// The position of an entry by its component's key, and by its cell's key.
+    /// The position of an entry by its component's key, and by its global's key.
     pub(crate) positions: IdMap,
-    /// The cell keys of local resources.
+    /// The global keys of local resources.
     pub(crate) locals: IdMap,
     pub(crate) old_types: Renames,
     pub(crate) old_pools: Renames,
@@ -53,9 +53,9 @@ pub struct Schema {
     mistake: Option<String>,
 }
 
-fn saved<C: 'static>() -> Option<Box<dyn CellOps>>
+fn saved<C: 'static>() -> Option<Box<dyn GlobalOps>>
 where
-    Saved<C>: CellOps,
+    Saved<C>: GlobalOps,
 {
     Some(Box::new(Saved::<C>(PhantomData)))
 }
@@ -95,21 +95,21 @@ impl Schema {
     #[must_use]
     pub fn component<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry = Entry::new::<T>(name, SavedKind::Component, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { copy: Some(cloning::<T>()), cell: saved::<ChangeRecord<T>>(), ..entry })
+        self.declare(Entry { copy: Some(cloning::<T>()), global: saved::<ChangeRecord<T>>(), ..entry })
     }
 
     /// Declares a resource type. Loading a save that lacks it removes it from the world.
     #[must_use]
     pub fn resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry = Entry::new::<T>(name, SavedKind::Resource, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { cell: saved::<Resource<T>>(), ..entry })
+        self.declare(Entry { global: saved::<Resource<T>>(), ..entry })
     }
 
     /// Declares an event type.
     #[must_use]
     pub fn event<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry = Entry::new::<T>(name, SavedKind::Event, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { cell: saved::<Channel<T>>(), ..entry })
+        self.declare(Entry { global: saved::<Channel<T>>(), ..entry })
     }
 
     /// Declares a resource of type [`Pool<T>`]. Insert the pool before a load, which fills it, or
@@ -118,7 +118,7 @@ impl Schema {
     pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry =
             Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
-        self.declare(Entry { cell: saved::<Pool<T>>(), ..entry })
+        self.declare(Entry { global: saved::<Pool<T>>(), ..entry })
     }
 
     /// Declares a component whose value is not state, such as a cached transform. Which entities
@@ -145,7 +145,7 @@ impl Schema {
     ) -> Self {
         let make = Arc::new(make);
         let entry = Entry::new::<T>(name, SavedKind::TransientResource, Content::made_by(make.clone()));
-        self.declare(Entry { cell: Some(Box::new(Transient(move || make()))), ..entry })
+        self.declare(Entry { global: Some(Box::new(Transient(move || make()))), ..entry })
     }
 
     /// Declares a resource that belongs to this machine, such as an audio device or a scratch

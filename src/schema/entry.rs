@@ -2,10 +2,10 @@
 
 use super::codec::{Cause, Fault};
 use super::column::{Codec, CopyColumn, Values, values};
-use super::globals::CellOps;
+use super::globals::GlobalOps;
 use super::manifest::SavedKind;
 use crate::error::Error;
-use crate::storage::{Cell, Component, type_key};
+use crate::storage::{Component, Global, type_key};
 use crate::world::World;
 use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
 use core::any::type_name;
@@ -45,7 +45,7 @@ pub(crate) struct Entry {
     /// For a component.
     pub(crate) copy: Option<CopyColumn>,
     /// For a resource, an event, or a component's change record.
-    pub(crate) cell: Option<Box<dyn CellOps>>,
+    pub(crate) global: Option<Box<dyn GlobalOps>>,
 }
 
 impl Entry {
@@ -62,19 +62,23 @@ impl Entry {
             content,
             migrations: BTreeMap::new(),
             copy: None,
-            cell: None,
+            global: None,
         }
     }
 
     /// The keys that a world knows it by.
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
-        self.copy.as_ref().map(|_| self.key).into_iter().chain(self.cell.as_ref().map(|cell| cell.key()))
+        self.copy
+            .as_ref()
+            .map(|_| self.key)
+            .into_iter()
+            .chain(self.global.as_ref().map(|global| global.key()))
     }
 
-    /// Its cell in a world, if that holds anything.
-    pub(crate) fn cell_in<'a>(&self, world: &'a World) -> Option<(&dyn CellOps, &'a dyn Cell)> {
-        let ops = self.cell.as_deref()?;
-        Some((ops, world.cells.by_key(ops.key()).filter(|cell| !cell.is_empty())?))
+    /// Its global in a world, if that holds anything.
+    pub(crate) fn global_in<'a>(&self, world: &'a World) -> Option<(&dyn GlobalOps, &'a dyn Global)> {
+        let ops = self.global.as_deref()?;
+        Some((ops, world.globals.by_key(ops.key()).filter(|global| !global.is_empty())?))
     }
 
     /// The id of its store, if it is a component of this table.

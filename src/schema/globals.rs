@@ -1,69 +1,69 @@
 //! What snapshots do to resources, event channels and change records.
 
-use super::codec::{Fault, Sink, encode, encode_all};
+use super::codec::{Fault, Output, encode, encode_all};
 use super::column::{Values, unpack};
-use super::manifest::Head;
+use super::manifest::GlobalHeader;
 use crate::error::{Error, checked_reserve};
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Cell, Cells, Component, type_key};
+use crate::storage::{Component, Global, Globals, type_key};
 use crate::support::reserve::expect_room;
 use crate::world::{ChangeRecord, Channel, Resource};
 use core::{any::Any, marker::PhantomData};
 use serde::Serialize;
 
-/// The operations on the cell of one schema entry. `from` always has that cell's type.
-pub(crate) trait CellOps: Send + Sync {
-    /// The key of the cell's type.
+/// The operations on the global of one schema entry. `from` always has that global's type.
+pub(crate) trait GlobalOps: Send + Sync {
+    /// The key of the global's type.
     fn key(&self) -> u64;
 
-    /// Writes the head and the values of a cell that is not empty.
-    fn encode(&self, from: &dyn Cell, sink: &mut dyn Sink) -> Result<(), Fault>;
+    /// Writes the header and the values of a global that is not empty.
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault>;
 
-    /// Makes the cell in `to` a copy, with at least the same capacity.
-    fn copy(&self, from: &dyn Cell, to: &mut Cells);
+    /// Makes the global in `to` a copy, with at least the same capacity.
+    fn copy(&self, from: &dyn Global, to: &mut Globals);
 
     /// Whether `install` has the set-up that it needs.
-    fn accepts(&self, _: &Cells) -> bool {
+    fn accepts(&self, _: &Globals) -> bool {
         true
     }
 
-    /// Prepares the cell for a load, whether or not the save has anything for it.
-    fn vacate(&self, cell: &mut dyn Cell) {
-        cell.clear();
+    /// Prepares the global for a load, whether or not the save has anything for it.
+    fn vacate(&self, global: &mut dyn Global) {
+        global.clear();
     }
 
-    fn install(&self, head: Head, values: Values, to: &mut Cells);
+    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals);
 
     /// The most items that it has held, if a budget covers it.
-    fn peak(&self, from: &dyn Cell) -> Option<usize> {
-        from.fill().map(|fill| fill.peak)
+    fn peak(&self, from: &dyn Global) -> Option<usize> {
+        from.usage().map(|usage| usage.peak)
     }
 
-    fn reserve(&self, _: &mut Cells, _items: u64) -> Result<(), Error> {
+    fn reserve(&self, _: &mut Globals, _items: u64) -> Result<(), Error> {
         Ok(())
     }
 }
 
-fn typed<C: Cell>(cell: &dyn Cell) -> &C {
-    (cell as &dyn Any).downcast_ref().expect("cells are found by their type")
+fn typed<C: Global>(global: &dyn Global) -> &C {
+    (global as &dyn Any).downcast_ref().expect("globals are found by their type")
 }
 
 pub(crate) struct Saved<C>(pub(crate) PhantomData<fn() -> C>);
 
-impl<T: Component + Clone + Serialize> CellOps for Saved<Resource<T>> {
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
         type_key::<Resource<T>>()
     }
 
-    fn encode(&self, from: &dyn Cell, sink: &mut dyn Sink) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<T>>(from).0, sink)
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
+        encode_all(&typed::<Resource<T>>(from).0, output)
     }
 
-    fn copy(&self, from: &dyn Cell, to: &mut Cells) {
+    fn copy(&self, from: &dyn Global, to: &mut Globals) {
         to.make::<Resource<T>>().0.clone_from(&typed::<Resource<T>>(from).0);
     }
 
-    fn install(&self, _: Head, values: Values, to: &mut Cells) {
+    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
         to.make::<Resource<T>>().0 = unpack(values).pop();
     }
 }
@@ -71,49 +71,49 @@ impl<T: Component + Clone + Serialize> CellOps for Saved<Resource<T>> {
 /// A resource whose presence is kept, and whose value this function makes.
 pub(crate) struct Transient<F>(pub(crate) F);
 
-impl<T: Component, F: Fn() -> T + Send + Sync> CellOps for Transient<F> {
+impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
     fn key(&self) -> u64 {
         type_key::<Resource<T>>()
     }
 
-    fn encode(&self, _: &dyn Cell, _: &mut dyn Sink) -> Result<(), Fault> {
+    fn encode(&self, _: &dyn Global, _: &mut dyn Output) -> Result<(), Fault> {
         Ok(())
     }
 
-    fn copy(&self, from: &dyn Cell, to: &mut Cells) {
+    fn copy(&self, from: &dyn Global, to: &mut Globals) {
         to.make::<Resource<T>>().0 = (!from.is_empty()).then(&self.0);
     }
 
-    fn install(&self, _: Head, values: Values, to: &mut Cells) {
+    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
         to.make::<Resource<T>>().0 = unpack(values).pop();
     }
 }
 
 /// A [`Pool`] resource. Its hooks are set-up, so a load fills the one that the world has.
-impl<T: Component + Clone + Serialize> CellOps for Saved<Pool<T>> {
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     fn key(&self) -> u64 {
         type_key::<Resource<Pool<T>>>()
     }
 
-    fn encode(&self, from: &dyn Cell, sink: &mut dyn Sink) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<Pool<T>>>(from).0, sink)
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
+        encode_all(&typed::<Resource<Pool<T>>>(from).0, output)
     }
 
-    fn copy(&self, from: &dyn Cell, to: &mut Cells) {
+    fn copy(&self, from: &dyn Global, to: &mut Globals) {
         Saved::<Resource<Pool<T>>>(PhantomData).copy(from, to);
     }
 
-    fn accepts(&self, cells: &Cells) -> bool {
-        cells.get::<Resource<Pool<T>>>().is_some_and(|cell| cell.0.is_some())
+    fn accepts(&self, globals: &Globals) -> bool {
+        globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.0.is_some())
     }
 
-    fn vacate(&self, cell: &mut dyn Cell) {
-        if let Some(Resource(Some(pool))) = (cell as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>() {
+    fn vacate(&self, global: &mut dyn Global) {
+        if let Some(Resource(Some(pool))) = (global as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>() {
             pool.restart();
         }
     }
 
-    fn install(&self, _: Head, values: Values, to: &mut Cells) {
+    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
         if let (Some(pool), Some(state)) =
             (&mut to.make::<Resource<Pool<T>>>().0, unpack::<PoolState<T>>(values).pop())
         {
@@ -121,59 +121,59 @@ impl<T: Component + Clone + Serialize> CellOps for Saved<Pool<T>> {
         }
     }
 
-    fn peak(&self, from: &dyn Cell) -> Option<usize> {
+    fn peak(&self, from: &dyn Global) -> Option<usize> {
         Some(typed::<Resource<Pool<T>>>(from).0.as_ref()?.usage().peak)
     }
 
-    fn reserve(&self, cells: &mut Cells, items: u64) -> Result<(), Error> {
-        let pool = &mut cells.make::<Resource<Pool<T>>>().0;
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
+        let pool = &mut globals.make::<Resource<Pool<T>>>().0;
         pool.as_mut().map_or(Ok(()), |pool| pool.try_reserve((items as usize).saturating_sub(pool.len())))
     }
 }
 
-impl<T: Component + Clone + Serialize> CellOps for Saved<Channel<T>> {
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
     fn key(&self) -> u64 {
         type_key::<Channel<T>>()
     }
 
-    fn encode(&self, from: &dyn Cell, sink: &mut dyn Sink) -> Result<(), Fault> {
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
         let Channel::<T> { ready, pending, .. } = typed(from);
-        encode(&(ready.len(), pending.len()), sink)?;
-        encode_all(ready.iter().chain(pending), sink)
+        encode(&(ready.len(), pending.len()), output)?;
+        encode_all(ready.iter().chain(pending), output)
     }
 
-    fn copy(&self, from: &dyn Cell, to: &mut Cells) {
+    fn copy(&self, from: &dyn Global, to: &mut Globals) {
         let (from, to) = (typed::<Channel<T>>(from), to.make::<Channel<T>>());
         expect_room(to.reserve(from.capacity()));
         to.ready.clone_from(&from.ready);
         to.pending.clone_from(&from.pending);
     }
 
-    fn install(&self, head: Head, values: Values, to: &mut Cells) {
-        if let Head::Events { ready, .. } = head {
+    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals) {
+        if let GlobalHeader::Events { ready, .. } = header {
             let (channel, mut events) = (to.make::<Channel<T>>(), unpack(values).into_iter());
             channel.ready.extend(events.by_ref().take(ready));
             channel.pending.extend(events);
         }
     }
 
-    fn reserve(&self, cells: &mut Cells, items: u64) -> Result<(), Error> {
-        checked_reserve(items, |items| cells.make::<Channel<T>>().reserve(items))
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
+        checked_reserve(items, |items| globals.make::<Channel<T>>().reserve(items))
     }
 }
 
-impl<T: Component + Clone + Serialize> CellOps for Saved<ChangeRecord<T>> {
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     fn key(&self) -> u64 {
         type_key::<ChangeRecord<T>>()
     }
 
-    fn encode(&self, from: &dyn Cell, sink: &mut dyn Sink) -> Result<(), Fault> {
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
         let ChangeRecord::<T> { lists, values, .. } = typed(from);
-        encode(&lists.all(), sink)?;
-        encode_all(values, sink)
+        encode(&lists.all(), output)?;
+        encode_all(values, output)
     }
 
-    fn copy(&self, from: &dyn Cell, to: &mut Cells) {
+    fn copy(&self, from: &dyn Global, to: &mut Globals) {
         let (from, to) = (typed::<ChangeRecord<T>>(from), to.make::<ChangeRecord<T>>());
         to.compare = from.compare;
         // With empty lists the record is sound, should a `Clone` panic.
@@ -189,9 +189,9 @@ impl<T: Component + Clone + Serialize> CellOps for Saved<ChangeRecord<T>> {
     }
 
     /// A game that has stopped tracking the type has no use for its record.
-    fn install(&self, head: Head, values: Values, to: &mut Cells) {
+    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals) {
         let record = to.get_mut::<ChangeRecord<T>>().filter(|record| record.compare.is_some());
-        if let (Some(record), Head::Changes(lists)) = (record, head) {
+        if let (Some(record), GlobalHeader::Changes(lists)) = (record, header) {
             record.values.append(&mut unpack(values));
             for (to, from) in record.lists.all_mut().into_iter().zip(lists.all()) {
                 to.extend_from_slice(from);

@@ -41,15 +41,15 @@ pub(crate) struct Declared {
     pub(crate) shape: String,
 }
 
-/// What comes before a cell's values.
+/// What a save holds of a resource, an event channel or a change record, before its values.
 #[derive(Clone)]
-pub(crate) enum Head {
+pub(crate) enum GlobalHeader {
     Resource,
     Events { ready: usize, pending: usize },
     Changes(ChangeLists),
 }
 
-impl Head {
+impl GlobalHeader {
     /// Whether the save has bytes for each value, even if the values take none.
     pub(crate) fn is_backed(&self) -> bool {
         !matches!(self, Self::Events { .. })

@@ -22,7 +22,7 @@ impl Schema {
         self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| &self.entries[at])
     }
 
-    /// The entry of a component's key or a cell's key.
+    /// The entry of a component's key or a global's key.
     #[inline]
     pub(crate) fn by_key(&self, key: u64) -> Option<&Entry> {
         self.positions.get(key).map(|at| &self.entries[at])
@@ -76,21 +76,23 @@ impl Schema {
     }
 
     /// Fails if the world holds a resource, an event or a change record that is not declared.
-    pub(crate) fn check_cells(&self, world: &World) -> Result<(), Error> {
+    pub(crate) fn check_globals(&self, world: &World) -> Result<(), Error> {
         self.validate()?;
         if let Some(reason) = self.old_pools.reused(|old| world.pools.find(PoolId::new(old)).is_some()) {
             return Err(Error::InvalidSchema { reason });
         }
         let declared = |key| self.positions.get(key).or(self.locals.get(key)).is_some();
-        match world.cells.iter().find(|(key, cell)| !declared(*key) && !cell.is_empty()) {
-            Some((_, cell)) => Err(Error::NotInSchema { type_name: cell.type_name(), advice: cell.advice() }),
+        match world.globals.iter().find(|(key, global)| !declared(*key) && !global.is_empty()) {
+            Some((_, global)) => {
+                Err(Error::NotInSchema { type_name: global.type_name(), advice: global.advice() })
+            }
             None => Ok(()),
         }
     }
 
     /// Fails if any of the world's state is not declared. An empty table with a rank is state.
     pub(crate) fn check(&self, world: &World) -> Result<(), Error> {
-        self.check_cells(world)?;
+        self.check_globals(world)?;
         let mut stores = world.storage.tables.ranked().iter().flat_map(|table| &table.stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
     }

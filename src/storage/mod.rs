@@ -16,8 +16,8 @@
 mod batch;
 mod bundle;
 mod capacity;
-mod cells;
 mod component;
+mod globals;
 mod id_map;
 #[cfg(feature = "serde")]
 mod replace;
@@ -29,8 +29,8 @@ mod table;
 mod tables;
 
 pub use bundle::{Bundle, BundleColumns};
-pub(crate) use cells::{Cell, Cells, Fill};
 pub use component::Component;
+pub(crate) use globals::{BufferUsage, Global, Globals};
 pub(crate) use id_map::{IdMap, type_key};
 pub use spawn::{Spawned, Spawner};
 pub(crate) use state::Storage;

@@ -3,7 +3,7 @@
 use super::threads::{Stopwatch, count, repay};
 use core::{cell::Cell, panic::Location};
 
-/// A loop that was found far too short for threads. Reading the clock can take as long as such a
+/// A loop that was found far too short for threads. ValueReader the clock can take as long as such a
 /// loop does, so it is not timed again for some runs, unless it doubles.
 #[derive(Clone, Copy)]
 struct Short {

@@ -4,8 +4,8 @@ use super::attached::{EntityPool, PoolId};
 use super::state::World;
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::pool::Room;
-use crate::pool::{Acquired, Gauge, PoolUsage, Refused};
+use crate::pool::Admission;
+use crate::pool::{Acquired, Limiter, PoolUsage, Refused};
 use crate::storage::Bundle;
 use crate::support::unwind::Finally;
 use alloc::format;
@@ -28,7 +28,7 @@ impl World {
         {
             return invalid("takes its importance from a component that its prefab lacks");
         }
-        let gauge = Gauge::new(limit, settings.overflow, settings.importance.is_some())?;
+        let limiter = Limiter::new(limit, settings.overflow, settings.importance.is_some())?;
         let stores = settings.parts.iter().map(|it| it.part.register(&mut self.storage.stores)).collect();
         let position = self.storage.table_of(stores);
         self.promise_to_pool(position, 0, limit)?;
@@ -36,7 +36,7 @@ impl World {
         if settings.lifetime.is_some() {
             self.reserve_lifetimes();
         }
-        self.pools.add(settings, gauge, self.storage.tables.list[position].signature);
+        self.pools.add(settings, limiter, self.storage.tables.list[position].signature);
         Ok(id)
     }
 
@@ -60,10 +60,10 @@ impl World {
         self.promise_to_pool(self.prefab_table(at), self.pools.list[at].promised, limit)?;
         let pool = &mut self.pools.list[at];
         (pool.promised, pool.stocked) = (limit, limit);
-        let dormant = limit.saturating_sub(pool.gauge.usage.live);
+        let dormant = limit.saturating_sub(pool.limiter.usage.live);
         pool.settings.parts.iter_mut().for_each(|it| it.part.trim(dormant, limit));
         checked_reserve(limit as u64, |limit| pool.stock(limit))?;
-        pool.gauge.usage.limit = limit;
+        pool.limiter.usage.limit = limit;
         Ok(())
     }
 
@@ -87,11 +87,11 @@ impl World {
         let Some(at) = self.pools.find(pool) else {
             return Err(Refused { value: overrides, error: pool.unknown() });
         };
-        let (room, mut evicted) = (self.pools.list[at].gauge.room(), None);
-        if room != Room::Free {
-            evicted = self.pools.victim(at, room, &self.storage, &overrides);
-            let Some(victim) = evicted else { return Err(self.pools.list[at].gauge.refuse(overrides)) };
-            self.pools.list[at].gauge.usage.evictions += 1;
+        let (admission, mut evicted) = (self.pools.list[at].limiter.admission(), None);
+        if admission != Admission::Free {
+            evicted = self.pools.victim(at, admission, &self.storage, &overrides);
+            let Some(victim) = evicted else { return Err(self.pools.list[at].limiter.refuse(overrides)) };
+            self.pools.list[at].limiter.usage.evictions += 1;
             self.despawn(victim);
         }
         let position = self.storage.table_with::<B>(self.prefab_table(at));
@@ -117,7 +117,7 @@ impl World {
     /// A pool's figures, or `None` if there is no such pool.
     #[must_use]
     pub fn pool_usage(&self, pool: PoolId) -> Option<PoolUsage> {
-        Some(self.pools.list[self.pools.find(pool)?].gauge.usage)
+        Some(self.pools.list[self.pools.find(pool)?].limiter.usage)
     }
 
     /// A pool's members, oldest first. An unknown pool has none.

@@ -7,7 +7,7 @@
 use super::attached::PoolId;
 use super::state::World;
 use crate::handle::Entity;
-use crate::storage::{Bundle, Fill, IdMap, Store, Stores};
+use crate::storage::{BufferUsage, Bundle, IdMap, Store, Stores};
 use crate::support::unwind::{Finally, visit_all};
 use crate::support::{name, threads};
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
@@ -311,11 +311,11 @@ impl Queue {
         );
     }
 
-    pub(crate) fn usage(&self) -> Fill {
+    pub(crate) fn usage(&self) -> BufferUsage {
         let Room { peak, capacity } = self.commands;
         let payloads: usize = self.payloads().map(|(store, room)| store.item_size() * room.capacity).sum();
         let lane = payloads + capacity * (size_of::<Run>() + 2 * size_of::<Arg>() + size_of::<Entity>());
-        Fill { len: 0, peak, capacity, bytes: lane * self.lanes.len(), growths: self.growths }
+        BufferUsage { len: 0, peak, capacity, bytes: lane * self.lanes.len(), growths: self.growths }
     }
 
     pub(crate) fn reset_usage(&mut self) {

@@ -5,7 +5,7 @@ use super::queue::Queues;
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Cells, Storage};
+use crate::storage::{Globals, Storage};
 use crate::support::name::Short;
 use core::fmt;
 
@@ -29,7 +29,7 @@ use core::fmt;
 /// ```
 pub struct World {
     pub(crate) storage: Storage,
-    pub(crate) cells: Cells,
+    pub(crate) globals: Globals,
     pub(crate) hierarchy: Hierarchy,
     pub(crate) lifetimes: Lifetimes,
     pub(crate) pools: Pools,
@@ -51,7 +51,7 @@ impl World {
     pub fn new() -> Self {
         Self {
             storage: Storage::default(),
-            cells: Cells::default(),
+            globals: Globals::default(),
             hierarchy: Hierarchy::new(),
             lifetimes: Lifetimes::default(),
             pools: Pools::default(),
@@ -90,7 +90,7 @@ impl World {
     /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.storage.check_invariants()?;
-        Error::unless(self.cells.none_is_lent(), "systems gave back what they held")?;
+        Error::unless(self.globals.none_is_lent(), "systems gave back what they held")?;
         self.hierarchy.check_invariants(&self.storage.slots)?;
         self.lifetimes.check_invariants(&self.storage.slots)?;
         self.pools.check_invariants(&self.storage.slots)
@@ -114,13 +114,14 @@ impl fmt::Debug for World {
             let (name, enabled) = (self.table_name(table), table.enabled);
             Plain(format!("{name}: {enabled} enabled, {} disabled", table.entities.len() - enabled))
         });
-        let cells = self.cells.iter().filter(|(_, cell)| !cell.is_empty());
-        let pools = self.pools.list.iter().map(|pool| Plain(format!("{}: {}", pool.name, pool.gauge.usage)));
+        let globals = self.globals.iter().filter(|(_, global)| !global.is_empty());
+        let pools =
+            self.pools.list.iter().map(|pool| Plain(format!("{}: {}", pool.name, pool.limiter.usage)));
         f.debug_struct("World")
             .field("entities", &self.len())
             .field("ticks", &self.ticks)
             .field("tables", &tables.collect::<Vec<_>>())
-            .field("values", &cells.map(|(_, cell)| Plain(Short(cell.type_name()))).collect::<Vec<_>>())
+            .field("values", &globals.map(|(_, global)| Plain(Short(global.type_name()))).collect::<Vec<_>>())
             .field("pools", &pools.collect::<Vec<_>>())
             .finish()
     }

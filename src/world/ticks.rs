@@ -12,8 +12,8 @@ impl World {
     pub fn tick(&mut self) {
         self.ticks = self.ticks.wrapping_add(1);
         self.expire();
-        for (_, cell) in self.cells.iter_mut() {
-            cell.tick(&self.storage);
+        for (_, global) in self.globals.iter_mut() {
+            global.tick(&self.storage);
         }
     }
 

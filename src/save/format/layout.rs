@@ -19,8 +19,8 @@ pub(crate) const POOL: Tag = b"POOL";
 pub(crate) const TREE: Tag = b"TREE";
 pub(crate) const LIFETIMES: Tag = b"LIFE";
 
-/// The tag of the section that holds a kind's cell.
-pub(crate) fn cell_tag(kind: SavedKind) -> Tag {
+/// The tag of the section that holds a kind's global.
+pub(crate) fn global_tag(kind: SavedKind) -> Tag {
     match kind.role() {
         SavedKind::Component => CHANGES,
         SavedKind::Event => EVENTS,

@@ -6,9 +6,9 @@ mod parser;
 mod validation;
 mod writer;
 
-pub(crate) use layout::{COLUMN, FORMAT, cell_tag};
-pub(crate) use model::{Document, Encoded, PoolDoc, Relations, TableDoc, WorldDoc};
+pub(crate) use layout::{COLUMN, FORMAT, global_tag};
+pub(crate) use model::{AttachedDoc, Document, Encoded, PoolDoc, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub(crate) use parser::after_header;
-pub(crate) use validation::Census;
+pub(crate) use validation::SavedEntities;
 pub(crate) use writer::{Writer, checksum};

@@ -1,7 +1,7 @@
 //! A save's structure, with the game's values still as bytes. It needs no schema.
 
 use crate::handle::{Entity, Key};
-use crate::schema::{Declared, Head};
+use crate::schema::{Declared, GlobalHeader};
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
 /// Encoded values of the type at this position in the manifest.
@@ -31,9 +31,9 @@ pub(crate) struct WorldDoc {
     pub(crate) retired: Vec<u32>,
 }
 
-/// What links entities beyond their tables.
+/// The state that is attached to a save's entities: pools, hierarchy and lifetimes.
 #[derive(Default)]
-pub(crate) struct Relations {
+pub(crate) struct AttachedDoc {
     pub(crate) pools: Vec<PoolDoc>,
     /// Parent and child, with siblings in order.
     pub(crate) links: Vec<(Entity, Entity)>,
@@ -47,6 +47,6 @@ pub(crate) struct Document<'a> {
     pub(crate) types: Vec<Declared>,
     pub(crate) world: Option<WorldDoc>,
     pub(crate) tables: Vec<TableDoc<'a>>,
-    pub(crate) cells: Vec<(Head, Encoded<'a>)>,
-    pub(crate) relations: Relations,
+    pub(crate) globals: Vec<(GlobalHeader, Encoded<'a>)>,
+    pub(crate) attached: AttachedDoc,
 }

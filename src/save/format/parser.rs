@@ -1,11 +1,11 @@
 //! Parsing a save's sections, without believing any length that they claim.
 
 use super::layout;
-use super::layout::{FORMAT, MAGIC, Tag, cell_tag};
+use super::layout::{FORMAT, MAGIC, Tag, global_tag};
 use super::model::{Document, Encoded, PoolDoc, TableDoc, WorldDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, Head, Limits, SavedKind, within};
+use crate::schema::{Declared, GlobalHeader, Limits, SavedKind, within};
 use crate::support::reserve::MAX_RESERVE;
 use crate::world::ChangeLists;
 use alloc::vec::Vec;
@@ -146,30 +146,30 @@ impl<'a> Reader<'a> {
         Ok(Some(TableDoc { enabled, entities, columns }))
     }
 
-    fn cell(
+    fn global(
         &mut self,
         types: &[Declared],
         after: Option<usize>,
-    ) -> Result<Option<(Head, Encoded<'a>)>, Error> {
+    ) -> Result<Option<(GlobalHeader, Encoded<'a>)>, Error> {
         let tags = [layout::RESOURCE, layout::EVENTS, layout::CHANGES];
         let Some(tag) = tags.into_iter().find(|tag| self.0.starts_with(*tag)) else { return Ok(None) };
         self.section(tag, |it| {
             let declared = it.declared(types, after, |kind| {
-                cell_tag(kind) == tag && kind != SavedKind::TransientComponent
+                global_tag(kind) == tag && kind != SavedKind::TransientComponent
             })?;
-            let head = match types[declared].kind {
-                SavedKind::Event => Head::Events { ready: it.size()?, pending: it.size()? },
+            let header = match types[declared].kind {
+                SavedKind::Event => GlobalHeader::Events { ready: it.size()?, pending: it.size()? },
                 SavedKind::Component => {
                     let (added, changed, removed, seen) =
                         (it.entities()?, it.entities()?, it.entities()?, it.entities()?);
                     if added.len() + changed.len() > seen.len() {
                         return Err(Error::corrupt("a change record has more changes than entities"));
                     }
-                    Head::Changes(ChangeLists { added, changed, removed, seen })
+                    GlobalHeader::Changes(ChangeLists { added, changed, removed, seen })
                 }
-                _ => Head::Resource,
+                _ => GlobalHeader::Resource,
             };
-            Ok((head, it.rest(types, declared)?))
+            Ok((header, it.rest(types, declared)?))
         })
     }
 
@@ -225,18 +225,18 @@ impl<'a> Document<'a> {
             within(slots as u64, limits.entities, "entities")?;
             within(document.tables.len() as u64, limits.tables, "tables")?;
         }
-        while let Some(cell) =
-            file.cell(&document.types, document.cells.last().map(|last| last.1.declared))?
+        while let Some(global) =
+            file.global(&document.types, document.globals.last().map(|last| last.1.declared))?
         {
-            document.cells.push(cell);
+            document.globals.push(global);
         }
-        let relations = &mut document.relations;
+        let attached = &mut document.attached;
         while let Some(pool) = file.section(layout::POOL, Reader::pool)? {
-            relations.pools.push(pool);
+            attached.pools.push(pool);
         }
-        relations.links =
+        attached.links =
             file.required(layout::TREE, |it| it.list(16, |it| Ok((it.entity()?, it.entity()?))))?;
-        relations.lifetimes =
+        attached.lifetimes =
             file.required(layout::LIFETIMES, |it| it.list(12, |it| Ok((it.entity()?, it.u32()?))))?;
         if file.0.is_empty() { Ok(document) } else { Err(Error::corrupt("bytes follow the last section")) }
     }

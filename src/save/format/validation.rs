@@ -1,12 +1,12 @@
 //! Checking what a save claims about its entities.
 
-use super::model::{Document, Relations};
+use super::model::{AttachedDoc, Document};
 use crate::error::Error;
 use crate::handle::{Entity, Place, Slots, SlotsBuilder};
 use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 /// A save's live entities, numbered in the order of its tables and rows.
-pub(crate) struct Census {
+pub(crate) struct SavedEntities {
     pub(crate) count: usize,
     index: Index,
 }
@@ -18,9 +18,9 @@ enum Index {
     Sorted(Vec<(Entity, usize)>),
 }
 
-impl Census {
+impl SavedEntities {
     /// Checks slots, tables, pools, hierarchy and lifetimes.
-    pub(crate) fn take(document: &Document<'_>) -> Result<Self, Error> {
+    pub(crate) fn validate(document: &Document<'_>) -> Result<Self, Error> {
         let mut mixes = BTreeSet::new();
         for table in &document.tables {
             if !mixes.insert(table.columns.iter().map(|column| column.declared).collect::<Vec<_>>()) {
@@ -46,9 +46,9 @@ impl Census {
             }
             None => Index::Sorted(sorted(document)?),
         };
-        let census = Self { count, index };
-        census.check(&document.relations)?;
-        Ok(census)
+        let saved_entities = Self { count, index };
+        saved_entities.check(&document.attached)?;
+        Ok(saved_entities)
     }
 
     pub(crate) fn number(&self, entity: Entity) -> Option<usize> {
@@ -85,7 +85,7 @@ impl Census {
         Ok(())
     }
 
-    fn check(&self, Relations { pools, links, lifetimes }: &Relations) -> Result<(), Error> {
+    fn check(&self, AttachedDoc { pools, links, lifetimes }: &AttachedDoc) -> Result<(), Error> {
         self.each_once(pools.iter().flat_map(|pool| pool.members.iter().copied()), "a member of a pool")?;
         self.each_once(lifetimes.iter().map(|it| it.0), "having a lifetime")?;
         self.each_once(links.iter().map(|it| it.1), "a child")?;

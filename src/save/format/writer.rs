@@ -1,12 +1,12 @@
 //! Writing the sections of a save, to bytes or to a checksum. docs/file-format.md has the layout.
 
 use super::layout::{
-    COLUMN, FORMAT, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, cell_tag, integrity_check,
+    COLUMN, FORMAT, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag, integrity_check,
 };
-use super::model::{Document, Encoded, Relations, WorldDoc};
+use super::model::{AttachedDoc, Document, Encoded, WorldDoc};
 use crate::handle::{Entity, Key};
-use crate::schema::codec::{Fault, Sink, encode};
-use crate::schema::{Head, SavedKind};
+use crate::schema::codec::{Fault, Output, encode};
+use crate::schema::{GlobalHeader, SavedKind};
 use crate::support::sequence::Sequence;
 use alloc::vec::Vec;
 use core::hash::Hasher;
@@ -19,7 +19,7 @@ pub(crate) enum Writer<'a> {
     Checksum(&'a mut RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>),
 }
 
-impl Sink for Writer<'_> {
+impl Output for Writer<'_> {
     fn write(&mut self, bytes: &[u8]) {
         match self {
             Self::Bytes(buffer) => buffer.extend_from_slice(bytes),
@@ -57,7 +57,7 @@ impl<'a> Writer<'a> {
     }
 
     fn plain(&mut self, tag: Tag, payload: &impl Serialize) {
-        self.section(tag, |sink| encode(payload, sink)).expect("the library's own types always encode");
+        self.section(tag, |output| encode(payload, output)).expect("the library's own types always encode");
     }
 
     /// A section of a name followed by a game's values.
@@ -65,9 +65,9 @@ impl<'a> Writer<'a> {
         &mut self,
         tag: Tag,
         name: &str,
-        values: impl FnOnce(&mut dyn Sink) -> Result<(), Fault>,
+        values: impl FnOnce(&mut dyn Output) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        self.section(tag, |sink| encode(name, sink).and_then(|()| values(sink)))
+        self.section(tag, |output| encode(name, output).and_then(|()| values(output)))
     }
 
     pub(crate) fn world<F: Iterator<Item = Key>, R: Iterator<Item = u32>>(
@@ -114,7 +114,7 @@ pub(crate) fn checksum<E>(write: impl FnOnce(Writer<'_>) -> Result<(), E>) -> Re
 }
 
 impl Document<'_> {
-    /// Columns and cells must be in the order of the manifest, and that in order of name.
+    /// Columns and globals must be in the order of the manifest, and that in order of name.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut out = Writer::start(&mut bytes, || {
@@ -123,26 +123,26 @@ impl Document<'_> {
         if let Some(WorldDoc { ticks, free, retired }) = &self.world {
             out.world(*ticks, || free.iter().copied(), || retired.iter().copied());
         }
-        let values = |out: &mut Writer<'_>, tag, head: &Head, values: &Encoded<'_>| {
-            let written = out.values(tag, &self.types[values.declared].name, |sink| {
-                match head {
-                    Head::Resource => {}
-                    Head::Events { ready, pending } => encode(&(ready, pending), sink)?,
-                    Head::Changes(lists) => encode(&lists.all(), sink)?,
+        let values = |out: &mut Writer<'_>, tag, header: &GlobalHeader, values: &Encoded<'_>| {
+            let written = out.values(tag, &self.types[values.declared].name, |output| {
+                match header {
+                    GlobalHeader::Resource => {}
+                    GlobalHeader::Events { ready, pending } => encode(&(ready, pending), output)?,
+                    GlobalHeader::Changes(lists) => encode(&lists.all(), output)?,
                 }
-                sink.write(&values.bytes);
+                output.write(&values.bytes);
                 Ok(())
             });
             written.expect("the library's own types always encode");
         };
         for table in &self.tables {
             out.table(table.enabled, &table.entities);
-            table.columns.iter().for_each(|column| values(&mut out, COLUMN, &Head::Resource, column));
+            table.columns.iter().for_each(|column| values(&mut out, COLUMN, &GlobalHeader::Resource, column));
         }
-        for (head, cell) in &self.cells {
-            values(&mut out, cell_tag(self.types[cell.declared].kind), head, cell);
+        for (header, global) in &self.globals {
+            values(&mut out, global_tag(self.types[global.declared].kind), header, global);
         }
-        let Relations { pools, links, lifetimes } = &self.relations;
+        let AttachedDoc { pools, links, lifetimes } = &self.attached;
         for pool in pools {
             out.pool(&pool.name, pool.limit, || pool.members.iter().copied());
         }

@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::handle::{Entity, Key, Slots};
 use crate::save::format::{Document, Encoded, PoolDoc, TableDoc, WorldDoc};
 use crate::schema::codec::{Allowance, Decoder};
-use crate::schema::{Declared, Entry, Head, Matched, SavedKind, Schema};
+use crate::schema::{Declared, Entry, GlobalHeader, Matched, SavedKind, Schema};
 use crate::world::ChangeLists;
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 
@@ -112,11 +112,11 @@ impl Schema {
             document.world = Some(WorldDoc { ticks: text.ticks, free, retired });
         }
         let pools = text.pools.into_iter();
-        document.relations.pools = pools
+        document.attached.pools = pools
             .map(|it| PoolDoc { name: it.name, limit: it.limit as usize, members: it.members })
             .collect();
 
-        let mut cells: BTreeMap<usize, (Head, Vec<u8>)> = BTreeMap::new();
+        let mut globals: BTreeMap<usize, (GlobalHeader, Vec<u8>)> = BTreeMap::new();
         for (entry, changes) in tracked {
             let lists = ChangeLists {
                 added: changes.added,
@@ -124,20 +124,23 @@ impl Schema {
                 removed: changes.removed,
                 seen: Vec::new(),
             };
-            if cells.insert(manifest.position(entry), (Head::Changes(lists), Vec::new())).is_some() {
+            if globals.insert(manifest.position(entry), (GlobalHeader::Changes(lists), Vec::new())).is_some()
+            {
                 return Err(Error::corrupt(format_args!("the changes of `{}` are given twice", entry.name)));
             }
         }
-        let mut add = |(matched, bytes): Value<'_>, first: Head, count: &dyn Fn(&mut Head)| {
-            let (head, column) = cells.entry(manifest.position(matched.entry)).or_insert((first, Vec::new()));
-            count(head);
-            column.extend(bytes);
-        };
-        text.resources.into_iter().for_each(|value| add(value, Head::Resource, &|_| ()));
+        let mut add =
+            |(matched, bytes): Value<'_>, first: GlobalHeader, count: &dyn Fn(&mut GlobalHeader)| {
+                let (header, column) =
+                    globals.entry(manifest.position(matched.entry)).or_insert((first, Vec::new()));
+                count(header);
+                column.extend(bytes);
+            };
+        text.resources.into_iter().for_each(|value| add(value, GlobalHeader::Resource, &|_| ()));
         for (events, is_ready) in [(text.events, true), (text.pending_events, false)] {
             for value in events.into_iter().flatten() {
-                add(value, Head::Events { ready: 0, pending: 0 }, &|head| {
-                    if let Head::Events { ready, pending } = head {
+                add(value, GlobalHeader::Events { ready: 0, pending: 0 }, &|header| {
+                    if let GlobalHeader::Events { ready, pending } = header {
                         *if is_ready { ready } else { pending } += 1;
                     }
                 });
@@ -146,17 +149,17 @@ impl Schema {
         for ParsedEntity { id, components, .. } in text.last_tick {
             let id = id.ok_or_else(|| Error::corrupt("an entry of `last_tick` has no `id`"))?;
             for value in components {
-                add(value, Head::Changes(ChangeLists::default()), &|head| {
-                    if let Head::Changes(lists) = head {
+                add(value, GlobalHeader::Changes(ChangeLists::default()), &|header| {
+                    if let GlobalHeader::Changes(lists) = header {
                         lists.seen.push(id);
                     }
                 });
             }
         }
-        let cells = cells
+        let globals = globals
             .into_iter()
-            .map(|(declared, (head, bytes))| (head, Encoded { declared, bytes: bytes.into() }));
-        document.cells = cells.collect();
+            .map(|(declared, (header, bytes))| (header, Encoded { declared, bytes: bytes.into() }));
+        document.globals = globals.collect();
         Ok(document)
     }
 }
@@ -204,10 +207,10 @@ fn add_entities(
         for (column, (_, bytes)) in table.columns.iter_mut().zip(components) {
             column.bytes.to_mut().extend(bytes);
         }
-        document.relations.links.extend(children.into_iter().map(|child| (id, child)));
-        document.relations.lifetimes.extend(lifetime.map(|ticks| (id, ticks)));
+        document.attached.links.extend(children.into_iter().map(|child| (id, child)));
+        document.attached.lifetimes.extend(lifetime.map(|ticks| (id, ticks)));
     }
-    document.relations.lifetimes.sort_unstable();
+    document.attached.lifetimes.sort_unstable();
     Ok(highest)
 }
 

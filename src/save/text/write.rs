@@ -3,10 +3,10 @@
 use super::model::{ChangesText, HEX, PoolText, SlotsText};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::save::format::{Census, Document, FORMAT};
-use crate::save::values::Reading;
+use crate::save::format::{Document, FORMAT, SavedEntities};
+use crate::save::values::ValueReader;
 use crate::schema::codec::is_awkward;
-use crate::schema::{Head, Matched, Schema, Values};
+use crate::schema::{GlobalHeader, Matched, Schema, Values};
 use crate::support::sequence::Sequence;
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use serde::ser::{self, Serialize, SerializeMap, SerializeStruct, Serializer};
@@ -17,8 +17,8 @@ struct Text<'a> {
     document: Document<'a>,
     /// The decoded columns of each of the document's tables.
     tables: Vec<Vec<Column<'a>>>,
-    /// The decoded cells, each with its position in the document.
-    cells: Vec<(usize, Column<'a>)>,
+    /// The decoded globals, each with its position in the document.
+    globals: Vec<(usize, Column<'a>)>,
     children: BTreeMap<Entity, Vec<Entity>>,
     lifetimes: BTreeMap<Entity, u32>,
 }
@@ -52,28 +52,28 @@ impl Schema {
     pub fn to_text<'a>(&'a self, save: &'a [u8]) -> Result<impl Serialize + use<'a>, Error> {
         self.validate()?;
         let document = Document::parse(save, &self.limits)?;
-        Census::take(&document)?;
-        let mut reading = Reading::new(self, &document);
-        let (mut tables, mut cells) = (Vec::new(), Vec::new());
+        SavedEntities::validate(&document)?;
+        let mut reader = ValueReader::new(self, &document);
+        let (mut tables, mut globals) = (Vec::new(), Vec::new());
         for table in &document.tables {
             let columns =
-                table.columns.iter().map(|column| reading.decode(column, table.entities.len(), true));
+                table.columns.iter().map(|column| reader.decode(column, table.entities.len(), true));
             tables.push(columns.filter_map(Result::transpose).collect::<Result<_, Error>>()?);
         }
-        for (at, (head, cell)) in document.cells.iter().enumerate() {
-            let column = reading.decode(cell, head.count(), head.is_backed())?;
-            cells.extend(
-                column.filter(|(matched, _)| matched.entry.cell.is_some()).map(|column| (at, column)),
+        for (at, (header, global)) in document.globals.iter().enumerate() {
+            let column = reader.decode(global, header.count(), header.is_backed())?;
+            globals.extend(
+                column.filter(|(matched, _)| matched.entry.global.is_some()).map(|column| (at, column)),
             );
         }
         let mut children: BTreeMap<Entity, Vec<Entity>> = BTreeMap::new();
         document
-            .relations
+            .attached
             .links
             .iter()
             .for_each(|&(parent, child)| children.entry(parent).or_default().push(child));
-        let lifetimes = document.relations.lifetimes.iter().copied().collect();
-        Ok(Text { document, tables, cells, children, lifetimes })
+        let lifetimes = document.attached.lifetimes.iter().copied().collect();
+        Ok(Text { document, tables, globals, children, lifetimes })
     }
 }
 
@@ -154,15 +154,15 @@ impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (mut resources, mut events, mut pending_events) = (Vec::new(), Vec::new(), Vec::new());
         let (mut changes, mut last_tick) = (Vec::new(), Vec::new());
-        for (at, column) in &self.cells {
+        for (at, column) in &self.globals {
             let one = |row| Named(alloc::vec![(column, row)]);
-            match &self.document.cells[*at].0 {
-                Head::Resource => resources.push((column, 0)),
-                &Head::Events { ready, pending } => {
+            match &self.document.globals[*at].0 {
+                GlobalHeader::Resource => resources.push((column, 0)),
+                &GlobalHeader::Events { ready, pending } => {
                     events.extend((0..ready).map(one));
                     pending_events.extend((ready..ready + pending).map(one));
                 }
-                Head::Changes(lists) => {
+                GlobalHeader::Changes(lists) => {
                     let [added, changed, removed, seen] = lists.all().map(Vec::clone);
                     changes.push(ChangesText {
                         component: column.0.entry.name.clone(),
@@ -180,7 +180,7 @@ impl Serialize for Text<'_> {
                 }
             }
         }
-        let pools = self.document.relations.pools.iter();
+        let pools = self.document.attached.pools.iter();
         let pools = pools.map(|it| PoolText {
             name: it.name.clone(),
             limit: it.limit as u32,

@@ -8,11 +8,11 @@ use core::fmt;
 use serde::ser::{self, Serialize};
 
 /// Where bytes go: a buffer or a hash.
-pub(crate) trait Sink {
+pub(crate) trait Output {
     fn write(&mut self, bytes: &[u8]);
 }
 
-impl Sink for Vec<u8> {
+impl Output for Vec<u8> {
     fn write(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);
     }
@@ -24,7 +24,7 @@ const STAGE: usize = 2048;
 struct Encoder<'a, const WATCH: bool> {
     stage: &'a mut [u8; STAGE],
     len: usize,
-    sink: &'a mut dyn Sink,
+    output: &'a mut dyn Output,
     /// Whether the value that comes next is directly inside a `Some`.
     in_some: bool,
     awkward: bool,
@@ -32,25 +32,25 @@ struct Encoder<'a, const WATCH: bool> {
 
 #[inline(always)]
 fn run<const WATCH: bool>(
-    sink: &mut dyn Sink,
+    output: &mut dyn Output,
     write: impl FnOnce(&mut Encoder<'_, WATCH>) -> Result<(), Fault>,
 ) -> Result<bool, Fault> {
-    let mut encoder = Encoder { stage: &mut [0; STAGE], len: 0, sink, in_some: false, awkward: false };
+    let mut encoder = Encoder { stage: &mut [0; STAGE], len: 0, output, in_some: false, awkward: false };
     write(&mut encoder)?;
-    encoder.sink.write(&encoder.stage[..encoder.len]);
+    encoder.output.write(&encoder.stage[..encoder.len]);
     Ok(encoder.awkward)
 }
 
-pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, sink: &mut dyn Sink) -> Result<(), Fault> {
-    run::<false>(sink, |encoder| value.serialize(encoder)).map(|_| ())
+pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, output: &mut dyn Output) -> Result<(), Fault> {
+    run::<false>(output, |encoder| value.serialize(encoder)).map(|_| ())
 }
 
 /// Encodes the values one after another, with no count.
 pub(crate) fn encode_all<T: Serialize>(
     values: impl IntoIterator<Item = T>,
-    sink: &mut dyn Sink,
+    output: &mut dyn Output,
 ) -> Result<(), Fault> {
-    let written = run::<false>(sink, |encoder| {
+    let written = run::<false>(output, |encoder| {
         for value in values {
             // Knowing of this much room, the compiler drops the checks within a small value.
             encoder.make_room(128);
@@ -63,14 +63,17 @@ pub(crate) fn encode_all<T: Serialize>(
 
 /// Encodes a value, and says whether JSON would lose some of it: an infinity, a NaN, or a `Some`
 /// of something that is itself written as null.
-pub(crate) fn is_awkward(value: &dyn erased_serde::Serialize, sink: &mut dyn Sink) -> Result<bool, Fault> {
-    run::<true>(sink, |encoder| value.serialize(encoder))
+pub(crate) fn is_awkward(
+    value: &dyn erased_serde::Serialize,
+    output: &mut dyn Output,
+) -> Result<bool, Fault> {
+    run::<true>(output, |encoder| value.serialize(encoder))
 }
 
 /// Takes its parts one by one, so that the encoder can stay in registers.
 #[cold]
-fn flush(sink: &mut dyn Sink, staged: &[u8]) {
-    sink.write(staged);
+fn flush(output: &mut dyn Output, staged: &[u8]) {
+    output.write(staged);
 }
 
 impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
@@ -78,7 +81,7 @@ impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
     fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
         self.make_room(bytes.len().min(STAGE));
         if bytes.len() > STAGE {
-            flush(self.sink, bytes);
+            flush(self.output, bytes);
             return Ok(());
         }
         self.stage[self.len..][..bytes.len()].copy_from_slice(bytes);
@@ -91,7 +94,7 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
     #[inline(always)]
     fn make_room(&mut self, bytes: usize) {
         if self.len > STAGE - bytes {
-            flush(self.sink, &self.stage[..self.len]);
+            flush(self.output, &self.stage[..self.len]);
             self.len = 0;
         }
     }

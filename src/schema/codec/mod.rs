@@ -12,5 +12,5 @@ mod fault;
 mod tests;
 
 pub(crate) use decode::{Allowance, Decoder, Remap};
-pub(crate) use encode::{Sink, encode, encode_all, is_awkward};
+pub(crate) use encode::{Output, encode, encode_all, is_awkward};
 pub(crate) use fault::{Cause, Fault};

@@ -4,14 +4,14 @@ use super::pool_id::PoolId;
 use super::prefab::EntityPool;
 use crate::error::Error;
 use crate::handle::{BySlot, Entity, Links, List, Slots};
-use crate::pool::{Gauge, Room, least_important};
+use crate::pool::{Admission, Limiter, least_important};
 use crate::storage::{Bundle, IdMap, Storage, Store};
 use alloc::{collections::TryReserveError, string::String, vec::Vec};
 
 pub(crate) struct PoolEntry {
     pub(crate) id: PoolId,
     pub(crate) name: String,
-    pub(crate) gauge: Gauge,
+    pub(crate) limiter: Limiter,
     /// Oldest first.
     members: List,
     pub(crate) settings: EntityPool,
@@ -32,7 +32,7 @@ impl PoolEntry {
     pub(crate) fn recycle(&mut self, store: &mut dyn Store, position: usize, row: usize) -> bool {
         let mut recycled = self.settings.parts.iter_mut().filter(|part| part.recycled);
         let found = recycled.find(|part| part.key == store.identity().0);
-        found.map(|found| found.part.recycle(store, position, row, self.gauge.usage.limit)).is_some()
+        found.map(|found| found.part.recycle(store, position, row, self.limiter.usage.limit)).is_some()
     }
 
     /// Makes up for the recycled values that a load dropped.
@@ -44,7 +44,7 @@ impl PoolEntry {
 
     /// Makes recycled values for `total` members.
     pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
-        self.settings.stock(total.saturating_sub(self.gauge.usage.live), total)?;
+        self.settings.stock(total.saturating_sub(self.limiter.usage.live), total)?;
         self.stocked = self.stocked.max(total);
         Ok(())
     }
@@ -65,12 +65,13 @@ impl Pools {
         self.ids.get(id.0.get())
     }
 
-    pub(crate) fn add(&mut self, settings: EntityPool, gauge: Gauge, signature: u64) -> usize {
+    pub(crate) fn add(&mut self, settings: EntityPool, limiter: Limiter, signature: u64) -> usize {
         let (id, name) = (PoolId::new(&settings.name), settings.name.clone());
         let at = self.list.partition_point(|pool| pool.name < name);
         let members = List::default();
         let (promised, stocked) = (settings.limit, settings.limit);
-        self.list.insert(at, PoolEntry { id, name, gauge, members, settings, signature, promised, stocked });
+        self.list
+            .insert(at, PoolEntry { id, name, limiter, members, settings, signature, promised, stocked });
         for (at, pool) in self.list.iter().enumerate() {
             self.ids.set(pool.id.0.get(), at);
         }
@@ -83,7 +84,7 @@ impl Pools {
         let pool = &mut self.list[at];
         *self.membership.entry(entity.0) = Some(pool.id);
         self.ages.push_back(&mut pool.members, entity.0);
-        pool.gauge.set_live(pool.gauge.usage.live + 1);
+        pool.limiter.set_live(pool.limiter.usage.live + 1);
     }
 
     /// Takes a live entity out of its pool, if it has one.
@@ -93,7 +94,7 @@ impl Pools {
         let pool = &mut self.list[at];
         *self.membership.entry(entity.0) = None;
         self.ages.unlink(&mut pool.members, entity.0);
-        pool.gauge.usage.live -= 1;
+        pool.limiter.usage.live -= 1;
         Some(pool)
     }
 
@@ -107,22 +108,22 @@ impl Pools {
     /// A pool's members, oldest first.
     pub(crate) fn members(&self, pool: &PoolEntry) -> impl ExactSizeIterator<Item = Entity> + use<'_> {
         let mut keys = self.ages.keys(pool.members);
-        (0..pool.gauge.usage.live).map(move |_| Entity(keys.next().expect("members are counted")))
+        (0..pool.limiter.usage.live).map(move |_| Entity(keys.next().expect("members are counted")))
     }
 
     /// The member that makes room for a newcomer with these overrides.
     pub(crate) fn victim(
         &mut self,
         at: usize,
-        room: Room,
+        admission: Admission,
         storage: &Storage,
         overrides: &impl Bundle,
     ) -> Option<Entity> {
         let PoolEntry { settings, members, .. } = &mut self.list[at];
         let mut members = self.ages.keys(*members).map(Entity);
-        match (room, &settings.importance) {
-            (Room::ReplaceOldest, _) => members.next(),
-            (Room::ReplaceLeast, Some(importance)) => {
+        match (admission, &settings.importance) {
+            (Admission::ReplaceOldest, _) => members.next(),
+            (Admission::ReplaceLeast, Some(importance)) => {
                 let template = settings.parts.iter_mut().find(|part| part.key == importance.key)?;
                 let newcomer = overrides.find(importance.key).unwrap_or_else(|| template.part.preview());
                 let rate = |member| (importance.find)(storage, member).map_or(f64::NAN, &importance.of_value);
@@ -147,8 +148,8 @@ impl Pools {
     pub(crate) fn clear(&mut self) {
         self.membership.clear();
         for pool in &mut self.list {
-            (pool.members, pool.gauge.usage.live) = (List::default(), 0);
-            pool.gauge.usage.limit = pool.settings.limit;
+            (pool.members, pool.limiter.usage.live) = (List::default(), 0);
+            pool.limiter.usage.limit = pool.settings.limit;
         }
     }
 
@@ -167,10 +168,10 @@ impl Pools {
         self.clear();
         for from in &source.list {
             let at = self.find(from.id);
-            let at = at.unwrap_or_else(|| self.add(EntityPool::new(&*from.name, 0), from.gauge, 0));
+            let at = at.unwrap_or_else(|| self.add(EntityPool::new(&*from.name, 0), from.limiter, 0));
             let pool = &mut self.list[at];
-            (pool.members, pool.gauge.usage.limit) = (from.members, from.gauge.usage.limit);
-            pool.gauge.set_live(from.gauge.usage.live);
+            (pool.members, pool.limiter.usage.limit) = (from.members, from.limiter.usage.limit);
+            pool.limiter.set_live(from.limiter.usage.live);
         }
         self.membership.copy_from(&source.membership);
         self.ages.copy_from(&source.ages);
@@ -180,9 +181,9 @@ impl Pools {
         for pool in &self.list {
             let member = |key| slots.get(key).is_some() && self.membership.get(key) == Some(pool.id);
             let len = self.ages.checked_len(pool.members, member);
-            Error::unless(len == Some(pool.gauge.usage.live), "a pool lists and counts its live members")?;
+            Error::unless(len == Some(pool.limiter.usage.live), "a pool lists and counts its live members")?;
         }
-        let listed: usize = self.list.iter().map(|pool| pool.gauge.usage.live).sum();
+        let listed: usize = self.list.iter().map(|pool| pool.limiter.usage.live).sum();
         Error::unless(self.membership.iter().flatten().count() == listed, "each member is listed")
     }
 }

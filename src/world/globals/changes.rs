@@ -3,7 +3,7 @@
 //! Writes cost nothing, and a restore cannot make anything look changed.
 
 use crate::handle::{BySlot, Entity};
-use crate::storage::{Cell, Component, Storage};
+use crate::storage::{Component, Global, Storage};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use crate::world::state::World;
@@ -89,7 +89,7 @@ fn compare<T: Component + Clone + PartialEq>(record: &mut ChangeRecord<T>, stora
     guard.cancel();
 }
 
-impl<T: Component> Cell for ChangeRecord<T> {
+impl<T: Component> Global for ChangeRecord<T> {
     fn type_name(&self) -> &'static str {
         core::any::type_name::<T>()
     }
@@ -185,7 +185,7 @@ impl World {
     /// Starts tracking a component type. Each [`tick`](Self::tick) then compares and copies all its
     /// values, and snapshots hold that copy too. This is set-up: do it before a load.
     pub fn track<T: Component + Clone + PartialEq>(&mut self) {
-        let record = self.cells.make::<ChangeRecord<T>>();
+        let record = self.globals.make::<ChangeRecord<T>>();
         record.compare = Some(compare::<T>);
         expect_room(record.fit_slots(self.storage.slots.index_capacity()));
     }
@@ -193,6 +193,6 @@ impl World {
     /// The changes of a type, or `None` if it is not [tracked](Self::track).
     #[must_use]
     pub fn changes<T: Component>(&self) -> Option<Changes<'_, T>> {
-        self.cells.get::<ChangeRecord<T>>().filter(|record| record.compare.is_some()).map(Changes)
+        self.globals.get::<ChangeRecord<T>>().filter(|record| record.compare.is_some()).map(Changes)
     }
 }

@@ -1,6 +1,6 @@
 //! Events: sent in one tick, read in the next, then dropped.
 
-use crate::storage::{Cell, Component, Fill, Storage};
+use crate::storage::{BufferUsage, Component, Global, Storage};
 use crate::support::reserve::expect_room;
 use crate::world::state::World;
 use alloc::{collections::TryReserveError, vec::Vec};
@@ -35,7 +35,7 @@ impl<T> Channel<T> {
     }
 }
 
-impl<T: Component> Cell for Channel<T> {
+impl<T: Component> Global for Channel<T> {
     fn type_name(&self) -> &'static str {
         core::any::type_name::<T>()
     }
@@ -59,13 +59,13 @@ impl<T: Component> Cell for Channel<T> {
         self.pending.shrink_to_fit();
     }
 
-    fn fill(&self) -> Option<Fill> {
+    fn usage(&self) -> Option<BufferUsage> {
         let (len, peak) = (self.pending.len(), self.peak.max(self.ready.len()).max(self.pending.len()));
         let (capacity, bytes) = match size_of::<T>() {
             0 => (peak, 0),
             size => (self.capacity(), (self.ready.capacity() + self.pending.capacity()) * size),
         };
-        Some(Fill { len, peak, capacity, bytes, growths: self.growths })
+        Some(BufferUsage { len, peak, capacity, bytes, growths: self.growths })
     }
 
     fn reset_usage(&mut self) {
@@ -169,14 +169,14 @@ impl World {
     /// Sends an event. It is dropped at the second [`tick`](Self::tick) from now, read or not.
     #[inline]
     pub fn send<T: Component>(&mut self, event: T) {
-        EventWriter(self.cells.make()).send(event);
+        EventWriter(self.globals.make()).send(event);
     }
 
     /// The events of this type.
     #[inline]
     #[must_use]
     pub fn events<T: Component>(&self) -> EventReader<'_, T> {
-        match self.cells.get::<Channel<T>>() {
+        match self.globals.get::<Channel<T>>() {
             Some(channel) => EventReader { ready: &channel.ready, pending: &channel.pending },
             None => EventReader { ready: &[], pending: &[] },
         }
@@ -188,6 +188,6 @@ impl World {
     ///
     /// If that much memory cannot be had.
     pub fn reserve_events<T: Component>(&mut self, per_tick: usize) {
-        expect_room(self.cells.make::<Channel<T>>().reserve(per_tick));
+        expect_room(self.globals.make::<Channel<T>>().reserve(per_tick));
     }
 }

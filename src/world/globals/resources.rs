@@ -1,6 +1,6 @@
 //! Resources: values of which a world has at most one per type.
 
-use crate::storage::{Cell, Component};
+use crate::storage::{Component, Global};
 use crate::support::unwind::Finally;
 use crate::world::state::World;
 
@@ -12,7 +12,7 @@ impl<T> Default for Resource<T> {
     }
 }
 
-impl<T: Component> Cell for Resource<T> {
+impl<T: Component> Global for Resource<T> {
     fn type_name(&self) -> &'static str {
         core::any::type_name::<T>()
     }
@@ -34,26 +34,26 @@ impl<T: Component> Cell for Resource<T> {
 impl World {
     /// Sets the resource of this type, and returns the one that it replaces.
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
-        self.cells.make::<Resource<T>>().0.replace(value)
+        self.globals.make::<Resource<T>>().0.replace(value)
     }
 
     /// Takes the resource of this type out.
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
-        self.cells.get_mut::<Resource<T>>()?.0.take()
+        self.globals.get_mut::<Resource<T>>()?.0.take()
     }
 
     /// The resource of this type.
     #[inline]
     #[must_use]
     pub fn resource<T: Component>(&self) -> Option<&T> {
-        self.cells.get::<Resource<T>>()?.0.as_ref()
+        self.globals.get::<Resource<T>>()?.0.as_ref()
     }
 
     /// The resource of this type, mutably.
     #[inline]
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
-        self.cells.get_mut::<Resource<T>>()?.0.as_mut()
+        self.globals.get_mut::<Resource<T>>()?.0.as_mut()
     }
 
     /// Takes a resource out while `work` runs, so that both it and the world can be changed. It
@@ -74,7 +74,7 @@ impl World {
     ) -> Option<R> {
         let taken = Some(self.remove_resource::<T>()?);
         let mut lent = Finally::new((self, taken), |(world, taken)| {
-            world.cells.make::<Resource<T>>().0 = taken.take();
+            world.globals.make::<Resource<T>>().0 = taken.take();
         });
         let (world, taken) = &mut *lent;
         taken.as_mut().map(|value| work(world, value))

@@ -47,7 +47,7 @@ impl World {
             self.pools.reserve(slots)?;
         }
         self.timeline.reserve(slots)?;
-        self.cells.iter_mut().try_for_each(|(_, cell)| cell.fit_slots(slots))
+        self.globals.iter_mut().try_for_each(|(_, global)| global.fit_slots(slots))
     }
 
     /// Frees spare capacity, except what pools need for their limits. Each slot ever used keeps 12
@@ -58,7 +58,7 @@ impl World {
         self.lifetimes.shrink_to_fit();
         self.pools.shrink_to_fit();
         self.queues = Queues::default();
-        self.cells.iter_mut().for_each(|(_, cell)| cell.shrink_to_fit());
+        self.globals.iter_mut().for_each(|(_, global)| global.shrink_to_fit());
         if !self.pools.list.is_empty() {
             // If this fails, the arrays grow as they go.
             let _ = self.fit_slot_arrays();

@@ -1,7 +1,7 @@
 //! The memory report.
 
 use crate::pool::PoolUsage;
-use crate::storage::{Fill, Table};
+use crate::storage::{BufferUsage, Table};
 use crate::support::name::Short;
 use crate::world::state::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
@@ -92,7 +92,7 @@ impl World {
     #[must_use]
     pub fn memory_report(&self) -> MemoryReport {
         let mut entries = Vec::new();
-        let mut add = |kind, name, Fill { len, peak, capacity, bytes, growths }| {
+        let mut add = |kind, name, BufferUsage { len, peak, capacity, bytes, growths }| {
             entries.push(MemoryEntry { kind, name, len, peak, capacity, bytes, growths });
         };
         let slots = &self.storage.slots;
@@ -100,25 +100,29 @@ impl World {
         add(
             MemoryKind::Slots,
             "entities".into(),
-            Fill { len, peak, capacity, bytes: capacity * 12, growths: 0 },
+            BufferUsage { len, peak, capacity, bytes: capacity * 12, growths: 0 },
         );
         for table in self.storage.tables.all() {
             let row: usize = table.stores.iter().map(|&id| self.storage.stores.list[id].item_size()).sum();
             let (len, capacity) = (table.entities.len(), table.entities.capacity());
             let (peak, bytes, growths) = (table.peak, capacity * (row + 8), table.growths);
-            add(MemoryKind::Table, self.table_name(table), Fill { len, peak, capacity, bytes, growths });
+            add(
+                MemoryKind::Table,
+                self.table_name(table),
+                BufferUsage { len, peak, capacity, bytes, growths },
+            );
         }
-        for (_, cell) in self.cells.iter() {
-            if let Some(usage) = cell.fill() {
-                add(MemoryKind::Events, Short(cell.type_name()).to_string(), usage);
+        for (_, global) in self.globals.iter() {
+            if let Some(usage) = global.usage() {
+                add(MemoryKind::Events, Short(global.type_name()).to_string(), usage);
             }
         }
         for queue in self.queues.list.iter().flatten() {
             add(MemoryKind::Commands, queue.name.clone(), queue.usage());
         }
         for pool in &self.pools.list {
-            let PoolUsage { live: len, peak, limit: capacity, growths, .. } = pool.gauge.usage;
-            add(MemoryKind::Pool, pool.name.clone(), Fill { len, peak, capacity, bytes: 0, growths });
+            let PoolUsage { live: len, peak, limit: capacity, growths, .. } = pool.limiter.usage;
+            add(MemoryKind::Pool, pool.name.clone(), BufferUsage { len, peak, capacity, bytes: 0, growths });
         }
         MemoryReport(entries)
     }
@@ -128,9 +132,9 @@ impl World {
         for table in &mut self.storage.tables.list {
             (table.peak, table.growths) = (table.entities.len(), 0);
         }
-        self.cells.iter_mut().for_each(|(_, cell)| cell.reset_usage());
+        self.globals.iter_mut().for_each(|(_, global)| global.reset_usage());
         self.queues.list.iter_mut().flatten().for_each(|queue| queue.reset_usage());
-        self.pools.list.iter_mut().for_each(|pool| pool.gauge.reset_usage());
+        self.pools.list.iter_mut().for_each(|pool| pool.limiter.reset_usage());
     }
 
     pub(crate) fn table_name(&self, table: &Table) -> String {
