@@ -3,7 +3,7 @@
 use super::config::CONFIG;
 use super::decode::{Allowance, Decoder};
 use super::encode::encode;
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
