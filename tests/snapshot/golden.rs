@@ -8,6 +8,7 @@ use slotworld::{Budget, SavedKind};
 const WORLD: &[u8] = include_bytes!("../golden/v1-world.sav");
 const SCENE: &[u8] = include_bytes!("../golden/v1-scene.sav");
 const RETIRED: &[u8] = include_bytes!("../golden/v1-retired.sav");
+const POOL_ID: &[u8] = include_bytes!("../golden/v1-pool-id.sav");
 const JSON: &str = include_str!("../golden/v1-world.json");
 const RON: &str = include_str!("../golden/v1-world.ron");
 const BUDGET: &str = include_str!("../golden/v1-budget.json");
@@ -73,6 +74,19 @@ fn the_golden_scene_merges() {
 fn a_golden_retired_slot_stays_retired() {
     let mut world = loaded(RETIRED);
     assert_eq!([(); 2].map(|()| world.spawn(())), [entity(2, 1 << 31), entity(3, 1)]);
+}
+
+#[test]
+fn golden_pool_ids_open_and_follow_a_renamed_pool() {
+    let schema = || Schema::new().component::<PoolId>("fires").resource::<Vec<PoolId>>("armoury");
+    for (schema, name) in [(schema(), "bullets"), (schema().renamed_pool("bullets", "shots"), "shots")] {
+        let mut world = World::new();
+        let pool = world.add_pool(EntityPool::new(name, 2)).unwrap();
+        schema.load(&mut world, POOL_ID).unwrap();
+        assert_eq!((world.get(entity(1, 1)), world.pool_of(entity(2, 1))), (Some(&pool), Some(pool)));
+        assert_eq!(world.resource(), Some(&vec![PoolId::new("rockets"), pool]));
+        assert_eq!(schema.save(&world).unwrap() == POOL_ID, name == "bullets");
+    }
 }
 
 #[test]

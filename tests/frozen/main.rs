@@ -1,0 +1,44 @@
+//! A long random game over every feature of the first release, with the results that it gave.
+//!
+//! Users' replays and peers on other releases depend on these results. Neither the game nor the
+//! numbers may ever change: a later release's features get a game of their own.
+
+mod game;
+mod player;
+
+use player::Player;
+
+/// For each seed, after every 500 frames: the world's checksum, and the hash of all results so far.
+const RELEASED: [(u64, [(u64, u64); 4]); 2] = [
+    (
+        1,
+        [
+            (0x6979_fbd8_af61_1112, 0xe904_6f38_8cb3_3a05),
+            (0x3360_0c14_36cf_fb09, 0x57a3_608a_98b4_4f58),
+            (0x66ce_d5ec_9ed4_585c, 0x88fb_b837_9ce2_4859),
+            (0x6386_d8c6_e5fa_ff49, 0x9113_0ffe_6d1c_658e),
+        ],
+    ),
+    (
+        2,
+        [
+            (0xee29_0e6f_f9ff_027b, 0x536b_4ea2_149e_a742),
+            (0xe71d_d644_6fe4_145c, 0x78fc_0443_6d84_69a3),
+            (0xf722_3fa4_6e2e_262c, 0xd438_35f7_6a69_3142),
+            (0x947d_c128_1af0_6627, 0xbdbf_c0cc_2df1_0f86),
+        ],
+    ),
+];
+
+#[test]
+fn the_game_gives_the_released_results_on_any_threads() {
+    for ((seed, released), threads) in RELEASED.into_iter().zip([1, 4]) {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let mut player = Player::new(seed);
+        for (lap, released) in released.into_iter().enumerate() {
+            threads.install(|| (0..500).for_each(|_| player.play_frame()));
+            let results = (player.schema.checksum(&player.world).unwrap(), player.history);
+            assert_eq!(results, released, "seed {seed}, after {} frames", 500 * (lap + 1));
+        }
+    }
+}
