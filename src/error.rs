@@ -50,6 +50,8 @@ pub enum Error {
     UnknownPool {
         /// The pool's name, or its id where the name is not known.
         pool: String,
+        /// The names of the entity pools that the world has.
+        known: Vec<String>,
     },
     /// A pool's settings contradict each other.
     #[non_exhaustive]
@@ -112,6 +114,13 @@ pub enum Error {
         type_name: &'static str,
         #[doc(hidden)]
         advice: &'static str,
+    },
+    /// A snapshot was asked for while [`World::resource_scope`](crate::World::resource_scope) held a
+    /// resource that is part of the game's state.
+    #[non_exhaustive]
+    ResourceInScope {
+        /// The Rust type.
+        type_name: &'static str,
     },
     /// The schema's declarations contradict each other.
     #[non_exhaustive]
@@ -240,8 +249,9 @@ impl fmt::Display for Error {
                 f.write_str("the columns differ in length; give each one value per entity")
             }
             Self::PoolFull { limit } => write!(f, "the pool is full at its limit of {limit}"),
-            Self::UnknownPool { pool } => {
-                write!(f, "the world has no pool `{pool}`; add it before it is used or loaded")
+            Self::UnknownPool { pool, known } => {
+                write!(f, "the world has no pool `{pool}`; add it before it is used or loaded")?;
+                if known.is_empty() { Ok(()) } else { write!(f, " (it has `{}`)", known.join("`, `")) }
             }
             Self::InvalidPool { reason } => write!(f, "invalid pool: {reason}"),
             Self::TooLarge { requested } => {
@@ -268,6 +278,11 @@ impl fmt::Display for Error {
             Self::NotInSchema { type_name, advice } => {
                 write!(f, "`{type_name}` is not in the schema; {advice}")
             }
+            Self::ResourceInScope { type_name } => write!(
+                f,
+                "`resource_scope` has taken `{type_name}` out of the world, so its state is not whole; \
+                 save, load, capture or restore after the scope has ended"
+            ),
             Self::InvalidSchema { reason } => write!(f, "invalid schema: {reason}"),
             Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
             Self::NewerFormat { version } => {

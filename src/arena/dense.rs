@@ -78,7 +78,7 @@ impl<T> Arena<T> {
         expect_room(self.rows.reserve(additional).and_then(|()| self.values.try_reserve(additional)));
     }
 
-    /// Frees spare capacity. Each slot ever used keeps 12 bytes, so that stale handles stay dead.
+    /// Frees spare capacity. Each slot ever used keeps 16 bytes, so that stale handles stay dead.
     pub fn shrink_to_fit(&mut self) {
         self.rows.shrink_to_fit();
         self.values.shrink_to_fit();
@@ -103,8 +103,7 @@ impl<T> Arena<T> {
     /// assert_eq!(ring[only].next, only);
     /// ```
     pub fn insert_with(&mut self, make: impl FnOnce(Handle<T>) -> T) -> Handle<T> {
-        let key = self.rows.slots.upcoming().next().expect("keys never run out");
-        self.insert(make(Handle::new(key)))
+        self.insert(make(Handle::new(self.rows.slots.next_key())))
     }
 
     /// Takes a value out and kills its handle.

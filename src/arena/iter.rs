@@ -21,7 +21,7 @@ pub struct IterMut<'a, T>(pub(super) Zip<Handles<'a, T>, slice::IterMut<'a, T>>)
 #[derive(Debug)]
 pub struct IntoIter<T>(pub(super) Zip<vec::IntoIter<Handle<T>>, vec::IntoIter<T>>);
 
-/// What [`Arena::drain`] removed: dead handles and their values.
+/// What [`Arena::drain`](crate::Arena::drain) removed: dead handles and their values.
 #[derive(Debug)]
 pub struct Drain<'a, T>(pub(super) Zip<vec::Drain<'a, Handle<T>>, vec::Drain<'a, T>>);
 

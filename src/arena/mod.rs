@@ -6,6 +6,9 @@ mod iter;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;
+#[cfg(feature = "serde")]
+mod saved_slots;
+mod slots;
 
 pub use dense::Arena;
 pub use iter::{Drain, IntoIter, Iter, IterMut};

@@ -1,19 +1,15 @@
 //! Which handle has which row of a dense array. An arena and a pool each keep the array itself.
 
 use super::iter::{Iter, IterMut};
+use super::slots::Slots;
 use crate::error::Error;
-use crate::handle::{Handle, Place, Slots};
+use crate::handle::Handle;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// `handles[row]` is the handle of that row, and its slot holds `row`.
 pub(crate) struct Rows<T> {
     pub(super) slots: Slots,
     pub(super) handles: Vec<Handle<T>>,
-}
-
-#[inline]
-pub(super) fn place(row: usize) -> Place {
-    Place::new(0, row, true)
 }
 
 impl<T> Rows<T> {
@@ -30,6 +26,11 @@ impl<T> Rows<T> {
         self.handles.capacity().min(self.slots.capacity())
     }
 
+    /// How many slots, retired ones included, fit without allocating.
+    pub(crate) fn slot_capacity(&self) -> usize {
+        self.slots.slot_capacity()
+    }
+
     pub(crate) fn reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
         self.handles.try_reserve(additional)?;
         self.slots.reserve(self.handles.len() + additional)
@@ -43,7 +44,7 @@ impl<T> Rows<T> {
     /// Gives the next row a handle.
     #[inline(always)]
     pub(crate) fn push(&mut self) -> Handle<T> {
-        let handle = Handle::new(self.slots.insert(place(self.handles.len())));
+        let handle = Handle::new(self.slots.insert(self.handles.len()));
         self.handles.push(handle);
         handle
     }
@@ -51,13 +52,13 @@ impl<T> Rows<T> {
     /// Kills a handle and returns its row, into which the caller moves the last value.
     #[inline(always)]
     pub(crate) fn remove(&mut self, handle: Handle<T>) -> Option<usize> {
-        let row = self.slots.get(handle.key)?.row();
+        let row = self.slots.get(handle.key)?;
         self.slots.remove(handle.key);
         if let Some(last) = self.handles.pop()
             && let Some(vacated) = self.handles.get_mut(row)
         {
             *vacated = last;
-            self.slots.set(last.key, place(row));
+            self.slots.set(last.key, row);
         }
         Some(row)
     }
@@ -76,12 +77,12 @@ impl<T> Rows<T> {
 
     #[inline(always)]
     pub(crate) fn get<'a>(&self, values: &'a [T], handle: Handle<T>) -> Option<&'a T> {
-        values.get(self.slots.place_or_marker(handle.key)?.row())
+        values.get(self.slots.row_or_marker(handle.key)?)
     }
 
     #[inline(always)]
     pub(crate) fn get_mut<'a>(&self, values: &'a mut [T], handle: Handle<T>) -> Option<&'a mut T> {
-        values.get_mut(self.slots.place_or_marker(handle.key)?.row())
+        values.get_mut(self.slots.row_or_marker(handle.key)?)
     }
 
     /// The row of a handle that is used as an index.
@@ -89,7 +90,7 @@ impl<T> Rows<T> {
     #[track_caller]
     pub(crate) fn expect(&self, handle: Handle<T>) -> usize {
         match self.slots.get(handle.key) {
-            Some(place) => place.row(),
+            Some(row) => row,
             None => panic!("handle {handle} is stale; use `get` where the value may be gone"),
         }
     }
@@ -101,7 +102,7 @@ impl<T> Rows<T> {
     ) -> Result<[&'a mut T; N], Error> {
         let mut rows = [0; N];
         for (row, handle) in rows.iter_mut().zip(handles) {
-            *row = self.slots.get(handle.key).ok_or(Error::StaleHandle)?.row();
+            *row = self.slots.get(handle.key).ok_or(Error::StaleHandle)?;
         }
         values.get_disjoint_mut(rows).map_err(|_| Error::SameHandle)
     }
@@ -116,7 +117,7 @@ impl<T> Rows<T> {
 
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.handles.clone_from(&source.handles);
-        self.slots.clone_from(&source.slots);
+        self.slots.copy_from(&source.slots);
     }
 
     pub(crate) fn check_invariants(&self, values: usize) -> Result<(), Error> {
@@ -125,8 +126,7 @@ impl<T> Rows<T> {
             [self.handles.len(), self.slots.len()] == [values; 2],
             "each value has one live handle",
         )?;
-        let placed =
-            self.handles.iter().enumerate().all(|(row, it)| self.slots.get(it.key) == Some(place(row)));
+        let placed = self.handles.iter().enumerate().all(|(row, it)| self.slots.get(it.key) == Some(row));
         Error::unless(placed, "each handle leads to its row")
     }
 }

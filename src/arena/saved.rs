@@ -1,8 +1,9 @@
 //! The arena's serde form, which keeps its order and its handles to come.
 
 use super::dense::Arena;
-use super::rows::{Rows, place};
-use crate::handle::{Handle, Key, SlotsBuilder};
+use super::rows::Rows;
+use super::slots::Slots;
+use crate::handle::{Handle, Key};
 use crate::support::sequence::Sequence;
 use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -22,8 +23,8 @@ impl<T: Serialize> Rows<T> {
     pub(crate) fn saved<'a>(&'a self, values: &'a [T]) -> impl Serialize {
         Saved {
             entries: Sequence(|| self.iter(values)),
-            free: Sequence(|| self.slots.free_keys()),
-            retired: Sequence(|| self.slots.retired_indexes()),
+            free: Sequence(|| self.slots.free.iter().rev()),
+            retired: Sequence(|| self.slots.retired_indexes().take(self.slots.retired)),
         }
     }
 }
@@ -41,12 +42,9 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Arena<T> {
 }
 
 fn rebuild<T>(Saved { entries, free, retired }: Loaded<T>) -> Result<Arena<T>, String> {
-    let mut slots = SlotsBuilder::new(entries.len() + free.len() + retired.len())?;
-    for (row, (handle, _)) in entries.iter().enumerate() {
-        slots.add(handle.key, place(row))?;
-    }
+    let slots = Slots::from_saved(entries.iter().map(|(handle, _)| handle.key), free, &retired)?;
     let (handles, values) = entries.into_iter().unzip();
-    Ok(Arena { rows: Rows { slots: slots.finish(&free, &retired)?, handles }, values })
+    Ok(Arena { rows: Rows { slots, handles }, values })
 }
 
 impl<T> Arena<T> {

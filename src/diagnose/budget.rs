@@ -1,8 +1,9 @@
 //! Budgets: the sizes that a play-test reached, for reserving ahead of the next play.
 
 use crate::error::{Error, checked_reserve};
-use crate::schema::{Entry, SavedKind, Schema};
-use crate::world::World;
+use crate::schema::{Entry, SavedKind, Schema, undeclared};
+use crate::storage::GlobalKind;
+use crate::world::{Reservation, World};
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +30,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     tables: Vec<TableBudget>,
-    /// Events per tick, and the objects of `Pool` resources.
+    /// Events per tick, the objects of `Pool` resources, and at least 1 for any other resource.
     values: BTreeMap<String, u64>,
     /// The members of entity pools.
     pools: BTreeMap<String, u64>,
@@ -50,7 +51,7 @@ struct TableBudget {
 #[serde(default, deny_unknown_fields)]
 struct QueueBudget {
     count: u64,
-    /// The components and events that they carry.
+    /// The components, events and resources that they carry.
     values: BTreeMap<String, u64>,
     parallel: bool,
 }
@@ -59,63 +60,61 @@ fn is_component(entry: &Entry) -> bool {
     entry.kind.role() == SavedKind::Component
 }
 
-fn can_be_queued(entry: &Entry) -> bool {
-    entry.kind.role() != SavedKind::Resource
-}
-
 impl Schema {
     /// The peaks of every table, event channel, command queue and pool since the world was made or
     /// its [usage was reset](World::reset_usage). A `headroom` of 0.25 adds a quarter to each.
+    ///
+    /// It includes the first 2,048 tables that [`World::compact`] or [`World::shrink_to_fit`] have dropped.
     ///
     /// # Errors
     ///
     /// [`Error::NotInSchema`].
     #[inline]
     pub fn budget(&self, world: &World, headroom: f64) -> Result<Budget, Error> {
-        self.check_globals(world)?;
+        self.validate()?;
         let padded = |peak: usize| (peak as u64).saturating_add((peak as f64 * headroom + 0.999) as u64);
         let mut budget = Budget {
-            hierarchy: world.hierarchy.in_use(),
-            lifetimes: world.lifetimes.in_use(),
+            hierarchy: world.attached.hierarchy_reservation != Reservation::Unused,
+            lifetimes: world.attached.lifetime_reservation != Reservation::Unused,
             ..Budget::default()
         };
-        let tables = &world.storage.tables;
-        for (_, table) in
-            tables.all().iter().enumerate().filter(|(at, it)| *at < tables.ranked().len() || it.peak > 0)
-        {
+        for table in world.storage.table_usage().filter(|table| table.is_ranked || table.rows.peak > 0) {
             let names =
                 table.stores.iter().map(|&store| Ok(self.component_entry(world, store)?.name.clone()));
             budget.tables.push(TableBudget {
                 components: names.collect::<Result<_, Error>>()?,
-                rows: padded(table.peak),
+                rows: padded(table.rows.peak),
             });
         }
-        for (key, global) in world.globals.iter() {
+        for (key, global) in world.globals.iter().filter(|(key, _)| self.locals.get(*key).is_none()) {
             match self.by_key(key) {
                 Some(Entry { name, global: Some(ops), .. }) => {
                     budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
                 }
-                _ if global.usage().is_some_and(|usage| usage.peak > 0) => {
-                    return Err(Error::NotInSchema {
-                        type_name: global.type_name(),
-                        advice: global.advice(),
-                    });
+                _ if !global.is_empty() || global.kind() == GlobalKind::Events && global.usage().peak > 0 => {
+                    return Err(undeclared(global));
                 }
                 _ => {}
             }
         }
-        for pool in &world.pools.list {
-            budget.pools.insert(pool.name.clone(), padded(pool.limiter.usage.peak));
+        for pool in &world.attached.pools.list {
+            budget.pools.insert(pool.name().into(), padded(pool.limiter.usage.peak));
         }
-        for queue in world.queues.list.iter().flatten() {
+        for (queue, _) in world.queues.usage() {
             let mut values = BTreeMap::new();
-            for (store, room) in queue.payloads().filter(|(_, room)| room.peak > 0) {
-                let ((key, type_name), advice) = (store.identity(), "a command carried it, so declare it");
-                let entry = self.entries.iter().find(|entry| entry.key == key && can_be_queued(entry));
-                values.insert(
-                    entry.ok_or(Error::NotInSchema { type_name, advice })?.name.clone(),
-                    padded(room.peak),
-                );
+            for (model, size) in queue.payloads().filter(|(_, size)| size.peak > 0) {
+                let (key, type_name) = model.identity();
+                match self.entries.iter().find(|entry| entry.key == key) {
+                    Some(entry) => _ = values.insert(entry.name.clone(), padded(size.peak)),
+                    // A local resource has no name to reserve by.
+                    None if self.local_types.get(key).is_some() => {}
+                    None => {
+                        return Err(Error::NotInSchema {
+                            type_name,
+                            advice: "a command carried it, so declare it",
+                        });
+                    }
+                }
             }
             let count = padded(queue.commands.peak);
             budget
@@ -127,7 +126,8 @@ impl Schema {
 
     /// Reserves all that a budget lists. Add the pools first, and call
     /// [`Schedule::prepare`](crate::Schedule::prepare) afterwards. The same play then allocates
-    /// nothing, beyond what the game's own types and `Scratch` buffers do.
+    /// nothing, beyond what the game's own types and `Scratch` buffers do. The
+    /// [memory report](World::memory_report) marks the systems in the budget that no schedule has.
     ///
     /// # Errors
     ///
@@ -146,14 +146,16 @@ impl Schema {
             for name in components {
                 models.extend(self.lookup(name, is_component)?.map(|entry| (&entry.name, &*entry.model)));
             }
-            let position = world.storage.table_like(models.into_values());
-            checked_reserve(*rows, |rows| world.reserve_rows(position, rows))?;
+            let table = world.storage.table_like(models.into_values());
+            checked_reserve(*rows, |rows| world.storage.reserve_rows(table, rows))?;
         }
-        let slots = world.storage.slots.index_capacity();
-        checked_reserve(rows, |_| {
-            world.hierarchy.reserve(if budget.hierarchy { slots } else { 0 })?;
-            world.lifetimes.reserve(if budget.lifetimes { slots } else { 0 })
-        })?;
+        if budget.hierarchy {
+            world.attached.hierarchy_reservation = Reservation::EverySlot;
+        }
+        if budget.lifetimes {
+            world.attached.lifetime_reservation = Reservation::EverySlot;
+        }
+        checked_reserve(rows, |_| world.fit())?;
         for (name, &items) in &budget.values {
             if let Some(Entry { global: Some(ops), .. }) = self.lookup(name, |entry| !is_component(entry))? {
                 ops.reserve(&mut world.globals, items)?;
@@ -161,19 +163,21 @@ impl Schema {
         }
         for (name, &members) in &budget.pools {
             if let Some(at) = self.find_pool(world, name)? {
-                checked_reserve(members, |members| world.pools.list[at].stock(members))?;
+                checked_reserve(members, |members| world.attached.pools.list[at].stock(members))?;
             }
         }
         for (system, QueueBudget { count, values, parallel }) in &budget.commands {
-            let queue = world.queues.named(system);
-            queue.parallel |= parallel;
-            queue.reserve_commands(*count as usize);
+            let mut payloads = Vec::new();
             for (name, &count) in values {
-                if let Some(entry) = self.lookup(name, can_be_queued)? {
-                    queue.reserve_payloads(&*entry.model, count as usize);
-                }
+                payloads.extend(self.lookup(name, |_| true)?.map(|entry| (&*entry.model, count as usize)));
             }
-            checked_reserve(*count, |_| queue.fit())?;
+            checked_reserve(*count, |count| {
+                world.queues.reserve(system, |sizes| {
+                    sizes.parallel |= parallel;
+                    sizes.reserve_commands(count);
+                    payloads.into_iter().for_each(|(model, count)| sizes.reserve_payloads(model, count));
+                })
+            })?;
         }
         Ok(())
     }

@@ -3,8 +3,9 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Entry, SavedKind, Schema};
+use crate::storage::{Place, Store, TableId};
 use crate::world::{PoolId, World};
-use alloc::{collections::BTreeSet, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 use core::fmt;
 
 /// One way in which two worlds differ, from [`Schema::diff`]. Names are those of the schema.
@@ -60,16 +61,12 @@ impl fmt::Display for Difference {
 }
 
 impl Entry {
-    /// Puts a live entity's component in `bytes`, and says whether it has one.
-    fn component_bytes(&self, world: &World, entity: Entity, bytes: &mut Vec<u8>) -> Result<bool, Error> {
+    /// Puts the value at this place of one of a world's stores in `bytes`.
+    fn value_bytes(&self, store: &dyn Store, place: Place, bytes: &mut Vec<u8>) -> Result<(), Error> {
         bytes.clear();
-        let place = world.place(entity)?;
-        let Some(id) = self.store_in(world, place.table()) else { return Ok(false) };
-        if let Some(codec) = self.codec() {
-            let (store, rows) = (&*world.storage.stores.list[id], place.row()..place.row() + 1);
-            (codec.encode)(store, place.table(), rows, bytes).map_err(|fault| self.error(fault))?;
-        }
-        Ok(true)
+        let Some(codec) = self.codec() else { return Ok(()) };
+        (codec.encode)(store, place.table(), place.row()..place.row() + 1, bytes)
+            .map_err(|fault| self.error(fault))
     }
 
     fn global_bytes(&self, world: &World) -> Result<Option<Vec<u8>>, Error> {
@@ -100,10 +97,10 @@ impl Schema {
         // are reported only where nothing else explains them.
         let unexplained = found.is_empty();
         let tables = [first, second]
-            .map(|world| world.storage.tables.ranked().iter().map(|it| (it.signature, &it.entities)));
+            .map(|world| world.storage.tables().ranked().iter().map(|it| (it.signature(), it.entities())));
         let [a, b] = tables;
         found.extend((unexplained && a.ne(b)).then_some(Difference::Order));
-        let (a, b) = (&first.storage.slots, &second.storage.slots);
+        let (a, b) = (first.storage.slots(), second.storage.slots());
         let same_slots = a.free_keys().eq(b.free_keys()) && a.retired_indexes().eq(b.retired_indexes());
         found.extend((unexplained && !same_slots).then_some(Difference::NextHandles));
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
@@ -117,13 +114,19 @@ impl Schema {
                 });
             }
         }
-        let pools: BTreeSet<&String> =
-            first.pools.list.iter().chain(&second.pools.list).map(|pool| &pool.name).collect();
+        let pools: BTreeSet<&str> = first
+            .attached
+            .pools
+            .list
+            .iter()
+            .chain(&second.attached.pools.list)
+            .map(|pool| pool.name())
+            .collect();
         for name in pools {
             let (id, limit) =
                 (PoolId::new(name), |world: &World| world.pool_usage(PoolId::new(name)).map(|it| it.limit));
             if limit(first) != limit(second) || first.pool_members(id).ne(second.pool_members(id)) {
-                found.push(Difference::Pool(name.clone()));
+                found.push(Difference::Pool(name.into()));
             }
         }
         Ok(found)
@@ -131,34 +134,60 @@ impl Schema {
 
     #[inline]
     fn diff_entities(&self, first: &World, second: &World, found: &mut Vec<Difference>) -> Result<(), Error> {
-        let mut entities: Vec<Entity> = first.storage.entities().chain(second.storage.entities()).collect();
-        entities.sort_unstable();
+        let mut entities: Vec<Entity> =
+            first.storage.slots().live().chain(second.storage.slots().live()).collect();
+        // This merges the two sorted halves in linear time.
+        entities.sort();
         entities.dedup();
-        let (mut a, mut b) = (Vec::new(), Vec::new());
+        let (mut columns, mut a, mut b) = (BTreeMap::new(), Vec::new(), Vec::new());
         for entity in entities {
-            match (first.contains(entity), second.contains(entity)) {
-                (_, false) => found.push(Difference::OnlyInFirst(entity)),
-                (false, _) => found.push(Difference::OnlyInSecond(entity)),
-                _ => {
-                    for entry in &self.entries {
-                        let held = entry.component_bytes(first, entity, &mut a)?;
-                        if held != entry.component_bytes(second, entity, &mut b)? || a != b {
-                            found.push(Difference::Component(entity, entry.name.clone()));
-                        }
+            let places = [first, second].map(|world| world.storage.slots().get(entity));
+            let [Some(in_first), Some(in_second)] = places else {
+                found.push(if places[0].is_some() {
+                    Difference::OnlyInFirst(entity)
+                } else {
+                    Difference::OnlyInSecond(entity)
+                });
+                continue;
+            };
+            let tables = [in_first.table(), in_second.table()];
+            for (&at, stores) in
+                &*columns.entry(tables).or_insert_with(|| self.paired_columns([first, second], tables))
+            {
+                let entry = &self.entries[at];
+                if let [Some(first), Some(second)] = *stores {
+                    entry.value_bytes(first, in_first, &mut a)?;
+                    entry.value_bytes(second, in_second, &mut b)?;
+                    if a == b {
+                        continue;
                     }
-                    let children = first.hierarchy.children(entity).ne(second.hierarchy.children(entity));
-                    found.extend(
-                        (first.is_enabled(entity) != second.is_enabled(entity))
-                            .then_some(Difference::Enabled(entity)),
-                    );
-                    found.extend(children.then_some(Difference::Children(entity)));
-                    found.extend(
-                        (first.lifetime(entity) != second.lifetime(entity))
-                            .then_some(Difference::Lifetime(entity)),
-                    );
                 }
+                found.push(Difference::Component(entity, entry.name.clone()));
             }
+            let [children, lifetime] = first.attached.differs_at(&second.attached, entity);
+            found.extend(
+                (in_first.is_enabled() != in_second.is_enabled()).then_some(Difference::Enabled(entity)),
+            );
+            found.extend(children.then_some(Difference::Children(entity)));
+            found.extend(lifetime.then_some(Difference::Lifetime(entity)));
         }
         Ok(())
+    }
+
+    /// The components that either of two worlds' tables has, by the position of their entries, with the
+    /// store in each world whose table has them.
+    #[inline]
+    fn paired_columns<'w>(
+        &self,
+        worlds: [&'w World; 2],
+        tables: [TableId; 2],
+    ) -> BTreeMap<usize, [Option<&'w dyn Store>; 2]> {
+        let mut paired = BTreeMap::new();
+        for (side, World { storage, .. }) in worlds.into_iter().enumerate() {
+            for (at, store) in self.columns(storage, tables[side]) {
+                paired.entry(at).or_insert([None; 2])[side] = Some(storage.store(store));
+            }
+        }
+        paired
     }
 }

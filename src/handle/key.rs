@@ -1,12 +1,11 @@
 //! The untyped handle.
 
 use core::{cmp::Ordering, fmt, num::NonZeroU64};
-use slotmap::{DefaultKey, Key as _, KeyData};
 
 /// A slot's index and generation, both counted from 1.
 ///
-/// slotmap gives occupied slots the odd versions, so generation `g` is its version `2g - 1`. This
-/// holds slotmap's bits, version above index, as one word that moves in one instruction.
+/// It is one word: the slot's version above its index, as in slotmap's keys. A slot's version is odd
+/// while it is occupied, so generation `g` is version `2g - 1`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(Rust, packed(4))]
 pub(crate) struct Key(NonZeroU64);
@@ -20,12 +19,28 @@ impl Key {
     /// `generation` must be from 1 to [`Self::LAST_GENERATION`].
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Self {
-        Self::from_ffi(((generation - 1) as u64) << 33 | index as u64)
+        Self::from_word(((generation - 1) as u64) << 33 | index as u64)
+    }
+
+    /// The key of a slot that has this version, or that gets the next one when it is occupied.
+    #[inline(always)]
+    pub(crate) const fn from_version(index: u32, version: u32) -> Self {
+        Self::from_word((version as u64) << 32 | index as u64)
     }
 
     #[inline(always)]
-    const fn from_ffi(ffi: u64) -> Self {
-        Self(NonZeroU64::new(ffi | 1 << 32).expect("a bit is set"))
+    pub(crate) const fn from_word(word: u64) -> Self {
+        Self(NonZeroU64::new(word | 1 << 32).expect("a bit is set"))
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_word(self) -> u64 {
+        self.0.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn version(self) -> u32 {
+        (self.0.get() >> 32) as u32
     }
 
     #[inline]
@@ -50,16 +65,6 @@ impl Key {
             return None;
         }
         Some(Self::new(index, generation))
-    }
-
-    #[inline]
-    pub(super) fn from_slotmap(key: DefaultKey) -> Self {
-        Self::from_ffi(key.data().as_ffi())
-    }
-
-    #[inline]
-    pub(super) fn to_slotmap(self) -> DefaultKey {
-        KeyData::from_ffi(self.0.get()).into()
     }
 }
 
@@ -93,19 +98,6 @@ impl fmt::Debug for Key {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn slotmap_lays_out_its_keys_as_assumed() {
-        let mut map = slotmap::SlotMap::new();
-        let first = map.insert(());
-        let second = map.insert(());
-        map.remove(second);
-        let third = map.insert(());
-        assert_eq!(first.data().as_ffi(), 1 << 32 | 1);
-        assert_eq!(third.data().as_ffi(), 3 << 32 | 2);
-        assert_eq!(Key::from_slotmap(third), Key::new(2, 2));
-        assert_eq!(Key::new(2, Key::LAST_GENERATION).to_slotmap().data().as_ffi() >> 32, u64::from(u32::MAX));
-    }
 
     #[test]
     fn keys_sort_by_index_first_and_add_no_padding() {

@@ -1,20 +1,22 @@
-//! Handles, and the slot table that arenas, pools and worlds share.
+//! Handles, and the structures that are indexed by their slots.
 
-mod by_slot;
 mod key;
-mod list;
+mod paged_index;
+mod records;
 #[cfg(feature = "serde")]
 mod saved;
+#[cfg(feature = "serde")]
+mod saved_slots;
 mod side_table;
-mod slots;
+mod slot;
 mod typed;
 
-pub(crate) use by_slot::BySlot;
-#[cfg(feature = "serde")]
 pub(crate) use key::Key;
-pub(crate) use list::{Links, List};
+pub(crate) use records::{List, RecordId, Records};
 #[cfg(feature = "serde")]
-pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME, SlotsBuilder};
+pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME};
+#[cfg(feature = "serde")]
+pub(crate) use saved_slots::SlotsBuilder;
 pub use side_table::SideTable;
-pub(crate) use slots::{Place, Slots};
+pub(crate) use slot::{MAX_SLOTS, Slot};
 pub use typed::{Entity, Handle};

@@ -50,7 +50,8 @@ impl<T> PoolBuilder<T> {
         self
     }
 
-    /// Receives each object that leaves the pool for good, also when the pool is dropped.
+    /// Receives each object that leaves the pool for good, also when the pool is dropped. It does not
+    /// run on the copies that a checkpoint holds.
     pub fn destroy(mut self, destroy: impl Fn(T) + Send + Sync + 'static) -> Self {
         self.hooks.destroy = Some(Box::new(destroy));
         self

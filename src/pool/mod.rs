@@ -12,6 +12,7 @@ mod shared;
 
 pub use builder::PoolBuilder;
 pub use objects::Pool;
+pub(crate) use policy::importance_rank;
 pub use policy::{Acquired, Overflow, PoolUsage, Refused};
 pub(crate) use policy::{Admission, Limiter, least_important};
 #[cfg(feature = "serde")]

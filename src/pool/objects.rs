@@ -4,7 +4,7 @@ use super::hooks::Hooks;
 use super::policy::{Acquired, Admission, Limiter, PoolUsage, Refused, least_important};
 use crate::arena::Rows;
 use crate::error::{Error, checked_reserve};
-use crate::handle::{Handle, Links, List};
+use crate::handle::{Handle, List, Records};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use alloc::{sync::Arc, vec::Vec};
@@ -38,13 +38,16 @@ pub struct Pool<T> {
     pub(super) ages: Ages,
     pub(super) limiter: Limiter,
     pub(super) hooks: Arc<Hooks<T>>,
+    /// Whether this is a checkpoint's copy of a pool. Its objects only stand for those of the real pool,
+    /// so no hook may run on them.
+    is_snapshot: bool,
 }
 
 /// The live handles, oldest first. Only a pool that evicts keeps them.
 #[derive(Default)]
 pub(super) struct Ages {
     kept: bool,
-    links: Links,
+    records: Records<()>,
     list: List,
 }
 
@@ -52,26 +55,28 @@ impl Ages {
     #[inline]
     pub(super) fn add<T>(&mut self, handle: Handle<T>) {
         if self.kept {
-            self.links.push_back(&mut self.list, handle.key);
+            let id = self.records.insert(handle.key, ());
+            self.list = self.records.push_back(self.list, id);
         }
     }
 
     #[inline]
     fn remove<T>(&mut self, handle: Handle<T>) {
-        if self.kept {
-            self.links.unlink(&mut self.list, handle.key);
+        if let Some(id) = self.records.find(handle.key) {
+            self.list = self.records.take_out(self.list, id);
+            self.records.remove(id);
         }
     }
 
     pub(super) fn iter<T>(&self) -> impl Iterator<Item = Handle<T>> {
-        self.links.keys(self.list).map(Handle::new)
+        self.records.starting_at(self.list.first).map(|id| Handle::new(self.records.key(id)))
     }
 }
 
 impl<T> Pool<T> {
     pub(super) fn empty(limiter: Limiter, hooks: Arc<Hooks<T>>) -> Self {
         let ages = Ages { kept: limiter.overflow.evicts(), ..Ages::default() };
-        Self { rows: Rows::new(), objects: Vec::new(), ages, limiter, hooks }
+        Self { rows: Rows::new(), objects: Vec::new(), ages, limiter, hooks, is_snapshot: false }
     }
 
     /// Hands out an object as `reset` left it.
@@ -241,7 +246,9 @@ impl<T> Pool<T> {
             self.rows.reserve(additional)?;
             // `insert` adds its value before it destroys a dormant object.
             self.objects.try_reserve_exact((total + self.spare() + 1).saturating_sub(self.objects.len()))?;
-            self.ages.links.reserve(self.spare() * (self.rows.capacity() + 1))
+            self.ages
+                .records
+                .reserve(self.spare() * self.rows.capacity(), self.spare() * self.rows.slot_capacity())
         })?;
         while self.dormant() < additional + self.spare() {
             self.objects.push(self.hooks.create());
@@ -295,35 +302,51 @@ impl<T> Pool<T> {
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.rows.check_invariants(self.as_slice().len())?;
         Error::unless(self.limiter.usage.live == self.len(), "a pool counts its live objects")?;
-        let aged = self.ages.links.checked_len(self.ages.list, |key| self.contains(Handle::new(key)));
+        let Ages { records, list, .. } = &self.ages;
+        Error::unless(
+            records.is_consistent(|key| self.contains(Handle::new(key))),
+            "only live objects have ages",
+        )?;
+        let aged = records.checked_list_len(*list, |()| true);
         Error::unless(aged == Some(self.len() * self.spare()), "each live object has one age")
+    }
+}
+
+impl<T: Clone> Pool<T> {
+    /// A copy for a checkpoint.
+    #[cfg(feature = "serde")]
+    pub(crate) fn snapshot(&self) -> Self {
+        self.copy(true)
+    }
+
+    fn copy(&self, is_snapshot: bool) -> Self {
+        let mut clone = Self::empty(self.limiter, self.hooks.clone());
+        clone.is_snapshot = is_snapshot;
+        clone.objects.reserve_exact(self.objects.capacity());
+        expect_room(
+            clone.rows.reserve(self.rows.capacity()).and(clone.ages.records.reserve_like(&self.ages.records)),
+        );
+        clone.clone_from(self);
+        clone
     }
 }
 
 impl<T: Clone> Clone for Pool<T> {
     /// Copies the live objects and shares the hooks. The clone makes dormant objects on demand.
     fn clone(&self) -> Self {
-        let mut clone = Self::empty(self.limiter, self.hooks.clone());
-        clone.objects.reserve_exact(self.objects.capacity());
-        expect_room(
-            clone
-                .rows
-                .reserve(self.rows.capacity())
-                .and(clone.ages.links.reserve(self.ages.links.capacity())),
-        );
-        clone.clone_from(self);
-        clone
+        self.copy(false)
     }
 
     /// Copies each live object into one of this pool's own with `clone_from`, so that buffers are
     /// reused. This pool keeps its counters. If a value's `Clone` panics, it is left empty.
     fn clone_from(&mut self, source: &Self) {
-        while self.len() > source.len() {
+        while self.len() > source.len() && !self.is_snapshot {
             self.release(self.handles()[self.len() - 1]);
         }
         let mut pool = Finally::new(&mut *self, |pool| {
             pool.rows.drain();
             (pool.ages.list, pool.limiter.usage.live) = (List::default(), 0);
+            pool.ages.records.clear();
             pool.objects.clear();
         });
         let (reused, new) = source.as_slice().split_at(source.len().min(pool.objects.len()));
@@ -331,7 +354,7 @@ impl<T: Clone> Clone for Pool<T> {
         pool.objects.extend_from_slice(new);
         pool.cancel();
         self.rows.copy_from(&source.rows);
-        self.ages.links.copy_from(&source.ages.links);
+        self.ages.records.copy_from(&source.ages.records);
         (self.ages.kept, self.ages.list) = (source.ages.kept, source.ages.list);
         (self.limiter.overflow, self.limiter.usage.limit) =
             (source.limiter.overflow, source.limiter.usage.limit);
@@ -342,8 +365,8 @@ impl<T: Clone> Clone for Pool<T> {
 
 impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
-        for object in self.objects.drain(..) {
-            self.hooks.destroy(object);
+        if !self.is_snapshot {
+            self.objects.drain(..).for_each(|object| self.hooks.destroy(object));
         }
     }
 }

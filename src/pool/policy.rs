@@ -165,11 +165,34 @@ impl Limiter {
     }
 }
 
+/// An importance as an integer that sorts the same way, with NaN lowest.
+///
+/// NaN's sign differs between processors, so its bits must not take part in a comparison.
+#[inline]
+pub(crate) fn importance_rank(importance: f64) -> u64 {
+    // Adding zero turns -0.0 into 0.0, which it equals.
+    match (importance + 0.0).to_bits() {
+        _ if importance.is_nan() => 0,
+        negative @ 0x8000_0000_0000_0000.. => !negative,
+        positive => positive | 1 << 63,
+    }
+}
+
 /// Of `members`, oldest first, the one that a newcomer of this importance replaces.
 pub(crate) fn least_important<K>(members: impl Iterator<Item = (K, f64)>, newcomer: f64) -> Option<K> {
-    // NaN's sign differs between processors, so it must not take part in a comparison.
-    let rank = |importance: f64| (!importance.is_nan()).then_some(importance);
-    let (key, least) =
-        members.reduce(|least, next| if rank(next.1) < rank(least.1) { next } else { least })?;
-    (rank(least) <= rank(newcomer)).then_some(key)
+    let ranked = members.map(|(key, importance)| (key, importance_rank(importance)));
+    let (key, least) = ranked.reduce(|least, next| if next.1 < least.1 { next } else { least })?;
+    (least <= importance_rank(newcomer)).then_some(key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::importance_rank;
+
+    #[test]
+    fn ranks_sort_as_numbers_do_with_every_nan_lowest() {
+        let rising = [f64::NAN, f64::NEG_INFINITY, -2.0, -1e-300, 0.0, 1e-300, 2.0, f64::INFINITY];
+        assert!(rising.map(importance_rank).is_sorted_by(|a, b| a < b));
+        assert_eq!([-0.0, -f64::NAN].map(importance_rank), [0.0, f64::NAN].map(importance_rank));
+    }
 }

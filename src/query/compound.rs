@@ -2,11 +2,10 @@
 
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
 use super::filter::{QueryFilter, passes};
-use crate::handle::{Entity, Place};
-use crate::storage::{Storage, Store, Table, Types};
+use crate::handle::Entity;
+use crate::storage::{Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
-use alloc::boxed::Box;
 use core::{iter::Zip, ops::Range, slice};
 
 impl Sealed for Entity {}
@@ -44,8 +43,17 @@ impl QueryData for Entity {
     }
 
     #[inline(always)]
-    fn take_table<'a>(tables: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
-        &tables[table].entities[rows]
+    fn take_table<'a>(
+        tables: &mut Self::Columns<'a>,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Self::Slices<'a> {
+        &tables[table.index()].entities()[rows]
+    }
+
+    #[inline]
+    fn take_tables<'a>(columns: &mut Self::Columns<'a>, _: TableId) -> Self::Columns<'a> {
+        columns
     }
 
     #[inline(always)]
@@ -72,7 +80,7 @@ impl QueryData for Entity {
 impl ReadOnlyData for Entity {
     #[inline(always)]
     fn shared(storage: &Storage) -> &[Table] {
-        storage.tables.ranked()
+        storage.tables().ranked()
     }
 
     #[inline(always)]
@@ -126,15 +134,15 @@ impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     fn in_system<'a>(storage: &'a Storage, lent: &'a mut D::Lent) -> Self::Columns<'a> {
-        (D::in_system(storage, lent), &storage.stores.types)
+        (D::in_system(storage, lent), storage.types())
     }
 
     #[inline(always)]
     fn swap_lent(
         types: &Types,
-        stores: &mut [Box<dyn Store>],
+        stores: &mut StoresMut<'_>,
         lent: &mut D::Lent,
-        tables: impl Iterator<Item = usize> + Clone,
+        tables: impl Iterator<Item = TableId> + Clone,
     ) {
         D::swap_lent(types, stores, lent, tables);
     }
@@ -150,9 +158,18 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+    fn take_table<'a>(
+        columns: &mut Self::Columns<'a>,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Self::Slices<'a> {
         passes::<D::Required>(D::Required::masks(columns.1), table)
             .then(|| D::take_table(&mut columns.0, table, rows))
+    }
+
+    #[inline]
+    fn take_tables<'a>(columns: &mut Self::Columns<'a>, end: TableId) -> Self::Columns<'a> {
+        (D::take_tables(&mut columns.0, end), columns.1)
     }
 
     #[inline(always)]
@@ -179,7 +196,7 @@ impl<D: QueryData> QueryData for Option<D> {
 impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
     #[inline(always)]
     fn shared(storage: &Storage) -> Self::Columns<'_> {
-        (D::shared(storage), &storage.stores.types)
+        (D::shared(storage), storage.types())
     }
 
     #[inline(always)]
@@ -232,9 +249,9 @@ macro_rules! data {
             #[inline(always)]
             fn swap_lent(
                 types: &Types,
-                stores: &mut [Box<dyn Store>],
+                stores: &mut StoresMut<'_>,
                 lent: &mut Self::Lent,
-                tables: impl Iterator<Item = usize> + Clone,
+                tables: impl Iterator<Item = TableId> + Clone,
             ) {
                 $($T::swap_lent(types, stores, &mut lent.$i, tables.clone());)*
             }
@@ -250,8 +267,13 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
+            fn take_table<'a>(columns: &mut Self::Columns<'a>, table: TableId, rows: Range<usize>) -> Self::Slices<'a> {
                 ($($T::take_table(&mut columns.$i, table, rows.clone()),)*)
+            }
+
+            #[inline]
+            fn take_tables<'a>(columns: &mut Self::Columns<'a>, end: TableId) -> Self::Columns<'a> {
+                ($($T::take_tables(&mut columns.$i, end),)*)
             }
 
             #[inline(always)]

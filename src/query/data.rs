@@ -1,12 +1,14 @@
 //! What a query fetches: the trait, and the terms that borrow components.
 
 use super::filter::{QueryFilter, With};
-use crate::handle::{Entity, Place};
-use crate::storage::{Component, Storage, Store, Table, Types, columns_mut, columns_of, type_key};
+use crate::handle::Entity;
+use crate::storage::{
+    ColumnsMut, Component, Place, Storage, Store, StoresMut, Table, TableId, TypedStore, Types, type_key,
+};
 use crate::support::sealed::Sealed;
-use alloc::{boxed::Box, vec::Vec};
+use alloc::vec::Vec;
 use core::any::type_name;
-use core::mem::{swap, take};
+use core::mem::take;
 use core::{ops::Range, slice};
 
 /// One borrow of one type.
@@ -87,9 +89,9 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     fn swap_lent(
         _types: &Types,
-        _stores: &mut [Box<dyn Store>],
+        _stores: &mut StoresMut<'_>,
         _lent: &mut Self::Lent,
-        _tables: impl Iterator<Item = usize> + Clone,
+        _tables: impl Iterator<Item = TableId> + Clone,
     ) {
     }
 
@@ -101,7 +103,15 @@ pub trait QueryData: Sealed {
 
     /// Takes rows of a matching table. Calls must come in rising table order.
     #[doc(hidden)]
-    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a>;
+    fn take_table<'a>(
+        columns: &mut Self::Columns<'a>,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Self::Slices<'a>;
+
+    /// Splits off the columns of the tables before `end`, for another thread to visit.
+    #[doc(hidden)]
+    fn take_tables<'a>(columns: &mut Self::Columns<'a>, end: TableId) -> Self::Columns<'a>;
 
     #[doc(hidden)]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a>;
@@ -131,7 +141,8 @@ pub trait ReadOnlyData: QueryData {
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a>;
 }
 
-/// The name of a type that `D` borrows twice, once mutably. Optimised builds fold this away.
+/// The name of a type that `D` borrows twice, once mutably. An optimised build works it
+/// out at compile time.
 #[inline(always)]
 pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
     let mut found = None;
@@ -171,7 +182,7 @@ impl<T: Component> QueryData for &T {
     fn accept<'a>(columns: &mut &'a [Vec<T>], offer: &mut Offer<'a>) {
         if offer.key == type_key::<T>() {
             offer.shared = offer.unique.take().map(|store| &*store).or(offer.shared);
-            *columns = offer.shared.map_or(&[], |store| columns_of(store));
+            *columns = offer.shared.map_or(&[], |store| store.typed().columns());
         }
     }
 
@@ -191,8 +202,17 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
-        &columns[table][rows]
+    fn take_table<'a>(
+        columns: &mut Self::Columns<'a>,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Self::Slices<'a> {
+        &columns[table.index()][rows]
+    }
+
+    #[inline]
+    fn take_tables<'a>(columns: &mut Self::Columns<'a>, _: TableId) -> Self::Columns<'a> {
+        columns
     }
 
     #[inline(always)]
@@ -214,14 +234,14 @@ impl<T: Component> QueryData for &T {
 
     #[inline(always)]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
-        columns.get(place.table())?.get(place.row())
+        columns.get(place.table().index())?.get(place.row())
     }
 }
 
 impl<T: Component> ReadOnlyData for &T {
     #[inline(always)]
     fn shared(storage: &Storage) -> &[Vec<T>] {
-        storage.stores.get::<T>().unwrap_or(&[])
+        storage.columns()
     }
 
     #[inline(always)]
@@ -235,10 +255,9 @@ impl<'x, T: Component> QueryData for &'x mut T {
     type Slices<'a> = &'a mut [T];
     type ReadOnly = &'x T;
     type Required = With<T>;
-    /// The position of the first column left, and the columns from there on.
-    type Columns<'a> = (usize, &'a mut [Vec<T>]);
+    type Columns<'a> = ColumnsMut<'a, T>;
     type Rows<'a> = slice::IterMut<'a, T>;
-    type Lent = Vec<Vec<T>>;
+    type Lent = TypedStore<T>;
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
@@ -247,54 +266,55 @@ impl<'x, T: Component> QueryData for &'x mut T {
 
     #[inline(always)]
     fn unfilled<'a>(_: &'a Types, _: &'a [Table]) -> Self::Columns<'a> {
-        (0, &mut [])
+        ColumnsMut::default()
     }
 
     #[inline(always)]
     fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
         if offer.key == type_key::<T>() {
-            columns.1 = offer.unique.take().map_or(&mut [], |store| columns_mut(store));
+            *columns = offer.unique.take().map(|store| store.typed_mut().columns_mut()).unwrap_or_default();
         }
     }
 
     #[inline(always)]
-    fn in_system<'a>(_: &'a Storage, lent: &'a mut Vec<Vec<T>>) -> Self::Columns<'a> {
-        (0, lent)
+    fn in_system<'a>(_: &'a Storage, lent: &'a mut TypedStore<T>) -> Self::Columns<'a> {
+        lent.columns_mut()
     }
 
     #[inline(always)]
     fn swap_lent(
         types: &Types,
-        stores: &mut [Box<dyn Store>],
-        lent: &mut Vec<Vec<T>>,
-        tables: impl Iterator<Item = usize> + Clone,
+        stores: &mut StoresMut<'_>,
+        lent: &mut TypedStore<T>,
+        tables: impl Iterator<Item = TableId> + Clone,
     ) {
         if let Some(id) = types.id::<T>() {
-            let columns = columns_mut::<T>(&mut *stores[id]);
-            if Vec::len(lent) < Vec::len(columns) {
-                Store::set_width(lent, Vec::len(columns));
-            }
-            for table in tables {
-                swap(&mut columns[table], &mut lent[table]);
-            }
+            stores.swap_lent(id, lent, tables);
         }
     }
 
     #[inline(always)]
     fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
-        (0, columns.1)
+        columns.reborrow()
     }
 
     #[inline(always)]
     fn read_only<'s>(columns: &'s Self::Columns<'_>) -> &'s [Vec<T>] {
-        columns.1
+        columns.as_shared()
     }
 
     #[inline(always)]
-    fn take_table<'a>(columns: &mut Self::Columns<'a>, table: usize, rows: Range<usize>) -> Self::Slices<'a> {
-        let (column, rest) = take(&mut columns.1)[table - columns.0..].split_first_mut().expect("a column");
-        *columns = (table + 1, rest);
-        &mut column[rows]
+    fn take_table<'a>(
+        columns: &mut Self::Columns<'a>,
+        table: TableId,
+        rows: Range<usize>,
+    ) -> Self::Slices<'a> {
+        columns.take_rows(table, rows)
+    }
+
+    #[inline]
+    fn take_tables<'a>(columns: &mut Self::Columns<'a>, end: TableId) -> Self::Columns<'a> {
+        columns.take_before(end)
     }
 
     #[inline(always)]
@@ -316,6 +336,6 @@ impl<'x, T: Component> QueryData for &'x mut T {
 
     #[inline(always)]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
-        columns.1.get_mut(place.table())?.get_mut(place.row())
+        columns.into_value(place)
     }
 }

@@ -1,6 +1,6 @@
 //! Filters: which tables and rows a query visits.
 
-use crate::storage::{Component, Types, type_key};
+use crate::storage::{Component, TableId, Types, type_key};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use alloc::{vec, vec::Vec};
@@ -60,8 +60,8 @@ pub trait QueryFilter: Sealed + 'static {
 }
 
 #[inline(always)]
-pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: usize) -> bool {
-    F::word(masks, table / 64) >> (table % 64) & 1 == 1
+pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: TableId) -> bool {
+    F::word(masks, table.index() / 64) >> (table.index() % 64) & 1 == 1
 }
 
 impl<T> Sealed for With<T> {}
@@ -75,7 +75,7 @@ impl<T: Component> QueryFilter for With<T> {
 
     #[inline(always)]
     fn masks(types: &Types) -> &[u64] {
-        types.id::<T>().map_or(&[], |id| &types.list[id].mask)
+        types.id::<T>().map_or(&[], |id| types[id].mask())
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::data::QueryData;
 use super::filter::QueryFilter;
-use crate::storage::{Table, Types};
+use crate::storage::{Layout, Table, TableId};
 use core::{fmt, iter::FusedIterator, iter::Zip, ops::Range};
 
 /// The tables that pass `F` and have rows to visit, in rank order, each with those rows.
@@ -21,8 +21,14 @@ impl<'a, F: QueryFilter> Matches<'a, F> {
     }
 
     #[inline(always)]
-    pub(super) fn of(types: &'a Types, tables: &'a [Table]) -> Self {
-        Self::new(F::masks(types), tables)
+    pub(super) fn of(layout: Layout<'a>) -> Self {
+        Self::new(F::masks(layout.types), layout.tables)
+    }
+
+    /// The same walk, ending before this table.
+    #[inline]
+    pub(super) fn before(self, end: TableId) -> Self {
+        Self { tables: &self.tables[..end.index()], ..self }
     }
 
     #[inline]
@@ -39,7 +45,7 @@ impl<F: QueryFilter> Clone for Matches<'_, F> {
 }
 
 impl<F: QueryFilter> Iterator for Matches<'_, F> {
-    type Item = (usize, Range<usize>);
+    type Item = (TableId, Range<usize>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
@@ -54,10 +60,10 @@ impl<F: QueryFilter> Iterator for Matches<'_, F> {
             let position = self.word * 64 + self.bits.trailing_zeros() as usize;
             let table = self.tables.get(position)?;
             self.bits &= self.bits - 1;
-            let start = if F::ENABLED { 0 } else { table.enabled };
-            let end = if F::DISABLED { table.entities.len() } else { table.enabled };
+            let start = if F::ENABLED { 0 } else { table.enabled() };
+            let end = if F::DISABLED { table.len() } else { table.enabled() };
             if start < end {
-                return Some((position, start..end));
+                return Some((TableId::new(position), start..end));
             }
         }
     }

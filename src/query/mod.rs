@@ -3,15 +3,17 @@
 mod compound;
 mod data;
 mod filter;
+mod fold;
 mod iter;
 mod parallel;
+mod span;
 mod view;
 
 pub(crate) use data::{Borrow, aliased};
 pub use data::{QueryData, ReadOnlyData};
 pub(crate) use filter::Clause;
 pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};
-pub(crate) use iter::Chunk;
 pub use iter::QueryIter;
-pub(crate) use parallel::Started;
 pub use view::Query;
+#[cfg(feature = "parallel")]
+pub(crate) use {parallel::Rest, span::Span};

@@ -1,158 +1,110 @@
-//! Parallel loops over a query.
+//! Parallel loops that visit every item.
 //!
-//! The rows are cut into about a hundred chunks, at places that depend only on the tables' lengths.
-//! The first hundredth runs on the calling thread and is timed. The rest goes to rayon only if it
-//! will repay that, in waves of chunks that are held on the stack.
+//! A loop starts on the calling thread. Once its timer finds the rest worth it, that is halved again and
+//! again with `rayon::join`, and threads take the pieces as they become free.
 
 use super::data::QueryData;
 use super::filter::QueryFilter;
-use super::iter::{Chunk, Chunks};
+use super::span::Span;
 use super::view::Query;
-use crate::support::probe::Probe;
+use crate::support::loop_timer::{LoopTimer, Work};
 use crate::support::threads;
+use core::ops::Range;
 
-const CHUNKS: usize = 100;
-const WAVE: usize = 128;
-
-/// A loop that has run its first chunks.
-pub(crate) struct Started<'a, D: QueryData, F: QueryFilter> {
-    /// What is left of the table that the loop has reached.
-    current: Chunk<'a, D>,
-    rest: Chunks<'a, D, F>,
-    pub(crate) parallel: bool,
-    chunk_rows: usize,
+/// The rows of a loop that are to go to the threads.
+pub(crate) struct Rest<'a, D: QueryData, F: QueryFilter> {
+    span: Span<'a, D, F>,
+    rows: usize,
+    pieces: usize,
+    timer: LoopTimer,
 }
 
-impl<'a, D: QueryData, F: QueryFilter> Started<'a, D, F> {
-    #[inline(always)]
-    pub(crate) fn new(
-        rest: Chunks<'a, D, F>,
-        probe: Option<Probe>,
-        mut first: impl FnMut(Chunk<'a, D>),
-    ) -> Self {
-        let rows = rest.matches.clone().rows();
-        let chunk_rows = rows.div_ceil(CHUNKS);
-        let mut started = Self { current: Chunk::default(), rest, parallel: false, chunk_rows };
-        let mut left = chunk_rows;
-        while left > 0
-            && let Some(chunk) = started.next_chunk(left)
-        {
-            left -= chunk.len;
-            first(chunk);
-        }
-        started.parallel = probe.is_some_and(|probe| probe.repays(rows / chunk_rows));
-        started
-    }
-
-    /// Up to `max` rows from one table.
+impl<'a, D: QueryData, F: QueryFilter> Rest<'a, D, F> {
+    /// Runs a loop on this thread for as long as that is best, and returns what is then left. `visit`
+    /// visits a span's next rows, up to a number.
+    ///
+    /// Counting rows takes a walk over the tables, which costs about as much as a light loop over small
+    /// ones. So the loop expects as many rows as it had last time, and counts only when it has to.
     #[inline]
-    fn next_chunk(&mut self, max: usize) -> Option<Chunk<'a, D>> {
-        if self.current.len == 0 {
-            self.current = self.rest.next()?;
-        }
-        Some(self.current.take(max))
-    }
-
-    /// Visits the remaining items on this thread.
-    #[inline(always)]
-    pub(crate) fn finish(self, mut visit: impl FnMut(D::Item<'a>)) {
-        core::iter::once(self.current).chain(self.rest).for_each(|chunk| chunk.for_each(&mut visit));
-    }
-
-    /// Hands over the remaining chunks, in order, a wave at a time. No wave is empty.
-    pub(crate) fn waves(mut self, mut run: impl FnMut(&mut [Chunk<'a, D>])) {
-        let mut wave: [Chunk<'a, D>; WAVE] = core::array::from_fn(|_| Chunk::default());
+    pub(crate) fn after_serial_start(
+        mut span: Span<'a, D, F>,
+        mut timer: LoopTimer,
+        mut visit: impl FnMut(&mut Span<'a, D, F>, usize) -> Work,
+    ) -> Option<Self> {
+        let mut expected = timer.last_rows().unwrap_or_else(|| span.rows());
         loop {
-            let mut len = 0;
-            while len < WAVE
-                && let Some(chunk) = self.next_chunk(self.chunk_rows)
-            {
-                wave[len] = chunk;
-                len += 1;
+            for sample in [0, expected.div_ceil(100)] {
+                if !timer.is_timed() {
+                    break;
+                }
+                timer.add(visit(&mut span, sample));
+                if timer.pieces(expected.saturating_sub(timer.rows())).is_some() {
+                    let rows = span.rows();
+                    if let Some(pieces) = timer.pieces(rows) {
+                        return Some(Self { span, rows, pieces, timer });
+                    }
+                }
             }
-            if len == 0 {
-                return;
+            let doubled = expected.saturating_mul(2).saturating_add(1).saturating_sub(timer.rows());
+            let work = visit(&mut span, doubled);
+            timer.add(work);
+            if work.rows < doubled {
+                timer.finish_serial();
+                return None;
             }
-            run(&mut wave[..len]);
+            expected = timer.rows() + span.rows();
+            timer.start_timing();
         }
+    }
+
+    /// Runs the pieces on the threads. `visit` gets each with a number, and those rise in row order.
+    pub(crate) fn spread(self, visit: &(impl Fn(usize, &mut Span<'a, D, F>) -> Work + Sync)) {
+        self.timer.finish(spread(self.span, self.rows, 0..self.pieces, visit));
     }
 }
 
-/// Combines the chunks' results in a tree whose shape depends on their number alone.
-fn tree<'a, D: QueryData, A: Send>(
-    chunks: &mut [Chunk<'a, D>],
-    parallel: bool,
-    leaf: &(impl Fn(Chunk<'a, D>) -> A + Sync),
-    combine: &(impl Fn(A, A) -> A + Sync),
-) -> A {
-    if let [chunk] = chunks {
-        return leaf(core::mem::take(chunk));
+/// Shares out the numbers in proportion to the rows, so that a cut that falls short costs no balance.
+fn spread<'a, D: QueryData, F: QueryFilter>(
+    mut span: Span<'a, D, F>,
+    rows: usize,
+    numbers: Range<usize>,
+    visit: &(impl Fn(usize, &mut Span<'a, D, F>) -> Work + Sync),
+) -> Work {
+    if numbers.len() == 1 || rows <= 1 {
+        return Work::timed(|| visit(numbers.start, &mut span));
     }
-    let (left, right) = chunks.split_at_mut(chunks.len() / 2);
-    let (left, right) = threads::join(
-        parallel,
-        || tree(left, parallel, leaf, combine),
-        || tree(right, parallel, leaf, combine),
+    let (front, taken) = span.split(rows / 2);
+    let middle = numbers.start + ((numbers.len() as u64 * taken as u64 / rows as u64) as usize).max(1);
+    let (front, back) = threads::join(
+        true,
+        || spread(front, taken, numbers.start..middle, visit),
+        || spread(span, rows - taken, middle..numbers.end, visit),
     );
-    combine(left, right)
+    front + back
+}
+
+/// The one place where a parallel loop's body is compiled.
+#[inline(never)]
+fn visit_rows<'a, D: QueryData, F: QueryFilter>(
+    span: &mut Span<'a, D, F>,
+    max: usize,
+    visit: &impl Fn(D::Item<'a>),
+) -> Work {
+    span.visit(max, |chunk| chunk.for_each(visit))
 }
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits every item, on rayon's threads if the loop is long enough to gain by it.
     ///
-    /// The loop times its first hundredth to decide. One that proves very short is not timed for
-    /// its next 15 runs, unless it doubles. Without the `parallel` feature it is serial.
+    /// The loop decides by how long its last run took, and by timing its first hundredth. Threads take
+    /// rows as they become free, so rows can differ widely in cost. A loop that proves very short is not
+    /// timed for its next 15 runs, unless it doubles. Without the `parallel` feature it is serial.
     #[inline]
     #[track_caller]
     pub fn par_for_each<'s>(&'s mut self, visit: impl Fn(D::Item<'s>) + Sync) {
-        match Probe::start(self.count()) {
-            None => self.for_each(visit),
-            probe => self.probe_for_each(probe, visit),
+        let (timer, span) = (LoopTimer::start(&visit), Span::new(self.chunks()));
+        if let Some(rest) = Rest::after_serial_start(span, timer, |span, max| visit_rows(span, max, &visit)) {
+            rest.spread(&|_, span| visit_rows(span, usize::MAX, &visit));
         }
-    }
-
-    #[inline(never)]
-    fn probe_for_each<'s>(&'s mut self, probe: Option<Probe>, visit: impl Fn(D::Item<'s>) + Sync) {
-        let started = Started::new(self.chunks(), probe, |chunk| chunk.for_each(&visit));
-        if started.parallel {
-            started.waves(|wave| tree(wave, true, &|chunk| chunk.for_each(&visit), &|(), ()| ()));
-        } else {
-            started.finish(visit);
-        }
-    }
-
-    /// Reduces the items in parallel, with a result that is bit-equal on any number of threads.
-    ///
-    /// Each chunk of rows is folded from `init()`, and `combine` joins neighbours, left with right.
-    /// The grouping depends only on the world's state. For floats it can differ from a serial sum.
-    ///
-    /// ```
-    /// use slotworld::prelude::*;
-    ///
-    /// let mut world = World::new();
-    /// world.spawn_batch((1..=100).map(|mass| (mass as f32,)));
-    /// let total = world.query::<&f32>().par_fold(|| 0.0, |sum, mass| sum + mass, |a, b| a + b);
-    /// assert_eq!(total, 5050.0);
-    /// ```
-    #[track_caller]
-    pub fn par_fold<'s, A: Send>(
-        &'s mut self,
-        init: impl Fn() -> A + Sync,
-        fold: impl Fn(A, D::Item<'s>) -> A + Sync,
-        combine: impl Fn(A, A) -> A + Sync,
-    ) -> A {
-        let leaf = |chunk: Chunk<'s, D>| chunk.fold(init(), &fold);
-        let mut total = None;
-        let mut add = |part: A| {
-            total = Some(match total.take() {
-                Some(total) => combine(total, part),
-                None => part,
-            });
-        };
-        let probe = Probe::start(self.count());
-        let started = Started::new(self.chunks(), probe, |chunk| add(leaf(chunk)));
-        let parallel = started.parallel;
-        started.waves(|wave| add(tree(wave, parallel, &leaf, &combine)));
-        total.unwrap_or_else(init)
     }
 }

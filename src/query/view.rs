@@ -1,11 +1,11 @@
 //! [`Query`]: iterating over the matching entities, and looking them up.
 
 use super::data::{Offer, QueryData, ReadOnlyData, aliased};
-use super::filter::{QueryFilter, passes};
+use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
-use crate::handle::{Entity, Place, Slots};
-use crate::storage::{Storage, Table, Types};
+use crate::handle::Entity;
+use crate::storage::{Layout, Place, Storage, Table, TableId};
 use core::fmt;
 
 /// The entities that have the data `D` and pass the filter `F`.
@@ -45,16 +45,13 @@ use core::fmt;
 pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     columns: D::Columns<'a>,
     filter: F::Masks<'a>,
-    slots: &'a Slots,
-    types: &'a Types,
-    tables: &'a [Table],
+    layout: Layout<'a>,
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline(always)]
-    pub(crate) fn new(storage: &'a Storage, columns: D::Columns<'a>) -> Self {
-        let (types, tables) = (&storage.stores.types, storage.tables.ranked());
-        Self { columns, filter: F::masks(types), slots: &storage.slots, types, tables }
+    pub(crate) fn new(layout: Layout<'a>, columns: D::Columns<'a>) -> Self {
+        Self { columns, filter: F::masks(layout.types), layout }
     }
 
     /// Borrows the stores in rising order of id, which safe code can do in one pass.
@@ -64,63 +61,63 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         if let Some(name) = aliased::<D>() {
             panic!("a query borrows `{name}` twice, at least once mutably");
         }
-        let (types, tables) = (&storage.stores.types, storage.tables.ranked());
-        let mut columns = D::unfilled(types, tables);
-        let (mut stores, mut passed) = (storage.stores.list.iter_mut(), 0);
+        let (layout, mut stores) = storage.split_mut();
+        let mut columns = D::unfilled(layout.types, layout.tables);
         loop {
-            let (mut next, mut key) = (usize::MAX, 0);
-            D::borrows(&mut |borrow| match types.ids.get(borrow.key) {
-                Some(id) if id >= passed && id < next => (next, key) = (id, borrow.key),
+            let mut next = None;
+            D::borrows(&mut |borrow| match layout.types.find(borrow.key) {
+                Some(id) if stores.has(id) && next.is_none_or(|(lowest, _)| id < lowest) => {
+                    next = Some((id, borrow.key));
+                }
                 _ => {}
             });
-            let Some(store) = stores.nth(next - passed) else { break };
-            D::accept(&mut columns, &mut Offer { key, unique: Some(&mut **store), shared: None });
-            passed = next + 1;
+            let Some((id, key)) = next else { return Self::new(layout, columns) };
+            D::accept(&mut columns, &mut Offer { key, unique: Some(stores.take(id)), shared: None });
         }
-        Self { columns, filter: F::masks(types), slots: &storage.slots, types, tables }
     }
 
     /// Swaps the columns that this query writes between the storage and `lent`.
+    ///
+    /// That includes tables whose rows it would not visit, because `filtered` can add the disabled ones.
     #[inline(always)]
     pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent) {
-        let types = &storage.stores.types;
-        let tables = Matches::<(D::Required, F)>::of(types, storage.tables.ranked());
-        D::swap_lent(types, &mut storage.stores.list, lent, tables.map(|(table, _)| table));
+        let (layout, mut stores) = storage.split_mut();
+        let tables = Matches::<(D::Required, F, IncludeDisabled)>::of(layout);
+        D::swap_lent(layout.types, &mut stores, lent, tables.map(|(table, _)| table));
     }
 
     /// The same query with one more filter.
     #[inline]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
-        let Self { columns, filter, slots, types, tables } = self;
-        Query { columns, filter: (filter, G::masks(types)), slots, types, tables }
+        let Self { columns, filter, layout } = self;
+        Query { columns, filter: (filter, G::masks(layout.types)), layout }
     }
 
     /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
     #[inline]
     pub fn as_read_only(&self) -> Query<'_, D::ReadOnly, F> {
-        let Self { slots, types, tables, .. } = *self;
-        Query { columns: D::read_only(&self.columns), filter: F::masks(types), slots, types, tables }
+        Query::new(self.layout, D::read_only(&self.columns))
     }
 
     #[inline(always)]
-    fn matches<'s>(types: &'s Types, tables: &'s [Table]) -> Matches<'s, (D::Required, F)> {
-        Matches::of(types, tables)
+    fn matches(layout: Layout<'_>) -> Matches<'_, (D::Required, F)> {
+        Matches::of(layout)
     }
 
     #[inline(always)]
-    fn walk<'s>(columns: D::Columns<'s>, types: &'s Types, tables: &'s [Table]) -> Chunks<'s, D, F> {
-        Chunks { columns, matches: Self::matches(types, tables) }
+    fn walk<'s>(columns: D::Columns<'s>, layout: Layout<'s>) -> Chunks<'s, D, F> {
+        Chunks { columns, matches: Self::matches(layout) }
     }
 
     #[inline(always)]
     pub(crate) fn chunks(&mut self) -> Chunks<'_, D, F> {
-        Self::walk(D::reborrow(&mut self.columns), self.types, self.tables)
+        Self::walk(D::reborrow(&mut self.columns), self.layout)
     }
 
     /// The place of an entity that is alive and passes the filter.
     #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
-        let place = self.slots.get(entity.0)?;
+        let place = self.layout.slots.get(entity)?;
         let wanted = if place.is_enabled() { F::ENABLED } else { F::DISABLED };
         (wanted && passes::<F>(self.filter, place.table())).then_some(place)
     }
@@ -128,19 +125,19 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// How many entities match. It takes time per table, not per entity.
     #[must_use]
     pub fn count(&self) -> usize {
-        Self::matches(self.types, self.tables).rows()
+        Self::matches(self.layout).rows()
     }
 
     /// Whether no entity matches.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        Self::matches(self.types, self.tables).next().is_none()
+        Self::matches(self.layout).next().is_none()
     }
 
     /// Whether this entity matches.
     #[must_use]
     pub fn contains(&self, entity: Entity) -> bool {
-        let required = D::Required::masks(self.types);
+        let required = D::Required::masks(self.layout.types);
         self.place(entity).is_some_and(|place| passes::<D::Required>(required, place.table()))
     }
 
@@ -203,7 +200,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         entities: [Entity; N],
     ) -> Result<[D::Item<'_>; N], Error> {
         let order = self.sorted_places(entities)?;
-        Ok(Self::take_disjoint(D::reborrow(&mut self.columns), self.tables, order))
+        Ok(Self::take_disjoint(D::reborrow(&mut self.columns), self.layout.tables, order))
     }
 
     pub(crate) fn into_disjoint<const N: usize>(
@@ -211,17 +208,17 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         entities: [Entity; N],
     ) -> Result<[D::Item<'a>; N], Error> {
         let order = self.sorted_places(entities)?;
-        Ok(Self::take_disjoint(self.columns, self.tables, order))
+        Ok(Self::take_disjoint(self.columns, self.layout.tables, order))
     }
 
     /// The table, row and argument position of each entity, sorted.
     fn sorted_places<const N: usize>(
         &self,
         entities: [Entity; N],
-    ) -> Result<[(usize, usize, usize); N], Error> {
-        let mut order = [(0, 0, 0); N];
+    ) -> Result<[(TableId, usize, usize); N], Error> {
+        let mut order = [(TableId::ONLY, 0, 0); N];
         for (at, entity) in entities.into_iter().enumerate() {
-            let place = self.slots.get(entity.0).ok_or(Error::NoSuchEntity(entity))?;
+            let place = self.layout.slots.get(entity).ok_or(Error::NoSuchEntity(entity))?;
             if !self.contains(entity) {
                 return Err(Error::NoMatch(entity));
             }
@@ -237,13 +234,13 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     fn take_disjoint<'s, const N: usize>(
         mut columns: D::Columns<'s>,
         tables: &[Table],
-        order: [(usize, usize, usize); N],
+        order: [(TableId, usize, usize); N],
     ) -> [D::Item<'s>; N] {
         let mut items = [const { None }; N];
         let (mut slices, mut open, mut next_row) = (Default::default(), None, 0);
         for (table, row, at) in order {
             if open != Some(table) {
-                slices = D::take_table(&mut columns, table, 0..tables[table].entities.len());
+                slices = D::take_table(&mut columns, table, 0..tables[table.index()].len());
                 (open, next_row) = (Some(table), 0);
             }
             D::take_rows(&mut slices, row - next_row);
@@ -276,7 +273,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     where
         D: ReadOnlyData,
     {
-        QueryIter::new(Self::walk(D::copy(&self.columns), self.types, self.tables))
+        QueryIter::new(Self::walk(D::copy(&self.columns), self.layout))
     }
 
     /// The data as slices, as in [`slices_mut`](Self::slices_mut).
@@ -285,7 +282,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     where
         D: ReadOnlyData,
     {
-        Self::walk(D::copy(&self.columns), self.types, self.tables).map(|chunk| chunk.slices)
+        Self::walk(D::copy(&self.columns), self.layout).map(|chunk| chunk.slices)
     }
 
     /// One entity's item, if it matches.
@@ -317,7 +314,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for Query<'a, D, F> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        QueryIter::new(Self::walk(self.columns, self.types, self.tables))
+        QueryIter::new(Self::walk(self.columns, self.layout))
     }
 }
 

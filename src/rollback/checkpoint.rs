@@ -1,10 +1,11 @@
 //! Checkpoints: copies of a world's state in memory.
 
 use crate::error::Error;
-use crate::schema::Schema;
-use crate::storage::Storage;
+use crate::schema::{GlobalOps, Schema};
+use crate::storage::{Global, Globals};
 use crate::support::reserve::expect_room;
 use crate::world::World;
+use alloc::collections::TryReserveError;
 use core::fmt;
 
 /// A copy of a world's state, for rolling back or for saving from another thread.
@@ -57,22 +58,15 @@ impl fmt::Debug for Checkpoint {
     }
 }
 
-/// Gives a checkpoint every table of the world, spares too, and at least the same capacities.
-fn mirror_capacity(from: &World, to: &mut World) {
-    for (position, table) in from.storage.tables.all().iter().enumerate() {
-        let position = to.storage.counterpart(&from.storage, position);
-        if to.storage.tables.list[position].entities.capacity() < table.entities.capacity() {
-            expect_room(to.storage.fit(position, table.entities.capacity()));
-        }
+/// Gives a checkpoint's world the set-up of the world that it is about to copy, and at least its room.
+fn prepare_copy(world: &World, copy: &mut World) -> Result<(), TryReserveError> {
+    // A global that only an earlier world had could carry that world's set-up, such as its tracking.
+    if copy.globals.iter().any(|(key, _)| world.globals.by_key(key).is_none()) {
+        copy.globals = Globals::default();
     }
-    let slots = from.storage.slots.index_capacity();
-    expect_room(to.storage.slots.reserve_slots(slots - 1));
-    to.timeline.kept = from.timeline.kept;
-    let wanted = |in_use: bool| if in_use { slots } else { 0 };
-    expect_room(to.timeline.reserve(slots));
-    expect_room(to.hierarchy.reserve(wanted(from.hierarchy.in_use())));
-    expect_room(to.lifetimes.reserve(wanted(from.lifetimes.in_use())));
-    expect_room(to.pools.reserve(wanted(!from.pools.list.is_empty())));
+    copy.storage.reserve_like(&world.storage)?;
+    copy.attached.reserve_like(&world.attached)?;
+    copy.timeline.copy_from(&world.timeline)
 }
 
 impl Schema {
@@ -80,7 +74,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`]. The checkpoint is then unchanged.
+    /// [`Error::NotInSchema`] or [`Error::ResourceInScope`]. The checkpoint is then unchanged.
     ///
     /// # Panics
     ///
@@ -89,10 +83,9 @@ impl Schema {
         self.check(world)?;
         checkpoint.filled = false;
         let copy = &mut checkpoint.world;
-        mirror_capacity(world, copy);
-        copy.pools.keep_only(&world.pools);
-        copy.timeline.copy_from(&world.timeline);
-        copy.replace_state(|copy| self.copy(world, copy));
+        expect_room(prepare_copy(world, copy));
+        copy.replace_state(|copy| self.copy(world, copy, |ops, from, to| ops.capture(from, to)));
+        copy.storage.keep_only_tables_of(&world.storage);
         checkpoint.filled = true;
         Ok(())
     }
@@ -102,8 +95,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], or [`Error::UnknownPool`] if the
-    /// checkpoint is of another world. The world is then unchanged.
+    /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], [`Error::ResourceInScope`], or
+    /// [`Error::UnknownPool`] if the checkpoint is of another world. The world is then unchanged.
     ///
     /// # Panics
     ///
@@ -113,52 +106,36 @@ impl Schema {
         let past = checkpoint.world()?;
         self.check(past)?;
         self.check_globals(world)?;
-        if let Some(pool) = past.pools.list.iter().find(|pool| world.pools.find(pool.id).is_none()) {
-            return Err(Error::UnknownPool { pool: pool.name.clone() });
+        let mut pools = past.attached.pools.list.iter();
+        if let Some(pool) = pools.find(|pool| world.attached.pools.find(pool.id).is_none()) {
+            return Err(world.unknown_pool(pool.name()));
         }
         world.timeline.branch(&past.timeline, past.storage.entities());
-        world.replace_state(|world| self.copy(past, world));
+        world.replace_state(|world| {
+            world
+                .attached
+                .pools
+                .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
+            self.copy(past, world, |ops, from, to| ops.restore(from, to));
+        });
         Ok(())
     }
 
-    fn copy(&self, from: &World, to: &mut World) {
-        self.copy_storage(&from.storage, &mut to.storage);
+    fn copy(&self, from: &World, to: &mut World, copy_global: fn(&dyn GlobalOps, &dyn Global, &mut Globals)) {
+        let copier =
+            |key| self.by_key(key).and_then(|entry| entry.copy.as_deref()).expect("the schema was checked");
+        to.storage.copy_from(&from.storage, copier);
         to.ticks = from.ticks;
-        to.hierarchy.copy_from(&from.hierarchy);
-        to.lifetimes.copy_from(&from.lifetimes);
-        to.pools.copy_from(&from.pools);
-        let ops = |key| self.by_key(key).and_then(|entry| entry.global.as_ref());
+        to.attached.copy_from(&from.attached);
         for (key, global) in to.globals.iter_mut() {
             if self.locals.get(key).is_none() && from.globals.by_key(key).is_none() {
                 global.clear();
             }
         }
         for (key, global) in from.globals.iter() {
-            if let Some(ops) = ops(key) {
-                ops.copy(global, &mut to.globals);
+            if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_deref()) {
+                copy_global(ops, global, &mut to.globals);
             }
         }
-    }
-
-    /// Tables get the same ranks, so the slots copy as they are.
-    fn copy_storage(&self, from: &Storage, to: &mut Storage) {
-        to.tables.unrank();
-        to.slots.clone_from(&from.slots);
-        for (rank, table) in from.tables.ranked().iter().enumerate() {
-            let position = to.counterpart(from, rank);
-            to.rank(position);
-            for &id in &table.stores {
-                let key = from.stores.types.list[id].key;
-                let copy =
-                    self.by_key(key).and_then(|entry| entry.copy.as_ref()).expect("the schema was checked");
-                let to_id = to.stores.types.ids.get(key).expect("the table has the type");
-                copy(&*from.stores.list[id], rank, &mut *to.stores.list[to_id], rank);
-            }
-            let copy = &mut to.tables.list[rank];
-            copy.growths += u64::from(copy.entities.capacity() < table.entities.len());
-            copy.entities.clone_from(&table.entities);
-            (copy.enabled, copy.peak) = (table.enabled, copy.peak.max(table.entities.len()));
-        }
-        to.empty_tables(from.tables.ranked().len());
     }
 }

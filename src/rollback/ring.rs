@@ -8,6 +8,9 @@ use alloc::vec::Vec;
 
 /// The checkpoints of the last frames. Capturing a frame overwrites the one a whole ring before it.
 ///
+/// Frame numbers must be consecutive. A frame's place is its number modulo the ring's size, so a ring of
+/// 10 that is given frames 0, 10 and 20 keeps only the last.
+///
 /// ```
 /// use slotworld::prelude::*;
 ///
@@ -48,13 +51,16 @@ impl CheckpointRing {
     }
 
     /// Sizes every checkpoint to the world's capacity, so that the first lap does not allocate.
-    /// It forgets the frames that the ring held.
+    /// It forgets the frames that the ring held, and gives back the room that the world no longer has: call
+    /// it after [`World::shrink_to_fit`].
     ///
     /// # Errors
     ///
     /// As [`Schema::capture`].
     pub fn reserve(&mut self, schema: &Schema, world: &World) -> Result<(), Error> {
+        schema.check(world)?;
         for (_, checkpoint) in &mut self.0 {
+            *checkpoint = Checkpoint::new();
             schema.capture(world, checkpoint)?;
             checkpoint.filled = false;
         }

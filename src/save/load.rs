@@ -1,41 +1,18 @@
 //! Replacing a world's state with a save's.
 
-use super::format::{AttachedDoc, Document, PoolDoc, SavedEntities};
+use super::format::{Document, SavedEntities, TableDoc};
 use super::values::ValueReader;
 use crate::error::Error;
-use crate::handle::{Entity, Place};
 use crate::schema::Schema;
-use crate::support::reserve::expect_room;
-use crate::world::{Timeline, World};
-
-impl World {
-    /// Adds a save's attached, whose entities `map` finds in this world.
-    pub(crate) fn attach_saved(
-        &mut self,
-        attached: &AttachedDoc,
-        pools: &[(usize, &PoolDoc)],
-        map: impl Fn(Entity) -> Entity,
-    ) {
-        if !attached.links.is_empty() {
-            self.reserve_hierarchy();
-        }
-        if !attached.lifetimes.is_empty() {
-            self.reserve_lifetimes();
-        }
-        expect_room(self.fit_slot_arrays());
-        for &(at, pool) in pools {
-            pool.members.iter().for_each(|&member| self.pools.join(at, map(member)));
-        }
-        attached.links.iter().for_each(|&(parent, child)| self.hierarchy.attach(map(child), map(parent)));
-        attached.lifetimes.iter().for_each(|&(entity, ticks)| self.lifetimes.set(map(entity), ticks));
-    }
-}
+use crate::storage::SavedRows;
+use crate::world::World;
 
 impl Schema {
     /// Replaces the world's state with a save's. Handles, their order and those to come are as they
     /// were when it was saved.
     ///
-    /// Capacity, local resources and set-up stay. Add entity pools, `Pool` resources and tracking
+    /// Capacity, local resources and set-up stay, and a resource that the world has is overwritten with
+    /// `clone_from`, so it keeps its room too. Add entity pools, `Pool` resources and tracking
     /// before the load. It reserves only for what the save holds, so if it can raise a pool's
     /// limit, call [`World::set_pool_limit`] with that limit afterwards.
     ///
@@ -48,7 +25,7 @@ impl Schema {
     /// # Panics
     ///
     /// If a user's code does. A panic in `Deserialize` or a migration leaves the world unchanged;
-    /// one in `Drop` or a pool's hook leaves it sound, with no entities.
+    /// one in `Clone`, `Drop` or a pool's hook leaves it sound, with no entities.
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<(), Error> {
         self.check_globals(world)?;
         let mut document = Document::parse(bytes, &self.limits)?;
@@ -59,47 +36,39 @@ impl Schema {
         let mut reader = ValueReader::new(self, &document);
         let (columns, globals) = (reader.tables(&document)?, reader.globals(&document)?);
         if let Some(global) = globals.iter().find(|global| !global.ops.accepts(&world.globals)) {
-            return Err(Error::UnknownPool { pool: global.name.into() });
+            return Err(world.unknown_pool(global.name));
         }
 
         world.replace_state(|world| {
-            world.timeline.branch(&Timeline::default(), core::iter::empty());
-            world.unlink_all();
-            world.storage.empty_tables(0);
+            world.timeline.restart();
+            world.attached.pools.exchange_recycled(&mut world.storage, None);
+            world.attached.clear();
             for (key, global) in world.globals.iter_mut() {
                 if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_ref()) {
-                    ops.vacate(global);
+                    ops.vacate(global, globals.iter().any(|saved| saved.ops.key() == key));
                 }
             }
 
-            let storage = &mut world.storage;
-            storage.tables.unrank();
-            match storage.slots.index_capacity() > slots.index_capacity() {
-                true => storage.slots.clone_from(&slots),
-                false => storage.slots = slots,
-            }
-            for (saved_at, (table, columns)) in document.tables.into_iter().zip(columns).enumerate() {
-                let position = storage.table_like(columns.iter().map(|column| &**column));
-                let position = storage.rank(position);
-                // Dropping a type can make two tables alike, and then they are joined.
-                if position != saved_at {
-                    let start = storage.tables.list[position].entities.len();
-                    for (row, entity) in table.entities.iter().enumerate() {
-                        storage.slots.set(entity.0, Place::new(position, start + row, row < table.enabled));
-                    }
-                }
-                storage.append(position, table.entities, table.enabled, columns);
-            }
-
+            let tables = document.tables.into_iter().zip(columns);
+            world.storage.load(
+                slots,
+                tables.map(|(TableDoc { entities, enabled, .. }, columns)| SavedRows {
+                    entities,
+                    enabled,
+                    columns,
+                }),
+            );
             world.ticks = ticks;
             for &(at, pool) in &pools {
-                world.pools.list[at].limiter.usage.limit = pool.limit;
+                world.attached.pools.list[at].limiter.usage.limit = pool.limit;
             }
-            world.attach_saved(&attached, &pools, |entity| entity);
+            // The state is whole without this room, which the world then takes as it needs it.
+            let _ = world.fit();
+            world.attached.add_listed(&world.storage, &attached, &pools, |entity| entity);
             for global in globals {
-                global.ops.install(global.header, global.values, &mut world.globals);
+                global.ops.install(global.header, global.values, &world.storage, &mut world.globals);
             }
-            world.pools.list.iter_mut().for_each(|pool| pool.restock());
+            world.attached.pools.restock();
         });
         Ok(())
     }

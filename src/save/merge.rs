@@ -3,8 +3,9 @@
 use super::format::{Document, SavedEntities};
 use super::values::ValueReader;
 use crate::error::Error;
-use crate::handle::{Entity, Key, Place};
+use crate::handle::Entity;
 use crate::schema::Schema;
+use crate::storage::SavedRows;
 use crate::world::World;
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -69,7 +70,7 @@ impl Schema {
         let pools = self.match_pools(world, saved_pools)?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
-        let mut upcoming = world.storage.slots.upcoming().map(Entity);
+        let mut upcoming = world.storage.slots().upcoming();
         let new: Vec<Entity> = upcoming.by_ref().take(saved_entities.count).collect();
         let mut dead = BTreeMap::new();
         let mut remap = |saved: Entity| match saved_entities.number(saved) {
@@ -82,28 +83,24 @@ impl Schema {
         let columns = reader.tables(&document)?;
         drop(upcoming);
 
-        let storage = &mut world.storage;
         for (table, columns) in
             document.tables.iter().zip(columns).filter(|(table, _)| !table.entities.is_empty())
         {
-            let position = storage.table_like(columns.iter().map(|column| &**column));
-            let position = storage.rank(position);
-            let start = storage.tables.list[position].entities.len();
-            let places =
-                (0..table.entities.len()).map(|row| Place::new(position, start + row, row < table.enabled));
-            let entities = places.map(|place| Entity(storage.slots.insert(place))).collect();
-            storage.append(position, entities, table.enabled, columns);
+            world.storage.merge(SavedRows {
+                entities: table.entities.clone(),
+                enabled: table.enabled,
+                columns,
+            });
         }
-        // Each dead handle is issued and killed, so that it can never come alive.
-        let spent: Vec<Key> = dead.iter().map(|_| storage.slots.insert(Place::new(0, 0, true))).collect();
-        spent.into_iter().rev().for_each(|key| storage.slots.remove(key));
+        world.storage.spend_handles(dead.len());
+        // The state is whole without this room, which the world then takes as it needs it.
+        let _ = world.fit();
 
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
         let mut map = EntityMap(saved.zip(new).collect());
         map.0.sort_unstable();
-        world.attach_saved(&document.attached, &pools, |saved| {
-            map.get(saved).expect("validation found it alive")
-        });
+        let find = |saved| map.get(saved).expect("validation found it alive");
+        world.attached.add_listed(&world.storage, &document.attached, &pools, find);
         Ok(map)
     }
 }

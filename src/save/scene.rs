@@ -1,9 +1,10 @@
 //! Saves of chosen entities.
 
-use super::format::{Document, Encoded, PoolDoc, TableDoc};
+use super::format::{Document, Encoded, TableDoc};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Declared, Schema};
+use crate::storage::TableId;
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, vec::Vec};
 
@@ -26,63 +27,43 @@ impl Schema {
     ) -> Result<Vec<u8>, Error> {
         self.validate()?;
         let chosen: BTreeSet<Entity> = entities.into_iter().collect();
-        let mut rows: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+        let mut rows: BTreeMap<TableId, BTreeSet<usize>> = BTreeMap::new();
         for &entity in &chosen {
             let place = world.place(entity)?;
             rows.entry(place.table()).or_default().insert(place.row());
         }
-        let tables = world.storage.tables.ranked();
-        for &store in rows.keys().flat_map(|&position| &tables[position].stores) {
+        let (storage, tables) = (&world.storage, world.storage.tables());
+        for &store in rows.keys().flat_map(|&table| tables[table].stores()) {
             self.component_entry(world, store)?;
         }
-        let used = self
-            .entries
-            .iter()
-            .filter(|entry| rows.keys().any(|&table| entry.store_in(world, table).is_some()));
-        let used: Vec<_> = used.collect();
+        let used: BTreeSet<usize> =
+            rows.keys().flat_map(|&table| self.columns(storage, table)).map(|(at, _)| at).collect();
+        let used = Vec::from_iter(used);
 
-        let mut document = Document::default();
-        for (name, kind, version, shape) in used.iter().map(|entry| entry.declared()) {
+        let mut document = Document { attached: world.attached.list(&chosen), ..Document::default() };
+        for (name, kind, version, shape) in used.iter().map(|&at| self.entries[at].declared()) {
             document.types.push(Declared { name: name.into(), kind, version, shape: shape.into() });
         }
-        for (&position, rows) in &rows {
+        for (&id, rows) in &rows {
             let mut columns = Vec::new();
-            for (declared, entry) in used.iter().enumerate() {
-                let Some(id) = entry.store_in(world, position) else { continue };
-                let (store, mut bytes) = (&*world.storage.stores.list[id], Vec::new());
+            for (at, store) in self.columns(storage, id) {
+                let (entry, store, mut bytes) = (&self.entries[at], storage.store(store), Vec::new());
                 if let Some(codec) = entry.codec() {
-                    let written = rows
-                        .iter()
-                        .try_for_each(|&row| (codec.encode)(store, position, row..row + 1, &mut bytes));
+                    let written =
+                        rows.iter().try_for_each(|&row| (codec.encode)(store, id, row..row + 1, &mut bytes));
                     written.map_err(|fault| entry.error(fault))?;
                 }
-                columns.push(Encoded { declared, bytes: bytes.into() });
+                columns.push(Encoded {
+                    declared: used.partition_point(|&other| other < at),
+                    bytes: bytes.into(),
+                });
             }
-            let table = &tables[position];
-            let entities = rows.iter().map(|&row| table.entities[row]).collect();
+            let entities = rows.iter().map(|&row| tables[id].entities()[row]).collect();
             document.tables.push(TableDoc {
-                enabled: rows.range(..table.enabled).count(),
+                enabled: rows.range(..tables[id].enabled()).count(),
                 entities,
                 columns,
             });
-        }
-
-        let attached = &mut document.attached;
-        for pool in &world.pools.list {
-            let members: Vec<Entity> =
-                world.pools.members(pool).filter(|member| chosen.contains(member)).collect();
-            if !members.is_empty() {
-                attached.pools.push(PoolDoc {
-                    name: pool.name.clone(),
-                    limit: pool.limiter.usage.limit,
-                    members,
-                });
-            }
-        }
-        for &entity in &chosen {
-            let children = world.hierarchy.children(entity).filter(|child| chosen.contains(child));
-            attached.links.extend(children.map(|child| (entity, child)));
-            attached.lifetimes.extend(world.lifetime(entity).map(|ticks| (entity, ticks)));
         }
         let bytes = document.to_bytes();
         self.prove(&bytes).map(|()| bytes)

@@ -1,10 +1,11 @@
 //! Decoding and migrating the values of a document.
 
-use super::format::{Document, Encoded, PoolDoc};
+use super::format::{Document, Encoded};
 use crate::error::Error;
 use crate::schema::codec::{Allowance, Decoder, Fault, Remap};
 use crate::schema::{Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Schema, Values};
-use crate::world::{PoolId, World};
+use crate::storage::TableId;
+use crate::world::{PoolDoc, PoolId, World};
 use alloc::{collections::BTreeSet, vec::Vec};
 
 /// Reads the values of one document.
@@ -56,7 +57,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
                     (codec.decode)(decoder, count, backed).map_err(|fault| matched.entry.error(fault))?;
                 if self.proves {
                     let mut again = Vec::with_capacity(encoded.bytes.len());
-                    let proof = (codec.encode)(&*values, 0, 0..count, &mut again)
+                    let proof = (codec.encode)(&*values, TableId::ONLY, 0..count, &mut again)
                         .and_then(|()| same(&encoded.bytes, &again));
                     proof.map_err(|fault| matched.entry.error(fault))?;
                 }
@@ -125,9 +126,8 @@ fn same(saved: &[u8], again: &[u8]) -> Result<(), Fault> {
 impl Schema {
     /// The position of the world's pool that a name from outside means, unless it was dropped.
     pub(crate) fn find_pool(&self, world: &World, name: &str) -> Result<Option<usize>, Error> {
-        let find = |name: &str| {
-            world.pools.find(PoolId::new(name)).ok_or_else(|| Error::UnknownPool { pool: name.into() })
-        };
+        let find =
+            |name: &str| world.attached.pools.find(PoolId::new(name)).ok_or_else(|| world.unknown_pool(name));
         self.old_pools.current(name)?.map(find).transpose()
     }
 

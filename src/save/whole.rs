@@ -33,11 +33,7 @@ impl Schema {
     /// holds no usable save.
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
         self.check(world)?;
-        let tables = 0..world.storage.tables.ranked().len();
-        let used = |entry: &&Entry| {
-            entry.global_in(world).is_some()
-                || tables.clone().any(|table| entry.store_in(world, table).is_some())
-        };
+        let used = |entry: &&Entry| entry.global_in(world).is_some() || entry.store_in_use(world).is_some();
         self.write(world, Writer::start(buffer, || self.entries.iter().filter(used).map(Entry::declared)))
     }
 
@@ -55,15 +51,15 @@ impl Schema {
     }
 
     fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
-        let slots = &world.storage.slots;
+        let (storage, slots) = (&world.storage, world.storage.slots());
         out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
-        for (position, table) in world.storage.tables.ranked().iter().enumerate() {
-            out.table(table.enabled, &table.entities);
-            for entry in &self.entries {
-                let Some(id) = entry.store_in(world, position) else { continue };
-                let (store, rows) = (&*world.storage.stores.list[id], 0..table.entities.len());
+        for (id, table) in storage.tables().iter_ranked() {
+            out.table(table.enabled(), table.entities());
+            for (entry, store) in
+                self.columns(storage, id).map(|(at, store)| (&self.entries[at], storage.store(store)))
+            {
                 out.values(COLUMN, &entry.name, |output| {
-                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, position, rows, output))
+                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, id, 0..table.len(), output))
                 })
                 .map_err(|fault| entry.error(fault))?;
             }
@@ -75,10 +71,7 @@ impl Schema {
                 written.map_err(|fault| entry.error(fault))?;
             }
         }
-        for pool in &world.pools.list {
-            out.pool(&pool.name, pool.limiter.usage.limit, || world.pools.members(pool));
-        }
-        out.finish(|| world.hierarchy.links(), || world.lifetimes.iter());
+        out.attached(&world.attached);
         Ok(())
     }
 

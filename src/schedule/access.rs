@@ -3,8 +3,9 @@
 use crate::query::{Borrow, Clause};
 use alloc::vec::Vec;
 
+/// A borrow of one type, in some tables.
 #[derive(Clone, Debug)]
-struct Claim {
+pub(super) struct Claim {
     borrow: Borrow,
     /// The tables concerned: those that pass any clause.
     clauses: Vec<Clause>,
@@ -13,7 +14,16 @@ struct Claim {
 }
 
 impl Claim {
-    fn clashes_with(&self, other: &Self) -> bool {
+    pub(super) fn key(&self) -> u64 {
+        self.borrow.key
+    }
+
+    /// Whether two claims on one type clash with the same others.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.borrow.writes == other.borrow.writes && self.clauses == other.clauses
+    }
+
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
         let apart = |a: &Clause, b: &Clause| a.iter().any(|&(key, has)| b.contains(&(key, !has)));
         self.borrow.clashes_with(other.borrow)
             && !self.clauses.iter().all(|a| other.clauses.iter().all(|b| apart(a, b)))
@@ -23,7 +33,7 @@ impl Claim {
 /// All that one system borrows.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
-    claims: Vec<Claim>,
+    pub(super) claims: Vec<Claim>,
     pub(super) reads_world: bool,
     pub(super) writes_world: bool,
     pub(super) commands: usize,
@@ -49,7 +59,7 @@ impl Access {
         self.reads_world |= condition.reads_world;
     }
 
-    fn written_type(&self) -> Option<&'static str> {
+    pub(super) fn written_type(&self) -> Option<&'static str> {
         self.claims.iter().find(|claim| claim.borrow.writes).map(|claim| claim.borrow.name)
     }
 

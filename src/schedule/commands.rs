@@ -5,14 +5,11 @@ use super::param::{Context, SystemParam};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::pool::Refused;
-use crate::query::{Chunk, Query, QueryData, QueryFilter, Started};
 use crate::storage::{Bundle, Component};
-use crate::support::probe::Probe;
 use crate::support::sealed::Sealed;
-use crate::support::threads;
-#[cfg(doc)]
-use crate::world::World;
-use crate::world::{Apply, Arg, Lane, PoolId, Queue, Replay};
+#[cfg(feature = "parallel")]
+use crate::world::PieceCommands;
+use crate::world::{Apply, Arg, CommandBuffer, PoolId, Queue, Replay, World};
 use core::{fmt, marker::PhantomData};
 
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
@@ -41,7 +38,10 @@ impl From<Entity> for Target<'_> {
 ///
 /// They apply at the next [`flush`](crate::Schedule::flush) or the end of the run, in the order of
 /// system, row and call. A command that cannot apply is skipped and
-/// [counted](crate::Schedule::skipped_commands).
+/// [counted](crate::Schedule::skipped_commands). So are the commands that are still queued when a later
+/// system loads or restores the world, since their handles belong to the old state.
+///
+/// A helper function takes `&mut Commands<'a>`, and can then return a [`Target<'a>`](Target).
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -61,12 +61,16 @@ impl From<Entity> for Target<'_> {
 /// assert_eq!(world.hierarchy().children(gun).count(), 1);
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-pub struct Commands<'a>(Destination<'a>);
+pub struct Commands<'a>(pub(super) Destination<'a>);
 
-enum Destination<'a> {
-    System(&'a mut Queue),
-    /// Inside a parallel loop.
-    Lane(&'a mut Lane),
+/// Where commands go.
+pub(super) enum Destination<'a> {
+    System(&'a mut Queue<World>),
+    /// The system's buffer, from the part of a parallel loop that runs on the system's own thread.
+    #[cfg(feature = "parallel")]
+    Serial(&'a mut CommandBuffer<World>),
+    #[cfg(feature = "parallel")]
+    Piece(PieceCommands<'a, World>),
 }
 
 /// Applies commands one by one, and counts those that fail.
@@ -80,38 +84,61 @@ fn payload<B: Bundle>(columns: &mut B::Columns<'_>) -> B {
     B::pop(columns).expect("a command has its components")
 }
 
+/// Applies commands that carry one value each and cannot fail.
+#[inline]
+fn each_value<T: Component>(replay: &mut Replay<'_>, count: usize, mut apply: impl FnMut(T)) -> usize {
+    let mut columns = replay.payloads.columns::<(T,)>();
+    (0..count).for_each(|_| apply(payload::<(T,)>(&mut columns).0));
+    0
+}
+
 impl<'a> Commands<'a> {
-    #[inline]
-    fn lane(&mut self) -> &mut Lane {
-        match &mut self.0 {
-            Destination::System(queue) => &mut queue.lanes[0],
-            Destination::Lane(lane) => lane,
-        }
+    /// Adds a command, which spawns one entity or none. Returns the token for that entity.
+    #[inline(always)]
+    fn add<B: Bundle, const N: usize>(
+        &mut self,
+        apply: Apply<World>,
+        args: [Arg; N],
+        payload: B,
+        spawns: bool,
+    ) -> Arg {
+        let buffer: &mut CommandBuffer<World> = match &mut self.0 {
+            Destination::System(queue) => &mut queue.buffer,
+            #[cfg(feature = "parallel")]
+            Destination::Serial(buffer) => buffer,
+            #[cfg(feature = "parallel")]
+            Destination::Piece(piece) => return piece.push(apply, args, payload, spawns),
+        };
+        buffer.push(apply, args, payload, spawns)
     }
 
     #[inline]
-    fn push<'t>(&mut self, target: impl Into<Target<'t>>, apply: Apply) {
-        self.lane().push(apply, [target.into().0], ());
+    fn push<B: Bundle, const N: usize>(&mut self, apply: Apply<World>, args: [Arg; N], payload: B) {
+        self.add(apply, args, payload, false);
+    }
+
+    #[inline]
+    fn push_for<'t>(&mut self, target: impl Into<Target<'t>>, apply: Apply<World>) {
+        self.push(apply, [target.into().0], ());
     }
 
     /// Queues [`World::spawn`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Target<'a> {
-        let apply: Apply = |world, Replay { payloads, args, .. }, count| {
-            let mut columns = B::columns(payloads, 0);
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let mut columns = payloads.columns::<B>();
             args.record(&world.spawn_batch((0..count).map(|_| payload::<B>(&mut columns))));
             0
         };
-        self.lane().push(apply, [], bundle);
-        Target(self.lane().spawned(), PhantomData)
+        Target(self.add(apply, [], bundle, true), PhantomData)
     }
 
     /// Queues [`World::spawn_from`]. If the pool refuses, this command and those on its token are
     /// skipped. So they are for an unknown pool, and the run then returns an error.
     #[inline]
     pub fn spawn_from<B: Bundle>(&mut self, pool: PoolId, overrides: B) -> Target<'a> {
-        let apply: Apply = |world, Replay { payloads, args, unknown_pool }, count| {
-            let mut columns = B::columns(payloads, 0);
+        let apply: Apply<World> = |world, Replay { payloads, args, unknown_pool }, count| {
+            let mut columns = payloads.columns::<B>();
             each(count, || {
                 let Arg::Pool(pool) = args.next() else { unreachable!("written just below") };
                 let spawned = world.spawn_from(pool, payload::<B>(&mut columns));
@@ -122,14 +149,13 @@ impl<'a> Commands<'a> {
                 Ok(spawned.map(|_| ())?)
             })
         };
-        self.lane().push(apply, [Arg::Pool(pool)], overrides);
-        Target(self.lane().spawned(), PhantomData)
+        Target(self.add(apply, [Arg::Pool(pool)], overrides, true), PhantomData)
     }
 
     /// Queues [`World::despawn`].
     #[inline]
     pub fn despawn<'t>(&mut self, target: impl Into<Target<'t>>) {
-        self.push(target, |world, replay, count| {
+        self.push_for(target, |world, replay, count| {
             count - world.despawn_batch((0..count).map(|_| replay.args.entity()))
         });
     }
@@ -137,18 +163,20 @@ impl<'a> Commands<'a> {
     /// Queues [`World::insert`].
     #[inline]
     pub fn insert<'t, B: Bundle>(&mut self, target: impl Into<Target<'t>>, bundle: B) {
-        let apply: Apply = |world, Replay { payloads, args, .. }, count| {
-            let mut columns = B::columns(payloads, 0);
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let mut columns = payloads.columns::<B>();
+            world.attached.pools.touch(args.peek_entities(count));
             count - world.insert_batch((0..count).map(|_| (args.entity(), payload::<B>(&mut columns))))
         };
-        self.lane().push(apply, [target.into().0], bundle);
+        self.push(apply, [target.into().0], bundle);
     }
 
     /// Queues [`World::remove`]. It does nothing to an entity that has no `T`.
     #[inline]
     pub fn remove<'t, T: Component>(&mut self, target: impl Into<Target<'t>>) {
-        self.push(target, |world, Replay { args, .. }, count| {
+        self.push_for(target, |world, Replay { args, .. }, count| {
             let gone = args.peek_entities(count).filter(|&entity| !world.contains(entity)).count();
+            world.attached.pools.touch(args.peek_entities(count));
             world.remove_batch::<T>((0..count).map(|_| args.entity()));
             gone
         });
@@ -156,25 +184,25 @@ impl<'a> Commands<'a> {
 
     /// Queues [`World::enable`].
     pub fn enable<'t>(&mut self, target: impl Into<Target<'t>>) {
-        self.push(target, |world, replay, count| each(count, || world.enable(replay.args.entity())));
+        self.push_for(target, |world, replay, count| each(count, || world.enable(replay.args.entity())));
     }
 
     /// Queues [`World::disable`].
     pub fn disable<'t>(&mut self, target: impl Into<Target<'t>>) {
-        self.push(target, |world, replay, count| each(count, || world.disable(replay.args.entity())));
+        self.push_for(target, |world, replay, count| each(count, || world.disable(replay.args.entity())));
     }
 
     /// Queues [`World::set_parent`]. It is skipped if it would make a loop.
     pub fn set_parent<'t>(&mut self, child: impl Into<Target<'t>>, parent: impl Into<Target<'t>>) {
-        let apply: Apply = |world, Replay { args, .. }, count| {
+        let apply: Apply<World> = |world, Replay { args, .. }, count| {
             each(count, || world.set_parent(args.entity(), args.entity()))
         };
-        self.lane().push(apply, [child.into().0, parent.into().0], ());
+        self.push(apply, [child.into().0, parent.into().0], ());
     }
 
     /// Queues [`World::remove_parent`].
     pub fn remove_parent<'t>(&mut self, child: impl Into<Target<'t>>) {
-        self.push(child, |world, replay, count| {
+        self.push_for(child, |world, replay, count| {
             each(count, || {
                 let child = replay.args.entity();
                 world.remove_parent(child);
@@ -185,18 +213,18 @@ impl<'a> Commands<'a> {
 
     /// Queues [`World::set_lifetime`].
     pub fn set_lifetime<'t>(&mut self, target: impl Into<Target<'t>>, ticks: u32) {
-        let apply: Apply = |world, Replay { args, .. }, count| {
+        let apply: Apply<World> = |world, Replay { args, .. }, count| {
             each(count, || {
                 let Arg::Ticks(ticks) = args.next() else { unreachable!("written just below") };
                 world.set_lifetime(args.entity(), ticks)
             })
         };
-        self.lane().push(apply, [Arg::Ticks(ticks), target.into().0], ());
+        self.push(apply, [Arg::Ticks(ticks), target.into().0], ());
     }
 
     /// Queues [`World::remove_lifetime`].
     pub fn remove_lifetime<'t>(&mut self, target: impl Into<Target<'t>>) {
-        self.push(target, |world, replay, count| {
+        self.push_for(target, |world, replay, count| {
             each(count, || {
                 let entity = replay.args.entity();
                 world.remove_lifetime(entity);
@@ -207,31 +235,25 @@ impl<'a> Commands<'a> {
 
     /// Queues [`World::insert_resource`].
     pub fn insert_resource<T: Component>(&mut self, value: T) {
-        let apply: Apply = |world, replay, count| {
-            let mut columns = <(T,)>::columns(replay.payloads, 0);
-            (0..count).for_each(|_| drop(world.insert_resource(payload::<(T,)>(&mut columns).0)));
-            0
-        };
-        self.lane().push(apply, [], (value,));
+        let apply: Apply<World> =
+            |world, replay, count| each_value(replay, count, |value: T| drop(world.insert_resource(value)));
+        self.push(apply, [], (value,));
     }
 
     /// Queues [`World::remove_resource`].
     pub fn remove_resource<T: Component>(&mut self) {
-        let apply: Apply = |world, _, _| {
+        let apply: Apply<World> = |world, _, _| {
             world.remove_resource::<T>();
             0
         };
-        self.lane().push(apply, [], ());
+        self.push(apply, [], ());
     }
 
     /// Queues [`World::send`].
     pub fn send<T: Component>(&mut self, event: T) {
-        let apply: Apply = |world, replay, count| {
-            let mut columns = <(T,)>::columns(replay.payloads, 0);
-            (0..count).for_each(|_| world.send(payload::<(T,)>(&mut columns).0));
-            0
-        };
-        self.lane().push(apply, [], (event,));
+        let apply: Apply<World> =
+            |world, replay, count| each_value(replay, count, |event: T| world.send(event));
+        self.push(apply, [], (event,));
     }
 }
 
@@ -254,53 +276,5 @@ impl SystemParam for Commands<'_> {
     #[inline]
     fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Commands<'a> {
         Commands(Destination::System(context.queue.take().expect("one `Commands` per system")))
-    }
-}
-
-/// Gives each lane an even share of the chunks, in order, so that lane order is row order.
-fn spread<'s, D: QueryData>(
-    chunks: &mut [Chunk<'s, D>],
-    lanes: &mut [Lane],
-    visit: &(impl Fn(&mut Commands<'_>, D::Item<'s>) + Sync),
-) {
-    if lanes.len() == 1 || chunks.len() == 1 {
-        let mut commands = Commands(Destination::Lane(&mut lanes[0]));
-        for chunk in chunks {
-            core::mem::take(chunk).for_each(|item| visit(&mut commands, item));
-        }
-    } else {
-        let half = lanes.len() / 2;
-        let (left, right) = chunks.split_at_mut((chunks.len() * half / lanes.len()).max(1));
-        let (left_lanes, right_lanes) = lanes.split_at_mut(half);
-        threads::join(true, || spread(left, left_lanes, visit), || spread(right, right_lanes, visit));
-    }
-}
-
-impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
-    /// [`par_for_each`](Self::par_for_each) with commands. They apply in row order, whichever
-    /// thread issued them. Inside another such loop it is serial.
-    #[track_caller]
-    pub fn par_for_each_with<'s>(
-        &'s mut self,
-        commands: &mut Commands<'_>,
-        visit: impl Fn(&mut Commands<'_>, D::Item<'s>) + Sync,
-    ) {
-        let Destination::System(queue) = &mut commands.0 else {
-            return self.for_each(|item| visit(commands, item));
-        };
-        queue.add_helpers();
-        let (main, helpers) = queue.lanes.split_first_mut().expect("a main lane");
-        let mut serial = Commands(Destination::Lane(main));
-        let probe = Probe::start(self.count());
-        let started =
-            Started::new(self.chunks(), probe, |chunk| chunk.for_each(|item| visit(&mut serial, item)));
-        if started.parallel && !helpers.is_empty() {
-            started.waves(|wave| {
-                spread(wave, helpers, &visit);
-                helpers.iter_mut().for_each(|helper| serial.lane().include(helper));
-            });
-        } else {
-            started.finish(|item| visit(&mut serial, item));
-        }
     }
 }

@@ -6,7 +6,9 @@
 mod access;
 mod commands;
 mod fixed_step;
+mod parallel;
 mod param;
+mod placement;
 mod runner;
 mod stage;
 mod system;

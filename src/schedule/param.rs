@@ -20,7 +20,7 @@ pub enum Missing {
 /// What a running system's parameters are made from.
 pub struct Context<'a> {
     pub(super) world: &'a World,
-    pub(super) queue: Option<&'a mut Queue>,
+    pub(super) queue: Option<&'a mut Queue<World>>,
 }
 
 impl core::fmt::Debug for Context<'_> {
@@ -127,7 +127,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     #[inline]
     fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
         let storage = &context.world.storage;
-        Query::new(storage, D::in_system(storage, lent))
+        Query::new(storage.layout(), D::in_system(storage, lent))
     }
 }
 
@@ -177,7 +177,7 @@ impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
 
     #[inline]
     fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
-        lent_global::<Resource<T>>(lent)?.0.as_mut().map(ResMut)
+        lent_global::<Resource<T>>(lent)?.value.as_mut().map(ResMut)
     }
 }
 

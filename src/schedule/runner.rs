@@ -1,13 +1,14 @@
 //! [`Schedule`]: placing systems in stages, and running them.
 
+use super::placement::{LatestBorrowers, SystemNames};
 use super::stage::{Node, Parallelism, Stage};
-use super::system::{IntoSystem, Work};
-use crate::error::{Error, checked_reserve};
+use super::system::IntoSystem;
+use crate::error::Error;
 use crate::support::name::Short;
 use crate::support::threads;
 use crate::support::unwind::{Finally, visit_all};
 use crate::world::World;
-use alloc::{boxed::Box, format, string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use core::{fmt, time::Duration};
 
 /// Where a system stands, and why.
@@ -55,6 +56,10 @@ pub struct Schedule {
     stages: Vec<Stage>,
     /// In order of adding.
     placements: Vec<Placement>,
+    names: SystemNames,
+    borrowers: LatestBorrowers,
+    /// The first stage after the last flush. A new system can go no earlier.
+    first_open_stage: usize,
     /// The first system whose parameters cannot work: its number, the type, and the way out of the
     /// conflict, or `None` if the fault is a condition that writes.
     fault: Option<(usize, &'static str, Option<&'static str>)>,
@@ -91,20 +96,14 @@ impl Schedule {
         }
         self.fault = self.fault.or(fault);
 
-        let name = system.name.clone();
-        let same = |node: &&Node| node.system.name.split('#').next() == name.split('#').next();
-        let mut twins = self.nodes().filter(same).count();
-        while self.nodes().any(|node| node.system.name == system.name) {
-            twins += 1;
-            system.name = format!("{name}#{twins}");
-        }
+        system.name = self.names.take(&system.name);
 
-        let open = self.stages.iter().rposition(|stage| stage.flushes).map_or(0, |last| last + 1);
-        let after = (0..number)
-            .filter(|&other| self.placements[other].stage >= open)
-            .filter_map(|other| Some((other, system.access.conflict(&self.node(other).system.access)?)))
-            .max_by_key(|&(other, _)| self.placements[other].stage);
-        let stage = after.map_or(open, |(other, _)| self.placements[other].stage + 1);
+        let latest =
+            self.borrowers.conflicting(&system.access).filter(|&(stage, _)| stage >= self.first_open_stage);
+        let stage = latest.map_or(self.first_open_stage, |(stage, _)| stage + 1);
+        let after = latest
+            .and_then(|(_, other)| Some((other, system.access.conflict(&self.node(other).system.access)?)));
+        self.borrowers.add(&system.access, (stage, number));
         if stage == self.stages.len() {
             self.stages.push(Stage::new());
         }
@@ -119,6 +118,7 @@ impl Schedule {
         if let Some(last) = self.stages.last_mut() {
             last.flushes = true;
         }
+        self.first_open_stage = self.stages.len();
         self
     }
 
@@ -145,7 +145,8 @@ impl Schedule {
 
     /// Makes the allocations that the first run would make, and those asked for with
     /// [`IntoSystem::reserve_commands`]. Call it after the world has reserved, on the rayon pool that will
-    /// run the game, and again after more reserving or a shrink.
+    /// run the game, and again after more reserving or a shrink. It waits up to 100 ms for that pool's
+    /// workers to start, and does not wait for those that are busy beyond that.
     ///
     /// # Errors
     ///
@@ -153,35 +154,16 @@ impl Schedule {
     /// reservation.
     pub fn prepare(&mut self, world: &mut World) -> Result<(), Error> {
         self.check()?;
-        threads::warm_up();
-        for Node { system, queue_key, .. } in self.stages.iter_mut().flat_map(|stage| &mut stage.nodes) {
-            if let Work::Shared(body) = &mut system.work {
-                // A resource may still come before the first run.
-                let _ = body.ready(world);
-                body.swap(world);
-                body.swap(world);
-            }
-            if queue_key.is_some() {
-                let queue = world.queues.named(&system.name);
-                let total =
-                    system.reserved.iter().fold(0_u64, |sum, (count, _)| sum.saturating_add(*count as u64));
-                checked_reserve(total, |total| {
-                    queue.reserve_commands(total);
-                    for store in system.reserved.iter().flat_map(|(_, stores)| &stores.list) {
-                        let key = store.identity().0;
-                        let with_type =
-                            system.reserved.iter().filter(|(_, it)| it.types.ids.get(key).is_some());
-                        queue.reserve_payloads(&**store, with_type.map(|(count, _)| count).sum());
-                    }
-                    // A signature does not show a parallel loop.
-                    if queue.parallel || total > 0 {
-                        queue.add_helpers();
-                    }
-                    queue.fit()
-                })?;
-            }
+        // Asking rayon anything from outside a pool would start the global one.
+        let uses_rayon = self.parallelism != Parallelism::Never || threads::current_index().is_some();
+        if uses_rayon {
+            threads::warm_up();
         }
-        Ok(())
+        let threads = |has_parallel_loop| if uses_rayon || has_parallel_loop { threads::count() } else { 1 };
+        self.stages
+            .iter_mut()
+            .flat_map(|stage| &mut stage.nodes)
+            .try_for_each(|node| node.prepare(world, threads))
     }
 
     /// Runs each system once, and applies their commands. It does not call [`World::tick`].
@@ -196,16 +178,15 @@ impl Schedule {
     ///
     /// # Panics
     ///
-    /// If a system does. The world then has all its data, and the queued commands are dropped.
+    /// If a system does. The world then has all its data, and the queued commands are dropped. Which of
+    /// the other systems of its stage have run depends on the number of threads.
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check()?;
         self.skipped = 0;
         let mut guard = Finally::new((&mut *self, world), |(schedule, world)| {
             visit_all(schedule.stages.iter_mut().flat_map(|stage| &mut stage.nodes), |node| {
                 node.error = None;
-                if let (Some(key), Some(queue)) = (node.queue_key, node.queue.take()) {
-                    world.queues.entry(key).insert(queue).discard();
-                }
+                node.return_queue(world);
             });
         });
         let (schedule, world) = &mut *guard;
@@ -215,13 +196,7 @@ impl Schedule {
             if schedule.stages[at].flushes || at + 1 == schedule.stages.len() {
                 while let Some(next) = schedule.placements.get(done).filter(|next| next.stage <= at) {
                     let node = &mut schedule.stages[next.stage].nodes[next.node];
-                    if let (Some(key), Some(queue)) = (node.queue_key, &mut node.queue) {
-                        schedule.skipped += queue.apply(world);
-                        if let Some(pool) = queue.unknown_pool {
-                            node.fail(Box::new(pool.unknown()));
-                        }
-                        *world.queues.entry(key) = node.queue.take();
-                    }
+                    schedule.skipped += node.apply_commands(world);
                     if node.error.is_some() {
                         first_error = first_error.or(node.error.take());
                     }
@@ -233,8 +208,8 @@ impl Schedule {
         first_error.map_or(Ok(()), Err)
     }
 
-    /// How many commands the last run skipped: their entity was gone, their pool refused, or
-    /// they would have made a loop in the hierarchy.
+    /// How many commands the last run skipped: their entity was gone, their pool refused, they would
+    /// have made a loop in the hierarchy, or a later system loaded or restored the world.
     #[must_use]
     pub fn skipped_commands(&self) -> usize {
         self.skipped
@@ -258,23 +233,23 @@ impl Schedule {
     /// ```
     #[must_use]
     pub fn plan(&self) -> String {
-        let mut plan = String::new();
+        let mut lines: Vec<String> =
+            (1..=self.stages.len()).map(|stage| format!("stage {stage}\n")).collect();
+        for (node, Placement { stage, after, .. }) in self.nodes().zip(&self.placements) {
+            let name = &node.system.name;
+            lines[*stage] += &match *after {
+                Some((other, by)) => {
+                    format!("  {name} (after {}: {})\n", self.node(other).system.name, Short(by))
+                }
+                None => format!("  {name}\n"),
+            };
+        }
         for (at, stage) in self.stages.iter().enumerate() {
-            plan += &format!("stage {}\n", at + 1);
-            for (node, placement) in self.nodes().zip(&self.placements).filter(|(_, it)| it.stage == at) {
-                let name = &node.system.name;
-                plan += &match placement.after {
-                    Some((other, by)) => {
-                        format!("  {name} (after {}: {})\n", self.node(other).system.name, Short(by))
-                    }
-                    None => format!("  {name}\n"),
-                };
-            }
             if stage.flushes || at + 1 == self.stages.len() {
-                plan += "flush\n";
+                lines[at] += "flush\n";
             }
         }
-        plan
+        lines.concat()
     }
 }
 

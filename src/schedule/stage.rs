@@ -1,12 +1,12 @@
 //! Running one stage: systems that do not conflict.
 
 use super::param::{Context, Missing};
-use super::system::{Failure, System, Work};
-use crate::error::Error;
-use crate::support::threads::Stopwatch;
+use super::system::{Failure, System, SystemFn};
+use crate::error::{Error, checked_reserve};
+use crate::support::clock::Stopwatch;
 use crate::support::unwind::Finally;
 use crate::support::{name, threads};
-use crate::world::{Queue, World};
+use crate::world::{Era, Queue, World};
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
 
@@ -20,7 +20,7 @@ pub enum Parallelism {
     Auto,
     /// Always.
     Always,
-    /// Never.
+    /// Never. The schedule then does not start rayon's global pool, unless a parallel loop does.
     Never,
 }
 
@@ -29,8 +29,8 @@ pub(super) struct Node {
     pub(super) system: System,
     /// The hash of its name, if it takes commands.
     pub(super) queue_key: Option<u64>,
-    /// Its commands, from the time it runs until they apply.
-    pub(super) queue: Option<Box<Queue>>,
+    /// Its commands, from the time it runs until they apply, and the era that their handles belong to.
+    queue: Option<(Box<Queue<World>>, Era)>,
     /// Whether it runs this time.
     active: bool,
     pub(super) error: Option<Error>,
@@ -52,7 +52,7 @@ impl Node {
                 return Ok(false);
             }
         }
-        if let Work::Shared(body) = &self.system.work {
+        if let SystemFn::Shared(body) = &self.system.work {
             body.ready(world)?;
         }
         Ok(true)
@@ -70,29 +70,102 @@ impl Node {
             false
         });
         if let Some(key) = self.queue_key.filter(|_| self.active) {
-            self.queue = Some(world.queues.take(key, &self.system.name));
+            self.queue = Some((world.queues.lend(key, &self.system.name), world.timeline.era()));
         }
     }
 
     #[inline]
     fn swap(&mut self, world: &mut World) {
-        if let (true, Work::Shared(body)) = (self.active, &mut self.system.work) {
+        if let (true, SystemFn::Shared(body)) = (self.active, &mut self.system.work) {
             body.swap(world);
         }
     }
 
+    /// Applies the system's commands, and returns how many of them were skipped.
+    #[inline]
+    pub(super) fn apply_commands(&mut self, world: &mut World) -> usize {
+        let (Some(key), Some((queue, era))) = (self.queue_key, &mut self.queue) else { return 0 };
+        let (mut skipped, mut unknown_pool) = (queue.buffer.len(), None);
+        world.queues.measure(key, &self.system.name, queue);
+        if skipped > 0 && *era == world.timeline.era() {
+            if skipped > 1 {
+                world.attached.pools.begin_batch();
+            }
+            let mut world = Finally::new(&mut *world, |world| world.attached.pools.end_batch());
+            (skipped, unknown_pool) = queue.apply(&mut world);
+        }
+        self.return_queue(world);
+        if let Some(pool) = unknown_pool {
+            self.fail(Box::new(world.unknown_pool(pool)));
+        }
+        skipped
+    }
+
+    /// Gives the system's queue back to the world, and drops any commands that are left in it.
+    #[inline]
+    pub(super) fn return_queue(&mut self, world: &mut World) {
+        if let (Some(key), Some((mut queue, _))) = (self.queue_key, self.queue.take()) {
+            if queue.buffer.len() > 0 {
+                queue.discard();
+            }
+            world.queues.give_back(key, &self.system.name, queue);
+        }
+    }
+
+    /// Makes the allocations of the system's first run. `threads` says how many may issue its commands
+    /// at once, given whether it is known to have a parallel loop.
+    pub(super) fn prepare(
+        &mut self,
+        world: &mut World,
+        threads: impl FnOnce(bool) -> usize,
+    ) -> Result<(), Error> {
+        if let SystemFn::Shared(body) = &mut self.system.work {
+            // A resource may still come before the first run.
+            let _ = body.ready(world);
+            body.swap(world);
+            body.swap(world);
+        }
+        if self.queue_key.is_none() {
+            return Ok(());
+        }
+        let reserved = &self.system.reserved;
+        let total = reserved.iter().fold(0_u64, |sum, (count, _)| sum.saturating_add(*count as u64));
+        let payloads =
+            || reserved.iter().flat_map(|(count, types)| types.lists().map(move |(_, list)| (list, count)));
+        checked_reserve(total, |total| {
+            world.queues.reserve(&self.system.name, |sizes| {
+                sizes.is_claimed = true;
+                sizes.reserve_commands(total);
+                for (model, _) in payloads() {
+                    let same = payloads().filter(|(other, _)| other.identity().0 == model.identity().0);
+                    sizes.reserve_payloads(model, same.map(|(_, count)| count).sum());
+                }
+                // A signature does not show a parallel loop, so a system that reserves by hand may have one.
+                if sizes.parallel || total > 0 {
+                    sizes.threads = sizes.threads.max(threads(sizes.parallel));
+                }
+            })
+        })
+    }
+
     /// Keeps the system's first error of this run.
     #[cold]
-    pub(super) fn fail(&mut self, source: Failure) {
+    fn fail(&mut self, source: Failure) {
         self.error.get_or_insert_with(|| Error::System { system: self.system.name.clone(), source });
     }
 
     /// Runs the system through `call`, and keeps its error and, if asked, its time.
     #[inline]
-    fn run(&mut self, timed: bool, call: impl FnOnce(&mut Work, Option<&mut Queue>) -> Result<(), Failure>) {
+    fn run(
+        &mut self,
+        timed: bool,
+        call: impl FnOnce(&mut SystemFn, Option<&mut Queue<World>>) -> Result<(), Failure>,
+    ) {
         if self.active {
             let watch = timed.then(Stopwatch::start);
-            if let Err(source) = call(&mut self.system.work, self.queue.as_deref_mut()) {
+            if let Err(source) =
+                call(&mut self.system.work, self.queue.as_mut().map(|(queue, _)| &mut **queue))
+            {
                 self.fail(source);
             }
             self.time = watch.and_then(|watch| watch.elapsed());
@@ -102,8 +175,8 @@ impl Node {
     #[inline]
     fn run_alone(&mut self, world: &mut World, timed: bool) {
         self.run(timed, |work, queue| match work {
-            Work::Shared(body) => body.run_alone(world, queue).map(|_| ()),
-            Work::Exclusive(function) => function(world),
+            SystemFn::Shared(body) => body.run_alone(world, queue).map(|_| ()),
+            SystemFn::Exclusive(function) => function(world),
         });
     }
 }
@@ -121,8 +194,8 @@ fn run_side_by_side(nodes: &mut [Node], world: &mut World) {
 fn fork(nodes: &mut [Node], world: &World) {
     if let [node] = nodes {
         return node.run(true, |work, queue| match work {
-            Work::Shared(body) => body.run(Context { world, queue }).map(|_| ()),
-            Work::Exclusive(_) => unreachable!("an exclusive system has a stage to itself"),
+            SystemFn::Shared(body) => body.run(Context { world, queue }).map(|_| ()),
+            SystemFn::Exclusive(_) => unreachable!("an exclusive system has a stage to itself"),
         });
     }
     let (left, right) = nodes.split_at_mut(nodes.len() / 2);

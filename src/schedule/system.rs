@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
-use crate::storage::{Bundle, Stores};
+use crate::storage::{Bundle, ValueBuffer};
 use crate::support::name::Short;
 use crate::support::tuples::for_tuples;
 use crate::support::unwind::Finally;
@@ -64,7 +64,7 @@ pub(super) trait Body: Send {
     fn swap(&mut self, world: &mut World);
     fn run(&mut self, context: Context<'_>) -> Result<bool, Failure>;
     /// Swaps, runs and swaps back in one virtual call.
-    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue>) -> Result<bool, Failure>;
+    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue<World>>) -> Result<bool, Failure>;
 }
 
 struct FunctionBody<Func, P: SystemParam, Out, Finish> {
@@ -93,7 +93,7 @@ where
         (self.finish)(self.function.call(P::get(&mut self.state, &mut Context { world, queue })))
     }
 
-    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue>) -> Result<bool, Failure> {
+    fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue<World>>) -> Result<bool, Failure> {
         self.swap(world);
         let mut lent = Finally::new((self, world), |(body, world)| body.swap(world));
         let (body, world) = &mut *lent;
@@ -111,7 +111,7 @@ fn body<Func: Function<P, Out>, P: SystemParam + 'static, Out: 'static>(
     (Box::new(FunctionBody::<Func, P, Out, _> { function, state, finish, params: PhantomData }), access)
 }
 
-pub(super) enum Work {
+pub(super) enum SystemFn {
     Shared(Box<dyn Body>),
     Exclusive(Box<dyn FnMut(&mut World) -> Result<(), Failure> + Send>),
 }
@@ -120,15 +120,15 @@ pub(super) enum Work {
 #[must_use = "add it to a `Schedule`"]
 pub struct System {
     pub(super) name: String,
-    pub(super) work: Work,
+    pub(super) work: SystemFn,
     pub(super) access: Access,
     pub(super) conditions: Vec<(Box<dyn Body>, Access)>,
-    /// For each call of `reserve`: the count, and the stores of the bundle's types.
-    pub(super) reserved: Vec<(usize, Stores)>,
+    /// For each call of `reserve_commands`: the count, and an empty list for each of the bundle's types.
+    pub(super) reserved: Vec<(usize, ValueBuffer)>,
 }
 
 impl System {
-    fn new<Func>(work: Work, access: Access) -> Self {
+    fn new<Func>(work: SystemFn, access: Access) -> Self {
         let name = Short(type_name::<Func>()).to_string();
         Self { name, work, access, conditions: Vec::new(), reserved: Vec::new() }
     }
@@ -183,9 +183,9 @@ pub trait IntoSystem<Marker>: Build<Marker> + Sized {
     /// Makes room for this many commands per run that carry the components or event of `B`. Use
     /// `()` for those that carry none, such as despawns. Several calls add up.
     fn reserve_commands<B: Bundle>(self, commands: usize) -> System {
-        let (mut system, mut stores) = (self.build(), Stores::default());
-        B::register(&mut stores);
-        system.reserved.push((commands, stores));
+        let (mut system, mut types) = (self.build(), ValueBuffer::default());
+        types.columns::<B>();
+        system.reserved.push((commands, types));
         system
     }
 }
@@ -201,14 +201,13 @@ impl Build<()> for System {
 impl<Func: Function<P, Out>, P: SystemParam + 'static, Out: SystemOutput + 'static> Build<(P, Out)> for Func {
     fn build(self) -> System {
         let (body, access) = body(self, |out: Out| out.into_result().map(|()| true));
-        System::new::<Func>(Work::Shared(body), access)
+        System::new::<Func>(SystemFn::Shared(body), access)
     }
 }
 
 impl<Func: FnMut(&mut World) -> Out + Send + 'static, Out: SystemOutput> Build<(Out,)> for Func {
     fn build(mut self) -> System {
-        let mut access = Access::default();
-        access.writes_world = true;
-        System::new::<Func>(Work::Exclusive(Box::new(move |world| self(world).into_result())), access)
+        let access = Access { writes_world: true, ..Access::default() };
+        System::new::<Func>(SystemFn::Exclusive(Box::new(move |world| self(world).into_result())), access)
     }
 }

@@ -47,6 +47,8 @@ pub struct Schema {
     pub(crate) positions: IdMap,
     /// The global keys of local resources.
     pub(crate) locals: IdMap,
+    /// The keys of those resources' own types.
+    pub(crate) local_types: IdMap,
     pub(crate) old_types: Renames,
     pub(crate) old_pools: Renames,
     pub(crate) limits: Limits,
@@ -157,6 +159,7 @@ impl Schema {
                 .refuse(format!("`{}` is declared twice, the second time as local", type_name::<T>()));
         }
         self.locals.set(type_key::<Resource<T>>(), 0);
+        self.local_types.set(type_key::<T>(), 0);
         self
     }
 

@@ -1,11 +1,11 @@
 //! One declared type: its name, version, codec and migrations.
 
 use super::codec::{Cause, Fault};
-use super::column::{Codec, CopyColumn, Values, values};
+use super::column::{Codec, Values, values};
 use super::globals::GlobalOps;
 use super::manifest::SavedKind;
 use crate::error::Error;
-use crate::storage::{Component, Global, type_key};
+use crate::storage::{Component, CopyColumn, Global, StoreId, type_key};
 use crate::world::World;
 use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
 use core::any::type_name;
@@ -43,7 +43,7 @@ pub(crate) struct Entry {
     /// By the version that they read.
     pub(crate) migrations: BTreeMap<u32, Migration>,
     /// For a component.
-    pub(crate) copy: Option<CopyColumn>,
+    pub(crate) copy: Option<Box<CopyColumn>>,
     /// For a resource, an event, or a component's change record.
     pub(crate) global: Option<Box<dyn GlobalOps>>,
 }
@@ -81,10 +81,12 @@ impl Entry {
         Some((ops, world.globals.by_key(ops.key()).filter(|global| !global.is_empty())?))
     }
 
-    /// The id of its store, if it is a component of this table.
-    pub(crate) fn store_in(&self, world: &World, table: usize) -> Option<usize> {
-        let types = &world.storage.stores.types;
-        types.ids.get(self.key).filter(|&id| self.copy.is_some() && types.list[id].is_in(table))
+    /// Its store, if it is a component that one of the world's ranked tables has.
+    pub(crate) fn store_in_use(&self, world: &World) -> Option<StoreId> {
+        let (types, ranked) = (world.storage.types(), world.storage.tables().ranked().len());
+        types.find(self.key).filter(|&id| {
+            self.copy.is_some() && types[id].first_table().is_some_and(|it| it.index() < ranked)
+        })
     }
 
     /// The codec of the current version, unless the type is transient.

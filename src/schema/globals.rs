@@ -5,7 +5,7 @@ use super::column::{Values, unpack};
 use super::manifest::GlobalHeader;
 use crate::error::{Error, checked_reserve};
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, Global, Globals, type_key};
+use crate::storage::{Component, Global, Globals, Storage, type_key};
 use crate::support::reserve::expect_room;
 use crate::world::{ChangeRecord, Channel, Resource};
 use core::{any::Any, marker::PhantomData};
@@ -19,36 +19,41 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// Writes the header and the values of a global that is not empty.
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault>;
 
-    /// Makes the global in `to` a copy, with at least the same capacity.
-    fn copy(&self, from: &dyn Global, to: &mut Globals);
+    /// Makes a world's global a copy of a checkpoint's.
+    fn restore(&self, from: &dyn Global, to: &mut Globals);
+
+    /// Makes a checkpoint's global a copy of a world's, with at least the same capacity.
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        self.restore(from, to);
+    }
 
     /// Whether `install` has the set-up that it needs.
     fn accepts(&self, _: &Globals) -> bool {
         true
     }
 
-    /// Prepares the global for a load, whether or not the save has anything for it.
-    fn vacate(&self, global: &mut dyn Global) {
+    /// Prepares the global for a load. `is_saved` says whether `install` will follow.
+    fn vacate(&self, global: &mut dyn Global, _is_saved: bool) {
         global.clear();
     }
 
-    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals);
+    /// Fills the global from a save, whose entities `storage` already holds.
+    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals);
 
     /// The most items that it has held, if a budget covers it.
     fn peak(&self, from: &dyn Global) -> Option<usize> {
-        from.usage().map(|usage| usage.peak)
+        Some(from.usage().peak)
     }
 
-    fn reserve(&self, _: &mut Globals, _items: u64) -> Result<(), Error> {
-        Ok(())
-    }
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error>;
 }
 
-fn typed<C: Global>(global: &dyn Global) -> &C {
+fn typed<G: Global>(global: &dyn Global) -> &G {
     (global as &dyn Any).downcast_ref().expect("globals are found by their type")
 }
 
-pub(crate) struct Saved<C>(pub(crate) PhantomData<fn() -> C>);
+/// The operations for a global of type `G` whose values are saved.
+pub(crate) struct Saved<G>(pub(crate) PhantomData<fn() -> G>);
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
@@ -56,19 +61,35 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<T>>(from).0, output)
+        encode_all(&typed::<Resource<T>>(from).value, output)
     }
 
-    fn copy(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<Resource<T>>().0.clone_from(&typed::<Resource<T>>(from).0);
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        to.make::<Resource<T>>().value.clone_from(&typed::<Resource<T>>(from).value);
     }
 
-    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
-        to.make::<Resource<T>>().0 = unpack(values).pop();
+    fn vacate(&self, global: &mut dyn Global, is_saved: bool) {
+        if !is_saved {
+            global.clear();
+        }
+    }
+
+    /// A value that the world has is overwritten as in a restore, so that an `Arena` or a `Vec` keeps the
+    /// room that the game has reserved in it.
+    fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
+        match (&mut to.make::<Resource<T>>().value, unpack::<T>(values).pop()) {
+            (Some(old), Some(new)) => old.clone_from(&new),
+            (old, new) => *old = new,
+        }
+    }
+
+    fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
+        globals.make::<Resource<T>>();
+        Ok(())
     }
 }
 
-/// A resource whose presence is kept, and whose value this function makes.
+/// The operations for a resource whose presence is kept, and whose value this function makes.
 pub(crate) struct Transient<F>(pub(crate) F);
 
 impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
@@ -80,12 +101,17 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
         Ok(())
     }
 
-    fn copy(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<Resource<T>>().0 = (!from.is_empty()).then(&self.0);
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        to.make::<Resource<T>>().value = (!from.is_empty()).then(&self.0);
     }
 
-    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
-        to.make::<Resource<T>>().0 = unpack(values).pop();
+    fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
+        to.make::<Resource<T>>().value = unpack(values).pop();
+    }
+
+    fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
+        globals.make::<Resource<T>>();
+        Ok(())
     }
 }
 
@@ -96,37 +122,46 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<Pool<T>>>(from).0, output)
+        encode_all(&typed::<Resource<Pool<T>>>(from).value, output)
     }
 
-    fn copy(&self, from: &dyn Global, to: &mut Globals) {
-        Saved::<Resource<Pool<T>>>(PhantomData).copy(from, to);
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        Saved::<Resource<Pool<T>>>(PhantomData).restore(from, to);
+    }
+
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        match (&mut to.make::<Resource<Pool<T>>>().value, &typed::<Resource<Pool<T>>>(from).value) {
+            (Some(copy), Some(pool)) => copy.clone_from(pool),
+            (copy, pool) => *copy = pool.as_ref().map(Pool::snapshot),
+        }
     }
 
     fn accepts(&self, globals: &Globals) -> bool {
-        globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.0.is_some())
+        globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.value.is_some())
     }
 
-    fn vacate(&self, global: &mut dyn Global) {
-        if let Some(Resource(Some(pool))) = (global as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>() {
+    fn vacate(&self, global: &mut dyn Global, _: bool) {
+        if let Some(Resource { value: Some(pool), .. }) =
+            (global as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>()
+        {
             pool.restart();
         }
     }
 
-    fn install(&self, _: GlobalHeader, values: Values, to: &mut Globals) {
+    fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
         if let (Some(pool), Some(state)) =
-            (&mut to.make::<Resource<Pool<T>>>().0, unpack::<PoolState<T>>(values).pop())
+            (&mut to.make::<Resource<Pool<T>>>().value, unpack::<PoolState<T>>(values).pop())
         {
             pool.load(state);
         }
     }
 
     fn peak(&self, from: &dyn Global) -> Option<usize> {
-        Some(typed::<Resource<Pool<T>>>(from).0.as_ref()?.usage().peak)
+        Some(typed::<Resource<Pool<T>>>(from).value.as_ref()?.usage().peak)
     }
 
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
-        let pool = &mut globals.make::<Resource<Pool<T>>>().0;
+        let pool = &mut globals.make::<Resource<Pool<T>>>().value;
         pool.as_mut().map_or(Ok(()), |pool| pool.try_reserve((items as usize).saturating_sub(pool.len())))
     }
 }
@@ -142,14 +177,20 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
         encode_all(ready.iter().chain(pending), output)
     }
 
-    fn copy(&self, from: &dyn Global, to: &mut Globals) {
-        let (from, to) = (typed::<Channel<T>>(from), to.make::<Channel<T>>());
-        expect_room(to.reserve(from.capacity()));
-        to.ready.clone_from(&from.ready);
-        to.pending.clone_from(&from.pending);
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        let from = typed::<Channel<T>>(from);
+        to.make::<Channel<T>>().refill(|ready, pending| {
+            ready.clone_from(&from.ready);
+            pending.clone_from(&from.pending);
+        });
     }
 
-    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals) {
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        expect_room(to.make::<Channel<T>>().reserve(typed::<Channel<T>>(from).capacity()));
+        self.restore(from, to);
+    }
+
+    fn install(&self, header: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
         if let GlobalHeader::Events { ready, .. } = header {
             let (channel, mut events) = (to.make::<Channel<T>>(), unpack(values).into_iter());
             channel.ready.extend(events.by_ref().take(ready));
@@ -168,34 +209,33 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        let ChangeRecord::<T> { lists, values, .. } = typed(from);
-        encode(&lists.all(), output)?;
-        encode_all(values, output)
+        let record = typed::<ChangeRecord<T>>(from);
+        encode(&record.summary(), output)?;
+        encode_all(record.seen().flat_map(|(entities, _)| entities), output)?;
+        encode_all(record.seen().flat_map(|(_, values)| values), output)
     }
 
-    fn copy(&self, from: &dyn Global, to: &mut Globals) {
-        let (from, to) = (typed::<ChangeRecord<T>>(from), to.make::<ChangeRecord<T>>());
-        to.compare = from.compare;
-        // With empty lists the record is sound, should a `Clone` panic.
-        for (to, from) in to.lists.all_mut().into_iter().zip(from.lists.all()) {
-            to.clear();
-            to.reserve_exact(from.capacity());
-        }
-        to.values.reserve_exact(from.values.capacity().saturating_sub(to.values.len()));
-        to.values.clone_from(&from.values);
-        for (to, from) in to.lists.all_mut().into_iter().zip(from.lists.all()) {
-            to.extend_from_slice(from);
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        to.make::<ChangeRecord<T>>().copy_from(typed(from));
+    }
+
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        expect_room(to.make::<ChangeRecord<T>>().reserve_like(typed(from)));
+        self.restore(from, to);
+    }
+
+    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
+        if let (Some(record), GlobalHeader::Changes(lists)) = (to.get_mut::<ChangeRecord<T>>(), header) {
+            record.load(storage, &lists, unpack(values));
         }
     }
 
-    /// A game that has stopped tracking the type has no use for its record.
-    fn install(&self, header: GlobalHeader, values: Values, to: &mut Globals) {
-        let record = to.get_mut::<ChangeRecord<T>>().filter(|record| record.compare.is_some());
-        if let (Some(record), GlobalHeader::Changes(lists)) = (record, header) {
-            record.values.append(&mut unpack(values));
-            for (to, from) in record.lists.all_mut().into_iter().zip(lists.all()) {
-                to.extend_from_slice(from);
-            }
-        }
+    /// A change record follows its type's tables, which a budget covers.
+    fn peak(&self, _: &dyn Global) -> Option<usize> {
+        None
+    }
+
+    fn reserve(&self, _: &mut Globals, _: u64) -> Result<(), Error> {
+        Ok(())
     }
 }

@@ -6,7 +6,9 @@ use super::declarations::Schema;
 use super::entry::Entry;
 use super::manifest::Declared;
 use crate::error::Error;
+use crate::storage::{Global, GlobalKind, Storage, StoreId, Table, TableId};
 use crate::world::{PoolId, World};
+use core::num::NonZeroU128;
 
 /// A type of a save, matched with the schema.
 #[derive(Clone, Copy)]
@@ -60,40 +62,82 @@ impl Schema {
     }
 
     /// The entry of one of a world's stores.
-    pub(crate) fn component_entry(&self, world: &World, store: usize) -> Result<&Entry, Error> {
-        let info = &world.storage.stores.types.list[store];
+    pub(crate) fn component_entry(&self, world: &World, store: StoreId) -> Result<&Entry, Error> {
+        let info = &world.storage.types()[store];
         self.by_key(info.key).ok_or_else(|| {
             let advice = match info.name.starts_with('(') {
                 true => {
                     "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
                 }
                 false => {
-                    "declare it with `component` or `transient_component`, even if no entity has it any more"
+                    "declare it with `component` or `transient_component`, even if no entity has it any more, or call `World::compact`"
                 }
             };
             Error::NotInSchema { type_name: info.name, advice }
         })
     }
 
+    /// The columns of a table whose types are all declared, in order of name. Each is the position of an
+    /// entry, and a store. It does not allocate, and takes hardly any time for the entries that are absent.
+    pub(crate) fn columns<'a>(
+        &'a self,
+        storage: &'a Storage,
+        table: TableId,
+    ) -> impl Iterator<Item = (usize, StoreId)> + 'a {
+        const WINDOW: usize = u128::BITS as usize;
+        let (types, stores) = (storage.types(), storage.tables()[table].stores());
+        // A bit set sorts the positions, one window of them at a time.
+        (0..self.entries.len().div_ceil(WINDOW)).flat_map(move |window| {
+            let positions = stores.iter().filter_map(|&id| self.positions.get(types[id].key));
+            let mut bits = positions
+                .filter(|at| at / WINDOW == window)
+                .fold(0_u128, |bits, at| bits | 1 << (at % WINDOW));
+            core::iter::from_fn(move || {
+                let at = window * WINDOW + NonZeroU128::new(bits)?.trailing_zeros() as usize;
+                bits &= bits - 1;
+                Some((at, types.find(self.entries[at].key)?))
+            })
+        })
+    }
+
     /// Fails if the world holds a resource, an event or a change record that is not declared.
     pub(crate) fn check_globals(&self, world: &World) -> Result<(), Error> {
         self.validate()?;
-        if let Some(reason) = self.old_pools.reused(|old| world.pools.find(PoolId::new(old)).is_some()) {
+        if let Some(reason) =
+            self.old_pools.reused(|old| world.attached.pools.find(PoolId::new(old)).is_some())
+        {
             return Err(Error::InvalidSchema { reason });
         }
-        let declared = |key| self.positions.get(key).or(self.locals.get(key)).is_some();
-        match world.globals.iter().find(|(key, global)| !declared(*key) && !global.is_empty()) {
-            Some((_, global)) => {
-                Err(Error::NotInSchema { type_name: global.type_name(), advice: global.advice() })
+        for (key, global) in world.globals.iter() {
+            match self.positions.get(key) {
+                Some(_) if global.is_in_scope() => {
+                    return Err(Error::ResourceInScope { type_name: global.type_name() });
+                }
+                None if self.locals.get(key).is_none() && !global.is_empty() => {
+                    return Err(undeclared(global));
+                }
+                _ => {}
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// Fails if any of the world's state is not declared. An empty table with a rank is state.
     pub(crate) fn check(&self, world: &World) -> Result<(), Error> {
         self.check_globals(world)?;
-        let mut stores = world.storage.tables.ranked().iter().flat_map(|table| &table.stores);
+        let mut stores = world.storage.tables().ranked().iter().flat_map(Table::stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
     }
+}
+
+/// The error for a global whose type the schema lacks.
+pub(crate) fn undeclared(global: &dyn Global) -> Error {
+    let advice = match global.kind() {
+        GlobalKind::Resource => {
+            "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
+        }
+        GlobalKind::Events => "declare it with `event`",
+        GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
+    };
+    Error::NotInSchema { type_name: global.type_name(), advice }
 }

@@ -20,3 +20,4 @@ pub(crate) use limits::within;
 pub use manifest::SavedKind;
 pub(crate) use manifest::{Declared, GlobalHeader};
 pub(crate) use matching::Matched;
+pub(crate) use matching::undeclared;

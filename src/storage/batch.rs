@@ -1,37 +1,39 @@
 //! Despawning, inserting and removing in bulk.
 //!
-//! A run of enabled entities from one table has its books done entity by entity, and its columns
-//! afterwards with one virtual call each. Anything else takes the single operation, so the result
-//! is always that of the single operations.
+//! Consecutive enabled entities from one table form a group. Their slots and their rows in the table's
+//! list of entities are updated one by one, and each column then follows with one virtual call.
+//! Anything else takes the single operation, so the result is always that of the single operations.
 
 use super::bundle::Bundle;
 use super::component::Component;
+use super::entity_table::EntityTable;
+use super::ids::{Place, TableId};
 use super::state::Storage;
 use super::table::Table;
-use crate::handle::{Entity, Place, Slots};
+use crate::handle::Entity;
 use crate::support::unwind::{Finally, visit_all};
 
-/// The rows that have left a table's list, in order, and are still in its columns.
-struct Run {
+/// The rows that have left a table's list of entities, in order, and are still in its columns.
+struct DepartedRows {
     rows: [u32; Self::MAX],
     len: usize,
 }
 
-impl Run {
+impl DepartedRows {
     const MAX: usize = 128;
 
-    /// Takes the entity off the table's list if it belongs to this run and `claim` agrees.
+    /// Takes the entity off the list of table `from`, if it is in that table and `accept` agrees.
     #[inline(always)]
     fn take(
         &mut self,
         entity: Entity,
-        from: usize,
+        from: TableId,
         table: &mut Table,
-        slots: &mut Slots,
-        claim: impl FnOnce() -> bool,
+        slots: &mut EntityTable,
+        accept: impl FnOnce() -> bool,
     ) -> bool {
-        match slots.get(entity.0) {
-            Some(place) if place.table() == from && self.len < Self::MAX && claim() => {
+        match slots.get(entity) {
+            Some(place) if place.table() == from && self.len < Self::MAX && accept() => {
                 table.vacate(place, slots);
                 self.rows[self.len] = place.row() as u32;
                 self.len += 1;
@@ -42,91 +44,99 @@ impl Run {
     }
 }
 
-/// Adds an entity to the end of a table that has no disabled rows.
+/// Adds an entity to the end of a table that has room, and has no disabled rows.
 #[inline(always)]
-fn arrive(entity: Entity, to: usize, table: &mut Table, slots: &mut Slots) {
-    slots.set(entity.0, Place::new(to, table.entities.len(), true));
-    table.growths += u64::from(table.entities.len() == table.entities.capacity());
+fn arrive(entity: Entity, to: TableId, table: &mut Table, slots: &mut EntityTable) {
+    slots.set(entity, Place::new(to, table.len(), true));
     table.entities.push(entity);
 }
 
 impl Storage {
     /// The entity's table, if the entity lives and the table has no disabled rows.
     #[inline]
-    fn plain_table(&self, entity: Entity) -> Option<usize> {
-        self.slots.get(entity.0).map(Place::table).filter(|&from| !self.tables.list[from].has_disabled())
+    fn table_of_group(&self, entity: Entity) -> Option<TableId> {
+        self.slots.get(entity).map(Place::table).filter(|&from| !self.tables[from].has_disabled())
     }
 
-    /// Lets `fill` build a run, and then, even if it panics, moves the run's values to table `to`.
-    /// Values that have no column there are dropped. Returns the run's length.
+    /// Lets `gather` take rows off a table, and then, even if it panics, moves their values to table
+    /// `to`. Values that have no column there are dropped. Returns the number of rows.
     #[inline(always)]
-    fn run(&mut self, from: usize, to: Option<usize>, fill: impl FnOnce(&mut Self, &mut Run)) -> usize {
-        let run = Run { rows: [0; Run::MAX], len: 0 };
-        let mut guard = Finally::new((self, run), |(storage, run)| storage.finish_run(from, to, run));
-        let (storage, run) = &mut *guard;
-        fill(storage, run);
-        run.len
+    fn move_group(
+        &mut self,
+        from: TableId,
+        to: Option<TableId>,
+        gather: impl FnOnce(&mut Self, &mut DepartedRows),
+    ) -> usize {
+        if let Some(to) = to {
+            self.make_room(to, 1);
+        }
+        let departed = DepartedRows { rows: [0; DepartedRows::MAX], len: 0 };
+        let mut guard =
+            Finally::new((self, departed), |(storage, departed)| storage.move_values(from, to, departed));
+        let (storage, departed) = &mut *guard;
+        gather(storage, departed);
+        departed.len
     }
 
-    fn finish_run(&mut self, from: usize, to: Option<usize>, run: &Run) {
+    fn move_values(&mut self, from: TableId, to: Option<TableId>, departed: &DepartedRows) {
         if let Some(to) = to {
-            let rows = self.tables.list[to].entities.len();
-            self.admit_all(to, rows - run.len..rows);
+            let rows = self.tables[to].len();
+            self.admit_all(to, rows - departed.len..rows);
         }
-        visit_all(self.tables.list[from].stores.iter(), |&id| {
-            let to = to.filter(|&to| self.stores.types.list[id].is_in(to));
-            self.stores.list[id].move_rows(from, to, &run.rows[..run.len]);
+        visit_all(self.tables[from].stores.iter(), |&id| {
+            let to = to.filter(|&to| self.stores.types()[id].is_in(to));
+            self.stores.get_mut(id).move_rows(from, to, &departed.rows[..departed.len]);
         });
     }
 
     /// Reads each entity's slot and row, in a loop so short that the cache misses overlap.
     pub(crate) fn prefetch(&self, entities: &[Entity]) {
-        let places = entities.iter().filter_map(|entity| self.slots.get(entity.0));
-        let rows = places.map(|place| self.tables.list[place.table()].entities[place.row()].0.index());
+        let places = entities.iter().filter_map(|&entity| self.slots.get(entity));
+        let rows = places.map(|place| self.tables[place.table()].entities[place.row()].0.index());
         core::hint::black_box(rows.fold(0, u32::wrapping_add));
     }
 
-    /// Despawns a run from the front of `entities`, for as long as `claim` agrees, and returns its
-    /// length. `claim` sees each entity just before it goes.
+    /// Despawns a group from the front of `entities`, for as long as `accept` agrees, and returns its
+    /// length. `accept` sees each entity just before it goes.
     #[inline]
-    pub(crate) fn despawn_run(
+    pub(crate) fn despawn_group(
         &mut self,
         entities: &[Entity],
-        mut claim: impl FnMut(Entity) -> bool,
+        mut accept: impl FnMut(Entity) -> bool,
     ) -> usize {
-        let Some(from) = entities.first().and_then(|&first| self.plain_table(first)) else { return 0 };
-        self.run(from, None, |Storage { slots, tables, .. }, run| {
-            let table = &mut tables.list[from];
+        let Some(from) = entities.first().and_then(|&first| self.table_of_group(first)) else { return 0 };
+        self.move_group(from, None, |Storage { slots, tables, .. }, departed| {
+            let table = &mut tables[from];
             for &entity in entities {
-                if !run.take(entity, from, table, slots, || claim(entity)) {
+                if !departed.take(entity, from, table, slots, || accept(entity)) {
                     break;
                 }
-                slots.remove(entity.0);
+                slots.remove(entity);
             }
         })
     }
 
-    /// Despawns a table's entities from the last one back, for as long as `claim` agrees.
+    /// Despawns a table's entities from the last one back, for as long as `accept` agrees.
     #[inline]
-    pub(crate) fn despawn_tail(&mut self, position: usize, mut claim: impl FnMut(Entity) -> bool) {
-        let table = &mut self.tables.list[position];
-        while let Some(entity) = table.entities.pop_if(|entity| claim(*entity)) {
-            self.slots.remove(entity.0);
+    pub(crate) fn despawn_tail(&mut self, id: TableId, mut accept: impl FnMut(Entity) -> bool) {
+        let table = &mut self.tables[id];
+        while let Some(entity) = table.entities.pop_if(|entity| accept(*entity)) {
+            self.slots.remove(entity);
         }
-        table.enabled = table.enabled.min(table.entities.len());
-        self.drop_unfinished_rows(position);
+        table.enabled = table.enabled.min(table.len());
+        self.drop_unfinished_rows(id);
     }
 
     /// Returns how many of the entities were alive.
     pub(crate) fn insert_batch<B: Bundle>(&mut self, items: impl Iterator<Item = (Entity, B)>) -> usize {
         let (mut items, mut done) = (items.peekable(), 0);
         while let Some(&(first, _)) = items.peek() {
-            if let Some((from, to)) = self.route_adding::<B>(first) {
-                done += self.run(from, Some(to), |Storage { slots, tables, stores }, run| {
-                    let [source, target] = tables.list.get_disjoint_mut([from, to]).expect("two tables");
+            if let Some((from, to)) = self.route(first, B::signature()) {
+                done += self.move_group(from, Some(to), |Storage { slots, tables, stores, .. }, departed| {
+                    let [source, target] = tables.pair_mut(from, to);
                     let mut columns = B::columns(stores, to);
                     while let Some((entity, bundle)) =
-                        items.next_if(|item| run.take(item.0, from, source, slots, || true))
+                        items.next_if(|item| departed.take(item.0, from, source, slots, || !target.is_full()))
                     {
                         arrive(entity, to, target, slots);
                         bundle.push(&mut columns);
@@ -139,22 +149,15 @@ impl Storage {
         done
     }
 
-    /// The tables of a run that starts at `first` and gains all of `B`, if there can be one.
-    fn route_adding<B: Bundle>(&mut self, first: Entity) -> Option<(usize, usize)> {
-        let from = self.plain_table(first)?;
-        let to = self.tables.find_ranked(self.tables.list[from].signature.wrapping_add(B::signature()))?;
-        (from != to && !self.tables.list[to].has_disabled()).then_some((from, to))
-    }
-
     /// Returns how many of the entities had a `T`.
     pub(crate) fn remove_batch<T: Component>(&mut self, entities: impl Iterator<Item = Entity>) -> usize {
         let (mut entities, mut done) = (entities.peekable(), 0);
         while let Some(&first) = entities.peek() {
-            if let Some((from, to)) = self.route_removing::<T>(first) {
-                done += self.run(from, Some(to), |Storage { slots, tables, .. }, run| {
-                    let [source, target] = tables.list.get_disjoint_mut([from, to]).expect("two tables");
-                    while let Some(entity) =
-                        entities.next_if(|&entity| run.take(entity, from, source, slots, || true))
+            if let Some((from, to)) = self.route(first, <(T,)>::signature().wrapping_neg()) {
+                done += self.move_group(from, Some(to), |Storage { slots, tables, .. }, departed| {
+                    let [source, target] = tables.pair_mut(from, to);
+                    while let Some(entity) = entities
+                        .next_if(|&entity| departed.take(entity, from, source, slots, || !target.is_full()))
                     {
                         arrive(entity, to, target, slots);
                     }
@@ -167,11 +170,13 @@ impl Storage {
         done
     }
 
-    /// The tables of a run that starts at `first` and loses `T`, if there can be one.
-    fn route_removing<T: Component>(&mut self, first: Entity) -> Option<(usize, usize)> {
-        let from = self.plain_table(first)?;
-        let to =
-            self.tables.find_ranked(self.tables.list[from].signature.wrapping_sub(<(T,)>::signature()))?;
-        (!self.tables.list[to].has_disabled()).then_some((from, to))
+    /// The tables that a group starting at `first` leaves and enters when `change` is added to its
+    /// signature, if it can move in bulk. A type that is added twice, or removed though it is absent,
+    /// gives the signature of no table.
+    #[inline]
+    fn route(&self, first: Entity, change: u64) -> Option<(TableId, TableId)> {
+        let from = self.table_of_group(first)?;
+        let to = self.tables.find_ranked(self.tables[from].signature.wrapping_add(change))?;
+        (from != to && !self.tables[to].has_disabled()).then_some((from, to))
     }
 }

@@ -2,7 +2,8 @@
 
 use super::component::Component;
 use super::id_map::type_key;
-use super::store::{Stores, columns_mut};
+use super::ids::{StoreId, TableId};
+use super::stores::Stores;
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use crate::support::unwind::Finally;
@@ -26,10 +27,10 @@ pub trait Bundle: Sealed + Component + Sized {
 
     /// Makes the stores, and gives their ids.
     #[doc(hidden)]
-    fn register(stores: &mut Stores) -> Vec<usize>;
+    fn register(stores: &mut Stores) -> Vec<StoreId>;
 
     #[doc(hidden)]
-    fn columns(stores: &mut Stores, position: usize) -> Self::Columns<'_>;
+    fn columns(stores: &mut Stores, table: TableId) -> Self::Columns<'_>;
 
     #[doc(hidden)]
     fn push(self, columns: &mut Self::Columns<'_>);
@@ -46,7 +47,7 @@ pub trait Bundle: Sealed + Component + Sized {
 
     /// Writes each component at `row`, which it replaces or appends. Old values drop last.
     #[doc(hidden)]
-    fn write(self, stores: &mut Stores, position: usize, row: usize) -> impl Sized + use<Self>;
+    fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<Self>;
 
     #[doc(hidden)]
     fn find(&self, key: u64) -> Option<&dyn Any>;
@@ -65,7 +66,7 @@ pub trait Bundle: Sealed + Component + Sized {
         sum
     }
 
-    /// Optimised builds fold this to nothing.
+    /// Panics if the bundle holds a type twice. An optimised build does this at compile time.
     #[doc(hidden)]
     #[inline(always)]
     fn assert_distinct() {
@@ -120,16 +121,16 @@ macro_rules! bundle {
                 $(visit(type_key::<$T>(), type_name::<$T>());)*
             }
 
-            fn register(stores: &mut Stores) -> Vec<usize> {
+            fn register(stores: &mut Stores) -> Vec<StoreId> {
                 vec![$(stores.register::<$T>()),*]
             }
 
             #[inline(always)]
-            fn columns(stores: &mut Stores, position: usize) -> Self::Columns<'_> {
+            fn columns(stores: &mut Stores, table: TableId) -> Self::Columns<'_> {
                 Self::assert_distinct();
-                let ids: [usize; _] = [$(stores.register::<$T>()),*];
-                let [$($T),*] = stores.list.get_disjoint_mut(ids).expect("distinct types");
-                ($(&mut columns_mut::<$T>(&mut **$T)[position],)*)
+                let ids: [usize; _] = [$(stores.register::<$T>().0),*];
+                let [$($T),*] = stores.get_disjoint_mut(ids);
+                ($($T.typed_mut::<$T>().column_mut(table),)*)
             }
 
             #[inline(always)]
@@ -139,7 +140,7 @@ macro_rules! bundle {
 
             #[inline(always)]
             fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>) {
-                // The lengths of locals can stay in registers.
+                // As local variables, the columns can keep their lengths in registers.
                 let taken = ($(take(columns.$i),)*);
                 let mut taken = Finally::new(taken, |taken| {
                     $(swap(columns.$i, &mut taken.$i);)*
@@ -157,8 +158,8 @@ macro_rules! bundle {
             }
 
             #[inline(always)]
-            fn write(self, stores: &mut Stores, position: usize, row: usize) -> impl Sized + use<$($T),*> {
-                ($(write_one(stores.column::<$T>(position), row, self.$i),)*)
+            fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<$($T),*> {
+                ($(write_one(stores.column_mut::<$T>(table), row, self.$i),)*)
             }
 
             fn find(&self, key: u64) -> Option<&dyn Any> {

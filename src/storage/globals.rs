@@ -1,50 +1,50 @@
-//! Values of which a world has one per type: resources, event channels and change records.
+//! Globals: values of which a world has one per type, such as a resource or an event channel.
 
 use super::id_map::{IdMap, type_key};
 use super::state::Storage;
+use crate::support::reserve::{BufferUsage, heap_bytes};
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::any::Any;
 
-/// How full a buffer is and has been.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BufferUsage {
-    pub(crate) len: usize,
-    pub(crate) peak: usize,
-    pub(crate) capacity: usize,
-    pub(crate) bytes: usize,
-    pub(crate) growths: u64,
+/// What a global holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    Resource,
+    Events,
+    Changes,
 }
 
-/// A global stays once made, so that emptying and refilling it does not allocate. An empty global and
-/// a missing one are the same game state.
+/// A global stays once it is made, so that emptying and refilling it does not allocate. An empty
+/// global and a missing one are the same game state.
 pub trait Global: Any + Send + Sync {
+    fn kind(&self) -> GlobalKind;
+
     /// The Rust name of the user's type.
     fn type_name(&self) -> &'static str;
 
     fn is_empty(&self) -> bool;
+
+    /// Whether its value has been taken out by `World::resource_scope`, and will come back.
+    fn is_in_scope(&self) -> bool {
+        false
+    }
 
     fn clear(&mut self);
 
     /// Does the global's part of `World::tick`.
     fn tick(&mut self, _: &Storage) {}
 
-    /// Makes room for this many slots.
-    fn fit_slots(&mut self, _: usize) -> Result<(), TryReserveError> {
+    /// Makes the room that it needs when the tables are as full as they can get without allocating.
+    fn fit(&mut self, _: &Storage) -> Result<(), TryReserveError> {
         Ok(())
     }
 
     fn shrink_to_fit(&mut self) {}
 
-    /// The figures of an event channel.
-    fn usage(&self) -> Option<BufferUsage> {
-        None
-    }
+    /// Its figures. The bytes leave out the global itself.
+    fn usage(&self) -> BufferUsage;
 
-    fn reset_usage(&mut self) {}
-
-    /// How to put the global's type in a schema.
-    #[cfg(feature = "serde")]
-    fn advice(&self) -> &'static str;
+    fn reset_usage(&mut self);
 }
 
 /// The globals by type. An entry is `None` while a running system holds it.
@@ -93,6 +93,11 @@ impl Globals {
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut dyn Global)> {
         self.list.iter_mut().filter_map(|(key, global)| Some((*key, global.as_deref_mut()?)))
+    }
+
+    /// The size of the list of globals.
+    pub(crate) fn own_bytes(&self) -> usize {
+        self.ids.bytes() + heap_bytes(&self.list)
     }
 
     pub(crate) fn none_is_lent(&self) -> bool {

@@ -56,6 +56,10 @@ impl IdMap {
         }
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.buckets)
+    }
+
     /// Allocates only if the key is new.
     pub(crate) fn set(&mut self, key: u64, index: usize) {
         if self.get(key).is_none() {

@@ -1,4 +1,4 @@
-//! Tables, columns and bundles.
+//! Entities and their components: the entity table, tables, stores and bundles.
 //!
 //! ```text
 //!                table 0      table 1      table 2 (spare)
@@ -7,32 +7,50 @@
 //! store of Vel  [v, v,  v]    []           []                 table 1 has no `Vel`
 //! ```
 //!
-//! A store has one column for every table, empty where the table lacks its type. A lookup is thus
-//! slot, column, row, and a missing component fails the row's bounds check.
+//! A store has one column for every table, empty where the table lacks its type. A lookup thus goes
+//! from slot to column to row, and a missing component fails the row's bounds check.
 //!
-//! A table's position is its rank, which it gets when its first entity arrives. The order of the
+//! A table gets its rank, which is also its position, when its first entity arrives. The order of the
 //! ranked tables is game state. The spares after them only hold memory.
+//!
+//! Other modules can read all of this, but cannot reach into it. A slot is written by
+//! `EntityTable::slot_mut`, and a column through `TypedStore::column_mut` or a `ColumnsMut`.
 
 mod batch;
+mod buffer;
 mod bundle;
 mod capacity;
 mod component;
+mod demand;
+mod entity_table;
 mod globals;
 mod id_map;
+mod ids;
 #[cfg(feature = "serde")]
 mod replace;
 mod rows;
 mod spawn;
+mod spawner;
 mod state;
 mod store;
+mod stores;
 mod table;
 mod tables;
 
+pub(crate) use buffer::ValueBuffer;
 pub use bundle::{Bundle, BundleColumns};
 pub use component::Component;
-pub(crate) use globals::{BufferUsage, Global, Globals};
+pub(crate) use demand::FollowsSlots;
+pub(crate) use entity_table::EntityTable;
+pub(crate) use globals::{Global, GlobalKind, Globals};
 pub(crate) use id_map::{IdMap, type_key};
-pub use spawn::{Spawned, Spawner};
-pub(crate) use state::Storage;
-pub(crate) use store::{Store, Stores, Types, columns_mut, columns_of};
+pub(crate) use ids::{Place, StoreId, TableId};
+#[cfg(feature = "serde")]
+pub(crate) use replace::{CopyColumn, SavedRows};
+pub(crate) use spawn::NewRow;
+pub use spawn::Spawned;
+pub use spawner::Spawner;
+pub(crate) use state::{Layout, Storage};
+pub(crate) use store::{ColumnsMut, Store, TypedStore};
+pub(crate) use stores::{StoresMut, Types};
 pub(crate) use table::Table;

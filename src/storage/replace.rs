@@ -1,58 +1,162 @@
 //! Filling tables wholesale, for loads, merges and checkpoints.
 
+use super::entity_table::EntityTable;
+use super::ids::{Place, TableId};
 use super::state::Storage;
 use super::store::{Store, append};
 use crate::handle::Entity;
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+
+/// The rows that a save has for one table.
+pub(crate) struct SavedRows {
+    pub(crate) entities: Vec<Entity>,
+    /// How many of the rows are enabled. They come first.
+    pub(crate) enabled: usize,
+    /// A store with one column for each of the table's types.
+    pub(crate) columns: Vec<Box<dyn Store>>,
+}
+
+/// Makes a table's column in the second store a copy of that in the first.
+pub(crate) type CopyColumn = dyn Fn(&dyn Store, &mut dyn Store, TableId) + Send + Sync;
 
 impl Storage {
-    /// The position of the table of these stores' types.
-    pub(crate) fn table_like<'a>(&mut self, models: impl Iterator<Item = &'a dyn Store>) -> usize {
-        let stores = models.map(|model| self.stores.register_like(model)).collect();
-        self.table_of(stores)
-    }
-
-    /// The position of the table that has the types of another storage's table.
-    pub(crate) fn counterpart(&mut self, other: &Self, position: usize) -> usize {
-        let table = &other.tables.list[position];
-        let found = self.tables.find(table.signature);
-        found.unwrap_or_else(|| self.table_like(table.stores.iter().map(|&id| &*other.stores.list[id])))
-    }
-
-    /// Appends rows to a table. Their slots must already hold the places that they get here. The
-    /// first `enabled` of them are enabled.
-    pub(crate) fn append(
-        &mut self,
-        position: usize,
-        entities: Vec<Entity>,
-        enabled: usize,
-        columns: Vec<Box<dyn Store>>,
-    ) {
-        for mut column in columns {
-            let id = self.stores.register_like(&*column);
-            self.stores.list[id].append(position, &mut *column);
+    /// Replaces all entities. `slots` must give each its place among `tables`.
+    pub(crate) fn load(&mut self, slots: EntityTable, tables: impl Iterator<Item = SavedRows>) {
+        self.empty_tables(0);
+        self.tables.ranked = 0;
+        self.slots.replace(slots);
+        for (saved_at, rows) in tables.enumerate() {
+            let table = self.ranked_table_for(&rows);
+            // Dropping a type from the schema can make two tables alike, and then they are joined.
+            if table.index() != saved_at {
+                let start = self.tables[table].len();
+                for (row, &entity) in rows.entities.iter().enumerate() {
+                    self.slots.set(entity, Place::new(table, start + row, row < rows.enabled));
+                }
+            }
+            self.append(table, rows);
         }
-        let table = &mut self.tables.list[position];
-        let start = table.entities.len();
-        table.growths += u64::from(table.entities.capacity() - start < entities.len());
-        append(&mut table.entities, &mut { entities });
-        self.admit_all(position, start..start + enabled);
+        // The empty tables of earlier loads would otherwise pile up.
+        self.drop_spares(|table| table.capacity() == 0);
     }
 
-    /// Drops the rows of the tables from `first` on. It leaves the slots alone.
-    pub(crate) fn empty_tables(&mut self, first: usize) {
-        for position in first..self.tables.list.len() {
-            let table = &mut self.tables.list[position];
+    /// Adds rows under the next handles, which replace those in `rows`.
+    pub(crate) fn merge(&mut self, mut rows: SavedRows) {
+        let table = self.ranked_table_for(&rows);
+        let start = self.tables[table].len();
+        for (row, entity) in rows.entities.iter_mut().enumerate() {
+            *entity = self.slots.insert(Place::new(table, start + row, row < rows.enabled));
+        }
+        self.append(table, rows);
+    }
+
+    /// Issues the next `count` handles and kills them, so that they can never come alive. The slots
+    /// are then reused in the same order.
+    pub(crate) fn spend_handles(&mut self, count: usize) {
+        let spent: Vec<Entity> =
+            (0..count).map(|_| self.slots.insert(Place::new(TableId::ONLY, 0, true))).collect();
+        spent.into_iter().rev().for_each(|entity| self.slots.remove(entity));
+    }
+
+    fn ranked_table_for(&mut self, rows: &SavedRows) -> TableId {
+        let table = self.table_like(rows.columns.iter().map(|column| &**column));
+        self.rank(table)
+    }
+
+    /// Appends rows whose slots already hold the places that they get here.
+    fn append(&mut self, id: TableId, SavedRows { mut entities, enabled, columns }: SavedRows) {
+        for mut column in columns {
+            let store = self.stores.register_like(&*column);
+            self.stores.get_mut(store).append(id, &mut *column, true);
+        }
+        let table = &mut self.tables[id];
+        let start = table.len();
+        table.growths += u64::from(table.capacity() - start < entities.len());
+        append(&mut table.entities, &mut entities, true);
+        self.admit_all(id, start..start + enabled);
+    }
+
+    /// The table that has the types of one of another storage's.
+    fn counterpart(&mut self, other: &Self, table: TableId) -> TableId {
+        let table = &other.tables[table];
+        let found = self.tables.find(table.signature);
+        found.unwrap_or_else(|| self.table_like(table.stores.iter().map(|&id| other.store(id))))
+    }
+
+    /// Makes every table that `source` has, spares too, with at least the same room.
+    pub(crate) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
+        for (id, table) in source.tables.iter() {
+            let copy = self.counterpart(source, id);
+            if self.tables[copy].capacity() < table.capacity() {
+                self.fit(copy, table.capacity())?;
+            }
+        }
+        self.slots.reserve_like(&source.slots)
+    }
+
+    /// Drops the spare tables that `source` lacks. This storage must have all of the source's.
+    pub(crate) fn keep_only_tables_of(&mut self, source: &Self) {
+        if self.tables.list.len() > source.tables.list.len() {
+            self.drop_spares(|table| source.tables.find(table.signature).is_none());
+            self.tables.dropped.clear();
+        }
+    }
+
+    /// Becomes a copy of `source`. `copier` gives the function for the type that has a key.
+    ///
+    /// Tables get the same ranks as in the source, so the slots are copied as they are.
+    pub(crate) fn copy_from<'a>(&mut self, source: &Self, copier: impl Fn(u64) -> &'a CopyColumn) {
+        self.tables.ranked = 0;
+        self.slots.copy_from(&source.slots);
+        for (rank, table) in source.tables.iter_ranked() {
+            let spare = self.counterpart(source, rank);
+            self.rank(spare);
+            for &id in &table.stores {
+                let key = source.types()[id].key;
+                let own = self.types().find(key).expect("the table has the type");
+                copier(key)(source.store(id), self.stores.get_mut(own), rank);
+            }
+            let copy = &mut self.tables[rank];
+            copy.growths += u64::from(copy.capacity() < table.len());
+            copy.entities.clone_from(&table.entities);
+            (copy.enabled, copy.peak) = (table.enabled, copy.peak.max(table.len()));
+        }
+        self.empty_tables(source.tables.ranked);
+    }
+
+    /// Lets `resize` add or take values at the end of each column of the type that has this key. It
+    /// is given the store, the table, and the rows that the table has in `next`.
+    ///
+    /// The columns then no longer match their tables, so a `load` or a `copy_from` must follow.
+    pub(crate) fn resize_columns_for(
+        &mut self,
+        key: u64,
+        next: Option<&Self>,
+        mut resize: impl FnMut(&mut dyn Store, TableId, usize),
+    ) {
+        let Some(store) = self.types().find(key) else { return };
+        for (id, table) in self.tables.iter() {
+            if self.stores.types()[store].is_in(id) {
+                let rows = next.and_then(|next| Some(next.tables[next.tables.find(table.signature)?].len()));
+                resize(self.stores.get_mut(store), id, rows.unwrap_or(0));
+            }
+        }
+    }
+
+    /// Drops the rows of the tables from position `first` on. It leaves the slots alone.
+    fn empty_tables(&mut self, first: usize) {
+        for id in (first..self.tables.list.len()).map(TableId::new) {
+            let table = &mut self.tables[id];
             table.entities.clear();
             table.enabled = 0;
-            self.drop_unfinished_rows(position);
+            self.drop_unfinished_rows(id);
         }
     }
 
     /// Goes from any half-replaced state to one with no entities.
     pub(crate) fn abandon(&mut self) {
-        for key in self.slots.live_keys().collect::<Vec<_>>() {
-            self.slots.remove(key);
+        for entity in self.slots.live().collect::<Vec<_>>() {
+            self.slots.remove(entity);
         }
         self.empty_tables(0);
     }

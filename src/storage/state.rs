@@ -1,30 +1,84 @@
-//! [`Storage`]: the entities and their components.
+//! [`Storage`], and what can be read from it.
 
 use super::component::Component;
-use super::store::Stores;
-use super::table::Tables;
+use super::demand::SlotDemand;
+use super::entity_table::EntityTable;
+use super::ids::{Place, StoreId};
+use super::store::Store;
+use super::stores::{Stores, StoresMut, Types};
+use super::table::{Table, Tables};
 use crate::error::Error;
-use crate::handle::{Entity, Place, Slots};
+use crate::handle::Entity;
+use alloc::vec::Vec;
 
-/// The entities and their components.
+/// The entities and their components. Other modules can read its parts, and change them only through
+/// its methods.
 #[derive(Debug, Default)]
 pub struct Storage {
-    pub(crate) slots: Slots,
-    pub(crate) tables: Tables,
-    pub(crate) stores: Stores,
+    pub(super) slots: EntityTable,
+    pub(super) tables: Tables,
+    pub(super) stores: Stores,
+    pub(super) demand: SlotDemand,
+}
+
+/// Everything in a [`Storage`] but the values: what a query reads while it writes to columns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout<'a> {
+    pub(crate) slots: &'a EntityTable,
+    pub(crate) types: &'a Types,
+    /// The ranked tables.
+    pub(crate) tables: &'a [Table],
 }
 
 impl Storage {
+    #[inline(always)]
+    pub(crate) fn slots(&self) -> &EntityTable {
+        &self.slots
+    }
+
+    #[inline(always)]
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    #[inline(always)]
+    pub(crate) fn types(&self) -> &Types {
+        self.stores.types()
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&self, id: StoreId) -> &dyn Store {
+        self.stores.get(id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn layout(&self) -> Layout<'_> {
+        Layout { slots: &self.slots, types: self.types(), tables: self.tables.ranked() }
+    }
+
+    /// The layout to read, and the stores to write values in.
+    #[inline(always)]
+    pub(crate) fn split_mut(&mut self) -> (Layout<'_>, StoresMut<'_>) {
+        let (types, stores) = self.stores.split_mut();
+        (Layout { slots: &self.slots, types, tables: self.tables.ranked() }, stores)
+    }
+
+    /// `T`'s columns, by table position. There are none if the type has never been met.
+    #[inline(always)]
+    pub(crate) fn columns<T: Component>(&self) -> &[Vec<T>] {
+        self.types().id::<T>().map_or(&[], |id| self.store(id).typed().columns())
+    }
+
     #[inline]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let place = self.slots.place_or_marker(entity.0)?;
-        self.stores.get::<T>()?.get(place.table())?.get(place.row())
+        let (place, id) = (self.slots.get(entity)?, self.types().id::<T>()?);
+        self.store(id).typed().columns().get(place.table().index())?.get(place.row())
     }
 
     #[inline]
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        let place = self.slots.place_or_marker(entity.0)?;
-        self.stores.get_mut::<T>()?.get_mut(place.table())?.get_mut(place.row())
+        let (place, id) = (self.slots.get(entity)?, self.types().id::<T>()?);
+        self.stores.get_mut(id).typed_mut().columns_mut().into_value(place)
     }
 
     /// Every entity, enabled or not, in table and row order.
@@ -35,20 +89,20 @@ impl Storage {
     pub(crate) fn check_invariants(&self) -> Result<(), Error> {
         Error::unless(self.slots.is_consistent(), "each slot is live, free or retired")?;
         Error::unless(self.entities().count() == self.slots.len(), "each live slot has one row")?;
-        for (position, table) in self.tables.all().iter().enumerate() {
-            let rows = table.entities.len();
-            Error::unless(self.tables.find(table.signature) == Some(position), "a table can be found")?;
-            Error::unless(rows == 0 || position < self.tables.ranked().len(), "a spare table is empty")?;
+        for (id, table) in self.tables.iter() {
+            let rows = table.len();
+            Error::unless(self.tables.find(table.signature) == Some(id), "a table can be found")?;
+            Error::unless(rows == 0 || self.tables.is_ranked(id), "a spare table is empty")?;
             Error::unless(table.enabled <= rows, "enabled rows exist")?;
-            for (row, entity) in table.entities.iter().enumerate() {
-                let place = Place::new(position, row, row < table.enabled);
-                Error::unless(self.slots.get(entity.0) == Some(place), "each entity leads to its row")?;
+            for (row, &entity) in table.entities.iter().enumerate() {
+                let place = Place::new(id, row, row < table.enabled);
+                Error::unless(self.slots.get(entity) == Some(place), "each entity leads to its row")?;
             }
-            for (id, store) in self.stores.list.iter().enumerate() {
-                let has = table.stores.contains(&id);
-                Error::unless(self.stores.types.list[id].is_in(position) == has, "masks match tables")?;
+            for store in self.stores.ids() {
+                let has = table.stores.contains(&store);
+                Error::unless(self.types()[store].is_in(id) == has, "masks match tables")?;
                 let len = if has { rows } else { 0 };
-                Error::unless(store.len(position) == len, "a column is as long as its table")?;
+                Error::unless(self.store(store).len(id) == len, "a column is as long as its table")?;
             }
         }
         Ok(())

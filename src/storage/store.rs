@@ -1,36 +1,60 @@
-//! Stores: all the columns of one component type, behind one trait object.
+//! A store: all the columns of one component type.
+//!
+//! Every write to a column goes through [`TypedStore::column_mut`], or through the [`ColumnsMut`] that
+//! a query holds.
 
 use super::component::Component;
-use super::id_map::{IdMap, type_key};
+use super::id_map::type_key;
+use super::ids::{Place, TableId};
+use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::visit_all;
-use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, vec, vec::Vec};
 use core::any::{Any, type_name};
-use core::fmt;
+use core::mem::{swap, take};
+use core::{fmt, ops::Range};
 
-/// What can be done to a type's columns without knowing the type. Columns go by table position.
+/// What can be done to a type's columns without knowing the type.
 pub trait Store: Any + Send + Sync {
     /// The type's key and its Rust name.
     fn identity(&self) -> (u64, &'static str);
     /// A store of the same type with no columns.
     fn sibling(&self) -> Box<dyn Store>;
-    fn item_size(&self) -> usize;
+    /// Adds empty columns, or drops the last ones and frees their room.
     fn set_width(&mut self, columns: usize);
-    fn swap_columns(&mut self, a: usize, b: usize);
-    fn len(&self, column: usize) -> usize;
+    fn swap_columns(&mut self, a: TableId, b: TableId);
+    fn len(&self, table: TableId) -> usize;
+    /// The size of one column's buffer.
+    fn column_bytes(&self, table: TableId) -> usize;
+    /// The size of the store without its columns' buffers.
+    fn own_bytes(&self) -> usize;
     /// Makes room for `rows` in all.
-    fn reserve(&mut self, column: usize, rows: usize) -> Result<(), TryReserveError>;
-    fn shrink_to(&mut self, column: usize, rows: usize);
-    fn truncate(&mut self, column: usize, rows: usize);
-    fn reverse(&mut self, column: usize);
-    fn swap_rows(&mut self, column: usize, a: usize, b: usize);
-    /// Swap-removes a row, and pushes it to column `to`.
-    fn move_row(&mut self, from: usize, to: usize, row: usize);
-    fn drop_row(&mut self, column: usize, row: usize);
+    fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError>;
+    fn shrink_to(&mut self, table: TableId, rows: usize);
+    fn truncate(&mut self, table: TableId, rows: usize);
+    fn reverse(&mut self, table: TableId);
+    fn swap_rows(&mut self, table: TableId, a: usize, b: usize);
+    /// Swap-removes a row, and pushes it to the column of `to`.
+    fn move_row(&mut self, from: TableId, to: TableId, row: usize);
+    fn drop_row(&mut self, table: TableId, row: usize);
     /// Moves each of `rows` in turn, or drops it if there is no `to`.
-    fn move_rows(&mut self, from: usize, to: Option<usize>, rows: &[u32]);
-    /// Moves the first column of `source`, a store of the same type, to the end of `column`.
-    #[cfg(feature = "serde")]
-    fn append(&mut self, column: usize, source: &mut dyn Store);
+    fn move_rows(&mut self, from: TableId, to: Option<TableId>, rows: &[u32]);
+    /// Moves the only column of `source`, a store of the same type, to the end of a column. With
+    /// `may_swap`, the source's buffer can be taken over.
+    #[cfg(any(feature = "serde", feature = "parallel"))]
+    fn append(&mut self, table: TableId, source: &mut dyn Store, may_swap: bool);
+}
+
+impl dyn Store {
+    /// The store as what it is, which the caller knows from its key.
+    #[inline(always)]
+    pub(crate) fn typed<T: Component>(&self) -> &TypedStore<T> {
+        (self as &dyn Any).downcast_ref().expect("a store holds its own type")
+    }
+
+    #[inline(always)]
+    pub(crate) fn typed_mut<T: Component>(&mut self) -> &mut TypedStore<T> {
+        (self as &mut dyn Any).downcast_mut().expect("a store holds its own type")
+    }
 }
 
 impl fmt::Debug for dyn Store {
@@ -39,196 +63,198 @@ impl fmt::Debug for dyn Store {
     }
 }
 
-/// The columns of a store that holds `T`.
-#[inline(always)]
-pub(crate) fn columns_of<T: Component>(store: &dyn Store) -> &Vec<Vec<T>> {
-    (store as &dyn Any).downcast_ref().expect("a store holds its own type")
+/// A column of `T` for every table. It is empty where the table lacks the type.
+#[derive(Debug)]
+pub struct TypedStore<T>(Vec<Vec<T>>);
+
+impl<T> Default for TypedStore<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
 }
 
-/// The columns of a store that holds `T`, mutably.
-#[inline(always)]
-pub(crate) fn columns_mut<T: Component>(store: &mut dyn Store) -> &mut Vec<Vec<T>> {
-    (store as &mut dyn Any).downcast_mut().expect("a store holds its own type")
+impl<T: Component> TypedStore<T> {
+    /// A store whose [only](TableId::ONLY) column is this one.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) fn single(column: Vec<T>) -> Self {
+        Self(vec![column])
+    }
+
+    /// The columns, by table position.
+    #[inline(always)]
+    pub(crate) fn columns(&self) -> &[Vec<T>] {
+        &self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, table: TableId) -> &[T] {
+        &self.0[table.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn column_mut(&mut self, table: TableId) -> &mut Vec<T> {
+        &mut self.0[table.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn columns_mut(&mut self) -> ColumnsMut<'_, T> {
+        ColumnsMut { first: 0, columns: &mut self.0 }
+    }
+
+    /// Swaps some columns with those of another store, which is widened if need be.
+    #[inline(always)]
+    pub(super) fn swap_with(&mut self, other: &mut Self, tables: impl Iterator<Item = TableId>) {
+        if other.0.len() < self.0.len() {
+            other.set_width(self.0.len());
+        }
+        for table in tables {
+            swap(&mut self.0[table.index()], &mut other.0[table.index()]);
+        }
+    }
 }
 
-impl<T: Component> Store for Vec<Vec<T>> {
+impl<T: Component> Store for TypedStore<T> {
     fn identity(&self) -> (u64, &'static str) {
         (type_key::<T>(), type_name::<T>())
     }
 
     fn sibling(&self) -> Box<dyn Store> {
-        Box::new(Self::new())
-    }
-
-    fn item_size(&self) -> usize {
-        size_of::<T>()
+        Box::new(Self::default())
     }
 
     #[cold]
     fn set_width(&mut self, columns: usize) {
-        self.resize_with(columns, Vec::new);
+        let narrows = columns < self.0.len();
+        self.0.resize_with(columns, Vec::new);
+        if narrows {
+            self.0.shrink_to_fit();
+        }
     }
 
-    fn swap_columns(&mut self, a: usize, b: usize) {
-        self.swap(a, b);
+    fn swap_columns(&mut self, a: TableId, b: TableId) {
+        self.0.swap(a.index(), b.index());
     }
 
-    fn len(&self, column: usize) -> usize {
-        self[column].len()
+    fn len(&self, table: TableId) -> usize {
+        self.column(table).len()
     }
 
-    fn reserve(&mut self, column: usize, rows: usize) -> Result<(), TryReserveError> {
-        let column = &mut self[column];
-        column.try_reserve_exact(rows.saturating_sub(Vec::len(column)))
+    fn column_bytes(&self, table: TableId) -> usize {
+        heap_bytes(&self.0[table.index()])
     }
 
-    fn shrink_to(&mut self, column: usize, rows: usize) {
-        self[column].shrink_to(rows);
+    fn own_bytes(&self) -> usize {
+        size_of::<Self>() + heap_bytes(&self.0)
     }
 
-    fn truncate(&mut self, column: usize, rows: usize) {
-        self[column].truncate(rows);
+    fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError> {
+        reserve_total(&mut self.0[table.index()], rows)
     }
 
-    fn reverse(&mut self, column: usize) {
-        self[column].reverse();
+    fn shrink_to(&mut self, table: TableId, rows: usize) {
+        self.0[table.index()].shrink_to(rows);
     }
 
-    fn swap_rows(&mut self, column: usize, a: usize, b: usize) {
-        self[column].swap(a, b);
+    fn truncate(&mut self, table: TableId, rows: usize) {
+        self.column_mut(table).truncate(rows);
     }
 
-    fn move_row(&mut self, from: usize, to: usize, row: usize) {
-        let value = self[from].swap_remove(row);
-        self[to].push(value);
+    fn reverse(&mut self, table: TableId) {
+        self.column_mut(table).reverse();
     }
 
-    fn drop_row(&mut self, column: usize, row: usize) {
-        self[column].swap_remove(row);
+    fn swap_rows(&mut self, table: TableId, a: usize, b: usize) {
+        self.column_mut(table).swap(a, b);
     }
 
-    fn move_rows(&mut self, from: usize, to: Option<usize>, rows: &[u32]) {
+    fn move_row(&mut self, from: TableId, to: TableId, row: usize) {
+        let value = self.column_mut(from).swap_remove(row);
+        self.column_mut(to).push(value);
+    }
+
+    fn drop_row(&mut self, table: TableId, row: usize) {
+        self.column_mut(table).swap_remove(row);
+    }
+
+    fn move_rows(&mut self, from: TableId, to: Option<TableId>, rows: &[u32]) {
         if let Some(to) = to {
-            let [from, to] = self.get_disjoint_mut([from, to]).expect("two tables");
-            // A local's length can stay in a register.
-            let mut source = core::mem::take(from);
-            to.extend(rows.iter().map(|&row| source.swap_remove(row as usize)));
-            core::mem::swap(from, &mut source);
+            // As a local variable, the source can keep its length in a register.
+            let mut source = take(self.column_mut(from));
+            self.column_mut(to).extend(rows.iter().map(|&row| source.swap_remove(row as usize)));
+            swap(self.column_mut(from), &mut source);
         } else {
-            let from = &mut self[from];
+            let from = self.column_mut(from);
             visit_all(rows.iter(), |&row| drop(from.swap_remove(row as usize)));
         }
     }
 
-    #[cfg(feature = "serde")]
-    fn append(&mut self, column: usize, source: &mut dyn Store) {
-        append(&mut self[column], &mut columns_mut::<T>(source)[0]);
+    #[cfg(any(feature = "serde", feature = "parallel"))]
+    fn append(&mut self, table: TableId, source: &mut dyn Store, may_swap: bool) {
+        append(self.column_mut(table), source.typed_mut().column_mut(TableId::ONLY), may_swap);
     }
 }
 
-/// Appends, or takes over the source's buffer if that loses no capacity.
-#[cfg(feature = "serde")]
-pub(super) fn append<T>(column: &mut Vec<T>, source: &mut Vec<T>) {
-    if column.is_empty() && column.capacity() <= source.capacity() {
-        core::mem::swap(column, source);
+/// Appends. With `may_swap`, it takes over the source's buffer if that loses no capacity.
+#[cfg(any(feature = "serde", feature = "parallel"))]
+pub(super) fn append<T>(column: &mut Vec<T>, source: &mut Vec<T>, may_swap: bool) {
+    if may_swap && column.is_empty() && column.capacity() <= source.capacity() {
+        swap(column, source);
     } else {
         column.append(source);
     }
 }
 
-/// What is known of a component type while its store is borrowed.
+/// The columns of one type that a query may still write to. It hands them out in table order, which
+/// is how safe code can hold rows of several tables at once.
 #[derive(Debug)]
-pub(crate) struct TypeInfo {
-    pub(crate) key: u64,
-    pub(crate) name: &'static str,
-    /// A bit per table position: whether that table has the type. Queries combine these words.
-    pub(crate) mask: Vec<u64>,
+pub struct ColumnsMut<'a, T> {
+    /// The position of the first column that is left.
+    first: usize,
+    columns: &'a mut [Vec<T>],
 }
 
-impl TypeInfo {
+impl<T> Default for ColumnsMut<'_, T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { first: 0, columns: &mut [] }
+    }
+}
+
+impl<'a, T> ColumnsMut<'a, T> {
+    /// All the columns, to read. None may have been handed out.
+    #[inline(always)]
+    pub(crate) fn as_shared(&self) -> &[Vec<T>] {
+        self.columns
+    }
+
+    /// All the columns, for a shorter time. None may have been handed out.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> ColumnsMut<'_, T> {
+        ColumnsMut { first: 0, columns: self.columns }
+    }
+
+    /// One entity's value. No column may have been handed out.
+    #[inline(always)]
+    pub(crate) fn into_value(self, place: Place) -> Option<&'a mut T> {
+        self.columns.get_mut(place.table().index())?.get_mut(place.row())
+    }
+
+    /// Hands out rows of one table, and gives up that table and those before it.
+    #[inline(always)]
+    pub(crate) fn take_rows(&mut self, table: TableId, rows: Range<usize>) -> &'a mut [T] {
+        let columns = &mut take(&mut self.columns)[table.index() - self.first..];
+        let (column, rest) = columns.split_first_mut().expect("a store has a column for every table");
+        *self = Self { first: table.index() + 1, columns: rest };
+        &mut column[rows]
+    }
+
+    /// Splits off the columns of the tables before `end`.
     #[inline]
-    pub(crate) fn is_in(&self, table: usize) -> bool {
-        self.mask[table / 64] >> (table % 64) & 1 == 1
-    }
-
-    pub(super) fn toggle(&mut self, table: usize) {
-        self.mask[table / 64] ^= 1 << (table % 64);
-    }
-}
-
-/// The component types met so far, by store id.
-#[derive(Debug, Default)]
-pub struct Types {
-    pub(crate) ids: IdMap,
-    pub(crate) list: Vec<TypeInfo>,
-}
-
-impl Types {
-    #[inline(always)]
-    pub(crate) fn id<T: Component>(&self) -> Option<usize> {
-        self.ids.get(type_key::<T>())
-    }
-
-    #[inline]
-    pub(crate) fn is_in(&self, key: u64, table: usize) -> bool {
-        self.ids.get(key).is_some_and(|id| self.list[id].is_in(table))
-    }
-}
-
-/// A store per type, each with the same number of columns.
-#[derive(Debug, Default)]
-pub struct Stores {
-    pub(crate) types: Types,
-    pub(crate) list: Vec<Box<dyn Store>>,
-    width: usize,
-}
-
-impl Stores {
-    #[inline(always)]
-    pub(crate) fn get<T: Component>(&self) -> Option<&[Vec<T>]> {
-        Some(columns_of(&*self.list[self.types.id::<T>()?]))
-    }
-
-    #[inline(always)]
-    pub(crate) fn get_mut<T: Component>(&mut self) -> Option<&mut [Vec<T>]> {
-        Some(columns_mut(&mut *self.list[self.types.id::<T>()?]))
-    }
-
-    /// The id of `T`'s store, which is made if need be.
-    #[inline(always)]
-    pub(crate) fn register<T: Component>(&mut self) -> usize {
-        match self.types.id::<T>() {
-            Some(id) => id,
-            None => self.register_like(&Vec::<Vec<T>>::new()),
-        }
-    }
-
-    /// The id of the store of `model`'s type, which is made if need be.
-    pub(crate) fn register_like(&mut self, model: &dyn Store) -> usize {
-        let (key, name) = model.identity();
-        self.types.ids.get(key).unwrap_or_else(|| {
-            let mut store = model.sibling();
-            store.set_width(self.width);
-            self.types.ids.set(key, self.list.len());
-            self.types.list.push(TypeInfo { key, name, mask: alloc::vec![0; self.width.div_ceil(64)] });
-            self.list.push(store);
-            self.list.len() - 1
-        })
-    }
-
-    /// `T`'s column at `position`. The store is made if need be.
-    #[inline(always)]
-    pub(crate) fn column<T: Component>(&mut self, position: usize) -> &mut Vec<T> {
-        let id = self.register::<T>();
-        &mut columns_mut(&mut *self.list[id])[position]
-    }
-
-    /// Gives every store one more column.
-    pub(crate) fn widen(&mut self) {
-        self.width += 1;
-        for (store, info) in self.list.iter_mut().zip(&mut self.types.list) {
-            store.set_width(self.width);
-            info.mask.resize(self.width.div_ceil(64), 0);
-        }
+    pub(crate) fn take_before(&mut self, end: TableId) -> Self {
+        // An optional type that no entity has ever had has no columns at all.
+        let (first, count) = (self.first, end.index().saturating_sub(self.first).min(self.columns.len()));
+        let (columns, rest) = take(&mut self.columns).split_at_mut(count);
+        *self = Self { first: first + count, columns: rest };
+        Self { first, columns }
     }
 }

@@ -1,70 +1,167 @@
 //! A table, and the list of all tables.
 
 use super::id_map::IdMap;
+use super::ids::{StoreId, TableId};
 use crate::handle::Entity;
-use alloc::{boxed::Box, vec::Vec};
+use crate::support::reserve::{BufferUsage, heap_bytes};
+use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
+use core::ops::{Index, IndexMut};
 
-/// The entities that have one set of component types.
+/// The entities that have one set of component types. Their values are in the stores.
 #[derive(Debug, Default)]
 pub struct Table {
-    pub(crate) entities: Vec<Entity>,
-    /// The rows before this one are enabled, the rest disabled.
-    pub(crate) enabled: usize,
-    /// The ids of the stores of its types.
-    pub(crate) stores: Box<[usize]>,
-    /// The wrapping sum of its types' keys. Adding or removing a type is one addition, so moving
-    /// between tables needs no cache that could allocate. Two sets collide with a chance of 2⁻⁶⁴.
-    pub(crate) signature: u64,
-    /// Rows promised by `reserve`.
-    pub(crate) reserved: usize,
-    /// Rows promised to pools, on top of those.
-    pub(crate) pooled: usize,
+    pub(super) entities: Vec<Entity>,
+    pub(super) enabled: usize,
+    pub(super) stores: Box<[StoreId]>,
+    pub(super) signature: u64,
+    /// The rows that `reserve` or a budget has asked for.
+    pub(super) reserved: usize,
+    /// The rows that pools have asked for, on top of those.
+    pub(super) pooled: usize,
     /// The most rows that it has held.
-    pub(crate) peak: usize,
+    pub(super) peak: usize,
     /// How often it allocated because it was full.
-    pub(crate) growths: u64,
+    pub(super) growths: u64,
 }
 
 impl Table {
+    /// The entity of each row.
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// How many rows are enabled. They come before the disabled ones.
+    #[inline(always)]
+    pub(crate) fn enabled(&self) -> usize {
+        self.enabled
+    }
+
+    /// The stores of its types.
     #[inline]
-    pub(crate) fn has_disabled(&self) -> bool {
+    pub(crate) fn stores(&self) -> &[StoreId] {
+        &self.stores
+    }
+
+    /// The wrapping sum of its types' keys. Adding or removing a type is one addition, so moving
+    /// between tables needs no cache that could allocate. Two sets collide with a chance of 2⁻⁶⁴.
+    #[inline]
+    pub(crate) fn signature(&self) -> u64 {
+        self.signature
+    }
+
+    /// How many rows fit without allocating.
+    #[inline(always)]
+    pub(crate) fn capacity(&self) -> usize {
+        self.entities.capacity()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.len() == self.capacity()
+    }
+
+    #[inline]
+    pub(super) fn has_disabled(&self) -> bool {
         self.enabled != self.entities.len()
+    }
+
+    /// The rows that reservations and pools count on.
+    pub(super) fn promised(&self) -> usize {
+        self.reserved + self.pooled
+    }
+
+    /// Its figures, without the bytes of its columns.
+    pub(super) fn usage(&self) -> BufferUsage {
+        let bytes = heap_bytes(&self.entities) + size_of_val(&*self.stores);
+        BufferUsage {
+            len: self.len(),
+            peak: self.peak,
+            capacity: self.capacity(),
+            bytes,
+            growths: self.growths,
+        }
     }
 }
 
 /// The ranked tables in order, then the spares.
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
-    pub(crate) list: Vec<Table>,
+    pub(super) list: Vec<Table>,
     pub(super) ranked: usize,
+    /// The position of each table, by its signature.
     pub(super) positions: IdMap,
+    /// Tables that were dropped after they had held rows, by signature. Only their types and figures
+    /// are left, for budgets and the memory report.
+    pub(super) dropped: BTreeMap<u64, Table>,
 }
 
 impl Tables {
-    #[inline]
-    pub(crate) fn all(&self) -> &[Table] {
-        &self.list
-    }
-
-    #[inline]
+    /// The ranked tables, by position.
+    #[inline(always)]
     pub(crate) fn ranked(&self) -> &[Table] {
         &self.list[..self.ranked]
     }
 
-    #[inline]
-    pub(crate) fn find(&self, signature: u64) -> Option<usize> {
-        self.positions.get(signature)
-    }
-
-    /// The position of the table with this signature, if it has a rank.
-    #[inline]
-    pub(crate) fn find_ranked(&self, signature: u64) -> Option<usize> {
-        self.find(signature).filter(|&position| position < self.ranked)
-    }
-
-    /// Makes every table a spare. The caller empties those that it does not rank again.
+    /// The ranked tables in order, with their positions.
     #[cfg(feature = "serde")]
-    pub(crate) fn unrank(&mut self) {
-        self.ranked = 0;
+    pub(crate) fn iter_ranked(&self) -> impl DoubleEndedIterator<Item = (TableId, &Table)> + Clone {
+        self.ranked().iter().enumerate().map(|(at, table)| (TableId::new(at), table))
+    }
+
+    /// The ranked tables and then the spares, with their positions.
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (TableId, &Table)> + Clone {
+        self.list.iter().enumerate().map(|(at, table)| (TableId::new(at), table))
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, signature: u64) -> Option<TableId> {
+        self.positions.get(signature).map(TableId::new)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_ranked(&self, table: TableId) -> bool {
+        table.index() < self.ranked
+    }
+
+    /// The table with this signature, if it has a rank.
+    #[inline]
+    pub(crate) fn find_ranked(&self, signature: u64) -> Option<TableId> {
+        self.find(signature).filter(|&table| self.is_ranked(table))
+    }
+
+    /// Two different tables at once.
+    #[inline(always)]
+    pub(super) fn pair_mut(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
+        self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ")
+    }
+
+    /// The size of everything but the live tables' own buffers.
+    pub(super) fn own_bytes(&self) -> usize {
+        // The nodes of a B-tree are about two thirds full.
+        let dropped = self.dropped.len() * size_of::<(u64, Table)>() * 3 / 2;
+        heap_bytes(&self.list) + self.positions.bytes() + dropped
+    }
+}
+
+impl Index<TableId> for Tables {
+    type Output = Table;
+
+    #[inline(always)]
+    fn index(&self, table: TableId) -> &Table {
+        &self.list[table.index()]
+    }
+}
+
+impl IndexMut<TableId> for Tables {
+    #[inline(always)]
+    fn index_mut(&mut self, table: TableId) -> &mut Table {
+        &mut self.list[table.index()]
     }
 }

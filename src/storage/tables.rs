@@ -1,39 +1,50 @@
-//! Finding, making and ranking tables.
+//! Finding, making, ranking and dropping tables.
 
 use super::bundle::Bundle;
+use super::demand::SlotDemand;
+use super::id_map::IdMap;
+use super::ids::{Place, StoreId, TableId};
 use super::state::Storage;
+use super::store::Store;
 use super::table::Table;
 use alloc::vec::Vec;
 
+/// How many dropped tables keep their figures. Without a limit, a game that meets ever new mixes of
+/// components could not get all their memory back.
+const MAX_DROPPED: usize = 2048;
+
 impl Storage {
-    /// The position of the table of these stores. A new table is a spare.
+    /// The table of these stores. A new table is a spare.
     ///
     /// Panics if a store is there twice.
     #[cold]
-    pub(crate) fn table_of(&mut self, stores: Vec<usize>) -> usize {
-        let types = &self.stores.types.list;
+    fn table_of(&mut self, stores: Vec<StoreId>) -> TableId {
+        let types = self.stores.types();
         let signature = stores.iter().fold(0_u64, |sum, &id| sum.wrapping_add(types[id].key));
-        if let Some(position) = self.tables.find(signature) {
-            return position;
+        if let Some(table) = self.tables.find(signature) {
+            return table;
         }
-        for (at, id) in stores.iter().enumerate() {
-            assert!(!stores[..at].contains(id), "a bundle holds `{}` twice", types[*id].name);
+        for (at, &id) in stores.iter().enumerate() {
+            assert!(!stores[..at].contains(&id), "a bundle holds `{}` twice", types[id].name);
         }
-        let position = self.tables.list.len();
-        self.stores.widen();
-        for &id in &stores {
-            self.stores.types.list[id].toggle(position);
-        }
-        self.tables.positions.set(signature, position);
-        self.tables.list.push(Table { stores: stores.into(), signature, ..Table::default() });
-        position
+        let table = self.stores.add_table(&stores);
+        let figures = self.tables.dropped.remove(&signature).unwrap_or_default();
+        self.tables.positions.set(signature, table.index());
+        self.tables.list.push(Table { stores: stores.into(), signature, ..figures });
+        table
     }
 
-    /// The position of `B`'s table, ranked or not.
+    /// The table of these stores' types, ranked or not.
+    pub(crate) fn table_like<'a>(&mut self, models: impl Iterator<Item = &'a dyn Store>) -> TableId {
+        let stores = models.map(|model| self.stores.register_like(model)).collect();
+        self.table_of(stores)
+    }
+
+    /// `B`'s table, ranked or not.
     #[inline]
-    pub(crate) fn table_for<B: Bundle>(&mut self) -> usize {
+    pub(crate) fn table_for<B: Bundle>(&mut self) -> TableId {
         match self.tables.find(B::signature()) {
-            Some(position) => position,
+            Some(table) => table,
             None => {
                 let stores = B::register(&mut self.stores);
                 self.table_of(stores)
@@ -41,29 +52,29 @@ impl Storage {
         }
     }
 
-    /// The position of the table that has the types of table `base` and those of `B`.
+    /// The table that has the types of `base` and those of `B`.
     #[inline]
-    pub(crate) fn table_with<B: Bundle>(&mut self, base: usize) -> usize {
+    pub(super) fn table_with<B: Bundle>(&mut self, base: TableId) -> TableId {
         B::assert_distinct();
-        let mut signature = self.tables.list[base].signature;
+        let mut signature = self.tables[base].signature;
         B::each_key(|key| {
-            if !self.stores.types.is_in(key, base) {
+            if self.types().find_in(key, base).is_none() {
                 signature = signature.wrapping_add(key);
             }
         });
         self.tables.find(signature).unwrap_or_else(|| {
             let mut stores = B::register(&mut self.stores);
-            stores.retain(|id| !self.tables.list[base].stores.contains(id));
-            self.table_of([&self.tables.list[base].stores[..], &stores].concat())
+            stores.retain(|id| !self.tables[base].stores.contains(id));
+            self.table_of([&self.tables[base].stores[..], &stores].concat())
         })
     }
 
-    /// The position of the table that has the types of table `base` except that of store `id`.
+    /// The table that has the types of `base` except that of store `id`.
     #[inline]
-    pub(crate) fn table_without(&mut self, base: usize, id: usize) -> usize {
-        let base = &self.tables.list[base];
-        match self.tables.find(base.signature.wrapping_sub(self.stores.types.list[id].key)) {
-            Some(position) => position,
+    pub(super) fn table_without(&mut self, base: TableId, id: StoreId) -> TableId {
+        let base = &self.tables[base];
+        match self.tables.find(base.signature.wrapping_sub(self.types()[id].key)) {
+            Some(table) => table,
             None => self.table_of(base.stores.iter().copied().filter(|&other| other != id).collect()),
         }
     }
@@ -71,32 +82,72 @@ impl Storage {
     /// Gives a table the next rank unless it has one, and returns its position afterwards. Only
     /// spares change position.
     #[inline]
-    pub(crate) fn rank(&mut self, position: usize) -> usize {
-        if position < self.tables.ranked { position } else { self.promote(position) }
+    pub(super) fn rank(&mut self, table: TableId) -> TableId {
+        if self.tables.is_ranked(table) { table } else { self.promote(table) }
     }
 
     #[cold]
-    fn promote(&mut self, position: usize) -> usize {
-        let rank = self.tables.ranked;
+    fn promote(&mut self, spare: TableId) -> TableId {
+        let rank = TableId::new(self.tables.ranked);
         self.tables.ranked += 1;
-        if position != rank {
-            self.tables.list.swap(rank, position);
-            for at in [rank, position] {
-                let table = &self.tables.list[at];
-                self.tables.positions.set(table.signature, at);
-                for &id in &table.stores {
-                    let info = &mut self.stores.types.list[id];
-                    // A type that both tables have is swapped on the first visit only.
-                    if at == rank || !self.tables.list[rank].stores.contains(&id) {
-                        self.stores.list[id].swap_columns(rank, position);
-                        if info.is_in(rank) != info.is_in(position) {
-                            info.toggle(rank);
-                            info.toggle(position);
-                        }
-                    }
+        self.swap_tables(rank, spare);
+        rank
+    }
+
+    /// Exchanges the positions of two tables. It leaves their entities' slots alone.
+    fn swap_tables(&mut self, a: TableId, b: TableId) {
+        if a != b {
+            self.stores.swap_tables((a, &self.tables[a].stores), (b, &self.tables[b].stores));
+            self.tables.list.swap(a.index(), b.index());
+            for table in [a, b] {
+                self.tables.positions.set(self.tables[table].signature, table.index());
+            }
+        }
+    }
+
+    /// Takes their ranks from the empty tables. Those that were promised rows stay as spares, and the
+    /// others are dropped. The tables that have entities keep their order.
+    pub(crate) fn compact(&mut self) {
+        let ranked = core::mem::take(&mut self.tables.ranked);
+        for old in (0..ranked).map(TableId::new) {
+            if self.tables[old].len() > 0 {
+                let new = self.promote(old);
+                let table = &self.tables[new];
+                for (row, &entity) in table.entities.iter().enumerate().take_while(|_| new != old) {
+                    self.slots.set(entity, Place::new(new, row, row < table.enabled));
                 }
             }
         }
-        rank
+        self.drop_spares(|table| table.promised() == 0);
+        self.demand = SlotDemand::of(&self.tables);
+    }
+
+    /// Drops the spare tables that are `unwanted`. It allocates only if there are any.
+    pub(super) fn drop_spares(&mut self, unwanted: impl Fn(&Table) -> bool) {
+        let mut kept = self.tables.ranked;
+        for spare in (kept..self.tables.list.len()).map(TableId::new) {
+            if !unwanted(&self.tables[spare]) {
+                self.swap_tables(TableId::new(kept), spare);
+                kept += 1;
+            }
+        }
+        if kept < self.tables.list.len() {
+            self.truncate_tables(kept);
+        }
+    }
+
+    fn truncate_tables(&mut self, kept: usize) {
+        let tables = &mut self.tables;
+        self.stores.set_width(kept);
+        for table in tables.list.drain(kept..) {
+            if table.peak > 0 && tables.dropped.len() < MAX_DROPPED {
+                tables.dropped.insert(table.signature, Table { entities: Vec::new(), ..table });
+            }
+        }
+        tables.list.shrink_to_fit();
+        tables.positions = IdMap::default();
+        for (position, table) in tables.list.iter().enumerate() {
+            tables.positions.set(table.signature, position);
+        }
     }
 }

@@ -1,10 +1,10 @@
-//! The only code that schedules work on rayon or reads a clock.
-//!
-//! The clock decides where work runs, never what it computes.
+//! The only code that schedules a world's work on rayon.
 
+#[cfg(feature = "parallel")]
+use super::clock::Stopwatch;
 use core::time::Duration;
 
-/// How many threads the current rayon pool has.
+/// How many threads the current rayon pool has. Outside any pool, this starts the global one.
 #[inline]
 pub(crate) fn count() -> usize {
     #[cfg(feature = "parallel")]
@@ -18,14 +18,16 @@ pub(crate) fn count() -> usize {
 pub(crate) fn repay(work: Duration) -> bool {
     const FROM_INSIDE_THE_POOL: Duration = Duration::from_micros(40);
     const FROM_OUTSIDE: Duration = Duration::from_micros(120);
-    work > FROM_INSIDE_THE_POOL && (work > FROM_OUTSIDE || inside_pool())
+    work > FROM_INSIDE_THE_POOL && (work > FROM_OUTSIDE || current_index().is_some())
 }
 
-fn inside_pool() -> bool {
+/// This thread's number in its pool, if it is a worker of one.
+#[inline]
+pub(crate) fn current_index() -> Option<usize> {
     #[cfg(feature = "parallel")]
-    return rayon::current_thread_index().is_some();
+    return rayon::current_thread_index();
     #[cfg(not(feature = "parallel"))]
-    false
+    None
 }
 
 /// Runs both functions, side by side if `parallel`.
@@ -42,45 +44,19 @@ pub(crate) fn join<A: Send, B: Send>(
     (a(), b())
 }
 
-/// Makes every worker do its one-time allocations now.
+/// Makes the current pool's workers do their one-time allocations now. It gives up on those that are
+/// busy with other work.
 pub(crate) fn warm_up() {
     #[cfg(feature = "parallel")]
-    rayon::broadcast(|_| ());
-}
-
-pub(crate) use clock::Stopwatch;
-
-#[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
-mod clock {
-    use std::time::{Duration, Instant};
-
-    pub(crate) struct Stopwatch(Instant);
-
-    impl Stopwatch {
-        #[inline]
-        pub(crate) fn start() -> Self {
-            Self(Instant::now())
-        }
-
-        #[inline]
-        pub(crate) fn elapsed(&self) -> Option<Duration> {
-            Some(self.0.elapsed())
-        }
-    }
-}
-
-#[cfg(not(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown")))))]
-mod clock {
-    /// This target has no clock.
-    pub(crate) struct Stopwatch;
-
-    impl Stopwatch {
-        pub(crate) fn start() -> Self {
-            Self
-        }
-
-        pub(crate) fn elapsed(&self) -> Option<core::time::Duration> {
-            None
+    {
+        const PATIENCE: Duration = Duration::from_millis(100);
+        let (done, reports) = std::sync::mpsc::sync_channel(count());
+        rayon::spawn_broadcast(move |_| _ = done.send(()));
+        // If this thread is a worker, it has to take its own turn.
+        rayon::yield_local();
+        let watch = Stopwatch::start();
+        while watch.elapsed().is_some_and(|time| reports.recv_timeout(PATIENCE.saturating_sub(time)).is_ok())
+        {
         }
     }
 }

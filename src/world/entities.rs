@@ -1,36 +1,17 @@
 //! Spawning and despawning entities, and reaching their components.
 
-use super::attached::{Hierarchy, Lifetimes, Pools};
 use super::state::World;
 use crate::error::Error;
-use crate::handle::{Entity, Place};
+use crate::handle::Entity;
 use crate::query::IncludeDisabled;
-use crate::storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
+use crate::storage::{Bundle, BundleColumns, Component, FollowsSlots, Place, Spawned, Spawner, TableId};
 use crate::support::unwind::Finally;
-
-/// Cuts the links of a live entity that can go in bulk, and says whether it can: it has no children,
-/// and no components that a pool reuses.
-#[inline(always)]
-fn unlink_plain(
-    entity: Entity,
-    hierarchy: &mut Hierarchy,
-    lifetimes: &mut Lifetimes,
-    pools: &mut Pools,
-) -> bool {
-    let plain = !hierarchy.has_children(entity) && !pools.recycles(entity);
-    if plain {
-        hierarchy.detach(entity);
-        lifetimes.remove(entity);
-        pools.leave(entity);
-    }
-    plain
-}
 
 impl World {
     /// The number of entities, enabled or not.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.storage.slots.len()
+        self.storage.slots().len()
     }
 
     /// Whether there are no entities.
@@ -43,11 +24,11 @@ impl World {
     #[inline]
     #[must_use]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.storage.slots.get(entity.0).is_some()
+        self.storage.slots().get(entity).is_some()
     }
 
     pub(crate) fn place(&self, entity: Entity) -> Result<Place, Error> {
-        self.storage.slots.get(entity.0).ok_or(Error::NoSuchEntity(entity))
+        self.storage.slots().get(entity).ok_or(Error::NoSuchEntity(entity))
     }
 
     /// Adds an entity with a tuple of components.
@@ -57,7 +38,15 @@ impl World {
     /// If the tuple holds a type twice. So does every method that takes a [`Bundle`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.storage.spawn(bundle)
+        let entity = self.storage.spawn(bundle);
+        self.follow_slots();
+        entity
+    }
+
+    /// Must follow each operation that can make a table grow, since the entity table grows with it.
+    #[inline(always)]
+    pub(super) fn follow_slots(&mut self) {
+        self.attached.follow_slots(self.storage.slots());
     }
 
     /// Spawns each bundle at once, and gives the new handles.
@@ -69,7 +58,7 @@ impl World {
     /// assert_eq!(world.get::<u32>(rocks[2]), Some(&2));
     /// ```
     pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(&mut self, bundles: I) -> Spawned<'_> {
-        self.storage.spawn_batch(bundles.into_iter())
+        self.storage.spawn_batch(bundles.into_iter(), &mut self.attached)
     }
 
     /// Spawns one entity per row of a tuple of columns. A table with no memory yet takes over the
@@ -87,7 +76,7 @@ impl World {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn spawn_columns<C: BundleColumns>(&mut self, columns: C) -> Result<Spawned<'_>, Error> {
-        self.storage.spawn_columns(columns)
+        self.storage.spawn_columns(columns, &mut self.attached)
     }
 
     /// The fast way to spawn many entities of one kind when each handle is needed at once.
@@ -102,26 +91,24 @@ impl World {
     /// ```
     #[must_use]
     pub fn spawner<B: Bundle>(&mut self) -> Spawner<'_, B> {
-        self.storage.spawner()
+        Spawner::new(&mut self.storage, &mut self.attached)
     }
 
     /// Removes an entity and all its descendants, children before parents. `false` if it was not
     /// alive.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        if self.hierarchy.has_children(entity) {
+        if self.attached.hierarchy.first_child(entity).is_some() {
             self.despawn_descendants(entity);
         }
         self.despawn_leaf(entity)
     }
 
-    /// The one way out for a single entity, so that nothing keeps a link to it.
+    /// Despawns an entity that has no children.
     #[inline]
     pub(crate) fn despawn_leaf(&mut self, entity: Entity) -> bool {
-        let Some(place) = self.storage.slots.get(entity.0) else { return false };
-        self.hierarchy.detach(entity);
-        self.lifetimes.remove(entity);
-        match self.pools.leave(entity) {
+        let Some(place) = self.storage.slots().get(entity) else { return false };
+        match self.attached.remove(entity) {
             Some(pool) => self.storage.despawn(entity, place, |store, at, row| pool.recycle(store, at, row)),
             None => self.storage.despawn(entity, place, |_, _, _| false),
         }
@@ -135,7 +122,7 @@ impl World {
         loop {
             // If the iterator panics, the entities that it gave still go.
             let mut guard =
-                Finally::new((&mut group, 0), |(group, len)| done += self.despawn_group(&group[..*len]));
+                Finally::new((&mut group, 0), |(group, len)| done += self.despawn_slice(&group[..*len]));
             let (group, len) = &mut *guard;
             for place in group.iter_mut() {
                 let Some(entity) = entities.next() else { break };
@@ -148,30 +135,56 @@ impl World {
         }
     }
 
-    fn despawn_group(&mut self, mut entities: &[Entity]) -> usize {
+    fn despawn_slice(&mut self, mut entities: &[Entity]) -> usize {
         self.storage.prefetch(entities);
         let mut done = 0;
         while let Some(&first) = entities.first() {
-            let run = self.storage.despawn_run(entities, |entity| {
-                unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
-            });
-            done += if run > 0 { run } else { usize::from(self.despawn(first)) };
-            entities = &entities[run.max(1)..];
+            let count = self.storage.despawn_group(entities, |entity| self.attached.remove_in_bulk(entity));
+            done += if count > 0 { count } else { usize::from(self.despawn(first)) };
+            entities = &entities[count.max(1)..];
         }
         done
     }
 
     /// Despawns every entity. Resources, events, pools and memory stay.
     pub fn clear(&mut self) {
-        for position in (0..self.storage.tables.ranked().len()).rev() {
+        for table in (0..self.storage.tables().ranked().len()).rev().map(TableId::new) {
             loop {
-                self.storage.despawn_tail(position, |entity| {
-                    unlink_plain(entity, &mut self.hierarchy, &mut self.lifetimes, &mut self.pools)
-                });
-                let Some(&entity) = self.storage.tables.list[position].entities.last() else { break };
+                self.storage.despawn_tail(table, |entity| self.attached.remove_in_bulk(entity));
+                let Some(&entity) = self.storage.tables()[table].entities().last() else { break };
                 self.despawn(entity);
             }
         }
+    }
+
+    /// Forgets the tables that have no entities.
+    ///
+    /// A mix of components keeps its table, and its place in the order of queries, after its last
+    /// entity has left. A game that meets ever new mixes should call this now and then, so that its
+    /// memory and its saves stop growing.
+    ///
+    /// This is a game operation, like [`despawn`](Self::despawn): a forgotten mix goes to the end of the
+    /// order when it is next used. The result is saved, rolled back and checksummed, so every peer must
+    /// call it at the same point. Handles, and the order of the entities that exist, do not change.
+    ///
+    /// A table that [`reserve`](Self::reserve), a budget or a pool made room in keeps that room. The
+    /// others are freed. It takes time per table, and per entity of the tables that move up.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Burning;
+    /// let mut world = World::new();
+    /// let ship = world.spawn((10_u32, Burning));
+    /// world.remove::<Burning>(ship);
+    ///
+    /// // No entity burns, so once its table is forgotten, the schema can do without the type.
+    /// let schema = Schema::new().component::<u32>("health");
+    /// assert!(schema.save(&world).is_err());
+    /// world.compact();
+    /// assert!(schema.save(&world).is_ok());
+    /// ```
+    pub fn compact(&mut self) {
+        self.storage.compact();
     }
 
     /// Adds components to an entity, replacing those of the same types.
@@ -181,24 +194,32 @@ impl World {
     /// [`Error::NoSuchEntity`]. The components are then dropped.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        self.storage.insert(entity, bundle)
+        self.storage.insert(entity, bundle)?;
+        self.follow_slots();
+        Ok(())
     }
 
     /// Inserts into each entity in turn, faster than single calls. It skips the entities that are
     /// not alive, and returns how many were.
     pub fn insert_batch<B: Bundle>(&mut self, items: impl IntoIterator<Item = (Entity, B)>) -> usize {
-        self.storage.insert_batch(items.into_iter())
+        let alive = self.storage.insert_batch(items.into_iter());
+        self.follow_slots();
+        alive
     }
 
     /// Takes a component off an entity.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        self.storage.remove(entity)
+        let removed = self.storage.remove(entity);
+        self.follow_slots();
+        removed
     }
 
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
-        self.storage.remove_batch::<T>(entities.into_iter())
+        let removed = self.storage.remove_batch::<T>(entities.into_iter());
+        self.follow_slots();
+        removed
     }
 
     /// An entity's component, whether the entity is enabled or not. For many lookups,
@@ -251,6 +272,6 @@ impl World {
     /// Whether the entity is alive and not disabled.
     #[must_use]
     pub fn is_enabled(&self, entity: Entity) -> bool {
-        self.storage.slots.get(entity.0).is_some_and(Place::is_enabled)
+        self.storage.slots().get(entity).is_some_and(Place::is_enabled)
     }
 }

@@ -1,6 +1,7 @@
 //! Telling code outside the snapshot what appeared, vanished or had its handle reissued.
 
 use super::state::World;
+use super::timeline::Era;
 use crate::handle::{Entity, SideTable};
 use crate::query::QueryFilter;
 use crate::support::reserve::expect_room;
@@ -13,8 +14,9 @@ pub enum Observed {
     Appeared(Entity),
     /// The entity passed the filter at the last update, and does not now.
     Vanished(Entity),
-    /// The handle passed both times, but a restore or a load has given it to another entity. After
-    /// a load, that is said of every such handle.
+    /// The handle passed both times, but a restore or a load has given it to another entity. Where
+    /// that cannot be ruled out, it is reported: for every such handle after a load, and after a restore
+    /// in a world that had no observer.
     Reissued(Entity),
 }
 
@@ -39,7 +41,7 @@ pub enum Observed {
 /// assert_eq!(textures.get(ship), Some(&"ship.png"));
 /// ```
 pub struct Observer<F: QueryFilter = ()> {
-    births: SideTable<u64>,
+    births: SideTable<Era>,
     filter: PhantomData<fn() -> F>,
 }
 
@@ -75,10 +77,13 @@ impl<F: QueryFilter> fmt::Debug for Observer<F> {
 impl World {
     /// An observer of the entities that pass `F`; `()` is all enabled ones. Make it after
     /// reserving, and before the first checkpoint.
+    ///
+    /// If this world follows another through that one's checkpoints, call this on the other world too.
+    /// Otherwise each rollback there makes every entity [`Reissued`](Observed::Reissued) here.
     #[must_use]
     pub fn observer<F: QueryFilter>(&mut self) -> Observer<F> {
-        self.timeline.kept = true;
-        let slots = self.storage.slots.index_capacity();
+        self.timeline.is_observed = true;
+        let slots = self.storage.slots().slot_capacity();
         expect_room(self.timeline.reserve(slots));
         Observer { births: SideTable::with_capacity(slots), filter: PhantomData }
     }

@@ -1,12 +1,13 @@
 //! [`World`]: the parts of a game's state, in one place.
 
-use super::attached::{Hierarchy, Lifetimes, Pools};
-use super::queue::Queues;
+use super::attached::Attached;
+use super::commands::Queues;
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Globals, Storage};
+use crate::storage::{Globals, Storage, StoreId};
 use crate::support::name::Short;
+use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 
 /// Entities with their components, and the resources, events and pools beside them.
@@ -30,13 +31,13 @@ use core::fmt;
 pub struct World {
     pub(crate) storage: Storage,
     pub(crate) globals: Globals,
-    pub(crate) hierarchy: Hierarchy,
-    pub(crate) lifetimes: Lifetimes,
-    pub(crate) pools: Pools,
+    pub(crate) attached: Attached,
     pub(crate) ticks: u64,
     // What follows is not game state.
-    pub(crate) queues: Queues,
+    pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
+    /// Whether set-up is over: the world has ticked, or its usage has been reset.
+    pub(crate) is_playing: bool,
 }
 
 impl Default for World {
@@ -52,12 +53,11 @@ impl World {
         Self {
             storage: Storage::default(),
             globals: Globals::default(),
-            hierarchy: Hierarchy::new(),
-            lifetimes: Lifetimes::default(),
-            pools: Pools::default(),
+            attached: Attached::new(),
             ticks: 0,
             queues: Queues::default(),
-            timeline: Timeline::default(),
+            timeline: Timeline::new(),
+            is_playing: false,
         }
     }
 
@@ -68,7 +68,7 @@ impl World {
     /// ```
     #[inline(always)]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        Query::new(&self.storage, D::shared(&self.storage))
+        Query::new(self.storage.layout(), D::shared(&self.storage))
     }
 
     /// A query that may write.
@@ -91,9 +91,13 @@ impl World {
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.storage.check_invariants()?;
         Error::unless(self.globals.none_is_lent(), "systems gave back what they held")?;
-        self.hierarchy.check_invariants(&self.storage.slots)?;
-        self.lifetimes.check_invariants(&self.storage.slots)?;
-        self.pools.check_invariants(&self.storage.slots)
+        self.attached.check_invariants(self.storage.slots())
+    }
+
+    /// The names of a table's types, written as a tuple.
+    pub(crate) fn table_name(&self, stores: &[StoreId]) -> String {
+        let names = stores.iter().map(|&id| Short(self.storage.types()[id].name).to_string());
+        format!("({})", names.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -108,15 +112,18 @@ impl<T: fmt::Display> fmt::Debug for Plain<T> {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use alloc::{format, vec::Vec};
-        let tables = self.storage.tables.ranked().iter().filter(|table| !table.entities.is_empty());
+        let tables = self.storage.tables().ranked().iter().filter(|table| table.len() > 0);
         let tables = tables.map(|table| {
-            let (name, enabled) = (self.table_name(table), table.enabled);
-            Plain(format!("{name}: {enabled} enabled, {} disabled", table.entities.len() - enabled))
+            let (name, enabled) = (self.table_name(table.stores()), table.enabled());
+            Plain(format!("{name}: {enabled} enabled, {} disabled", table.len() - enabled))
         });
         let globals = self.globals.iter().filter(|(_, global)| !global.is_empty());
-        let pools =
-            self.pools.list.iter().map(|pool| Plain(format!("{}: {}", pool.name, pool.limiter.usage)));
+        let pools = self
+            .attached
+            .pools
+            .list
+            .iter()
+            .map(|pool| Plain(format!("{}: {}", pool.name(), pool.limiter.usage)));
         f.debug_struct("World")
             .field("entities", &self.len())
             .field("ticks", &self.ticks)

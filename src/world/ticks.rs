@@ -1,20 +1,23 @@
 //! Ticks, and the lifetimes that they count down.
 
+use super::attached::Reservation;
 use super::state::World;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::support::reserve::expect_room;
-use crate::support::unwind::Finally;
+use crate::support::unwind::{Finally, visit_all};
 
 impl World {
     /// Ends a frame. It despawns the entities whose lifetime is over, then makes this tick's events
     /// and changes readable and drops those of the tick before.
     pub fn tick(&mut self) {
         self.ticks = self.ticks.wrapping_add(1);
-        self.expire();
-        for (_, global) in self.globals.iter_mut() {
-            global.tick(&self.storage);
-        }
+        self.is_playing = true;
+        // The tick is completed even if a user's `Drop` panics, so that no event is read twice.
+        let mut world = Finally::new(self, |Self { globals, storage, .. }| {
+            visit_all(globals.iter_mut(), |(_, global)| global.tick(storage));
+        });
+        world.expire();
     }
 
     /// How often [`tick`](Self::tick) has been called. It is saved and rolled back.
@@ -31,45 +34,39 @@ impl World {
     /// [`Error::NoSuchEntity`].
     pub fn set_lifetime(&mut self, entity: Entity, ticks: u32) -> Result<(), Error> {
         self.place(entity)?;
-        if !self.lifetimes.in_use() {
-            self.reserve_lifetimes();
+        if self.attached.lifetime_reservation == Reservation::Unused {
+            self.attached.start_lifetimes(&self.storage);
         }
-        self.lifetimes.set(entity, ticks);
+        self.attached.set_lifetime(entity, ticks);
         Ok(())
     }
 
     /// How many ticks the entity has left, if it has a lifetime.
     #[must_use]
     pub fn lifetime(&self, entity: Entity) -> Option<u32> {
-        self.storage.slots.get(entity.0)?;
-        Some(self.lifetimes.left[self.lifetimes.position(entity)?])
+        self.attached.lifetimes.get(entity)
     }
 
     /// Lets the entity live on, and returns the ticks that it had left.
     pub fn remove_lifetime(&mut self, entity: Entity) -> Option<u32> {
-        self.storage.slots.get(entity.0)?;
-        self.lifetimes.remove(entity)
+        self.attached.lifetimes.remove(entity)
     }
 
-    /// Makes the arrays for lifetimes now, not at the first [`set_lifetime`](Self::set_lifetime).
-    /// They follow every later [`reserve`](Self::reserve).
+    /// Makes room for a lifetime for every entity that the world has room for, now and at every later
+    /// [`reserve`](Self::reserve). Without it, the first [`set_lifetime`](Self::set_lifetime) makes room
+    /// for the reserved entities only.
+    ///
+    /// # Panics
+    ///
+    /// If that much memory cannot be had.
     pub fn reserve_lifetimes(&mut self) {
-        expect_room(self.lifetimes.reserve(self.storage.slots.index_capacity()));
+        self.attached.lifetime_reservation = Reservation::EverySlot;
+        expect_room(self.attached.fit(&self.storage));
     }
 
-    pub(crate) fn expire(&mut self) {
-        let mut due = core::mem::take(&mut self.lifetimes.due);
-        for (left, &entity) in self.lifetimes.left.iter_mut().zip(&self.lifetimes.entities) {
-            match *left {
-                1 => due.push(entity),
-                _ => *left -= 1,
-            }
-        }
-        due.sort_unstable_by_key(|entity| entity.0.index());
-        let mut guard = Finally::new((self, due), |(world, due)| {
-            due.clear();
-            core::mem::swap(&mut world.lifetimes.due, due);
-        });
+    fn expire(&mut self) {
+        let due = self.attached.take_due();
+        let mut guard = Finally::new((self, due), |(world, due)| world.attached.return_due(due));
         let (world, due) = &mut *guard;
         world.despawn_batch(due.iter().copied());
     }

@@ -7,7 +7,7 @@ mod validation;
 mod writer;
 
 pub(crate) use layout::{COLUMN, FORMAT, global_tag};
-pub(crate) use model::{AttachedDoc, Document, Encoded, PoolDoc, TableDoc, WorldDoc};
+pub(crate) use model::{Document, Encoded, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub(crate) use parser::after_header;
 pub(crate) use validation::SavedEntities;

@@ -2,7 +2,8 @@
 
 use crate::handle::{Entity, Key};
 use crate::schema::{Declared, GlobalHeader};
-use alloc::{borrow::Cow, string::String, vec::Vec};
+use crate::world::AttachedDoc;
+use alloc::{borrow::Cow, vec::Vec};
 
 /// Encoded values of the type at this position in the manifest.
 pub(crate) struct Encoded<'a> {
@@ -17,27 +18,12 @@ pub(crate) struct TableDoc<'a> {
     pub(crate) columns: Vec<Encoded<'a>>,
 }
 
-pub(crate) struct PoolDoc {
-    pub(crate) name: String,
-    pub(crate) limit: usize,
-    pub(crate) members: Vec<Entity>,
-}
-
 /// What only the save of a whole world has.
 #[derive(Default)]
 pub(crate) struct WorldDoc {
     pub(crate) ticks: u64,
     pub(crate) free: Vec<Key>,
     pub(crate) retired: Vec<u32>,
-}
-
-/// The state that is attached to a save's entities: pools, hierarchy and lifetimes.
-#[derive(Default)]
-pub(crate) struct AttachedDoc {
-    pub(crate) pools: Vec<PoolDoc>,
-    /// Parent and child, with siblings in order.
-    pub(crate) links: Vec<(Entity, Entity)>,
-    pub(crate) lifetimes: Vec<(Entity, u32)>,
 }
 
 #[derive(Default)]

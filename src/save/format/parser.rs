@@ -2,12 +2,12 @@
 
 use super::layout;
 use super::layout::{FORMAT, MAGIC, Tag, global_tag};
-use super::model::{Document, Encoded, PoolDoc, TableDoc, WorldDoc};
+use super::model::{Document, Encoded, TableDoc, WorldDoc};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Declared, GlobalHeader, Limits, SavedKind, within};
 use crate::support::reserve::MAX_RESERVE;
-use crate::world::ChangeLists;
+use crate::world::{ChangeLists, PoolDoc};
 use alloc::vec::Vec;
 
 /// The unread part of a file or a section.

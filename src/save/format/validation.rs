@@ -1,8 +1,10 @@
 //! Checking what a save claims about its entities.
 
-use super::model::{AttachedDoc, Document};
+use super::model::Document;
 use crate::error::Error;
-use crate::handle::{Entity, Place, Slots, SlotsBuilder};
+use crate::handle::{Entity, MAX_SLOTS};
+use crate::storage::EntityTable;
+use crate::world::AttachedDoc;
 use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 /// A save's live entities, numbered in the order of its tables and rows.
@@ -13,7 +15,7 @@ pub(crate) struct SavedEntities {
 
 enum Index {
     /// For a whole world: its slots, with the save's tables as places, and each table's first number.
-    Slots(Slots, Vec<usize>),
+    Slots(EntityTable, Vec<usize>),
     /// For chosen entities, whose indexes can be anything.
     Sorted(Vec<(Entity, usize)>),
 }
@@ -30,19 +32,14 @@ impl SavedEntities {
         let count = document.tables.iter().map(|table| table.entities.len()).sum();
         let index = match &document.world {
             Some(world) => {
-                let mut slots = SlotsBuilder::new(count + world.free.len() + world.retired.len())
-                    .map_err(Error::corrupt)?;
-                let (mut firsts, mut first) = (Vec::new(), 0);
-                for (position, table) in document.tables.iter().enumerate() {
-                    for (row, entity) in table.entities.iter().enumerate() {
-                        slots
-                            .add(entity.0, Place::new(position, row, row < table.enabled))
-                            .map_err(Error::corrupt)?;
-                    }
-                    firsts.push(first);
-                    first += table.entities.len();
-                }
-                Index::Slots(slots.finish(&world.free, &world.retired).map_err(Error::corrupt)?, firsts)
+                let tables = document.tables.iter().map(|table| (&table.entities[..], table.enabled));
+                let slots =
+                    EntityTable::from_saved(tables, &world.free, &world.retired).map_err(Error::corrupt)?;
+                let lens = document.tables.iter().map(|table| table.entities.len());
+                Index::Slots(
+                    slots,
+                    lens.scan(0, |next, len| Some(core::mem::replace(next, *next + len))).collect(),
+                )
             }
             None => Index::Sorted(sorted(document)?),
         };
@@ -54,7 +51,7 @@ impl SavedEntities {
     pub(crate) fn number(&self, entity: Entity) -> Option<usize> {
         match &self.index {
             Index::Slots(slots, firsts) => {
-                slots.get(entity.0).map(|place| firsts[place.table()] + place.row())
+                slots.get(entity).map(|place| firsts[place.table().index()] + place.row())
             }
             Index::Sorted(sorted) => {
                 sorted.binary_search_by_key(&entity, |it| it.0).ok().map(|at| sorted[at].1)
@@ -62,7 +59,7 @@ impl SavedEntities {
         }
     }
 
-    pub(crate) fn into_slots(self) -> Option<Slots> {
+    pub(crate) fn into_slots(self) -> Option<EntityTable> {
         match self.index {
             Index::Slots(slots, _) => Some(slots),
             Index::Sorted(_) => None,
@@ -127,7 +124,7 @@ fn sorted(document: &Document<'_>) -> Result<Vec<(Entity, usize)>, Error> {
         return Err(Error::corrupt(format_args!("the slot of {} is listed twice", pair[1].0)));
     }
     match sorted.last() {
-        Some((last, _)) if last.0.index() as usize > Slots::MAX => {
+        Some((last, _)) if last.0.index() as usize > MAX_SLOTS => {
             Err(Error::corrupt(format_args!("{last} is beyond the last possible slot")))
         }
         _ => Ok(sorted),

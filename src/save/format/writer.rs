@@ -3,11 +3,12 @@
 use super::layout::{
     COLUMN, FORMAT, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag, integrity_check,
 };
-use super::model::{AttachedDoc, Document, Encoded, WorldDoc};
+use super::model::{Document, Encoded, WorldDoc};
 use crate::handle::{Entity, Key};
 use crate::schema::codec::{Fault, Output, encode};
 use crate::schema::{GlobalHeader, SavedKind};
 use crate::support::sequence::Sequence;
+use crate::world::{Attached, AttachedDoc};
 use alloc::vec::Vec;
 use core::hash::Hasher;
 use serde::Serialize;
@@ -83,17 +84,20 @@ impl<'a> Writer<'a> {
         self.plain(TABLE, &(enabled, Sequence(|| entities.iter())));
     }
 
-    pub(crate) fn pool<M: Iterator<Item = Entity>>(
-        &mut self,
-        name: &str,
-        limit: usize,
-        members: impl Fn() -> M,
-    ) {
+    /// Writes a world's attached state, which ends the save.
+    pub(crate) fn attached(mut self, Attached { hierarchy, lifetimes, pools, .. }: &Attached) {
+        for pool in &pools.list {
+            self.pool(pool.name(), pool.limiter.usage.limit, || pools.members(pool));
+        }
+        self.finish(|| hierarchy.links(), || lifetimes.iter());
+    }
+
+    fn pool<M: Iterator<Item = Entity>>(&mut self, name: &str, limit: usize, members: impl Fn() -> M) {
         self.plain(POOL, &(name, limit, Sequence(members)));
     }
 
     /// Writes the last sections, and the integrity check of a save.
-    pub(crate) fn finish<T: Iterator<Item = (Entity, Entity)>, L: Iterator<Item = (Entity, u32)>>(
+    fn finish<T: Iterator<Item = (Entity, Entity)>, L: Iterator<Item = (Entity, u32)>>(
         mut self,
         links: impl Fn() -> T,
         lifetimes: impl Fn() -> L,

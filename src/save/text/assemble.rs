@@ -3,11 +3,11 @@
 use super::model::SlotsText;
 use super::parsed::{Parsed, ParsedEntity, Value};
 use crate::error::Error;
-use crate::handle::{Entity, Key, Slots};
-use crate::save::format::{Document, Encoded, PoolDoc, TableDoc, WorldDoc};
+use crate::handle::{Entity, Key, MAX_SLOTS};
+use crate::save::format::{Document, Encoded, TableDoc, WorldDoc};
 use crate::schema::codec::{Allowance, Decoder};
 use crate::schema::{Declared, Entry, GlobalHeader, Matched, SavedKind, Schema};
-use crate::world::ChangeLists;
+use crate::world::{ChangeLists, PoolDoc};
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 
 /// How many more slots than it lists a text may leave out, such as those of deleted entities.
@@ -69,7 +69,7 @@ impl Schema {
             return Ok(highest);
         }
         let mut note = |entity: Entity| {
-            if entity.0.index() as usize <= Slots::MAX {
+            if entity.0.index() as usize <= MAX_SLOTS {
                 highest = highest.max(entity.0.index());
             }
             entity

@@ -1,16 +1,18 @@
-//! Parents and their ordered children, as links in arrays indexed by slot.
+//! Parents and their ordered children.
 
 use crate::error::Error;
-use crate::handle::{BySlot, Entity, Links, List, Slots};
-use alloc::collections::TryReserveError;
+use crate::handle::{Entity, List, RecordId, Records};
+use crate::storage::EntityTable;
+use alloc::vec::Vec;
 use core::fmt;
 
+/// The relatives of an entity that has any. Its record is linked in its parent's list of children.
 #[derive(Clone, Copy, Default)]
-struct Family {
-    /// Whose entry this is. A stale handle to the same slot finds no family.
-    owner: Option<Entity>,
-    parent: Option<Entity>,
+pub(super) struct Family {
+    parent: Option<RecordId>,
     children: List,
+    /// It rises along a list of children, so that two siblings can be compared without a walk.
+    order: u64,
 }
 
 /// Who is whose child. It comes from [`World::hierarchy`](crate::World::hierarchy), or is a system's `&Hierarchy` parameter.
@@ -37,119 +39,155 @@ struct Family {
 /// # Ok::<(), slotworld::Error>(())
 /// ```
 pub struct Hierarchy {
-    families: BySlot<Family>,
-    siblings: Links,
+    pub(super) families: Records<Family>,
 }
 
 impl Hierarchy {
-    pub(crate) fn new() -> Self {
-        Self { families: BySlot::default(), siblings: Links::default() }
+    pub(super) fn new() -> Self {
+        Self { families: Records::default() }
     }
 
-    #[inline]
-    fn family(&self, entity: Entity) -> Family {
-        Some(self.families.get(entity.0)).filter(|family| family.owner == Some(entity)).unwrap_or_default()
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<RecordId> {
+        self.families.find(entity.0)
+    }
+
+    #[inline(always)]
+    fn entity(&self, id: RecordId) -> Entity {
+        Entity(self.families.key(id))
     }
 
     /// The entity's parent.
     #[inline]
     #[must_use]
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        self.family(entity).parent
+        Some(self.entity(self.families[self.find(entity)?].parent?))
     }
 
     /// The entity's children, in the order they were attached.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
-        self.siblings.keys(self.family(entity).children).map(Entity)
+        let first = self.find(entity).and_then(|id| self.families[id].children.first);
+        self.families.starting_at(first).map(|id| self.entity(id))
     }
 
     /// The entity's parent, that one's parent, and so on.
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
-        core::iter::successors(self.parent(entity), |&entity| self.parent(entity))
+        self.upwards_from(self.find(entity).and_then(|id| self.families[id].parent)).map(|id| self.entity(id))
     }
 
     /// Everything below the entity, depth first, each parent before its children. It uses no stack.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
-        core::iter::successors(self.first_child(entity), move |&at| {
-            self.first_child(at).or_else(|| {
-                let mut up = core::iter::once(at).chain(self.ancestors(at)).take_while(|&up| up != entity);
-                up.find_map(|up| self.siblings.next(up.0).map(Entity))
-            })
-        })
+        self.below(self.find(entity)).map(|id| self.entity(id))
     }
 
     /// The entities that have children but no parent, in slot order.
     pub fn roots(&self) -> impl Iterator<Item = Entity> + Clone {
-        let roots = self.families.iter().filter(|it| it.parent.is_none() && it.children.first.is_some());
-        roots.filter_map(|family| family.owner)
+        self.root_records().map(|id| self.entity(id))
     }
 
     /// Every `(parent, child)` pair. An entity comes as a child before it comes as a parent, which
     /// is the order that transforms need.
     pub fn links(&self) -> impl Iterator<Item = (Entity, Entity)> + Clone {
-        self.roots()
-            .flat_map(|root| self.descendants(root))
-            .filter_map(|child| Some((self.parent(child)?, child)))
+        self.root_records()
+            .flat_map(|root| self.below(Some(root)))
+            .filter_map(|child| Some((self.entity(self.families[child].parent?), self.entity(child))))
     }
 
-    #[inline]
-    pub(crate) fn first_child(&self, entity: Entity) -> Option<Entity> {
-        self.family(entity).children.first.map(Entity)
+    fn upwards_from(&self, first: Option<RecordId>) -> impl Iterator<Item = RecordId> + Clone {
+        core::iter::successors(first, |&id| self.families[id].parent)
     }
 
-    #[inline]
-    pub(crate) fn has_children(&self, entity: Entity) -> bool {
-        self.first_child(entity).is_some()
+    fn below(&self, top: Option<RecordId>) -> impl Iterator<Item = RecordId> + Clone {
+        core::iter::successors(top.and_then(|top| self.families[top].children.first), move |&at| {
+            self.families[at].children.first.or_else(|| {
+                self.upwards_from(Some(at))
+                    .take_while(|&up| Some(up) != top)
+                    .find_map(|up| self.families.next(up))
+            })
+        })
     }
 
-    /// Makes a live entity with no parent the last child of another. The caller rules out loops.
-    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
-        let family = self.families.entry(child.0);
-        (family.owner, family.parent) = (Some(child), Some(parent));
-        let family = self.families.entry(parent.0);
-        family.owner = Some(parent);
-        self.siblings.push_back(&mut family.children, child.0);
+    fn root_records(&self) -> impl Iterator<Item = RecordId> + Clone {
+        self.families.in_slot_order().filter(|&id| self.families[id].parent.is_none())
     }
 
     #[inline(always)]
-    pub(crate) fn detach(&mut self, child: Entity) -> Option<Entity> {
-        self.parent(child).inspect(|&parent| self.unlink(child, parent))
+    pub(crate) fn first_child(&self, entity: Entity) -> Option<Entity> {
+        Some(self.entity(self.families[self.find(entity)?].children.first?))
     }
 
-    fn unlink(&mut self, child: Entity, parent: Entity) {
-        self.families.entry(child.0).parent = None;
-        self.siblings.unlink(&mut self.families.entry(parent.0).children, child.0);
-    }
-
-    pub(crate) fn in_use(&self) -> bool {
-        self.families.capacity() > 0
-    }
-
-    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
-        self.families.reserve(slots)?;
-        self.siblings.reserve(slots)
-    }
-
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.families.shrink_to_fit();
-        self.siblings.shrink_to_fit();
-    }
-
+    /// A child's parent, and a number that sorts it among its siblings.
     #[cfg(feature = "serde")]
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.families.copy_from(&source.families);
-        self.siblings.copy_from(&source.siblings);
+    pub(super) fn place_among_siblings(&self, child: Entity) -> Option<(Entity, u64)> {
+        let Family { parent, order, .. } = self.families[self.find(child)?];
+        Some((self.entity(parent?), order))
     }
 
-    pub(crate) fn check_invariants(&self, slots: &Slots) -> Result<(), Error> {
+    /// Makes a live entity the last child of another, taking it from any parent that it had. The
+    /// caller rules out loops.
+    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
+        let families = &mut self.families;
+        let [child, parent] = [child, parent]
+            .map(|Entity(key)| families.find(key).unwrap_or_else(|| families.insert(key, Family::default())));
+        let old_parent = self.unlink(child);
+        let siblings = self.families[parent].children;
+        let order = siblings.last.map_or(0, |last| self.families[last].order + 1);
+        (self.families[child].parent, self.families[child].order) = (Some(parent), order);
+        self.families[parent].children = self.families.push_back(siblings, child);
+        old_parent.into_iter().for_each(|old_parent| self.remove_if_alone(old_parent));
+    }
+
+    /// Takes an entity from its parent, and returns that parent.
+    #[inline(always)]
+    pub(crate) fn detach(&mut self, child: Entity) -> Option<Entity> {
+        self.find(child).and_then(|child| self.detach_record(child))
+    }
+
+    fn detach_record(&mut self, child: RecordId) -> Option<Entity> {
+        let parent = self.unlink(child)?;
+        let entity = self.entity(parent);
+        self.remove_if_alone(child);
+        self.remove_if_alone(parent);
+        Some(entity)
+    }
+
+    #[inline]
+    fn unlink(&mut self, child: RecordId) -> Option<RecordId> {
+        let parent = self.families[child].parent.take()?;
+        self.families[parent].children = self.families.take_out(self.families[parent].children, child);
+        Some(parent)
+    }
+
+    #[inline]
+    fn remove_if_alone(&mut self, id: RecordId) {
+        if self.families[id].parent.is_none() && self.families[id].children.first.is_none() {
+            self.families.remove(id);
+        }
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        let links: Vec<_> = self.links().collect();
+        self.families.clear();
+        links.into_iter().for_each(|(parent, child)| self.attach(child, parent));
+        self.families.shrink_to_fit();
+    }
+
+    pub(super) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
+        let families = &self.families;
+        let alive = families.is_consistent(|key| slots.get(Entity(key)).is_some());
+        Error::unless(alive, "only live entities have relatives")?;
         let (mut children, mut listed) = (0, 0);
-        for family in self.families.iter().filter(|it| it.parent.is_some() || it.children.first.is_some()) {
-            let alive = family.owner.is_some_and(|owner| slots.get(owner.0).is_some());
-            Error::unless(alive, "only live entities have relatives")?;
-            let len =
-                self.siblings.checked_len(family.children, |key| self.parent(Entity(key)) == family.owner);
+        for id in families.in_slot_order() {
+            let family = families[id];
+            let len = families.checked_list_len(family.children, |child| child.parent == Some(id));
             listed += len.ok_or(Error::Invariant { rule: "children know their parent" })?;
             children += usize::from(family.parent.is_some());
+            Error::unless(
+                family.parent.is_some() || len > Some(0),
+                "an entity with no relatives has no record",
+            )?;
+            let orders = families.starting_at(family.children.first).map(|child| families[child].order);
+            Error::unless(orders.is_sorted_by(|a, b| a < b), "siblings are numbered in order")?;
         }
         Error::unless(children == listed, "parents know their children")?;
         Error::unless(self.links().count() == children, "the hierarchy has no loop")

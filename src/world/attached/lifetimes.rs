@@ -1,92 +1,205 @@
-//! Despawning entities after a number of ticks.
+//! Lifetimes, kept as deadlines so that a tick visits only the entities whose time is up.
+//!
+//! The entities that share a deadline form a list. The first record of each list is also a node of a
+//! digital search tree: the deadline's low bits choose a root, and each further bit chooses a child. A
+//! path is a few steps long in practice, and no choice of deadlines makes it longer than 26.
 
 use crate::error::Error;
-use crate::handle::{BySlot, Entity, Slots};
-use alloc::{collections::TryReserveError, vec::Vec};
+use crate::handle::{Entity, RecordId, Records};
+use crate::storage::EntityTable;
+use alloc::vec::Vec;
 
-/// The countdowns are packed, so a tick costs only for entities that have one. Their order is not
-/// state: whatever leaves this type is in slot order.
-#[derive(Default)]
+const ROOTS: usize = 128;
+
+#[derive(Clone, Copy)]
+pub(super) struct Deadline {
+    /// The value of `Lifetimes::now` at which the entity goes.
+    tick: u32,
+    /// The lists below this one in the tree, if this record is the first of its list.
+    children: [Option<RecordId>; 2],
+}
+
+/// A place in the tree that can hold a list.
+#[derive(Clone, Copy)]
+enum Branch {
+    Root(usize),
+    Child(RecordId, usize),
+}
+
+/// Neither the clock nor the order within a list is game state. Only the ticks that are left are.
 pub(crate) struct Lifetimes {
-    pub(crate) entities: Vec<Entity>,
-    pub(crate) left: Vec<u32>,
-    /// One more than the position in the two lists, or 0.
-    index: BySlot<u32>,
-    /// Scratch for a tick.
-    pub(crate) due: Vec<Entity>,
+    pub(super) deadlines: Records<Deadline>,
+    roots: [Option<RecordId>; ROOTS],
+    /// Counts ticks, and wraps. No lifetime is long enough for that to be ambiguous.
+    now: u32,
+}
+
+impl Default for Lifetimes {
+    fn default() -> Self {
+        Self { deadlines: Records::default(), roots: [None; ROOTS], now: 0 }
+    }
 }
 
 impl Lifetimes {
+    /// The branch that holds the list of this deadline or that would, and the list's first record.
     #[inline]
-    pub(crate) fn position(&self, live: Entity) -> Option<usize> {
-        (self.index.get(live.0) as usize).checked_sub(1)
+    fn find_list(&self, tick: u32) -> (Branch, Option<RecordId>) {
+        let (root, mut bits) = (tick as usize % ROOTS, tick as usize / ROOTS);
+        let (mut branch, mut node) = (Branch::Root(root), self.roots[root]);
+        while let Some(id) = node.filter(|&id| self.deadlines[id].tick != tick) {
+            (branch, node) = (Branch::Child(id, bits % 2), self.deadlines[id].children[bits % 2]);
+            bits /= 2;
+        }
+        (branch, node)
     }
 
+    #[inline]
+    fn set_branch(&mut self, branch: Branch, node: Option<RecordId>) {
+        match branch {
+            Branch::Root(root) => self.roots[root] = node,
+            Branch::Child(parent, side) => self.deadlines[parent].children[side] = node,
+        }
+    }
+
+    /// The ticks that an entity has left.
+    #[inline]
+    pub(crate) fn get(&self, entity: Entity) -> Option<u32> {
+        self.deadlines.find(entity.0).map(|id| self.ticks_left(id))
+    }
+
+    #[inline]
+    fn ticks_left(&self, id: RecordId) -> u32 {
+        self.deadlines[id].tick.wrapping_sub(self.now)
+    }
+
+    /// Gives a live entity a lifetime, in place of any that it had. 0 counts as 1.
     #[inline]
     pub(crate) fn set(&mut self, live: Entity, ticks: u32) {
         self.remove(live);
-        self.entities.push(live);
-        self.left.push(ticks.max(1));
-        *self.index.entry(live.0) = self.left.len() as u32;
-    }
-
-    #[inline(always)]
-    pub(crate) fn remove(&mut self, live: Entity) -> Option<u32> {
-        self.position(live).map(|at| self.remove_at(at))
-    }
-
-    fn remove_at(&mut self, at: usize) -> u32 {
-        *self.index.entry(self.entities.swap_remove(at).0) = 0;
-        if let Some(moved) = self.entities.get(at) {
-            *self.index.entry(moved.0) = at as u32 + 1;
+        let tick = self.now.wrapping_add(ticks.max(1));
+        let (branch, first) = self.find_list(tick);
+        let id = self.deadlines.insert(live.0, Deadline { tick, children: [None; 2] });
+        match first {
+            Some(first) => self.deadlines.link_after(first, id),
+            None => self.set_branch(branch, Some(id)),
         }
-        self.left.swap_remove(at)
     }
 
-    #[cfg(feature = "serde")]
+    /// Returns the ticks that the entity had left.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, entity: Entity) -> Option<u32> {
+        self.deadlines.find(entity.0).map(|id| self.remove_record(id))
+    }
+
+    fn remove_record(&mut self, id: RecordId) -> u32 {
+        let left = self.ticks_left(id);
+        if let (None, next) = self.deadlines.unlink(id) {
+            // The record was a node of the tree. The next of its list takes its place, or else any
+            // leaf below it, whose deadline leads along the same path.
+            let (branch, _) = self.find_list(self.deadlines[id].tick);
+            let heir = next.or_else(|| self.take_leaf_below(id));
+            if let Some(heir) = heir {
+                self.deadlines[heir].children = self.deadlines[id].children;
+            }
+            self.set_branch(branch, heir);
+        }
+        self.deadlines.remove(id);
+        left
+    }
+
+    fn take_leaf_below(&mut self, top: RecordId) -> Option<RecordId> {
+        let step = |parent: RecordId| {
+            (0..2)
+                .find_map(|side| Some((Branch::Child(parent, side), self.deadlines[parent].children[side]?)))
+        };
+        let (branch, leaf) = core::iter::successors(step(top), |&(_, node)| step(node)).last()?;
+        self.set_branch(branch, None);
+        Some(leaf)
+    }
+
+    /// Counts one tick, and adds the entities whose time is up to `due`, in slot order. The caller
+    /// despawns them, or gives them new lifetimes.
+    pub(super) fn tick(&mut self, due: &mut Vec<Entity>) {
+        self.now = self.now.wrapping_add(1);
+        due.extend(
+            self.deadlines.starting_at(self.find_list(self.now).1).map(|id| Entity(self.deadlines.key(id))),
+        );
+        due.sort_unstable_by_key(|entity| entity.0.index());
+    }
+
+    /// Whether any entity is left whose time was up at the last tick.
+    pub(super) fn any_is_due(&self) -> bool {
+        self.find_list(self.now).1.is_some()
+    }
+
+    /// Each entity with the ticks that it has left, in slot order.
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, u32)> {
-        let mut positions = self.index.iter().filter_map(|&at| (at as usize).checked_sub(1));
-        (0..self.left.len()).map(move |_| {
-            let at = positions.next().expect("each countdown is indexed");
-            (self.entities[at], self.left[at])
+        let mut records = self.deadlines.in_slot_order();
+        (0..self.deadlines.len()).map(move |_| {
+            let id = records.next().expect("each deadline is indexed");
+            (Entity(self.deadlines.key(id)), self.ticks_left(id))
         })
     }
 
-    pub(crate) fn in_use(&self) -> bool {
-        self.index.capacity() > 0
+    pub(super) fn clear(&mut self) {
+        self.deadlines.clear();
+        self.roots = [None; ROOTS];
     }
 
-    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
-        let more = slots.saturating_sub(self.left.len());
-        self.entities.try_reserve_exact(more)?;
-        self.left.try_reserve_exact(more)?;
-        self.due.try_reserve_exact(slots)?;
-        self.index.reserve(slots)
-    }
-
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.entities.shrink_to_fit();
-        self.left.shrink_to_fit();
-        self.due.shrink_to_fit();
-        self.index.shrink_to_fit();
+    pub(super) fn shrink_to_fit(&mut self) {
+        let lifetimes: Vec<_> = self.iter().collect();
+        self.clear();
+        lifetimes.into_iter().for_each(|(entity, ticks)| self.set(entity, ticks));
+        self.deadlines.shrink_to_fit();
     }
 
     #[cfg(feature = "serde")]
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.entities.clone_from(&source.entities);
-        self.left.clone_from(&source.left);
-        self.index.copy_from(&source.index);
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.deadlines.copy_from(&source.deadlines);
+        (self.roots, self.now) = (source.roots, source.now);
     }
 
-    pub(crate) fn check_invariants(&self, slots: &Slots) -> Result<(), Error> {
-        let sound = |(at, &entity): (usize, &Entity)| {
-            slots.get(entity.0).is_some() && self.position(entity) == Some(at)
-        };
-        let indexed = self.index.iter().filter(|&&at| at != 0).count();
-        let even = indexed == self.left.len() && indexed == self.entities.len() && !self.left.contains(&0);
-        Error::unless(
-            even && self.entities.iter().enumerate().all(sound),
-            "each countdown has one live entity",
-        )
+    pub(super) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
+        let deadlines = &self.deadlines;
+        let alive = deadlines.is_consistent(|key| slots.get(Entity(key)).is_some());
+        Error::unless(alive && self.iter().all(|(_, left)| left > 0), "only live entities have time left")?;
+        let firsts = deadlines.in_slot_order().filter(|&id| self.find_list(deadlines[id].tick).1 == Some(id));
+        let lens = firsts.map(|id| deadlines.checked_len(Some(id), |it| it.tick == deadlines[id].tick));
+        Error::unless(lens.sum::<Option<usize>>() == Some(deadlines.len()), "each deadline can be found")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::handle::Key;
+    use alloc::collections::BTreeMap;
+    use proptest::prelude::*;
+
+    proptest! {
+        /// The lifetimes are multiples of 64, so the trees get deep, and the clock wraps on the way.
+        #[test]
+        fn exactly_the_due_entities_are_found(steps in prop::collection::vec((1..40_u32, 0..24_u32), 0..300)) {
+            let mut lifetimes = Lifetimes { now: u32::MAX - 1000, ..Lifetimes::default() };
+            let mut model = BTreeMap::new();
+            for (index, choice) in steps {
+                let entity = Entity(Key::new(index, 1));
+                match choice {
+                    0..=3 => prop_assert_eq!(lifetimes.remove(entity), model.remove(&entity)),
+                    4 | 5 => for _ in 0..64 {
+                        let mut due = Vec::new();
+                        lifetimes.tick(&mut due);
+                        model.values_mut().for_each(|left| *left -= 1);
+                        prop_assert!(model.iter().filter(|(_, left)| **left == 0).map(|(it, _)| it).eq(&due));
+                        due.iter().for_each(|&it| _ = (lifetimes.remove(it), model.remove(&it)));
+                    },
+                    _ => {
+                        lifetimes.set(entity, (choice - 5) * 64);
+                        model.insert(entity, (choice - 5) * 64);
+                    }
+                }
+                prop_assert!(lifetimes.iter().eq(model.clone()));
+            }
+        }
     }
 }

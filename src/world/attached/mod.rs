@@ -1,13 +1,21 @@
-//! State that is attached to entities and kept outside their tables: hierarchy, lifetimes and pools.
+//! Attached state: what is kept for some entities outside their tables. That is the hierarchy,
+//! lifetimes and the membership of pools. Its memory follows the entities that have it.
 
 mod hierarchy;
 mod lifetimes;
+#[cfg(feature = "serde")]
+mod listing;
+mod pool_entry;
 mod pool_id;
 mod pools;
 mod prefab;
+mod ranking;
+mod state;
 
 pub use hierarchy::Hierarchy;
-pub(crate) use lifetimes::Lifetimes;
+#[cfg(feature = "serde")]
+pub(crate) use listing::{AttachedDoc, PoolDoc};
+pub(crate) use pool_entry::PoolEntry;
 pub use pool_id::PoolId;
-pub(crate) use pools::{PoolEntry, Pools};
 pub use prefab::EntityPool;
+pub(crate) use state::{Attached, Reservation};

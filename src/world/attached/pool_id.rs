@@ -1,8 +1,6 @@
 //! [`PoolId`] and its serde forms.
 
-use crate::error::Error;
 use crate::support::name;
-use alloc::format;
 use core::{fmt, num::NonZeroU64};
 
 /// Names an entity pool. It is a hash of the pool's name, so it is the same on every machine, can
@@ -20,11 +18,6 @@ impl PoolId {
             Some(hash) => Self(hash),
             None => Self(NonZeroU64::MIN),
         }
-    }
-
-    #[cold]
-    pub(crate) fn unknown(self) -> Error {
-        Error::UnknownPool { pool: format!("{self}") }
     }
 }
 

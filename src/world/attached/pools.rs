@@ -1,53 +1,23 @@
-//! Entity pools: who belongs to which, and spawning under a limit.
+//! A world's entity pools, and who belongs to which.
 
+use super::pool_entry::PoolEntry;
 use super::pool_id::PoolId;
+#[cfg(feature = "serde")]
 use super::prefab::EntityPool;
+use super::ranking::Candidate;
 use crate::error::Error;
-use crate::handle::{BySlot, Entity, Links, List, Slots};
-use crate::pool::{Admission, Limiter, least_important};
-use crate::storage::{Bundle, IdMap, Storage, Store};
-use alloc::{collections::TryReserveError, string::String, vec::Vec};
+use crate::handle::{Entity, List, RecordId, Records};
+use crate::pool::{Admission, least_important};
+use crate::storage::{Bundle, EntityTable, IdMap, Storage};
+use crate::support::reserve::heap_bytes;
+use alloc::vec::Vec;
 
-pub(crate) struct PoolEntry {
-    pub(crate) id: PoolId,
-    pub(crate) name: String,
-    pub(crate) limiter: Limiter,
-    /// Oldest first.
-    members: List,
-    pub(crate) settings: EntityPool,
-    /// The signature of the prefab's table.
-    pub(crate) signature: u64,
-    /// The rows that it has been promised in that table.
-    pub(crate) promised: usize,
-    /// The members that it has made recycled values for. A budget can raise this past the limit.
-    pub(crate) stocked: usize,
-}
-
-impl PoolEntry {
-    pub(crate) fn sets_lifetimes(&self) -> bool {
-        self.settings.lifetime.is_some()
-    }
-
-    /// Takes a despawned member's value if the prefab reuses that type.
-    pub(crate) fn recycle(&mut self, store: &mut dyn Store, position: usize, row: usize) -> bool {
-        let mut recycled = self.settings.parts.iter_mut().filter(|part| part.recycled);
-        let found = recycled.find(|part| part.key == store.identity().0);
-        found.map(|found| found.part.recycle(store, position, row, self.limiter.usage.limit)).is_some()
-    }
-
-    /// Makes up for the recycled values that a load dropped.
-    #[cfg(feature = "serde")]
-    pub(crate) fn restock(&mut self) {
-        // If this fails, they are made as they are needed.
-        let _ = self.stock(self.stocked);
-    }
-
-    /// Makes recycled values for `total` members.
-    pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
-        self.settings.stock(total.saturating_sub(self.limiter.usage.live), total)?;
-        self.stocked = self.stocked.max(total);
-        Ok(())
-    }
+/// The record of a pool's member. It is linked in that pool's list.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub(super) pool: PoolId,
+    /// It rises along the list, so that the ages of two members can be compared without a walk.
+    pub(super) order: u64,
 }
 
 /// The pools in order of name, and the members of each.
@@ -55,8 +25,9 @@ impl PoolEntry {
 pub(crate) struct Pools {
     pub(crate) list: Vec<PoolEntry>,
     ids: IdMap,
-    pub(crate) membership: BySlot<Option<PoolId>>,
-    ages: Links,
+    pub(super) members: Records<Member>,
+    /// Whether a batch is open. See `begin_batch`.
+    in_batch: bool,
 }
 
 impl Pools {
@@ -65,50 +36,60 @@ impl Pools {
         self.ids.get(id.0.get())
     }
 
-    pub(crate) fn add(&mut self, settings: EntityPool, limiter: Limiter, signature: u64) -> usize {
-        let (id, name) = (PoolId::new(&settings.name), settings.name.clone());
-        let at = self.list.partition_point(|pool| pool.name < name);
-        let members = List::default();
-        let (promised, stocked) = (settings.limit, settings.limit);
-        self.list
-            .insert(at, PoolEntry { id, name, limiter, members, settings, signature, promised, stocked });
+    pub(crate) fn add(&mut self, pool: PoolEntry) -> usize {
+        let at = self.list.partition_point(|other| other.name() < pool.name());
+        self.list.insert(at, pool);
         for (at, pool) in self.list.iter().enumerate() {
             self.ids.set(pool.id.0.get(), at);
         }
         at
     }
 
+    /// The pool that an entity counts against.
+    #[inline]
+    pub(crate) fn pool_of(&self, entity: Entity) -> Option<PoolId> {
+        self.members.find(entity.0).map(|id| self.members[id].pool)
+    }
+
     /// Makes a live entity that is in no pool the youngest member of one.
     #[inline]
     pub(crate) fn join(&mut self, at: usize, entity: Entity) {
         let pool = &mut self.list[at];
-        *self.membership.entry(entity.0) = Some(pool.id);
-        self.ages.push_back(&mut pool.members, entity.0);
+        let order = pool.members.last.map_or(0, |last| self.members[last].order + 1);
+        let id = self.members.insert(entity.0, Member { pool: pool.id, order });
+        pool.members = self.members.push_back(pool.members, id);
         pool.limiter.set_live(pool.limiter.usage.live + 1);
+        pool.ranking.touch(entity);
     }
 
-    /// Takes a live entity out of its pool, if it has one.
+    /// Takes an entity out of its pool, if it has one.
+    #[inline(always)]
+    pub(super) fn leave(&mut self, entity: Entity) -> Option<&mut PoolEntry> {
+        self.members.find(entity.0).and_then(|id| self.remove_member(id))
+    }
+
     #[inline]
-    pub(crate) fn leave(&mut self, entity: Entity) -> Option<&mut PoolEntry> {
-        let at = self.find(self.membership.get(entity.0)?)?;
+    fn remove_member(&mut self, id: RecordId) -> Option<&mut PoolEntry> {
+        let at = self.find(self.members[id].pool)?;
         let pool = &mut self.list[at];
-        *self.membership.entry(entity.0) = None;
-        self.ages.unlink(&mut pool.members, entity.0);
+        pool.members = self.members.take_out(pool.members, id);
+        self.members.remove(id);
         pool.limiter.usage.live -= 1;
         Some(pool)
     }
 
-    /// Whether a live entity's pool reuses any of its components.
+    /// Whether an entity's pool reuses any of its components.
     #[inline]
-    pub(crate) fn recycles(&self, entity: Entity) -> bool {
-        let pool = self.membership.get(entity.0).and_then(|id| self.find(id));
+    pub(super) fn recycles(&self, entity: Entity) -> bool {
+        let pool = self.pool_of(entity).and_then(|id| self.find(id));
         pool.is_some_and(|at| self.list[at].settings.parts.iter().any(|part| part.recycled))
     }
 
     /// A pool's members, oldest first.
     pub(crate) fn members(&self, pool: &PoolEntry) -> impl ExactSizeIterator<Item = Entity> + use<'_> {
-        let mut keys = self.ages.keys(pool.members);
-        (0..pool.limiter.usage.live).map(move |_| Entity(keys.next().expect("members are counted")))
+        let mut ids = self.members.starting_at(pool.members.first);
+        (0..pool.limiter.usage.live)
+            .map(move |_| Entity(self.members.key(ids.next().expect("members are counted"))))
     }
 
     /// The member that makes room for a newcomer with these overrides.
@@ -119,43 +100,105 @@ impl Pools {
         storage: &Storage,
         overrides: &impl Bundle,
     ) -> Option<Entity> {
-        let PoolEntry { settings, members, .. } = &mut self.list[at];
-        let mut members = self.ages.keys(*members).map(Entity);
-        match (admission, &settings.importance) {
-            (Admission::ReplaceOldest, _) => members.next(),
-            (Admission::ReplaceLeast, Some(importance)) => {
-                let template = settings.parts.iter_mut().find(|part| part.key == importance.key)?;
-                let newcomer = overrides.find(importance.key).unwrap_or_else(|| template.part.preview());
-                let rate = |member| (importance.find)(storage, member).map_or(f64::NAN, &importance.of_value);
-                least_important(members.map(|member| (member, rate(member))), (importance.of_value)(newcomer))
+        let (PoolEntry { id: pool, settings, members, ranking, .. }, records) =
+            (&mut self.list[at], &self.members);
+        let (mut ids, entity) = (records.starting_at(members.first), |id| Entity(records.key(id)));
+        let importance = match admission {
+            Admission::ReplaceOldest => return ids.next().map(entity),
+            Admission::ReplaceLeast => settings.importance.as_ref()?,
+            Admission::Free | Admission::Refused => return None,
+        };
+        let template = settings.parts.iter_mut().find(|part| part.key == importance.key)?;
+        let newcomer =
+            (importance.of_value)(overrides.find(importance.key).unwrap_or_else(|| template.part.preview()));
+        let rated = |member| (member, importance.of_entity(storage, member));
+        if !self.in_batch {
+            return least_important(ids.map(entity).map(rated), newcomer);
+        }
+        let candidate =
+            |id| Candidate::new(entity(id), importance.of_entity(storage, entity(id)), records[id].order);
+        let rate =
+            |member: Entity| records.find(member.0).filter(|&id| records[id].pool == *pool).map(candidate);
+        least_important(ranking.least(ids.map(candidate), rate).map(rated).into_iter(), newcomer)
+    }
+
+    /// Lets the evictions from now until `end_batch` share one scan of each pool. In between, the caller
+    /// must `touch` each entity whose components it changes, and run no code that could do so unseen.
+    #[inline]
+    pub(crate) fn begin_batch(&mut self) {
+        self.in_batch = true;
+    }
+
+    /// Notes that these entities' importance may change.
+    #[inline]
+    pub(crate) fn touch(&mut self, entities: impl Iterator<Item = Entity>) {
+        if self.list.iter().any(|pool| pool.ranking.is_built()) {
+            for entity in entities {
+                if let Some(at) = self.pool_of(entity).and_then(|id| self.find(id)) {
+                    self.list[at].ranking.touch(entity);
+                }
             }
-            _ => None,
         }
     }
 
-    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
-        self.membership.reserve(slots)?;
-        self.ages.reserve(slots)
+    #[inline]
+    pub(crate) fn end_batch(&mut self) {
+        self.in_batch = false;
+        self.list.iter_mut().for_each(|pool| pool.ranking.forget());
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.membership.shrink_to_fit();
-        self.ages.shrink_to_fit();
+    /// How many more entities the pools that give lifetimes have been promised.
+    pub(super) fn promised_lifetimes(&self) -> usize {
+        let timed = self.list.iter().filter(|pool| pool.settings.lifetime.is_some());
+        timed.map(|pool| pool.promised.saturating_sub(pool.limiter.usage.live)).sum()
     }
 
+    /// The size of the list of pools.
+    pub(crate) fn own_bytes(&self) -> usize {
+        heap_bytes(&self.list) + self.ids.bytes()
+    }
+
+    fn remove_members(&mut self) {
+        self.members.clear();
+        self.list.iter_mut().for_each(|pool| (pool.members, pool.limiter.usage.live) = (List::default(), 0));
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        let members: Vec<Vec<Entity>> = self.list.iter().map(|pool| self.members(pool).collect()).collect();
+        self.remove_members();
+        for (at, members) in members.into_iter().enumerate() {
+            members.into_iter().for_each(|member| self.join(at, member));
+        }
+        self.members.shrink_to_fit();
+    }
+
+    pub(super) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
+        let members = &self.members;
+        Error::unless(
+            members.is_consistent(|key| slots.get(Entity(key)).is_some()),
+            "pools' members are alive",
+        )?;
+        for pool in &self.list {
+            let len = members.checked_list_len(pool.members, |member| member.pool == pool.id);
+            Error::unless(len == Some(pool.limiter.usage.live), "a pool lists and counts its members")?;
+            let orders = members.starting_at(pool.members.first).map(|id| members[id].order);
+            Error::unless(orders.is_sorted_by(|a, b| a < b), "members are numbered by age")?;
+        }
+        let listed: usize = self.list.iter().map(|pool| pool.limiter.usage.live).sum();
+        Error::unless(members.len() == listed, "each member is listed")
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Pools {
     /// Empties every pool and gives it the limit that it was added with.
-    #[cfg(feature = "serde")]
-    pub(crate) fn clear(&mut self) {
-        self.membership.clear();
-        for pool in &mut self.list {
-            (pool.members, pool.limiter.usage.live) = (List::default(), 0);
-            pool.limiter.usage.limit = pool.settings.limit;
-        }
+    pub(super) fn clear(&mut self) {
+        self.remove_members();
+        self.list.iter_mut().for_each(|pool| pool.limiter.usage.limit = pool.settings.limit);
     }
 
     /// Forgets the pools of a checkpoint that was last filled from another world.
-    #[cfg(feature = "serde")]
-    pub(crate) fn keep_only(&mut self, source: &Self) {
+    pub(super) fn keep_only(&mut self, source: &Self) {
         if self.list.iter().any(|pool| source.find(pool.id).is_none()) {
             (self.list, self.ids) = Default::default();
         }
@@ -163,27 +206,47 @@ impl Pools {
 
     /// Copies members and limits. A pool that is missing here is added with no prefab, which only
     /// a checkpoint may allow.
-    #[cfg(feature = "serde")]
-    pub(crate) fn copy_from(&mut self, source: &Self) {
+    pub(super) fn copy_from(&mut self, source: &Self) {
         self.clear();
         for from in &source.list {
             let at = self.find(from.id);
-            let at = at.unwrap_or_else(|| self.add(EntityPool::new(&*from.name, 0), from.limiter, 0));
+            let at =
+                at.unwrap_or_else(|| self.add(PoolEntry::new(EntityPool::new(from.name(), 0), from.limiter)));
             let pool = &mut self.list[at];
             (pool.members, pool.limiter.usage.limit) = (from.members, from.limiter.usage.limit);
             pool.limiter.set_live(from.limiter.usage.live);
         }
-        self.membership.copy_from(&source.membership);
-        self.ages.copy_from(&source.ages);
+        self.members.copy_from(&source.members);
     }
 
-    pub(crate) fn check_invariants(&self, slots: &Slots) -> Result<(), Error> {
-        for pool in &self.list {
-            let member = |key| slots.get(key).is_some() && self.membership.get(key) == Some(pool.id);
-            let len = self.ages.checked_len(pool.members, member);
-            Error::unless(len == Some(pool.limiter.usage.live), "a pool lists and counts its live members")?;
+    /// Moves recycled values between the tables and the pools, just before the tables are replaced:
+    /// by a copy of `next` in a restore, or by new ones in a load. Values that would be dropped go back
+    /// to their pool, and the members to come get dormant values to be cloned into.
+    pub(crate) fn exchange_recycled(&mut self, storage: &mut Storage, next: Option<(&Storage, &Self)>) {
+        for pool in &mut self.list {
+            let next_pool = next.and_then(|(_, pools)| Some(&pools.list[pools.find(pool.id)?]));
+            let live = next_pool.map_or(0, |pool| pool.limiter.usage.live);
+            let total = pool.stocked.max(pool.limiter.usage.limit) + pool.settings.spare();
+            for it in pool.settings.parts.iter_mut().filter(|it| it.recycled) {
+                let next = next.map(|(storage, _)| storage);
+                storage.resize_columns_for(it.key, next, |store, table, rows| {
+                    it.part.take_back(store, table, rows, total);
+                });
+                storage.resize_columns_for(it.key, next, |store, table, rows| {
+                    it.part.hand_out(store, table, rows, total.saturating_sub(live));
+                });
+            }
         }
-        let listed: usize = self.list.iter().map(|pool| pool.limiter.usage.live).sum();
-        Error::unless(self.membership.iter().flatten().count() == listed, "each member is listed")
+    }
+
+    /// Gives each pool as many recycled values as it has stocked, after a load.
+    pub(crate) fn restock(&mut self) {
+        for pool in &mut self.list {
+            let total = pool.stocked + pool.settings.spare();
+            let dormant = total.saturating_sub(pool.limiter.usage.live);
+            pool.settings.parts.iter_mut().for_each(|it| it.part.trim(dormant, usize::MAX));
+            // If this fails, they are made as they are needed.
+            let _ = pool.stock(pool.stocked);
+        }
     }
 }

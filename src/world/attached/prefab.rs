@@ -2,23 +2,22 @@
 
 use crate::handle::Entity;
 use crate::pool::Overflow;
-use crate::storage::{Component, Storage, Store, Stores, columns_mut, type_key};
+use crate::storage::{Component, NewRow, Storage, Store, TableId, TypedStore, type_key};
+use crate::support::reserve::heap_bytes;
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
 use core::any::Any;
 use core::fmt;
 
 /// One component of a prefab.
 pub(crate) trait Part: Send + Sync {
-    fn register(&self, stores: &mut Stores) -> usize;
-
-    /// Appends a fresh value to a table's column.
-    fn push(&mut self, stores: &mut Stores, position: usize);
+    /// Gives a new entity a fresh value.
+    fn push(&mut self, row: &mut NewRow<'_>);
 
     /// Shows what a fresh value looks like.
     fn preview(&mut self) -> &dyn Any;
 
     /// Swap-removes a value from its column, and keeps it for reuse if there is a place for it.
-    fn recycle(&mut self, _: &mut dyn Store, _position: usize, _row: usize, _limit: usize) {}
+    fn recycle(&mut self, _: &mut dyn Store, _: TableId, _row: usize, _limit: usize) {}
 
     /// Has `dormant` values ready, and room for `total`.
     fn stock(&mut self, _dormant: usize, _total: usize) -> Result<(), TryReserveError> {
@@ -27,17 +26,26 @@ pub(crate) trait Part: Send + Sync {
 
     /// Frees all but `dormant` values, and the room beyond `total`.
     fn trim(&mut self, _dormant: usize, _total: usize) {}
+
+    /// Takes a column's values beyond `rows`, for as long as fewer than `dormant` are ready.
+    #[cfg(feature = "serde")]
+    fn take_back(&mut self, _: &mut dyn Store, _: TableId, _rows: usize, _dormant: usize) {}
+
+    /// Extends a column to `rows`, for as long as more than `dormant` values are ready.
+    #[cfg(feature = "serde")]
+    fn hand_out(&mut self, _: &mut dyn Store, _: TableId, _rows: usize, _dormant: usize) {}
+
+    /// The size of its list of dormant values.
+    fn bytes(&self) -> usize {
+        0
+    }
 }
 
 struct Cloned<T>(T);
 
 impl<T: Component + Clone> Part for Cloned<T> {
-    fn register(&self, stores: &mut Stores) -> usize {
-        stores.register::<T>()
-    }
-
-    fn push(&mut self, stores: &mut Stores, position: usize) {
-        stores.column::<T>(position).push(self.0.clone());
+    fn push(&mut self, row: &mut NewRow<'_>) {
+        row.push(self.0.clone());
     }
 
     fn preview(&mut self) -> &dyn Any {
@@ -62,13 +70,9 @@ impl<T, C: Fn() -> T, R: Fn(&mut T)> Recycled<T, C, R> {
 }
 
 impl<T: Component, C: Fn() -> T + Send + Sync, R: Fn(&mut T) + Send + Sync> Part for Recycled<T, C, R> {
-    fn register(&self, stores: &mut Stores) -> usize {
-        stores.register::<T>()
-    }
-
-    fn push(&mut self, stores: &mut Stores, position: usize) {
+    fn push(&mut self, row: &mut NewRow<'_>) {
         self.fill(1);
-        stores.column::<T>(position).extend(self.dormant.pop());
+        row.push(self.dormant.pop().expect("one was just made"));
     }
 
     fn preview(&mut self) -> &dyn Any {
@@ -76,8 +80,8 @@ impl<T: Component, C: Fn() -> T + Send + Sync, R: Fn(&mut T) + Send + Sync> Part
         &self.dormant[0]
     }
 
-    fn recycle(&mut self, store: &mut dyn Store, position: usize, row: usize, limit: usize) {
-        let mut value = columns_mut::<T>(store)[position].swap_remove(row);
+    fn recycle(&mut self, store: &mut dyn Store, table: TableId, row: usize, limit: usize) {
+        let mut value = store.typed_mut::<T>().column_mut(table).swap_remove(row);
         if self.dormant.len() < limit.max(self.dormant.capacity()) {
             (self.reset)(&mut value);
             self.dormant.push(value);
@@ -94,10 +98,32 @@ impl<T: Component, C: Fn() -> T + Send + Sync, R: Fn(&mut T) + Send + Sync> Part
         self.dormant.truncate(dormant);
         self.dormant.shrink_to(total);
     }
+
+    #[cfg(feature = "serde")]
+    fn take_back(&mut self, store: &mut dyn Store, table: TableId, rows: usize, dormant: usize) {
+        let wanted = dormant.min(self.dormant.capacity()).saturating_sub(self.dormant.len());
+        for row in (rows..store.len(table)).rev().take(wanted) {
+            self.recycle(store, table, row, dormant);
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn hand_out(&mut self, store: &mut dyn Store, table: TableId, rows: usize, dormant: usize) {
+        let count = rows.saturating_sub(store.len(table)).min(self.dormant.len().saturating_sub(dormant));
+        if count > 0 {
+            store.typed_mut().column_mut(table).extend(self.dormant.drain(self.dormant.len() - count..));
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        heap_bytes(&self.dormant)
+    }
 }
 
 pub(crate) struct PrefabPart {
     pub(crate) key: u64,
+    /// An empty store of the type.
+    pub(crate) model: Box<dyn Store>,
     pub(crate) recycled: bool,
     pub(crate) part: Box<dyn Part>,
 }
@@ -106,7 +132,14 @@ pub(crate) struct PrefabPart {
 pub(crate) struct Importance {
     pub(crate) key: u64,
     pub(crate) of_value: Box<dyn Fn(&dyn Any) -> f64 + Send + Sync>,
-    pub(crate) find: fn(&Storage, Entity) -> Option<&dyn Any>,
+    find: fn(&Storage, Entity) -> Option<&dyn Any>,
+}
+
+impl Importance {
+    /// A member that has lost the component gets NaN, which is lowest.
+    pub(super) fn of_entity(&self, storage: &Storage, member: Entity) -> f64 {
+        (self.find)(storage, member).map_or(f64::NAN, &self.of_value)
+    }
 }
 
 /// The settings of a pool of entities: a name, a limit, a prefab and a policy. Give it to
@@ -153,7 +186,12 @@ impl EntityPool {
 
     fn part<T: Component>(mut self, recycled: bool, part: Box<dyn Part>) -> Self {
         self.parts.retain(|other| other.key != type_key::<T>());
-        self.parts.push(PrefabPart { key: type_key::<T>(), recycled, part });
+        self.parts.push(PrefabPart {
+            key: type_key::<T>(),
+            model: Box::new(TypedStore::<T>::default()),
+            recycled,
+            part,
+        });
         self
     }
 
@@ -206,9 +244,20 @@ impl EntityPool {
 
     /// Has `dormant` of each recycled component ready, and room for `total`.
     pub(crate) fn stock(&mut self, dormant: usize, total: usize) -> Result<(), TryReserveError> {
-        // One more, to preview a newcomer's importance while the pool is full.
-        let spare = usize::from(self.overflow == Overflow::EvictLeastImportant);
+        let spare = self.spare();
         self.parts.iter_mut().try_for_each(|it| it.part.stock(dormant + spare, total + spare))
+    }
+
+    /// Previewing a newcomer's importance while the pool is full takes one recycled value more.
+    pub(super) fn spare(&self) -> usize {
+        usize::from(self.overflow == Overflow::EvictLeastImportant)
+    }
+
+    /// The size of the prefab and of its lists of dormant values.
+    pub(super) fn bytes(&self) -> usize {
+        let parts =
+            self.parts.iter().map(|it| size_of_val(&*it.part) + it.model.own_bytes() + it.part.bytes());
+        self.name.capacity() + heap_bytes(&self.parts) + parts.sum::<usize>()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Events: sent in one tick, read in the next, then dropped.
 
-use crate::storage::{BufferUsage, Component, Global, Storage};
-use crate::support::reserve::expect_room;
+use crate::storage::{Component, Global, GlobalKind, Storage};
+use crate::support::reserve::{BufferUsage, expect_room};
 use crate::world::state::World;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::slice;
@@ -30,12 +30,24 @@ impl<T> Channel<T> {
         Ok(())
     }
 
+    /// Lets `fill` replace the ready and the pending events, and counts a growth if that allocates.
+    #[cfg(feature = "serde")]
+    pub(crate) fn refill(&mut self, fill: impl FnOnce(&mut Vec<T>, &mut Vec<T>)) {
+        let capacities = (self.ready.capacity(), self.pending.capacity());
+        fill(&mut self.ready, &mut self.pending);
+        self.growths += u64::from(capacities != (self.ready.capacity(), self.pending.capacity()));
+    }
+
     pub(crate) fn capacity(&self) -> usize {
         self.ready.capacity().min(self.pending.capacity())
     }
 }
 
 impl<T: Component> Global for Channel<T> {
+    fn kind(&self) -> GlobalKind {
+        GlobalKind::Events
+    }
+
     fn type_name(&self) -> &'static str {
         core::any::type_name::<T>()
     }
@@ -50,8 +62,9 @@ impl<T: Component> Global for Channel<T> {
     }
 
     fn tick(&mut self, _: &Storage) {
-        self.ready.clear();
+        // The swap comes first, so that a panic in an event's `Drop` cannot hold the new ones back.
         core::mem::swap(&mut self.ready, &mut self.pending);
+        self.pending.clear();
     }
 
     fn shrink_to_fit(&mut self) {
@@ -59,29 +72,25 @@ impl<T: Component> Global for Channel<T> {
         self.pending.shrink_to_fit();
     }
 
-    fn usage(&self) -> Option<BufferUsage> {
+    fn usage(&self) -> BufferUsage {
         let (len, peak) = (self.pending.len(), self.peak.max(self.ready.len()).max(self.pending.len()));
         let (capacity, bytes) = match size_of::<T>() {
             0 => (peak, 0),
             size => (self.capacity(), (self.ready.capacity() + self.pending.capacity()) * size),
         };
-        Some(BufferUsage { len, peak, capacity, bytes, growths: self.growths })
+        BufferUsage { len, peak, capacity, bytes, growths: self.growths }
     }
 
     fn reset_usage(&mut self) {
         (self.peak, self.growths) = (0, 0);
-    }
-
-    #[cfg(feature = "serde")]
-    fn advice(&self) -> &'static str {
-        "declare it with `event`"
     }
 }
 
 /// Reads the events of one type: a system's parameter, or from [`World::events`].
 ///
 /// It keeps no cursor. A system that runs once a tick and calls [`iter`](Self::iter) sees each
-/// event once, a tick after it was sent, wherever it stands in the schedule.
+/// event once, a tick after it was sent, wherever it stands in the schedule. A system that is skipped
+/// in some tick, as by `run_if`, misses that tick's events.
 ///
 /// ```
 /// use slotworld::prelude::*;

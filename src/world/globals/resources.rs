@@ -1,63 +1,93 @@
 //! Resources: values of which a world has at most one per type.
 
-use crate::storage::{Component, Global};
+use crate::storage::{Component, Global, GlobalKind};
+use crate::support::reserve::BufferUsage;
 use crate::support::unwind::Finally;
 use crate::world::state::World;
 
-pub(crate) struct Resource<T>(pub(crate) Option<T>);
+pub(crate) struct Resource<T> {
+    pub(crate) value: Option<T>,
+    /// How many calls of `resource_scope` hold a value that will come back here.
+    scopes: usize,
+    /// Whether this was allocated after set-up.
+    grew: bool,
+}
 
 impl<T> Default for Resource<T> {
     fn default() -> Self {
-        Self(None)
+        Self { value: None, scopes: 0, grew: false }
     }
 }
 
 impl<T: Component> Global for Resource<T> {
+    fn kind(&self) -> GlobalKind {
+        GlobalKind::Resource
+    }
+
     fn type_name(&self) -> &'static str {
         core::any::type_name::<T>()
     }
 
     fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.value.is_none()
+    }
+
+    fn is_in_scope(&self) -> bool {
+        self.scopes > 0
     }
 
     fn clear(&mut self) {
-        self.0 = None;
+        self.value = None;
     }
 
-    #[cfg(feature = "serde")]
-    fn advice(&self) -> &'static str {
-        "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
+    fn usage(&self) -> BufferUsage {
+        BufferUsage {
+            len: self.value.iter().len(),
+            peak: 1,
+            capacity: 1,
+            bytes: 0,
+            growths: self.grew.into(),
+        }
+    }
+
+    fn reset_usage(&mut self) {
+        self.grew = false;
     }
 }
 
 impl World {
     /// Sets the resource of this type, and returns the one that it replaces.
     pub fn insert_resource<T: Component>(&mut self, value: T) -> Option<T> {
-        self.globals.make::<Resource<T>>().0.replace(value)
+        let grows = self.is_playing && self.globals.get::<Resource<T>>().is_none();
+        let resource = self.globals.make::<Resource<T>>();
+        resource.grew |= grows;
+        resource.value.replace(value)
     }
 
     /// Takes the resource of this type out.
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
-        self.globals.get_mut::<Resource<T>>()?.0.take()
+        self.globals.get_mut::<Resource<T>>()?.value.take()
     }
 
     /// The resource of this type.
     #[inline]
     #[must_use]
     pub fn resource<T: Component>(&self) -> Option<&T> {
-        self.globals.get::<Resource<T>>()?.0.as_ref()
+        self.globals.get::<Resource<T>>()?.value.as_ref()
     }
 
     /// The resource of this type, mutably.
     #[inline]
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
-        self.globals.get_mut::<Resource<T>>()?.0.as_mut()
+        self.globals.get_mut::<Resource<T>>()?.value.as_mut()
     }
 
     /// Takes a resource out while `work` runs, so that both it and the world can be changed. It
     /// goes back afterwards, also on a panic. `None` if there is no such resource.
+    ///
+    /// The world is not whole meanwhile. If the schema saves this resource, then saves, loads, captures,
+    /// restores and checksums fail with [`Error::ResourceInScope`](crate::Error::ResourceInScope).
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -72,9 +102,14 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut Self, &mut T) -> R,
     ) -> Option<R> {
-        let taken = Some(self.remove_resource::<T>()?);
+        let resource = self.globals.get_mut::<Resource<T>>()?;
+        let taken = Some(resource.value.take()?);
+        resource.scopes += 1;
         let mut lent = Finally::new((self, taken), |(world, taken)| {
-            world.globals.make::<Resource<T>>().0 = taken.take();
+            let resource = world.globals.make::<Resource<T>>();
+            // `work` may have replaced the whole world with one that has no open scope.
+            resource.scopes = resource.scopes.saturating_sub(1);
+            resource.value = taken.take();
         });
         let (world, taken) = &mut *lent;
         taken.as_mut().map(|value| work(world, value))

@@ -2,8 +2,6 @@
 
 use crate::storage::Bundle;
 use crate::support::reserve::expect_room;
-use crate::world::attached::PoolEntry;
-use crate::world::queue::Queues;
 use crate::world::state::World;
 use alloc::collections::TryReserveError;
 
@@ -17,54 +15,31 @@ impl World {
     ///
     /// If that much memory cannot be had.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        let position = self.storage.table_for::<B>();
-        let table = &self.storage.tables.list[position];
-        let rows = table.entities.len().saturating_add(additional).saturating_add(table.pooled);
-        expect_room(self.reserve_rows(position, rows));
+        let table = self.storage.table_for::<B>();
+        let rows = self.storage.rows_with(table, additional);
+        expect_room(self.storage.reserve_rows(table, rows).and_then(|()| self.fit()));
     }
 
-    /// Makes room for `rows` in all in one table.
-    pub(crate) fn reserve_rows(&mut self, position: usize, rows: usize) -> Result<(), TryReserveError> {
-        let table = &self.storage.tables.list[position];
-        self.storage.promise(
-            position,
-            table.reserved.max(rows.saturating_sub(table.pooled)),
-            table.pooled,
-        )?;
-        self.fit_slot_arrays()
-    }
-
-    /// Gives each array by slot that is in use the capacity of the slot table.
-    pub(crate) fn fit_slot_arrays(&mut self) -> Result<(), TryReserveError> {
-        let slots = self.storage.slots.index_capacity();
-        if self.hierarchy.in_use() {
-            self.hierarchy.reserve(slots)?;
-        }
-        if self.lifetimes.in_use() {
-            self.lifetimes.reserve(slots)?;
-        }
-        if !self.pools.list.is_empty() {
-            self.pools.reserve(slots)?;
-        }
-        self.timeline.reserve(slots)?;
-        self.globals.iter_mut().try_for_each(|(_, global)| global.fit_slots(slots))
+    /// Sizes everything that follows the tables to the rows that they have been promised: the entity
+    /// table, attached state, the observers' timeline and change records. It takes time per table.
+    pub(crate) fn fit(&mut self) -> Result<(), TryReserveError> {
+        self.storage.fit_slots()?;
+        self.attached.fit(&self.storage)?;
+        self.timeline.reserve(self.storage.slots().slot_capacity())?;
+        self.globals.iter_mut().try_for_each(|(_, global)| global.fit(&self.storage))
     }
 
     /// Frees spare capacity, except what pools need for their limits. Each slot ever used keeps 12
-    /// bytes, so that stale handles stay dead.
+    /// bytes, so that stale handles stay dead. The peaks that a budget is made from stay.
     pub fn shrink_to_fit(&mut self) {
         self.storage.shrink_to_fit();
-        self.hierarchy.shrink_to_fit();
-        self.lifetimes.shrink_to_fit();
-        self.pools.shrink_to_fit();
-        self.queues = Queues::default();
+        self.attached.shrink_to_fit();
+        self.timeline.shrink_to_fit();
+        self.queues.shrink_to_fit();
         self.globals.iter_mut().for_each(|(_, global)| global.shrink_to_fit());
-        if !self.pools.list.is_empty() {
-            // If this fails, the arrays grow as they go.
-            let _ = self.fit_slot_arrays();
-        }
-        if self.pools.list.iter().any(PoolEntry::sets_lifetimes) {
-            self.reserve_lifetimes();
+        if !self.attached.pools.list.is_empty() {
+            // If this fails, the pools allocate when they need to.
+            let _ = self.fit();
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The memory report.
 
-use crate::pool::PoolUsage;
-use crate::storage::{BufferUsage, Table};
+use crate::storage::GlobalKind;
 use crate::support::name::Short;
+use crate::support::reserve::BufferUsage;
 use crate::world::state::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
@@ -11,7 +11,7 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MemoryKind {
-    /// The slot table.
+    /// The entity table, which has a slot for each entity.
     Slots,
     /// The rows of one mix of components.
     Table,
@@ -21,6 +21,20 @@ pub enum MemoryKind {
     Commands,
     /// An entity pool. Its capacity is its limit, and its rows are counted under tables.
     Pool,
+    /// The records of the entities that have a parent or a child.
+    Hierarchy,
+    /// The records of the entities that have a lifetime.
+    Lifetimes,
+    /// The records of the entities that are in a pool.
+    Members,
+    /// The change record of one tracked type, with its copy of the values.
+    Changes,
+    /// What the world keeps for its observers. Each [`Observer`](crate::Observer) also has memory of its own.
+    Observers,
+    /// One resource.
+    Resource,
+    /// The world's lists of its tables, types, pools and systems.
+    Index,
 }
 
 /// One line of a [`MemoryReport`].
@@ -39,9 +53,19 @@ pub struct MemoryEntry {
     pub capacity: usize,
     /// The size of its buffers, without what its items own.
     pub bytes: usize,
-    /// How often it had to grow because too little was reserved. Slots grow with the tables, and
-    /// always show 0.
+    /// How often it had to grow because too little was reserved. Slots and pools' members grow with
+    /// the tables, so their growths show only if no table has grown.
     pub growths: u64,
+    /// Whether these are commands that a budget reserved for a system that no schedule has prepared or
+    /// run. After [`Schedule::prepare`](crate::Schedule::prepare), that means a renamed or removed system.
+    pub unclaimed: bool,
+}
+
+impl MemoryEntry {
+    fn new(kind: MemoryKind, name: impl ToString, usage: BufferUsage) -> Self {
+        let BufferUsage { len, peak, capacity, bytes, growths } = usage;
+        Self { kind, name: name.to_string(), len, peak, capacity, bytes, growths, unclaimed: false }
+    }
 }
 
 /// Where a world's memory is, and what had to grow. It prints as a table.
@@ -63,11 +87,12 @@ impl MemoryReport {
 
 impl fmt::Display for MemoryReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:<8} {:>9} {:>9} {:>9} {:>11}  name", "kind", "len", "peak", "capacity", "bytes")?;
-        for MemoryEntry { kind, name, len, peak, capacity, bytes, growths } in &self.0 {
+        writeln!(f, "{:<9} {:>9} {:>9} {:>9} {:>11}  name", "kind", "len", "peak", "capacity", "bytes")?;
+        for MemoryEntry { kind, name, len, peak, capacity, bytes, growths, unclaimed } in &self.0 {
             let kind = format!("{kind:?}").to_lowercase();
-            write!(f, "{kind:<8} {len:>9} {peak:>9} {capacity:>9} {bytes:>11}  {name}")?;
+            write!(f, "{kind:<9} {len:>9} {peak:>9} {capacity:>9} {bytes:>11}  {name}")?;
             match growths {
+                0 if *unclaimed => writeln!(f, "  <- no schedule has this system")?,
                 0 => writeln!(f)?,
                 1 => writeln!(f, "  <- grew once")?,
                 _ => writeln!(f, "  <- grew {growths} times")?,
@@ -78,7 +103,8 @@ impl fmt::Display for MemoryReport {
 }
 
 impl World {
-    /// Lists each table, event channel, command queue and pool, and marks those that had to grow.
+    /// Lists all the memory that the world holds, and marks what had to grow. The lines add up to the
+    /// world's heap, apart from what the game's own values own.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -91,54 +117,63 @@ impl World {
     /// ```
     #[must_use]
     pub fn memory_report(&self) -> MemoryReport {
-        let mut entries = Vec::new();
-        let mut add = |kind, name, BufferUsage { len, peak, capacity, bytes, growths }| {
-            entries.push(MemoryEntry { kind, name, len, peak, capacity, bytes, growths });
+        let tables = self.storage.table_usage();
+        let tables =
+            tables.map(|it| MemoryEntry::new(MemoryKind::Table, self.table_name(it.stores), it.rows));
+        let mut entries: Vec<MemoryEntry> = tables.collect();
+        // What grows along with a table is not a cause of its own.
+        let a_table_grew = entries.iter().any(|table| table.growths > 0);
+        let follower = |usage: BufferUsage| BufferUsage {
+            growths: if a_table_grew { 0 } else { usage.growths },
+            ..usage
         };
-        let slots = &self.storage.slots;
-        let (len, peak, capacity) = (slots.len(), slots.count(), slots.capacity());
-        add(
-            MemoryKind::Slots,
-            "entities".into(),
-            BufferUsage { len, peak, capacity, bytes: capacity * 12, growths: 0 },
+        entries.insert(
+            0,
+            MemoryEntry::new(MemoryKind::Slots, "entities", follower(self.storage.slots().usage())),
         );
-        for table in self.storage.tables.all() {
-            let row: usize = table.stores.iter().map(|&id| self.storage.stores.list[id].item_size()).sum();
-            let (len, capacity) = (table.entities.len(), table.entities.capacity());
-            let (peak, bytes, growths) = (table.peak, capacity * (row + 8), table.growths);
-            add(
-                MemoryKind::Table,
-                self.table_name(table),
-                BufferUsage { len, peak, capacity, bytes, growths },
-            );
+
+        entries.extend(self.global_entries(GlobalKind::Events, MemoryKind::Events));
+        for (sizes, usage) in self.queues.usage() {
+            let entry = MemoryEntry::new(MemoryKind::Commands, &sizes.name, usage);
+            entries.push(MemoryEntry { unclaimed: !sizes.is_claimed, ..entry });
         }
-        for (_, global) in self.globals.iter() {
-            if let Some(usage) = global.usage() {
-                add(MemoryKind::Events, Short(global.type_name()).to_string(), usage);
-            }
-        }
-        for queue in self.queues.list.iter().flatten() {
-            add(MemoryKind::Commands, queue.name.clone(), queue.usage());
-        }
-        for pool in &self.pools.list {
-            let PoolUsage { live: len, peak, limit: capacity, growths, .. } = pool.limiter.usage;
-            add(MemoryKind::Pool, pool.name.clone(), BufferUsage { len, peak, capacity, bytes: 0, growths });
-        }
+        let pools = &self.attached.pools;
+        entries.extend(
+            pools.list.iter().map(|pool| MemoryEntry::new(MemoryKind::Pool, pool.name(), pool.usage())),
+        );
+
+        let [hierarchy, lifetimes, members] = self.attached.usage();
+        entries.extend([
+            MemoryEntry::new(MemoryKind::Hierarchy, "parents and children", hierarchy),
+            MemoryEntry::new(MemoryKind::Lifetimes, "deadlines", lifetimes),
+            MemoryEntry::new(MemoryKind::Members, "pools' members", follower(members)),
+            MemoryEntry::new(MemoryKind::Observers, "births", self.timeline.usage()),
+        ]);
+        entries.extend(self.global_entries(GlobalKind::Changes, MemoryKind::Changes));
+        entries.extend(self.global_entries(GlobalKind::Resource, MemoryKind::Resource));
+
+        let bytes =
+            self.storage.own_bytes() + self.globals.own_bytes() + self.queues.own_bytes() + pools.own_bytes();
+        let index = BufferUsage { bytes, ..BufferUsage::default() };
+        entries.push(MemoryEntry::new(MemoryKind::Index, "tables and types", index));
         MemoryReport(entries)
+    }
+
+    fn global_entries(&self, of: GlobalKind, kind: MemoryKind) -> impl Iterator<Item = MemoryEntry> {
+        self.globals.iter().filter(move |(_, global)| global.kind() == of).map(move |(_, global)| {
+            let mut entry = MemoryEntry::new(kind, Short(global.type_name()), global.usage());
+            entry.bytes += size_of_val(global);
+            entry
+        })
     }
 
     /// Starts all peaks and counters afresh, to measure one level on its own.
     pub fn reset_usage(&mut self) {
-        for table in &mut self.storage.tables.list {
-            (table.peak, table.growths) = (table.entities.len(), 0);
-        }
+        self.is_playing = true;
+        self.storage.reset_usage();
+        self.attached.reset_usage();
+        self.timeline.reset_usage();
+        self.queues.reset_usage();
         self.globals.iter_mut().for_each(|(_, global)| global.reset_usage());
-        self.queues.list.iter_mut().flatten().for_each(|queue| queue.reset_usage());
-        self.pools.list.iter_mut().for_each(|pool| pool.limiter.reset_usage());
-    }
-
-    pub(crate) fn table_name(&self, table: &Table) -> String {
-        let names = table.stores.iter().map(|&id| Short(self.storage.stores.types.list[id].name).to_string());
-        format!("({})", names.collect::<Vec<_>>().join(", "))
     }
 }

@@ -1,0 +1,204 @@
+//! The slots of an arena or a pool: slotmap mints the keys, and maps each live one to a row.
+
+use crate::handle::{Key, MAX_SLOTS};
+use crate::support::reserve::reserve_total;
+use alloc::{collections::TryReserveError, vec::Vec};
+use slotmap::{DefaultKey, Key as _, KeyData, SlotMap};
+
+/// What a free slot holds in place of a row. No array is this long, so a marker that is used as a
+/// row fails the bounds check.
+pub(super) const FREE: u32 = u32::MAX - 1;
+/// What a slot holds once it has used its last generation.
+pub(super) const RETIRED: u32 = u32::MAX;
+
+#[inline(always)]
+fn to_slotmap(key: Key) -> DefaultKey {
+    KeyData::from_ffi(key.to_word()).into()
+}
+
+/// Checks a key that slotmap has minted. slotmap does not promise the layout of its keys' bits, and
+/// with another layout a handle would find the wrong value.
+#[inline(always)]
+fn expect_key(minted: DefaultKey, expected: Key) -> Key {
+    let same = minted.data().as_ffi() == expected.to_word();
+    assert!(same, "this version of slotmap lays out its keys in a way that slotworld does not support");
+    expected
+}
+
+/// Every slotmap slot stays occupied, by a row or by a marker, because slotmap's own free list would
+/// wrap a generation and cannot be saved in order.
+#[derive(Debug, Default)]
+pub(crate) struct Slots {
+    pub(super) map: SlotMap<DefaultKey, u32>,
+    /// The keys that the free slots will issue, the next one last. It has room for every slot, so
+    /// that removing never allocates.
+    pub(super) free: Vec<Key>,
+    pub(super) retired: usize,
+}
+
+impl Slots {
+    /// How many keys are live.
+    pub(super) fn len(&self) -> usize {
+        self.map.len() - self.free.len() - self.retired
+    }
+
+    /// How many keys can be live at once without allocating.
+    pub(super) fn capacity(&self) -> usize {
+        self.slot_capacity() - self.retired
+    }
+
+    /// How many slots, retired ones included, fit without allocating.
+    pub(super) fn slot_capacity(&self) -> usize {
+        self.map.capacity().min(self.free.capacity())
+    }
+
+    /// Makes room for `live` keys in all.
+    pub(super) fn reserve(&mut self, live: usize) -> Result<(), TryReserveError> {
+        let more = live.saturating_add(self.retired).saturating_sub(self.map.len());
+        self.map.try_reserve(more.min(isize::MAX as usize))?;
+        reserve_total(&mut self.free, self.map.capacity())
+    }
+
+    /// Frees spare capacity. Used slots stay: their generations keep stale keys dead.
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.map = self.map.clone();
+        self.free.shrink_to(self.map.len());
+    }
+
+    #[inline]
+    pub(super) fn get(&self, key: Key) -> Option<usize> {
+        self.row_or_marker(key).filter(|&row| row < FREE as usize)
+    }
+
+    /// For lookups that go on to a bounds check on the row.
+    #[inline]
+    pub(super) fn row_or_marker(&self, key: Key) -> Option<usize> {
+        self.map.get(to_slotmap(key)).map(|&row| row as usize)
+    }
+
+    /// Records that a live key's value has moved.
+    #[inline]
+    pub(super) fn set(&mut self, key: Key, row: usize) {
+        self.map[to_slotmap(key)] = row as u32;
+    }
+
+    /// The key that the next `insert` gives.
+    #[inline]
+    pub(super) fn next_key(&self) -> Key {
+        self.free.last().copied().unwrap_or(Key::new(self.map.len() as u32 + 1, 1))
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, row: usize) -> Key {
+        let Some(key) = self.free.pop() else { return self.insert_new(row) };
+        self.set(key, row);
+        key
+    }
+
+    #[inline]
+    fn insert_new(&mut self, row: usize) -> Key {
+        assert!(self.map.len() < MAX_SLOTS, "more than 2^31 - 1 slots");
+        let minted = self.map.insert(row as u32);
+        self.free.reserve(self.map.len());
+        expect_key(minted, Key::new(self.map.len() as u32, 1))
+    }
+
+    /// Kills a live key. A slot that has used its last generation retires.
+    #[inline(always)]
+    pub(super) fn remove(&mut self, key: Key) {
+        debug_assert!(self.get(key).is_some());
+        if key.generation() == Key::LAST_GENERATION {
+            return self.retire(key);
+        }
+        // slotmap reuses the slot that was just vacated, under its next version.
+        self.map.remove(to_slotmap(key));
+        self.free.push(expect_key(self.map.insert(FREE), Key::new(key.index(), key.generation() + 1)));
+    }
+
+    #[cold]
+    fn retire(&mut self, key: Key) {
+        self.set(key, RETIRED as usize);
+        self.retired += 1;
+    }
+
+    /// The indexes of the retired slots, ascending.
+    pub(super) fn retired_indexes(&self) -> impl Iterator<Item = u32> {
+        let retired = self.map.values().zip(1..).filter(|(row, _)| **row == RETIRED);
+        retired.map(|(_, index)| index)
+    }
+
+    /// Whether every slot is live, free or retired, and is counted as such.
+    pub(super) fn is_consistent(&self) -> bool {
+        self.free.iter().all(|&key| self.row_or_marker(key) == Some(FREE as usize))
+            && self.map.values().filter(|&&row| row == FREE).count() == self.free.len()
+            && self.retired_indexes().count() == self.retired
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.map.clone_from(&source.map);
+        self.free.clear();
+        self.free.reserve(self.map.len());
+        self.free.extend_from_slice(&source.free);
+        self.retired = source.retired;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Slots 1 and 3 live, 2 and 4 free, and 5 retired.
+    fn used() -> Slots {
+        let mut slots = Slots::default();
+        let keys: Vec<Key> = (0..5).map(|row| slots.insert(row)).collect();
+        slots.remove(keys[1]);
+        slots.remove(keys[3]);
+        slots.retire(keys[4]);
+        slots
+    }
+
+    #[test]
+    fn slotmap_lays_out_its_keys_as_assumed() {
+        let mut map = SlotMap::new();
+        let first = map.insert(());
+        let second = map.insert(());
+        map.remove(second);
+        let third = map.insert(());
+        assert_eq!(first.data().as_ffi(), 1 << 32 | 1);
+        assert_eq!(third.data().as_ffi(), 3 << 32 | 2);
+        assert_eq!(to_slotmap(Key::new(2, 2)), third);
+        assert_eq!(to_slotmap(Key::new(2, Key::LAST_GENERATION)).data().as_ffi() >> 32, u64::from(u32::MAX));
+    }
+
+    #[test]
+    #[should_panic(expected = "this version of slotmap lays out its keys")]
+    fn another_layout_of_keys_is_a_loud_failure() {
+        expect_key(KeyData::from_ffi(7 << 32 | 1).into(), Key::new(7, 1));
+    }
+
+    #[test]
+    fn retired_slots_are_no_capacity_and_shrinking_keeps_every_slot() {
+        let mut slots = used();
+        slots.reserve(100).unwrap();
+        assert!(slots.capacity() >= 100);
+        slots.shrink_to_fit();
+        assert_eq!((slots.len(), slots.capacity(), slots.slot_capacity()), (2, 4, 5));
+        assert_eq!([0; 3].map(|row| slots.insert(row)), [Key::new(4, 2), Key::new(2, 2), Key::new(6, 1)]);
+    }
+
+    #[test]
+    fn the_check_notices_each_kind_of_damage() {
+        let damages: [fn(&mut Slots); 4] = [
+            |slots| slots.free[0] = Key::new(1, 1),
+            |slots| slots.free.push(Key::new(4, 2)),
+            |slots| slots.set(Key::new(5, 1), FREE as usize),
+            |slots| slots.set(Key::new(1, 1), RETIRED as usize),
+        ];
+        assert!(used().is_consistent());
+        for (number, damage) in damages.into_iter().enumerate() {
+            let mut slots = used();
+            damage(&mut slots);
+            assert!(!slots.is_consistent(), "damage {number}");
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Data that some keys have, packed together and linked in lists.
+//!
+//! ```text
+//! index, by slot   [ -  1  -  -  0  -  2 ]
+//! records          [ 5v1 | 2v3 | 7v1 ]        each with a value, and links to two other records
+//! ```
+//!
+//! A record keeps its position for as long as it exists, so lists link records directly. Positions
+//! are never game state: whatever is read out is in the order of a list or of the slots.
+
+use super::key::Key;
+use super::paged_index::PagedIndex;
+use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use alloc::{collections::TryReserveError, vec::Vec};
+use core::num::NonZeroU32;
+use core::ops::{Index, IndexMut};
+
+/// The position of a record, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RecordId(NonZeroU32);
+
+impl RecordId {
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+/// The two ends of a list of records. A record is in one list at most.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct List {
+    pub(crate) first: Option<RecordId>,
+    pub(crate) last: Option<RecordId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Record<T> {
+    key: Key,
+    previous: Option<RecordId>,
+    next: Option<RecordId>,
+    value: T,
+}
+
+/// A `T` for some keys. The owner removes a key's record when the key dies.
+#[derive(Debug)]
+pub(crate) struct Records<T> {
+    index: PagedIndex<RecordId>,
+    records: Vec<Record<T>>,
+    /// The first of the removed records, which are linked by `next` and wait to be reused.
+    vacant: Option<RecordId>,
+    len: usize,
+    peak: usize,
+    growths: u64,
+}
+
+impl<T> Default for Records<T> {
+    fn default() -> Self {
+        Self { index: PagedIndex::default(), records: Vec::new(), vacant: None, len: 0, peak: 0, growths: 0 }
+    }
+}
+
+impl<T: Copy> Records<T> {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The key's record. A stale key to the same slot finds none.
+    #[inline(always)]
+    pub(crate) fn find(&self, key: Key) -> Option<RecordId> {
+        self.index.get(key).filter(|&id| self.key(id) == key)
+    }
+
+    #[inline(always)]
+    pub(crate) fn key(&self, id: RecordId) -> Key {
+        self.records[id.index()].key
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&self, id: RecordId) -> Option<RecordId> {
+        self.records[id.index()].next
+    }
+
+    /// Adds a record, in no list, for a key that has none.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, key: Key, value: T) -> RecordId {
+        let record = Record { key, previous: None, next: None, value };
+        let id = match self.vacant {
+            Some(id) => {
+                self.vacant = core::mem::replace(&mut self.records[id.index()], record).next;
+                id
+            }
+            None => {
+                self.growths += u64::from(self.records.len() == self.records.capacity());
+                self.records.push(record);
+                RecordId(NonZeroU32::new(self.records.len() as u32).expect("there are fewer than 2^31 slots"))
+            }
+        };
+        if self.index.set(key, Some(id)) {
+            self.growths += 1;
+        }
+        self.len += 1;
+        self.peak = self.peak.max(self.len);
+        id
+    }
+
+    /// Removes a record that is in no list.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, id: RecordId) {
+        let record = &mut self.records[id.index()];
+        record.next = self.vacant.replace(id);
+        self.index.set(record.key, None);
+        self.len -= 1;
+    }
+
+    /// Links a record that is in no list just after another.
+    #[inline(always)]
+    pub(crate) fn link_after(&mut self, previous: RecordId, id: RecordId) {
+        let next = self.records[previous.index()].next.replace(id);
+        let record = &mut self.records[id.index()];
+        (record.previous, record.next) = (Some(previous), next);
+        if let Some(next) = next {
+            self.records[next.index()].previous = Some(id);
+        }
+    }
+
+    /// Joins a record's neighbours to each other, and returns the one before and the one after.
+    #[inline(always)]
+    pub(crate) fn unlink(&mut self, id: RecordId) -> (Option<RecordId>, Option<RecordId>) {
+        let record = &mut self.records[id.index()];
+        let (previous, next) = (record.previous.take(), record.next.take());
+        if let Some(previous) = previous {
+            self.records[previous.index()].next = next;
+        }
+        if let Some(next) = next {
+            self.records[next.index()].previous = previous;
+        }
+        (previous, next)
+    }
+
+    /// Appends a record to a list, and returns the list's new ends.
+    #[inline(always)]
+    #[must_use]
+    pub(crate) fn push_back(&mut self, list: List, id: RecordId) -> List {
+        if let Some(last) = list.last {
+            self.link_after(last, id);
+        }
+        List { first: list.first.or(Some(id)), last: Some(id) }
+    }
+
+    /// Takes a record out of the list that it is in, and returns the list's new ends.
+    #[inline(always)]
+    #[must_use]
+    pub(crate) fn take_out(&mut self, list: List, id: RecordId) -> List {
+        let (previous, next) = self.unlink(id);
+        List { first: previous.map_or(next, |_| list.first), last: next.map_or(previous, |_| list.last) }
+    }
+
+    /// A record, and those that follow it in its list.
+    #[inline]
+    pub(crate) fn starting_at(&self, first: Option<RecordId>) -> impl Iterator<Item = RecordId> + Clone {
+        core::iter::successors(first, |&id| self.next(id))
+    }
+
+    pub(crate) fn in_slot_order(&self) -> impl Iterator<Item = RecordId> + Clone {
+        self.index.values()
+    }
+
+    /// Makes room for this many records in all, whose keys can be in any of this many slots.
+    pub(crate) fn reserve(&mut self, records: usize, slots: usize) -> Result<(), TryReserveError> {
+        reserve_total(&mut self.records, records)?;
+        self.index.reserve(slots)
+    }
+
+    /// Counts an allocation that the owner has made for these records.
+    pub(crate) fn note_growth(&mut self) {
+        self.growths += 1;
+    }
+
+    /// Makes at least the room that `other` has.
+    pub(crate) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
+        reserve_total(&mut self.records, other.records.capacity())?;
+        self.index.reserve_like(&other.index)
+    }
+
+    #[inline]
+    pub(crate) fn capacity(&self) -> usize {
+        self.records.capacity()
+    }
+
+    /// Frees the room beyond the last record. To free that of removed records too, the owner clears
+    /// and refills them first.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.index.shrink_to_fit();
+        self.records.shrink_to_fit();
+    }
+
+    pub(crate) fn usage(&self) -> BufferUsage {
+        let bytes = heap_bytes(&self.records) + self.index.bytes();
+        BufferUsage {
+            len: self.len,
+            peak: self.peak,
+            capacity: self.capacity(),
+            bytes,
+            growths: self.growths,
+        }
+    }
+
+    pub(crate) fn reset_usage(&mut self) {
+        (self.peak, self.growths) = (self.len, 0);
+    }
+
+    /// Removes every record and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.index.clear();
+        self.records.clear();
+        (self.vacant, self.len) = (None, 0);
+    }
+
+    /// Copies the records to the same positions, so that the source's lists hold here too.
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        let bytes = self.usage().bytes;
+        self.index.copy_from(&source.index);
+        self.records.clone_from(&source.records);
+        (self.vacant, self.len, self.peak) = (source.vacant, source.len, self.peak.max(source.len));
+        self.growths += u64::from(self.usage().bytes != bytes);
+    }
+
+    /// Whether each record is either vacant, or indexed under a key that `is_live`.
+    pub(crate) fn is_consistent(&self, is_live: impl Fn(Key) -> bool) -> bool {
+        let sound = |id| is_live(self.key(id)) && self.index.get(self.key(id)) == Some(id);
+        let vacant = self.starting_at(self.vacant).take(self.records.len() + 1).count();
+        self.in_slot_order().all(sound)
+            && self.in_slot_order().count() == self.len
+            && self.len + vacant == self.records.len()
+    }
+
+    /// The length of the list that starts at `first`, if its links agree in both directions and each
+    /// of its records exists and is `expected`.
+    pub(crate) fn checked_len(
+        &self,
+        first: Option<RecordId>,
+        expected: impl Fn(&T) -> bool,
+    ) -> Option<usize> {
+        let (mut previous, mut len) = (None, 0);
+        for id in self.starting_at(first) {
+            let record = &self.records[id.index()];
+            if record.previous != previous || self.find(record.key) != Some(id) || !expected(&record.value) {
+                return None;
+            }
+            (previous, len) = (Some(id), len + 1);
+        }
+        Some(len)
+    }
+
+    /// As [`checked_len`](Self::checked_len), for a list that also knows its last record.
+    pub(crate) fn checked_list_len(&self, list: List, expected: impl Fn(&T) -> bool) -> Option<usize> {
+        self.checked_len(list.first, expected).filter(|_| self.starting_at(list.first).last() == list.last)
+    }
+}
+
+impl<T> Index<RecordId> for Records<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, id: RecordId) -> &T {
+        &self.records[id.index()].value
+    }
+}
+
+impl<T> IndexMut<RecordId> for Records<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: RecordId) -> &mut T {
+        &mut self.records[id.index()].value
+    }
+}

@@ -1,0 +1,53 @@
+//! Keeping slots for the rows that have been reserved.
+//!
+//! All tables draw on one entity table, so entities that nobody reserved for could use up the slots
+//! that a pool counts on. To prevent that, the entity table grows whenever a table does, which is a
+//! moment at which the world allocates anyway.
+
+use super::entity_table::EntityTable;
+use super::table::Tables;
+use alloc::collections::TryReserveError;
+
+/// What the tables ask of the entity table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SlotDemand {
+    /// The rows that reservations and pools count on, in all tables together.
+    pub(super) promised: usize,
+    /// The rows that all tables together have room for.
+    capacity: usize,
+}
+
+impl SlotDemand {
+    pub(super) fn of(tables: &Tables) -> Self {
+        tables.list.iter().fold(Self::default(), |sum, table| Self {
+            promised: sum.promised + table.promised(),
+            capacity: sum.capacity + table.capacity(),
+        })
+    }
+
+    /// How many entities to keep slots for, in a world that has `live` of them.
+    ///
+    /// That is one for each row that can be filled without an allocation. Entities that move leave
+    /// room behind in many tables, though, so such room counts only up to twice the living.
+    pub(super) fn slots(self, live: usize) -> usize {
+        if self.promised == 0 { 0 } else { self.capacity.min(self.promised + (2 * live).max(1024)) }
+    }
+
+    /// Notes that a table has got room for `rows` more, because `arriving` entities did not fit.
+    pub(super) fn table_grew(
+        &mut self,
+        rows: usize,
+        arriving: usize,
+        slots: &mut EntityTable,
+    ) -> Result<(), TryReserveError> {
+        self.capacity += rows;
+        let (wanted, held) = (self.slots(slots.len() + arriving), slots.usage().capacity);
+        // Growing by a fraction at least keeps the total cost linear when many small tables grow.
+        if wanted > held { slots.reserve(wanted.max(held + held / 8)) } else { Ok(()) }
+    }
+}
+
+/// Something outside the storage that is indexed by slot, and so must grow with the entity table.
+pub(crate) trait FollowsSlots: Send + Sync {
+    fn follow_slots(&mut self, slots: &EntityTable);
+}

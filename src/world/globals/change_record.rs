@@ -1,0 +1,235 @@
+//! Change tracking, by comparing each tick's values with those of the tick before.
+//!
+//! Writes cost nothing, and a restore cannot make anything look changed.
+
+use super::shadows::{Shadows, holders};
+use crate::handle::Entity;
+use crate::storage::{Component, Global, GlobalKind, Storage};
+use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use crate::support::unwind::Finally;
+use alloc::{borrow::ToOwned, collections::TryReserveError, vec::Vec};
+
+/// The changes of one type at the last tick, and the values to compare with at the next.
+pub(crate) struct ChangeRecord<T> {
+    /// `None` while the type is not tracked.
+    compare: Option<fn(&mut Self, &Storage)>,
+    pub(super) added: Vec<Entity>,
+    pub(super) changed: Vec<Entity>,
+    pub(super) removed: Vec<Entity>,
+    shadows: Shadows<T>,
+    growths: u64,
+}
+
+impl<T> Default for ChangeRecord<T> {
+    fn default() -> Self {
+        let (added, changed, removed) = (Vec::new(), Vec::new(), Vec::new());
+        Self { compare: None, added, changed, removed, shadows: Shadows::default(), growths: 0 }
+    }
+}
+
+impl<T: Component> ChangeRecord<T> {
+    pub(super) fn is_tracked(&self) -> bool {
+        self.compare.is_some()
+    }
+
+    fn lists(&self) -> [&Vec<Entity>; 3] {
+        [&self.added, &self.changed, &self.removed]
+    }
+
+    fn lists_mut(&mut self) -> [&mut Vec<Entity>; 3] {
+        [&mut self.added, &mut self.changed, &mut self.removed]
+    }
+
+    fn bytes(&self) -> usize {
+        self.shadows.bytes() + self.lists().into_iter().map(heap_bytes).sum::<usize>()
+    }
+
+    /// Runs `fill`, and counts a growth if that allocates. If a user's `Clone` or `PartialEq` panics in
+    /// it, the record is left empty, so that everything counts as added at the next tick.
+    fn refill(&mut self, fill: impl FnOnce(&mut Self)) {
+        let bytes = self.bytes();
+        let mut record = Finally::new(&mut *self, |record| record.clear());
+        record.lists_mut().into_iter().for_each(Vec::clear);
+        fill(&mut record);
+        record.cancel();
+        self.growths += u64::from(self.bytes() > bytes);
+    }
+
+    /// Follows each entity of the shadows to its present row, and notes there where its old value is.
+    /// Those that no longer have the component are listed as removed.
+    fn find_origins(&mut self, storage: &Storage) {
+        let (shadows, tables) = (&mut self.shadows, storage.tables());
+        for (table, _) in holders::<T>(storage) {
+            let at = shadows.position(table.signature());
+            shadows.list[at].origins.clear();
+            shadows.list[at].origins.resize(table.len(), None);
+        }
+        let store = storage.types().id::<T>();
+        let has_type = |table| store.is_some_and(|store| storage.types()[store].is_in(table));
+        for at in 0..shadows.list.len() {
+            let table = tables.find(shadows.list[at].signature).filter(|&table| has_type(table));
+            let present = table.map_or(&[][..], |table| tables[table].entities());
+            for row in 0..shadows.list[at].entities.len() {
+                let (entity, origin) = (shadows.list[at].entities[row], Some((at as u32, row as u32)));
+                if present.get(row) == Some(&entity) {
+                    shadows.list[at].origins[row] = origin;
+                } else if let Some(place) =
+                    storage.slots().get(entity).filter(|place| has_type(place.table()))
+                {
+                    let moved_to = shadows.position(tables[place.table()].signature());
+                    shadows.list[moved_to].origins[place.row()] = origin;
+                } else {
+                    self.removed.push(entity);
+                }
+            }
+        }
+    }
+}
+
+impl<T: Component + Clone + PartialEq> ChangeRecord<T> {
+    pub(super) fn track(&mut self) {
+        self.compare = Some(|record, storage| {
+            record.refill(|record| {
+                record.find_origins(storage);
+                record.compare_values(storage);
+                record.copy_tables(storage);
+            });
+        });
+    }
+
+    fn compare_values(&mut self, storage: &Storage) {
+        for (table, column) in holders::<T>(storage) {
+            let at = self.shadows.position(table.signature());
+            let shadows = &self.shadows.list;
+            for ((&entity, value), &origin) in table.entities().iter().zip(column).zip(&shadows[at].origins) {
+                match origin {
+                    None => self.added.push(entity),
+                    Some((at, row)) if shadows[at as usize].values[row as usize] != *value => {
+                        self.changed.push(entity)
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+    }
+
+    fn copy_tables(&mut self, storage: &Storage) {
+        let mut used = 0;
+        for (table, column) in holders::<T>(storage) {
+            let shadow = self.shadows.move_to(used, table.signature());
+            column.clone_into(&mut shadow.values);
+            table.entities().clone_into(&mut shadow.entities);
+            used += 1;
+        }
+        self.shadows.clear_from(used);
+        // The shadow of a table that `compact` has dropped goes too.
+        self.shadows.drop_empty(|signature| storage.tables().find(signature).is_some());
+    }
+}
+
+impl<T: Component> Global for ChangeRecord<T> {
+    fn kind(&self) -> GlobalKind {
+        GlobalKind::Changes
+    }
+
+    fn type_name(&self) -> &'static str {
+        core::any::type_name::<T>()
+    }
+
+    fn is_empty(&self) -> bool {
+        // What was added or changed is also in the shadows.
+        self.removed.is_empty() && self.shadows.list.iter().all(|shadow| shadow.entities.is_empty())
+    }
+
+    fn clear(&mut self) {
+        self.lists_mut().into_iter().for_each(Vec::clear);
+        self.shadows.clear_from(0);
+    }
+
+    fn tick(&mut self, storage: &Storage) {
+        if let Some(compare) = self.compare {
+            compare(self, storage);
+        }
+    }
+
+    fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        let rows = if self.is_tracked() { self.shadows.fit(storage)? } else { 0 };
+        self.lists_mut().into_iter().try_for_each(|list| reserve_total(list, rows))
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.lists_mut().into_iter().for_each(Vec::shrink_to_fit);
+        self.shadows.shrink_to_fit();
+    }
+
+    fn usage(&self) -> BufferUsage {
+        let (len, capacity) = (self.shadows.rows(), self.shadows.capacity());
+        BufferUsage { len, peak: len, capacity, bytes: self.bytes(), growths: self.growths }
+    }
+
+    fn reset_usage(&mut self) {
+        self.growths = 0;
+    }
+}
+
+/// The entities of a change record, as a save holds them.
+#[cfg(feature = "serde")]
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ChangeLists {
+    pub(crate) added: Vec<Entity>,
+    pub(crate) changed: Vec<Entity>,
+    pub(crate) removed: Vec<Entity>,
+    /// Those that had the component at the last tick, in table and row order.
+    pub(crate) seen: Vec<Entity>,
+}
+
+#[cfg(feature = "serde")]
+impl ChangeLists {
+    pub(crate) fn all(&self) -> [&Vec<Entity>; 4] {
+        [&self.added, &self.changed, &self.removed, &self.seen]
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Component + Clone> ChangeRecord<T> {
+    /// What was added, changed and removed, and how many entities had the component at the last tick.
+    pub(crate) fn summary(&self) -> ([&Vec<Entity>; 3], usize) {
+        (self.lists(), self.shadows.rows())
+    }
+
+    /// The entities that had the component at the last tick, and their values, table by table.
+    pub(crate) fn seen(&self) -> impl Iterator<Item = (&[Entity], &[T])> {
+        self.shadows.list.iter().map(|shadow| (&shadow.entities[..], &shadow.values[..shadow.entities.len()]))
+    }
+
+    /// Makes at least the room that `source` has.
+    pub(crate) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
+        for (list, from) in self.lists_mut().into_iter().zip(source.lists()) {
+            reserve_total(list, from.capacity())?;
+        }
+        self.shadows.reserve_like(&source.shadows)
+    }
+
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        self.compare = source.compare;
+        self.refill(|record| {
+            record.shadows.copy_from(&source.shadows);
+            record
+                .lists_mut()
+                .into_iter()
+                .zip(source.lists())
+                .for_each(|(list, from)| list.extend_from_slice(from));
+        });
+    }
+
+    /// Fills an empty record from a save. A game that has stopped tracking the type has no use for it.
+    pub(crate) fn load(&mut self, storage: &Storage, saved: &ChangeLists, values: Vec<T>) {
+        if self.is_tracked() {
+            self.shadows.load(storage, &saved.seen, values);
+            self.lists_mut()
+                .into_iter()
+                .zip(saved.all())
+                .for_each(|(list, from)| list.extend_from_slice(from));
+        }
+    }
+}
