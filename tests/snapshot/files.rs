@@ -4,7 +4,9 @@ use crate::game::*;
 use slotworld::Error;
 use slotworld::prelude::*;
 use std::io::{BufRead, BufReader, ErrorKind};
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 /// This test program again, running one test.
 pub fn child(test: &str) -> Command {
@@ -86,13 +88,15 @@ fn a_kill_at_any_moment_leaves_a_whole_save() {
         let mut saver = command.env("SLOTWORLD_SAVE_LOOP", &path).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(saver.stdout.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap().ends_with("saved")));
-        std::thread::sleep(std::time::Duration::from_micros(round * 900));
+        std::thread::sleep(Duration::from_micros(round * 900));
         saver.kill().unwrap();
         saver.wait().unwrap();
         schema.load_file(&mut world, &path).unwrap();
         let text = world.resource::<String>().unwrap();
         assert_eq!(*text, text[..1].repeat(1 << 18));
     }
+    schema.save_file(&world, &path).unwrap();
+    assert_eq!(names(folder.path()), ["game.sav"]);
 }
 
 #[test]
@@ -108,4 +112,127 @@ fn a_checkpoint_saves_on_another_thread_while_the_game_goes_on() {
     });
     schema.load_file(&mut world, &path).unwrap();
     assert_same(&world, &played());
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_save_removes_abandoned_temporary_files_and_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, save) = (folder.path(), schema().save(&played()).unwrap());
+    let plant = |name: &str, bytes: &[u8], hours: u64| {
+        std::fs::write(folder.join(name), bytes).unwrap();
+        let file = std::fs::File::options().write(true).open(folder.join(name)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600)).unwrap();
+        file
+    };
+    std::fs::create_dir(folder.join(".slotworld-tmp")).unwrap();
+    plant(".slotworld-tmp/.slotworld-00000000000000aa.tmp", &save[..20], 0);
+    plant(".slotworld-00000000000000bb.tmp", b"", 0);
+    plant(".save-41-0.tmp", &save, 2);
+    let live = plant(".slotworld-tmp/.slotworld-00000000000000cc.tmp", &save, 2);
+    live.lock().unwrap();
+    // The first may belong to a live saver of release 0.1.0, which takes no lock.
+    plant(".save-42-0.tmp", &save, 0);
+    plant(".save-43-0.tmp", b"a user's notes", 2);
+    plant(".save-old-1.tmp", &save, 2);
+
+    schema().save_file(&played(), folder.join("game.sav")).unwrap();
+    assert_eq!(
+        names(folder),
+        [".save-42-0.tmp", ".save-43-0.tmp", ".save-old-1.tmp", ".slotworld-tmp", "game.sav"]
+    );
+    assert_eq!(names(&folder.join(".slotworld-tmp")), [".slotworld-00000000000000cc.tmp"]);
+}
+
+#[test]
+fn a_file_with_the_name_of_the_temporary_folder_stops_no_save() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(".slotworld-tmp"), "mine").unwrap();
+    schema().save_file(&played(), folder.path().join("game.sav")).unwrap();
+    assert_eq!(names(folder.path()), [".slotworld-tmp", "game.sav"]);
+}
+
+#[test]
+fn savers_in_one_folder_do_not_disturb_each_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.sav");
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| (0..100).for_each(|_| Schema::new().save_file(&World::new(), &path).unwrap()));
+        }
+    });
+    assert_eq!(names(folder.path()), ["game.sav"]);
+}
+
+#[test]
+fn a_read_only_save_is_refused_and_stands() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.sav");
+    std::fs::write(&path, "old").unwrap();
+    let mut permissions = path.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&path, permissions).unwrap();
+    assert_says(schema().save_file(&played(), &path).unwrap_err(), &["game.sav", "read-only"]);
+    assert_eq!((std::fs::read(&path).unwrap(), names(folder.path()).len()), (b"old".into(), 1));
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+
+    #[test]
+    fn a_chain_of_relative_links_leads_to_a_save_that_does_not_exist_yet() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name| folder.path().join(name);
+        std::fs::create_dir_all(at("cloud/deep")).unwrap();
+        symlink("cloud/deep", at("short")).unwrap();
+        symlink("short/next.sav", at("game.sav")).unwrap();
+        symlink("../real.sav", at("cloud/deep/next.sav")).unwrap();
+        schema().save_file(&played(), at("game.sav")).unwrap();
+        assert!(at("game.sav").is_symlink() && at("cloud/deep/next.sav").is_symlink());
+        assert_eq!(std::fs::read(at("cloud/real.sav")).unwrap(), schema().save(&played()).unwrap());
+    }
+
+    #[test]
+    fn a_link_that_leads_nowhere_is_refused_and_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let links = [("a", "b"), ("b", "a"), ("self", "self"), ("lost", "nowhere/game.sav"), ("up", ".")];
+        links.iter().for_each(|(link, target)| symlink(target, folder.path().join(link)).unwrap());
+        for path in links.map(|(link, _)| folder.path().join(link)) {
+            assert!(schema().save_file(&played(), &path).is_err() && path.is_symlink());
+        }
+        assert_eq!(names(folder.path()).len(), links.len());
+    }
+
+    #[test]
+    fn a_pipe_is_refused_and_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let (pipe, link) = (folder.path().join("pipe"), folder.path().join("link"));
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        symlink(&pipe, &link).unwrap();
+        for path in [&pipe, &link] {
+            assert_says(schema().save_file(&played(), path).unwrap_err(), &["not a regular file"]);
+        }
+        assert!(pipe.metadata().unwrap().file_type().is_fifo());
+    }
+
+    /// Root may list any folder, so only another user's run reaches the refusal to open it.
+    #[test]
+    fn a_folder_that_cannot_be_listed_takes_a_save() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.sav");
+        let set_mode = |mode| std::fs::set_permissions(&folder, PermissionsExt::from_mode(mode)).unwrap();
+        set_mode(0o300);
+        let saved = schema().save_file(&played(), &path);
+        set_mode(0o700);
+        saved.unwrap();
+        assert_eq!(names(folder.path()), ["game.sav"]);
+    }
 }

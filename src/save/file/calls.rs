@@ -1,0 +1,77 @@
+//! The calls that save to and load from files, writers and readers.
+
+use super::replace::replace;
+use crate::error::Error;
+use crate::save::format::after_header;
+use crate::schema::{Schema, within};
+use crate::world::World;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::vec::Vec;
+
+fn io_error(path: Option<&Path>) -> impl Fn(io::Error) -> Error {
+    move |source| Error::Io { path: path.map(Into::into), source }
+}
+
+impl Schema {
+    /// Writes the proven bytes of [`save`](Self::save) to a writer, and flushes it.
+    ///
+    /// # Errors
+    ///
+    /// Those of `save`, before anything is written, and [`Error::Io`].
+    pub fn save_to(&self, world: &World, mut writer: impl Write) -> Result<(), Error> {
+        let bytes = self.save(world)?;
+        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(io_error(None))
+    }
+
+    /// Saves to a file, atomically. Whatever fails and whenever the process dies, the path holds the
+    /// previous save or the new one, whole.
+    ///
+    /// The proven bytes go to a temporary file, which is synced and renamed. Then the folder is
+    /// synced, where the system allows that. If a process dies on the way, the next save to that
+    /// folder removes its temporary file. A symbolic link is followed, and stays.
+    ///
+    /// This waits for the disk. For an autosave that does not hitch, capture a checkpoint and save
+    /// its [`world`](crate::Checkpoint::world) on another thread.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`save`](Self::save), and [`Error::Io`], which is also the answer to a read-only file
+    /// and to anything that is not a regular file. After an error the previous save stands, unless
+    /// the message says that it was replaced.
+    pub fn save_file(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
+        let (path, bytes) = (path.as_ref(), self.save(world)?);
+        replace(path, |file| file.write_all(&bytes)).map_err(io_error(Some(path)))
+    }
+
+    /// [Loads](Self::load) what a reader gives up to its end.
+    ///
+    /// # Errors
+    ///
+    /// Those of `load`, and [`Error::Io`].
+    pub fn load_from(&self, world: &mut World, reader: impl Read) -> Result<(), Error> {
+        self.load(world, &self.read(reader, None)?)
+    }
+
+    /// [Loads](Self::load) a file.
+    ///
+    /// # Errors
+    ///
+    /// Those of `load`, and [`Error::Io`].
+    pub fn load_file(&self, world: &mut World, path: impl AsRef<Path>) -> Result<(), Error> {
+        let (file, path) = (File::open(&path), Some(path.as_ref()));
+        let file = file.map_err(io_error(path))?;
+        within(file.metadata().map_err(io_error(path))?.len(), self.limits.bytes, "bytes")?;
+        self.load(world, &self.read(file, path)?)
+    }
+
+    /// Reads the header first, so that endless input of another kind is refused at once.
+    fn read(&self, mut reader: impl Read, path: Option<&Path>) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        reader.by_ref().take(12).read_to_end(&mut bytes).map_err(io_error(path))?;
+        after_header(&bytes)?;
+        reader.take(self.limits.bytes).read_to_end(&mut bytes).map_err(io_error(path))?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,5 @@
+//! Saves in files, writers and readers.
+
+mod calls;
+mod replace;
+mod temporary;

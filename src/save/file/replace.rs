@@ -1,0 +1,168 @@
+//! Replacing a file in one step, so that a reader finds the old content or the new.
+
+use super::temporary::{Temporary, remove_abandoned};
+use std::format;
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+/// More links than any system follows in one path.
+const MAX_LINKS: usize = 64;
+
+/// Replaces a file with what `write` puts in a new one. After an error the old file stands, unless
+/// the error says otherwise.
+pub(super) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    replace_syncing(path, write, File::sync_all)
+}
+
+fn replace_syncing(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+    mut sync: impl FnMut(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut sync =
+        |file: &File| sync(file).or_else(|error| if cannot_sync(&error) { Ok(()) } else { Err(error) });
+    let permissions = check_replaceable(path)?;
+    let path = follow_links(path)?;
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    // This comes first, since the abandoned files may be what fills the disk.
+    remove_abandoned(folder, &path);
+    let mut temporary = Temporary::create(folder)?;
+    if let Some(permissions) = permissions {
+        // Some file systems have no permissions, and the save matters more.
+        let _ = temporary.file.set_permissions(permissions);
+    }
+    write(&mut temporary.file)?;
+    sync(&temporary.file)?;
+    let folder = open_to_sync(folder)?;
+    temporary.rename(&path)?;
+    folder.as_ref().map_or(Ok(()), sync).map_err(|error| {
+        let outcome = "the new save has replaced the old one, but may not survive a power cut";
+        io::Error::new(error.kind(), format!("{outcome}: its folder could not be synced: {error}"))
+    })
+}
+
+/// Refuses what a rename would replace although a write would not, and gives the permissions of
+/// the old file if there is one.
+fn check_replaceable(path: &Path) -> io::Result<Option<Permissions>> {
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        old => old?,
+    };
+    if old.is_dir() {
+        return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a file"));
+    }
+    if !old.is_file() {
+        let reason = "it is not a regular file; use `save_to` for a pipe or a device";
+        return Err(io::Error::new(ErrorKind::InvalidInput, reason));
+    }
+    // The permission bits do not say whether this user may write, so the system is asked too.
+    let denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
+    if old.permissions().readonly() || File::options().write(true).open(path).is_err_and(denied) {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    Ok(Some(old.permissions()))
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet. Renaming over a link
+/// would replace the link, not the save that it leads to.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            return Ok(path);
+        }
+        // A relative target starts from the link's own folder.
+        let target = fs::read_link(&path)?;
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("its symbolic links go in a loop"))
+}
+
+/// Only Unix opens a folder to sync it, and only for a user who may list it.
+fn open_to_sync(folder: &Path) -> io::Result<Option<File>> {
+    match cfg!(unix).then(|| File::open(folder)).transpose() {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+        opened => opened,
+    }
+}
+
+/// Whether the error means that the file system has no sync, rather than that a sync failed.
+fn cannot_sync(error: &io::Error) -> bool {
+    // On Apple's systems `ENOTSUP` differs from `EOPNOTSUPP`, and has no `ErrorKind`.
+    const APPLE_ENOTSUP: i32 = 45;
+    matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
+        || cfg!(target_vendor = "apple") && error.raw_os_error() == Some(APPLE_ENOTSUP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{schema::Schema, world::World};
+    use std::{io::Write, string::ToString};
+
+    #[test]
+    fn a_write_that_fails_at_any_offset_leaves_the_old_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.sav");
+        fs::write(&path, "old").unwrap();
+        let new = Schema::new().save(&World::new()).unwrap();
+        for offset in 0..=new.len() {
+            let full =
+                |file: &mut File| file.write_all(&new[..offset]).and(Err(io::ErrorKind::StorageFull.into()));
+            assert_eq!(replace(&path, full).unwrap_err().kind(), io::ErrorKind::StorageFull);
+            assert_eq!(fs::read(&path).unwrap(), b"old");
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
+
+    /// Replaces an old file while the sync of this number fails, and gives what the path then holds.
+    fn with_failing_sync(failing: u32, error: fn() -> io::Error) -> (io::Result<()>, std::vec::Vec<u8>) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.sav");
+        fs::write(&path, "old").unwrap();
+        let mut syncs = 0;
+        let sync = |_: &File| {
+            syncs += 1;
+            if syncs == failing { Err(error()) } else { Ok(()) }
+        };
+        let result = replace_syncing(&path, |file| file.write_all(b"new"), sync);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        (result, fs::read(&path).unwrap())
+    }
+
+    #[test]
+    fn a_file_system_that_cannot_sync_still_saves() {
+        let errors: &[fn() -> io::Error] = &[
+            || ErrorKind::Unsupported.into(),
+            || ErrorKind::InvalidInput.into(),
+            // This is `EOPNOTSUPP`.
+            #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+            || io::Error::from_raw_os_error(95),
+        ];
+        for (failing, &error) in errors.iter().flat_map(|error| [(1, error), (2, error)]) {
+            let (result, held) = with_failing_sync(failing, error);
+            assert_eq!((result.ok(), &*held), (Some(()), &b"new"[..]));
+        }
+    }
+
+    #[test]
+    fn a_failed_sync_keeps_the_old_file_or_says_that_it_is_gone() {
+        for (failing, expected) in [(1, b"old"), (2, b"new")].into_iter().take(1 + usize::from(cfg!(unix))) {
+            let (result, held) = with_failing_sync(failing, || ErrorKind::StorageFull.into());
+            let error = result.unwrap_err();
+            assert_eq!((error.kind(), &*held), (ErrorKind::StorageFull, &expected[..]));
+            assert_eq!(error.to_string().contains("has replaced the old"), expected == b"new");
+        }
+    }
+
+    #[test]
+    fn a_save_in_the_middle_of_another_leaves_its_temporary_file_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.sav");
+        replace(&path, |file| replace(&path, |_| Ok(())).and_then(|()| file.write_all(b"outer"))).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"outer");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,142 @@
+//! The temporary file of a save, and the removal of those that killed savers left.
+//!
+//! ```text
+//! saves/game.sav
+//! saves/.slotworld-tmp/.slotworld-3f9c0a1b22d47e80.tmp
+//! ```
+//!
+//! Temporary files have a folder of their own, the workspace, so finding them takes no longer beside
+//! a million saves than beside one. It exists only while it has files. A saver holds a lock on its
+//! file, which the system releases if the process dies. Names are random and never reused, so no
+//! race can make one saver rename the half-written file of another.
+
+use crate::error::Error;
+use crate::save::format::after_header;
+use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{format, vec::Vec};
+
+const WORKSPACE: &str = ".slotworld-tmp";
+
+/// How often a saver starts again because another one removed the workspace or its new file.
+const ATTEMPTS: usize = 64;
+
+/// How many entries of the save's own folder are looked at, which bounds the time in a large one.
+const MAX_LISTED: usize = 2048;
+
+/// Where no lock can tell, a file that has not been written for this long has no live saver.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
+
+/// A new, locked file. Dropping it removes it.
+pub(super) struct Temporary {
+    pub(super) file: File,
+    path: PathBuf,
+    workspace: PathBuf,
+}
+
+impl Temporary {
+    /// Makes a file that can be renamed into `folder`.
+    pub(super) fn create(folder: &Path) -> io::Result<Self> {
+        let workspace = folder.join(WORKSPACE);
+        for _ in 0..ATTEMPTS {
+            if fs::create_dir(&workspace).is_err_and(|error| error.kind() != ErrorKind::AlreadyExists) {
+                break;
+            }
+            match Self::create_in(&workspace, &workspace) {
+                Ok(temporary) if temporary.owns_workspace() => return Ok(temporary),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                _ => break,
+            }
+        }
+        // The workspace cannot be made, or is another user's, so the file goes beside the save.
+        let mut attempts = (1..ATTEMPTS).map(|_| Self::create_in(folder, &workspace));
+        let created =
+            attempts.find(|created| !matches!(created, Err(error) if error.kind() == ErrorKind::NotFound));
+        created.unwrap_or_else(|| Self::create_in(folder, &workspace))
+    }
+
+    /// Fails with `NotFound` if another saver took the file for abandoned before it was locked.
+    fn create_in(folder: &Path, workspace: &Path) -> io::Result<Self> {
+        let path = folder.join(format!(".slotworld-{:016x}.tmp", RandomState::new().hash_one(())));
+        let temporary = Self { file: File::create_new(&path)?, path, workspace: workspace.into() };
+        match temporary.file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(ErrorKind::NotFound.into()),
+            // A file system with no locks can still hold a save.
+            Ok(()) | Err(TryLockError::Error(_)) => fs::metadata(&temporary.path).map(|_| temporary),
+        }
+    }
+
+    /// A link could lead to another file system, and another owner could swap the file for theirs.
+    fn owns_workspace(&self) -> bool {
+        fs::symlink_metadata(&self.workspace).is_ok_and(|workspace| {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::MetadataExt;
+                if !self.file.metadata().is_ok_and(|file| file.uid() == workspace.uid()) {
+                    return false;
+                }
+            }
+            workspace.is_dir()
+        })
+    }
+
+    /// The lock is held until the file has its new name, so it never looks abandoned.
+    pub(super) fn rename(self, to: &Path) -> io::Result<()> {
+        fs::rename(&self.path, to)?;
+        // On Windows the lock would keep readers out. If this fails, closing the file releases it.
+        let _ = self.file.unlock();
+        Ok(())
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        // The first fails after a rename, and the second while another saver is at work.
+        let _ = fs::remove_file(&self.path);
+        let _ = fs::remove_dir(&self.workspace);
+    }
+}
+
+/// Removes the temporary files in `folder` whose savers are gone. A failure only leaves a file there.
+pub(super) fn remove_abandoned(folder: &Path, save: &Path) {
+    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
+    for entry in list(&folder.join(WORKSPACE)).chain(list(folder).take(MAX_LISTED)) {
+        let Some(locks) = entry.file_name().to_str().and_then(saver_locks) else { continue };
+        let path = entry.path();
+        if path != save && entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            let _ = remove_if_abandoned(&path, locks);
+        }
+    }
+}
+
+/// Whether the saver that gives its file this name locks it. `None` if no saver gives that name.
+fn saver_locks(name: &str) -> Option<bool> {
+    let stem = name.strip_suffix(".tmp")?;
+    if let Some(digits) = stem.strip_prefix(".slotworld-") {
+        return (digits.len() == 16 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(true);
+    }
+    // Release 0.1.0 named its files by a process id and a count, and took no lock.
+    let (process, count) = stem.strip_prefix(".save-")?.split_once('-')?;
+    (process.parse::<u32>().is_ok() && count.parse::<u32>().is_ok()).then_some(false)
+}
+
+fn remove_if_abandoned(path: &Path, saver_locks: bool) -> io::Result<()> {
+    let file = File::open(path)?;
+    let abandoned = match file.try_lock_shared() {
+        Err(TryLockError::WouldBlock) => false,
+        Ok(()) if saver_locks => true,
+        _ => file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER),
+    };
+    // The lock is still held here, so a saver that has only just made the file will notice.
+    if abandoned && starts_as_a_save(&file)? { fs::remove_file(path) } else { Ok(()) }
+}
+
+/// A saver's file is empty, or starts with a save's header, or with the zeros that a power cut leaves.
+fn starts_as_a_save(file: &File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(12).read_to_end(&mut start)?;
+    Ok(start.iter().all(|&byte| byte == 0) || !matches!(after_header(&start), Err(Error::NotASave)))
+}
