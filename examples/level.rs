@@ -1,7 +1,7 @@
 //! A level as text that a person can edit.
 //!
 //! With no argument it takes a world to JSON and RON and back, and prints the JSON. With the path
-//! of such a JSON file it loads that and prints its checksum:
+//! of such a file, `.json` or `.ron`, it loads that and prints its checksum:
 //!
 //! ```text
 //! cargo run --example level > level.json
@@ -57,16 +57,20 @@ fn load(schema: &Schema, save: &[u8]) -> Result<World, slotworld::Error> {
     Ok(world)
 }
 
+/// Some editors start a file with a byte-order mark, which the parsers refuse.
+fn without_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
+}
+
 fn from_json(schema: &Schema, json: &str) -> Result<World, Box<dyn Error>> {
-    // Some editors start a file with a byte-order mark, which serde_json refuses.
-    let mut reader = serde_json::Deserializer::from_str(json.trim_start_matches('\u{feff}'));
+    let mut reader = serde_json::Deserializer::from_str(without_mark(json));
     let save = schema.from_text(&mut reader)?;
     reader.end()?;
     Ok(load(schema, &save)?)
 }
 
 fn from_ron(schema: &Schema, ron: &str) -> Result<World, Box<dyn Error>> {
-    let mut reader = ron::Deserializer::from_str(ron)?;
+    let mut reader = ron::Deserializer::from_str(without_mark(ron))?;
     let save = schema.from_text(&mut reader).map_err(|error| reader.span_error(error))?;
     reader.end()?;
     Ok(load(schema, &save)?)
@@ -91,8 +95,9 @@ fn round_trip(schema: &Schema) -> Result<(), Box<dyn Error>> {
 }
 
 fn check_file(schema: &Schema, path: &Path) -> Result<(), Box<dyn Error>> {
-    let json = std::fs::read_to_string(path).map_err(|error| format!("cannot read {path:?}: {error}"))?;
-    let world = from_json(schema, &json)?;
+    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {path:?}: {error}"))?;
+    let is_ron = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"));
+    let world = if is_ron { from_ron(schema, &text) } else { from_json(schema, &text) }?;
     println!("entities: {}", world.len());
     println!("checksum: {:016x}", schema.checksum(&world)?);
     Ok(())
@@ -103,7 +108,7 @@ fn main() -> ExitCode {
     let result = match &args[..] {
         [] => round_trip(&schema()),
         [path] => check_file(&schema(), path.as_ref()),
-        _ => Err("usage: level [PATH.json]".into()),
+        _ => Err("usage: level [PATH.json | PATH.ron]".into()),
     };
     result.map_or_else(
         |error| {

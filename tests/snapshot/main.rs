@@ -13,4 +13,5 @@ mod raw;
 mod rollback;
 mod schema;
 mod text;
+mod text_formats;
 mod values;

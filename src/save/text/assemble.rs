@@ -1,217 +1,148 @@
-//! From parsed text to a document: entities are sorted into tables, and values into columns.
+//! From parsed text to a document: tables get their order, and entities with no id get a slot.
 
-use super::model::SlotsText;
-use super::parsed::{Parsed, ParsedEntity, Value};
+use super::parsed::{Parsed, ParsedGlobal, Rows, append};
 use crate::error::Error;
-use crate::handle::{Entity, Key, MAX_SLOTS};
+use crate::handle::{Entity, Key};
 use crate::save::format::{Document, Encoded, TableDoc, WorldDoc};
 use crate::schema::codec::{Allowance, Decoder};
-use crate::schema::{Declared, Entry, GlobalHeader, Matched, SavedKind, Schema};
-use crate::world::{ChangeLists, PoolDoc};
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use crate::schema::{Declared, Matched};
+use alloc::{collections::BTreeSet, vec, vec::Vec};
+use core::mem::take;
 
 /// How many more slots than it lists a text may leave out, such as those of deleted entities.
 const MAX_GAP: usize = 1 << 14;
 
-/// The types that a text uses, by name, each with its position in the manifest.
-struct Manifest<'a>(BTreeMap<&'a str, (Matched<'a>, usize)>);
-
-impl<'a> Manifest<'a> {
-    /// Types that are only `named`, with no values, get their current version.
-    fn new(
-        valued: impl Iterator<Item = Matched<'a>>,
-        named: impl Iterator<Item = &'a Entry>,
-    ) -> Result<Self, Error> {
-        let mut types = BTreeMap::new();
-        for matched in valued {
-            let name = &*matched.entry.name;
-            let (Matched { version, .. }, _) = *types.entry(name).or_insert((matched, 0));
-            if version != matched.version {
-                let other = matched.version;
-                return Err(Error::corrupt(format_args!(
-                    "`{name}` is given at two versions, {version} and {other}"
-                )));
-            }
-        }
-        for entry in named {
-            types
-                .entry(&*entry.name)
-                .or_insert((Matched { entry, version: entry.version, codec: entry.codec() }, 0));
-        }
-        types.values_mut().enumerate().for_each(|(at, (_, position))| *position = at);
-        Ok(Self(types))
-    }
-
-    fn position(&self, entry: &Entry) -> usize {
-        self.0[&*entry.name].1
-    }
-
-    fn declared(&self) -> impl Iterator<Item = Declared> {
-        self.0.values().map(|(Matched { entry, version, codec }, _)| Declared {
-            name: entry.name.clone(),
-            kind: entry.kind,
-            version: *version,
-            shape: codec.map(|codec| codec.shape.clone()).unwrap_or_default(),
-        })
-    }
-}
-
-impl Schema {
-    /// The highest slot that the text has used. Where a person has left ids or the count of slots
-    /// out, that includes the slots of dead handles, so that no new entity answers to one.
+impl Parsed<'_> {
     #[inline]
-    fn highest_slot(&self, text: &Parsed<'_>) -> Result<u32, Error> {
-        let count = text.slots.as_ref().map(|slots| slots.count);
-        let free = text.slots.iter().flat_map(|slots| &slots.free).copied();
-        let listed = text.entities.iter().filter_map(|entity| Some(entity.id?.0)).chain(free);
-        let mut highest = listed.map(Key::index).chain(count.flatten()).max().unwrap_or(0);
-        if count != Some(None) && text.entities.iter().all(|entity| entity.id.is_some()) {
-            return Ok(highest);
-        }
-        let mut note = |entity: Entity| {
-            if entity.0.index() as usize <= MAX_SLOTS {
-                highest = highest.max(entity.0.index());
-            }
-            entity
-        };
-        let children = text.entities.iter().flat_map(|entity| &entity.children);
-        let members = text.pools.iter().flat_map(|pool| &pool.members);
-        let changes = text.changes.iter().flat_map(|it| [&it.added, &it.changed, &it.removed]).flatten();
-        let seen = text.last_tick.iter().flat_map(|entity| &entity.id);
-        children.chain(members).chain(changes).chain(seen).for_each(|&entity| _ = note(entity));
-        for (Matched { entry, codec, .. }, bytes) in text.values() {
-            let Some(codec) = codec else { continue };
-            let mut allowance = Allowance::new(self.limits, bytes.len());
-            let decoder = Decoder::new(bytes, &mut allowance).mapping(Some(&mut note), &[]);
-            (codec.decode)(decoder, 1, true).map_err(|fault| entry.error(fault))?;
-        }
-        Ok(highest)
-    }
+    pub(super) fn assemble(mut self) -> Result<Document<'static>, Error> {
+        let highest_id = take(&mut self.taken).pop_last();
+        let used: BTreeSet<usize> = self.mixes.keys().flatten().chain(self.globals.keys()).copied().collect();
+        let used: Vec<usize> = used.into_iter().collect();
+        let mut document =
+            Document { types: used.iter().map(|&at| self.declared(at)).collect(), ..Document::default() };
+        let declared = |position| used.partition_point(|&other| other < position);
 
-    #[inline]
-    pub(super) fn assemble<'a>(&'a self, mut text: Parsed<'a>) -> Result<Document<'static>, Error> {
-        let highest = self.highest_slot(&text)?;
-        let component = |name: &str| self.lookup(name, |entry| entry.kind.role() == SavedKind::Component);
-        let mut mixes: Vec<Vec<&Entry>> = Vec::new();
-        for names in &text.tables {
-            mixes.push(
-                names.iter().filter_map(|name| component(name).transpose()).collect::<Result<_, Error>>()?,
-            );
+        for (position, ParsedGlobal { header, mut bytes, pending }) in take(&mut self.globals) {
+            append(&mut bytes, pending);
+            document.globals.push((header, Encoded { declared: declared(position), bytes: bytes.into() }));
         }
-        let mut tracked = Vec::new();
-        for changes in core::mem::take(&mut text.changes) {
-            tracked.extend(component(&changes.component)?.map(|entry| (entry, changes)));
+        let table_of = self.add_tables(&mut document, declared);
+        let listed = self.free.iter().map(|key| key.index()).chain(highest_id).chain(self.slot_count);
+        let mut highest = listed.max().unwrap_or(0);
+        // Where a person has left ids or the count of slots out, the slots of dead handles count as
+        // used too, so that no new entity answers to one.
+        let lacks_id = self.rows.iter().flat_map(|rows| &rows.entities).any(|(id, _)| id.is_none());
+        if lacks_id || self.is_world && self.slot_count.is_none() {
+            self.mention_handles_in_values(&document, &used, &table_of)?;
+            highest = highest.max(self.highest_named);
         }
-        let named = mixes.iter().flatten().copied().chain(tracked.iter().map(|(entry, _)| *entry));
-        let manifest = Manifest::new(text.values().map(|value| value.0), named)?;
-
-        let mut document = Document { types: manifest.declared().collect(), ..Document::default() };
-        let highest = add_entities(&mut document, &manifest, &mixes, text.entities, highest)?;
-        if let Some(SlotsText { free, .. }) = text.slots {
-            let retired = unlisted(&document, &free, highest)?;
-            document.world = Some(WorldDoc { ticks: text.ticks, free, retired });
+        let [enabled, disabled] = take(&mut self.rows);
+        add_entities(&mut document, &table_of, enabled, &mut highest)?;
+        document.tables.iter_mut().for_each(|table| table.enabled = table.entities.len());
+        add_entities(&mut document, &table_of, disabled, &mut highest)?;
+        document.attached.lifetimes.sort_unstable();
+        document.attached.pools = self.pools;
+        if self.is_world {
+            let retired = unlisted(&document, &self.free, highest)?;
+            document.world = Some(WorldDoc { ticks: self.ticks, free: self.free, retired });
         }
-        let pools = text.pools.into_iter();
-        document.attached.pools = pools
-            .map(|it| PoolDoc { name: it.name, limit: it.limit as usize, members: it.members })
-            .collect();
-
-        let mut globals: BTreeMap<usize, (GlobalHeader, Vec<u8>)> = BTreeMap::new();
-        for (entry, changes) in tracked {
-            let lists = ChangeLists {
-                added: changes.added,
-                changed: changes.changed,
-                removed: changes.removed,
-                seen: Vec::new(),
-            };
-            if globals.insert(manifest.position(entry), (GlobalHeader::Changes(lists), Vec::new())).is_some()
-            {
-                return Err(Error::corrupt(format_args!("the changes of `{}` are given twice", entry.name)));
-            }
-        }
-        let mut add =
-            |(matched, bytes): Value<'_>, first: GlobalHeader, count: &dyn Fn(&mut GlobalHeader)| {
-                let (header, column) =
-                    globals.entry(manifest.position(matched.entry)).or_insert((first, Vec::new()));
-                count(header);
-                column.extend(bytes);
-            };
-        text.resources.into_iter().for_each(|value| add(value, GlobalHeader::Resource, &|_| ()));
-        for (events, is_ready) in [(text.events, true), (text.pending_events, false)] {
-            for value in events.into_iter().flatten() {
-                add(value, GlobalHeader::Events { ready: 0, pending: 0 }, &|header| {
-                    if let GlobalHeader::Events { ready, pending } = header {
-                        *if is_ready { ready } else { pending } += 1;
-                    }
-                });
-            }
-        }
-        for ParsedEntity { id, components, .. } in text.last_tick {
-            let id = id.ok_or_else(|| Error::corrupt("an entry of `last_tick` has no `id`"))?;
-            for value in components {
-                add(value, GlobalHeader::Changes(ChangeLists::default()), &|header| {
-                    if let GlobalHeader::Changes(lists) = header {
-                        lists.seen.push(id);
-                    }
-                });
-            }
-        }
-        let globals = globals
-            .into_iter()
-            .map(|(declared, (header, bytes))| (header, Encoded { declared, bytes: bytes.into() }));
-        document.globals = globals.collect();
         Ok(document)
     }
+
+    /// A type that is only named, with no values, gets its current version.
+    #[inline]
+    fn declared(&self, position: usize) -> Declared {
+        let entry = &self.schema.entries[position];
+        let current = Matched { entry, version: entry.version, codec: entry.codec() };
+        let Matched { version, codec, .. } = self.valued.get(&position).copied().unwrap_or(current);
+        let shape = codec.map(|codec| codec.shape.clone()).unwrap_or_default();
+        Declared { name: entry.name.clone(), kind: entry.kind, version, shape }
+    }
+
+    /// Makes the tables, with their values but no entities yet, and gives the table of each mix. The
+    /// listed mixes come first, then those of enabled entities, then the rest.
+    #[inline]
+    fn add_tables(
+        &mut self,
+        document: &mut Document<'static>,
+        declared: impl Fn(usize) -> usize,
+    ) -> Vec<usize> {
+        let mut types = vec![None; self.mixes.len()];
+        take(&mut self.mixes).into_iter().for_each(|(mix, number)| types[number as usize] = Some(mix));
+        let mut table_of = vec![0; types.len()];
+        document.tables.reserve_exact(types.len());
+        let of_entities = self.rows.iter().flat_map(|rows| &rows.entities).map(|&(_, mix)| mix);
+        for mix in take(&mut self.listed).into_iter().chain(of_entities) {
+            let Some(types) = types[mix as usize].take() else { continue };
+            let columns =
+                types.into_iter().map(|at| Encoded { declared: declared(at), bytes: Vec::new().into() });
+            table_of[mix as usize] = document.tables.len();
+            document.tables.push(TableDoc { columns: columns.collect(), ..TableDoc::default() });
+        }
+        for (mix, columns) in self.rows.iter_mut().flat_map(|rows| take(&mut rows.columns)) {
+            let table = &mut document.tables[table_of[mix as usize]];
+            table.columns.iter_mut().zip(columns).for_each(|(to, bytes)| append(to.bytes.to_mut(), bytes));
+        }
+        table_of
+    }
+
+    /// Decodes every value to find the handles in it. `used` gives the type of each declaration.
+    #[inline]
+    fn mention_handles_in_values(
+        &mut self,
+        document: &Document<'_>,
+        used: &[usize],
+        table_of: &[usize],
+    ) -> Result<(), Error> {
+        let mut lens = vec![0; document.tables.len()];
+        self.rows
+            .iter()
+            .flat_map(|rows| &rows.entities)
+            .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
+        let tables = document.tables.iter().zip(lens);
+        let columns =
+            tables.flat_map(|(table, len)| table.columns.iter().map(move |column| (column, len, true)));
+        let globals =
+            document.globals.iter().map(|(header, values)| (values, header.count(), header.is_backed()));
+        for (values, count, backed) in columns.chain(globals) {
+            let matched = self.valued.get(&used[values.declared]).copied();
+            let Some(Matched { entry, codec: Some(codec), .. }) = matched else { continue };
+            let mut allowance = Allowance::new(self.schema.limits, self.progress.bytes.get() as usize);
+            let mut mention = |entity| {
+                self.mention(entity);
+                entity
+            };
+            let decoder = Decoder::new(&values.bytes, &mut allowance).mapping(Some(&mut mention), &[]);
+            (codec.decode)(decoder, count, backed).map_err(|fault| entry.error(fault))?;
+        }
+        Ok(())
+    }
 }
 
-/// Fills the tables, the listed `mixes` first. An entity with no id gets a slot after `highest`.
-/// Returns the highest index in use.
+/// Puts entities in their tables. One with no id gets the slot after `highest`, which moves up.
 #[inline]
 fn add_entities(
     document: &mut Document<'static>,
-    manifest: &Manifest<'_>,
-    mixes: &[Vec<&Entry>],
-    mut entities: Vec<ParsedEntity<'_>>,
-    mut highest: u32,
-) -> Result<u32, Error> {
-    let mut positions: BTreeMap<Vec<usize>, usize> = BTreeMap::new();
-    let mut table_of = |tables: &mut Vec<TableDoc<'static>>, mut mix: Vec<usize>| {
-        mix.sort_unstable();
-        mix.dedup();
-        *positions.entry(mix).or_insert_with_key(|mix| {
-            let columns =
-                mix.iter().map(|&declared| Encoded { declared, bytes: Vec::new().into() }).collect();
-            tables.push(TableDoc { columns, ..TableDoc::default() });
-            tables.len() - 1
-        })
-    };
-    for mix in mixes {
-        table_of(&mut document.tables, mix.iter().map(|entry| manifest.position(entry)).collect());
-    }
-    // Enabled rows come first, and the sort is stable.
-    entities.sort_by_key(|entity| entity.disabled);
-    for ParsedEntity { id, components, disabled, children, lifetime } in entities {
+    table_of: &[usize],
+    rows: Rows,
+    highest: &mut u32,
+) -> Result<(), Error> {
+    let (mut links, mut lifetimes) =
+        (rows.links.into_iter().peekable(), rows.lifetimes.into_iter().peekable());
+    for (row, (id, mix)) in rows.entities.into_iter().enumerate() {
         if id.is_none() {
-            highest = highest
+            *highest = highest
                 .checked_add(1)
                 .ok_or_else(|| Error::corrupt("no slot is left for an entity with no `id`"))?;
         }
-        let id = id.unwrap_or(Entity(Key::new(highest, 1)));
-        let position = table_of(
-            &mut document.tables,
-            components.iter().map(|it| manifest.position(it.0.entry)).collect(),
-        );
-        let table = &mut document.tables[position];
-        table.entities.push(id);
-        table.enabled += usize::from(!disabled);
-        for (column, (_, bytes)) in table.columns.iter_mut().zip(components) {
-            column.bytes.to_mut().extend(bytes);
+        let id = id.unwrap_or(Entity(Key::new(*highest, 1)));
+        document.tables[table_of[mix as usize]].entities.push(id);
+        while let Some((_, child)) = links.next_if(|link| link.0 == row) {
+            document.attached.links.push((id, child));
         }
-        document.attached.links.extend(children.into_iter().map(|child| (id, child)));
-        document.attached.lifetimes.extend(lifetime.map(|ticks| (id, ticks)));
+        document.attached.lifetimes.extend(lifetimes.next_if(|it| it.0 == row).map(|(_, ticks)| (id, ticks)));
     }
-    document.attached.lifetimes.sort_unstable();
-    Ok(highest)
+    Ok(())
 }
 
 /// The slots up to `highest` that are neither live nor free. They retire, so that handles to a

@@ -2,9 +2,19 @@
 //!
 //! It converts to and from the bytes of a save, so loading, merging, checking and migrating have
 //! one implementation.
+//!
+//! ```text
+//! save --- write ---> text --- read ---> Parsed --- assemble ---> save
+//! ```
+//!
+//! These deal with the text's own keys. `value/` deals with the values of a game's types.
 
 mod assemble;
+mod dialect;
 mod model;
 mod parsed;
+mod progress;
 mod read;
+mod structure;
+mod value;
 mod write;

@@ -1,53 +1,244 @@
-//! A text that has been parsed, with its values as bytes.
+//! What has been read of a text, packed much as the save will hold it.
+//!
+//! Every method counts what it is given against the limits before it keeps it. The sizes are those of
+//! docs/file-format.md. A type is known here by its position in the schema, which is in order of name.
 
-use super::model::{ChangesText, PoolText, SlotsText};
-use crate::handle::Entity;
-use crate::schema::Matched;
-use alloc::{string::String, vec::Vec};
+use super::model::ChangesText;
+use super::progress::Progress;
+use crate::error::Error;
+use crate::handle::{Entity, Key, Slots};
+use crate::save::format::PoolDoc;
+use crate::schema::{Entry, GlobalHeader, Matched, SavedKind, Schema, within};
+use crate::world::ChangeLists;
+use alloc::collections::{BTreeMap, BTreeSet, btree_map};
+use alloc::{vec, vec::Vec};
+
+/// The bytes of a section's tag and length, and of the first length in its payload.
+pub(super) const SECTION: usize = 20;
+pub(super) const HANDLE: usize = 8;
 
 /// A value of a known type and version, as its bytes.
 pub(super) type Value<'a> = (Matched<'a>, Vec<u8>);
 
+/// One entry of `entities` or `last_tick`. Its values and children have been counted.
 #[derive(Default)]
 pub(super) struct ParsedEntity<'a> {
     pub(super) id: Option<Entity>,
+    /// In order of name.
     pub(super) components: Vec<Value<'a>>,
     pub(super) disabled: bool,
     pub(super) children: Vec<Entity>,
     pub(super) lifetime: Option<u32>,
 }
 
+/// The enabled or the disabled entities, in the order of the text.
 #[derive(Default)]
+pub(super) struct Rows {
+    /// Each entity's id, and the number of its mix.
+    pub(super) entities: Vec<(Option<Entity>, u32)>,
+    /// The columns of each mix that has rows, by its number.
+    pub(super) columns: BTreeMap<u32, Vec<Vec<u8>>>,
+    /// Parents and owners are positions in `entities`, since they may have no id yet.
+    pub(super) links: Vec<(usize, Entity)>,
+    pub(super) lifetimes: Vec<(usize, u32)>,
+}
+
+/// A resource, an event channel or a change record.
+pub(super) struct ParsedGlobal {
+    pub(super) header: GlobalHeader,
+    pub(super) bytes: Vec<u8>,
+    /// Pending events, which go after the ready ones wherever the text has them.
+    pub(super) pending: Vec<u8>,
+}
+
 pub(super) struct Parsed<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) progress: &'a Progress,
+    /// The types that have values, each with the version that they are in.
+    pub(super) valued: BTreeMap<usize, Matched<'a>>,
+    /// Each set of components, with a number that counts up as they appear.
+    pub(super) mixes: BTreeMap<Vec<usize>, u32>,
+    /// The numbers of the mixes in `tables`.
+    pub(super) listed: Vec<u32>,
+    /// The enabled entities, then the disabled ones.
+    pub(super) rows: [Rows; 2],
+    pub(super) globals: BTreeMap<usize, ParsedGlobal>,
+    pub(super) pools: Vec<PoolDoc>,
     pub(super) ticks: u64,
-    pub(super) resources: Vec<Value<'a>>,
-    pub(super) entities: Vec<ParsedEntity<'a>>,
-    pub(super) events: Vec<Vec<Value<'a>>>,
-    pub(super) pending_events: Vec<Vec<Value<'a>>>,
-    pub(super) pools: Vec<PoolText>,
-    pub(super) changes: Vec<ChangesText>,
-    pub(super) last_tick: Vec<ParsedEntity<'a>>,
-    pub(super) tables: Vec<Vec<String>>,
-    pub(super) slots: Option<SlotsText>,
+    pub(super) is_world: bool,
+    /// Absent only where a person wrote the text.
+    pub(super) slot_count: Option<u32>,
+    pub(super) free: Vec<Key>,
+    /// The highest slot among the handles that the text's own keys refer to.
+    pub(super) highest_named: u32,
+    /// A key whose content a merge would ignore.
+    pub(super) beyond_a_scene: Option<&'static str>,
+    /// The slots of the ids so far.
+    pub(super) taken: BTreeSet<u32>,
+    tracked: BTreeSet<usize>,
 }
 
 impl<'a> Parsed<'a> {
-    /// A key whose content a merge would ignore.
-    pub(super) fn beyond_a_scene(&self) -> Option<&'static str> {
-        let sizes = [
-            ("resources", self.resources.len()),
-            ("events", self.events.len()),
-            ("pending_events", self.pending_events.len()),
-            ("changes", self.changes.len()),
-            ("last_tick", self.last_tick.len()),
-            ("ticks", usize::from(self.ticks > 0)),
-        ];
-        sizes.into_iter().find(|(_, size)| *size > 0).map(|(field, _)| field)
+    #[inline]
+    pub(super) fn new(schema: &'a Schema, progress: &'a Progress) -> Self {
+        Self {
+            schema,
+            progress,
+            valued: BTreeMap::new(),
+            mixes: BTreeMap::new(),
+            listed: Vec::new(),
+            rows: Default::default(),
+            globals: BTreeMap::new(),
+            pools: Vec::new(),
+            ticks: 0,
+            is_world: false,
+            slot_count: None,
+            free: Vec::new(),
+            highest_named: 0,
+            beyond_a_scene: None,
+            taken: BTreeSet::new(),
+            tracked: BTreeSet::new(),
+        }
     }
 
-    /// Every value of a user's type.
-    pub(super) fn values(&self) -> impl Iterator<Item = &Value<'a>> {
-        let entities = self.entities.iter().chain(&self.last_tick).map(|entity| &entity.components);
-        entities.chain(&self.events).chain(&self.pending_events).chain([&self.resources]).flatten()
+    #[inline]
+    fn position(&self, entry: &Entry) -> usize {
+        self.schema.entries.partition_point(|other| other.name < entry.name)
     }
+
+    /// The position of the component that a name means, unless it was dropped.
+    #[inline]
+    pub(super) fn component(&self, name: &str) -> Result<Option<usize>, Error> {
+        let entry = self.schema.lookup(name, |entry| entry.kind.role() == SavedKind::Component)?;
+        Ok(entry.map(|entry| self.position(entry)))
+    }
+
+    /// Notes a handle, so that no entity without an id is given its slot.
+    #[inline]
+    pub(super) fn mention(&mut self, entity: Entity) {
+        if entity.0.index() as usize <= Slots::MAX {
+            self.highest_named = self.highest_named.max(entity.0.index());
+        }
+    }
+
+    /// Notes the version of a value's type, and gives its position.
+    #[inline]
+    fn admit(&mut self, matched: Matched<'a>) -> Result<usize, Error> {
+        let position = self.position(matched.entry);
+        let (name, other) = (&matched.entry.name, matched.version);
+        match self.valued.entry(position).or_insert(matched).version {
+            version if version == other => Ok(position),
+            version => {
+                Err(Error::corrupt(format_args!("`{name}` is given at two versions, {version} and {other}")))
+            }
+        }
+    }
+
+    /// The number of a mix, which is given as ascending positions.
+    #[inline]
+    pub(super) fn mix(&mut self, mut types: Vec<usize>) -> Result<u32, Error> {
+        let number = self.mixes.len();
+        types.shrink_to_fit();
+        match self.mixes.entry(types) {
+            btree_map::Entry::Occupied(known) => Ok(*known.get()),
+            btree_map::Entry::Vacant(new) => {
+                within(number as u64 + 1, self.progress.limits.tables.min(u32::MAX.into()), "tables")?;
+                let columns = new.key().iter().map(|&at| SECTION + self.schema.entries[at].name.len());
+                self.progress.spend(SECTION + columns.sum::<usize>())?;
+                Ok(*new.insert(number as u32))
+            }
+        }
+    }
+
+    /// Counts one more slot, live or free.
+    #[inline]
+    pub(super) fn spend_slot(&self) -> Result<(), Error> {
+        let live: usize = self.rows.iter().map(|rows| rows.entities.len()).sum();
+        self.progress.check_entities(live + self.free.len() + 1)?;
+        self.progress.spend(HANDLE)
+    }
+
+    #[inline]
+    pub(super) fn add_entity(&mut self, entity: ParsedEntity<'a>) -> Result<(), Error> {
+        self.spend_slot()?;
+        let types = entity.components.iter().map(|value| self.admit(value.0)).collect::<Result<_, _>>()?;
+        let mix = self.mix(types)?;
+        let rows = &mut self.rows[usize::from(entity.disabled)];
+        let row = rows.entities.len();
+        rows.entities.push((entity.id, mix));
+        let columns = rows.columns.entry(mix).or_insert_with(|| vec![Vec::new(); entity.components.len()]);
+        columns.iter_mut().zip(entity.components).for_each(|(column, (_, bytes))| append(column, bytes));
+        rows.links.extend(entity.children.into_iter().map(|child| (row, child)));
+        if let Some(ticks) = entity.lifetime {
+            self.progress.spend(HANDLE + 4)?;
+            rows.lifetimes.push((row, ticks));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn global(&mut self, position: usize) -> &mut ParsedGlobal {
+        let header = || match self.schema.entries[position].kind.role() {
+            SavedKind::Component => GlobalHeader::Changes(ChangeLists::default()),
+            SavedKind::Event => GlobalHeader::Events { ready: 0, pending: 0 },
+            _ => GlobalHeader::Resource,
+        };
+        let empty = || ParsedGlobal { header: header(), bytes: Vec::new(), pending: Vec::new() };
+        self.globals.entry(position).or_insert_with(empty)
+    }
+
+    /// Adds a resource or an event.
+    #[inline]
+    pub(super) fn add_global(&mut self, (matched, bytes): Value<'a>, is_pending: bool) -> Result<(), Error> {
+        let position = self.admit(matched)?;
+        let global = self.global(position);
+        if let GlobalHeader::Events { ready, pending } = &mut global.header {
+            *if is_pending { pending } else { ready } += 1;
+        }
+        append(if is_pending { &mut global.pending } else { &mut global.bytes }, bytes);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn add_last_tick(&mut self, entity: ParsedEntity<'a>) -> Result<(), Error> {
+        let id = entity.id.ok_or_else(|| Error::corrupt("an entry of `last_tick` has no `id`"))?;
+        self.mention(id);
+        for (matched, bytes) in entity.components {
+            let (position, progress) = (self.admit(matched)?, self.progress);
+            let global = self.global(position);
+            if let GlobalHeader::Changes(lists) = &mut global.header {
+                progress.check_entities(lists.seen.len() + 1)?;
+                progress.spend(HANDLE)?;
+                lists.seen.push(id);
+            }
+            append(&mut global.bytes, bytes);
+        }
+        Ok(())
+    }
+
+    /// Adds lists whose handles have been counted.
+    #[inline]
+    pub(super) fn add_changes(&mut self, changes: ChangesText) -> Result<(), Error> {
+        let ChangesText { component, added, changed, removed } = changes;
+        let Some(position) = self.component(&component)? else {
+            // The save will not hold the changes of a dropped type.
+            let unused = (added.len() + changed.len() + removed.len()) * HANDLE;
+            self.progress.bytes.update(|bytes| bytes - unused as u64);
+            return Ok(());
+        };
+        if !self.tracked.insert(position) {
+            let name = &self.schema.entries[position].name;
+            return Err(Error::corrupt(format_args!("the changes of `{name}` are given twice")));
+        }
+        if let GlobalHeader::Changes(lists) = &mut self.global(position).header {
+            (lists.added, lists.changed, lists.removed) = (added, changed, removed);
+        }
+        Ok(())
+    }
+}
+
+/// Moves the bytes if it can, so that one large value is not held twice.
+#[inline]
+pub(super) fn append(column: &mut Vec<u8>, bytes: Vec<u8>) {
+    if column.is_empty() { *column = bytes } else { column.extend(bytes) }
 }

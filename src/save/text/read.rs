@@ -1,24 +1,26 @@
-//! Parsing the text form. Errors are raised while the deserializer is at the fault, so that it can
-//! add the line.
+//! Reading the text's own keys. Errors are raised while the deserializer is at the fault, so that it
+//! can add the line.
 
-use super::model::HEX;
-use super::parsed::{Parsed, ParsedEntity, Value};
+use super::model::{ChangesText, PoolText, TEXT_FORMAT};
+use super::parsed::{HANDLE, Parsed, ParsedEntity, SECTION};
+use super::progress::{Place, Progress, refusal};
+use super::structure::{Each, Fields, Items, read_list, read_struct};
+use super::value::read_values;
 use crate::error::Error;
-use crate::save::format::FORMAT;
-use crate::schema::codec::{Allowance, Decoder};
-use crate::schema::{Codec, Entry, Matched, SavedKind, Schema, within};
-use alloc::{format, string::String, string::ToString, vec::Vec};
-use core::fmt;
-use serde::de::{
-    self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor,
-};
+use crate::handle::Entity;
+use crate::save::format::PoolDoc;
+use crate::schema::{SavedKind, Schema, within};
+use alloc::{collections::BTreeSet, string::String, vec::Vec};
+use core::mem::take;
+use serde::de::{self, Deserialize, Deserializer};
 
 impl Schema {
     /// Reads the form that [`to_text`](Self::to_text) writes, and gives a save to
     /// [load](Self::load) or [merge](Self::merge).
     ///
     /// The order of keys does not matter. For exact `f64`s in JSON, turn on `serde_json`'s
-    /// `float_roundtrip` feature.
+    /// `float_roundtrip` feature. Reading stops as soon as the save would pass one of the schema's
+    /// [`Limits`](crate::Limits).
     ///
     /// # Errors
     ///
@@ -26,296 +28,263 @@ impl Schema {
     /// name or field, the known ones.
     pub fn from_text<'de, D: Deserializer<'de>>(&self, deserializer: D) -> Result<Vec<u8>, D::Error> {
         self.validate().map_err(de::Error::custom)?;
-        let parsed = deserializer.deserialize_struct("World", WORLD_FIELDS, WorldSeed(self))?;
-        let bytes = self.assemble(parsed).map_err(de::Error::custom)?.to_bytes();
-        self.prove(&bytes).map_err(de::Error::custom)?;
+        let progress = Progress::new(self.limits);
+        let mut text = Parsed::new(self, &progress);
+        read_struct(&progress, WorldFields(&mut text), deserializer)?;
+        let mut bytes = text.assemble().map_err(refusal)?.to_bytes();
+        bytes.shrink_to_fit();
+        self.prove(&bytes).map_err(|error| match error {
+            // These contradictions lie between entities, so they have no one line.
+            Error::Corrupt { reason } => {
+                de::Error::custom(format_args!("the text is mistyped or damaged: {reason}"))
+            }
+            error => refusal::<D::Error>(error),
+        })?;
         Ok(bytes)
     }
 }
 
-const WORLD_FIELDS: &[&str] = &[
-    "format",
-    "ticks",
-    "resources",
-    "entities",
-    "events",
-    "pending_events",
-    "pools",
-    "changes",
-    "last_tick",
-    "tables",
-    "slots",
-];
-const ENTITY_FIELDS: &[&str] = &["id", "components", "disabled", "children", "lifetime"];
+struct WorldFields<'t, 'a>(&'t mut Parsed<'a>);
 
-/// Reads the keys of a struct, and refuses those that are unknown or repeated.
-struct Fields {
-    known: &'static [&'static str],
-    seen: u32,
-}
+impl Fields for WorldFields<'_, '_> {
+    const NAME: &'static str = "World";
+    const EXPECTED: &'static str = "a world with `entities`";
+    const FIELDS: &'static [&'static str] = &[
+        "format",
+        "ticks",
+        "resources",
+        "entities",
+        "events",
+        "pending_events",
+        "pools",
+        "changes",
+        "last_tick",
+        "tables",
+        "slots",
+    ];
+    const REQUIRED: &'static [&'static str] = &["entities"];
 
-impl<'de> DeserializeSeed<'de> for &mut Fields {
-    type Value = &'static str;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<&'static str, D::Error> {
-        deserializer.deserialize_identifier(self)
-    }
-}
-
-impl Visitor<'_> for &mut Fields {
-    type Value = &'static str;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a field's name")
-    }
-
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<&'static str, E> {
-        let at = self
-            .known
-            .iter()
-            .position(|known| *known == name)
-            .ok_or_else(|| E::unknown_field(name, self.known))?;
-        if self.seen >> at & 1 == 1 {
-            return Err(E::duplicate_field(self.known[at]));
-        }
-        self.seen |= 1 << at;
-        Ok(self.known[at])
-    }
-}
-
-struct WorldSeed<'a>(&'a Schema);
-
-impl<'de, 'a> Visitor<'de> for WorldSeed<'a> {
-    type Value = Parsed<'a>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a world with `entities`")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Parsed<'a>, A::Error> {
-        let (mut world, mut fields) = (Parsed::default(), Fields { known: WORLD_FIELDS, seen: 0 });
-        let (schema, mut has_entities) = (self.0, false);
-        while let Some(field) = map.next_key_seed(&mut fields)? {
-            let entities = Each { seed: EntitySeed(schema), field, max: schema.limits.entities };
-            let events = Each { seed: Named(schema, SavedKind::Event), field, max: u64::MAX };
-            match field {
-                "format" => match map.next_value()? {
-                    FORMAT => {}
-                    version => return Err(de::Error::custom(Error::NewerFormat { version })),
-                },
-                "ticks" => world.ticks = map.next_value()?,
-                "resources" => world.resources = map.next_value_seed(Named(schema, SavedKind::Resource))?,
-                "entities" => (world.entities, has_entities) = (map.next_value_seed(entities)?, true),
-                "events" => world.events = map.next_value_seed(events)?,
-                "pending_events" => world.pending_events = map.next_value_seed(events)?,
-                "pools" => world.pools = map.next_value()?,
-                "changes" => world.changes = map.next_value()?,
-                "last_tick" => world.last_tick = map.next_value_seed(entities)?,
-                "tables" => world.tables = map.next_value()?,
-                _ => world.slots = Some(map.next_value()?),
+    fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
+        let (progress, text) = (self.0.progress, &mut *self.0);
+        match name {
+            "format" => match u32::deserialize(value)? {
+                TEXT_FORMAT => Ok(()),
+                0 => Err(de::Error::custom(format_args!("there is no format 0; write {TEXT_FORMAT}"))),
+                version => Err(refusal(Error::NewerFormat { version })),
+            },
+            "ticks" => {
+                text.ticks = u64::deserialize(value)?;
+                text.beyond_a_scene = text.beyond_a_scene.or((text.ticks > 0).then_some(name));
+                Ok(())
             }
+            "resources" => read_values(text.schema, progress, SavedKind::Resource, value)?
+                .into_iter()
+                .try_for_each(|resource| {
+                    text.beyond_a_scene.get_or_insert(name);
+                    text.add_global(resource, false).map_err(refusal)
+                }),
+            "slots" => read_struct(progress, SlotsFields(text), value),
+            _ => read_list(progress, Section { text, name, members: 0 }, value),
         }
-        if !has_entities {
-            return Err(de::Error::missing_field("entities"));
-        }
-        match world.beyond_a_scene().filter(|_| world.slots.is_none()) {
-            None => Ok(world),
-            Some(field) => Err(de::Error::custom(format_args!(
+    }
+
+    fn finish<E: de::Error>(&mut self) -> Result<(), E> {
+        match self.0.beyond_a_scene.filter(|_| !self.0.is_world) {
+            None => Ok(()),
+            Some(field) => Err(E::custom(format_args!(
                 "a text with no `slots` is a scene, which cannot have `{field}`; add an empty `slots` to make it a world"
             ))),
         }
     }
 }
 
-/// A list whose errors say which item is at fault.
-struct Each<S> {
-    seed: S,
-    field: &'static str,
-    max: u64,
+/// One of the lists of the top level.
+struct Section<'t, 'a> {
+    text: &'t mut Parsed<'a>,
+    name: &'static str,
+    /// The members of the pools so far.
+    members: usize,
 }
 
-impl<'de, S: DeserializeSeed<'de> + Copy> DeserializeSeed<'de> for Each<S> {
-    type Value = Vec<S::Value>;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de, S: DeserializeSeed<'de> + Copy> Visitor<'de> for Each<S> {
-    type Value = Vec<S::Value>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a list of {}", self.field)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        let mut list = Vec::new();
-        loop {
-            match items.next_element_seed(self.seed) {
-                Ok(Some(item)) => list.push(item),
-                Ok(None) => return Ok(list),
-                Err(error) => {
-                    return Err(de::Error::custom(format_args!("{}[{}]: {error}", self.field, list.len())));
-                }
-            }
-            within(list.len() as u64, self.max, "entities").map_err(de::Error::custom)?;
+impl Items for Section<'_, '_> {
+    fn item<'de, D: Deserializer<'de>>(&mut self, index: usize, item: D) -> Result<(), D::Error> {
+        let (progress, text, name) = (self.text.progress, &mut *self.text, self.name);
+        if !matches!(name, "entities" | "pools" | "tables") {
+            text.beyond_a_scene.get_or_insert(name);
         }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct EntitySeed<'a>(&'a Schema);
-
-impl<'de, 'a> DeserializeSeed<'de> for EntitySeed<'a> {
-    type Value = ParsedEntity<'a>;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_struct("Entity", ENTITY_FIELDS, self)
-    }
-}
-
-impl<'de, 'a> Visitor<'de> for EntitySeed<'a> {
-    type Value = ParsedEntity<'a>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an entity with `components`")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let (mut entity, mut fields) = (ParsedEntity::default(), Fields { known: ENTITY_FIELDS, seen: 0 });
-        while let Some(field) = map.next_key_seed(&mut fields)? {
-            match field {
-                "id" => entity.id = Some(map.next_value()?),
-                "components" => {
-                    entity.components = map.next_value_seed(Named(self.0, SavedKind::Component))?
-                }
-                "disabled" => entity.disabled = map.next_value()?,
-                "children" => entity.children = map.next_value()?,
-                _ => entity.lifetime = Some(map.next_value()?),
+        match name {
+            "entities" | "last_tick" => {
+                let fields =
+                    EntityFields { text, entity: ParsedEntity::default(), is_live: name == "entities" };
+                read_struct(progress, fields, item)
+            }
+            "pools" => read_struct(
+                progress,
+                PoolFields { text, pool: PoolText::default(), members: &mut self.members },
+                item,
+            ),
+            "changes" => read_struct(progress, ChangesFields(text, ChangesText::default()), item),
+            "tables" => {
+                within(index as u64 + 1, progress.limits.tables, "tables").map_err(refusal)?;
+                let mut types = BTreeSet::new();
+                let add = |_, name: String| text.component(&name).map(|position| types.extend(position));
+                read_list(progress, Each::new(add), item)?;
+                let mix = text.mix(types.into_iter().collect()).map_err(refusal)?;
+                text.listed.push(mix);
+                Ok(())
+            }
+            _ => {
+                let mut events = read_values(text.schema, progress, SavedKind::Event, item)?.into_iter();
+                events.try_for_each(|event| text.add_global(event, name == "pending_events")).map_err(refusal)
             }
         }
-        Ok(entity)
     }
 }
 
-/// A map from the names of one role to values. It gives them in order of name.
-#[derive(Clone, Copy)]
-struct Named<'a>(&'a Schema, SavedKind);
-
-impl<'a> Named<'a> {
-    /// Matches `name` or `name@version`. `None` if the type was dropped.
-    fn matching(self, key: &str) -> Result<Option<Matched<'a>>, Error> {
-        let versioned = key.split_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
-        let (name, version) = versioned.unwrap_or((key, 1));
-        let Some(entry) = self.0.lookup(name, |entry| entry.kind.role() == self.1)? else { return Ok(None) };
-        let codec = entry.codec().map(|_| entry.codec_at(version)).transpose()?;
-        Ok(Some(Matched { entry, version: if codec.is_some() { version } else { entry.version }, codec }))
-    }
+/// Reads handles that take `size` bytes each in a save. If the list holds an entity only once, then
+/// `before` is the number of entities that it cannot hold because earlier lists do.
+fn read_handles<'de, D: Deserializer<'de>>(
+    text: &mut Parsed<'_>,
+    size: usize,
+    before: Option<usize>,
+    list: D,
+) -> Result<Vec<Entity>, D::Error> {
+    let (progress, mut handles) = (text.progress, Vec::new());
+    let add = |index: usize, entity| {
+        before.map_or(Ok(()), |before| progress.check_entities(before + index + 1))?;
+        progress.spend(size)?;
+        text.mention(entity);
+        handles.push(entity);
+        Ok(())
+    };
+    read_list(progress, Each::new(add), list)?;
+    Ok(handles)
 }
 
-impl<'de, 'a> DeserializeSeed<'de> for Named<'a> {
-    type Value = Vec<Value<'a>>;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_map(self)
-    }
+struct EntityFields<'t, 'a> {
+    text: &'t mut Parsed<'a>,
+    entity: ParsedEntity<'a>,
+    /// False for an entry of `last_tick`.
+    is_live: bool,
 }
 
-impl<'de, 'a> Visitor<'de> for Named<'a> {
-    type Value = Vec<Value<'a>>;
+impl Fields for EntityFields<'_, '_> {
+    const NAME: &'static str = "Entity";
+    const EXPECTED: &'static str = "an entity with `components`";
+    const FIELDS: &'static [&'static str] = &["id", "components", "disabled", "children", "lifetime"];
 
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a map from type names to values")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut values: Vec<Value<'a>> = Vec::new();
-        while let Some(key) = map.next_key::<String>()? {
-            let name = key.strip_suffix(HEX);
-            let matched = self.matching(name.unwrap_or(&key)).map_err(de::Error::custom)?;
-            let bytes = match matched.and_then(|matched| matched.codec) {
-                Some(codec) => {
-                    let old = matched.filter(|matched| matched.version != matched.entry.version);
-                    map.next_value_seed(ValueSeed {
-                        schema: self.0,
-                        codec,
-                        key: &key,
-                        hex: name.is_some(),
-                        old,
-                    })?
-                }
-                None => map.next_value::<IgnoredAny>().map(|_| Vec::new())?,
-            };
-            if let Some(matched) = matched {
-                match values.binary_search_by(|other| other.0.entry.name.cmp(&matched.entry.name)) {
-                    Ok(_) => return Err(de::Error::custom(format_args!("`{key}` is given twice"))),
-                    Err(at) => values.insert(at, (matched, bytes)),
+    fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
+        let Self { text, entity, is_live } = self;
+        let progress = text.progress;
+        progress.place.update(|place| Place { entity: entity.id, ..place });
+        match name {
+            "id" => {
+                let id = *entity.id.insert(Entity::deserialize(value)?);
+                if *is_live && !text.taken.insert(id.0.index()) {
+                    return Err(de::Error::custom(format_args!(
+                        "the slot of {id} is listed twice; give each entity its own number before the `v`, or no `id`"
+                    )));
                 }
             }
+            "components" => {
+                // The name of the component says more than the name of this field.
+                progress.place.update(|place| Place { field: None, ..place });
+                entity.components = read_values(text.schema, progress, SavedKind::Component, value)?;
+            }
+            "disabled" => entity.disabled = bool::deserialize(value)?,
+            "children" if *is_live => {
+                let before = text.rows.iter().map(|rows| rows.links.len()).sum();
+                entity.children = read_handles(text, 2 * HANDLE, Some(before), value)?;
+            }
+            "children" => read_list(progress, Each::new(|_, _: Entity| Ok(())), value)?,
+            _ => entity.lifetime = Some(u32::deserialize(value)?),
         }
-        Ok(values)
+        Ok(())
+    }
+
+    fn finish<E: de::Error>(&mut self) -> Result<(), E> {
+        let entity = take(&mut self.entity);
+        self.text.progress.place.update(|place| Place { entity: entity.id, ..place });
+        if self.is_live { self.text.add_entity(entity) } else { self.text.add_last_tick(entity) }
+            .map_err(refusal)
     }
 }
 
-struct ValueSeed<'a> {
-    schema: &'a Schema,
-    codec: &'a Codec,
-    key: &'a str,
-    hex: bool,
-    /// The type, if the key means an old version of it.
-    old: Option<Matched<'a>>,
+struct PoolFields<'t, 'a> {
+    text: &'t mut Parsed<'a>,
+    pool: PoolText,
+    members: &'t mut usize,
 }
 
-impl ValueSeed<'_> {
-    fn hex(&self, digits: &str) -> Result<Vec<u8>, String> {
-        let digit = |digit: Option<&u8>| char::from(*digit?).to_digit(16);
-        let bytes = digits
-            .as_bytes()
-            .chunks(2)
-            .map(|pair| Some((digit(pair.first())? << 4 | digit(pair.get(1))?) as u8));
-        let bytes: Vec<u8> = bytes.collect::<Option<_>>().ok_or("expected pairs of hexadecimal digits")?;
-        // Bytes that are not exactly one value would shift the values after them.
-        let mut allowance = Allowance::new(self.schema.limits, bytes.len());
-        (self.codec.decode)(Decoder::new(&bytes, &mut allowance), 1, true)
-            .map_err(|fault| fault.to_string())?;
-        Ok(bytes)
-    }
+impl Fields for PoolFields<'_, '_> {
+    const NAME: &'static str = "PoolText";
+    const EXPECTED: &'static str = "a pool with `name`, `limit` and `members`";
+    const FIELDS: &'static [&'static str] = &["name", "limit", "members"];
+    const REQUIRED: &'static [&'static str] = &["name", "limit"];
+    const POSITIONAL: bool = true;
 
-    /// serde would skip an unknown field, and a misspelt optional one would go unnoticed.
-    fn plain<'de>(&self, deserializer: impl Deserializer<'de>) -> Result<Vec<u8>, String> {
-        let (mut bytes, mut unknown) = (Vec::new(), None);
-        let mut notice = |path: serde_ignored::Path<'_>| {
-            unknown.get_or_insert(path.to_string().replace("?.", ""));
-        };
-        let mut erased = <dyn erased_serde::Deserializer>::erase(serde_ignored::Deserializer::new(
-            deserializer,
-            &mut notice,
-        ));
-        let read = (self.codec.transcode)(&mut erased, &mut bytes);
-        drop(erased);
-        match unknown {
-            Some(field) => Err(format!("unknown field `{field}`, expected {}", self.codec.shape)),
-            None => read.map(|()| bytes).map_err(|fault| fault.to_string()),
+    fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
+        match name {
+            "name" => self.pool.name = String::deserialize(value)?,
+            "limit" => self.pool.limit = u32::deserialize(value)?,
+            _ => self.pool.members = read_handles(self.text, HANDLE, Some(*self.members), value)?,
         }
+        Ok(())
+    }
+
+    fn finish<E: de::Error>(&mut self) -> Result<(), E> {
+        let PoolText { name, limit, members } = take(&mut self.pool);
+        self.text.progress.spend(SECTION + name.len() + 2 * size_of::<u64>()).map_err(refusal)?;
+        *self.members += members.len();
+        self.text.pools.push(PoolDoc { name, limit: limit as usize, members });
+        Ok(())
     }
 }
 
-impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
-    type Value = Vec<u8>;
+struct ChangesFields<'t, 'a>(&'t mut Parsed<'a>, ChangesText);
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
-        let bytes =
-            if self.hex { self.hex(&String::deserialize(deserializer)?) } else { self.plain(deserializer) };
-        let hint = |Matched { entry: Entry { name, version: current, .. }, version, .. }: Matched<'_>| {
-            format!(" is read as version {version} (the current form is `{name}@{current}`)")
-        };
-        bytes.map_err(|reason| {
-            de::Error::custom(format_args!(
-                "`{}`{}: {reason}",
-                self.key,
-                self.old.map(hint).unwrap_or_default()
-            ))
-        })
+impl Fields for ChangesFields<'_, '_> {
+    const NAME: &'static str = "ChangesText";
+    const EXPECTED: &'static str = "changes with `component`, `added`, `changed` and `removed`";
+    const FIELDS: &'static [&'static str] = &["component", "added", "changed", "removed"];
+    const REQUIRED: &'static [&'static str] = &["component"];
+    const POSITIONAL: bool = true;
+
+    fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
+        let Self(text, changes) = self;
+        match name {
+            "component" => changes.component = String::deserialize(value)?,
+            "added" => changes.added = read_handles(text, HANDLE, Some(0), value)?,
+            "changed" => changes.changed = read_handles(text, HANDLE, Some(0), value)?,
+            _ => changes.removed = read_handles(text, HANDLE, None, value)?,
+        }
+        Ok(())
+    }
+
+    fn finish<E: de::Error>(&mut self) -> Result<(), E> {
+        self.0.add_changes(take(&mut self.1)).map_err(refusal)
+    }
+}
+
+struct SlotsFields<'t, 'a>(&'t mut Parsed<'a>);
+
+impl Fields for SlotsFields<'_, '_> {
+    const NAME: &'static str = "SlotsText";
+    const EXPECTED: &'static str = "slots with an optional `count` and `free`";
+    const FIELDS: &'static [&'static str] = &["count", "free"];
+    const POSITIONAL: bool = true;
+
+    fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
+        let (progress, text) = (self.0.progress, &mut *self.0);
+        if name == "count" {
+            let count = *text.slot_count.insert(u32::deserialize(value)?);
+            return progress.check_entities(count as usize).map_err(refusal);
+        }
+        read_list(progress, Each::new(|_, key| text.spend_slot().map(|()| text.free.push(key))), value)
+    }
+
+    fn finish<E: de::Error>(&mut self) -> Result<(), E> {
+        self.0.is_world = true;
+        Ok(())
     }
 }

@@ -1,15 +1,16 @@
 //! From a save to its text form.
 
-use super::model::{ChangesText, HEX, PoolText, SlotsText};
+use super::dialect::Dialect;
+use super::model::{ChangesText, PoolText, SlotsText, TEXT_FORMAT};
+use super::value::{Owner, write_value};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::save::format::{Document, FORMAT, SavedEntities};
+use crate::save::format::{Document, SavedEntities};
 use crate::save::values::ValueReader;
-use crate::schema::codec::is_awkward;
 use crate::schema::{GlobalHeader, Matched, Schema, Values};
 use crate::support::sequence::Sequence;
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
-use serde::ser::{self, Serialize, SerializeMap, SerializeStruct, Serializer};
+use alloc::{collections::BTreeMap, vec::Vec};
+use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
 
 type Column<'a> = (Matched<'a>, Values);
 
@@ -27,6 +28,9 @@ impl Schema {
     /// A save in a form that people can read and edit: entities with named components. Give the
     /// result to any self-describing serde format, and read it back with
     /// [`from_text`](Self::from_text).
+    ///
+    /// In JSON, RON, TOML, MessagePack and CBOR, a value that the format would lose is spelt in
+    /// another way. If a serializer refuses a value, its error names the entity and the component.
     ///
     /// # Errors
     ///
@@ -78,26 +82,50 @@ impl Schema {
 }
 
 /// A map from names to values, each given as a column and a row.
-struct Named<'t, 'a>(Vec<(&'t Column<'a>, usize)>);
+struct Named<'t, 'a>(Owner, Vec<(&'t Column<'a>, usize)>);
 
 impl Serialize for Named<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.0.len()))?;
-        for &((Matched { entry, version, codec }, values), row) in &self.0 {
-            let Some(codec) = codec else {
-                map.serialize_entry(&entry.name, &())?;
-                continue;
-            };
-            let key = if *version == 1 { entry.name.clone() } else { format!("{}@{version}", entry.name) };
-            let (value, mut bytes) = ((codec.value)(&**values, row), Vec::new());
-            if is_awkward(value, &mut bytes).map_err(ser::Error::custom)? {
-                let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-                map.serialize_entry(&(key + HEX), &digits)?;
-            } else {
-                map.serialize_entry(&key, value)?;
-            }
+        let is_readable = serializer.is_human_readable();
+        let mut map = serializer.serialize_map(Some(self.1.len()))?;
+        for &((matched, values), row) in &self.1 {
+            write_value(&mut map, is_readable, self.0, *matched, values, row)?;
         }
         map.end()
+    }
+}
+
+/// A struct that leaves some fields out. MessagePack can write a struct as the list of its fields,
+/// where a missing one would shift the others, so it is given a map.
+enum Sparse<S: Serializer> {
+    Struct(S::SerializeStruct),
+    Map(S::SerializeMap),
+}
+
+impl<S: Serializer> Sparse<S> {
+    fn start(serializer: S, name: &'static str, len: usize) -> Result<Self, S::Error> {
+        match Dialect::of::<S::Error>() {
+            Dialect::MessagePack => serializer.serialize_map(Some(len)).map(Self::Map),
+            _ => serializer.serialize_struct(name, len).map(Self::Struct),
+        }
+    }
+
+    fn field(&mut self, key: &'static str, value: &impl Serialize) -> Result<(), S::Error> {
+        match self {
+            Self::Struct(out) => out.serialize_field(key, value),
+            Self::Map(out) => out.serialize_entry(key, value),
+        }
+    }
+
+    fn optional(&mut self, key: &'static str, value: Option<impl Serialize>) -> Result<(), S::Error> {
+        value.map_or(Ok(()), |value| self.field(key, &value))
+    }
+
+    fn end(self) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Struct(out) => out.end(),
+            Self::Map(out) => out.end(),
+        }
     }
 }
 
@@ -114,22 +142,14 @@ impl Serialize for EntityText<'_, '_> {
         let extras = usize::from(self.disabled)
             + usize::from(self.children.is_some())
             + usize::from(self.lifetime.is_some());
-        let mut out = serializer.serialize_struct("Entity", 2 + extras)?;
-        out.serialize_field("id", &self.id)?;
-        out.serialize_field("components", &self.components)?;
-        optional(&mut out, "disabled", self.disabled.then_some(true))?;
-        optional(&mut out, "children", self.children)?;
-        optional(&mut out, "lifetime", self.lifetime)?;
+        let mut out = Sparse::start(serializer, "Entity", 2 + extras)?;
+        out.field("id", &self.id)?;
+        out.field("components", &self.components)?;
+        out.optional("disabled", self.disabled.then_some(true))?;
+        out.optional("children", self.children)?;
+        out.optional("lifetime", self.lifetime)?;
         out.end()
     }
-}
-
-fn optional<S: SerializeStruct>(
-    out: &mut S,
-    key: &'static str,
-    value: Option<impl Serialize>,
-) -> Result<(), S::Error> {
-    value.map_or(Ok(()), |value| out.serialize_field(key, &value))
 }
 
 fn filled<T>(list: Vec<T>) -> Option<Vec<T>> {
@@ -141,7 +161,7 @@ impl<'a> Text<'a> {
         self.document.tables.iter().zip(&self.tables).flat_map(move |(table, columns)| {
             table.entities.iter().enumerate().map(move |(row, &id)| EntityText {
                 id,
-                components: Named(columns.iter().map(|column| (column, row)).collect()),
+                components: Named(Owner::Entity(id), columns.iter().map(|column| (column, row)).collect()),
                 disabled: row >= table.enabled,
                 children: self.children.get(&id),
                 lifetime: self.lifetimes.get(&id).copied(),
@@ -155,12 +175,12 @@ impl Serialize for Text<'_> {
         let (mut resources, mut events, mut pending_events) = (Vec::new(), Vec::new(), Vec::new());
         let (mut changes, mut last_tick) = (Vec::new(), Vec::new());
         for (at, column) in &self.globals {
-            let one = |row| Named(alloc::vec![(column, row)]);
+            let one = |owner, row| Named(owner, alloc::vec![(column, row)]);
             match &self.document.globals[*at].0 {
                 GlobalHeader::Resource => resources.push((column, 0)),
                 &GlobalHeader::Events { ready, pending } => {
-                    events.extend((0..ready).map(one));
-                    pending_events.extend((ready..ready + pending).map(one));
+                    events.extend((0..ready).map(|row| one(Owner::Event, row)));
+                    pending_events.extend((ready..ready + pending).map(|row| one(Owner::Event, row)));
                 }
                 GlobalHeader::Changes(lists) => {
                     let [added, changed, removed, seen] = lists.all().map(Vec::clone);
@@ -172,7 +192,7 @@ impl Serialize for Text<'_> {
                     });
                     last_tick.extend(seen.into_iter().enumerate().map(|(row, id)| EntityText {
                         id,
-                        components: one(row),
+                        components: one(Owner::Entity(id), row),
                         disabled: false,
                         children: None,
                         lifetime: None,
@@ -190,7 +210,7 @@ impl Serialize for Text<'_> {
         let world = self.document.world.as_ref();
         let live: usize = self.document.tables.iter().map(|table| table.entities.len()).sum();
         let slots = world.map(|it| SlotsText {
-            count: Some((live + it.free.len() + it.retired.len()) as u32),
+            count: (live + it.free.len() + it.retired.len()) as u32,
             free: it.free.clone(),
         });
         let tables =
@@ -205,18 +225,18 @@ impl Serialize for Text<'_> {
             last_tick.len(),
         ];
         let fields = 2 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
-        let mut out = serializer.serialize_struct("World", fields)?;
-        out.serialize_field("format", &FORMAT)?;
-        optional(&mut out, "ticks", world.map(|world| world.ticks))?;
-        optional(&mut out, "resources", filled(resources).map(Named))?;
-        out.serialize_field("entities", &Sequence(|| self.entities()))?;
-        optional(&mut out, "events", filled(events))?;
-        optional(&mut out, "pending_events", filled(pending_events))?;
-        optional(&mut out, "pools", filled(pools))?;
-        optional(&mut out, "changes", filled(changes))?;
-        optional(&mut out, "last_tick", filled(last_tick))?;
-        optional(&mut out, "tables", world.map(|_| tables.collect::<Vec<_>>()))?;
-        optional(&mut out, "slots", slots)?;
+        let mut out = Sparse::start(serializer, "World", fields)?;
+        out.field("format", &TEXT_FORMAT)?;
+        out.optional("ticks", world.map(|world| world.ticks))?;
+        out.optional("resources", filled(resources).map(|values| Named(Owner::Resource, values)))?;
+        out.field("entities", &Sequence(|| self.entities()))?;
+        out.optional("events", filled(events))?;
+        out.optional("pending_events", filled(pending_events))?;
+        out.optional("pools", filled(pools))?;
+        out.optional("changes", filled(changes))?;
+        out.optional("last_tick", filled(last_tick))?;
+        out.optional("tables", world.map(|_| tables.collect::<Vec<_>>()))?;
+        out.optional("slots", slots)?;
         out.end()
     }
 }

@@ -1,0 +1,50 @@
+//! The serde formats whose abilities the text form knows.
+
+/// A serde format. serde has no way to ask one what it can hold, and finding out by writing is too
+/// late: JSON has then written half a key, and TOML leaves a `None` out of a map with no error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Json,
+    Ron,
+    Toml,
+    MessagePack,
+    Cbor,
+    /// It is taken to hold all of serde's data model.
+    Other,
+}
+
+impl Dialect {
+    /// The format that has this error type. Adapters around a serializer usually keep that type.
+    /// The tests of each format notice if a compiler names types in another way.
+    pub(super) fn of<E>() -> Self {
+        match core::any::type_name::<E>().split("::").next() {
+            Some("serde_json") => Self::Json,
+            Some("ron") => Self::Ron,
+            Some("toml" | "toml_edit") => Self::Toml,
+            Some("rmp_serde") => Self::MessagePack,
+            Some("ciborium") => Self::Cbor,
+            _ => Self::Other,
+        }
+    }
+
+    /// How deep a value may nest for the format's reader at its default settings, when the text has
+    /// `around` lists, maps and structs around it.
+    #[inline]
+    pub(super) fn max_depth(self, around: usize) -> usize {
+        match self {
+            Self::Json => 127 - around,
+            // RON counts one level for a collection and another for its element.
+            Self::Ron => 128 - 2 * around,
+            Self::Toml => 80 - around,
+            Self::MessagePack => 1023 - around,
+            Self::Cbor => 255 - around,
+            Self::Other => usize::MAX,
+        }
+    }
+
+    /// Whether the format has only JSON's kinds of data: its keys are strings, and it has no bytes.
+    #[inline]
+    pub(super) fn is_json_like(self) -> bool {
+        matches!(self, Self::Json | Self::Toml)
+    }
+}

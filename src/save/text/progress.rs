@@ -1,0 +1,106 @@
+//! How far the reading of a text has come: the place for messages, and the limits that are used up.
+
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::schema::{Limits, within};
+use alloc::{format, string::ToString};
+use core::{cell::Cell, fmt};
+use serde::de;
+
+/// A place in a text, which is shown as in "entities[3] (7v1), `children`".
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    /// A key of the top level.
+    pub(super) section: Option<&'static str>,
+    pub(super) index: Option<usize>,
+    pub(super) entity: Option<Entity>,
+    pub(super) field: Option<&'static str>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(section) = self.section else { return Ok(()) };
+        match self.index {
+            Some(index) => write!(f, "{section}[{index}]")?,
+            None => write!(f, "`{section}`")?,
+        }
+        if let Some(entity) = self.entity {
+            write!(f, " ({entity})")?;
+        }
+        if let Some(field) = self.field {
+            write!(f, ", `{field}`")?;
+        }
+        f.write_str(": ")
+    }
+}
+
+/// Shared by all the visitors of one text.
+pub(super) struct Progress {
+    pub(super) limits: Limits,
+    pub(super) place: Cell<Place>,
+    /// Whether the error that is on its way out already says where it is.
+    located: Cell<bool>,
+    /// The size that the save will have at least.
+    pub(super) bytes: Cell<u64>,
+    /// The elements of the sequences and maps in its values.
+    pub(super) elements: Cell<u64>,
+}
+
+impl Progress {
+    #[inline]
+    pub(super) fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            place: Cell::default(),
+            located: Cell::new(false),
+            bytes: Cell::new(0),
+            elements: Cell::new(0),
+        }
+    }
+
+    /// Counts bytes of the save. Call it before keeping what they stand for.
+    #[inline]
+    pub(super) fn spend(&self, bytes: usize) -> Result<(), Error> {
+        self.bytes.set(self.bytes.get().saturating_add(bytes as u64));
+        within(self.bytes.get(), self.limits.bytes, "bytes")
+    }
+
+    /// Checks the length of something that cannot outnumber the slots.
+    #[inline]
+    pub(super) fn check_entities(&self, count: usize) -> Result<(), Error> {
+        within(count as u64, self.limits.entities, "entities")
+    }
+
+    /// Runs `read` at a place inside the current one.
+    pub(super) fn at<T, E: de::Error>(
+        &self,
+        enter: impl FnOnce(&mut Place),
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let outer = self.place.get();
+        let mut inner = outer;
+        enter(&mut inner);
+        self.place.set(inner);
+        let result = read().map_err(|error| self.locate(error));
+        self.place.set(outer);
+        result
+    }
+
+    /// Adds the place to an error. That is done once, as near to the fault as possible, because a
+    /// format such as TOML gives a new error the line of whatever it is reading by then.
+    pub(super) fn locate<E: de::Error>(&self, error: E) -> E {
+        if self.place.get().section.is_none() || self.located.replace(true) {
+            return error;
+        }
+        E::custom(format!("{}{}", self.place.get(), error.to_string().trim_end()))
+    }
+}
+
+/// One of the library's errors as a deserializer's.
+pub(super) fn refusal<E: de::Error>(error: Error) -> E {
+    match error {
+        // A mistake in a text is not the damage that this error speaks of.
+        Error::Corrupt { reason } => E::custom(reason),
+        error => E::custom(error),
+    }
+}

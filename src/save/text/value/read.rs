@@ -1,0 +1,144 @@
+//! Reading a map from the names of types to their values.
+
+use super::spelling::Spelling;
+use super::strict::Reading;
+use crate::error::Error;
+use crate::save::text::dialect::Dialect;
+use crate::save::text::parsed::Value;
+use crate::save::text::progress::{Progress, refusal};
+use crate::schema::codec::{Allowance, Decoder, Fault};
+use crate::schema::{Codec, Entry, Matched, SavedKind, Schema};
+use alloc::{format, string::String, string::ToString, vec::Vec};
+use core::fmt;
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+
+/// Reads the values of types that have one role, counts their bytes, and gives them in order of name.
+pub(in crate::save::text) fn read_values<'de, 'a, D: Deserializer<'de>>(
+    schema: &'a Schema,
+    progress: &Progress,
+    role: SavedKind,
+    deserializer: D,
+) -> Result<Vec<Value<'a>>, D::Error> {
+    deserializer.deserialize_map(Named { schema, progress, role })
+}
+
+#[derive(Clone, Copy)]
+struct Named<'a, 'p> {
+    schema: &'a Schema,
+    progress: &'p Progress,
+    role: SavedKind,
+}
+
+impl<'a> Named<'a, '_> {
+    /// Matches `name` or `name@version`. `None` if the type was dropped.
+    #[inline]
+    fn matching(self, key: &str) -> Result<Option<Matched<'a>>, Error> {
+        let versioned = key.split_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
+        let (name, version) = versioned.unwrap_or((key, 1));
+        let Some(entry) = self.schema.lookup(name, |entry| entry.kind.role() == self.role)? else {
+            return Ok(None);
+        };
+        let codec = entry.codec().map(|_| entry.codec_at(version)).transpose()?;
+        Ok(Some(Matched { entry, version: if codec.is_some() { version } else { entry.version }, codec }))
+    }
+}
+
+/// Reads a key, and gives it with the type that it means.
+impl<'de, 'a> DeserializeSeed<'de> for Named<'a, '_> {
+    type Value = (String, Option<Matched<'a>>);
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        let key = String::deserialize(deserializer)?;
+        let matched = self.matching(Spelling::split(&key).0);
+        Ok((key, matched.map_err(|error| self.progress.locate::<D::Error>(refusal(error)))?))
+    }
+}
+
+impl<'de, 'a> Visitor<'de> for Named<'a, '_> {
+    type Value = Vec<Value<'a>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map from type names to values")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut values: Vec<Value<'a>> = Vec::new();
+        while let Some((key, matched)) = map.next_key_seed(self)? {
+            let Some(matched) = matched else {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            let Err(at) = values.binary_search_by(|other| other.0.entry.name.cmp(&matched.entry.name)) else {
+                return Err(de::Error::custom(format_args!("`{key}` is given twice")));
+            };
+            let bytes = match matched.codec {
+                Some(codec) => {
+                    map.next_value_seed(ValueSeed { progress: self.progress, matched, codec, key: &key })?
+                }
+                None => map.next_value::<IgnoredAny>().map(|_| Vec::new())?,
+            };
+            values.insert(at, (matched, bytes));
+        }
+        Ok(values)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ValueSeed<'a> {
+    progress: &'a Progress,
+    matched: Matched<'a>,
+    codec: &'a Codec,
+    key: &'a str,
+}
+
+impl ValueSeed<'_> {
+    /// An error that names the value, the path to the fault inside it, and the cause.
+    fn error<E: de::Error>(self, path: &str, cause: impl fmt::Display) -> E {
+        let Matched { entry: Entry { name, version: current, .. }, version, .. } = self.matched;
+        let mut subject = format!("`{}`", self.key);
+        if version != *current {
+            subject += &format!(" is read as version {version} (the current form is `{name}@{current}`)");
+        }
+        if !path.is_empty() {
+            subject += &format!(", at `{}`", path.trim_start_matches('.'));
+        }
+        self.progress.locate(E::custom(format_args!("{subject}: {}", cause.to_string().trim_end())))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
+    type Value = Vec<u8>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
+        let spelling = Spelling::split(self.key).1;
+        if spelling == Spelling::Hex {
+            return deserializer.deserialize_string(self).map_err(|error| self.error("", error));
+        }
+        let (dialect, is_readable) = (Dialect::of::<D::Error>(), deserializer.is_human_readable());
+        let read =
+            Reading::new(self.progress, self.codec, dialect, spelling, is_readable).transcode(deserializer);
+        let bytes = read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
+        self.progress.spend(bytes.len()).map(|()| bytes).map_err(|error| self.error("", error))
+    }
+}
+
+/// Reads the hexadecimal spelling.
+impl Visitor<'_> for ValueSeed<'_> {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string of hexadecimal digits")
+    }
+
+    fn visit_str<E: de::Error>(self, digits: &str) -> Result<Vec<u8>, E> {
+        self.progress.spend(digits.len() / 2).map_err(refusal)?;
+        let digit = |digit: Option<&u8>| char::from(*digit?).to_digit(16);
+        let byte = |pair: &[u8]| Some((digit(pair.first())? << 4 | digit(pair.get(1))?) as u8);
+        let bytes: Option<Vec<u8>> = digits.as_bytes().chunks(2).map(byte).collect();
+        let bytes = bytes.ok_or_else(|| E::custom("expected pairs of hexadecimal digits"))?;
+        // Bytes that are not exactly one value would shift the values after them.
+        let mut allowance = Allowance::new(self.progress.limits, self.progress.bytes.get() as usize);
+        (self.codec.decode)(Decoder::new(&bytes, &mut allowance), 1, true).map_err(E::custom::<Fault>)?;
+        Ok(bytes)
+    }
+}

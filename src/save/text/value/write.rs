@@ -1,0 +1,138 @@
+//! Writing one value, in the first spelling that its format gives back whole.
+
+use super::node::Node;
+use super::record::Recorder;
+use super::replay::Replay;
+use super::spelling::Spelling;
+use super::strict::Reading;
+use crate::handle::Entity;
+use crate::save::text::dialect::Dialect;
+use crate::save::text::progress::Progress;
+use crate::schema::codec::is_awkward;
+use crate::schema::{Codec, Limits, Matched, Values};
+use alloc::{format, string::String, vec::Vec};
+use core::fmt;
+use serde::ser::{self, SerializeMap};
+
+/// What a value belongs to.
+#[derive(Clone, Copy)]
+pub(in crate::save::text) enum Owner {
+    Resource,
+    Event,
+    Entity(Entity),
+}
+
+impl Owner {
+    /// How many of the text's own structs, lists and maps are around the value.
+    #[inline]
+    fn levels(self) -> usize {
+        match self {
+            Self::Resource => 2,
+            Self::Event => 3,
+            Self::Entity(_) => 4,
+        }
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resource => f.write_str("resource"),
+            Self::Event => f.write_str("event"),
+            Self::Entity(entity) => write!(f, "entity {entity}, component"),
+        }
+    }
+}
+
+/// Writes one row of a column as an entry of a map of values.
+pub(in crate::save::text) fn write_value<M: SerializeMap>(
+    map: &mut M,
+    is_readable: bool,
+    owner: Owner,
+    Matched { entry, version, codec }: Matched<'_>,
+    values: &Values,
+    row: usize,
+) -> Result<(), M::Error> {
+    let (name, dialect) = (&entry.name, Dialect::of::<M::Error>());
+    let refused = |cause: &dyn fmt::Display| {
+        ser::Error::custom(format_args!("{owner} `{name}` cannot be written: {cause}"))
+    };
+    let Some(codec) = codec else {
+        return match dialect {
+            Dialect::Toml => map.serialize_entry(name, &Node::Map(Vec::new())),
+            Dialect::Other => map.serialize_entry(name, &()).map_err(|error| refused(&error)),
+            _ => map.serialize_entry(name, &()),
+        };
+    };
+    let key = |spelling: Spelling| match version {
+        1 => format!("{name}{}", spelling.suffix()),
+        _ => format!("{name}@{version}{}", spelling.suffix()),
+    };
+    let (value, mut bytes) = ((codec.value)(&**values, row), Vec::new());
+    let spellings: &[Spelling] = match dialect {
+        _ if is_awkward(value, &mut bytes).map_err(|fault| refused(&fault))? => &[],
+        Dialect::Json => &[Spelling::Own, Spelling::Pairs],
+        Dialect::Toml => &[Spelling::Own, Spelling::Pairs, Spelling::Lists],
+        _ => &[Spelling::Own],
+    };
+    for &spelling in spellings {
+        let recorder = Recorder::new(dialect, spelling, is_readable);
+        let Ok(node) = recorder.record(value) else { continue };
+        let rehearsal = Rehearsal { codec, dialect, spelling, is_readable, node: &node };
+        if node.depth(dialect) > dialect.max_depth(owner.levels()) || !rehearsal.gives_back(&bytes) {
+            continue;
+        }
+        let written = match recorder.respelt.get() {
+            true => map.serialize_entry(&key(spelling), &node),
+            false => map.serialize_entry(&key(spelling), value),
+        };
+        // Where the format cannot have refused the value, the error is its writer's, such as a full
+        // disk. That one is passed on as it is, so that the caller can tell its kind.
+        let may_refuse = recorder.wide.get() || matches!(dialect, Dialect::Toml | Dialect::Other);
+        return written.map_err(|error| if may_refuse { refused(&error) } else { error });
+    }
+    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    map.serialize_entry(&key(Spelling::Hex), &digits)
+}
+
+/// Reading a value back before it is written.
+struct Rehearsal<'a> {
+    codec: &'a Codec,
+    dialect: Dialect,
+    spelling: Spelling,
+    is_readable: bool,
+    node: &'a Node,
+}
+
+impl Rehearsal<'_> {
+    #[inline]
+    fn read(&self, sorts: bool) -> Option<Vec<u8>> {
+        // The value has come from a save, so it is within the schema's limits already.
+        let progress = Progress::new(Limits {
+            bytes: u64::MAX,
+            elements: u64::MAX,
+            depth: u32::MAX,
+            ..Limits::default()
+        });
+        let reading = Reading::new(&progress, self.codec, self.dialect, self.spelling, self.is_readable);
+        reading.transcode(Replay { node: self.node, dialect: self.dialect, sorts }).ok()
+    }
+
+    #[inline]
+    fn gives_back(&self, bytes: &[u8]) -> bool {
+        let sorts = self.dialect == Dialect::Toml;
+        let Some(mut back) = self.read(sorts) else { return false };
+        if back == bytes {
+            return true;
+        }
+        // If only the sorting of its maps changes the value, then their order is part of it.
+        if sorts && self.read(false).is_some_and(|back| back == bytes) {
+            return false;
+        }
+        // A hash map comes back in another order from any format, so its bytes are compared as a set.
+        let mut bytes = bytes.to_vec();
+        bytes.sort_unstable();
+        back.sort_unstable();
+        back == bytes
+    }
+}
