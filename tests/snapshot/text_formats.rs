@@ -387,7 +387,8 @@ fn a_typing_mistake_gives_its_cause_its_entity_its_field_and_its_line() {
     let with = |values: &str| json(&format!("{{\"id\": \"2v1\", \"components\": {{{values}\n\n}}}}"));
     let toml =
         |value: &str| Toml.read(schema(), format!("[[entities]]\n[[entities]]\nid = \"2v1\"\n{value}\n\n"));
-    let mistakes: [(_, &[&str]); 12] = [
+    let mistakes: [(_, &[&str]); 13] = [
+        (Ron.read(schema(), "{entities: []}"), &["a world with `entities`", "`(`"]),
         (
             Json.read(
                 one::<BTreeMap<Cell, u8>>(),

@@ -31,10 +31,7 @@ pub(super) fn read_struct<'de, F: Fields, D: Deserializer<'de>>(
     let mut visitor = Struct { progress, fields, seen: 0, entered: false };
     deserializer.deserialize_struct(F::NAME, F::FIELDS, &mut visitor).map_err(|error| {
         // RON's own message has only the struct's name, which means nothing to the text's author.
-        if visitor.entered
-            || Dialect::of::<D::Error>() != Dialect::Ron
-            || progress.place.get().section.is_none()
-        {
+        if visitor.entered || Dialect::of::<D::Error>() != Dialect::Ron {
             return error;
         }
         de::Error::custom(format_args!("expected {}, which RON writes in `(` and `)`", F::EXPECTED))
