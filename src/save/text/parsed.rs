@@ -6,10 +6,9 @@
 use super::model::ChangesText;
 use super::progress::Progress;
 use crate::error::Error;
-use crate::handle::{Entity, Key, Slots};
-use crate::save::format::PoolDoc;
+use crate::handle::{Entity, Key, MAX_SLOTS};
 use crate::schema::{Entry, GlobalHeader, Matched, SavedKind, Schema, within};
-use crate::world::ChangeLists;
+use crate::world::{ChangeLists, PoolDoc};
 use alloc::collections::{BTreeMap, BTreeSet, btree_map};
 use alloc::{vec, vec::Vec};
 
@@ -116,7 +115,7 @@ impl<'a> Parsed<'a> {
     /// Notes a handle, so that no entity without an id is given its slot.
     #[inline]
     pub(super) fn mention(&mut self, entity: Entity) {
-        if entity.0.index() as usize <= Slots::MAX {
+        if entity.0.index() as usize <= MAX_SLOTS {
             self.highest_named = self.highest_named.max(entity.0.index());
         }
     }
