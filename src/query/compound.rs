@@ -1,6 +1,6 @@
 //! The query terms that borrow no component themselves: `Entity`, `Option` and tuples.
 
-use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
+use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row, as_argument};
 use super::filter::{QueryFilter, passes};
 use crate::handle::Entity;
 use crate::storage::{Place, Storage, StoresMut, Table, TableId, Types};
@@ -62,6 +62,11 @@ impl QueryData for Entity {
     }
 
     #[inline(always)]
+    fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
+        *<&Entity>::take_item(slices)
+    }
+
+    #[inline(always)]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
         slices.iter()
     }
@@ -116,6 +121,8 @@ impl<D: QueryData> QueryData for Option<D> {
     type Columns<'a> = (D::Columns<'a>, &'a Types);
     type Rows<'a> = OptionRows<D::Rows<'a>>;
     type Lent = D::Lent;
+
+    const WRITES_ODD_SIZE: bool = D::WRITES_ODD_SIZE;
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
@@ -178,6 +185,16 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
+    fn isolate<'a>(slices: Self::Slices<'a>, then: impl FnOnce(Self::Slices<'a>)) {
+        as_argument(slices, then);
+    }
+
+    #[inline(always)]
+    fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
+        slices.as_mut().map(D::take_item)
+    }
+
+    #[inline(always)]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
         OptionRows(slices.map(D::rows))
     }
@@ -215,6 +232,12 @@ macro_rules! zipped {
     (let $first:ident, $($rest:ident),+) => { ($first, zipped!(let $($rest),+)) };
 }
 
+/// Calls `isolate` for each name in turn, one call inside the other, and evaluates `$last` in the innermost.
+macro_rules! isolate_each {
+    ([] $last:expr) => { $last };
+    ([$first:ident $($rest:ident)*] $last:expr) => { $first::isolate($first, |$first| isolate_each!([$($rest)*] $last)) };
+}
+
 macro_rules! data {
     ($($T:ident $i:tt),*) => {
         impl<$($T: QueryData),*> QueryData for ($($T,)*) {
@@ -225,6 +248,8 @@ macro_rules! data {
             type Columns<'a> = ($($T::Columns<'a>,)*);
             type Rows<'a> = zipped!(type $($T::Rows<'a>),*);
             type Lent = ($($T::Lent,)*);
+
+            const WRITES_ODD_SIZE: bool = $($T::WRITES_ODD_SIZE)||*;
 
             #[inline(always)]
             fn borrows(visit: &mut impl FnMut(Borrow)) {
@@ -279,6 +304,17 @@ macro_rules! data {
             #[inline(always)]
             fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
                 ($($T::take_rows(&mut slices.$i, count),)*)
+            }
+
+            #[inline(always)]
+            #[allow(non_snake_case)]
+            fn isolate<'a>(($($T,)*): Self::Slices<'a>, then: impl FnOnce(Self::Slices<'a>)) {
+                isolate_each!([$($T)*] then(($($T,)*)));
+            }
+
+            #[inline(always)]
+            fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
+                ($($T::take_item(&mut slices.$i),)*)
             }
 
             #[inline(always)]

@@ -54,6 +54,10 @@ pub trait QueryData: Sealed {
     /// The same data with every `&mut T` as `&T`.
     type ReadOnly: ReadOnlyData;
 
+    /// Whether it writes a small type whose size is no power of two, so that rows straddle SIMD registers.
+    #[doc(hidden)]
+    const WRITES_ODD_SIZE: bool = false;
+
     /// The filter that says which tables have the data.
     #[doc(hidden)]
     type Required: QueryFilter;
@@ -116,6 +120,18 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a>;
 
+    /// Calls `then` with the slices, in such a way that the compiler knows that those which are written
+    /// overlap nothing else.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn isolate<'a>(slices: Self::Slices<'a>, then: impl FnOnce(Self::Slices<'a>)) {
+        then(slices);
+    }
+
+    /// Takes the first row of slices that have one.
+    #[doc(hidden)]
+    fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a>;
+
     #[doc(hidden)]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_>;
 
@@ -154,6 +170,21 @@ pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
         }
     });
     found
+}
+
+/// Calls `then` with a mutable slice that is an argument of its own.
+///
+/// Rust tells LLVM that nothing else points into a `&mut` only where it is a function's argument, and
+/// LLVM remembers that when it inlines the function. Inside a tuple or a struct, the fact is lost. The
+/// call goes through a pointer because rustc's own inlining would lose it too.
+#[inline(always)]
+pub(super) fn as_argument<S>(slice: S, then: impl FnOnce(S)) {
+    #[inline]
+    fn call<S>(slice: S, then: impl FnOnce(S)) {
+        then(slice);
+    }
+    let call: fn(_, _) = call;
+    call(slice, then);
 }
 
 impl<T> Sealed for &T {}
@@ -223,6 +254,13 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
+    fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
+        let [first, rest @ ..] = *slices else { unreachable!("the caller counts the rows") };
+        *slices = rest;
+        first
+    }
+
+    #[inline(always)]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
         slices.iter()
     }
@@ -258,6 +296,8 @@ impl<'x, T: Component> QueryData for &'x mut T {
     type Columns<'a> = ColumnsMut<'a, T>;
     type Rows<'a> = slice::IterMut<'a, T>;
     type Lent = TypedStore<T>;
+
+    const WRITES_ODD_SIZE: bool = size_of::<T>().count_ones() > 1 && size_of::<T>() < 32;
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
@@ -322,6 +362,18 @@ impl<'x, T: Component> QueryData for &'x mut T {
         let taken;
         (taken, *slices) = take(slices).split_at_mut(count);
         taken
+    }
+
+    #[inline(always)]
+    fn isolate<'a>(slices: Self::Slices<'a>, then: impl FnOnce(Self::Slices<'a>)) {
+        as_argument(slices, then);
+    }
+
+    #[inline(always)]
+    fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
+        let [first, rest @ ..] = take(slices) else { unreachable!("the caller counts the rows") };
+        *slices = rest;
+        first
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use super::data::QueryData;
 use super::filter::QueryFilter;
 use crate::storage::{Layout, Table, TableId};
+use core::sync::atomic::{Ordering, compiler_fence};
 use core::{fmt, iter::FusedIterator, iter::Zip, ops::Range};
 
 /// The tables that pass `F` and have rows to visit, in rank order, each with those rows.
@@ -97,9 +98,40 @@ impl<'a, D: QueryData> Chunk<'a, D> {
         self.rows().fold(state, |state, (_, row)| step(state, D::item(row)))
     }
 
+    /// Visits the rows in order, in the way that the compiler vectorises best.
+    ///
+    /// A plain loop does well once the columns are known not to overlap, except over small structs of an
+    /// odd size, such as three floats. Those go in blocks: a block of a light `visit` is unrolled, and its
+    /// fields are then packed as one long array. The `loop_*` benchmarks measure both ways.
     #[inline(always)]
-    pub(crate) fn for_each(self, mut visit: impl FnMut(D::Item<'a>)) {
-        self.fold((), |(), item| visit(item));
+    pub(crate) fn for_each(self, visit: &mut impl FnMut(D::Item<'a>)) {
+        let len = self.len;
+        D::isolate(self.slices, |mut slices| {
+            // With all slices cut to one length, the compiler can drop their bounds checks.
+            let mut rest = Self { slices: D::take_rows(&mut slices, len), len };
+            // Without optimisation, blocks only add work.
+            if const { cfg!(debug_assertions) || !D::WRITES_ODD_SIZE } {
+                return rest.visit_each(visit);
+            }
+            // With one call for all sizes, `visit` is inlined however large it is.
+            for &size in &[8, 4, 1] {
+                while rest.len >= size {
+                    rest.take(size).visit_each(visit);
+                    // This is no instruction. It keeps the compiler from vectorising across blocks, which
+                    // takes slow shuffles.
+                    compiler_fence(Ordering::SeqCst);
+                }
+            }
+        });
+    }
+
+    /// This uses no `Zip`, whose constructor is inlined too late to keep what `isolate` has told LLVM.
+    #[inline(always)]
+    fn visit_each(mut self, visit: &mut impl FnMut(D::Item<'a>)) {
+        while self.len != 0 {
+            self.len -= 1;
+            visit(D::take_item(&mut self.slices));
+        }
     }
 }
 

@@ -90,7 +90,7 @@ fn visit_rows<'a, D: QueryData, F: QueryFilter>(
     max: usize,
     visit: &impl Fn(D::Item<'a>),
 ) -> Work {
-    span.visit(max, |chunk| chunk.for_each(visit))
+    span.visit(max, |chunk| chunk.for_each(&mut |item| (*visit)(item)))
 }
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {

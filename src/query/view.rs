@@ -147,10 +147,13 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         QueryIter::new(self.chunks())
     }
 
-    /// Visits every item. Unlike a `for` loop, this vectorises where a loop over slices would.
+    /// Visits every item, in the order of [`iter_mut`](Self::iter_mut). This is the fastest way through a
+    /// query: it goes in blocks of rows, which lets the compiler vectorise across small structs.
     #[inline(always)]
-    pub fn for_each<'s>(&'s mut self, visit: impl FnMut(D::Item<'s>)) {
-        self.iter_mut().for_each(visit);
+    pub fn for_each<'s>(&'s mut self, mut visit: impl FnMut(D::Item<'s>)) {
+        for chunk in self.chunks() {
+            chunk.for_each(&mut visit);
+        }
     }
 
     /// The data as slices of equal length, one set per table that has matching rows: for SIMD, or
@@ -244,7 +247,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
                 (open, next_row) = (Some(table), 0);
             }
             D::take_rows(&mut slices, row - next_row);
-            items[at] = D::rows(D::take_rows(&mut slices, 1)).next().map(D::item);
+            items[at] = Some(D::take_item(&mut slices));
             next_row = row + 1;
         }
         items.map(|item| item.expect("each place was checked"))

@@ -64,6 +64,6 @@ fn visit_rows<'a, D: QueryData, F: QueryFilter>(
     };
     let mut commands = Commands(destination);
     let before = issued(&commands);
-    let work = span.visit(max, |chunk| chunk.for_each(|item| visit(&mut commands, item)));
+    let work = span.visit(max, |chunk| chunk.for_each(&mut |item| visit(&mut commands, item)));
     Work { commands: issued(&commands) - before, ..work }
 }
