@@ -42,8 +42,8 @@ impl SlotDemand {
     ) -> Result<(), TryReserveError> {
         self.capacity += rows;
         let (wanted, held) = (self.slots(slots.len() + arriving), slots.usage().capacity);
-        // Growing by a fraction at least keeps the total cost linear when many small tables grow.
-        if wanted > held { slots.reserve(wanted.max(held + held / 8)) } else { Ok(()) }
+        // With some extra, the entity table seldom has to grow when many small tables do.
+        if wanted > held { slots.reserve(wanted + wanted.saturating_sub(self.promised) / 8) } else { Ok(()) }
     }
 }
 

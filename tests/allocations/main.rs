@@ -7,6 +7,7 @@ mod containers;
 mod counter;
 mod frames;
 mod game;
+mod memory;
 mod soak;
 
 use std::process::ExitCode;
@@ -34,6 +35,20 @@ fn main() -> ExitCode {
         frames::a_budget_covers_rollbacks_with_every_feature,
         frames::a_budget_still_holds_after_loading_the_start_of_a_level,
         frames::a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings,
+        memory::one_link_and_one_lifetime_cost_little_among_many_entities,
+        memory::tracking_follows_the_tables_that_have_the_type,
+        memory::a_tracked_type_takes_no_new_room_after_a_load_in_mid_tick,
+        memory::commands_take_their_room_once_on_any_number_of_threads,
+        memory::compacting_frees_the_empty_tables_of_a_world_and_its_checkpoints,
+        memory::compacting_a_reserved_world_allocates_nothing,
+        memory::the_tables_of_earlier_loads_do_not_pile_up,
+        memory::a_ring_gives_a_spike_back_and_a_restore_does_not_bring_it_again,
+        memory::a_pool_keeps_its_room_from_other_entities,
+        memory::a_budget_covers_a_resource_that_first_comes_in_mid_game,
+        memory::a_resource_keeps_its_room_through_a_load,
+        memory::a_budget_that_a_system_applies_reaches_the_queues_that_are_in_use,
+        memory::the_report_adds_up_to_the_heap_of_the_world,
+        memory::whatever_grows_is_named_in_the_report,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

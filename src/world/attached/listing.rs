@@ -54,8 +54,9 @@ impl Attached {
         map: impl Fn(Entity) -> Entity,
     ) {
         self.note_use(!listed.links.is_empty(), !listed.lifetimes.is_empty());
+        let members = pools.iter().map(|(_, pool)| pool.members.len()).sum();
         // If this fails, the records grow as they are added.
-        let _ = self.fit(storage);
+        let _ = self.fit_beside(storage, [2 * listed.links.len(), listed.lifetimes.len(), members]);
         for &(at, pool) in pools {
             pool.members.iter().for_each(|&member| self.pools.join(at, map(member)));
         }

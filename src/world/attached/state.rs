@@ -139,17 +139,29 @@ impl Attached {
 
     /// Makes the room that the reservations ask for.
     pub(crate) fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        self.fit_beside(storage, [0; 3])
+    }
+
+    /// Does what `fit` does, as if this many more records of each kind were held already.
+    pub(super) fn fit_beside(
+        &mut self,
+        storage: &Storage,
+        arriving: [usize; 3],
+    ) -> Result<(), TryReserveError> {
         (self.slots, self.promised) = (storage.slots().slot_capacity(), storage.promised_rows());
-        let records = |reservation, held: usize, per_row: usize| match reservation {
-            Reservation::PromisedRows if self.promised > 0 => self.slots.min(held + per_row * self.promised),
-            Reservation::Unused | Reservation::PromisedRows => 0,
-            Reservation::EverySlot => self.slots,
-        };
-        // A link takes a record for the parent as well as for the child.
-        let families = records(self.hierarchy_reservation, self.hierarchy.families.len(), 2);
-        let deadlines = records(self.lifetime_reservation, self.lifetimes.deadlines.len(), 1);
         let pools = if self.pools.list.is_empty() { Reservation::Unused } else { Reservation::PromisedRows };
-        self.reserve([families, deadlines, records(pools, self.pools.members.len(), 1)])?;
+        // A link takes a record for the parent as well as for the child.
+        let kinds = [(self.hierarchy_reservation, 2), (self.lifetime_reservation, 1), (pools, 1)];
+        let usage = self.usage();
+        self.reserve(core::array::from_fn(|kind| match kinds[kind] {
+            (Reservation::PromisedRows, per_row) if self.promised > 0 => {
+                // Rounding up keeps a long series of merges from reallocating each time.
+                let held = (usage[kind].len + arriving[kind]).next_power_of_two();
+                self.slots.min(held + per_row * self.promised)
+            }
+            (Reservation::Unused | Reservation::PromisedRows, _) => 0,
+            (Reservation::EverySlot, _) => self.slots,
+        }))?;
         self.fit_due()
     }
 
