@@ -1,6 +1,6 @@
 //! Who takes part, and what they hand to the timing loop.
 
-use crate::Job;
+use crate::job::Job;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 

@@ -94,6 +94,18 @@ pub fn advance(pos: &mut Pos, vel: &Vel) {
     pos.0 = [x + dx, y + dy, z + dz];
 }
 
+/// A time step that the compiler cannot see.
+#[inline]
+pub fn time_step() -> f32 {
+    std::hint::black_box(1.0 / 64.0)
+}
+
+#[inline]
+pub fn advance_by(pos: &mut Pos, vel: &Vel, dt: f32) {
+    let ([x, y, z], [dx, dy, dz]) = (pos.0, vel.0);
+    pos.0 = [x + dx * dt, y + dy * dt, z + dz * dt];
+}
+
 /// `pos += vel` over two columns, as flat `f32`.
 #[inline]
 pub fn advance_flat(pos: &mut [Pos], vel: &[Vel]) {

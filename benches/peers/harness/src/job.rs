@@ -39,4 +39,38 @@ pub enum Job {
     TablesToggle,
     AfterPeak,
     ParallelLight,
+    Loop(Loop),
+    Uneven(Uneven),
+    TinyTables,
+    Scene,
+    AddSystems,
+    ApplyBudget,
+    DiffTypes,
+    ChecksumTypes,
+    ChecksumOneLink,
+    Evictions,
+    Lifetimes,
+    Tracking,
+}
+
+/// The body, the types and the form of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loop {
+    Scaled,
+    Steering,
+    OneField,
+    Vec2,
+    Vec3,
+    Normalised,
+    Wide,
+    InSystem,
+}
+
+/// Where the costly rows of a parallel loop are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uneven {
+    LastQuarter,
+    CheapStart,
+    AllRows,
+    AllRowsNoCommands,
 }

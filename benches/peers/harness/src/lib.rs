@@ -14,6 +14,7 @@ pub mod workloads;
 mod contender;
 mod job;
 mod random;
+mod verdict;
 
 pub use contender::{Contender, Role, Trial};
-pub use job::Job;
+pub use job::{Job, Loop, Uneven};

@@ -1,8 +1,8 @@
 //! The timing loop. Contenders take turns, so that a slow spell on the machine hits them all.
 
+use crate::contender::{Contender, Role, Trial};
 use crate::heap::{self, Usage};
 use crate::workloads::{Metric, Workload};
-use crate::{Contender, Role, Trial};
 use std::time::{Duration, Instant};
 
 /// How long to measure one workload at one size.

@@ -1,7 +1,7 @@
 //! The list of workloads, with their sizes, units and targets.
 
-use crate::Job;
 use crate::drive::{FRAMES, SPREAD_ENTITIES};
+use crate::job::{Job, Loop, Uneven};
 use crate::target::Target::{self, AtMost, Times, TimesFastest, Within};
 
 /// Which figure a workload reports.
@@ -42,6 +42,9 @@ const PER_FRAME: Unit = Unit { label: "µs per frame", per_item: false, frames: 
 const PER_SHORT_FRAME: Unit = Unit { frames: FRAMES, ..PER_FRAME };
 const MILLIS: Unit = Unit { label: "ms", scale: 1e6, ..PER_FRAME };
 
+const PER_ITEM: Unit = Unit { label: "ns each", ..PER_ENTITY };
+
+const IN_CACHE: &[u32] = &[10_000];
 const USUAL: &[u32] = &[10_000, 1_000_000];
 const LARGE: &[u32] = &[100_000, 1_000_000];
 const GROWING: &[u32] = &[10_000, 100_000, 1_000_000, 10_000_000];
@@ -68,7 +71,7 @@ impl Workload {
     pub(crate) fn calls_per_sample(&self, size: u32) -> u32 {
         use Job::*;
         match self.job {
-            ForEach | ForLoop | Slices | Fragmented | ArenaIterate | ParallelLight => {
+            ForEach | ForLoop | Slices | Fragmented | ArenaIterate | ParallelLight | Loop(_) | TinyTables => {
                 100_000_u32.div_ceil(size)
             }
             _ => 1,
@@ -100,10 +103,42 @@ pub static WORKLOADS: &[Workload] = &[
     Workload::new("spawn_batch", Job::SpawnBatch, "Spawn a batch of tuples").aim(TimesFastest(2.0)),
     Workload::new("spawn_columns", Job::SpawnColumns, "Fill whole columns and spawn from them")
         .aim(Times(1.0, "hecs")),
-    Workload::new("for_each", Job::ForEach, "Iterate pos += vel with for_each").aim(Within(5.0, "limit")),
+    Workload::new("for_each", Job::ForEach, "Iterate pos += vel with for_each").aim(TimesFastest(2.0)),
     Workload::new("for_loop", Job::ForLoop, "Iterate pos += vel with a plain for").aim(Times(1.0, "hecs")),
     Workload::new("slices", Job::Slices, "Iterate pos += vel over slices, as flat f32")
         .aim(Within(5.0, "limit")),
+    Workload::new("loop_scaled", Job::Loop(Loop::Scaled), "pos += vel * dt")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Times(2.5, "hecs")),
+    Workload::new("loop_steering", Job::Loop(Loop::Steering), "Steer towards a point, with a square root")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new("loop_one_field", Job::Loop(Loop::OneField), "Add one field of three")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new("loop_vec2", Job::Loop(Loop::Vec2), "pos += vel * dt with glam's Vec2")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new("loop_vec3", Job::Loop(Loop::Vec3), "pos += vel * dt with glam's Vec3")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new(
+        "loop_normalised",
+        Job::Loop(Loop::Normalised),
+        "Move, then glam's normalize_or_zero, which branches",
+    )
+    .at(IN_CACHE, PER_ENTITY)
+    .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new("loop_wide", Job::Loop(Loop::Wide), "Entity, nested and optional terms, and a filter")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new(
+        "loop_in_system",
+        Job::Loop(Loop::InSystem),
+        "pos += vel * dt with par_for_each in a system",
+    )
+    .at(IN_CACHE, PER_ENTITY)
+    .aim(Within(5.0, "slotworld-iterator")),
     Workload::new("fragmented", Job::Fragmented, "Iterate one component over 26 tables of 20 rows")
         .at(&[520], PER_ENTITY)
         .aim(Times(1.0, "hecs")),
@@ -121,6 +156,30 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(1.0, "hecs")),
     Workload::new("heavy", Job::Heavy, "A heavy parallel loop on 2 threads")
         .aim(Times(1.85, "slotworld-serial")),
+    Workload::new(
+        "uneven_last_quarter",
+        Job::Uneven(Uneven::LastQuarter),
+        "A parallel loop with commands, whose last quarter is costly",
+    )
+    .at(IN_CACHE, PER_FRAME)
+    .aim(Within(15.0, "rayon")),
+    Workload::new(
+        "uneven_cheap_start",
+        Job::Uneven(Uneven::CheapStart),
+        "A parallel loop with commands, whose first 2% are cheap",
+    )
+    .at(IN_CACHE, PER_FRAME)
+    .aim(Within(15.0, "rayon")),
+    Workload::new(
+        "uneven_two_rows",
+        Job::Uneven(Uneven::AllRowsNoCommands),
+        "A parallel loop of two heavy rows",
+    )
+    .at(&[2], PER_FRAME)
+    .aim(Within(15.0, "rayon")),
+    Workload::new("uneven_two_rows_commands", Job::Uneven(Uneven::AllRows), "The same with commands")
+        .at(&[2], PER_FRAME)
+        .aim(Within(15.0, "rayon")),
     Workload::new("systems", Job::Systems, "Run 20 systems of 10 rows each")
         .at(&[20], PER_SHORT_FRAME)
         .aim(TimesFastest(10.0)),
@@ -188,4 +247,38 @@ pub static WORKLOADS: &[Workload] = &[
     Workload::new("grow_parallel", Job::ParallelLight, "pos += vel with par_for_each, against for_each")
         .at(&[100, 10_000, 1_000_000], PER_ENTITY)
         .aim(Within(25.0, "slotworld-serial")),
+    Workload::new("grow_parallel_tables", Job::TinyTables, "The same over tables of two rows")
+        .at(&[20_000], PER_ENTITY)
+        .aim(Within(25.0, "slotworld-serial")),
+    Workload::new("grow_scene", Job::Scene, "Save 10 entities beside a pool and a family of this many")
+        .at(USUAL, PER_FRAME),
+    Workload::new("grow_add_systems", Job::AddSystems, "Add this many systems to a schedule")
+        .at(&[100, 1_000, 10_000], PER_ITEM),
+    Workload::new("grow_budget", Job::ApplyBudget, "Apply a budget of this many tables")
+        .at(&[1_500, 15_000], PER_ITEM),
+    Workload::new("grow_diff_types", Job::DiffTypes, "Diff 100,000 entities under this many declared types")
+        .at(&[1, 101], MILLIS),
+    Workload::new(
+        "grow_checksum_types",
+        Job::ChecksumTypes,
+        "Save and checksum 4,096 small tables beside this many unused types",
+    )
+    .at(&[1, 101], MILLIS),
+    Workload::new("grow_one_link", Job::ChecksumOneLink, "Checksum a world with one link and one lifetime")
+        .at(&[700_000], MILLIS)
+        .aim(Within(5.0, "slotworld-fresh")),
+    Workload::new(
+        "grow_evictions",
+        Job::Evictions,
+        "This many commands spawn into a full least-important pool of 100,000",
+    )
+    .at(&[1, 1_000], MILLIS),
+    Workload::new(
+        "grow_lifetimes",
+        Job::Lifetimes,
+        "Tick and replace 100 expired entities, beside this many long lifetimes",
+    )
+    .at(USUAL, PER_FRAME),
+    Workload::new("grow_tracking", Job::Tracking, "Change one value in 50, then tick with the type tracked")
+        .at(USUAL, PER_ENTITY),
 ];

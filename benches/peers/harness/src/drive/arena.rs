@@ -1,7 +1,8 @@
 //! Jobs on an arena of 24-byte values.
 
+use crate::contender::Trial;
+use crate::job::Job;
 use crate::random::shuffled;
-use crate::{Job, Trial};
 
 pub type Value = [u64; 3];
 

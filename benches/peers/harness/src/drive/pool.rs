@@ -1,6 +1,6 @@
 //! The job of recycling objects that own a buffer.
 
-use crate::Trial;
+use crate::contender::Trial;
 use crate::data::Digest;
 use std::collections::VecDeque;
 

@@ -1,7 +1,7 @@
 //! Jobs that copy, save or checksum a world of bullets.
 
 use super::world::Ecs;
-use crate::Trial;
+use crate::contender::Trial;
 use std::hint::black_box;
 
 /// How many frames a [`History`] must hold.

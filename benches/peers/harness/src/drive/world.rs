@@ -1,8 +1,9 @@
 //! Jobs on a world of entities.
 
+use crate::contender::Trial;
 use crate::data::{Body, Mover, body, mover};
+use crate::job::Job;
 use crate::random::{Random, shuffled};
-use crate::{Job, Trial};
 use std::ops::Range;
 
 /// The calls that every ECS has, each on that library's best path.

@@ -1,8 +1,9 @@
 //! An SVG bar chart of slotworld against the fastest peer of each row, on a logarithmic axis.
 
-use super::{Report, grouped};
+use super::figures::grouped;
+use super::results::Report;
 use crate::measure::Row;
-use crate::target::fastest_peer;
+use crate::verdict::fastest_peer;
 
 const WIDTH: usize = 860;
 const TOP: usize = 64;

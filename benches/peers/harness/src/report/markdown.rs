@@ -1,7 +1,8 @@
 //! The tables for the documentation.
 
-use super::{Report, figure, grouped, heap_per_item};
-use crate::Role;
+use super::figures::{figure, grouped, heap_per_item};
+use super::results::Report;
+use crate::contender::Role;
 use crate::measure::{Row, Score};
 use crate::workloads::Metric;
 

@@ -1,6 +1,7 @@
 //! What the terminal shows.
 
-use super::{Report, figure, grouped, heap_per_item};
+use super::figures::{figure, grouped, heap_per_item};
+use super::results::Report;
 use crate::measure::{Row, Score};
 use crate::workloads::Metric;
 

@@ -1,12 +1,14 @@
 //! hecs, with prepared queries, views and column batches.
 
+mod batch;
 mod snapshot;
 
+use batch::{batch_of, fill};
 use harness::data::*;
 use harness::drive::snapshot::{Ring, read as read_back, rollback, write};
 use harness::drive::world::{self, Ecs, TOGGLED, movers};
-use harness::{Contender, Job, Role, Trial, repeat};
-use hecs::{ColumnBatchBuilder, ColumnBatchType, Component, Entity, PreparedQuery, World};
+use harness::{Contender, Job, Loop, Role, Trial, repeat};
+use hecs::{Entity, PreparedQuery, World};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -96,6 +98,10 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
                 advance(pos, vel);
             }
         }),
+        Job::Loop(Loop::Scaled) => world::iterate(size, |hecs: &mut Hecs| {
+            let dt = time_step();
+            hecs.movers.query_mut(&mut hecs.world).for_each(|(pos, vel)| advance_by(pos, vel, dt));
+        }),
         Job::Slices => world::iterate(size, |hecs: &mut Hecs| with_slices(&hecs.world, advance_flat)),
         Job::Fragmented => {
             let mut lives = PreparedQuery::<&mut Life>::new();
@@ -151,22 +157,6 @@ fn unprepared(job: Job, size: u32) -> Option<Trial> {
 /// A new world adopts a column batch, where a cleared one copies it.
 fn new_world(job: Job, size: u32) -> Option<Trial> {
     (job == Job::SpawnColumns).then(|| world::spawn_fresh(size, spawn_columns))
-}
-
-fn batch_of<B: hecs::Bundle>(ids: &Range<u32>) -> ColumnBatchBuilder {
-    let mut types = ColumnBatchType::new();
-    types.add_bundle::<B>();
-    types.into_batch(ids.len() as u32)
-}
-
-#[inline]
-fn fill<T: Component>(batch: &ColumnBatchBuilder, values: impl Iterator<Item = T>) {
-    let mut column = batch.writer().expect("the batch has this type");
-    for value in values {
-        if column.push(value).is_err() {
-            break;
-        }
-    }
 }
 
 fn spawn_columns(hecs: &mut Hecs, ids: Range<u32>) {

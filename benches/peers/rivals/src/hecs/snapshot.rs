@@ -1,6 +1,6 @@
 //! Copying, saving and hashing a hecs world of bullets, a column at a time.
 
-use super::{batch_of, fill};
+use super::batch::{batch_of, fill};
 use crate::codec;
 use bytemuck::{Pod, cast_slice};
 use harness::data::{Bullet, Life, Pos, Vel};

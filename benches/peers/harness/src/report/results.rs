@@ -1,0 +1,36 @@
+//! The rows of one run, held against their targets.
+
+use crate::measure::Row;
+use crate::verdict::Verdict;
+
+/// The rows of one run.
+#[derive(Debug)]
+pub struct Report {
+    pub rows: Vec<Row>,
+    /// If not, no peer can be called the fastest.
+    pub every_peer_ran: bool,
+}
+
+impl Report {
+    pub(super) fn verdict<'a>(&self, row: &'a Row) -> Option<Verdict<'a>> {
+        row.workload.target?.judge(row, self.every_peer_ran)
+    }
+
+    /// Such as "met (1.31×)". Empty if there is no target.
+    pub(super) fn outcome(&self, row: &Row) -> String {
+        let Some(verdict) = self.verdict(row) else {
+            return if row.workload.target.is_some() { "not judged" } else { "" }.into();
+        };
+        let word = if verdict.met { "met" } else { "missed" };
+        match verdict.against.and_then(|score| row.ratio(score)) {
+            Some(ratio) => format!("{word} ({ratio:.2}×)"),
+            None => word.into(),
+        }
+    }
+
+    /// slotworld's figure against its figure at the workload's first size.
+    pub(super) fn growth(&self, row: &Row) -> Option<f64> {
+        let first = self.rows.iter().find(|other| other.workload.name == row.workload.name)?;
+        Some(row.subject()?.value / first.subject()?.value)
+    }
+}
