@@ -146,8 +146,10 @@ pub trait QueryData: Sealed {
 pub(super) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
 
 /// Query data with no `&mut T`.
+// The advice is in the message, because the compiler drops a note in favour of a suggestion of its own.
 #[diagnostic::on_unimplemented(
-    note = "this query writes: use `World::query_mut`, the `_mut` method, or `Query::as_read_only`"
+    message = "`{Self}` writes: use `query_mut`, `iter_mut`, `get_mut`, `single_mut` or `slices_mut`, or call `as_read_only` first",
+    label = "this is for queries that only read"
 )]
 pub trait ReadOnlyData: QueryData {
     #[doc(hidden)]

@@ -15,7 +15,9 @@ use core::{fmt, marker::PhantomData};
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
 ///
 /// A token serves the later commands of the same run of the same system. The entity gets its
-/// handle when the spawn applies. A token cannot be kept for another run:
+/// handle when the spawn applies, so a token cannot become an `Entity` or go into a component. Link the
+/// two with [`Commands::set_parent`], or spawn from a system that takes `&mut World`. Nor can a token be
+/// kept for another run:
 ///
 /// ```compile_fail
 /// use slotworld::{Target, prelude::*};

@@ -32,6 +32,10 @@ impl<E: Into<Failure>> SystemOutput for Result<(), E> {
 }
 
 /// A function whose parameters are the tuple `P`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a run condition",
+    note = "a run condition returns `bool`, and takes `Res<T>`, `Query`, `EventReader<T>` or other `SystemParam`s that only read"
+)]
 pub trait Function<P: SystemParam, Out>: Send + 'static {
     fn call(&mut self, params: P::Item<'_>) -> Out;
 }
@@ -164,7 +168,8 @@ pub trait Build<Marker> {
 /// ```
 #[diagnostic::on_unimplemented(
     note = "a system takes `Query`, `Res`, `ResMut`, `Commands` and other `SystemParam`s, or `&mut World` alone, \
-            and returns nothing or a `Result<(), E>`"
+            and returns nothing or a `Result<(), E>`",
+    note = "add systems one at a time, not as a tuple: `schedule.add(a).add(b)`"
 )]
 pub trait IntoSystem<Marker>: Build<Marker> + Sized {
     /// Runs the system only when `condition` returns `true`. A condition takes parameters that only

@@ -15,7 +15,8 @@ use core::mem::{swap, take};
 ///
 /// A bundle that holds a type twice makes the call that gets it panic, with the type's name.
 #[diagnostic::on_unimplemented(
-    note = "a bundle is a tuple of `Send + Sync + 'static` values; write one component as `(value,)`"
+    note = "a bundle is a tuple of up to 12 `Send + Sync + 'static` values; write one component as `(value,)`",
+    note = "for more than 12, spawn with the first 12 and `insert` the rest; a tuple inside a bundle is one component"
 )]
 pub trait Bundle: Sealed + Component + Sized {
     /// A column per component.

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Checks that the compiler's message for each common mistake leads to the fix.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cargo build --quiet --no-default-features --target-dir target/advice
+built=target/advice/debug
+
+# advises WORDS CODE: the code must fail to compile, with those words in the message.
+advises() {
+    local message
+    message=$(printf 'use slotworld::prelude::*;\nfn idle() {}\npub fn mistake(world: &mut World) { %s }' "$2" |
+        rustc - --edition 2024 --crate-type lib --emit metadata --out-dir "$built" \
+            -L "$built/deps" --extern slotworld="$built/libslotworld.rlib" 2>&1) && message="it compiles"
+    grep -qF -- "$1" <<< "$message" || { printf 'FAILED: %s\nlacks "%s":\n%s\n' "$2" "$1" "$message" >&2 && exit 1; }
+}
+
+advises '`iter_mut`' 'world.query_mut::<&mut u8>().iter();'
+advises '`get_mut`' 'world.query_mut::<(Entity, &mut u8)>().get(Entity::DANGLING);'
+advises '`query_mut`' 'world.query::<&mut u8>();'
+advises 'takes `Res<T>`' 'idle.run_if(|paused: &bool| *paused);'
+advises 'returns `bool`' 'idle.run_if(|| 1);'
+advises 'schedule.add(a).add(b)' 'Schedule::new().add((idle, idle));'
+advises '`insert` the rest' 'world.spawn((1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13));'
+echo "advice: all checks passed"
