@@ -4,7 +4,7 @@ use super::hooks::Hooks;
 use super::policy::{Acquired, Admission, Limiter, PoolUsage, Refused, least_important};
 use crate::arena::Rows;
 use crate::error::{Error, checked_reserve};
-use crate::handle::{Handle, List, Records};
+use crate::handle::{Handle, Key, List, Records};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use alloc::{sync::Arc, vec::Vec};
@@ -52,20 +52,29 @@ pub(super) struct Ages {
 }
 
 impl Ages {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add<T>(&mut self, handle: Handle<T>) {
         if self.kept {
-            let id = self.records.insert(handle.key, ());
-            self.list = self.records.push_back(self.list, id);
+            self.link(handle.key);
         }
     }
 
-    #[inline]
+    fn link(&mut self, key: Key) {
+        let id = self.records.insert(key, ());
+        self.list = self.records.push_back(self.list, id);
+    }
+
+    #[inline(always)]
     fn remove<T>(&mut self, handle: Handle<T>) {
-        if let Some(id) = self.records.find(handle.key) {
-            self.list = self.records.take_out(self.list, id);
-            self.records.remove(id);
+        if self.kept {
+            self.unlink(handle.key);
         }
+    }
+
+    fn unlink(&mut self, key: Key) {
+        let id = self.records.find(key).expect("each live object has an age");
+        self.list = self.records.take_out(self.list, id);
+        self.records.remove(id);
     }
 
     pub(super) fn iter<T>(&self) -> impl Iterator<Item = Handle<T>> {

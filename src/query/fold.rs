@@ -57,7 +57,11 @@ impl<Leaf: Sync, Combine: Sync> Fold<'_, Leaf, Combine> {
         Combine: Fn(A, A) -> A,
     {
         let mut total = None;
-        let work = span.visit(rows, |chunk| self.add(&mut total, (self.leaf)(chunk)));
+        let work = span.visit(rows, |chunk| {
+            if chunk.len > 0 {
+                self.add(&mut total, (self.leaf)(chunk));
+            }
+        });
         (total, work)
     }
 

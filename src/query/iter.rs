@@ -26,6 +26,12 @@ impl<'a, F: QueryFilter> Matches<'a, F> {
         Self::new(F::masks(layout.types), layout.tables)
     }
 
+    /// The position after the last table of the walk.
+    #[inline]
+    pub(super) fn end(&self) -> TableId {
+        TableId::new(self.tables.len())
+    }
+
     /// The same walk, ending before this table.
     #[inline]
     pub(super) fn before(self, end: TableId) -> Self {

@@ -44,17 +44,25 @@ impl<'a, D: QueryData, F: QueryFilter> Span<'a, D, F> {
         (self.current.len >= rows).then(|| self.current.take(rows))
     }
 
-    /// Visits the next rows, `max` at most, chunk by chunk.
+    /// Visits the next rows, `max` at most, chunk by chunk. The first chunk may be empty.
     #[inline(always)]
     pub(crate) fn visit(&mut self, max: usize, mut visit: impl FnMut(Chunk<'a, D>)) -> Work {
-        let mut work = Work::default();
-        while work.rows < max
-            && let Some(chunk) = self.next_chunk(max - work.rows)
-        {
-            (work.rows, work.tables) = (work.rows + chunk.len, work.tables + 1);
+        // As a local variable, the walk over the tables can stay in registers.
+        let (matches, end) = (self.rest.matches.clone(), self.rest.matches.end());
+        let mut rest = Chunks { columns: D::take_tables(&mut self.rest.columns, end), matches };
+        let (mut chunk, mut left, mut tables) = (core::mem::take(&mut self.current), max, 0);
+        loop {
+            if chunk.len > left {
+                self.current = chunk;
+                chunk = self.current.take(left);
+            }
+            left -= chunk.len;
             visit(chunk);
+            let Some(next) = (if left > 0 { rest.next() } else { None }) else { break };
+            (chunk, tables) = (next, tables + 1);
         }
-        work
+        self.rest = rest;
+        Work { rows: max - left, tables, ..Work::default() }
     }
 
     /// Cuts off the first rows, one at least and `rows` at most, and returns them with their number. A

@@ -84,6 +84,11 @@ impl Node {
     /// Applies the system's commands, and returns how many of them were skipped.
     #[inline]
     pub(super) fn apply_commands(&mut self, world: &mut World) -> usize {
+        if self.queue.is_some() { self.apply_queue(world) } else { 0 }
+    }
+
+    #[inline(never)]
+    fn apply_queue(&mut self, world: &mut World) -> usize {
         let (Some(key), Some((queue, era))) = (self.queue_key, &mut self.queue) else { return 0 };
         let (mut skipped, mut unknown_pool) = (queue.buffer.len(), None);
         world.queues.measure(key, &self.system.name, queue);

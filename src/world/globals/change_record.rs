@@ -69,6 +69,11 @@ impl<T: Component> ChangeRecord<T> {
         for at in 0..shadows.list.len() {
             let table = tables.find(shadows.list[at].signature).filter(|&table| has_type(table));
             let present = table.map_or(&[][..], |table| tables[table].entities());
+            if shadows.list[at].entities == present {
+                let rows = shadows.list[at].origins.iter_mut().take(present.len());
+                rows.zip(0..).for_each(|(origin, row)| *origin = Some((at as u32, row)));
+                continue;
+            }
             for row in 0..shadows.list[at].entities.len() {
                 let (entity, origin) = (shadows.list[at].entities[row], Some((at as u32, row as u32)));
                 if present.get(row) == Some(&entity) {
