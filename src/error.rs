@@ -59,7 +59,7 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
-    /// A pool limit or a budget asks for more than can be reserved.
+    /// A pool limit, a budget or a save asks for more than can be reserved.
     #[non_exhaustive]
     TooLarge {
         /// The number of items asked for.
@@ -136,6 +136,12 @@ pub enum Error {
         /// The save's format version.
         version: u32,
     },
+    /// The save holds a kind of state that only a later release of this library can read.
+    #[non_exhaustive]
+    UnsupportedFeature {
+        /// Its name in the save, such as `relations`.
+        feature: String,
+    },
     /// The save is damaged, or describes an impossible state.
     #[non_exhaustive]
     Corrupt {
@@ -160,7 +166,8 @@ pub enum Error {
         /// Its version in the schema.
         current: u32,
     },
-    /// A type's fields or variants changed, but its version did not.
+    /// A type's fields or variants changed, but its version did not. Or the type that a migration takes
+    /// is not the one that was saved.
     #[non_exhaustive]
     ShapeChanged {
         /// The type's name in the schema.
@@ -169,6 +176,8 @@ pub enum Error {
         saved: String,
         /// Its shape in this program.
         current: String,
+        #[doc(hidden)]
+        explanation: Box<str>,
     },
     /// A value could not be written, could not be read, or did not read back as it was written.
     #[non_exhaustive]
@@ -198,7 +207,7 @@ pub enum Error {
         /// The frame asked for.
         frame: u64,
     },
-    /// ValueReader or writing failed.
+    /// Reading or writing failed.
     #[cfg(feature = "std")]
     #[non_exhaustive]
     Io {
@@ -288,6 +297,9 @@ impl fmt::Display for Error {
             Self::NewerFormat { version } => {
                 write!(f, "the save has format version {version}, which needs a later slotworld")
             }
+            Self::UnsupportedFeature { feature } => {
+                write!(f, "the save uses the feature `{feature}`, which needs a later slotworld")
+            }
             Self::Corrupt { reason } => write!(f, "damaged save: {reason}"),
             Self::UnknownName { name, known } => write!(
                 f,
@@ -307,10 +319,9 @@ impl fmt::Display for Error {
                     "`{name}` was saved at version {saved}, and no migration leads to version {current}"
                 )
             }
-            Self::ShapeChanged { name, saved, current } => write!(
-                f,
-                "`{name}` was saved as {saved} but is now {current}; give it a new version and a migration"
-            ),
+            Self::ShapeChanged { name, saved, explanation, .. } => {
+                write!(f, "`{name}` was saved as {saved} but {explanation}")
+            }
             Self::Value { name, type_name, reason } => write!(f, "`{name}` (`{type_name}`): {reason}"),
             Self::LimitExceeded { limit, max } => {
                 write!(

@@ -2,10 +2,12 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Entry, SavedKind, Schema};
+use crate::save::global_values;
+use crate::schema::codec::Quota;
+use crate::schema::{Entry, Rows, Sameness, SavedKind, Schema};
 use crate::storage::{Place, Store, TableId};
 use crate::world::{PoolId, World};
-use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 use core::fmt;
 
 /// One way in which two worlds differ, from [`Schema::diff`]. Names are those of the schema.
@@ -38,6 +40,9 @@ pub enum Difference {
     NextHandles,
     /// The worlds have had different numbers of ticks.
     Ticks,
+    /// The values of this difference are equal, but a hash map or a hash set in them has another order.
+    /// Checksums see that order, so state should use `BTreeMap` and `BTreeSet`.
+    HashOrder(Box<Difference>),
 }
 
 impl fmt::Display for Difference {
@@ -56,6 +61,10 @@ impl fmt::Display for Difference {
             Self::Order => f.write_str("the order of tables or rows differs"),
             Self::NextHandles => f.write_str("the handles to come differ"),
             Self::Ticks => f.write_str("the numbers of ticks differ"),
+            Self::HashOrder(difference) => write!(
+                f,
+                "{difference}, but only in the order of a hash map or set; use `BTreeMap` or `BTreeSet`"
+            ),
         }
     }
 }
@@ -78,6 +87,33 @@ impl Entry {
 }
 
 impl Schema {
+    /// Marks a difference between two encodings of some values, if only the order of hash maps causes it.
+    fn explain(&self, difference: Difference, entry: &Entry, first: Rows<'_>, second: &[u8]) -> Difference {
+        let quota = Quota::new(self.limits, second.len());
+        match entry.codec().map(|codec| codec.compare(first, second, quota)) {
+            Some(Sameness::Equal) => Difference::HashOrder(Box::new(difference)),
+            _ => difference,
+        }
+    }
+
+    fn diff_global(&self, entry: &Entry, first: &World, second: &World) -> Result<Option<Difference>, Error> {
+        let (a, b) = (entry.global_bytes(first)?, entry.global_bytes(second)?);
+        if a == b {
+            return Ok(None);
+        }
+        let difference = match entry.kind.role() {
+            SavedKind::Component => Difference::Changes(entry.name.clone()),
+            SavedKind::Event => Difference::Events(entry.name.clone()),
+            _ => Difference::Resource(entry.name.clone()),
+        };
+        let Some((a, b)) = a.zip(b) else { return Ok(Some(difference)) };
+        let values = global_values(entry.kind, &a)?;
+        Ok(Some(match b.strip_prefix(&a[..a.len() - values.bytes.len()]) {
+            Some(after_same_header) => self.explain(difference, entry, values, after_same_header),
+            None => difference,
+        }))
+    }
+
     /// Lists what differs between two worlds: entities first, in slot order, then the rest by name.
     /// The list is empty exactly when the two have the same state, as a checksum sees it.
     ///
@@ -106,13 +142,7 @@ impl Schema {
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
 
         for entry in &self.entries {
-            if entry.global_bytes(first)? != entry.global_bytes(second)? {
-                found.push(match entry.kind.role() {
-                    SavedKind::Component => Difference::Changes(entry.name.clone()),
-                    SavedKind::Event => Difference::Events(entry.name.clone()),
-                    _ => Difference::Resource(entry.name.clone()),
-                });
-            }
+            found.extend(self.diff_global(entry, first, second)?);
         }
         let pools: BTreeSet<&str> = first
             .attached
@@ -155,14 +185,16 @@ impl Schema {
                 &*columns.entry(tables).or_insert_with(|| self.paired_columns([first, second], tables))
             {
                 let entry = &self.entries[at];
-                if let [Some(first), Some(second)] = *stores {
-                    entry.value_bytes(first, in_first, &mut a)?;
-                    entry.value_bytes(second, in_second, &mut b)?;
-                    if a == b {
-                        continue;
-                    }
+                let difference = || Difference::Component(entity, entry.name.clone());
+                let [Some(first), Some(second)] = *stores else {
+                    found.push(difference());
+                    continue;
+                };
+                entry.value_bytes(first, in_first, &mut a)?;
+                entry.value_bytes(second, in_second, &mut b)?;
+                if a != b {
+                    found.push(self.explain(difference(), entry, Rows { bytes: &a, count: 1 }, &b));
                 }
-                found.push(Difference::Component(entity, entry.name.clone()));
             }
             let [children, lifetime] = first.attached.differs_at(&second.attached, entity);
             found.extend(

@@ -1,7 +1,7 @@
 //! Describing a save without the game's types.
 
 use crate::error::Error;
-use crate::save::{Document, FORMAT, SavedEntities};
+use crate::save::{Document, SavedEntities};
 use crate::schema::{Limits, SavedKind};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
@@ -97,7 +97,7 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
     }
     let pools = document.attached.pools.into_iter();
     Ok(SaveInfo {
-        format_version: FORMAT,
+        format_version: document.format,
         bytes: bytes.len(),
         ticks: document.world.map(|world| world.ticks),
         entities,

@@ -2,7 +2,7 @@
 
 use super::key::Key;
 use super::typed::{Entity, Handle};
-use core::fmt;
+use core::{any::type_name, fmt};
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -18,6 +18,26 @@ impl Serialize for Key {
         match serializer.is_human_readable() {
             true => serializer.collect_str(self),
             false => serializer.serialize_newtype_struct(HANDLE_NAME, &self.to_bits()),
+        }
+    }
+}
+
+impl Key {
+    /// Reads a handle or an id from a deserializer that says it is human-readable.
+    ///
+    /// For `#[serde(tag)]`, `untagged` and `flatten`, serde reads the input into a buffer, which says so
+    /// whatever the format was. A binary format has put a number there. Only the error type still shows
+    /// the format, and in a text a number must stay a number, or an untagged enum would change its meaning.
+    pub(crate) fn deserialize_readable<'de, D: Deserializer<'de>, V: Visitor<'de>>(
+        deserializer: D,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        let (source, error) = (type_name::<D>(), type_name::<D::Error>());
+        let is_buffer = source.starts_with("serde::") && source.contains("::Content");
+        if is_buffer && !["json", "ron::", "toml", "yaml", "yml"].iter().any(|text| error.contains(text)) {
+            deserializer.deserialize_any(visitor)
+        } else {
+            deserializer.deserialize_str(visitor)
         }
     }
 }
@@ -53,7 +73,7 @@ impl<'de> Deserialize<'de> for Key {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match deserializer.is_human_readable() {
-            true => deserializer.deserialize_str(KeyVisitor),
+            true => Self::deserialize_readable(deserializer, KeyVisitor),
             false => deserializer.deserialize_newtype_struct(HANDLE_NAME, KeyVisitor),
         }
     }

@@ -37,6 +37,10 @@ struct Saved<Live, Ages> {
 pub struct PoolState<T>(Saved<Arena<T>, Vec<Handle<T>>>);
 
 impl<T> PoolState<T> {
+    pub(crate) fn limit(&self) -> usize {
+        self.0.limit as usize
+    }
+
     /// The same state with each object converted: for migrating a pool to a new version.
     #[must_use]
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> PoolState<U> {

@@ -20,7 +20,7 @@ impl Schema {
     ///
     /// If the save is damaged, is past a [limit](crate::Limits), does not fit the schema or needs a
     /// pool that the world lacks, or if the world holds an undeclared resource or event, which the
-    /// load would destroy. The world is then unchanged.
+    /// load would destroy. [`Error::TooLarge`] if there is no memory for a column. The world is then unchanged.
     ///
     /// # Panics
     ///
@@ -33,11 +33,18 @@ impl Schema {
         let slots = SavedEntities::validate(&document)?.into_slots().ok_or(Error::NotAWorld)?;
         let attached = core::mem::take(&mut document.attached);
         let pools = self.match_pools(world, &attached.pools)?;
+        for &(at, pool) in &pools {
+            self.limits.check_pool(pool.limit, world.attached.pools.list[at].limiter.usage.limit)?;
+        }
         let mut reader = ValueReader::new(self, &document);
-        let (columns, globals) = (reader.tables(&document)?, reader.globals(&document)?);
+        reader.world = Some(world);
+        let (columns, globals) = (reader.tables()?, reader.globals()?);
         if let Some(global) = globals.iter().find(|global| !global.ops.accepts(&world.globals)) {
             return Err(world.unknown_pool(global.name));
         }
+        globals
+            .iter()
+            .try_for_each(|global| global.ops.check(&global.values, &world.globals, &self.limits))?;
 
         world.replace_state(|world| {
             world.timeline.restart();

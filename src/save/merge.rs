@@ -79,8 +79,9 @@ impl Schema {
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
         let mut reader = ValueReader::new(self, &document);
+        reader.world = Some(world);
         reader.remap = Some(&mut remap);
-        let columns = reader.tables(&document)?;
+        let columns = reader.tables()?;
         drop(upcoming);
 
         for (table, columns) in

@@ -18,9 +18,10 @@ mod format;
 mod load;
 mod merge;
 mod scene;
+mod shapes;
 mod text;
 mod values;
 mod whole;
 
-pub(crate) use format::{Document, FORMAT, SavedEntities};
+pub(crate) use format::{Document, SavedEntities, global_values};
 pub use merge::EntityMap;

@@ -3,10 +3,10 @@
 use super::format::{Document, Encoded, TableDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, Schema};
+use crate::schema::{Declared, Entry, Schema};
 use crate::storage::TableId;
 use crate::world::World;
-use alloc::{collections::BTreeMap, collections::BTreeSet, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 
 impl Schema {
     /// Saves some entities, for [`merge`](Self::merge) to add to any world: a prefab, or a piece of
@@ -41,8 +41,13 @@ impl Schema {
         let used = Vec::from_iter(used);
 
         let mut document = Document { attached: world.attached.list(&chosen), ..Document::default() };
-        for (name, kind, version, shape) in used.iter().map(|&at| self.entries[at].declared()) {
-            document.types.push(Declared { name: name.into(), kind, version, shape: shape.into() });
+        for Entry { name, kind, version, .. } in used.iter().map(|&at| &self.entries[at]) {
+            document.types.push(Declared {
+                name: name.clone(),
+                kind: *kind,
+                version: *version,
+                shape: String::new(),
+            });
         }
         for (&id, rows) in &rows {
             let mut columns = Vec::new();
@@ -65,7 +70,9 @@ impl Schema {
                 columns,
             });
         }
+        let quota = self.quota_for(&document);
+        self.add_shapes(&mut document, quota)?;
         let bytes = document.to_bytes();
-        self.prove(&bytes).map(|()| bytes)
+        self.prove(&bytes, bytes.len()).map(|()| bytes)
     }
 }

@@ -3,7 +3,8 @@
 use super::format::{COLUMN, Document, SavedEntities, Writer, checksum, global_tag};
 use super::values::ValueReader;
 use crate::error::Error;
-use crate::schema::{Entry, Schema};
+use crate::schema::codec::Quota;
+use crate::schema::{Codec, Entry, Limits, Schema};
 use crate::world::World;
 use alloc::vec::Vec;
 
@@ -20,12 +21,13 @@ impl Schema {
     pub fn save(&self, world: &World) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         self.save_into(world, &mut bytes)?;
-        self.prove(&bytes)?;
+        self.prove(&bytes, bytes.len())?;
         Ok(bytes)
     }
 
     /// Overwrites a buffer with the bytes that [`save`](Self::save) gives, without reading them
-    /// back. It allocates only if the buffer is too small.
+    /// back. It allocates only if the buffer is too small, or if the world holds a type that refuses
+    /// made-up values in a tuple or as a map's key: part of its shape then comes from its real values.
     ///
     /// # Errors
     ///
@@ -34,10 +36,28 @@ impl Schema {
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
         self.check(world)?;
         let used = |entry: &&Entry| entry.global_in(world).is_some() || entry.store_in_use(world).is_some();
-        self.write(world, Writer::start(buffer, || self.entries.iter().filter(used).map(Entry::declared)))
+        let any_used = |needs: fn(&Codec) -> bool| {
+            self.entries.iter().any(|entry| entry.codec().is_some_and(needs) && used(&entry))
+        };
+        let format = 1 + u32::from(any_used(|codec| codec.shape.known.format > 1));
+        let types = || self.entries.iter().filter(used).map(|entry| entry.declared(format));
+        self.write(world, Writer::start(buffer, format, types))?;
+        if any_used(|codec| codec.shape.has_hidden_parts) { self.reveal_shapes(buffer) } else { Ok(()) }
     }
 
-    /// A hash of the world's whole state, for finding desyncs. It does not allocate.
+    /// Writes a save again, with the shapes that its own values show.
+    #[cold]
+    fn reveal_shapes(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
+        let unlimited = Limits { bytes: u64::MAX, entities: u64::MAX, tables: u64::MAX, ..self.limits };
+        let mut document = Document::parse(buffer, &unlimited)?;
+        self.add_shapes(&mut document, Quota::new(self.limits, buffer.len()))?;
+        let bytes = document.to_bytes();
+        buffer.clone_from(&bytes);
+        Ok(())
+    }
+
+    /// A hash of the world's whole state, for finding desyncs. It does not allocate, unless a value
+    /// writes more than 2 KiB with one `collect_str`.
     ///
     /// It is the same on every platform. Floats count by their bits, so `0.0` and `-0.0` differ, as
     /// do two NaNs with different bits.
@@ -76,9 +96,10 @@ impl Schema {
     }
 
     /// Reads a save as a load would, and checks that its values encode again as they were.
-    pub(crate) fn prove(&self, bytes: &[u8]) -> Result<(), Error> {
+    /// `input_len` is the size of the save, or of the text that it was made from.
+    pub(crate) fn prove(&self, bytes: &[u8], input_len: usize) -> Result<(), Error> {
         let document = Document::parse(bytes, &self.limits)?;
         SavedEntities::validate(&document)?;
-        ValueReader::new(self, &document).prove(&document)
+        ValueReader::new(self, &document).prove(input_len)
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! Decoded values travel as a store with one column.
 
-use super::codec::{Decoder, Fault, Output, encode, encode_all};
-use super::shape::shape_of;
+use super::codec::{Decoder, Fault, Output, Quota, encode, encode_all};
+use super::shape::{Rows, Sameness, TypeShape, compare_values, runner};
 use crate::storage::{Component, CopyColumn, Store, TableId, TypedStore, type_key};
-use alloc::{borrow::ToOwned, boxed::Box, string::String, vec::Vec};
+use alloc::{borrow::ToOwned, boxed::Box, vec::Vec};
 use core::{any::type_name, ops::Range};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -13,6 +13,14 @@ pub(crate) type Values = Box<dyn Store>;
 
 pub(crate) fn values<T: Component>(column: Vec<T>) -> Values {
     Box::new(TypedStore::single(column))
+}
+
+/// Values whose number comes from a save, so that there may be no memory for them.
+pub(crate) fn collected<T: Component>(items: impl ExactSizeIterator<Item = T>) -> Result<Values, Fault> {
+    let mut column = Vec::new();
+    column.try_reserve_exact(items.len()).map_err(|_| Fault::out_of_memory(items.len()))?;
+    column.extend(items);
+    Ok(values(column))
 }
 
 pub(crate) fn unpack<T: Component>(mut values: Values) -> Vec<T> {
@@ -23,11 +31,13 @@ pub(crate) fn unpack<T: Component>(mut values: Values) -> Vec<T> {
 pub(crate) struct Codec {
     pub(crate) key: u64,
     pub(crate) type_name: &'static str,
-    pub(crate) shape: String,
+    /// The size of a value in memory.
+    pub(crate) size: usize,
+    pub(crate) shape: TypeShape,
     /// Encodes some rows of one of a store's columns.
     pub(crate) encode: fn(&dyn Store, TableId, Range<usize>, &mut dyn Output) -> Result<(), Fault>,
     /// See [`Decoder::read_all`].
-    pub(crate) decode: fn(Decoder<'_, '_>, usize, bool) -> Result<Values, Fault>,
+    pub(crate) decode: fn(Decoder<'_, '_>, usize) -> Result<Values, Fault>,
     /// One of some decoded values, for any serializer.
     pub(crate) value: fn(&dyn Store, usize) -> &dyn erased_serde::Serialize,
     /// Reads one value from any deserializer, and appends its bytes.
@@ -39,12 +49,26 @@ impl Codec {
         Self {
             key: type_key::<T>(),
             type_name: type_name::<T>(),
-            shape: shape_of::<T>(),
+            size: size_of::<T>(),
+            shape: TypeShape::new(runner::<T>()),
             encode: |store, table, rows, output| encode_all(&store.typed::<T>().column(table)[rows], output),
-            decode: |decoder, count, backed| decoder.read_all::<T>(count, backed).map(values),
+            decode: |decoder, count| decoder.read_all::<T>(count).map(values),
             value: |store, row| &store.typed::<T>().column(TableId::ONLY)[row],
             transcode: |text, bytes| encode(&T::deserialize(text).map_err(Fault::new)?, bytes),
         }
+    }
+
+    /// Compares two encodings of as many values, and overlooks the order of hash maps and hash sets.
+    pub(crate) fn compare(&self, first: Rows<'_>, second: &[u8], quota: Quota) -> Sameness {
+        if first.bytes.len() != second.len() {
+            return Sameness::Different;
+        }
+        let reread = |Rows { bytes, count }: Rows<'_>| {
+            let values = (self.decode)(Decoder::new(bytes, &mut { quota }), count).ok()?;
+            let mut again = Vec::new();
+            (self.encode)(&*values, TableId::ONLY, 0..count, &mut again).ok().map(|()| again)
+        };
+        compare_values(&self.shape.revealed(&[first], quota), first, second, quota.limits.depth, &reread)
     }
 }
 

@@ -1,6 +1,6 @@
 //! [`Schema`] and the methods that declare things in it.
 
-use super::column::{Codec, cloning, rebuilding, unpack, values};
+use super::column::{Codec, cloning, collected, rebuilding, unpack};
 use super::entry::{Content, Entry, Migration};
 use super::globals::{GlobalOps, Saved, Transient};
 use super::limits::Limits;
@@ -172,7 +172,7 @@ impl Schema {
     }
 
     /// Sets the version of a declared type. It is 1 at first. Raise it whenever the type's fields
-    /// or variants change, or their meaning does.
+    /// or variants change, or their meaning does. A new alias, or a new variant at the end, needs none.
     #[must_use]
     pub fn version(self, name: &str, version: u32) -> Self {
         self.change(name, |entry| {
@@ -214,7 +214,7 @@ impl Schema {
         let migration = Migration {
             codec: Codec::of::<Old>(),
             output: (type_key::<New>(), type_name::<New>()),
-            convert: Box::new(move |old| values(unpack::<Old>(old).into_iter().map(&convert).collect())),
+            convert: Box::new(move |old| collected(unpack::<Old>(old).into_iter().map(&convert))),
         };
         self.change(name, |entry| match entry.migrations.insert(from, migration) {
             Some(_) => Err("has two migrations from one version"),

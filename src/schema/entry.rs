@@ -1,7 +1,7 @@
 //! One declared type: its name, version, codec and migrations.
 
 use super::codec::{Cause, Fault};
-use super::column::{Codec, Values, values};
+use super::column::{Codec, Values, collected, values};
 use super::globals::GlobalOps;
 use super::manifest::SavedKind;
 use crate::error::Error;
@@ -14,12 +14,12 @@ use core::any::type_name;
 pub(crate) enum Content {
     Saved(Codec),
     /// Makes this many.
-    Made(Box<dyn Fn(usize) -> Values + Send + Sync>),
+    Made(Box<dyn Fn(usize) -> Result<Values, Fault> + Send + Sync>),
 }
 
 impl Content {
     pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
-        Self::Made(Box::new(move |count| values((0..count).map(|_| make()).collect())))
+        Self::Made(Box::new(move |count| collected((0..count).map(|_| make()))))
     }
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct Migration {
     pub(crate) codec: Codec,
     /// The key and the name of the type that it gives.
     pub(crate) output: (u64, &'static str),
-    pub(crate) convert: Box<dyn Fn(Values) -> Values + Send + Sync>,
+    pub(crate) convert: Box<dyn Fn(Values) -> Result<Values, Fault> + Send + Sync>,
 }
 
 pub(crate) struct Entry {
@@ -37,6 +37,8 @@ pub(crate) struct Entry {
     pub(crate) version: u32,
     pub(crate) key: u64,
     pub(crate) type_name: &'static str,
+    /// The size of a value in memory.
+    pub(crate) size: usize,
     /// An empty store of the type.
     pub(crate) model: Values,
     pub(crate) content: Content,
@@ -58,6 +60,7 @@ impl Entry {
             version: 1,
             key,
             type_name,
+            size: size_of::<T>(),
             model,
             content,
             migrations: BTreeMap::new(),
@@ -128,13 +131,15 @@ impl Entry {
         })
     }
 
-    pub(crate) fn declared(&self) -> (&str, SavedKind, u32, &str) {
-        (&self.name, self.kind, self.version, self.codec().map_or("", |codec| &codec.shape))
+    /// Its entry in the manifest of a save of this format, with the shape that needs no real values.
+    pub(crate) fn declared(&self, format: u32) -> (&str, SavedKind, u32, &str) {
+        (&self.name, self.kind, self.version, self.codec().map_or("", |codec| codec.shape.known.text(format)))
     }
 
     pub(crate) fn error(&self, fault: Fault) -> Error {
         match *fault.0 {
             Cause::Limit(limit, max) => Error::LimitExceeded { limit, max },
+            Cause::OutOfMemory(requested) => Error::TooLarge { requested },
             Cause::Message(reason) => {
                 Error::Value { name: self.name.clone(), type_name: self.type_name, reason }
             }

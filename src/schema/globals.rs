@@ -2,10 +2,11 @@
 
 use super::codec::{Fault, Output, encode, encode_all};
 use super::column::{Values, unpack};
+use super::limits::Limits;
 use super::manifest::GlobalHeader;
 use crate::error::{Error, checked_reserve};
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, Global, Globals, Storage, type_key};
+use crate::storage::{Component, Global, Globals, Storage, TableId, type_key};
 use crate::support::reserve::expect_room;
 use crate::world::{ChangeRecord, Channel, Resource};
 use core::{any::Any, marker::PhantomData};
@@ -30,6 +31,11 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// Whether `install` has the set-up that it needs.
     fn accepts(&self, _: &Globals) -> bool {
         true
+    }
+
+    /// Checks the decoded values of a save against the limits that depend on the world.
+    fn check(&self, _: &Values, _: &Globals, _: &Limits) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Prepares the global for a load. `is_saved` says whether `install` will follow.
@@ -138,6 +144,12 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
 
     fn accepts(&self, globals: &Globals) -> bool {
         globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.value.is_some())
+    }
+
+    fn check(&self, values: &Values, globals: &Globals, limits: &Limits) -> Result<(), Error> {
+        let pool = globals.get::<Resource<Pool<T>>>().and_then(|global| global.value.as_ref());
+        let saved = &values.typed::<PoolState<T>>().column(TableId::ONLY)[0];
+        limits.check_pool(saved.limit(), pool.map_or(0, |pool| pool.usage().limit))
     }
 
     fn vacate(&self, global: &mut dyn Global, _: bool) {

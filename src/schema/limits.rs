@@ -2,15 +2,19 @@
 
 use crate::error::Error;
 
+/// How much of [`Limits::memory`] each byte of the input earns.
+pub(crate) const MEMORY_PER_BYTE: u64 = 32;
+
 /// How much a load or a merge accepts. Set them with [`Schema::limits`](crate::Schema::limits).
 ///
-/// The defaults are far above real games. Lower them for files from strangers. `save` reads its
-/// bytes back under the same limits, so it never writes a file that its own schema refuses.
+/// The defaults are far above real games. Use [`untrusted`](Self::untrusted) for files from other
+/// players. `save` reads its bytes back under the same limits, so it fails where a load would. Only what
+/// depends on the world that is loaded into cannot be foreseen: its pools' limits and its tracked types.
 ///
 /// ```
 /// use slotworld::{Limits, Schema};
 ///
-/// let mut limits = Limits::default();
+/// let mut limits = Limits::untrusted();
 /// limits.bytes = 1 << 20;
 /// let schema = Schema::new().limits(limits);
 /// ```
@@ -21,7 +25,7 @@ pub struct Limits {
     pub bytes: u64,
     /// Its slots: live, free and retired. The default is 2²⁷.
     pub entities: u64,
-    /// Its mixes of components. Each costs 24 bytes per component type. The default is 16,384.
+    /// Its mixes of components. Each costs 24 bytes per component type. The default is 2²⁷.
     pub tables: u64,
     /// The elements of all sequences and maps in its values. The default is 2³².
     pub elements: u64,
@@ -30,6 +34,14 @@ pub struct Limits {
     pub empty_elements: u64,
     /// How deep options, sequences, maps and enums nest in a value. The default is 128.
     pub depth: u32,
+    /// As `empty_elements`, for events that take no bytes in the save. The default is 256 MiB.
+    pub empty_events: u64,
+    /// The memory for its decoded values and its tables, beyond the 32 bytes that each byte of the input
+    /// earns. The default is `u64::MAX`, under which memory is not counted.
+    pub memory: u64,
+    /// How high it can raise the limit of an entity pool or a `Pool` resource. A limit that the world's
+    /// pool has already is always accepted. The default is 2²⁷.
+    pub pool_limit: u64,
 }
 
 impl Default for Limits {
@@ -37,11 +49,45 @@ impl Default for Limits {
         Self {
             bytes: 1 << 33,
             entities: 1 << 27,
-            tables: 1 << 14,
+            tables: 1 << 27,
             elements: 1 << 32,
             empty_elements: 1 << 18,
             depth: 128,
+            empty_events: 1 << 28,
+            memory: u64::MAX,
+            pool_limit: 1 << 27,
         }
+    }
+}
+
+impl Limits {
+    /// Limits for files from other players. Under them a load, a merge or a text holds at most 128 times
+    /// the size of its input plus 48 MiB, and is refused before it takes more. What a game's own
+    /// conversions, migrations and hooks allocate comes on top.
+    ///
+    /// They allow 256 MiB of `bytes`, 2²² `entities`, 2¹⁶ `tables`, 1 MiB of `empty_events`, 16 MiB of
+    /// `memory` and a `pool_limit` of 2¹⁶. The others are the defaults.
+    #[must_use]
+    pub fn untrusted() -> Self {
+        Self {
+            bytes: 1 << 28,
+            entities: 1 << 22,
+            tables: 1 << 16,
+            empty_events: 1 << 20,
+            memory: 1 << 24,
+            pool_limit: 1 << 16,
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub(crate) fn caps_memory(&self) -> bool {
+        self.memory != u64::MAX
+    }
+
+    /// Fails if a save raises a pool's limit too far from the `current` one.
+    pub(crate) fn check_pool(&self, saved: usize, current: usize) -> Result<(), Error> {
+        if saved <= current { Ok(()) } else { within(saved as u64, self.pool_limit, "pool_limit") }
     }
 }
 

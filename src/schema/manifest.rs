@@ -50,11 +50,6 @@ pub(crate) enum GlobalHeader {
 }
 
 impl GlobalHeader {
-    /// Whether the save has bytes for each value, even if the values take none.
-    pub(crate) fn is_backed(&self) -> bool {
-        !matches!(self, Self::Events { .. })
-    }
-
     /// How many values follow.
     pub(crate) fn count(&self) -> usize {
         match self {

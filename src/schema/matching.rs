@@ -1,13 +1,15 @@
 //! Matching a schema's entries with a world's types and a save's names.
 
-use super::codec::Fault;
+use super::codec::{Fault, Quota};
 use super::column::Codec;
 use super::declarations::Schema;
 use super::entry::Entry;
 use super::manifest::Declared;
+use super::shape::Rows;
 use crate::error::Error;
 use crate::storage::{Global, GlobalKind, Storage, StoreId, Table, TableId};
 use crate::world::{PoolId, World};
+use alloc::format;
 use core::num::NonZeroU128;
 
 /// A type of a save, matched with the schema.
@@ -17,6 +19,35 @@ pub(crate) struct Matched<'a> {
     pub(crate) version: u32,
     /// How to read its bytes, unless its values are made afresh.
     pub(crate) codec: Option<&'a Codec>,
+}
+
+impl Matched<'_> {
+    /// Checks the shape that a save of this format declares, given all its values of the type.
+    pub(crate) fn check_shape(
+        &self,
+        saved: &str,
+        format: u32,
+        values: &[Rows<'_>],
+        quota: Quota,
+    ) -> Result<(), Error> {
+        let Self { entry, version, codec: Some(codec) } = *self else { return Ok(()) };
+        codec.shape.check(saved, format, values, quota).map_err(|(current, path)| {
+            let place = match path.trim_start_matches('.') {
+                "" => "",
+                path => &format!(", which differs at `{path}`"),
+            };
+            let explanation = match version == entry.version {
+                true => format!("is now {current}{place}; give it a new version and a migration"),
+                false => format!(
+                    "the input of its migration from version {version}, `{}`, is {current}{place}; \
+                     make that type what version {version} was",
+                    codec.type_name
+                ),
+            };
+            let (name, saved, explanation) = (entry.name.clone(), saved.into(), explanation.into());
+            Error::ShapeChanged { name, saved, current, explanation }
+        })
+    }
 }
 
 impl Schema {
@@ -40,7 +71,7 @@ impl Schema {
         found.map(Some)
     }
 
-    /// Checks a save's declaration of a type against the schema's. `None` if it was dropped.
+    /// Finds the entry and the codec for a save's declaration of a type. `None` if it was dropped.
     pub(crate) fn matching(&self, saved: &Declared) -> Result<Option<Matched<'_>>, Error> {
         let Some(entry) = self.lookup(&saved.name, |entry| entry.kind.role() == saved.kind.role())? else {
             return Ok(None);
@@ -52,11 +83,7 @@ impl Schema {
                     entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
                 );
             }
-            let current = &codec.insert(entry.codec_at(saved.version)?).shape;
-            if *current != saved.shape {
-                let (name, saved, current) = (entry.name.clone(), saved.shape.clone(), current.clone());
-                return Err(Error::ShapeChanged { name, saved, current });
-            }
+            codec = Some(entry.codec_at(saved.version)?);
         }
         Ok(Some(Matched { entry, version: saved.version, codec }))
     }

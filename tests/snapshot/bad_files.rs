@@ -39,7 +39,7 @@ fn what_is_not_a_save_never_gives_an_empty_world() {
     refused(&[&good[..], &[0]].concat(), "integrity");
     refused(&good.repeat(2), "integrity");
     refused(&sealed([&good[..good.len() - 8], &[0]].concat()), "bytes follow");
-    refused(&sealed(b"SLOTWRLD\x02\0\0\0".to_vec()), "format version 2");
+    refused(&sealed(b"SLOTWRLD\x03\0\0\0".to_vec()), "format version 3");
     refused(&sealed(b"SLOTWRLD\0\0\0\0".to_vec()), "no format version");
 }
 

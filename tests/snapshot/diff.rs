@@ -51,3 +51,23 @@ fn every_kind_of_state_shows_in_the_diff_and_the_checksum() {
     b.tick();
     assert_eq!(schema().diff(&a, &b).unwrap(), [Ticks, Difference::Changes("health".into())]);
 }
+
+#[test]
+fn a_hash_map_in_another_order_is_told_from_a_real_difference() {
+    type Stock = std::collections::HashMap<u8, Vec<u8>>;
+    let schema = Schema::new().component::<Stock>("bag").resource::<Stock>("shop").event::<Stock>("trade");
+    let world = |list: [u8; 2]| {
+        let (stock, mut world) =
+            (|| (0..40).map(|item| (item, list.to_vec())).collect::<Stock>(), World::new());
+        world.spawn((stock(),));
+        world.insert_resource(stock());
+        world.send(stock());
+        world
+    };
+    let real = [Component(entity(1, 1), "bag".into()), Resource("shop".into()), Events("trade".into())];
+    assert_eq!(schema.diff(&world([1, 2]), &world([1, 3])).unwrap(), real);
+    assert_eq!(schema.diff(&world([1, 2]), &world([2, 1])).unwrap(), real);
+    let found = schema.diff(&world([1, 2]), &world([1, 2])).unwrap();
+    assert_eq!(found, real.map(|it| HashOrder(Box::new(it))));
+    assert_says(&found[1], &["`shop`", "only in the order", "`BTreeMap`"]);
+}

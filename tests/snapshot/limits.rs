@@ -200,3 +200,69 @@ fn lists_side_by_side_do_not_count_as_nesting() {
     world.insert_resource(vec![vec![1_u8]; 5000]);
     schema.load(&mut World::new(), &schema.save(&world).unwrap()).unwrap();
 }
+
+#[test]
+fn every_mix_of_many_markers_saves_by_default() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Flag<const N: u8>;
+    let (mut schema, mut world) = (Schema::new(), World::new());
+    let (unit, mut flips) = (world.spawn(()), Vec::<fn(&mut World, Entity)>::new());
+    macro_rules! flags {
+        ($($n:literal)*) => {$(
+            schema = schema.component::<Flag<$n>>(stringify!($n));
+            flips.push(|world, unit| match world.remove::<Flag<$n>>(unit) {
+                Some(_) => (),
+                None => world.insert(unit, (Flag::<$n>,)).unwrap(),
+            });
+        )*};
+    }
+    flags!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+    // A Gray code comes to each mix once.
+    (1..1_u32 << 15).for_each(|step| flips[step.trailing_zeros() as usize](&mut world, unit));
+    let save = schema.save(&world).unwrap();
+    assert_eq!(slotworld::inspect(&save).unwrap().tables, 1 << 15);
+    schema.load(&mut world, &save).unwrap();
+    world.compact();
+    assert!(schema.save(&world).unwrap().len() < 1000);
+}
+
+#[test]
+fn a_flood_of_events_with_no_bytes_saves_up_to_its_own_limit() {
+    let (schema, mut world) = (|limits| Schema::new().event::<Burning>("burn").limits(limits), World::new());
+    (0..400_000).for_each(|_| world.send(Burning));
+    let save = schema(Limits::default()).save(&world).unwrap();
+    let mut limits = Limits::untrusted();
+    schema(limits).load(&mut world, &save).unwrap();
+    assert_eq!(world.events::<Burning>().pending().len(), 400_000);
+    limits.empty_events = 1000;
+    assert_says(schema(limits).load(&mut world, &save).unwrap_err(), &["`Limits::empty_events`"]);
+}
+
+#[test]
+fn an_untrusted_save_cannot_raise_a_pool_s_limit_far() {
+    let schema = |limits| Schema::new().pool_resource::<u8>("voices").limits(limits);
+    let world = |[entities, objects]: [usize; 2]| {
+        let mut world = World::new();
+        world.add_pool(EntityPool::new("sparks", entities)).unwrap();
+        world.insert_resource(Pool::builder(objects, || 0_u8, |_| ()).build().unwrap());
+        world
+    };
+    let save = |limits| schema(Limits::default()).save(&world(limits)).unwrap();
+    let untrusted = schema(Limits::untrusted());
+    untrusted.load(&mut world([4, 4]), &save([1 << 16; 2])).unwrap();
+    for high in [[70_000, 4], [4, 70_000]] {
+        assert_says(untrusted.load(&mut world([4, 4]), &save(high)).unwrap_err(), &["`Limits::pool_limit`"]);
+        untrusted.load(&mut world(high), &save(high)).unwrap();
+    }
+}
+
+#[test]
+fn an_ordinary_game_passes_the_untrusted_limits() {
+    let (schema, mut world) = (schema().limits(Limits::untrusted()), played());
+    world.spawn_batch((0..100_000).map(|n| (Health(n), Burning, Order::Idle, Sprite(0))));
+    let save = schema.save(&world).unwrap();
+    let json = serde_json::to_string(&schema.to_text(&save).unwrap()).unwrap();
+    let again = schema.from_text(&mut serde_json::Deserializer::from_str(&json)).unwrap();
+    schema.load(&mut world, &again).unwrap();
+    schema.merge(&mut world, &save).unwrap();
+}

@@ -176,7 +176,7 @@ fn an_impossible_text_is_an_error() {
     let texts = [
         ("{}", "missing field `entities`"),
         ("[]", "a world"),
-        (r#"{"format": 2, "entities": []}"#, "format version 2"),
+        (r#"{"format": 3, "entities": []}"#, "format version 3"),
         (r#"{"entities": [{"id": "1v1"}, {"id": "1v2"}]}"#, "listed twice"),
         (r#"{"entities": [{"id": "1v1", "children": ["1v1"]}]}"#, "loop"),
         (r#"{"entities": [{"id": "1v1"}], "slots": {"free": ["1v2"]}}"#, "both live and free"),

@@ -1,9 +1,12 @@
 //! Types that a binary format mishandles either work or fail to save.
 
 use crate::game::assert_says;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use crate::odd::{Value, Year, holding, load, save, schema_of, try_save};
+use serde::de::{DeserializeOwned, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use slotworld::prelude::*;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{cell::RefCell, fmt};
 
 /// Checks that the value cannot be saved, and that the save before it stays.
 #[track_caller]
@@ -92,4 +95,147 @@ fn hash_maps_skipped_fields_aliases_and_std_types_work() {
     let mut later = World::new();
     schema.load(&mut later, &schema.save(&world).unwrap()).unwrap();
     assert_eq!(later.resource(), Some(&value));
+}
+
+#[test]
+fn values_that_read_back_in_another_order_fail_to_save() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(from = "(u16, u16)")]
+    struct Crossed(u16, u16);
+    impl From<(u16, u16)> for Crossed {
+        fn from((first, second): (u16, u16)) -> Self {
+            Self(second, first)
+        }
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(from = "Vec<u8>")]
+    struct Stack(Vec<u8>);
+    impl From<Vec<u8>> for Stack {
+        fn from(items: Vec<u8>) -> Self {
+            Self(items.into_iter().rev().collect())
+        }
+    }
+    let why = "does not read back";
+    refused(Crossed(1, 2), why);
+    refused(Stack(vec![1, 2, 3]), why);
+    refused((0..30).map(|n| (Year(2000 + n), Crossed(n, 99))).collect::<HashMap<_, _>>(), why);
+    refused((0..30).map(|n| (n, Stack(vec![n, 99]))).collect::<HashMap<_, _>>(), why);
+    // The two rows have each other's bytes.
+    refused(vec![Crossed(1, 2), Crossed(2, 1)], why);
+}
+
+#[test]
+fn hash_maps_and_sets_save_at_any_depth_and_behind_a_list() {
+    type Fixed = std::hash::BuildHasherDefault<std::hash::DefaultHasher>;
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(from = "Vec<(u8, u8)>", into = "Vec<(u8, u8)>")]
+    struct Grid(HashMap<u8, u8, Fixed>);
+    impl From<Vec<(u8, u8)>> for Grid {
+        fn from(cells: Vec<(u8, u8)>) -> Self {
+            Self(cells.into_iter().collect())
+        }
+    }
+    impl From<Grid> for Vec<(u8, u8)> {
+        fn from(grid: Grid) -> Self {
+            grid.0.into_iter().collect()
+        }
+    }
+    let set = |len: u16| (0..len).map(|n| format!("é{n}")).collect::<HashSet<_>>();
+    let nested: HashMap<_, _> = (0..20).map(|n| (Year(2000 + n), vec![Some((set(n), 'é')), None])).collect();
+    assert_eq!(nested, load(&save(nested.clone())).unwrap());
+    let grids: Vec<_> = (0..200).map(|n| Grid((n / 2..n).map(|cell| (cell, n)).collect())).collect();
+    assert_eq!(load::<Vec<Grid>>(&save(grids.clone())).unwrap(), grids);
+}
+
+#[test]
+fn a_size_hint_is_exact_or_absent() {
+    #[derive(Clone, Serialize)]
+    struct Checked<T>(Vec<T>);
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Checked<T> {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a sequence")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<Self, A::Error> {
+            let hint = elements.size_hint();
+            while let Some(element) = elements.next_element()? {
+                self.0.push(element);
+            }
+            assert!(hint.is_none_or(|hint| hint == self.0.len()));
+            Ok(self)
+        }
+    }
+    impl<'de, T: Deserialize<'de>> Deserialize<'de> for Checked<T> {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            from.deserialize_seq(Self(Vec::new()))
+        }
+    }
+    for len in [0, 5, 32, 33, 1000] {
+        save(Checked(vec![7_u8; len]));
+        save(Checked(vec![(); len]));
+    }
+}
+
+#[test]
+fn a_collected_text_is_formatted_once_whatever_its_length() {
+    struct Draining<'a>(RefCell<std::str::Chars<'a>>);
+    impl fmt::Display for Draining<'_> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            self.0.borrow_mut().try_for_each(|letter| write!(f, "{letter}"))
+        }
+    }
+    #[derive(Clone, Deserialize)]
+    struct Streamed(String);
+    impl Serialize for Streamed {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_str(&Draining(RefCell::new(self.0.chars())))
+        }
+    }
+    fn written<T: Value>(text: T) -> (Vec<u8>, u64) {
+        let value = (1_u8, text, 2_u8);
+        (save(value.clone()), schema_of::<(u8, T, u8)>().checksum(&holding(value)).unwrap())
+    }
+    for len in [0, 3, 1023, 1024, 1025, 9000] {
+        assert_eq!(written(Streamed("ß".repeat(len))), written("ß".repeat(len)));
+    }
+}
+
+#[test]
+fn the_advice_fits_a_missing_length_and_free_form_data() {
+    #[derive(Clone, Deserialize)]
+    struct Evens(Vec<u8>);
+    impl Serialize for Evens {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_seq(self.0.iter().filter(|&number| number % 2 == 0))
+        }
+    }
+    let message = try_save(Evens(vec![1, 2])).unwrap_err().to_string();
+    assert!(message.contains("no length") && !message.contains("flatten"), "{message}");
+    refused(serde_json::json!([1]), "as a `String`");
+}
+
+#[test]
+fn handles_read_back_from_tagged_and_untagged_enums_in_binary_formats() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Fire { at: Entity, sound: Handle<u8>, pool: PoolId },
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Who(Entity),
+        Count(u64),
+    }
+    let at = World::new().spawn(());
+    let value =
+        (Tagged::Fire { at, sound: Arena::new().insert(1), pool: PoolId::new("shots") }, Untagged::Who(at));
+    let mut cbor = Vec::new();
+    ciborium::into_writer(&value, &mut cbor).unwrap();
+    assert_eq!(value, ciborium::from_reader(&cbor[..]).unwrap());
+    assert_eq!(value, rmp_serde::from_slice(&rmp_serde::to_vec_named(&value).unwrap()).unwrap());
+    assert_eq!(value, serde_json::from_str(&serde_json::to_string(&value).unwrap()).unwrap());
+    assert_eq!(Untagged::Count(at.to_bits()), serde_json::from_str(&at.to_bits().to_string()).unwrap());
 }

@@ -4,10 +4,12 @@ use crate::schema::SavedKind;
 use twox_hash::XxHash3_64;
 
 pub(crate) const MAGIC: &[u8; 8] = b"SLOTWRLD";
-pub(crate) const FORMAT: u32 = 1;
+/// A save has the lowest format that can hold it, up to this one.
+pub(crate) const NEWEST_FORMAT: u32 = 2;
 
 pub(crate) type Tag = &'static [u8; 4];
 
+pub(crate) const FEATURES: Tag = b"NEED";
 pub(crate) const TYPES: Tag = b"TYPE";
 pub(crate) const WORLD: Tag = b"WRLD";
 pub(crate) const TABLE: Tag = b"TABL";

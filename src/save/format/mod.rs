@@ -6,9 +6,10 @@ mod parser;
 mod validation;
 mod writer;
 
-pub(crate) use layout::{COLUMN, FORMAT, global_tag};
+pub(crate) use layout::{COLUMN, global_tag};
 pub(crate) use model::{Document, Encoded, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub(crate) use parser::after_header;
+pub(crate) use parser::global_values;
 pub(crate) use validation::SavedEntities;
 pub(crate) use writer::{Writer, checksum};

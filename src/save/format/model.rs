@@ -1,7 +1,7 @@
 //! A save's structure, with the game's values still as bytes. It needs no schema.
 
 use crate::handle::{Entity, Key};
-use crate::schema::{Declared, GlobalHeader};
+use crate::schema::{Declared, GlobalHeader, Rows};
 use crate::world::AttachedDoc;
 use alloc::{borrow::Cow, vec::Vec};
 
@@ -28,6 +28,8 @@ pub(crate) struct WorldDoc {
 
 #[derive(Default)]
 pub(crate) struct Document<'a> {
+    /// The version of the file format, which says how its shapes are spelt.
+    pub(crate) format: u32,
     /// The size of the save that it was parsed from.
     pub(crate) size: usize,
     pub(crate) types: Vec<Declared>,
@@ -35,4 +37,15 @@ pub(crate) struct Document<'a> {
     pub(crate) tables: Vec<TableDoc<'a>>,
     pub(crate) globals: Vec<(GlobalHeader, Encoded<'a>)>,
     pub(crate) attached: AttachedDoc,
+}
+
+impl Document<'_> {
+    /// All values of the type at this position in the manifest, in the order of the file.
+    pub(crate) fn values_of(&self, declared: usize) -> Vec<Rows<'_>> {
+        let columns =
+            self.tables.iter().flat_map(|table| table.columns.iter().map(|it| (it, table.entities.len())));
+        let globals = self.globals.iter().map(|(header, values)| (values, header.count()));
+        let own = columns.chain(globals).filter(|(values, _)| values.declared == declared);
+        own.map(|(values, count)| Rows { bytes: &values.bytes, count }).collect()
+    }
 }

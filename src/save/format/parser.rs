@@ -1,11 +1,11 @@
 //! Parsing a save's sections, without believing any length that they claim.
 
 use super::layout;
-use super::layout::{FORMAT, MAGIC, Tag, global_tag};
+use super::layout::{MAGIC, NEWEST_FORMAT, Tag, global_tag};
 use super::model::{Document, Encoded, TableDoc, WorldDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, GlobalHeader, Limits, SavedKind, within};
+use crate::schema::{Declared, GlobalHeader, Limits, Rows, SavedKind, within};
 use crate::support::reserve::MAX_RESERVE;
 use crate::world::{ChangeLists, PoolDoc};
 use alloc::vec::Vec;
@@ -54,7 +54,8 @@ impl<'a> Reader<'a> {
         item: impl Fn(&mut Self) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         let mut items = Self(self.counted(item_size)?);
-        let mut list = Vec::with_capacity(items.0.len() / item_size);
+        let (mut list, len) = (Vec::new(), items.0.len() / item_size);
+        list.try_reserve_exact(len).map_err(|_| Error::TooLarge { requested: len as u64 })?;
         while !items.0.is_empty() {
             list.push(item(&mut items)?);
         }
@@ -157,20 +158,33 @@ impl<'a> Reader<'a> {
             let declared = it.declared(types, after, |kind| {
                 global_tag(kind) == tag && kind != SavedKind::TransientComponent
             })?;
-            let header = match types[declared].kind {
-                SavedKind::Event => GlobalHeader::Events { ready: it.size()?, pending: it.size()? },
-                SavedKind::Component => {
-                    let (added, changed, removed, seen) =
-                        (it.entities()?, it.entities()?, it.entities()?, it.entities()?);
-                    if added.len() + changed.len() > seen.len() {
-                        return Err(Error::corrupt("a change record has more changes than entities"));
-                    }
-                    GlobalHeader::Changes(ChangeLists { added, changed, removed, seen })
-                }
-                _ => GlobalHeader::Resource,
-            };
+            let header = it.global_header(types[declared].kind)?;
             Ok((header, it.rest(types, declared)?))
         })
+    }
+
+    fn global_header(&mut self, kind: SavedKind) -> Result<GlobalHeader, Error> {
+        Ok(match kind {
+            SavedKind::Event => GlobalHeader::Events { ready: self.size()?, pending: self.size()? },
+            SavedKind::Component => {
+                let (added, changed, removed, seen) =
+                    (self.entities()?, self.entities()?, self.entities()?, self.entities()?);
+                if added.len() + changed.len() > seen.len() {
+                    return Err(Error::corrupt("a change record has more changes than entities"));
+                }
+                GlobalHeader::Changes(ChangeLists { added, changed, removed, seen })
+            }
+            _ => GlobalHeader::Resource,
+        })
+    }
+
+    /// Reads the list of features that a reader needs. This release implements none of them.
+    fn features(&mut self) -> Result<(), Error> {
+        if self.size()? == 0 {
+            Ok(())
+        } else {
+            Err(Error::UnsupportedFeature { feature: self.text()?.into() })
+        }
     }
 
     fn pool(&mut self) -> Result<PoolDoc, Error> {
@@ -183,11 +197,17 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Checks the magic number and the format version, and gives what follows them.
-pub(crate) fn after_header(bytes: &[u8]) -> Result<&[u8], Error> {
+/// The values in what a global of this kind encodes, without the header before them.
+pub(crate) fn global_values(kind: SavedKind, bytes: &[u8]) -> Result<Rows<'_>, Error> {
+    let mut reader = Reader(bytes);
+    reader.global_header(kind).map(|header| Rows { bytes: reader.0, count: header.count() })
+}
+
+/// Checks the magic number, and gives the format version and what follows it.
+pub(crate) fn after_header(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
     let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotASave)?;
     match rest.split_first_chunk().map(|(version, rest)| (u32::from_le_bytes(*version), rest)) {
-        Some((FORMAT, rest)) => Ok(rest),
+        Some((version @ 1..=NEWEST_FORMAT, rest)) => Ok((version, rest)),
         Some((version @ 1.., _)) => Err(Error::NewerFormat { version }),
         _ => Err(Error::corrupt("it has no format version")),
     }
@@ -195,7 +215,7 @@ pub(crate) fn after_header(bytes: &[u8]) -> Result<&[u8], Error> {
 
 impl<'a> Document<'a> {
     pub(crate) fn parse(bytes: &'a [u8], limits: &Limits) -> Result<Self, Error> {
-        let body = after_header(bytes)?;
+        let (format, body) = after_header(bytes)?;
         within(bytes.len() as u64, limits.bytes, "bytes")?;
         let intact = body
             .split_last_chunk()
@@ -203,8 +223,12 @@ impl<'a> Document<'a> {
         let damaged =
             || Error::corrupt("its integrity check fails, so it was cut short, added to or changed");
         let mut file = Reader(intact.ok_or_else(damaged)?.0);
+        if format > 1 {
+            file.required(layout::FEATURES, Reader::features)?;
+        }
 
         let mut document = Self {
+            format,
             size: bytes.len(),
             types: file.required(layout::TYPES, Reader::manifest)?,
             ..Self::default()

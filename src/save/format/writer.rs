@@ -1,7 +1,7 @@
 //! Writing the sections of a save, to bytes or to a checksum. docs/file-format.md has the layout.
 
 use super::layout::{
-    COLUMN, FORMAT, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag, integrity_check,
+    COLUMN, FEATURES, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag, integrity_check,
 };
 use super::model::{Document, Encoded, WorldDoc};
 use crate::handle::{Entity, Key};
@@ -27,18 +27,30 @@ impl Output for Writer<'_> {
             Self::Checksum(hash) => hash.write(bytes),
         }
     }
+
+    fn buffer(&mut self) -> Option<&mut Vec<u8>> {
+        match self {
+            Self::Bytes(buffer) => Some(buffer),
+            Self::Checksum(_) => None,
+        }
+    }
 }
 
 impl<'a> Writer<'a> {
     /// Starts a save in an emptied buffer. Each type is its name, kind, version and shape.
     pub(crate) fn start<'t, I: Iterator<Item = (&'t str, SavedKind, u32, &'t str)>>(
         buffer: &'a mut Vec<u8>,
+        format: u32,
         types: impl Fn() -> I,
     ) -> Self {
         buffer.clear();
         buffer.extend_from_slice(MAGIC);
-        buffer.extend_from_slice(&FORMAT.to_le_bytes());
+        buffer.extend_from_slice(&format.to_le_bytes());
         let mut writer = Self::Bytes(buffer);
+        if format > 1 {
+            let features: &[&str] = &[];
+            writer.plain(FEATURES, &features);
+        }
         let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
         writer.plain(TYPES, &Sequence(types));
         writer
@@ -121,7 +133,7 @@ impl Document<'_> {
     /// Columns and globals must be in the order of the manifest, and that in order of name.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let mut out = Writer::start(&mut bytes, || {
+        let mut out = Writer::start(&mut bytes, self.format, || {
             self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
         });
         if let Some(WorldDoc { ticks, free, retired }) = &self.world {

@@ -4,9 +4,9 @@ use super::parsed::{Parsed, ParsedGlobal, Rows, append};
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::save::format::{Document, Encoded, TableDoc, WorldDoc};
-use crate::schema::codec::{Allowance, Decoder};
+use crate::schema::codec::Decoder;
 use crate::schema::{Declared, Matched};
-use alloc::{collections::BTreeSet, vec, vec::Vec};
+use alloc::{collections::BTreeSet, string::String, vec, vec::Vec};
 use core::mem::take;
 
 /// How many more slots than it lists a text may leave out, such as those of deleted entities.
@@ -46,17 +46,16 @@ impl Parsed<'_> {
             let retired = unlisted(&document, &self.free, highest)?;
             document.world = Some(WorldDoc { ticks: self.ticks, free: self.free, retired });
         }
+        self.schema.add_shapes(&mut document, self.progress.quota())?;
         Ok(document)
     }
 
-    /// A type that is only named, with no values, gets its current version.
+    /// A type that is only named, with no values, gets its current version. The shape is added last.
     #[inline]
     fn declared(&self, position: usize) -> Declared {
         let entry = &self.schema.entries[position];
-        let current = Matched { entry, version: entry.version, codec: entry.codec() };
-        let Matched { version, codec, .. } = self.valued.get(&position).copied().unwrap_or(current);
-        let shape = codec.map(|codec| codec.shape.clone()).unwrap_or_default();
-        Declared { name: entry.name.clone(), kind: entry.kind, version, shape }
+        let version = self.valued.get(&position).map_or(entry.version, |matched| matched.version);
+        Declared { name: entry.name.clone(), kind: entry.kind, version, shape: String::new() }
     }
 
     /// Makes the tables, with their values but no entities yet, and gives the table of each mix. The
@@ -100,20 +99,21 @@ impl Parsed<'_> {
             .flat_map(|rows| &rows.entities)
             .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
         let tables = document.tables.iter().zip(lens);
-        let columns =
-            tables.flat_map(|(table, len)| table.columns.iter().map(move |column| (column, len, true)));
-        let globals =
-            document.globals.iter().map(|(header, values)| (values, header.count(), header.is_backed()));
-        for (values, count, backed) in columns.chain(globals) {
+        let columns = tables.flat_map(|(table, len)| table.columns.iter().map(move |column| (column, len)));
+        let globals = document.globals.iter().map(|(header, values)| (values, header.count()));
+        for (values, count) in columns.chain(globals) {
             let matched = self.valued.get(&used[values.declared]).copied();
             let Some(Matched { entry, codec: Some(codec), .. }) = matched else { continue };
-            let mut allowance = Allowance::new(self.schema.limits, self.progress.bytes.get() as usize);
+            let mut quota = self.progress.quota();
+            quota
+                .spend_memory((count as u64).saturating_mul(codec.size as u64))
+                .map_err(|fault| entry.error(fault))?;
             let mut mention = |entity| {
                 self.mention(entity);
                 entity
             };
-            let decoder = Decoder::new(&values.bytes, &mut allowance).mapping(Some(&mut mention), &[]);
-            (codec.decode)(decoder, count, backed).map_err(|fault| entry.error(fault))?;
+            let decoder = Decoder::new(&values.bytes, &mut quota).mapping(Some(&mut mention), &[]);
+            (codec.decode)(decoder, count).map_err(|fault| entry.error(fault))?;
         }
         Ok(())
     }

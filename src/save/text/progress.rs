@@ -2,7 +2,8 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Limits, within};
+use crate::schema::codec::Quota;
+use crate::schema::{Limits, MEMORY_PER_BYTE, within};
 use alloc::{format, string::ToString};
 use core::{cell::Cell, fmt};
 use serde::de;
@@ -44,6 +45,8 @@ pub(super) struct Progress {
     pub(super) bytes: Cell<u64>,
     /// The elements of the sequences and maps in its values.
     pub(super) elements: Cell<u64>,
+    /// A low estimate of the size of the text so far, which a deserializer does not tell.
+    pub(super) text_len: Cell<usize>,
 }
 
 impl Progress {
@@ -55,14 +58,45 @@ impl Progress {
             located: Cell::new(false),
             bytes: Cell::new(0),
             elements: Cell::new(0),
+            text_len: Cell::new(0),
         }
     }
 
-    /// Counts bytes of the save. Call it before keeping what they stand for.
+    /// The limits for decoding values of the text.
+    #[inline]
+    pub(super) fn quota(&self) -> Quota {
+        Quota::new(self.limits, self.bytes.get() as usize).earning_memory_for(self.text_len.get())
+    }
+
+    /// Notes that the text has at least this many more bytes.
+    #[inline]
+    pub(super) fn note_text(&self, bytes: usize) {
+        self.text_len.update(|len| len.saturating_add(bytes));
+    }
+
+    /// Checks that the text so far has earned this much memory, on top of what its save takes. While
+    /// the save is put together, its bytes are held up to four times.
+    #[inline]
+    pub(super) fn check_memory(&self, bytes: u64) -> Result<(), Error> {
+        let held = self.bytes.get().saturating_mul(4).saturating_add(bytes);
+        let earned = (self.text_len.get() as u64).saturating_mul(MEMORY_PER_BYTE);
+        within(held.saturating_sub(earned), self.limits.memory, "memory")
+    }
+
+    /// Counts bytes of the save that the text's own keys stand for. Call it before keeping them. A
+    /// handle has eight, and no text spells one with less than one.
     #[inline]
     pub(super) fn spend(&self, bytes: usize) -> Result<(), Error> {
+        self.note_text(bytes.div_ceil(8));
+        self.spend_value(bytes)
+    }
+
+    /// Counts the bytes of a value, whose text has been noted. Defaults can make them many times longer.
+    #[inline]
+    pub(super) fn spend_value(&self, bytes: usize) -> Result<(), Error> {
         self.bytes.set(self.bytes.get().saturating_add(bytes as u64));
-        within(self.bytes.get(), self.limits.bytes, "bytes")
+        within(self.bytes.get(), self.limits.bytes, "bytes")?;
+        self.check_memory(0)
     }
 
     /// Checks the length of something that cannot outnumber the slots.

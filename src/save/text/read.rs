@@ -33,7 +33,7 @@ impl Schema {
         read_struct(&progress, WorldFields(&mut text), deserializer)?;
         let mut bytes = text.assemble().map_err(refusal)?.to_bytes();
         bytes.shrink_to_fit();
-        self.prove(&bytes).map_err(|error| match error {
+        self.prove(&bytes, progress.text_len.get()).map_err(|error| match error {
             // These contradictions lie between entities, so they have no one line.
             Error::Corrupt { reason } => {
                 de::Error::custom(format_args!("the text is mistyped or damaged: {reason}"))

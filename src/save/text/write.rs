@@ -10,6 +10,7 @@ use crate::save::values::ValueReader;
 use crate::schema::{GlobalHeader, Matched, Schema, Values};
 use crate::support::sequence::Sequence;
 use alloc::{collections::BTreeMap, vec::Vec};
+use core::ops::Range;
 use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
 
 type Column<'a> = (Matched<'a>, Values);
@@ -60,12 +61,11 @@ impl Schema {
         let mut reader = ValueReader::new(self, &document);
         let (mut tables, mut globals) = (Vec::new(), Vec::new());
         for table in &document.tables {
-            let columns =
-                table.columns.iter().map(|column| reader.decode(column, table.entities.len(), true));
+            let columns = table.columns.iter().map(|column| reader.decode(column, table.entities.len()));
             tables.push(columns.filter_map(Result::transpose).collect::<Result<_, Error>>()?);
         }
         for (at, (header, global)) in document.globals.iter().enumerate() {
-            let column = reader.decode(global, header.count(), header.is_backed())?;
+            let column = reader.decode(global, header.count())?;
             globals.extend(
                 column.filter(|(matched, _)| matched.entry.global.is_some()).map(|column| (at, column)),
             );
@@ -92,6 +92,16 @@ impl Serialize for Named<'_, '_> {
             write_value(&mut map, is_readable, self.0, *matched, values, row)?;
         }
         map.end()
+    }
+}
+
+/// Some rows of each type of event. They are written one by one, since a small save can hold many.
+struct Events<'t, 'a>(Vec<(&'t Column<'a>, Range<usize>)>);
+
+impl Serialize for Events<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = || self.0.iter().flat_map(|(column, rows)| rows.clone().map(|row| (*column, row)));
+        Sequence(|| rows().map(|event| Named(Owner::Event, alloc::vec![event]))).serialize(serializer)
     }
 }
 
@@ -172,15 +182,15 @@ impl<'a> Text<'a> {
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut resources, mut events, mut pending_events) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut changes, mut last_tick) = (Vec::new(), Vec::new());
+        let (mut resources, mut changes, mut last_tick) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut events, mut pending_events) = (Vec::new(), Vec::new());
         for (at, column) in &self.globals {
             let one = |owner, row| Named(owner, alloc::vec![(column, row)]);
             match &self.document.globals[*at].0 {
                 GlobalHeader::Resource => resources.push((column, 0)),
                 &GlobalHeader::Events { ready, pending } => {
-                    events.extend((0..ready).map(|row| one(Owner::Event, row)));
-                    pending_events.extend((ready..ready + pending).map(|row| one(Owner::Event, row)));
+                    events.extend((ready > 0).then_some((column, 0..ready)));
+                    pending_events.extend((pending > 0).then_some((column, ready..ready + pending)));
                 }
                 GlobalHeader::Changes(lists) => {
                     let [added, changed, removed, seen] = lists.all().map(Vec::clone);
@@ -230,8 +240,8 @@ impl Serialize for Text<'_> {
         out.optional("ticks", world.map(|world| world.ticks))?;
         out.optional("resources", filled(resources).map(|values| Named(Owner::Resource, values)))?;
         out.field("entities", &Sequence(|| self.entities()))?;
-        out.optional("events", filled(events))?;
-        out.optional("pending_events", filled(pending_events))?;
+        out.optional("events", filled(events).map(Events))?;
+        out.optional("pending_events", filled(pending_events).map(Events))?;
         out.optional("pools", filled(pools))?;
         out.optional("changes", filled(changes))?;
         out.optional("last_tick", filled(last_tick))?;

@@ -2,32 +2,19 @@
 
 use super::config::CONFIG;
 use super::fault::Fault;
+use super::quota::{Quota, collection_bytes};
 use crate::handle::{ENTITY_NAME, Entity};
-use crate::schema::limits::Limits;
 use crate::world::PoolId;
 use alloc::vec::Vec;
 use bincode::{Decode, de::read::Reader, error::DecodeError};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-/// What is left of the limits while one save is read.
-pub(crate) struct Allowance {
-    limits: Limits,
-    elements: u64,
-    empty_bytes: u64,
-}
+/// A collection allocates for its size hint before any element is read, at every level of nesting. So a
+/// hint is given only for this many elements or fewer.
+const MAX_HINT: u64 = 32;
 
-impl Allowance {
-    pub(crate) fn new(limits: Limits, input_len: usize) -> Self {
-        let empty_bytes = limits.empty_elements.saturating_add(input_len as u64 * 16);
-        Self { limits, elements: limits.elements, empty_bytes }
-    }
-
-    fn spend_empty<T>(&mut self, count: usize) -> Result<(), Fault> {
-        let left = self.empty_bytes.checked_sub((count as u64).saturating_mul(size_of::<T>().max(1) as u64));
-        self.empty_bytes = left.ok_or_else(|| Fault::limit("empty_elements", self.limits.empty_elements))?;
-        Ok(())
-    }
-}
+/// Where memory is capped, hints also end at this depth, since the size of the elements is not yet known.
+const MAX_CAPPED_HINT_DEPTH: u32 = 4;
 
 /// Gives the handle that a saved one gets in a merge.
 pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
@@ -35,7 +22,7 @@ pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 pub(crate) struct Decoder<'a, 'de> {
     input: &'de [u8],
     depth: u32,
-    allowance: &'a mut Allowance,
+    quota: &'a mut Quota,
     remap: Option<Remap<'a>>,
     /// The old and the current id of each renamed pool.
     pool_ids: &'a [(PoolId, PoolId)],
@@ -60,8 +47,8 @@ fn unreadable(type_name: &str) -> Fault {
 }
 
 impl<'a, 'de> Decoder<'a, 'de> {
-    pub(crate) fn new(input: &'de [u8], allowance: &'a mut Allowance) -> Self {
-        Self { input, depth: 0, allowance, remap: None, pool_ids: &[] }
+    pub(crate) fn new(input: &'de [u8], quota: &'a mut Quota) -> Self {
+        Self { input, depth: 0, quota, remap: None, pool_ids: &[] }
     }
 
     /// Changes the entities and the pool ids inside values as they are read.
@@ -69,26 +56,38 @@ impl<'a, 'de> Decoder<'a, 'de> {
         Self { remap, pool_ids, ..self }
     }
 
-    /// Reads `count` values, which must use up the input. `backed` says that the save has other
-    /// bytes for each of them, as it has for rows.
-    pub(crate) fn read_all<T: DeserializeOwned>(
-        mut self,
-        count: usize,
-        backed: bool,
-    ) -> Result<Vec<T>, Fault> {
-        if !backed {
-            self.allowance.spend_empty::<T>(count.saturating_sub(self.input.len()))?;
-        }
-        // A small input cannot claim much memory before its values have been read.
-        let affordable = self.input.len().saturating_mul(16) / size_of::<T>().max(1);
-        let mut values = Vec::with_capacity(count.min(affordable));
-        for _ in 0..count {
-            values.push(T::deserialize(&mut self)?);
+    /// How many bytes of the input are left.
+    pub(crate) fn unread(&self) -> usize {
+        self.input.len()
+    }
+
+    /// Reads `count` values, which must use up the input. The caller has counted their own memory.
+    pub(crate) fn read_all<T: DeserializeOwned>(mut self, count: usize) -> Result<Vec<T>, Fault> {
+        let mut values = Vec::new();
+        while values.len() < count {
+            let batch = self.next_batch(values.len(), count, size_of::<T>());
+            values.try_reserve_exact(batch).map_err(|_| Fault::out_of_memory(count))?;
+            for _ in 0..batch {
+                values.push(T::deserialize(&mut self)?);
+            }
         }
         match self.input.len() {
             0 => Ok(values),
             left => Err(Fault::new(format_args!("{left} bytes are left over after its values"))),
         }
+    }
+
+    /// How many more values to make room for. A small input cannot claim much memory before its values
+    /// have been read.
+    fn next_batch(&self, done: usize, count: usize, size: usize) -> usize {
+        (self.input.len().saturating_mul(16) / size.max(1)).max(done).clamp(1, count - done)
+    }
+
+    /// Counts a value that may be in a `Box`, which a deserializer cannot see. Up to `free` bytes are
+    /// left out, since the value's own bytes in the save cover them. Small types so pay nothing for this.
+    #[inline(always)]
+    fn spend_boxed<T>(&mut self, free: usize) -> Result<(), Fault> {
+        if size_of::<T>() > free { self.quota.spend_memory(size_of::<T>() as u64) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -106,17 +105,15 @@ impl<'a, 'de> Decoder<'a, 'de> {
     #[inline]
     fn length(&mut self) -> Result<u64, Fault> {
         let len = self.get::<u64>()?;
-        let Allowance { elements, limits, .. } = &mut *self.allowance;
-        *elements = elements.checked_sub(len).ok_or_else(|| Fault::limit("elements", limits.elements))?;
-        Ok(len)
+        self.quota.spend_elements(len).map(|()| len)
     }
 
     /// A type can contain itself only through an option, a sequence, a map or an enum, so only
     /// they count as levels.
     #[inline]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
-        if self.depth >= self.allowance.limits.depth {
-            return Err(Fault::limit("depth", self.allowance.limits.depth.into()));
+        if self.depth >= self.quota.limits.depth {
+            return Err(Fault::limit("depth", self.quota.limits.depth.into()));
         }
         self.depth += 1;
         let value = read(self);
@@ -127,7 +124,8 @@ impl<'a, 'de> Decoder<'a, 'de> {
     #[inline]
     fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         self.nested(|decoder| {
-            let mut elements = Elements { left: decoder.length()?, start: 0, decoder };
+            let unpaid = decoder.quota.limits.caps_memory();
+            let mut elements = Elements { left: decoder.length()?, start: 0, unpaid, decoder };
             let value =
                 if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
             if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
@@ -159,7 +157,9 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
         Err(Fault::new(
-            "it needs a self-describing format, as `#[serde(untagged)]` and `#[serde(tag)]` do; use a plain enum",
+            "it needs a self-describing format, which a save is not. Replace an enum that has \
+             `#[serde(untagged)]` or `#[serde(tag)]` with a plain one, and keep free-form data such as a \
+             `serde_json::Value` as a `String` of its text",
         ))
     }
 
@@ -181,6 +181,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
 
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.spend_boxed::<V::Value>(16)?;
         match self.get::<u8>()? {
             0 => visitor.visit_none(),
             1 => self.nested(|decoder| visitor.visit_some(decoder)),
@@ -218,7 +219,10 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
                 let renamed = self.pool_ids.iter().find(|(old, _)| old.0.get() == saved);
                 visitor.visit_u64(renamed.map_or(saved, |(_, current)| current.0.get()))
             }
-            _ => visitor.visit_newtype_struct(self),
+            _ => {
+                self.spend_boxed::<V::Value>(32)?;
+                visitor.visit_newtype_struct(self)
+            }
         }
     }
 
@@ -243,17 +247,18 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        self.spend_boxed::<V::Value>(32 * len)?;
         self.deserialize_tuple(len, visitor)
     }
 
     #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        self.deserialize_tuple(fields.len(), visitor)
+        self.deserialize_tuple_struct(name, fields.len(), visitor)
     }
 
     #[inline]
@@ -263,6 +268,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        self.spend_boxed::<V::Value>(64)?;
         self.nested(|decoder| visitor.visit_enum(decoder))
     }
 
@@ -300,6 +306,8 @@ struct Elements<'d, 'a, 'de> {
     left: u64,
     /// How much input was left before the current element.
     start: usize,
+    /// Whether their memory has yet to be counted. That waits for the first one, which shows their size.
+    unpaid: bool,
 }
 
 impl<'de> Elements<'_, '_, 'de> {
@@ -311,16 +319,28 @@ impl<'de> Elements<'_, '_, 'de> {
 
     #[inline]
     fn finish<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        if self.unpaid {
+            self.pay(size_of::<S::Value>())?;
+            self.unpaid = false;
+        }
         let value = seed.deserialize(&mut *self.decoder)?;
         if self.decoder.input.len() == self.start {
-            self.decoder.allowance.spend_empty::<S::Value>(1)?;
+            self.decoder.quota.spend_empty_element(size_of::<S::Value>())?;
         }
         Ok(value)
     }
 
-    /// Collections allocate this much ahead, at every level of nesting, so it stays small.
+    /// Counts this much memory for the current element and for each one to come.
+    #[inline]
+    fn pay(&mut self, size: usize) -> Result<(), Fault> {
+        self.decoder.quota.spend_memory(collection_bytes(self.left + 1, size))
+    }
+
+    /// The hint is exact or absent, since some visitors read just as many elements as it says.
+    #[inline]
     fn hint(&self) -> Option<usize> {
-        Some((self.left.min(32) as usize).min(self.decoder.input.len()))
+        let is_too_deep = self.unpaid && self.decoder.depth > MAX_CAPPED_HINT_DEPTH;
+        (self.left <= MAX_HINT && !is_too_deep).then_some(self.left as usize)
     }
 }
 
@@ -341,7 +361,13 @@ impl<'de> de::MapAccess<'de> for Elements<'_, '_, 'de> {
     type Error = Fault;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        self.begin().then(|| seed.deserialize(&mut *self.decoder)).transpose()
+        if !self.begin() {
+            return Ok(None);
+        }
+        if self.unpaid {
+            self.pay(size_of::<S::Value>())?;
+        }
+        seed.deserialize(&mut *self.decoder).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {

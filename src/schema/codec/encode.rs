@@ -10,15 +10,27 @@ use serde::ser::{self, Serialize};
 /// Where bytes go: a buffer or a hash.
 pub(crate) trait Output {
     fn write(&mut self, bytes: &[u8]);
+
+    /// The bytes so far, if they can still be changed.
+    fn buffer(&mut self) -> Option<&mut Vec<u8>>;
 }
 
 impl Output for Vec<u8> {
     fn write(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);
     }
+
+    fn buffer(&mut self) -> Option<&mut Vec<u8>> {
+        Some(self)
+    }
 }
 
 const STAGE: usize = 2048;
+
+const SEQUENCE_WITHOUT_LENGTH: &str = "it writes a sequence with no length, as `collect_seq` does for a \
+    filtered iterator; count the elements first, and give their number to `serialize_seq`";
+const MAP_WITHOUT_LENGTH: &str = "it writes a map with no length, as `#[serde(flatten)]` does, and \
+    `collect_map` for a filtered iterator; use a plain field, or give the length to `serialize_map`";
 
 /// Gathers small writes on the stack. With `WATCH` it also looks for awkward values.
 struct Encoder<'a, const WATCH: bool> {
@@ -123,21 +135,55 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
     }
 
     #[inline(always)]
-    fn length(&mut self, len: Option<usize>) -> Result<&mut Self, Fault> {
-        let unknown = "it has a map or sequence of unknown length, as `#[serde(flatten)]` makes; a save cannot hold that";
+    fn length(&mut self, len: Option<usize>, unknown: &'static str) -> Result<&mut Self, Fault> {
         self.put(len.ok_or_else(|| Fault::new(unknown))? as u64)?;
         Ok(self)
     }
 }
 
-/// Hands formatted text to a function.
-struct Formatted<F>(F);
+/// Gathers formatted text on the stack, and moves to the end of a list when that is full.
+struct Formatted<'a> {
+    stage: &'a mut [u8],
+    staged: usize,
+    overflow: &'a mut Vec<u8>,
+}
 
-impl<F: FnMut(&str)> fmt::Write for Formatted<F> {
+impl fmt::Write for Formatted<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0(text);
+        if let Some(room) = self.stage[self.staged..].get_mut(..text.len()) {
+            room.copy_from_slice(text.as_bytes());
+            self.staged += text.len();
+        } else {
+            self.overflow.extend_from_slice(&self.stage[..core::mem::take(&mut self.staged)]);
+            self.overflow.extend_from_slice(text.as_bytes());
+        }
         Ok(())
     }
+}
+
+/// Writes the length of a text and then the text, which is formatted only once because some values allow
+/// no more. A buffer has the length filled in afterwards. A hash cannot, so there a text that is longer
+/// than the stage waits on the heap.
+fn write_formatted(text: fmt::Arguments<'_>, stage: &mut [u8], output: &mut dyn Output) -> Result<(), Fault> {
+    let mut format = |overflow: &mut Vec<u8>| {
+        let mut formatted = Formatted { stage, staged: 0, overflow };
+        fmt::write(&mut formatted, text).map(|()| formatted.staged).map_err(Fault::new)
+    };
+    let staged;
+    if let Some(buffer) = output.buffer() {
+        buffer.extend_from_slice(&[0; 8]);
+        let start = buffer.len();
+        staged = format(buffer)?;
+        let len = (buffer.len() - start + staged) as u64;
+        buffer[start - 8..start].copy_from_slice(&len.to_le_bytes());
+    } else {
+        let mut overflow = Vec::new();
+        staged = format(&mut overflow)?;
+        output.write(&((overflow.len() + staged) as u64).to_le_bytes());
+        output.write(&overflow);
+    }
+    output.write(&stage[..staged]);
+    Ok(())
 }
 
 macro_rules! primitives {
@@ -230,12 +276,12 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
 
     #[inline]
     fn serialize_seq(self, len: Option<usize>) -> Result<Self, Fault> {
-        self.length(len)
+        self.length(len, SEQUENCE_WITHOUT_LENGTH)
     }
 
     #[inline]
     fn serialize_map(self, len: Option<usize>) -> Result<Self, Fault> {
-        self.length(len)
+        self.length(len, MAP_WITHOUT_LENGTH)
     }
 
     #[inline(always)]
@@ -275,14 +321,10 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
         self.put(index).map(|()| self)
     }
 
-    /// Formats twice, to count and then to write, since the default would allocate.
+    /// serde's default would allocate a `String`.
     fn collect_str<T: fmt::Display + ?Sized>(self, value: &T) -> Result<(), Fault> {
-        let mut len = 0;
-        fmt::write(&mut Formatted(|text: &str| len += text.len()), format_args!("{value}"))
-            .map_err(Fault::new)?;
-        self.length(Some(len))?;
-        let mut out = Formatted(|text: &str| drop(Writer::write(self, text.as_bytes())));
-        fmt::write(&mut out, format_args!("{value}")).map_err(Fault::new)
+        self.open().make_room(STAGE);
+        write_formatted(format_args!("{value}"), self.stage, self.output)
     }
 
     #[inline(always)]

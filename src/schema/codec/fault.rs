@@ -12,6 +12,8 @@ pub(crate) enum Cause {
     Message(String),
     /// A field of `Limits`, and its value.
     Limit(&'static str, u64),
+    /// There was no memory for this many values.
+    OutOfMemory(u64),
 }
 
 impl Fault {
@@ -24,6 +26,11 @@ impl Fault {
     pub(crate) fn limit(name: &'static str, max: u64) -> Self {
         Self(Box::new(Cause::Limit(name, max)))
     }
+
+    #[cold]
+    pub(crate) fn out_of_memory(count: usize) -> Self {
+        Self(Box::new(Cause::OutOfMemory(count as u64)))
+    }
 }
 
 impl fmt::Display for Fault {
@@ -31,6 +38,7 @@ impl fmt::Display for Fault {
         match &*self.0 {
             Cause::Message(message) => f.write_str(message),
             Cause::Limit(name, max) => write!(f, "past `Limits::{name}`, which is {max}"),
+            Cause::OutOfMemory(count) => write!(f, "there is no memory for {count} values"),
         }
     }
 }

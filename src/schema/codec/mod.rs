@@ -8,9 +8,11 @@ mod config;
 mod decode;
 mod encode;
 mod fault;
+mod quota;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use decode::{Allowance, Decoder, Remap};
+pub(crate) use decode::{Decoder, Remap};
 pub(crate) use encode::{Output, encode, encode_all, is_awkward};
 pub(crate) use fault::{Cause, Fault};
+pub(crate) use quota::{Quota, collection_bytes};

@@ -1,8 +1,9 @@
 //! The codec against bincode's own serde support.
 
 use super::config::CONFIG;
-use super::decode::{Allowance, Decoder};
+use super::decode::Decoder;
 use super::encode::encode;
+use super::quota::Quota;
 use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +29,7 @@ fn the_bytes_are_those_of_bincode() {
     let mut bytes = Vec::new();
     encode(&value, &mut bytes).unwrap();
     assert_eq!(bytes, bincode::serde::encode_to_vec(&value, CONFIG).unwrap());
-    let mut allowance = Allowance::new(Default::default(), bytes.len());
-    let decoded = Decoder::new(&bytes, &mut allowance).read_all::<Vec<Every>>(1, true).unwrap();
+    let mut quota = Quota::new(Default::default(), bytes.len());
+    let decoded = Decoder::new(&bytes, &mut quota).read_all::<Vec<Every>>(1).unwrap();
     assert_eq!(decoded, [value]);
 }

@@ -36,6 +36,7 @@ impl fmt::Debug for PoolId {
 #[cfg(feature = "serde")]
 mod saved {
     use super::{NonZeroU64, PoolId, fmt};
+    use crate::handle::Key;
     use serde::de::{self, Visitor};
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -84,7 +85,7 @@ mod saved {
     impl<'de> Deserialize<'de> for PoolId {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             match deserializer.is_human_readable() {
-                true => deserializer.deserialize_str(IdVisitor),
+                true => Key::deserialize_readable(deserializer, IdVisitor),
                 false => deserializer.deserialize_newtype_struct(Self::SERDE_NAME, IdVisitor),
             }
         }

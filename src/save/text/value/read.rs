@@ -1,12 +1,12 @@
 //! Reading a map from the names of types to their values.
 
 use super::spelling::Spelling;
-use super::strict::Reading;
+use super::strict::ValueState;
 use crate::error::Error;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::parsed::Value;
 use crate::save::text::progress::{Progress, refusal};
-use crate::schema::codec::{Allowance, Decoder, Fault};
+use crate::schema::codec::{Decoder, Fault};
 use crate::schema::{Codec, Entry, Matched, SavedKind, Schema};
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
@@ -49,6 +49,7 @@ impl<'de, 'a> DeserializeSeed<'de> for Named<'a, '_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         let key = String::deserialize(deserializer)?;
+        self.progress.note_text(key.len() + 1);
         let matched = self.matching(Spelling::split(&key).0);
         Ok((key, matched.map_err(|error| self.progress.locate::<D::Error>(refusal(error)))?))
     }
@@ -115,10 +116,10 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
             return deserializer.deserialize_string(self).map_err(|error| self.error("", error));
         }
         let (dialect, is_readable) = (Dialect::of::<D::Error>(), deserializer.is_human_readable());
-        let read =
-            Reading::new(self.progress, self.codec, dialect, spelling, is_readable).transcode(deserializer);
+        let read = ValueState::new(self.progress, self.codec, dialect, spelling, is_readable)
+            .transcode(deserializer);
         let bytes = read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
-        self.progress.spend(bytes.len()).map(|()| bytes).map_err(|error| self.error("", error))
+        self.progress.spend_value(bytes.len()).map(|()| bytes).map_err(|error| self.error("", error))
     }
 }
 
@@ -131,14 +132,15 @@ impl Visitor<'_> for ValueSeed<'_> {
     }
 
     fn visit_str<E: de::Error>(self, digits: &str) -> Result<Vec<u8>, E> {
-        self.progress.spend(digits.len() / 2).map_err(refusal)?;
+        self.progress.note_text(digits.len());
+        self.progress.spend_value(digits.len() / 2).map_err(refusal)?;
         let digit = |digit: Option<&u8>| char::from(*digit?).to_digit(16);
         let byte = |pair: &[u8]| Some((digit(pair.first())? << 4 | digit(pair.get(1))?) as u8);
         let bytes: Option<Vec<u8>> = digits.as_bytes().chunks(2).map(byte).collect();
         let bytes = bytes.ok_or_else(|| E::custom("expected pairs of hexadecimal digits"))?;
         // Bytes that are not exactly one value would shift the values after them.
-        let mut allowance = Allowance::new(self.progress.limits, self.progress.bytes.get() as usize);
-        (self.codec.decode)(Decoder::new(&bytes, &mut allowance), 1, true).map_err(E::custom::<Fault>)?;
+        (self.codec.decode)(Decoder::new(&bytes, &mut self.progress.quota()), 1)
+            .map_err(E::custom::<Fault>)?;
         Ok(bytes)
     }
 }

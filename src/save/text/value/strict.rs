@@ -6,7 +6,7 @@
 use super::spelling::Spelling;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::{Progress, refusal};
-use crate::schema::codec::Fault;
+use crate::schema::codec::{Fault, collection_bytes};
 use crate::schema::{Codec, within};
 use alloc::{borrow::ToOwned, format, string::String, vec::Vec};
 use core::cell::{Cell, RefCell};
@@ -20,7 +20,7 @@ use serde::de::{
 const SLACK: u64 = 1 << 12;
 
 /// The state of reading one value.
-pub(super) struct Reading<'a> {
+pub(super) struct ValueState<'a> {
     progress: &'a Progress,
     codec: &'a Codec,
     dialect: Dialect,
@@ -28,6 +28,8 @@ pub(super) struct Reading<'a> {
     is_readable: bool,
     /// A low estimate of the value's bytes so far.
     size: Cell<u64>,
+    /// A high estimate of its memory so far.
+    memory: Cell<u64>,
     depth: Cell<u32>,
     /// The key that was read last, if it was a string.
     key: RefCell<String>,
@@ -35,7 +37,7 @@ pub(super) struct Reading<'a> {
     path: RefCell<String>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ValueState<'a> {
     #[inline]
     pub(super) fn new(
         progress: &'a Progress,
@@ -44,8 +46,8 @@ impl<'a> Reading<'a> {
         spelling: Spelling,
         is_readable: bool,
     ) -> Self {
-        let (size, depth, key, path) = Default::default();
-        Self { progress, codec, dialect, spelling, is_readable, size, depth, key, path }
+        let (size, memory, depth, key, path) = Default::default();
+        Self { progress, codec, dialect, spelling, is_readable, size, memory, depth, key, path }
     }
 
     /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
@@ -54,18 +56,33 @@ impl<'a> Reading<'a> {
         deserializer: impl Deserializer<'de>,
     ) -> Result<Vec<u8>, (String, Fault)> {
         let mut bytes = Vec::new();
-        let strict = Strict { inner: deserializer, reading: &self, is_key: false };
+        let strict = Strict { inner: deserializer, state: &self, is_key: false };
         let read = (self.codec.transcode)(&mut <dyn erased_serde::Deserializer>::erase(strict), &mut bytes);
         read.map(|()| bytes).map_err(|fault| (self.path.into_inner(), fault))
     }
 
     fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
         self.size.update(|size| size + bytes as u64);
+        self.progress.note_text(bytes);
         let total = self.progress.bytes.get().saturating_add(self.size.get().saturating_sub(SLACK));
         within(total, self.progress.limits.bytes, "bytes").map_err(refusal)
     }
 
-    fn spend_element<E: de::Error>(&self) -> Result<(), E> {
+    /// Counts memory for the next element of a collection, or for the room that its first one brings. The
+    /// sizes of a type's parts cannot be seen through `erased_serde`, so each counts as the largest.
+    fn spend_memory<E: de::Error>(&self, is_first: bool) -> Result<(), E> {
+        let bytes = |len| collection_bytes(len, self.codec.shape.known.largest_element);
+        self.memory.update(|memory| memory.saturating_add(bytes(1) - if is_first { 0 } else { bytes(0) }));
+        self.progress.check_memory(self.memory.get()).map_err(refusal)
+    }
+
+    /// A collection allocates for a hint at once, and a text can claim any length.
+    fn hint(&self, claimed: Option<usize>) -> Option<usize> {
+        claimed.filter(|_| !self.progress.limits.caps_memory())
+    }
+
+    fn spend_element<E: de::Error>(&self, is_first: bool) -> Result<(), E> {
+        self.spend_memory(is_first)?;
         self.progress.elements.update(|elements| elements + 1);
         within(self.progress.elements.get(), self.progress.limits.elements, "elements").map_err(refusal)
     }
@@ -86,23 +103,23 @@ impl<'a> Reading<'a> {
     }
 
     fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
-        Strict { inner, reading: self, is_key: false }
+        Strict { inner, state: self, is_key: false }
     }
 
     fn key<T>(&self, inner: T) -> Strict<'_, T> {
         self.key.borrow_mut().clear();
-        Strict { inner, reading: self, is_key: true }
+        Strict { inner, state: self, is_key: true }
     }
 
     fn visitor<V>(&self, inner: V, asked: Asked) -> Watch<'_, V> {
-        Watch { inner, reading: self, asked }
+        Watch { inner, state: self, asked }
     }
 }
 
 /// A deserializer, a seed or an enum's access, each of which wraps whatever it hands on.
 struct Strict<'r, T> {
     inner: T,
-    reading: &'r Reading<'r>,
+    state: &'r ValueState<'r>,
     is_key: bool,
 }
 
@@ -126,7 +143,7 @@ enum Asked {
 macro_rules! forward {
     ($($method:ident($($name:ident: $type:ty),*))*) => {$(
         fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, D::Error> {
-            let visitor = self.reading.visitor(visitor, self.asked());
+            let visitor = self.state.visitor(visitor, self.asked());
             self.inner.$method($($name,)* visitor)
         }
     )*};
@@ -153,28 +170,28 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
 
     /// ciborium reads a long string only if it is asked for an owned one. The same holds for bytes.
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let visitor = self.reading.visitor(visitor, self.asked());
-        match self.reading.dialect {
+        let visitor = self.state.visitor(visitor, self.asked());
+        match self.state.dialect {
             Dialect::Cbor => self.inner.deserialize_string(visitor),
             _ => self.inner.deserialize_str(visitor),
         }
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let visitor = self.reading.visitor(visitor, self.asked());
-        match self.reading.dialect {
+        let visitor = self.state.visitor(visitor, self.asked());
+        match self.state.dialect {
             Dialect::Cbor => self.inner.deserialize_byte_buf(visitor),
             _ => self.inner.deserialize_bytes(visitor),
         }
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_identifier(self.reading.visitor(visitor, Asked::Name))
+        self.inner.deserialize_identifier(self.state.visitor(visitor, Asked::Name))
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match self.reading.dialect.is_json_like() {
-            true => self.inner.deserialize_any(self.reading.visitor(visitor, Asked::Unit)),
+        match self.state.dialect.is_json_like() {
+            true => self.inner.deserialize_any(self.state.visitor(visitor, Asked::Unit)),
             false => self.inner.deserialize_unit(visitor),
         }
     }
@@ -184,37 +201,41 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        match self.reading.dialect.is_json_like() {
+        match self.state.dialect.is_json_like() {
             true => self.deserialize_unit(visitor),
             false => self.inner.deserialize_unit_struct(name, visitor),
         }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match self.reading.spelling {
-            Spelling::Lists => self.inner.deserialize_seq(self.reading.visitor(visitor, Asked::ListedOption)),
-            _ => self.inner.deserialize_option(self.reading.visitor(visitor, Asked::Other)),
+        match self.state.spelling {
+            Spelling::Lists => self.inner.deserialize_seq(self.state.visitor(visitor, Asked::ListedOption)),
+            _ => self.inner.deserialize_option(self.state.visitor(visitor, Asked::Other)),
         }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.reading.nested(|| self.inner.deserialize_seq(self.reading.visitor(visitor, Asked::Collection)))
+        self.state.nested(|| self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Collection)))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.reading.nested(|| match self.reading.spelling {
-            Spelling::Own => self.inner.deserialize_map(self.reading.visitor(visitor, Asked::Collection)),
-            _ => self.inner.deserialize_seq(self.reading.visitor(visitor, Asked::Pairs)),
+        self.state.nested(|| match self.state.spelling {
+            Spelling::Own => self.inner.deserialize_map(self.state.visitor(visitor, Asked::Collection)),
+            _ => self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Pairs)),
         })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, D::Error> {
-        let Reading { key, codec, .. } = self.reading;
-        Err(de::Error::custom(format_args!("unknown field `{}`, expected {}", key.borrow(), codec.shape)))
+        let ValueState { key, codec, .. } = self.state;
+        Err(de::Error::custom(format_args!(
+            "unknown field `{}`, expected {}",
+            key.borrow(),
+            codec.shape.known
+        )))
     }
 
     fn is_human_readable(&self) -> bool {
-        self.reading.is_readable
+        self.state.is_readable
     }
 }
 
@@ -222,7 +243,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Strict<'_, S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(Strict { inner, reading: self.reading, is_key: self.is_key })
+        self.inner.deserialize(Strict { inner, state: self.state, is_key: self.is_key })
     }
 }
 
@@ -231,7 +252,7 @@ impl<'de, 'r, A: EnumAccess<'de>> EnumAccess<'de> for Strict<'r, A> {
     type Variant = Strict<'r, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
-        self.inner.variant_seed(seed).map(|(name, variant)| (name, self.reading.wrap(variant)))
+        self.inner.variant_seed(seed).map(|(name, variant)| (name, self.state.wrap(variant)))
     }
 }
 
@@ -243,11 +264,11 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.newtype_variant_seed(self.reading.wrap(seed))
+        self.inner.newtype_variant_seed(self.state.wrap(seed))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.tuple_variant(len, self.reading.visitor(visitor, Asked::Other))
+        self.inner.tuple_variant(len, self.state.visitor(visitor, Asked::Other))
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -255,14 +276,14 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, self.reading.visitor(visitor, Asked::Other))
+        self.inner.struct_variant(fields, self.state.visitor(visitor, Asked::Other))
     }
 }
 
 /// A type's visitor.
 struct Watch<'r, V> {
     inner: V,
-    reading: &'r Reading<'r>,
+    state: &'r ValueState<'r>,
     asked: Asked,
 }
 
@@ -270,10 +291,11 @@ impl<V> Watch<'_, V> {
     /// A string may stand for something much shorter, as a UUID does, so it counts for an eighth.
     fn note_str<E: de::Error>(&self, text: &str) -> Result<(), E> {
         if self.asked != Asked::Name {
-            self.reading.spend(1 + text.len() / 8)?;
+            self.state.spend(1 + text.len() / 8)?;
         }
+        self.state.progress.note_text(text.len() - text.len() / 8);
         if matches!(self.asked, Asked::Name | Asked::Key) {
-            text.clone_into(&mut self.reading.key.borrow_mut());
+            text.clone_into(&mut self.state.key.borrow_mut());
         }
         Ok(())
     }
@@ -282,7 +304,7 @@ impl<V> Watch<'_, V> {
 macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<V::Value, E> {
-            self.reading.spend(1)?;
+            self.state.spend(1)?;
             self.inner.$method(value)
         }
     )*};
@@ -296,7 +318,7 @@ macro_rules! strings {
         }
 
         fn $bytes<E: de::Error>(self, bytes: $bytes_type) -> Result<V::Value, E> {
-            self.reading.spend(bytes.len())?;
+            self.state.spend(bytes.len())?;
             self.inner.$bytes(bytes)
         }
     )*};
@@ -328,7 +350,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
         match self.asked {
             Asked::Unit if value => self.inner.visit_unit(),
-            _ => self.reading.spend(1).and_then(|()| self.inner.visit_bool(value)),
+            _ => self.state.spend(1).and_then(|()| self.inner.visit_bool(value)),
         }
     }
 
@@ -337,28 +359,24 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
-        self.reading.spend(1).and_then(|()| self.inner.visit_none())
+        self.state.spend(1).and_then(|()| self.inner.visit_none())
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.reading.nested(|| self.inner.visit_some(self.reading.wrap(inner)))
+        self.state.nested(|| self.inner.visit_some(self.state.wrap(inner)))
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.inner.visit_newtype_struct(Strict {
-            inner,
-            reading: self.reading,
-            is_key: self.asked == Asked::Key,
-        })
+        self.inner.visit_newtype_struct(Strict { inner, state: self.state, is_key: self.asked == Asked::Key })
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-        self.reading.nested(|| self.inner.visit_enum(self.reading.wrap(access)))
+        self.state.nested(|| self.inner.visit_enum(self.state.wrap(access)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-        let (reading, asked) = (self.reading, self.asked);
-        let mut list = Elements::new(access, reading, asked);
+        let (state, asked) = (self.state, self.asked);
+        let mut list = Elements::new(access, state, asked);
         let value = match asked {
             Asked::Pairs => self.inner.visit_map(Pairs(&mut list))?,
             Asked::Unit => self.inner.visit_unit()?,
@@ -373,13 +391,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         };
         // TOML ignores what a type leaves of its list, and texts that rely on that must still load.
         let refuses_more = matches!(asked, Asked::Unit | Asked::ListedOption)
-            || !matches!(reading.dialect, Dialect::Toml | Dialect::Other);
+            || !matches!(state.dialect, Dialect::Toml | Dialect::Other);
         if refuses_more { list.end().map(|()| value) } else { Ok(value) }
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<V::Value, A::Error> {
         if self.asked != Asked::Unit {
-            return self.inner.visit_map(Elements::new(access, self.reading, self.asked));
+            return self.inner.visit_map(Elements::new(access, self.state, self.asked));
         }
         match access.next_key::<String>()? {
             Some(key) => Err(de::Error::unknown_field(&key, &[])),
@@ -391,7 +409,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
 /// The elements of a list, or the entries of a map or a struct.
 struct Elements<'r, A> {
     inner: A,
-    reading: &'r Reading<'r>,
+    state: &'r ValueState<'r>,
     /// Whether they count against `Limits::elements`. The fields of a tuple or a struct do not.
     counted: bool,
     len: usize,
@@ -399,15 +417,15 @@ struct Elements<'r, A> {
 }
 
 impl<'r, A> Elements<'r, A> {
-    fn new(inner: A, reading: &'r Reading<'r>, asked: Asked) -> Self {
-        Self { inner, reading, counted: asked == Asked::Collection, len: 0, ended: false }
+    fn new(inner: A, state: &'r ValueState<'r>, asked: Asked) -> Self {
+        Self { inner, state, counted: asked == Asked::Collection, len: 0, ended: false }
     }
 
     fn count<T, E: de::Error>(&mut self, element: Option<T>) -> Result<Option<T>, E> {
         self.ended = element.is_none();
         self.len += usize::from(!self.ended);
         if self.counted && !self.ended {
-            self.reading.spend_element()?;
+            self.state.spend_element(self.len == 1)?;
         }
         Ok(element)
     }
@@ -417,7 +435,7 @@ impl<'r, A> Elements<'r, A> {
         A: SeqAccess<'de>,
     {
         let element = self.inner.next_element_seed(seed);
-        let element = self.reading.step(format_args!("[{}]", self.len), element)?;
+        let element = self.state.step(format_args!("[{}]", self.len), element)?;
         self.count(element)
     }
 
@@ -429,7 +447,7 @@ impl<'r, A> Elements<'r, A> {
         if self.ended || self.inner.next_element::<IgnoredAny>()?.is_none() {
             return Ok(());
         }
-        let (len, shape) = (self.len, &self.reading.codec.shape);
+        let (len, shape) = (self.len, &self.state.codec.shape.known);
         Err(de::Error::custom(format_args!("the list has too many elements, expected {len} for {shape}")))
     }
 }
@@ -438,11 +456,11 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     type Error = A::Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        self.next(self.reading.wrap(seed))
+        self.next(self.state.wrap(seed))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        self.inner.size_hint()
+        self.state.hint(self.inner.size_hint())
     }
 }
 
@@ -450,21 +468,21 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let key = self.inner.next_key_seed(self.reading.key(seed))?;
+        let key = self.inner.next_key_seed(self.state.key(seed))?;
         self.count(key)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let key = self.reading.key.borrow().clone();
-        let value = self.inner.next_value_seed(self.reading.wrap(seed));
+        let key = self.state.key.borrow().clone();
+        let value = self.inner.next_value_seed(self.state.wrap(seed));
         match key.is_empty() {
-            true => self.reading.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
-            false => self.reading.step(format_args!(".{key}"), value),
+            true => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
+            false => self.state.step(format_args!(".{key}"), value),
         }
     }
 
     fn size_hint(&self) -> Option<usize> {
-        self.inner.size_hint()
+        self.state.hint(self.inner.size_hint())
     }
 }
 
@@ -477,7 +495,7 @@ impl<'de, A: SeqAccess<'de>> MapAccess<'de> for Pairs<'_, '_, A> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
         let key = self.0.next_element_seed(seed)?;
-        key.map(|key| self.0.reading.spend_element().map(|()| key)).transpose()
+        key.map(|key| self.0.state.spend_element(self.0.len == 1).map(|()| key)).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {

@@ -4,7 +4,7 @@ use super::node::Node;
 use super::record::Recorder;
 use super::replay::Replay;
 use super::spelling::Spelling;
-use super::strict::Reading;
+use super::strict::ValueState;
 use crate::handle::Entity;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::Progress;
@@ -114,8 +114,8 @@ impl Rehearsal<'_> {
             depth: u32::MAX,
             ..Limits::default()
         });
-        let reading = Reading::new(&progress, self.codec, self.dialect, self.spelling, self.is_readable);
-        reading.transcode(Replay { node: self.node, dialect: self.dialect, sorts }).ok()
+        let state = ValueState::new(&progress, self.codec, self.dialect, self.spelling, self.is_readable);
+        state.transcode(Replay { node: self.node, dialect: self.dialect, sorts }).ok()
     }
 
     #[inline]

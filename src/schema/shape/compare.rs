@@ -1,0 +1,206 @@
+//! Whether a type can read the values that a save wrote under a shape.
+
+use super::tree::{MAX_DEPTH, Member, Node, PartId, Shape};
+use alloc::{format, string::String, vec::Vec};
+
+const PRIMITIVES: [&str; 17] = [
+    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "i8", "i16", "i32", "i64", "i128", "f32",
+    "f64", "entity", "handle",
+];
+
+/// The way to the first part that differs, such as `.squad[].hp`. It is empty for the whole type.
+pub(crate) type Mismatch = String;
+
+impl Shape {
+    /// Compares it with the text in a save of this format. A part that is hidden on either side passes,
+    /// and so do new aliases and new variants at the end of an enum.
+    pub(super) fn reads(&self, saved: &str, format: u32) -> Result<(), Mismatch> {
+        if saved == self.text(format) {
+            return Ok(());
+        }
+        let mut comparison = Comparison { shape: self, rest: saved, format };
+        comparison.part(0)?;
+        require(comparison.rest.is_empty())
+    }
+}
+
+fn require(holds: bool) -> Result<(), Mismatch> {
+    if holds { Ok(()) } else { Err(Mismatch::new()) }
+}
+
+/// The length of the primitive's name that a text starts with.
+fn primitive(text: &str) -> Option<usize> {
+    let ends = |rest: &str| rest.is_empty() || rest.starts_with([',', '|', ')', ']', '}', '>']);
+    PRIMITIVES.iter().find(|name| text.strip_prefix(**name).is_some_and(ends)).map(|name| name.len())
+}
+
+fn starts_with_a_shape(text: &str) -> bool {
+    let openings = ["?", "^", "(", "[", "{", "<", "option<", "map<"];
+    openings.iter().any(|opening| text.starts_with(opening)) || primitive(text).is_some()
+}
+
+/// Reads a saved text along the tree. It builds nothing from the text, which can come from anyone.
+struct Comparison<'a> {
+    shape: &'a Shape,
+    rest: &'a str,
+    format: u32,
+}
+
+impl<'a> Comparison<'a> {
+    fn take(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expect(&mut self, prefix: &str) -> Result<(), Mismatch> {
+        require(self.take(prefix))
+    }
+
+    /// Reads a `^2`, if one comes next.
+    fn recursion(&mut self) -> Option<usize> {
+        let digits = self.rest.strip_prefix('^')?;
+        let rest = digits.trim_start_matches(|it: char| it.is_ascii_digit());
+        let levels = digits[..digits.len() - rest.len()].parse().ok()?;
+        self.rest = rest;
+        Some(levels)
+    }
+
+    fn part(&mut self, id: PartId) -> Result<(), Mismatch> {
+        let part = &self.shape.parts[id];
+        if matches!(part.node, Node::Hidden(_)) || self.rest.starts_with('?') {
+            return self.skip(0);
+        }
+        if let Some(saved) = self.recursion() {
+            let is_true = matches!(part.node, Node::Recursion { levels, .. } if levels == saved);
+            return require(is_true || self.format == 1 && part.false_recursion == Some(saved));
+        }
+        match &part.node {
+            Node::Primitive(name, _) => self.expect(name),
+            Node::Option(inner) => self.list("option<", &[*inner], ">", |_| String::new()),
+            Node::Sequence(inner) => self.list("[", &[*inner], "]", |_| "[]".into()),
+            Node::Map(entry) => self.list("map<", entry, ">", |at| ["[key]", "[]"][at].into()),
+            Node::Tuple(elements) => self.list("(", elements, ")", |at| format!(".{at}")),
+            Node::Struct(fields) => self.members(["{", ",", "}"], fields, fields.len()),
+            Node::Enum(variants) => self.members(["<", "|", ">"], variants, 0),
+            Node::Recursion { .. } | Node::Hidden(_) => require(false),
+        }
+    }
+
+    fn list(
+        &mut self,
+        open: &str,
+        parts: &[PartId],
+        close: &str,
+        label: fn(usize) -> String,
+    ) -> Result<(), Mismatch> {
+        self.expect(open)?;
+        for (at, &part) in parts.iter().enumerate() {
+            let compared = require(at == 0 || self.take(",")).and_then(|()| self.part(part));
+            compared.map_err(|inner| label(at) + &inner)?;
+        }
+        self.expect(close)
+    }
+
+    /// The save must have the first `required` members, and may lack the others.
+    fn members(
+        &mut self,
+        [open, between, close]: [&str; 3],
+        members: &[Member],
+        required: usize,
+    ) -> Result<(), Mismatch> {
+        self.expect(open)?;
+        for (at, member) in members.iter().enumerate() {
+            let is_named_like_the_end = at == 0 && member.names[0].starts_with(close);
+            if at >= required && self.rest.starts_with(close) && !is_named_like_the_end {
+                break;
+            }
+            let compared = require(at == 0 || self.take(between)).and_then(|()| self.member(member, between));
+            compared.map_err(|inner| format!(".{}{inner}", member.names.join("/")))?;
+        }
+        self.expect(close)
+    }
+
+    fn member(&mut self, member: &Member, between: &str) -> Result<(), Mismatch> {
+        if self.format > 1 {
+            let saved = self.names()?;
+            require(member.names.iter().any(|name| has_name(saved, name)))?;
+            return self.part(member.part);
+        }
+        // Format 1 lists each alias as one more member, in the order that serde has them in.
+        let mut is_found = false;
+        for name in member.names {
+            let before = self.rest;
+            if (!is_found || self.take(between))
+                && self.take(name)
+                && self.take(":")
+                && starts_with_a_shape(self.rest)
+            {
+                self.part(member.part)?;
+                is_found = true;
+            } else {
+                self.rest = before;
+            }
+        }
+        require(is_found)
+    }
+
+    /// Reads a member's names as they are spelt, and the colon after them. In format 1 a name can hold
+    /// a bare colon, so the one that ends it is told by what follows.
+    fn names(&mut self) -> Result<&'a str, Mismatch> {
+        let mut letters = self.rest.char_indices();
+        while let Some((at, letter)) = letters.next() {
+            if letter == '\\' && self.format > 1 {
+                letters.next();
+            } else if letter == ':' && starts_with_a_shape(&self.rest[at + 1..]) {
+                let names = &self.rest[..at];
+                self.rest = &self.rest[at + 1..];
+                return Ok(names);
+            }
+        }
+        Err(Mismatch::new())
+    }
+
+    /// Passes over one saved part, whatever it is.
+    fn skip(&mut self, depth: usize) -> Result<(), Mismatch> {
+        const BRACKETS: [[&str; 3]; 6] = [
+            ["{", ",", "}"],
+            ["<", "|", ">"],
+            ["(", ",", ")"],
+            ["[", ",", "]"],
+            ["option<", ",", ">"],
+            ["map<", ",", ">"],
+        ];
+        if let Some(len) = primitive(self.rest) {
+            self.rest = &self.rest[len..];
+            return Ok(());
+        }
+        if self.take("?") || self.recursion().is_some() {
+            return Ok(());
+        }
+        require(depth <= MAX_DEPTH)?;
+        let [open, between, close] =
+            BRACKETS.into_iter().find(|it| self.take(it[0])).ok_or_else(Mismatch::new)?;
+        while !self.take(close) {
+            if matches!(open, "{" | "<") {
+                self.names()?;
+            }
+            self.skip(depth + 1)?;
+            require(self.take(between) || self.rest.starts_with(close))?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether a format 2 list of names, such as `health/hp`, has this one.
+fn has_name(saved: &str, wanted: &str) -> bool {
+    let (mut letters, mut name) = (saved.chars(), Vec::new());
+    loop {
+        match letters.next() {
+            Some('\\') => name.extend(letters.next()),
+            end @ (Some('/') | None) => match name.drain(..).eq(wanted.chars()) {
+                false if end.is_some() => {}
+                is_equal => return is_equal,
+            },
+            Some(letter) => name.push(letter),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Format 2, and the saves of format 1 whose shapes it corrects. Golden files are never regenerated.
+
+use crate::game::assert_says;
+use crate::odd::*;
+use crate::raw::{Raw, sealed};
+use slotworld::prelude::*;
+use slotworld::{Error, inspect};
+use std::collections::BTreeMap;
+
+/// Written by release 0.1.0.
+const RELEASED: &[u8] = include_bytes!("../golden/v1-shapes.sav");
+const WORLD: &[u8] = include_bytes!("../golden/v2-shapes.sav");
+const SCENE: &[u8] = include_bytes!("../golden/v2-scene.sav");
+const CHECKSUM: u64 = 0x684e_b292_5ed2_7174;
+
+fn shapes(save: &[u8]) -> (u32, Vec<String>) {
+    let info = inspect(save).unwrap();
+    (info.format_version, info.types.into_iter().map(|it| it.shape).collect())
+}
+
+#[test]
+fn aliases_hidden_parts_and_false_recursion_load_from_both_formats() {
+    let released =
+        ["map<u16,?>", "{start:^1}", "<Asleep:()|Idle:()|move:to/fro:{pace:u8,speed:u8,laps:u16}>"];
+    let corrected = [
+        "map<u16,{crates:u32,fuel:u32}>",
+        "{start:(i32,i32)}",
+        r"<Asleep/Idle:()|move\:to\/fro:{pace/speed:u8,laps:u16}>",
+    ];
+    for (file, format, expected) in [(RELEASED, 1, released), (WORLD, 2, corrected)] {
+        assert_eq!(shapes(file), (format, expected.map(String::from).to_vec()));
+        let mut world = World::new();
+        odd_schema().load(&mut world, file).unwrap();
+        assert_eq!(odd_schema().diff(&world, &odd_world()).unwrap(), []);
+        assert_eq!(odd_schema().checksum(&world).unwrap(), CHECKSUM);
+        assert_eq!(odd_schema().save(&world).unwrap(), WORLD);
+    }
+}
+
+#[test]
+fn the_golden_scene_merges() {
+    let mut world = World::new();
+    odd_schema().merge(&mut world, SCENE).unwrap();
+    assert_eq!(world.query::<&Stance>().iter().next(), Some(&Stance::Patrol { speed: 3, laps: 400 }));
+    assert_eq!(odd_schema().save_entities(&world, world.query::<Entity>().iter()).unwrap(), SCENE);
+}
+
+#[test]
+fn a_world_that_needs_nothing_new_keeps_format_1() {
+    let mut world = World::new();
+    world.spawn((7_u8,));
+    let plain = Schema::new().component::<u8>("n").save(&world).unwrap();
+    assert_eq!(odd_schema().component::<u8>("n").save(&world).unwrap(), plain);
+    assert_eq!(shapes(&plain).0, 1);
+    assert_eq!(shapes(&save(Ledger::new())), (1, vec!["map<u16,?>".into()]));
+    assert_eq!(shapes(&save(BTreeMap::<String, [u8; 2]>::new())), (1, vec!["map<str,(u8,u8)>".into()]));
+}
+
+fn needing(features: &[&str]) -> Vec<u8> {
+    let mut raw = Raw::default().section("NEED", features);
+    raw.0.extend(Raw::new(&[]).world(&[], &[]).ending(&[], &[]).0);
+    let mut file = raw.file();
+    file.truncate(file.len() - 8);
+    file[8] = 2;
+    sealed(file)
+}
+
+#[test]
+fn a_feature_of_a_later_release_is_refused_by_name() {
+    Schema::new().load(&mut World::new(), &needing(&[])).unwrap();
+    for name in ["kept-events", "relations", "sparse", "time-travel"] {
+        let error = Schema::new().load(&mut World::new(), &needing(&[name])).unwrap_err();
+        assert!(matches!(&error, Error::UnsupportedFeature { feature, .. } if feature == name));
+        assert_says(inspect(&needing(&[name])).unwrap_err(), &[name, "later slotworld"]);
+    }
+}
+
+#[test]
+fn a_changed_byte_is_an_error_or_a_sound_world() {
+    let schema = odd_schema();
+    for (at, mask) in (8..WORLD.len() - 8).flat_map(|at| [1, 2, 0x40, 0x80].map(|mask| (at, mask))) {
+        let (mut body, mut world) = (WORLD[..WORLD.len() - 8].to_vec(), World::new());
+        body[at] ^= mask;
+        if schema.load(&mut world, &sealed(body)).is_ok() {
+            world.check_invariants().unwrap();
+        }
+    }
+}
