@@ -4,8 +4,7 @@ use super::format::{Document, Encoded};
 use crate::error::Error;
 use crate::schema::codec::{Decoder, Fault, Quota, Remap};
 use crate::schema::{
-    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Rows, Sameness, SavedKind, Schema,
-    Values,
+    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Rows, SavedKind, Schema, Values,
 };
 use crate::storage::TableId;
 use crate::world::{PoolDoc, PoolId, World};
@@ -171,20 +170,9 @@ impl<'s, 'a> ValueReader<'s, 'a> {
 fn prove_values(codec: &Codec, saved: Rows<'_>, values: &Values, quota: Quota) -> Result<(), Fault> {
     let mut again = Vec::with_capacity(saved.bytes.len());
     (codec.encode)(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
-    let tally = |bytes: &[u8]| {
-        let mut counts = [0_usize; 256];
-        bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-        counts
-    };
-    let is_same = saved.bytes == again
-        || match codec.compare(saved, &again, quota) {
-            // With no shape to find its hash maps by, the same bytes in any order have to pass.
-            Sameness::Unknown => tally(saved.bytes) == tally(&again),
-            sameness => sameness == Sameness::Equal,
-        };
     let advice = "it does not read back as it was written; look for `#[serde(skip)]` on a variant, or for \
         a `Deserialize` that does not mirror its `Serialize`";
-    if is_same { Ok(()) } else { Err(Fault::new(advice)) }
+    if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(advice)) }
 }
 
 impl Schema {

@@ -58,6 +58,21 @@ impl Codec {
         }
     }
 
+    /// Whether values that were read from `saved` encode `again` as they were, but for the order of hash maps.
+    pub(crate) fn reads_back(&self, saved: Rows<'_>, again: &[u8], quota: Quota) -> bool {
+        let tally = |bytes: &[u8]| {
+            let mut counts = [0_usize; 256];
+            bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+            counts
+        };
+        saved.bytes == again
+            || match self.compare(saved, again, quota) {
+                // With no shape to find its hash maps by, the same bytes in any order have to pass.
+                Sameness::Unknown => tally(saved.bytes) == tally(again),
+                sameness => sameness == Sameness::Equal,
+            }
+    }
+
     /// Compares two encodings of as many values, and overlooks the order of hash maps and hash sets.
     pub(crate) fn compare(&self, first: Rows<'_>, second: &[u8], quota: Quota) -> Sameness {
         if first.bytes.len() != second.len() {

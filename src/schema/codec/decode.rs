@@ -9,12 +9,11 @@ use alloc::vec::Vec;
 use bincode::{Decode, de::read::Reader, error::DecodeError};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-/// A collection allocates for its size hint before any element is read, at every level of nesting. So a
-/// hint is given only for this many elements or fewer.
-const MAX_HINT: u64 = 32;
-
-/// Where memory is capped, hints also end at this depth, since the size of the elements is not yet known.
-const MAX_CAPPED_HINT_DEPTH: u32 = 4;
+/// A collection allocates for its size hint before any element is read, and before their size is known,
+/// at every level of nesting. So a hint is given only for a short one, or for one near the top that the
+/// input has bytes for. Where memory is capped, it must be both short and near the top.
+const SHORT: u64 = 32;
+const NEAR_THE_TOP: u32 = 4;
 
 /// Gives the handle that a saved one gets in a merge.
 pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
@@ -41,6 +40,13 @@ impl Reader for Input<'_, '_> {
     }
 }
 
+/// How many more values of this size to make room for. A small input cannot claim much memory before its
+/// values have been read.
+#[cold]
+fn next_batch(done: usize, count: usize, unread: usize, size: usize) -> usize {
+    (unread.saturating_mul(16) / size.max(1)).max(done).clamp(1, count - done)
+}
+
 #[cold]
 fn unreadable(type_name: &str) -> Fault {
     Fault::new(format_args!("the bytes end early, or are not a valid {type_name}"))
@@ -64,23 +70,17 @@ impl<'a, 'de> Decoder<'a, 'de> {
     /// Reads `count` values, which must use up the input. The caller has counted their own memory.
     pub(crate) fn read_all<T: DeserializeOwned>(mut self, count: usize) -> Result<Vec<T>, Fault> {
         let mut values = Vec::new();
-        while values.len() < count {
-            let batch = self.next_batch(values.len(), count, size_of::<T>());
-            values.try_reserve_exact(batch).map_err(|_| Fault::out_of_memory(count))?;
-            for _ in 0..batch {
-                values.push(T::deserialize(&mut self)?);
+        for _ in 0..count {
+            if values.len() == values.capacity() {
+                let more = next_batch(values.len(), count, self.input.len(), size_of::<T>());
+                values.try_reserve_exact(more).map_err(|_| Fault::out_of_memory(count))?;
             }
+            values.push(T::deserialize(&mut self)?);
         }
         match self.input.len() {
             0 => Ok(values),
             left => Err(Fault::new(format_args!("{left} bytes are left over after its values"))),
         }
-    }
-
-    /// How many more values to make room for. A small input cannot claim much memory before its values
-    /// have been read.
-    fn next_batch(&self, done: usize, count: usize, size: usize) -> usize {
-        (self.input.len().saturating_mul(16) / size.max(1)).max(done).clamp(1, count - done)
     }
 
     /// Counts a value that may be in a `Box`, which a deserializer cannot see. Up to `free` bytes are
@@ -339,8 +339,12 @@ impl<'de> Elements<'_, '_, 'de> {
     /// The hint is exact or absent, since some visitors read just as many elements as it says.
     #[inline]
     fn hint(&self) -> Option<usize> {
-        let is_too_deep = self.unpaid && self.decoder.depth > MAX_CAPPED_HINT_DEPTH;
-        (self.left <= MAX_HINT && !is_too_deep).then_some(self.left as usize)
+        let (is_short, is_near_the_top) = (self.left <= SHORT, self.decoder.depth <= NEAR_THE_TOP);
+        let is_safe = match self.decoder.quota.limits.caps_memory() {
+            true => is_short && is_near_the_top,
+            false => is_short || is_near_the_top && self.left <= self.decoder.input.len() as u64,
+        };
+        is_safe.then_some(self.left as usize)
     }
 }
 

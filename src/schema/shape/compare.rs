@@ -1,6 +1,6 @@
 //! Whether a type can read the values that a save wrote under a shape.
 
-use super::tree::{MAX_DEPTH, Member, Node, PartId, Shape};
+use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Node, PartId, Shape};
 use alloc::{format, string::String, vec::Vec};
 
 const PRIMITIVES: [&str; 17] = [
@@ -78,7 +78,10 @@ impl<'a> Comparison<'a> {
             Node::Option(inner) => self.list("option<", &[*inner], ">", |_| String::new()),
             Node::Sequence(inner) => self.list("[", &[*inner], "]", |_| "[]".into()),
             Node::Map(entry) => self.list("map<", entry, ">", |at| ["[key]", "[]"][at].into()),
-            Node::Tuple(elements) => self.list("(", elements, ")", |at| format!(".{at}")),
+            Node::Tuple(elements) => {
+                let len = if self.format == 1 { elements.len().min(FORMAT_1_PARTS) } else { elements.len() };
+                self.list("(", &elements[..len], ")", |at| format!(".{at}"))
+            }
             Node::Struct(fields) => self.members(["{", ",", "}"], fields, fields.len()),
             Node::Enum(variants) => self.members(["<", "|", ">"], variants, 0),
             Node::Recursion { .. } | Node::Hidden(_) => require(false),

@@ -52,5 +52,9 @@ pub(crate) fn compare_values(
         (0..REREADS).any(|_| order_when_read(id) != once)
     };
     let mut reordered = a.collections.keys().copied().filter(|&id| order(&a, id) != order(&b, id));
-    if reordered.all(|id| drops_repeats(id) || is_random(id)) { Sameness::Equal } else { Sameness::Different }
+    if reordered.all(|id| shape.parts[id].is_hashed || drops_repeats(id) || is_random(id)) {
+        Sameness::Equal
+    } else {
+        Sameness::Different
+    }
 }

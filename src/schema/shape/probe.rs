@@ -31,7 +31,7 @@ pub(super) enum Request {
 /// The visitor that came with a request. Two equal requests from equal askers come from one type.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Asker {
-    visitor: &'static str,
+    pub(super) visitor: &'static str,
     /// The Rust name and the size of what the visitor makes.
     pub(super) value: &'static str,
     pub(super) size: usize,

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 use super::probe::runner;
+use super::reveal::TypeShape;
 use super::tracer::{Samples, Tracer};
 use crate::schema::codec::Quota;
 use crate::schema::limits::Limits;
@@ -82,4 +83,30 @@ fn where_panics_abort_no_made_up_text_reaches_a_conversion() {
     assert_eq!(traced::<(Initial, u8)>(false), "(str,?)");
     assert_eq!(traced::<(Wrapped<Box<Initial>>, u8)>(false), "(str,?)");
     assert_eq!(traced::<(Wrapped<String>, Box<str>, Vec<Point>, u8)>(false), "(str,str,[{x:f32,y:f32}],u8)");
+}
+
+#[test]
+fn a_long_array_fits_the_text_that_format_1_cut_short() {
+    struct Long;
+    impl<'de> Deserialize<'de> for Long {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            from.deserialize_tuple(5000, Long)
+        }
+    }
+    impl<'de> serde::de::Visitor<'de> for Long {
+        type Value = Self;
+
+        fn expecting(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+            f.write_str("bytes")
+        }
+
+        fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut bytes: A) -> Result<Self, A::Error> {
+            while bytes.next_element::<u8>()?.is_some() {}
+            Ok(self)
+        }
+    }
+    let shape = TypeShape::new(runner::<Long>()).known;
+    let cut_short = |element: &str| alloc::format!("({}?)", element.repeat(4095));
+    assert_eq!((shape.format, shape.reads(&cut_short("u8,"), 1)), (2, Ok(())));
+    assert_eq!(shape.reads(&cut_short("i8,"), 1), Err(".0".into()));
 }

@@ -1,7 +1,7 @@
 //! Building a shape, with one run of the probe for each part.
 
 use super::probe::{Asker, Entrance, Filler, Probe, Request, Run, Runner, Step};
-use super::tree::{MAX_DEPTH, Member, Names, Node, Part, PartId, Path, Shape};
+use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Names, Node, Part, PartId, Path, Shape};
 use crate::schema::codec::Quota;
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 use core::cell::Cell;
@@ -9,9 +9,8 @@ use core::cell::Cell;
 /// No shape has more parts.
 const MAX_PARTS: usize = 1 << 16;
 
-/// Release 0.1.0 stopped at this depth and after this many parts, so more needs format 2.
+/// Release 0.1.0 stopped at this depth, so more needs format 2.
 const FORMAT_1_DEPTH: usize = 32;
-const FORMAT_1_PARTS: usize = 4096;
 
 /// What a hidden part is assumed to take in memory.
 const HIDDEN_SIZE: usize = 1024;
@@ -74,7 +73,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn add(&mut self, node: Node) -> PartId {
-        self.parts.push(Part { node, false_recursion: None });
+        self.parts.push(Part { node, false_recursion: None, width: None, is_hashed: false });
         self.parts.len() - 1
     }
 
@@ -129,6 +128,7 @@ impl<'a> Tracer<'a> {
         let same =
             upwards().find(|(_, it)| (it.1, it.2) == (request, asker)).map(|(levels, it)| (levels, it.0));
         let id = self.add(Node::Hidden(None));
+        self.parts[id].is_hashed = asker.value.starts_with("std::collections::hash::");
         if alike != same.map(|(levels, _)| levels) {
             (self.parts[id].false_recursion, self.needs_format_2) = (alike, true);
         }
@@ -153,8 +153,12 @@ impl<'a> Tracer<'a> {
             Request::Option => Node::Option(self.element(0)),
             Request::Sequence => Node::Sequence(self.element(0)),
             Request::Map => Node::Map([self.element(0), self.element(1)]),
-            Request::Tuple(len @ 2..=MAX_PARTS) if asker.value.starts_with('[') => self.array(len),
-            Request::Tuple(len) => Node::Tuple((0..len.min(MAX_PARTS)).map(|at| self.element(at)).collect()),
+            Request::Tuple(len)
+                if len > FORMAT_1_PARTS || len > 1 && asker.visitor.contains("ArrayVisitor") =>
+            {
+                self.array(len.min(MAX_PARTS))
+            }
+            Request::Tuple(len) => Node::Tuple((0..len).map(|at| self.element(at)).collect()),
             Request::Struct(names) => Node::Struct(self.members(names, Self::element)),
             Request::Enum(names) => Node::Enum(self.members(names, Self::variant_by_index)),
         }

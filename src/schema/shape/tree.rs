@@ -14,6 +14,9 @@ pub(super) type Names = &'static [&'static str];
 /// No shape nests deeper.
 pub(super) const MAX_DEPTH: usize = 256;
 
+/// Release 0.1.0 stopped after this many parts, and wrote no more elements of one tuple either.
+pub(super) const FORMAT_1_PARTS: usize = 4096;
+
 /// The characters of a name that get a backslash before them in format 2.
 const ESCAPED: [char; 5] = ['\\', '/', ':', '}', '>'];
 
@@ -49,6 +52,10 @@ pub(super) struct Part {
     pub(super) node: Node,
     /// Release 0.1.0 took this part for the type that is this many levels up, and its saves say so.
     pub(super) false_recursion: Option<usize>,
+    /// The number of its bytes, if every value has as many.
+    pub(super) width: Option<usize>,
+    /// Whether it is the standard library's `HashMap` or `HashSet`.
+    pub(super) is_hashed: bool,
 }
 
 #[derive(Clone)]
@@ -62,8 +69,22 @@ pub(crate) struct Shape {
     pub(crate) largest_element: usize,
 }
 
+/// The bytes of some siblings together, if that is fixed.
+pub(super) fn width_of(parts: &[Part], ids: impl IntoIterator<Item = PartId>) -> Option<usize> {
+    ids.into_iter().map(|id| parts[id].width).sum()
+}
+
 impl Shape {
-    pub(super) fn new(parts: Vec<Part>, format: u32, largest_element: usize) -> Self {
+    pub(super) fn new(mut parts: Vec<Part>, format: u32, largest_element: usize) -> Self {
+        // A part's children come after it.
+        for id in (0..parts.len()).rev() {
+            parts[id].width = match &parts[id].node {
+                Node::Primitive(_, width) => *width,
+                Node::Tuple(elements) => width_of(&parts, elements.iter().copied()),
+                Node::Struct(fields) => width_of(&parts, fields.iter().map(|field| field.part)),
+                _ => None,
+            };
+        }
         let texts = [false, true].map(|escapes| {
             let mut text = Text { parts: &parts, escapes, out: String::new() };
             text.part(0);

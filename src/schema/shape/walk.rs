@@ -1,6 +1,6 @@
 //! Going through encoded values by their shape alone, with none of a game's code.
 
-use super::tree::{Node, PartId, Path, Shape};
+use super::tree::{Node, PartId, Path, Shape, width_of};
 use alloc::{collections::BTreeMap, vec::Vec};
 use twox_hash::XxHash3_64;
 
@@ -94,9 +94,11 @@ impl<'s, 'a> Walk<'s, 'a> {
 
     /// `siblings` is where the first of the part's siblings starts.
     fn part(&mut self, id: PartId, siblings: usize) -> Result<u64, Stop<'s, 'a>> {
-        match &self.shape.parts[id].node {
-            &Node::Primitive(_, Some(len @ ..=8)) => self.number(len),
-            &Node::Primitive(_, Some(len)) => self.take(len).map(XxHash3_64::oneshot),
+        let part = &self.shape.parts[id];
+        if let Some(width) = part.width {
+            return self.take(width).map(XxHash3_64::oneshot);
+        }
+        match &part.node {
             Node::Primitive("char", _) => {
                 let first = self.bytes.get(self.at).ok_or(Stop::Unfit)?;
                 self.number(first.leading_ones().max(1) as usize)
@@ -132,8 +134,13 @@ impl<'s, 'a> Walk<'s, 'a> {
     fn collection(&mut self, id: PartId, element: &[PartId]) -> Result<u64, Stop<'s, 'a>> {
         let (length, len) = (self.at, self.number(8)?);
         let (mut sum, mut order, mut first_end) = (len, 0, None);
+        let width = width_of(&self.shape.parts, element.iter().copied());
         for _ in 0..len {
-            let (start, hash) = (self.at, mix(self.parts(element.iter().copied())?, 0));
+            let start = self.at;
+            let hash = match width {
+                Some(width) => XxHash3_64::oneshot(self.take(width)?),
+                None => mix(self.parts(element.iter().copied())?, 0),
+            };
             // Elements with no bytes are all alike, and a file can claim any number of them.
             if self.at == start {
                 break;

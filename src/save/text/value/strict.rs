@@ -30,6 +30,8 @@ pub(super) struct ValueState<'a> {
     size: Cell<u64>,
     /// A high estimate of its memory so far.
     memory: Cell<u64>,
+    /// Whether the element that has just been read was a number with nothing around it.
+    was_number: Cell<bool>,
     depth: Cell<u32>,
     /// The key that was read last, if it was a string.
     key: RefCell<String>,
@@ -46,8 +48,8 @@ impl<'a> ValueState<'a> {
         spelling: Spelling,
         is_readable: bool,
     ) -> Self {
-        let (size, memory, depth, key, path) = Default::default();
-        Self { progress, codec, dialect, spelling, is_readable, size, memory, depth, key, path }
+        let (size, memory, was_number, depth, key, path) = Default::default();
+        Self { progress, codec, dialect, spelling, is_readable, size, memory, was_number, depth, key, path }
     }
 
     /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
@@ -68,11 +70,12 @@ impl<'a> ValueState<'a> {
         within(total, self.progress.limits.bytes, "bytes").map_err(refusal)
     }
 
-    /// Counts memory for the next element of a collection, or for the room that its first one brings. The
-    /// sizes of a type's parts cannot be seen through `erased_serde`, so each counts as the largest.
-    fn spend_memory<E: de::Error>(&self, is_first: bool) -> Result<(), E> {
-        let bytes = |len| collection_bytes(len, self.codec.shape.known.largest_element);
-        self.memory.update(|memory| memory.saturating_add(bytes(1) - if is_first { 0 } else { bytes(0) }));
+    /// Counts memory for some parts of the value. Their sizes cannot be seen through `erased_serde`, so
+    /// each counts as the largest that the type has, unless it was a bare number.
+    fn spend_memory<E: de::Error>(&self, parts: u64) -> Result<(), E> {
+        let largest = self.codec.shape.known.largest_element;
+        let size = if self.was_number.take() { largest.min(size_of::<u64>()) } else { largest };
+        self.memory.update(|memory| memory.saturating_add(parts * size as u64));
         self.progress.check_memory(self.memory.get()).map_err(refusal)
     }
 
@@ -82,7 +85,7 @@ impl<'a> ValueState<'a> {
     }
 
     fn spend_element<E: de::Error>(&self, is_first: bool) -> Result<(), E> {
-        self.spend_memory(is_first)?;
+        self.spend_memory(collection_bytes(1, 1) - if is_first { 0 } else { collection_bytes(0, 1) })?;
         self.progress.elements.update(|elements| elements + 1);
         within(self.progress.elements.get(), self.progress.limits.elements, "elements").map_err(refusal)
     }
@@ -92,8 +95,12 @@ impl<'a> ValueState<'a> {
         let depth = self.depth.get();
         within(u64::from(depth) + 1, self.progress.limits.depth.into(), "depth").map_err(refusal)?;
         self.spend(1)?;
+        // What is inside may be in a `Box`.
+        self.was_number.set(false);
+        self.spend_memory(1)?;
         self.depth.set(depth + 1);
         let value = read();
+        self.was_number.set(false);
         self.depth.set(depth);
         value
     }
@@ -305,6 +312,7 @@ macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<V::Value, E> {
             self.state.spend(1)?;
+            self.state.was_number.set(self.asked != Asked::Key);
             self.inner.$method(value)
         }
     )*};
@@ -427,6 +435,7 @@ impl<'r, A> Elements<'r, A> {
         if self.counted && !self.ended {
             self.state.spend_element(self.len == 1)?;
         }
+        self.state.was_number.set(false);
         Ok(element)
     }
 
@@ -475,6 +484,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         let key = self.state.key.borrow().clone();
         let value = self.inner.next_value_seed(self.state.wrap(seed));
+        self.state.was_number.set(false);
         match key.is_empty() {
             true => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
             false => self.state.step(format_args!(".{key}"), value),

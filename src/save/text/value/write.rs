@@ -8,8 +8,8 @@ use super::strict::ValueState;
 use crate::handle::Entity;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::Progress;
-use crate::schema::codec::is_awkward;
-use crate::schema::{Codec, Limits, Matched, Values};
+use crate::schema::codec::{Quota, is_awkward};
+use crate::schema::{Codec, Limits, Matched, Rows, Values};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 use serde::ser::{self, SerializeMap};
@@ -121,7 +121,7 @@ impl Rehearsal<'_> {
     #[inline]
     fn gives_back(&self, bytes: &[u8]) -> bool {
         let sorts = self.dialect == Dialect::Toml;
-        let Some(mut back) = self.read(sorts) else { return false };
+        let Some(back) = self.read(sorts) else { return false };
         if back == bytes {
             return true;
         }
@@ -129,10 +129,6 @@ impl Rehearsal<'_> {
         if sorts && self.read(false).is_some_and(|back| back == bytes) {
             return false;
         }
-        // A hash map comes back in another order from any format, so its bytes are compared as a set.
-        let mut bytes = bytes.to_vec();
-        bytes.sort_unstable();
-        back.sort_unstable();
-        back == bytes
+        self.codec.reads_back(Rows { bytes, count: 1 }, &back, Quota::new(Limits::default(), bytes.len()))
     }
 }

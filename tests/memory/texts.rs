@@ -1,41 +1,8 @@
 //! The memory that reading a text takes.
 
+use crate::heap::peak;
 use serde::{Deserialize, Serialize};
 use slotworld::{Limits, Schema};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
-thread_local! {
-    /// The bytes that this thread holds, and the most that it has held.
-    static HELD: Cell<(isize, isize)> = const { Cell::new((0, 0)) };
-}
-
-struct Peak;
-
-fn note(change: isize) {
-    HELD.with(|held| held.update(|(now, most)| (now + change, most.max(now + change))));
-}
-
-// SAFETY: every call is passed on to the system's allocator as it is.
-unsafe impl GlobalAlloc for Peak {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        note(layout.size() as isize);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        note(-(layout.size() as isize));
-        unsafe { System.dealloc(block, layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        note(size as isize - layout.size() as isize);
-        unsafe { System.realloc(block, layout, size) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Peak = Peak;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Marker<const N: u8>;
@@ -54,9 +21,8 @@ fn schema(set: impl FnOnce(&mut Limits)) -> Schema {
 
 /// Reads JSON, and gives the outcome and the most bytes that were held meanwhile.
 fn read(schema: &Schema, json: &str) -> (Result<(), String>, usize) {
-    HELD.set((0, 0));
-    let save = schema.from_text(&mut serde_json::Deserializer::from_str(json));
-    (save.map(drop).map_err(|error| error.to_string()), HELD.get().1 as usize)
+    let (save, most) = peak(|| schema.from_text(&mut serde_json::Deserializer::from_str(json)));
+    (save.map(drop).map_err(|error| error.to_string()), most)
 }
 
 /// A text in which the `*` of `frame` is `count` items. A `#` in an item is its number, from 1.

@@ -1,0 +1,5 @@
+//! The memory that loads, merges and texts take.
+
+mod heap;
+mod texts;
+mod untrusted;

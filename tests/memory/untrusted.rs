@@ -1,0 +1,227 @@
+//! The bound that `Limits::untrusted` promises, and what happens when memory runs out.
+
+use crate::heap::{peak, with_blocks_up_to};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use slotworld::prelude::*;
+use slotworld::{Error, Limits};
+use std::collections::{BTreeMap, HashMap};
+
+type Page = [[u64; 32]; 4];
+
+/// It is saved as an `Option<Page>` is, but takes little memory, so that tests can afford many.
+type Slim = Option<Box<Page>>;
+
+trait Value: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Value for T {}
+
+/// Checks the bound, and gives whether the input was accepted. Run with `--nocapture` for the figures.
+#[track_caller]
+fn bounded<E: ToString>(input_len: usize, work: impl FnOnce() -> Result<(), E>) -> bool {
+    let (result, most) = peak(work);
+    let refusal = result.err().map(|error| error.to_string());
+    let place = std::panic::Location::caller().line();
+    println!("line {place}: {input_len} bytes took {most}, accepted: {}", refusal.is_none());
+    assert!(most <= 128 * input_len + (48 << 20), "{input_len} bytes took {most}");
+    assert!(refusal.as_ref().is_none_or(|it| it.contains("`Limits::memory`")), "{refusal:?}");
+    refusal.is_none()
+}
+
+/// Loads a save, merges it and opens it as a text, each within the bound. Gives whether it loads.
+#[track_caller]
+fn loads(schema: Schema, set_up: impl Fn() -> World, save: &[u8]) -> bool {
+    let (schema, mut loaded, mut merged) = (schema.limits(Limits::untrusted()), set_up(), set_up());
+    bounded(save.len(), || schema.merge(&mut merged, save).map(drop));
+    bounded(save.len(), || schema.to_text(save).map(drop));
+    bounded(save.len(), || schema.load(&mut loaded, save))
+}
+
+/// Saves a resource, and loads it as a `Large` over an older value.
+#[track_caller]
+fn loads_as<Large: Value + Default>(slim: impl Value) -> bool {
+    fn save<T: Value>(value: T) -> Vec<u8> {
+        let mut world = World::new();
+        world.insert_resource(value);
+        Schema::new().resource::<T>("it").save(&world).unwrap()
+    }
+    let set_up = || {
+        let mut world = World::new();
+        world.insert_resource(Large::default());
+        world
+    };
+    loads(Schema::new().resource::<Large>("it"), set_up, &save(slim))
+}
+
+fn rows<T: Value>(value: T, count: usize) -> Vec<u8> {
+    let mut world = World::new();
+    world.spawn_batch((0..count).map(|_| (value.clone(),)));
+    Schema::new().component::<T>("it").save(&world).unwrap()
+}
+
+#[test]
+fn collections_of_values_that_are_larger_in_memory_stay_within_the_bound() {
+    for (count, fits) in [(1000, true), (200_000, false)] {
+        let nothing = || (0..count).map(|_| Slim::None);
+        assert_eq!(loads_as::<Vec<Option<Page>>>(Vec::from_iter(nothing())), fits);
+        assert_eq!(loads_as::<Vec<Box<Option<Page>>>>(Vec::from_iter(nothing())), fits);
+        assert_eq!(
+            loads_as::<HashMap<u32, Option<Page>>>(BTreeMap::from_iter((0_u32..).zip(nothing()))),
+            fits
+        );
+        assert_eq!(loads_as::<Vec<Vec<Option<Page>>>>(Vec::from_iter(nothing().map(|it| vec![it]))), fits);
+        let singles = nothing().map(|it| BTreeMap::from([(0_u8, it)]));
+        assert_eq!(loads_as::<Vec<BTreeMap<u8, Option<Page>>>>(Vec::from_iter(singles)), fits);
+    }
+    // This is about the most that passes.
+    assert!(loads_as::<Vec<Option<u32>>>(vec![None::<u32>; (1 << 20) + 1]));
+}
+
+#[test]
+fn nested_size_hints_stay_within_the_bound() {
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Tree<T>(Vec<Vec<Tree<T>>>, T);
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Bulk<const N: usize>(#[serde(skip)] Option<[[u64; 1024]; N]>, ());
+    let level = |inner| Tree(vec![[vec![inner], vec![Tree::default(); 31]].concat()], Bulk::<0>::default());
+    let deep = (0..60).fold(Tree::default(), |inner, _| level(inner));
+    let load = move || assert!(!loads_as::<Tree<Bulk<4>>>(deep));
+    std::thread::Builder::new().stack_size(1 << 28).spawn(load).unwrap().join().unwrap();
+}
+
+#[test]
+fn large_rows_stay_within_the_bound_however_they_are_made() {
+    let tracking = || {
+        let mut world = World::new();
+        world.track::<Option<Page>>();
+        world
+    };
+    let large = || Schema::new().component::<Option<Page>>("it");
+    for (count, fits) in [(5000, true), (200_000, false)] {
+        let (empty, bytes) = (rows(Slim::None, count), rows(0_u8, count));
+        assert_eq!(loads(large(), World::new, &empty), fits);
+        assert_eq!(loads(large(), tracking, &empty), fits);
+        let migrated = large().version("it", 2).migration("it", 1, |_: u8| None::<Page>);
+        assert_eq!(loads(migrated, World::new, &bytes), fits);
+        assert_eq!(loads(Schema::new().transient_component("it", Page::default), World::new, &bytes), fits);
+    }
+    let save = rows(Slim::None, 8000);
+    assert!(loads(large(), World::new, &save) && !loads(large(), tracking, &save));
+}
+
+#[test]
+fn events_stay_within_the_bound() {
+    let mut world = World::new();
+    for _ in 0..200_000 {
+        world.send(Slim::None);
+        world.send(());
+    }
+    let save = Schema::new().event::<Slim>("big").event::<()>("unit").save(&world).unwrap();
+    assert!(!loads(Schema::new().event::<Option<Page>>("big").dropped("unit"), World::new, &save));
+    let schema = Schema::new().event::<()>("unit").dropped("big");
+    let text = schema.to_text(&save).unwrap();
+    assert!(peak(|| serde_json::to_writer(std::io::sink(), &text).unwrap()).1 < 10_000);
+}
+
+#[test]
+fn tables_times_types_stay_within_the_bound() {
+    struct Flag<const ROW: u8, const COLUMN: u8>;
+    fn row<const ROW: u8>(schema: Schema) -> Schema {
+        macro_rules! columns {
+            ($($n:literal)*) => {schema$(.transient_component(&format!("{}", ROW * 10 + $n), || Flag::<ROW, $n>))*};
+        }
+        columns!(0 1 2 3 4 5 6 7 8 9)
+    }
+    let rows: [fn(Schema) -> Schema; 12] = [
+        row::<0>, row::<1>, row::<2>, row::<3>, row::<4>, row::<5>, row::<6>, row::<7>, row::<8>, row::<9>,
+        row::<10>, row::<11>,
+    ];
+    let schema = || rows.iter().fold(Schema::new(), |schema, row| row(schema));
+    let triples = (0..120).flat_map(|a| (0..a).flat_map(move |b| (0..b).map(move |c| [a, b, c])));
+    for (count, fits) in [(3000, true), (25_000, false)] {
+        let tables = triples.clone().step_by(8).take(count).map(|mix| mix.map(|n| n.to_string()));
+        let text =
+            serde_json::json!({"entities": [], "slots": {}, "tables": Vec::from_iter(tables)}).to_string();
+        let save = schema().from_text(&mut serde_json::Deserializer::from_str(&text)).unwrap();
+        assert_eq!(loads(schema(), World::new, &save), fits);
+    }
+}
+
+#[test]
+fn free_slots_cost_nothing_for_a_large_tracked_type() {
+    let (schema, mut world) = (|| Schema::new().component::<Page>("page"), World::new());
+    world.spawn_batch((0..4_000_000).map(|_| ()));
+    world.clear();
+    let (save, mut world) = (schema().save(&world).unwrap(), World::new());
+    world.track::<Page>();
+    let (result, most) = peak(|| schema().limits(Limits::untrusted()).load(&mut world, &save));
+    assert!(result.is_ok() && most < 4 * save.len(), "{result:?}, {most}");
+}
+
+#[test]
+fn texts_stay_within_the_bound() {
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    #[serde(default)]
+    struct Defaulted {
+        page: Page,
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Fork {
+        page: Option<Page>,
+        a: Option<Box<Fork>>,
+        b: Option<Box<Fork>>,
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Level {
+        tiles: Vec<u8>,
+        rooms: Vec<Page>,
+    }
+    #[track_caller]
+    fn reads<T: Value>(value: &str, entities: usize) -> bool {
+        let entities = vec![format!(r#"{{"components":{{"it":{value}}}}}"#); entities];
+        let text = format!(r#"{{"entities":[{}]}}"#, entities.join(","));
+        let schema = Schema::new().component::<T>("it").limits(Limits::untrusted());
+        bounded(text.len(), || schema.from_text(&mut serde_json::Deserializer::from_str(&text)).map(drop))
+    }
+    let list = |item: &str, count| format!("[{}]", vec![item; count].join(","));
+    for (count, fits) in [(1000, true), (200_000, false)] {
+        assert_eq!(reads::<Vec<Option<Page>>>(&list("null", count), 1), fits);
+        assert_eq!(reads::<Vec<Defaulted>>(&list("{}", count), 1), fits);
+        assert_eq!(reads::<Option<[Page; 2]>>("null", count), fits);
+        assert_eq!(reads::<Defaulted>("{}", count), fits);
+    }
+    let tree = (0..17).fold("{}".to_string(), |half, _| format!(r#"{{"a":{half},"b":{half}}}"#));
+    assert!(!reads::<Fork>(&tree, 1));
+    assert!(reads::<Level>(&format!(r#"{{"rooms":[],"tiles":{}}}"#, list("0", 500_000)), 1));
+}
+
+#[test]
+fn running_out_of_memory_for_a_column_is_an_error_and_no_change() {
+    let large = || Schema::new().component::<Option<Page>>("it");
+    for (schema, save) in [
+        (large(), rows(Slim::None, 20_000)),
+        (large().version("it", 2).migration("it", 1, |_: u8| None::<Page>), rows(0_u8, 20_000)),
+        (Schema::new().transient_component("it", Page::default), rows(0_u8, 20_000)),
+    ] {
+        let mut world = World::new();
+        let survivor = world.spawn(());
+        let result = with_blocks_up_to(4 << 20, || schema.load(&mut world, &save));
+        assert!(matches!(result, Err(Error::TooLarge { requested: 20_000, .. })), "{result:?}");
+        assert!(world.contains(survivor) && world.len() == 1);
+    }
+}
+
+#[test]
+fn saving_into_a_buffer_allocates_nothing_for_uuid_keys_aliases_or_collected_text() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Player {
+        #[serde(alias = "nick", serialize_with = "displayed")]
+        name: String,
+    }
+    fn displayed<S: serde::Serializer>(text: &str, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(text)
+    }
+    let (schema, mut world) = (Schema::new().resource::<BTreeMap<uuid::Uuid, Player>>("it"), World::new());
+    world.insert_resource(BTreeMap::from([(uuid::Uuid::nil(), Player { name: "n".repeat(2000) })]));
+    let mut buffer = schema.save(&world).unwrap();
+    assert_eq!(peak(|| schema.save_into(&world, &mut buffer).and_then(|()| schema.checksum(&world))).1, 0);
+}
