@@ -57,7 +57,7 @@ impl Sources {
                 code.filter(|line| !line.trim().starts_with("//")).map(|line| format!("\n{line}")).collect(),
             )
         };
-        Self(files_in(&root).into_iter().map(source).collect())
+        Self(files_in(&root).into_iter().filter(|path| !path.ends_with("tests.rs")).map(source).collect())
     }
 
     /// What a module's unindented statements with this start bring in, as paths from the crate's root.

@@ -6,6 +6,7 @@
 
 use super::bundle::Bundle;
 use super::component::Component;
+use super::demand::FollowsSlots;
 use super::entity_table::EntityTable;
 use super::ids::{Place, TableId};
 use super::state::Storage;
@@ -67,9 +68,6 @@ impl Storage {
         to: Option<TableId>,
         gather: impl FnOnce(&mut Self, &mut DepartedRows),
     ) -> usize {
-        if let Some(to) = to {
-            self.make_room(to, 1);
-        }
         let departed = DepartedRows { rows: [0; DepartedRows::MAX], len: 0 };
         let mut guard =
             Finally::new((self, departed), |(storage, departed)| storage.move_values(from, to, departed));
@@ -128,10 +126,15 @@ impl Storage {
     }
 
     /// Returns how many of the entities were alive.
-    pub(crate) fn insert_batch<B: Bundle>(&mut self, items: impl Iterator<Item = (Entity, B)>) -> usize {
+    pub(crate) fn insert_batch<B: Bundle>(
+        &mut self,
+        items: impl Iterator<Item = (Entity, B)>,
+        follower: &mut dyn FollowsSlots,
+    ) -> usize {
         let (mut items, mut done) = (items.peekable(), 0);
         while let Some(&(first, _)) = items.peek() {
             if let Some((from, to)) = self.route(first, B::signature()) {
+                self.make_room(to, 1, follower);
                 done += self.move_group(from, Some(to), |Storage { slots, tables, stores, .. }, departed| {
                     let [source, target] = tables.pair_mut(from, to);
                     let mut columns = B::columns(stores, to);
@@ -143,17 +146,22 @@ impl Storage {
                     }
                 });
             } else if let Some((entity, bundle)) = items.next() {
-                done += usize::from(self.insert(entity, bundle).is_ok());
+                done += usize::from(self.insert(entity, bundle, follower).is_ok());
             }
         }
         done
     }
 
     /// Returns how many of the entities had a `T`.
-    pub(crate) fn remove_batch<T: Component>(&mut self, entities: impl Iterator<Item = Entity>) -> usize {
+    pub(crate) fn remove_batch<T: Component>(
+        &mut self,
+        entities: impl Iterator<Item = Entity>,
+        follower: &mut dyn FollowsSlots,
+    ) -> usize {
         let (mut entities, mut done) = (entities.peekable(), 0);
         while let Some(&first) = entities.peek() {
             if let Some((from, to)) = self.route(first, <(T,)>::signature().wrapping_neg()) {
+                self.make_room(to, 1, follower);
                 done += self.move_group(from, Some(to), |Storage { slots, tables, .. }, departed| {
                     let [source, target] = tables.pair_mut(from, to);
                     while let Some(entity) = entities
@@ -164,7 +172,7 @@ impl Storage {
                 });
             } else {
                 entities.next();
-                done += usize::from(self.remove::<T>(first).is_some());
+                done += usize::from(self.remove::<T>(first, follower).is_some());
             }
         }
         done

@@ -1,6 +1,6 @@
 //! Reserving, freeing and measuring the memory of tables and slots. Nothing here changes game state.
 
-use super::demand::SlotDemand;
+use super::demand::{FollowsSlots, SlotDemand};
 use super::ids::{StoreId, TableId};
 use super::state::Storage;
 use crate::support::reserve::{BufferUsage, expect_room, reserve_total};
@@ -25,18 +25,23 @@ impl Storage {
 
     /// Makes sure that `more` rows fit, and counts it if that takes an allocation.
     #[inline]
-    pub(super) fn make_room(&mut self, table: TableId, more: usize) {
+    pub(super) fn make_room(&mut self, table: TableId, more: usize, follower: &mut dyn FollowsSlots) {
         if self.tables[table].capacity() - self.tables[table].len() < more {
-            self.grow(table, more);
+            self.grow(table, more, follower);
         }
     }
 
     #[cold]
-    fn grow(&mut self, table: TableId, more: usize) {
+    fn grow(&mut self, table: TableId, more: usize, follower: &mut dyn FollowsSlots) {
         let (len, capacity) = (self.tables[table].len(), self.tables[table].capacity());
         self.tables[table].growths += 1;
         expect_room(self.fit(table, len.saturating_add(more).max(capacity * 2).max(4)));
-        expect_room(self.demand.table_grew(self.tables[table].capacity() - capacity, more, &mut self.slots));
+        expect_room(self.demand.table_grew(
+            self.tables[table].capacity() - capacity,
+            more,
+            &mut self.slots,
+            follower,
+        ));
     }
 
     /// The rows that a table needs to take `additional` entities beside its own and its pools'.

@@ -39,15 +39,23 @@ impl SlotDemand {
         rows: usize,
         arriving: usize,
         slots: &mut EntityTable,
+        follower: &mut dyn FollowsSlots,
     ) -> Result<(), TryReserveError> {
         self.capacity += rows;
         let (wanted, held) = (self.slots(slots.len() + arriving), slots.usage().capacity);
         // With some extra, the entity table seldom has to grow when many small tables do.
-        if wanted > held { slots.reserve(wanted + wanted.saturating_sub(self.promised) / 8) } else { Ok(()) }
+        if wanted > held {
+            slots.reserve(wanted + wanted.saturating_sub(self.promised) / 8)?;
+        }
+        if self.promised > 0 {
+            follower.follow_slots(slots.slot_capacity());
+        }
+        Ok(())
     }
 }
 
 /// Something outside the storage that is indexed by slot, and so must grow with the entity table.
 pub(crate) trait FollowsSlots: Send + Sync {
-    fn follow_slots(&mut self, slots: &EntityTable);
+    /// Makes room for this many slots.
+    fn follow_slots(&mut self, slots: usize);
 }

@@ -16,22 +16,37 @@ use core::ops::Range;
 /// What a slot holds once it has used its last generation.
 const RETIRED: Place = Place { table: u32::MAX, row: u32::MAX };
 
-/// What a free slot holds: the index of the next free slot, or 0 if it is the last.
+/// Ends the list of free slots.
+const LAST_FREE: u32 = u32::MAX;
+
+/// Where a key's slot is in the list. Indexes count from 1.
+#[inline(always)]
+fn position_of(key: Key) -> u32 {
+    key.index().wrapping_sub(1)
+}
+
+/// What a free slot holds: the position of the next free slot, or `LAST_FREE`.
 #[inline(always)]
 fn free_marker(next: u32) -> Place {
     Place { table: next, row: 0 }
 }
 
 /// The slots of a world. The free ones form a list, and the one that was freed last is reused first.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct EntityTable {
-    /// The slot of index `i` is at `i - 1`.
     slots: Vec<Slot<Place>>,
-    /// The index of the first free slot, or 0.
+    /// The position of the first free slot. Following positions, and not indexes, keeps
+    /// a subtraction out of the chain of loads that a batch of spawns waits for.
     first_free: u32,
     free: usize,
     retired: usize,
     growths: u64,
+}
+
+impl Default for EntityTable {
+    fn default() -> Self {
+        Self { slots: Vec::new(), first_free: LAST_FREE, free: 0, retired: 0, growths: 0 }
+    }
 }
 
 impl EntityTable {
@@ -50,27 +65,27 @@ impl EntityTable {
     /// The place of an entity, if it is alive.
     #[inline(always)]
     pub(crate) fn get(&self, Entity(key): Entity) -> Option<Place> {
-        let slot = self.slots.get((key.index() as usize).wrapping_sub(1))?;
+        let slot = self.slots.get(position_of(key) as usize)?;
         (slot.version == key.version()).then_some(slot.value)
     }
 
     /// Every write to a slot that exists goes through here, except for a copy of the whole table.
     #[inline(always)]
-    fn slot_mut(&mut self, index: u32) -> &mut Slot<Place> {
-        &mut self.slots[(index as usize).wrapping_sub(1)]
+    fn slot_mut(&mut self, position: u32) -> &mut Slot<Place> {
+        &mut self.slots[position as usize]
     }
 
     /// Records that a live entity has moved.
     #[inline(always)]
     pub(super) fn set(&mut self, entity: Entity, place: Place) {
         debug_assert!(self.get(entity).is_some());
-        self.slot_mut(entity.0.index()).value = place;
+        self.slot_mut(position_of(entity.0)).value = place;
     }
 
     /// Issues the handle of a new entity.
     #[inline(always)]
     pub(super) fn insert(&mut self, place: Place) -> Entity {
-        if self.first_free == 0 {
+        if self.free == 0 {
             self.make_room(1);
             self.slots.push(Slot { version: 1, value: place });
             return Entity(Key::new(self.slots.len() as u32, 1));
@@ -81,13 +96,13 @@ impl EntityTable {
         entity
     }
 
-    /// Fills a free slot. Returns its entity, and the index of the next free slot.
+    /// Fills a free slot. Returns its entity, and the position of the next free slot.
     #[inline(always)]
-    fn occupy(&mut self, index: u32, place: Place) -> (Entity, u32) {
-        let slot = self.slot_mut(index);
+    fn occupy(&mut self, position: u32, place: Place) -> (Entity, u32) {
+        let slot = self.slot_mut(position);
         let (version, next) = (slot.version | 1, slot.value.table);
         *slot = Slot { version, value: place };
-        (Entity(Key::from_version(index, version)), next)
+        (Entity(Key::from_version(position + 1, version)), next)
     }
 
     /// Appends to `entities` what `insert` would give for each of these enabled rows of a table.
@@ -128,14 +143,14 @@ impl EntityTable {
         debug_assert!(self.get(entity).is_some());
         let Entity(key) = entity;
         let Some(version) = key.version().checked_add(1) else { return self.retire(key) };
-        *self.slot_mut(key.index()) = Slot { version, value: free_marker(self.first_free) };
-        self.first_free = key.index();
+        *self.slot_mut(position_of(key)) = Slot { version, value: free_marker(self.first_free) };
+        self.first_free = position_of(key);
         self.free += 1;
     }
 
     #[cold]
     fn retire(&mut self, key: Key) {
-        *self.slot_mut(key.index()) = Slot { version: key.version() - 1, value: RETIRED };
+        *self.slot_mut(position_of(key)) = Slot { version: key.version() - 1, value: RETIRED };
         self.retired += 1;
     }
 
@@ -162,14 +177,14 @@ impl EntityTable {
     pub(super) fn is_consistent(&self) -> bool {
         let mut next = self.first_free;
         for _ in 0..self.free {
-            match self.slots.get((next as usize).wrapping_sub(1)) {
+            match self.slots.get(next as usize) {
                 Some(slot) if slot.version % 2 == 0 && slot.value != RETIRED => next = slot.value.table,
                 _ => return false,
             }
         }
         let retired = self.slots.iter().filter(|slot| slot.value == RETIRED).count();
         let live = self.slots.iter().filter(|slot| slot.version % 2 == 1).count();
-        next == 0 && retired == self.retired && live + self.free + retired == self.slots.len()
+        next == LAST_FREE && retired == self.retired && live + self.free + retired == self.slots.len()
     }
 }
 
@@ -189,8 +204,8 @@ impl EntityTable {
                 builder.add_live(entity.0, Place::new(TableId::new(table), row, row < enabled))?;
             }
         }
-        let slots = builder.finish(free, retired, |next| free_marker(next.map_or(0, Key::index)))?;
-        let first_free = free.first().map_or(0, |key| key.index());
+        let slots = builder.finish(free, retired, |next| free_marker(next.map_or(LAST_FREE, position_of)))?;
+        let first_free = free.first().copied().map_or(LAST_FREE, position_of);
         Ok(Self { slots, first_free, free: free.len(), retired: retired.len(), growths: 0 })
     }
 
@@ -198,8 +213,8 @@ impl EntityTable {
     pub(crate) fn free_keys(&self) -> impl ExactSizeIterator<Item = Key> {
         let mut next = self.first_free;
         (0..self.free).map(move |_| {
-            let slot = self.slots[next as usize - 1];
-            Key::from_version(core::mem::replace(&mut next, slot.value.table), slot.version)
+            let slot = self.slots[next as usize];
+            Key::from_version(core::mem::replace(&mut next, slot.value.table) + 1, slot.version)
         })
     }
 
@@ -291,12 +306,12 @@ mod tests {
     #[test]
     fn the_check_notices_each_kind_of_damage() {
         let damages: [fn(&mut EntityTable); 6] = [
-            |table| table.first_free = 1,
-            |table| (table.first_free, table.free) = (5, 1),
+            |table| table.first_free = 0,
+            |table| (table.first_free, table.free) = (4, 1),
             |table| table.free = 3,
-            |table| table.slot_mut(2).value = free_marker(4),
-            |table| table.slot_mut(5).value = free_marker(0),
-            |table| table.slot_mut(1).version = 2,
+            |table| table.slot_mut(1).value = free_marker(3),
+            |table| table.slot_mut(4).value = free_marker(LAST_FREE),
+            |table| table.slot_mut(0).version = 2,
         ];
         assert!(used().is_consistent());
         for (number, damage) in damages.into_iter().enumerate() {

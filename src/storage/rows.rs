@@ -5,6 +5,7 @@
 
 use super::bundle::Bundle;
 use super::component::Component;
+use super::demand::FollowsSlots;
 use super::entity_table::EntityTable;
 use super::ids::{Place, StoreId, TableId};
 use super::state::Storage;
@@ -88,7 +89,7 @@ impl Storage {
         place.row()
     }
 
-    /// Moves a live entity to another ranked table, except its value in store `skip`. Returns its
+    /// Moves a live entity to another ranked table that has room, except its value in store `skip`. Returns its
     /// old and its new row. The caller completes the columns and then calls `admit`.
     #[inline(always)]
     fn relocate(
@@ -98,7 +99,6 @@ impl Storage {
         to: TableId,
         skip: Option<StoreId>,
     ) -> (usize, usize) {
-        self.make_room(to, 1);
         let from_row = self.depart(place);
         for &id in &self.tables[place.table()].stores {
             if Some(id) != skip {
@@ -113,13 +113,19 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        bundle: B,
+        follower: &mut dyn FollowsSlots,
+    ) -> Result<(), Error> {
         let Some(place) = self.slots.get(entity) else { return Err(Error::NoSuchEntity(entity)) };
         let to = self.table_with::<B>(place.table());
         let to = self.rank(to);
         if to == place.table() {
             bundle.write(&mut self.stores, to, place.row());
         } else {
+            self.make_room(to, 1, follower);
             let (_, row) = self.relocate(entity, place, to, None);
             let _replaced = bundle.write(&mut self.stores, to, row);
             self.admit(to, row, place.is_enabled());
@@ -128,11 +134,16 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+    pub(crate) fn remove<T: Component>(
+        &mut self,
+        entity: Entity,
+        follower: &mut dyn FollowsSlots,
+    ) -> Option<T> {
         let place = self.slots.get(entity)?;
         let id = self.types().id::<T>().filter(|&id| self.types()[id].is_in(place.table()))?;
         let to = self.table_without(place.table(), id);
         let to = self.rank(to);
+        self.make_room(to, 1, follower);
         let (from_row, row) = self.relocate(entity, place, to, Some(id));
         self.admit(to, row, place.is_enabled());
         Some(self.stores.get_mut(id).typed_mut().column_mut(place.table()).swap_remove(from_row))

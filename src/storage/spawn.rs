@@ -27,26 +27,36 @@ impl NewRow<'_> {
 
 impl Storage {
     #[inline]
-    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, follower: &mut dyn FollowsSlots) -> Entity {
         let table = self.table_for::<B>();
         let table = self.rank(table);
-        self.make_room(table, 1);
+        self.make_room(table, 1, follower);
         bundle.push(&mut B::columns(&mut self.stores, table));
         self.finish_row(table)
     }
 
-    /// Spawns an entity that has the types of table `base` and those of `bundle`. `fill` must push a
-    /// value for each type that the bundle lacks. If it panics, nothing is spawned.
+    /// The table that has the types of `base` and those of `B`, ranked and with room for one more row.
+    #[inline]
+    pub(crate) fn table_with_room<B: Bundle>(
+        &mut self,
+        base: TableId,
+        follower: &mut dyn FollowsSlots,
+    ) -> TableId {
+        let table = self.table_with::<B>(base);
+        let table = self.rank(table);
+        self.make_room(table, 1, follower);
+        table
+    }
+
+    /// Spawns an entity in a table from `table_with_room`. `fill` must push a value for each of the table's
+    /// types that the bundle lacks. If it panics, nothing is spawned.
     #[inline]
     pub(crate) fn spawn_with<B: Bundle>(
         &mut self,
-        base: TableId,
+        table: TableId,
         bundle: B,
         fill: impl FnOnce(&B, &mut NewRow<'_>),
     ) -> Entity {
-        let table = self.table_with::<B>(base);
-        let table = self.rank(table);
-        self.make_room(table, 1);
         let mut storage = Finally::new(&mut *self, |storage| storage.drop_unfinished_rows(table));
         fill(&bundle, &mut NewRow { stores: &mut storage.stores, table });
         bundle.push(&mut B::columns(&mut storage.stores, table));
@@ -72,12 +82,11 @@ impl Storage {
             return Spawned(&[]);
         }
         let table = self.rank(table);
-        self.make_room(table, count);
+        self.make_room(table, count, follower);
         let entities = &mut self.tables[table].entities;
         let rows = entities.len()..entities.len() + count;
         self.slots.insert_rows(table, rows.clone(), entities);
         self.admit_all(table, rows);
-        follower.follow_slots(&self.slots);
         let table = &self.tables[table];
         Spawned(&table.entities[table.enabled - count..table.enabled])
     }
@@ -88,7 +97,7 @@ impl Storage {
         follower: &mut dyn FollowsSlots,
     ) -> Spawned<'_> {
         let table = self.table_for::<B>();
-        self.make_room(table, bundles.size_hint().0);
+        self.make_room(table, bundles.size_hint().0, follower);
         // If the iterator panics, the rows that it gave are kept.
         let mut guard = Finally::new((&mut *self, 0), |(storage, count)| {
             storage.finish_rows(table, *count, follower);

@@ -73,8 +73,7 @@ fn grow(
 ) {
     table.growths += 1;
     table.entities.reserve(1);
-    expect_room(demand.table_grew(table.capacity() - table.len(), 1, slots));
-    follower.follow_slots(slots);
+    expect_room(demand.table_grew(table.capacity() - table.len(), 1, slots, follower));
 }
 
 impl<B: Bundle> fmt::Debug for Spawner<'_, B> {

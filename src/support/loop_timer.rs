@@ -138,12 +138,9 @@ impl LoopTimer {
     /// Ends a run that stayed on this thread.
     #[inline]
     pub(crate) fn finish_serial(mut self) {
-        match (&self.watch, self.last) {
-            (None, Some(last)) => memory::keep(LastRun { untimed_runs: last.untimed_runs - 1, ..last }),
-            (watch, _) => {
-                self.done.time = watch.as_ref().and_then(Stopwatch::elapsed).unwrap_or(VERY_SHORT);
-                self.finish(Work::default());
-            }
+        if let Some(watch) = &self.watch {
+            self.done.time = watch.elapsed().unwrap_or(VERY_SHORT);
+            self.finish(Work::default());
         }
     }
 
@@ -168,13 +165,21 @@ mod memory {
         static RUNS: [[Cell<LastRun>; 4]; SETS] = const { [const { [const { Cell::new(NONE) }; 4] }; SETS] };
     }
 
+    /// The loop's last timed run. This counts one of its untimed runs.
     #[inline]
     pub(super) fn recall(site: usize) -> Option<LastRun> {
-        RUNS.with(|runs| runs[site % SETS].iter().map(Cell::get).find(|run| run.site == site))
+        RUNS.with(|runs| {
+            let place = runs[site % SETS].iter().find(|place| place.get().site == site)?;
+            Some(
+                place.replace(LastRun {
+                    untimed_runs: place.get().untimed_runs.saturating_sub(1),
+                    ..place.get()
+                }),
+            )
+        })
     }
 
     /// A new loop takes the place of the shortest, which is the one that loses least by being forgotten.
-    #[inline]
     pub(super) fn keep(run: LastRun) {
         RUNS.with(|runs| {
             let set = &runs[run.site % SETS];

@@ -4,7 +4,7 @@ use super::state::World;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::IncludeDisabled;
-use crate::storage::{Bundle, BundleColumns, Component, FollowsSlots, Place, Spawned, Spawner, TableId};
+use crate::storage::{Bundle, BundleColumns, Component, Place, Spawned, Spawner, TableId};
 use crate::support::unwind::Finally;
 
 impl World {
@@ -38,15 +38,7 @@ impl World {
     /// If the tuple holds a type twice. So does every method that takes a [`Bundle`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let entity = self.storage.spawn(bundle);
-        self.follow_slots();
-        entity
-    }
-
-    /// Must follow each operation that can make a table grow, since the entity table grows with it.
-    #[inline(always)]
-    pub(super) fn follow_slots(&mut self) {
-        self.attached.follow_slots(self.storage.slots());
+        self.storage.spawn(bundle, &mut self.attached)
     }
 
     /// Spawns each bundle at once, and gives the new handles.
@@ -194,32 +186,24 @@ impl World {
     /// [`Error::NoSuchEntity`]. The components are then dropped.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        self.storage.insert(entity, bundle)?;
-        self.follow_slots();
-        Ok(())
+        self.storage.insert(entity, bundle, &mut self.attached)
     }
 
     /// Inserts into each entity in turn, faster than single calls. It skips the entities that are
     /// not alive, and returns how many were.
     pub fn insert_batch<B: Bundle>(&mut self, items: impl IntoIterator<Item = (Entity, B)>) -> usize {
-        let alive = self.storage.insert_batch(items.into_iter());
-        self.follow_slots();
-        alive
+        self.storage.insert_batch(items.into_iter(), &mut self.attached)
     }
 
     /// Takes a component off an entity.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let removed = self.storage.remove(entity);
-        self.follow_slots();
-        removed
+        self.storage.remove(entity, &mut self.attached)
     }
 
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
-        let removed = self.storage.remove_batch::<T>(entities.into_iter());
-        self.follow_slots();
-        removed
+        self.storage.remove_batch::<T>(entities.into_iter(), &mut self.attached)
     }
 
     /// An entity's component, whether the entity is enabled or not. For many lookups,

@@ -90,15 +90,14 @@ impl World {
             self.attached.pools.list[at].limiter.usage.evictions += 1;
             self.despawn(victim);
         }
-        let pool = &mut self.attached.pools.list[at];
-        let table = pool.prefab_table(&mut self.storage);
+        let table = self.attached.pools.list[at].prefab_table(&mut self.storage);
+        let table = self.storage.table_with_room::<B>(table, &mut self.attached);
+        let settings = &mut self.attached.pools.list[at].settings;
         let handle = self.storage.spawn_with(table, overrides, |overrides, row| {
-            let missing = pool.settings.parts.iter_mut().filter(|it| overrides.find(it.key).is_none());
+            let missing = settings.parts.iter_mut().filter(|it| overrides.find(it.key).is_none());
             missing.for_each(|it| it.part.push(row));
         });
-        let lifetime = pool.settings.lifetime;
-        self.follow_slots();
-        if let Some(ticks) = lifetime {
+        if let Some(ticks) = settings.lifetime {
             self.attached.lifetimes.set(handle, ticks);
         }
         self.attached.pools.join(at, handle);

@@ -178,15 +178,6 @@ impl Attached {
         reserve_total(&mut self.due, self.lifetimes.deadlines.capacity())
     }
 
-    #[cold]
-    fn refit_indexes(&mut self, slots: usize) {
-        self.slots = slots;
-        if self.promised > 0 {
-            // If this fails, the indexes grow as they go.
-            let _ = self.reserve(self.usage().map(|usage| usage.capacity));
-        }
-    }
-
     /// Frees all spare room. The caller then calls `fit` if there are pools.
     pub(crate) fn shrink_to_fit(&mut self) {
         self.hierarchy.shrink_to_fit();
@@ -217,11 +208,10 @@ impl Attached {
 }
 
 impl FollowsSlots for Attached {
-    #[inline(always)]
-    fn follow_slots(&mut self, slots: &EntityTable) {
-        if slots.slot_capacity() != self.slots {
-            self.refit_indexes(slots.slot_capacity());
-        }
+    fn follow_slots(&mut self, slots: usize) {
+        self.slots = slots;
+        // If this fails, the indexes grow as they go.
+        let _ = self.reserve(self.usage().map(|usage| usage.capacity));
     }
 }
 
