@@ -8,6 +8,7 @@ mod counter;
 mod frames;
 mod game;
 mod memory;
+mod scratch;
 mod soak;
 
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         memory::a_budget_that_a_system_applies_reaches_the_queues_that_are_in_use,
         memory::the_report_adds_up_to_the_heap_of_the_world,
         memory::whatever_grows_is_named_in_the_report,
+        scratch::lifetimes_from_set_up_or_a_load_end_without_allocating,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -62,5 +62,7 @@ impl Attached {
         }
         listed.links.iter().for_each(|&(parent, child)| self.hierarchy.attach(map(child), map(parent)));
         listed.lifetimes.iter().for_each(|&(entity, ticks)| self.lifetimes.set(map(entity), ticks));
+        // If this fails, the tick allocates when it needs to.
+        let _ = self.fit_due();
     }
 }

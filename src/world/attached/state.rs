@@ -84,8 +84,10 @@ impl Attached {
         if capacity < self.slots && held + self.promised > capacity && needed() > capacity {
             deadlines.note_growth();
             // If this fails, the pools allocate when they need to.
-            let _ = deadlines.reserve((2 * needed()).min(self.slots), 0).and_then(|()| self.fit_due());
+            let _ = deadlines.reserve((2 * needed()).min(self.slots), 0);
         }
+        // If this fails, the tick allocates when it needs to.
+        let _ = self.fit_due();
     }
 
     /// Counts one tick, and gives the entities whose lifetime is over. The caller despawns them, and
@@ -174,7 +176,9 @@ impl Attached {
         self.pools.members.reserve(members, slots(members))
     }
 
-    fn fit_due(&mut self) -> Result<(), TryReserveError> {
+    /// Makes room for all lifetimes to end in one tick.
+    #[inline]
+    pub(super) fn fit_due(&mut self) -> Result<(), TryReserveError> {
         reserve_total(&mut self.due, self.lifetimes.deadlines.capacity())
     }
 
