@@ -51,6 +51,7 @@ fn main() -> ExitCode {
         memory::the_report_adds_up_to_the_heap_of_the_world,
         memory::whatever_grows_is_named_in_the_report,
         scratch::lifetimes_from_set_up_or_a_load_end_without_allocating,
+        scratch::commands_evict_from_a_pool_that_is_over_its_limit_without_allocating,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -64,7 +64,7 @@ impl PoolEntry {
     /// Makes recycled values for `total` members.
     pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
         if self.settings.overflow == Overflow::EvictLeastImportant {
-            self.ranking.reserve(total)?;
+            self.ranking.reserve(total.max(self.limiter.usage.live))?;
         }
         self.settings.stock(total.saturating_sub(self.limiter.usage.live), total)?;
         self.stocked = self.stocked.max(total);

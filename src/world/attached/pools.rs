@@ -100,7 +100,7 @@ impl Pools {
         storage: &Storage,
         overrides: &impl Bundle,
     ) -> Option<Entity> {
-        let (PoolEntry { id: pool, settings, members, ranking, .. }, records) =
+        let (PoolEntry { id: pool, limiter, settings, members, ranking, .. }, records) =
             (&mut self.list[at], &self.members);
         let (mut ids, entity) = (records.starting_at(members.first), |id| Entity(records.key(id)));
         let importance = match admission {
@@ -112,7 +112,8 @@ impl Pools {
         let newcomer =
             (importance.of_value)(overrides.find(importance.key).unwrap_or_else(|| template.part.preview()));
         let rated = |member| (member, importance.of_entity(storage, member));
-        if !self.in_batch {
+        // A merge can bring more members than the ranking has room for, and a scan allocates nothing.
+        if !self.in_batch || !ranking.has_room_for(limiter.usage.live) {
             return least_important(ids.map(entity).map(rated), newcomer);
         }
         let candidate =

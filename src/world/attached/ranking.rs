@@ -62,6 +62,10 @@ impl Ranking {
         }
     }
 
+    pub(super) fn has_room_for(&self, members: usize) -> bool {
+        members <= self.heap.capacity()
+    }
+
     pub(super) fn is_built(&self) -> bool {
         self.is_built
     }
