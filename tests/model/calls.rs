@@ -57,6 +57,7 @@ pub enum Action {
     Write,
     Tick,
     Clear,
+    Compact,
     SetPoolLimit(usize),
     SetScore,
     /// Releases or acquires an object of the `Pool` resource.
@@ -82,7 +83,8 @@ impl Op {
         // Now and then a run is longer than what the batch paths take in one piece.
         let batch = if shape == u8::MAX { 140 } else { count };
         let (action, count) = match kind % 64 {
-            0..10 => (Action::Spawn(mix), batch),
+            0..9 => (Action::Spawn(mix), batch),
+            9 => (Action::Compact, 1),
             10..18 => (Action::SpawnFrom(pool, mix), count),
             18..24 => (Action::Despawn, batch),
             24..30 => (Action::Insert(mix), batch),
@@ -140,6 +142,13 @@ impl Op {
     pub fn play(self, world: &mut World) -> Vec<Reply> {
         self.calls(world).iter().map(|call| call.apply(world)).collect()
     }
+}
+
+/// A new world after these operations.
+pub fn played(ops: &[Op]) -> World {
+    let mut world = new_world();
+    ops.iter().for_each(|op| drop(op.play(&mut world)));
+    world
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -229,6 +238,11 @@ impl Call {
             Action::Send => world.send(Ping(self.value)),
             Action::Tick => world.tick(),
             Action::Clear => world.clear(),
+            Action::Compact => {
+                let order = entities(world);
+                world.compact();
+                assert_eq!(entities(world), order, "a compaction changed the order of entities");
+            }
             Action::SetPoolLimit(pool) => world.set_pool_limit(pool_id(pool), self.limit()).unwrap(),
             Action::SetScore => {
                 _ = match self.score() {
@@ -254,7 +268,7 @@ impl Call {
         use Action::*;
         !matches!(
             self.action,
-            Write | Tick | Clear | SetPoolLimit(_) | SetScore | Voice | Reserve(_) | Shrink
+            Write | Tick | Clear | Compact | SetPoolLimit(_) | SetScore | Voice | Reserve(_) | Shrink
         )
     }
 

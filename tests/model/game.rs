@@ -101,18 +101,22 @@ impl Record {
     }
 }
 
+/// Every entity with its record, in visiting order.
+pub fn records(world: &World) -> Vec<(Entity, Record)> {
+    entities(world).into_iter().map(|entity| (entity, Record::read(world, entity))).collect()
+}
+
 /// Compares two worlds as a game sees them, and then as the schema does.
 #[track_caller]
 pub fn assert_same(schema: &Schema, world: &World, expected: &World) {
     let view = |world: &World| {
-        let records: Vec<_> = entities(world).into_iter().map(|it| (it, Record::read(world, it))).collect();
         let pools = [0, 1, 2, 3, 4].map(pool_id).map(|pool| {
             (world.pool_usage(pool).unwrap().limit, world.pool_members(pool).collect::<Vec<_>>())
         });
         let voices =
             world.resource::<Pool<Trail>>().map(|pool| (pool.handles().to_vec(), pool.as_slice().to_vec()));
         let notices = format!("{:?} {:?}", world.changes::<Health>(), world.events::<Ping>());
-        (records, pools, voices, notices, world.resource::<Score>().copied(), world.ticks())
+        (records(world), pools, voices, notices, world.resource::<Score>().copied(), world.ticks())
     };
     world.check_invariants().unwrap();
     assert_eq!(view(world), view(expected));

@@ -5,11 +5,17 @@
 
 mod arena;
 mod batches;
+mod budgets;
 mod calls;
+mod diffs;
+mod files;
 mod game;
 mod policy;
 mod pool;
+mod report;
+mod ring;
 mod rollback;
+mod scenes;
 mod schedules;
 mod slots;
 mod world;
@@ -97,6 +103,40 @@ proptest! {
         entries in script(schedules::Entry::decode, 16),
     ) {
         schedules::check(&setup, &entries);
+    }
+
+    #[test]
+    fn a_file_holds_the_world_that_was_last_saved_to_it(ops in script(calls::Op::decode, 60)) {
+        files::check(&ops);
+    }
+
+    #[test]
+    fn a_merged_scene_equals_its_chosen_entities(
+        choice: u32,
+        source in script(calls::Op::decode, 80),
+        target in script(calls::Op::decode, 30),
+    ) {
+        scenes::check(choice, &source, &target);
+    }
+
+    #[test]
+    fn a_ring_agrees_with_a_map_of_frames(frames in 1..6_usize, steps in script(ring::Step::decode, 80)) {
+        ring::check(frames, &steps);
+    }
+
+    #[test]
+    fn a_diff_lists_what_differs(ops in script(calls::Op::decode, 60)) {
+        diffs::check(&ops);
+    }
+
+    #[test]
+    fn nothing_grows_under_the_budget_of_the_same_play(ops in script(calls::Op::decode, 100)) {
+        budgets::check(&ops);
+    }
+
+    #[test]
+    fn the_memory_report_agrees_with_the_world(ops in script(calls::Op::decode, 100)) {
+        report::check(&ops);
     }
 }
 

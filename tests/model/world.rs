@@ -128,7 +128,7 @@ impl Model {
             Action::Clear => self.despawn_where(|_| true),
             Action::SetPoolLimit(pool) => self.pools[pool].usage.limit = call.limit(),
             Action::SetScore => self.score = call.score(),
-            Action::Voice | Action::Reserve(_) | Action::Shrink => {}
+            Action::Compact | Action::Voice | Action::Reserve(_) | Action::Shrink => {}
         }
         Reply::from_success(done)
     }
