@@ -2,7 +2,7 @@
 
 use slotworld::prelude::*;
 use slotworld_fuzz::game::{self, Health, Link, Ping, Score, Trail, entities};
-use slotworld_fuzz::saves::{Armour, Cargo, SCHEMA, Sprite, played_world};
+use slotworld_fuzz::saves::{Armour, Cargo, Engine, SCHEMA, Sprite, played_world};
 use std::{error::Error, fs, io, path::Path};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -45,7 +45,13 @@ fn showcase() -> Result<World, Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for (target, kinds) in [("containers", 0..10), ("world", 0..3), ("replay", 20..24)] {
+    for (target, kinds) in [
+        ("containers", 0..10),
+        ("world", 0..3),
+        ("replay", 20..24),
+        ("snapshots", 30..33),
+        ("diagnose", 40..43),
+    ] {
         for kind in kinds {
             let noise = (0..24).flat_map(|n| xxh3_64(&[kind, n]).to_le_bytes());
             write(target, &format!("kind-{kind}"), &[kind].into_iter().chain(noise).collect::<Vec<u8>>())?;
@@ -57,6 +63,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     write_save("chosen", &SCHEMA.save_entities(&world, entities(&world))?, &SCHEMA)?;
     write_save("played", &SCHEMA.save(&played_world(100, 12))?, &SCHEMA)?;
     write_save("empty", &SCHEMA.save(&World::new())?, &SCHEMA)?;
+
+    let mut world = game::new_world();
+    let tank = world.spawn((Health(1),));
+    let rocket = world.spawn((Engine { thrust: 300, fuel_from: Some(tank) },));
+    world.set_parent(tank, rocket)?;
+    let (whole, chosen) = (SCHEMA.save(&world)?, SCHEMA.save_entities(&world, [rocket])?);
+    for (name, save) in [("format-2", whole), ("format-2-chosen", chosen)] {
+        assert_eq!(save[8..12], 2_u32.to_le_bytes(), "the seed is not in format 2");
+        write_save(name, &save, &SCHEMA)?;
+    }
+
+    // The default limits accept this pool, and the untrusted ones refuse it.
+    let mut world = game::new_world();
+    world.set_pool_limit(game::pool_id(0), (1 << 16) + 1)?;
+    write_save("large-pool", &SCHEMA.save(&world)?, &SCHEMA)?;
 
     let (old_schema, mut old) =
         (Schema::new().component::<u8>("shield").component::<u16>("smell"), World::new());

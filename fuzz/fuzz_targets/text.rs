@@ -3,8 +3,4 @@
 
 use slotworld_fuzz::saves;
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    if let Ok(bytes) = saves::SCHEMA.from_text(&mut serde_json::Deserializer::from_slice(data)) {
-        saves::check(&bytes);
-    }
-});
+libfuzzer_sys::fuzz_target!(|data: &[u8]| saves::check_text(data));

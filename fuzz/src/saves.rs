@@ -1,11 +1,11 @@
 //! What must hold when any bytes are loaded or merged.
 
 use crate::calls::Op;
-use crate::game::{self, Link, assert_same, entities};
+use crate::game::{self, Link, assert_same};
 use crate::rollback::through_text;
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
-use slotworld::prelude::*;
+use slotworld::{Limits, prelude::*};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
@@ -29,9 +29,23 @@ pub struct Sprite;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Armour(pub u32);
 
-pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+/// A field with two names has a shape that only format 2 can hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Engine {
+    #[serde(alias = "power")]
+    pub thrust: u16,
+    pub fuel_from: Option<Entity>,
+}
+
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(schema);
+
+/// The same declarations, under the limits for files from other players.
+pub static UNTRUSTED: LazyLock<Schema> = LazyLock::new(|| schema().limits(Limits::untrusted()));
+
+fn schema() -> Schema {
     game::schema()
         .component::<Cargo>("cargo")
+        .component::<Engine>("engine")
         .transient_component::<Sprite>("sprite", || Sprite)
         .resource::<Arena<u8>>("meshes")
         .component::<Armour>("armour")
@@ -40,7 +54,7 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         .renamed("shield", "armour")
         .dropped("smell")
         .renamed_pool("pellets", game::POOLS[0].0)
-});
+}
 
 /// Operations that depend on the seed alone.
 pub fn ops(seed: u64, count: u64) -> impl Iterator<Item = Op> {
@@ -83,29 +97,58 @@ fn check_unchanged(world: &World, before: u64) {
     assert_eq!(SCHEMA.checksum(world).unwrap(), before, "a refused save changed the world");
 }
 
-/// Loading and merging each fail and change nothing, or give a world that is good to play on.
-pub fn check(bytes: &[u8]) {
+/// The load fails and changes nothing, or gives a world that holds what the save says it does.
+fn load(schema: &Schema, bytes: &[u8]) -> Option<World> {
     let mut world = played_world(7, 8);
     let before = SCHEMA.checksum(&world).unwrap();
-    match SCHEMA.load(&mut world, bytes) {
-        Ok(()) => {
-            assert_eq!(slotworld::inspect(bytes).unwrap().entities, world.len());
-            check_accepted(std::mem::replace(&mut world, played_world(7, 8)), bytes);
-        }
-        Err(_) => check_unchanged(&world, before),
+    if schema.load(&mut world, bytes).is_err() {
+        check_unchanged(&world, before);
+        return None;
     }
+    assert_eq!(slotworld::inspect(bytes).unwrap().entities, world.len());
+    Some(world)
+}
 
-    let residents: Vec<_> =
-        entities(&world).into_iter().map(|it| (it, game::Record::read(&world, it))).collect();
-    match SCHEMA.merge(&mut world, bytes) {
-        Ok(map) => {
-            assert_eq!(world.len(), residents.len() + map.len());
-            assert!(residents.iter().all(|(entity, record)| game::Record::read(&world, *entity) == *record));
-            for link in map.iter().filter_map(|(_, new)| world.get::<Link>(new)) {
-                assert!(residents.iter().all(|(resident, _)| *resident != link.0), "a link leaks out");
-            }
+/// The merge fails and changes nothing, or adds entities and leaves the others alone.
+fn merge(schema: &Schema, bytes: &[u8]) -> Option<World> {
+    let mut world = played_world(7, 8);
+    let (before, residents) = (SCHEMA.checksum(&world).unwrap(), game::records(&world));
+    let Ok(map) = schema.merge(&mut world, bytes) else {
+        check_unchanged(&world, before);
+        return None;
+    };
+    assert_eq!(world.len(), residents.len() + map.len());
+    assert!(residents.iter().all(|(entity, record)| game::Record::read(&world, *entity) == *record));
+    for link in map.iter().filter_map(|(_, new)| world.get::<Link>(new)) {
+        assert!(residents.iter().all(|(resident, _)| *resident != link.0), "a link leaks out");
+    }
+    Some(world)
+}
+
+/// Loading and merging each fail and change nothing, or give a world that is good to play on. Tighter
+/// limits can refuse more, but never change what is read.
+pub fn check(bytes: &[u8]) {
+    for read in [load, merge] {
+        let (untrusted, usual) = (read(&UNTRUSTED, bytes), read(&SCHEMA, bytes));
+        if let Some(untrusted) = untrusted {
+            assert_same(
+                &SCHEMA,
+                &untrusted,
+                usual.as_ref().expect("only the tighter limits accept the save"),
+            );
+        }
+        if let Some(world) = usual {
             check_accepted(world, bytes);
         }
-        Err(_) => check_unchanged(&world, before),
+    }
+}
+
+/// A text is refused, or gives a save that passes [`check`]. Tighter limits never change that save.
+pub fn check_text(json: &[u8]) {
+    let [untrusted, usual] = [&UNTRUSTED, &SCHEMA]
+        .map(|schema| schema.from_text(&mut serde_json::Deserializer::from_slice(json)).ok());
+    assert!(untrusted.is_none() || untrusted == usual, "the limits changed what a text means");
+    if let Some(bytes) = usual {
+        check(&bytes);
     }
 }

@@ -1,0 +1,10 @@
+//! Diffs, budgets and the memory report, against what a game can see of its world.
+#![no_main]
+
+use slotworld_fuzz::{budgets, calls::Op, diffs, report, script};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let Some((&kind, data)) = data.split_first() else { return };
+    let checks = [diffs::check, budgets::check, report::check];
+    checks[usize::from(kind % 3)](&script(data, Op::decode, 64));
+});
