@@ -74,6 +74,7 @@ impl Node {
         }
     }
 
+    /// Lends the system what it writes. A second call takes that back.
     #[inline]
     fn swap(&mut self, world: &mut World) {
         if let (true, SystemFn::Shared(body)) = (self.active, &mut self.system.work) {

@@ -18,6 +18,11 @@ const PIECE: Duration = Duration::from_micros(15);
 const VERY_SHORT: Duration = Duration::from_micros(10);
 const UNTIMED_RUNS: u8 = 15;
 
+/// Generous guesses at what sharing a loop costs for each table that it has and each command that it
+/// issues. A loop that spends less than this on them is faster on one thread.
+const NANOS_PER_TABLE: u64 = 20;
+const NANOS_PER_COMMAND: u64 = 30;
+
 /// What some part of a loop did, and how long it took where that is known.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Work {
@@ -39,7 +44,7 @@ impl Work {
     /// The time that threads could share, for a loop of this many rows. Cutting a loop visits each of its
     /// tables, and ordering its commands moves each of them, on one thread.
     fn shareable(self, rows: usize) -> Duration {
-        let serial = 20 * self.tables as u64 + 30 * self.commands as u64;
+        let serial = NANOS_PER_TABLE * self.tables as u64 + NANOS_PER_COMMAND * self.commands as u64;
         let nanos = (self.time.as_nanos() as u64).saturating_sub(serial);
         Duration::from_nanos(nanos.saturating_mul(rows as u64) / self.rows.max(1) as u64)
     }

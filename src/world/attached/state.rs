@@ -81,6 +81,8 @@ impl Attached {
         let deadlines = &mut self.lifetimes.deadlines;
         let (held, capacity) = (deadlines.len(), deadlines.capacity());
         let needed = || (held + self.pools.promised_lifetimes()).min(self.slots);
+        // The first two tests are quick, and spare most calls the walk over the pools. Room for every slot
+        // is always enough, and so is room for all promised rows beside the lifetimes that are held.
         if capacity < self.slots && held + self.promised > capacity && needed() > capacity {
             deadlines.note_growth();
             // If this fails, the pools allocate when they need to.
@@ -144,7 +146,8 @@ impl Attached {
         self.fit_beside(storage, [0; 3])
     }
 
-    /// Does what `fit` does, as if this many more records of each kind were held already.
+    /// Does what `fit` does, as if more records were held already: `arriving` has their number for the
+    /// hierarchy, for lifetimes and for pools' members.
     pub(super) fn fit_beside(
         &mut self,
         storage: &Storage,
