@@ -36,8 +36,12 @@ pub fn enter<const PLAIN: bool>(job: Job, size: u32) -> Option<Trial> {
         Loop::OneField => iterate(size, |world: &mut Slotworld| {
             each::<PLAIN, _, _>(world.movers(), |(pos, vel)| pos.0[0] += vel.0[0]);
         }),
-        Loop::Vec2 => vectors::<PLAIN, Vec2>(size, Vec2::ONE, move |place, speed| place + speed * dt, |it| it.x),
-        Loop::Vec3 => vectors::<PLAIN, Vec3>(size, Vec3::ONE, move |place, speed| place + speed * dt, |it| it.x),
+        Loop::Vec2 => {
+            vectors::<PLAIN, Vec2>(size, Vec2::ONE, move |place, speed| place + speed * dt, |it| it.x)
+        }
+        Loop::Vec3 => {
+            vectors::<PLAIN, Vec3>(size, Vec3::ONE, move |place, speed| place + speed * dt, |it| it.x)
+        }
         Loop::Normalised => {
             let step = move |place: Vec3, speed: Vec3| (place + speed * dt).normalize_or_zero();
             vectors::<PLAIN, Vec3>(size, Vec3::ONE, step, |it| it.x)
