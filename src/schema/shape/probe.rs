@@ -74,8 +74,8 @@ pub(super) struct Step<'a> {
     pub(super) entrance: Entrance<'a>,
 }
 
-/// The settings and the results of one run.
-pub(super) struct Run {
+/// The settings and the results of one attempt to steer a `Deserialize` down a path.
+pub(super) struct Attempt {
     /// Whether to keep made-up texts and empty lists away from a game's own code, which may panic.
     pub(super) is_cautious: bool,
     pub(super) max_depth: usize,
@@ -92,7 +92,7 @@ pub(super) struct Run {
 /// Follows `path`, or with no path makes up a value so that a later sibling can be reached.
 #[derive(Clone, Copy)]
 pub(crate) struct Probe<'a> {
-    run: &'a Run,
+    run: &'a Attempt,
     path: Option<&'a [Step<'a>]>,
     depth: usize,
     filler: Filler,
@@ -110,7 +110,7 @@ fn is_harmless(rust: &str) -> bool {
 }
 
 impl<'a> Probe<'a> {
-    pub(super) fn new(run: &'a Run, path: &'a [Step<'a>]) -> Self {
+    pub(super) fn new(run: &'a Attempt, path: &'a [Step<'a>]) -> Self {
         Self { run, path: Some(path), depth: 0, filler: Filler::Plain, wanted: "", is_converted: false }
     }
 

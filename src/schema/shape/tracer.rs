@@ -1,6 +1,6 @@
 //! Building a shape, with one run of the probe for each part.
 
-use super::probe::{Asker, Entrance, Filler, Probe, Request, Run, Runner, Step};
+use super::probe::{Asker, Attempt, Entrance, Filler, Probe, Request, Runner, Step};
 use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Names, Node, Part, PartId, Path, Shape};
 use crate::schema::codec::Quota;
 use alloc::{collections::BTreeMap, vec, vec::Vec};
@@ -78,11 +78,11 @@ impl<'a> Tracer<'a> {
     }
 
     /// Runs the probe down the current path.
-    fn run(&mut self) -> Run {
+    fn run(&mut self) -> Attempt {
         let depth = self.steps.len();
         // What lies behind a real value is traced at every save, where a panic's message would repeat.
         let is_behind_real = self.steps.iter().any(|step| matches!(step.entrance, Entrance::Real(_)));
-        let run = Run {
+        let run = Attempt {
             is_cautious: !self.can_catch || is_behind_real,
             max_depth: 4 * (FORMAT_1_DEPTH + if depth < FORMAT_1_DEPTH { 0 } else { depth }),
             quota: self.quota,
