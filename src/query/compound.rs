@@ -3,7 +3,7 @@
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row, as_argument};
 use super::filter::{QueryFilter, passes};
 use crate::handle::Entity;
-use crate::storage::{Place, Storage, StoresMut, Table, TableId, Types};
+use crate::storage::{Globals, Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use core::{iter::Zip, ops::Range, slice};
@@ -23,13 +23,13 @@ impl QueryData for Entity {
     fn borrows(_: &mut impl FnMut(Borrow)) {}
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, tables: &'a [Table]) -> &'a [Table] {
+    fn unfilled<'a>(_: &'a Types, tables: &'a [Table], _: &'a Globals) -> &'a [Table] {
         tables
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, (): &'a mut ()) -> &'a [Table] {
-        Self::shared(storage)
+    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, (): &'a mut ()) -> &'a [Table] {
+        Self::shared(storage, globals)
     }
 
     #[inline(always)]
@@ -84,7 +84,7 @@ impl QueryData for Entity {
 
 impl ReadOnlyData for Entity {
     #[inline(always)]
-    fn shared(storage: &Storage) -> &[Table] {
+    fn shared<'a>(storage: &'a Storage, _: &'a Globals) -> &'a [Table] {
         storage.tables().ranked()
     }
 
@@ -130,8 +130,8 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a> {
-        (D::unfilled(types, tables), types)
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a> {
+        (D::unfilled(types, tables, globals), types)
     }
 
     #[inline(always)]
@@ -140,8 +140,8 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, lent: &'a mut D::Lent) -> Self::Columns<'a> {
-        (D::in_system(storage, lent), storage.types())
+    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, lent: &'a mut D::Lent) -> Self::Columns<'a> {
+        (D::in_system(storage, globals, lent), storage.types())
     }
 
     #[inline(always)]
@@ -212,8 +212,8 @@ impl<D: QueryData> QueryData for Option<D> {
 
 impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
     #[inline(always)]
-    fn shared(storage: &Storage) -> Self::Columns<'_> {
-        (D::shared(storage), storage.types())
+    fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a> {
+        (D::shared(storage, globals), storage.types())
     }
 
     #[inline(always)]
@@ -257,8 +257,8 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a> {
-                ($($T::unfilled(types, tables),)*)
+            fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a> {
+                ($($T::unfilled(types, tables, globals),)*)
             }
 
             #[inline(always)]
@@ -267,8 +267,8 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn in_system<'a>(storage: &'a Storage, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
-                ($($T::in_system(storage, &mut lent.$i),)*)
+            fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
+                ($($T::in_system(storage, globals, &mut lent.$i),)*)
             }
 
             #[inline(always)]
@@ -336,8 +336,8 @@ macro_rules! data {
 
         impl<$($T: ReadOnlyData),*> ReadOnlyData for ($($T,)*) {
             #[inline(always)]
-            fn shared(storage: &Storage) -> Self::Columns<'_> {
-                ($($T::shared(storage),)*)
+            fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a> {
+                ($($T::shared(storage, globals),)*)
             }
 
             #[inline(always)]

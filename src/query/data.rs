@@ -3,7 +3,8 @@
 use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
 use crate::storage::{
-    ColumnsMut, Component, Place, Storage, Store, StoresMut, Table, TableId, TypedStore, Types, type_key,
+    ColumnsMut, Component, Globals, Place, Storage, Store, StoresMut, Table, TableId, TypedStore, Types,
+    type_key,
 };
 use crate::support::sealed::Sealed;
 use alloc::vec::Vec;
@@ -80,14 +81,18 @@ pub trait QueryData: Sealed {
 
     /// Columns that still lack their stores, which `accept` supplies.
     #[doc(hidden)]
-    fn unfilled<'a>(types: &'a Types, tables: &'a [Table]) -> Self::Columns<'a>;
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a>;
 
     #[doc(hidden)]
     fn accept<'a>(_: &mut Self::Columns<'a>, _: &mut Offer<'a>) {}
 
     /// Columns that read from the storage and write to `lent`.
     #[doc(hidden)]
-    fn in_system<'a>(storage: &'a Storage, lent: &'a mut Self::Lent) -> Self::Columns<'a>;
+    fn in_system<'a>(
+        storage: &'a Storage,
+        globals: &'a Globals,
+        lent: &'a mut Self::Lent,
+    ) -> Self::Columns<'a>;
 
     /// Swaps the written columns of `tables` between the stores and `lent`.
     #[doc(hidden)]
@@ -153,7 +158,7 @@ pub(super) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
 )]
 pub trait ReadOnlyData: QueryData {
     #[doc(hidden)]
-    fn shared(storage: &Storage) -> Self::Columns<'_>;
+    fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a>;
 
     #[doc(hidden)]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a>;
@@ -207,7 +212,7 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, _: &'a [Table]) -> &'a [Vec<T>] {
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a Globals) -> &'a [Vec<T>] {
         &[]
     }
 
@@ -220,8 +225,8 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, (): &'a mut ()) -> &'a [Vec<T>] {
-        Self::shared(storage)
+    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, (): &'a mut ()) -> &'a [Vec<T>] {
+        Self::shared(storage, globals)
     }
 
     #[inline(always)]
@@ -280,7 +285,7 @@ impl<T: Component> QueryData for &T {
 
 impl<T: Component> ReadOnlyData for &T {
     #[inline(always)]
-    fn shared(storage: &Storage) -> &[Vec<T>] {
+    fn shared<'a>(storage: &'a Storage, _: &'a Globals) -> &'a [Vec<T>] {
         storage.columns()
     }
 
@@ -307,7 +312,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, _: &'a [Table]) -> Self::Columns<'a> {
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a Globals) -> Self::Columns<'a> {
         ColumnsMut::default()
     }
 
@@ -319,7 +324,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline(always)]
-    fn in_system<'a>(_: &'a Storage, lent: &'a mut TypedStore<T>) -> Self::Columns<'a> {
+    fn in_system<'a>(_: &'a Storage, _: &'a Globals, lent: &'a mut TypedStore<T>) -> Self::Columns<'a> {
         lent.columns_mut()
     }
 

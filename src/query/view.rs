@@ -5,7 +5,7 @@ use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{Layout, Place, Storage, Table, TableId};
+use crate::storage::{Globals, Layout, Place, Storage, Table, TableId};
 use core::fmt;
 
 /// The entities that have the data `D` and pass the filter `F`.
@@ -57,12 +57,12 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// Borrows the stores in rising order of id, which safe code can do in one pass.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn exclusive(storage: &'a mut Storage) -> Self {
+    pub(crate) fn exclusive(storage: &'a mut Storage, globals: &'a Globals) -> Self {
         if let Some(name) = aliased::<D>() {
             panic!("a query borrows `{name}` twice, at least once mutably");
         }
         let (layout, mut stores) = storage.split_mut();
-        let mut columns = D::unfilled(layout.types, layout.tables);
+        let mut columns = D::unfilled(layout.types, layout.tables, globals);
         loop {
             let mut next = None;
             D::borrows(&mut |borrow| match layout.types.find(borrow.key) {

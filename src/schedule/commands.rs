@@ -27,7 +27,7 @@ use core::{fmt, marker::PhantomData};
 /// }
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Target<'a>(Arg, PhantomData<&'a ()>);
+pub struct Target<'a>(pub(super) Arg, PhantomData<&'a ()>);
 
 impl From<Entity> for Target<'_> {
     #[inline]
@@ -77,12 +77,12 @@ pub(super) enum Destination<'a> {
 
 /// Applies commands one by one, and counts those that fail.
 #[inline]
-fn each(count: usize, mut apply: impl FnMut() -> Result<(), Error>) -> usize {
+pub(super) fn each(count: usize, mut apply: impl FnMut() -> Result<(), Error>) -> usize {
     (0..count).filter(|_| apply().is_err()).count()
 }
 
 #[inline]
-fn payload<B: Bundle>(columns: &mut B::Columns<'_>) -> B {
+pub(super) fn payload<B: Bundle>(columns: &mut B::Columns<'_>) -> B {
     B::pop(columns).expect("a command has its components")
 }
 
@@ -115,12 +115,17 @@ impl<'a> Commands<'a> {
     }
 
     #[inline]
-    fn push<B: Bundle, const N: usize>(&mut self, apply: Apply<World>, args: [Arg; N], payload: B) {
+    pub(super) fn push<B: Bundle, const N: usize>(
+        &mut self,
+        apply: Apply<World>,
+        args: [Arg; N],
+        payload: B,
+    ) {
         self.add(apply, args, payload, false);
     }
 
     #[inline]
-    fn push_for<'t>(&mut self, target: impl Into<Target<'t>>, apply: Apply<World>) {
+    pub(super) fn push_for<'t>(&mut self, target: impl Into<Target<'t>>, apply: Apply<World>) {
         self.push(apply, [target.into().0], ());
     }
 

@@ -126,8 +126,8 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 
     #[inline]
     fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
-        let storage = &context.world.storage;
-        Query::new(storage.layout(), D::in_system(storage, lent))
+        let World { storage, globals, .. } = context.world;
+        Query::new(storage.layout(), D::in_system(storage, globals, lent))
     }
 }
 

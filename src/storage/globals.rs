@@ -49,7 +49,7 @@ pub trait Global: Any + Send + Sync {
 
 /// The globals by type. An entry is `None` while a running system holds it.
 #[derive(Default)]
-pub(crate) struct Globals {
+pub struct Globals {
     ids: IdMap,
     list: Vec<(u64, Option<Box<dyn Global>>)>,
 }

@@ -68,7 +68,7 @@ impl World {
     /// ```
     #[inline(always)]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        Query::new(self.storage.layout(), D::shared(&self.storage))
+        Query::new(self.storage.layout(), D::shared(&self.storage, &self.globals))
     }
 
     /// A query that may write.
@@ -79,7 +79,7 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
-        Query::exclusive(&mut self.storage)
+        Query::exclusive(&mut self.storage, &self.globals)
     }
 
     /// Checks the world's internal rules, for tests and fuzzers. It takes time in proportion to
