@@ -59,6 +59,14 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// A relation's rules contradict those that it has already, or its edges.
+    #[non_exhaustive]
+    InvalidRelation {
+        /// The Rust type of its edges' values.
+        type_name: &'static str,
+        /// What is wrong.
+        reason: String,
+    },
     /// A pool limit, a budget or a save asks for more than can be reserved.
     #[non_exhaustive]
     TooLarge {
@@ -139,7 +147,7 @@ pub enum Error {
     /// The save holds a kind of state that only a later release of this library can read.
     #[non_exhaustive]
     UnsupportedFeature {
-        /// Its name in the save, such as `relations`.
+        /// Its name in the save.
         feature: String,
     },
     /// The save is damaged, or describes an impossible state.
@@ -263,6 +271,7 @@ impl fmt::Display for Error {
                 if known.is_empty() { Ok(()) } else { write!(f, " (it has `{}`)", known.join("`, `")) }
             }
             Self::InvalidPool { reason } => write!(f, "invalid pool: {reason}"),
+            Self::InvalidRelation { type_name, reason } => write!(f, "relation `{type_name}`: {reason}"),
             Self::TooLarge { requested } => {
                 write!(f, "cannot reserve room for {requested} items; ask for fewer")
             }

@@ -5,6 +5,7 @@
 //! | values of one type behind handles | [`Arena`] |
 //! | reusing objects | [`Pool`], [`EntityPool`], `SharedPool` |
 //! | entities and components | [`World`], [`Query`] |
+//! | links between entities, and effects that come and go | [`Relations`], [`Sparse`] |
 //! | systems, run in parallel | [`Schedule`], [`Commands`] |
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
 //!
@@ -62,15 +63,16 @@ pub use pool::{Acquired, Overflow, Pool, PoolBuilder, PoolUsage, Refused};
 #[cfg(feature = "std")]
 pub use pool::{Lease, SharedPool};
 pub use query::{
-    IncludeDisabled, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData, With, Without,
+    IncludeDisabled, MaybeSparse, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData,
+    With, Without,
 };
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
 };
 pub use storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
 pub use world::{
-    Changes, EntityPool, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind, MemoryReport,
-    Observed, Observer, PoolId, World,
+    Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind,
+    MemoryReport, Observed, Observer, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut, World,
 };
 #[cfg(feature = "serde")]
 pub use {
@@ -85,9 +87,10 @@ pub mod prelude {
     #[cfg(feature = "std")]
     pub use crate::SharedPool;
     pub use crate::{
-        Arena, Changes, Commands, Entity, EntityPool, EventReader, EventWriter, FixedStep, Handle, Hierarchy,
-        IncludeDisabled, IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool, PoolId, Query,
-        Res, ResMut, Schedule, Scratch, SideTable, With, Without, World,
+        Arena, Changes, Commands, Entity, EntityPool, EventCursor, EventReader, EventWriter, FixedStep,
+        Handle, Hierarchy, IncludeDisabled, IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool,
+        PoolId, Query, Relation, Relations, Res, ResMut, Schedule, Scratch, SideTable, Sparse, SparseMut,
+        With, Without, World,
     };
     #[cfg(feature = "serde")]
     pub use crate::{Checkpoint, CheckpointRing, Schema};

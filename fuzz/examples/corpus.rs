@@ -74,6 +74,26 @@ fn main() -> Result<(), Box<dyn Error>> {
         write_save(name, &save, &SCHEMA)?;
     }
 
+    let mut world = showcase()?;
+    let [a, b, c] = [(); 3].map(|()| world.spawn(()));
+    for (source, target) in [(b, a), (a, a), (a, c), (b, c)] {
+        world.relate(source, game::Likes(7), target)?;
+        world.sparse_mut().insert(source, game::Burning(2))?;
+    }
+    world.relate(a, game::InBag, b)?;
+    world.relate(b, game::InBag, a)?;
+    for ping in 3..6 {
+        world.tick();
+        world.send(Ping(ping));
+    }
+    write_save("sets", &SCHEMA.save(&world)?, &SCHEMA)?;
+    write_save("sets-chosen", &SCHEMA.save_entities(&world, [a, b, c])?, &SCHEMA)?;
+
+    let (old_schema, mut old) = (Schema::new().component::<(u8, u32)>("body").component::<Health>("health"), World::new());
+    old.spawn(((1_u8, 2_u32),));
+    old.spawn(((3_u8, 4_u32), Health(5)));
+    write_save("split", &old_schema.save(&old)?, &old_schema)?;
+
     // The default limits accept this pool, and the untrusted ones refuse it.
     let mut world = game::new_world();
     world.set_pool_limit(game::pool_id(0), (1 << 16) + 1)?;

@@ -4,7 +4,7 @@ use crate::error::{Error, checked_reserve};
 use crate::schema::{Entry, SavedKind, Schema, undeclared};
 use crate::storage::GlobalKind;
 use crate::world::{Reservation, World};
-use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// The peak sizes of a play-test, with headroom, by schema name. Ship it in any serde format, and
@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     tables: Vec<TableBudget>,
-    /// Events per tick, the objects of `Pool` resources, and at least 1 for any other resource.
+    /// Events per tick, sparse components, edges, the objects of `Pool` resources, and at least 1 for any other resource.
     values: BTreeMap<String, u64>,
     /// The members of entity pools.
     pools: BTreeMap<String, u64>,
@@ -60,8 +60,24 @@ fn is_component(entry: &Entry) -> bool {
     entry.kind.role() == SavedKind::Component
 }
 
+/// Whether a global's peak says that the game has used it.
+fn is_counted(kind: GlobalKind) -> bool {
+    matches!(kind, GlobalKind::Events | GlobalKind::Sparse | GlobalKind::Relation)
+}
+
 impl Schema {
-    /// The peaks of every table, event channel, command queue and pool since the world was made or
+    /// The types that a budget's name stands for: its own, or those that it has been split into.
+    fn budgeted(&self, name: &str, fits: fn(&Entry) -> bool) -> Result<Vec<&Entry>, Error> {
+        let Some(entry) = self.lookup(name, fits)? else { return Ok(Vec::new()) };
+        let parts = entry.steps_from(entry.version).flat_map(|split| &split.outputs);
+        Ok(if entry.is_retired() {
+            parts.filter_map(|part| self.by_key(part.0)).collect()
+        } else {
+            vec![entry]
+        })
+    }
+
+    /// The peaks of every table, event channel, sparse set, relation, command queue and pool since the world was made or
     /// its [usage was reset](World::reset_usage). A `headroom` of 0.25 adds a quarter to each.
     ///
     /// It includes the first 2,048 tables that [`World::compact`] or [`World::shrink_to_fit`] have dropped.
@@ -91,7 +107,7 @@ impl Schema {
                 Some(Entry { name, global: Some(ops), .. }) => {
                     budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
                 }
-                _ if !global.is_empty() || global.kind() == GlobalKind::Events && global.usage().peak > 0 => {
+                _ if !global.is_empty() || is_counted(global.kind()) && global.usage().peak > 0 => {
                     return Err(undeclared(global));
                 }
                 _ => {}
@@ -104,7 +120,7 @@ impl Schema {
             let mut values = BTreeMap::new();
             for (model, size) in queue.payloads().filter(|(_, size)| size.peak > 0) {
                 let (key, type_name) = model.identity();
-                match self.entries.iter().find(|entry| entry.key == key) {
+                match self.entries.iter().find(|entry| entry.key == key && !entry.is_retired()) {
                     Some(entry) => _ = values.insert(entry.name.clone(), padded(size.peak)),
                     // A local resource has no name to reserve by.
                     None if self.local_types.get(key).is_some() => {}
@@ -144,7 +160,9 @@ impl Schema {
         for TableBudget { components, rows } in &budget.tables {
             let mut models = BTreeMap::new();
             for name in components {
-                models.extend(self.lookup(name, is_component)?.map(|entry| (&entry.name, &*entry.model)));
+                models.extend(
+                    self.budgeted(name, is_component)?.into_iter().map(|entry| (&entry.name, &*entry.model)),
+                );
             }
             let table = world.storage.table_like(models.into_values());
             checked_reserve(*rows, |rows| world.storage.reserve_rows(table, rows))?;
@@ -155,12 +173,12 @@ impl Schema {
         if budget.lifetimes {
             world.attached.lifetime_reservation = Reservation::EverySlot;
         }
-        checked_reserve(rows, |_| world.fit())?;
         for (name, &items) in &budget.values {
             if let Some(Entry { global: Some(ops), .. }) = self.lookup(name, |entry| !is_component(entry))? {
                 ops.reserve(&mut world.globals, items)?;
             }
         }
+        checked_reserve(rows, |_| world.fit())?;
         for (name, &members) in &budget.pools {
             if let Some(at) = self.find_pool(world, name)? {
                 checked_reserve(members, |members| world.attached.pools.list[at].stock(members))?;
@@ -169,7 +187,9 @@ impl Schema {
         for (system, QueueBudget { count, values, parallel }) in &budget.commands {
             let mut payloads = Vec::new();
             for (name, &count) in values {
-                payloads.extend(self.lookup(name, |_| true)?.map(|entry| (&*entry.model, count as usize)));
+                payloads.extend(
+                    self.budgeted(name, |_| true)?.into_iter().map(|entry| (&*entry.model, count as usize)),
+                );
             }
             checked_reserve(*count, |count| {
                 world.queues.reserve(system, |sizes| {

@@ -4,7 +4,7 @@ use crate::error::Error;
 use crate::handle::Entity;
 use crate::save::global_values;
 use crate::schema::codec::Quota;
-use crate::schema::{Entry, Rows, Sameness, SavedKind, Schema};
+use crate::schema::{Entry, Rows, Sameness, SavedKind, Schema, Section, SetOps};
 use crate::storage::{Place, Store, TableId};
 use crate::world::{PoolId, World};
 use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
@@ -43,6 +43,13 @@ pub enum Difference {
     /// The values of this difference are equal, but a hash map or a hash set in them has another order.
     /// Checksums see that order, so state should use `BTreeMap` and `BTreeSet`.
     HashOrder(Box<Difference>),
+    /// The entity's sparse component of this name has another value, or is in one world only.
+    Sparse(Entity, String),
+    /// The same entities have the same sparse components of this name, but in another order.
+    SparseOrder(String),
+    /// The entity has other targets or sources in the relation of this name, has them in another order, or has
+    /// other values on the edges to its targets.
+    Edges(Entity, String),
 }
 
 impl fmt::Display for Difference {
@@ -61,6 +68,9 @@ impl fmt::Display for Difference {
             Self::Order => f.write_str("the order of tables or rows differs"),
             Self::NextHandles => f.write_str("the handles to come differ"),
             Self::Ticks => f.write_str("the numbers of ticks differ"),
+            Self::Sparse(entity, name) => write!(f, "entity {entity} differs in its sparse `{name}`"),
+            Self::SparseOrder(name) => write!(f, "the order of the sparse `{name}` differs"),
+            Self::Edges(entity, name) => write!(f, "entity {entity} differs in its `{name}` edges"),
             Self::HashOrder(difference) => write!(
                 f,
                 "{difference}, but only in the order of a hash map or set; use `BTreeMap` or `BTreeSet`"
@@ -78,11 +88,11 @@ impl Entry {
             .map_err(|fault| self.error(fault))
     }
 
-    fn global_bytes(&self, world: &World) -> Result<Option<Vec<u8>>, Error> {
+    fn global_bytes(&self, world: &World) -> Result<Option<(Section, Vec<u8>)>, Error> {
         let Some((ops, global)) = self.global_in(world) else { return Ok(None) };
         let mut bytes = Vec::new();
         ops.encode(global, &mut bytes).map_err(|fault| self.error(fault))?;
-        Ok(Some(bytes))
+        Ok(Some((ops.section(global), bytes)))
     }
 }
 
@@ -106,12 +116,54 @@ impl Schema {
             SavedKind::Event => Difference::Events(entry.name.clone()),
             _ => Difference::Resource(entry.name.clone()),
         };
-        let Some((a, b)) = a.zip(b) else { return Ok(Some(difference)) };
-        let values = global_values(entry.kind, &a)?;
+        let Some(((section, a), (_, b))) = a.zip(b) else { return Ok(Some(difference)) };
+        let values = global_values(section, &entry.name, &a)?;
         Ok(Some(match b.strip_prefix(&a[..a.len() - values.bytes.len()]) {
             Some(after_same_header) => self.explain(difference, entry, values, after_same_header),
             None => difference,
         }))
+    }
+
+    /// Compares what each entity that is alive in both worlds has in a set.
+    #[inline]
+    fn diff_set(
+        &self,
+        entry: &Entry,
+        ops: &dyn SetOps,
+        worlds: [&World; 2],
+        found: &mut Vec<Difference>,
+    ) -> Result<(), Error> {
+        if entry.global_bytes(worlds[0])? == entry.global_bytes(worlds[1])? {
+            return Ok(());
+        }
+        let (globals, mut members) =
+            (worlds.map(|world| entry.global_in(world).map(|it| it.1)), BTreeSet::new());
+        for set in globals.iter().flatten().filter_map(|global| global.as_set()) {
+            set.each_member(&mut |member| _ = members.insert(member));
+        }
+        let (listed, count) = (found.len(), members.len());
+        members.retain(|&member| worlds.iter().all(|world| world.contains(member)));
+        for &member in &members {
+            let [first, second] = globals.map(|global| {
+                let (mut neighbours, mut bytes) = (Vec::new(), Vec::new());
+                let values =
+                    global.map_or(Ok(0), |set| ops.describe(set, member, &mut neighbours, &mut bytes));
+                values.map(|values| ((values, neighbours), bytes)).map_err(|fault| entry.error(fault))
+            });
+            let ((links, a), (other_links, b)) = (first?, second?);
+            let difference = || match entry.kind {
+                SavedKind::Sparse => Difference::Sparse(member, entry.name.clone()),
+                _ => Difference::Edges(member, entry.name.clone()),
+            };
+            if links != other_links {
+                found.push(difference());
+            } else if a != b {
+                found.push(self.explain(difference(), entry, Rows { bytes: &a, count: links.0 }, &b));
+            }
+        }
+        let is_unexplained = found.len() == listed && members.len() == count;
+        found.extend(is_unexplained.then(|| Difference::SparseOrder(entry.name.clone())));
+        Ok(())
     }
 
     /// Lists what differs between two worlds: entities first, in slot order, then the rest by name.
@@ -142,7 +194,10 @@ impl Schema {
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
 
         for entry in &self.entries {
-            found.extend(self.diff_global(entry, first, second)?);
+            match entry.set_ops() {
+                Some(ops) => self.diff_set(entry, ops, [first, second], &mut found)?,
+                None => found.extend(self.diff_global(entry, first, second)?),
+            }
         }
         let pools: BTreeSet<&str> = first
             .attached

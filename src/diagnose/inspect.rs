@@ -50,7 +50,7 @@ pub struct SavedType {
     pub version: u32,
     /// Its fields and variants, as docs/file-format.md describes.
     pub shape: String,
-    /// How many entities have the component, how many events there are, or 1 for a resource.
+    /// How many entities have the component, how many events or edges there are, or 1 for a resource.
     pub count: usize,
     /// The size of its values, tracked copies included.
     pub bytes: usize,

@@ -12,6 +12,9 @@ mod slot;
 mod typed;
 
 pub(crate) use key::Key;
+#[cfg(feature = "serde")]
+pub(crate) use paged_index::PAGE_SLOTS;
+pub(crate) use paged_index::PagedIndex;
 pub(crate) use records::{List, RecordId, Records};
 #[cfg(feature = "serde")]
 pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME};

@@ -4,7 +4,7 @@ use super::key::Key;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use alloc::{collections::TryReserveError, vec::Vec};
 
-const PAGE_SLOTS: usize = 256;
+pub(crate) const PAGE_SLOTS: usize = 256;
 const NO_PAGE: u32 = u32::MAX;
 
 /// Holds an optional `T` for every slot. It is cut into pages, and a page is made when one of its
@@ -18,6 +18,12 @@ pub(crate) struct PagedIndex<T> {
 
 impl<T> Default for PagedIndex<T> {
     fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> PagedIndex<T> {
+    pub(crate) const fn new() -> Self {
         Self { directory: Vec::new(), pages: Vec::new() }
     }
 }
@@ -29,27 +35,45 @@ impl<T: Copy> PagedIndex<T> {
         self.pages.get(*self.directory.get(slot / PAGE_SLOTS)? as usize)?[slot % PAGE_SLOTS]
     }
 
-    /// Returns whether it had to allocate.
+    #[inline]
+    pub(crate) fn has(&self, key: Key) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// A slot's entry, and whether making its page had to allocate.
     #[inline(always)]
-    pub(crate) fn set(&mut self, key: Key, value: Option<T>) -> bool {
+    pub(crate) fn entry(&mut self, key: Key) -> (&mut Option<T>, bool) {
         let slot = key.index() as usize;
-        match self.directory.get(slot / PAGE_SLOTS).and_then(|&page| self.pages.get_mut(page as usize)) {
-            Some(page) => {
-                page[slot % PAGE_SLOTS] = value;
-                false
-            }
-            None => self.set_in_new_page(slot, value),
+        match self.directory.get(slot / PAGE_SLOTS).map(|&page| page as usize) {
+            Some(page) if page < self.pages.len() => (&mut self.pages[page][slot % PAGE_SLOTS], false),
+            _ => self.entry_in_new_page(slot),
         }
     }
 
     #[cold]
-    fn set_in_new_page(&mut self, slot: usize, value: Option<T>) -> bool {
-        let (range, bytes) = (slot / PAGE_SLOTS, self.bytes());
+    fn entry_in_new_page(&mut self, slot: usize) -> (&mut Option<T>, bool) {
+        let (range, page, bytes) = (slot / PAGE_SLOTS, self.pages.len(), self.bytes());
         self.directory.resize(self.directory.len().max(range + 1), NO_PAGE);
-        self.directory[range] = self.pages.len() as u32;
+        self.directory[range] = page as u32;
         self.pages.push([None; PAGE_SLOTS]);
-        self.pages[self.directory[range] as usize][slot % PAGE_SLOTS] = value;
-        self.bytes() != bytes
+        let grew = self.bytes() != bytes;
+        (&mut self.pages[page][slot % PAGE_SLOTS], grew)
+    }
+
+    /// Returns whether it had to allocate.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, key: Key, value: Option<T>) -> bool {
+        let (entry, grew) = self.entry(key);
+        *entry = value;
+        grew
+    }
+
+    /// Takes a slot's value out if `accept` agrees.
+    #[inline(always)]
+    pub(crate) fn take_if(&mut self, key: Key, accept: impl FnOnce(T) -> bool) -> Option<T> {
+        let slot = key.index() as usize;
+        let page = self.pages.get_mut(*self.directory.get(slot / PAGE_SLOTS)? as usize)?;
+        page[slot % PAGE_SLOTS].take_if(|value| accept(*value))
     }
 
     /// The values in slot order.

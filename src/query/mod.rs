@@ -7,6 +7,7 @@ mod fold;
 mod iter;
 mod parallel;
 mod span;
+mod sparse;
 mod view;
 
 pub(crate) use data::{Borrow, aliased};
@@ -14,6 +15,7 @@ pub use data::{QueryData, ReadOnlyData};
 pub(crate) use filter::Clause;
 pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};
 pub use iter::QueryIter;
+pub use sparse::MaybeSparse;
 pub use view::Query;
 #[cfg(feature = "parallel")]
 pub(crate) use {parallel::Rest, span::Span};

@@ -91,12 +91,12 @@ impl Schema {
     }
 
     /// Takes the world back to a checkpoint exactly: handles and those to come, row and table order,
-    /// resources, events, changes, pools, hierarchy and lifetimes. Local resources stay.
+    /// resources, events, changes, pools, hierarchy, lifetimes, sparse components and edges. Local resources stay.
     ///
     /// # Errors
     ///
     /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], [`Error::ResourceInScope`], or
-    /// [`Error::UnknownPool`] if the checkpoint is of another world. The world is then unchanged.
+    /// [`Error::UnknownPool`] or [`Error::InvalidRelation`] if the checkpoint is of another world. The world is then unchanged.
     ///
     /// # Panics
     ///
@@ -110,6 +110,11 @@ impl Schema {
         if let Some(pool) = pools.find(|pool| world.attached.pools.find(pool.id).is_none()) {
             return Err(world.unknown_pool(pool.name()));
         }
+        for (key, global) in past.globals.iter() {
+            if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_deref()) {
+                ops.check_restore(global, &world.globals)?;
+            }
+        }
         world.timeline.branch(&past.timeline, past.storage.entities());
         world.replace_state(|world| {
             world
@@ -117,6 +122,7 @@ impl Schema {
                 .pools
                 .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
             self.copy(past, world, |ops, from, to| ops.restore(from, to));
+            world.globals.mark_members(&world.storage);
         });
         Ok(())
     }

@@ -1,24 +1,25 @@
 //! Replacing a world's state with a save's.
 
 use super::format::{Document, SavedEntities, TableDoc};
-use super::values::ValueReader;
+use super::values::{DecodedGlobal, ValueReader};
 use crate::error::Error;
-use crate::schema::Schema;
+use crate::schema::{Entry, GlobalHeader, Schema};
 use crate::storage::SavedRows;
 use crate::world::World;
+use alloc::vec::Vec;
 
 impl Schema {
     /// Replaces the world's state with a save's. Handles, their order and those to come are as they
     /// were when it was saved.
     ///
     /// Capacity, local resources and set-up stay, and a resource that the world has is overwritten with
-    /// `clone_from`, so it keeps its room too. Add entity pools, `Pool` resources and tracking
-    /// before the load. It reserves only for what the save holds, so if it can raise a pool's
+    /// `clone_from`, so it keeps its room too. Add entity pools, `Pool` resources, relations' rules,
+    /// tracking and kept events before the load. It reserves only for what the save holds, so if it can raise a pool's
     /// limit, call [`World::set_pool_limit`] with that limit afterwards.
     ///
     /// # Errors
     ///
-    /// If the save is damaged, is past a [limit](crate::Limits), does not fit the schema or needs a
+    /// If the save is damaged, is past a [limit](crate::Limits), does not fit the schema or a relation's rules, or needs a
     /// pool that the world lacks, or if the world holds an undeclared resource or event, which the
     /// load would destroy. [`Error::TooLarge`] if there is no memory for a column. The world is then unchanged.
     ///
@@ -38,13 +39,14 @@ impl Schema {
         }
         let mut reader = ValueReader::new(self, &document);
         reader.world = Some(world);
-        let (columns, globals) = (reader.tables()?, reader.globals()?);
+        let (columns, mut globals) = (reader.tables()?, reader.globals(|_| true)?);
+        self.add_fallbacks(&mut globals);
         if let Some(global) = globals.iter().find(|global| !global.ops.accepts(&world.globals)) {
             return Err(world.unknown_pool(global.name));
         }
-        globals
-            .iter()
-            .try_for_each(|global| global.ops.check(&global.values, &world.globals, &self.limits))?;
+        globals.iter().try_for_each(|global| {
+            global.ops.check(&global.header, &global.values, &world.globals, &self.limits)
+        })?;
 
         world.replace_state(|world| {
             world.timeline.restart();
@@ -78,5 +80,21 @@ impl Schema {
             world.attached.pools.restock();
         });
         Ok(())
+    }
+
+    /// Adds the resources that the save lacks and the schema has a value for.
+    fn add_fallbacks<'s>(&'s self, globals: &mut Vec<DecodedGlobal<'s>>) {
+        for entry in &self.entries {
+            if let Entry { name, global: Some(ops), fallback: Some(make), .. } = entry
+                && globals.iter().all(|saved| saved.name != name)
+            {
+                globals.push(DecodedGlobal {
+                    name,
+                    ops: &**ops,
+                    header: GlobalHeader::Resource,
+                    values: make(),
+                });
+            }
+        }
     }
 }

@@ -4,12 +4,13 @@ use super::format::{Document, SavedEntities};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::Schema;
+use crate::schema::{GlobalHeader, Schema};
 use crate::storage::SavedRows;
 use crate::world::World;
 use alloc::{collections::BTreeMap, vec::Vec};
 
-/// The handles that a [merge](Schema::merge) gave to a save's entities.
+/// The handles that a [merge](Schema::merge) gave to a save's entities, or that
+/// [`duplicate`](Schema::duplicate) gave to its copies.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EntityMap(Vec<(Entity, Entity)>);
 
@@ -38,12 +39,21 @@ impl EntityMap {
     }
 }
 
+/// What becomes of a handle to an entity that a document lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outside {
+    /// It is dead, since the document may come from any world.
+    Dead,
+    /// It stays as it is, since the document was made from this world just now.
+    Same,
+}
+
 impl Schema {
     /// Adds a save's entities to the world under new handles, and changes every [`Entity`] inside
     /// their components to match. A handle that was dead stays dead, and distinct handles stay
     /// distinct.
     ///
-    /// Hierarchy, lifetimes and disabled state come along. Pooled entities join their pools as the
+    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. Pooled entities join their pools as the
     /// youngest members, even beyond the limit. The save's resources and events are ignored.
     ///
     /// # Errors
@@ -65,7 +75,16 @@ impl Schema {
     pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
-        let saved_entities = SavedEntities::validate(&document)?;
+        self.add_document(world, &document, &SavedEntities::validate(&document)?, Outside::Dead)
+    }
+
+    pub(super) fn add_document(
+        &self,
+        world: &mut World,
+        document: &Document<'_>,
+        saved_entities: &SavedEntities,
+        outside: Outside,
+    ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let pools = self.match_pools(world, saved_pools)?;
 
@@ -75,14 +94,16 @@ impl Schema {
         let mut dead = BTreeMap::new();
         let mut remap = |saved: Entity| match saved_entities.number(saved) {
             Some(number) => new[number],
-            None if saved == Entity::DANGLING => saved,
+            None if saved == Entity::DANGLING || outside == Outside::Same => saved,
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
-        let mut reader = ValueReader::new(self, &document);
+        let mut reader = ValueReader::new(self, document);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
-        let columns = reader.tables()?;
+        let (columns, sets) = (reader.tables()?, reader.globals(GlobalHeader::is_set)?);
         drop(upcoming);
+        sets.iter()
+            .try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &self.limits))?;
 
         for (table, columns) in
             document.tables.iter().zip(columns).filter(|(table, _)| !table.entities.is_empty())
@@ -100,8 +121,12 @@ impl Schema {
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
         let mut map = EntityMap(saved.zip(new).collect());
         map.0.sort_unstable();
-        let find = |saved| map.get(saved).expect("validation found it alive");
+        let find = |saved| map.get(saved).unwrap_or(saved);
         world.attached.add_listed(&world.storage, &document.attached, &pools, find);
+        for mut set in sets {
+            set.header.map_members(find);
+            set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
+        }
         Ok(map)
     }
 }

@@ -12,6 +12,7 @@
 //!
 //! The large functions for text are `#[inline]`, so that only the games that call them compile them.
 
+mod duplicate;
 #[cfg(feature = "std")]
 mod file;
 mod format;

@@ -3,7 +3,8 @@
 use super::format::{Document, Encoded, TableDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, Entry, Schema};
+use crate::schema::codec::Quota;
+use crate::schema::{Chosen, Declared, Entry, GlobalHeader, Schema, undeclared};
 use crate::storage::TableId;
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
@@ -12,7 +13,8 @@ impl Schema {
     /// Saves some entities, for [`merge`](Self::merge) to add to any world: a prefab, or a piece of
     /// a streamed level. The bytes are proven as in [`save`](Self::save).
     ///
-    /// It keeps their components, lifetimes, pools, disabled state and the hierarchy among them.
+    /// It keeps their components, lifetimes, pools, disabled state and sparse components, and the hierarchy
+    /// and the edges among them.
     /// Children are not chosen with their parent; add
     /// [`descendants`](crate::Hierarchy::descendants) for that. A handle to any other entity is
     /// dead after the merge.
@@ -25,10 +27,36 @@ impl Schema {
         world: &World,
         entities: impl IntoIterator<Item = Entity>,
     ) -> Result<Vec<u8>, Error> {
+        let entities = entities.into_iter().collect();
+        let bytes = self.scene(world, Chosen { entities: &entities, keeps_outside: false })?.to_bytes();
+        self.prove(&bytes, bytes.len()).map(|()| bytes)
+    }
+
+    /// What the chosen entities have in each set, by the position of its entry.
+    fn chosen_sets(
+        &self,
+        world: &World,
+        chosen: Chosen<'_>,
+    ) -> Result<BTreeMap<usize, (GlobalHeader, Vec<u8>)>, Error> {
+        let mut sets = BTreeMap::new();
+        for (key, global) in world.globals.iter().filter(|(_, global)| !global.is_empty()) {
+            let Some(set) = global.as_set() else { continue };
+            if !chosen.entities.iter().any(|&entity| set.holds(entity)) {
+                continue;
+            }
+            let at = self.positions.get(key).ok_or_else(|| undeclared(global))?;
+            let (entry, mut bytes) = (&self.entries[at], Vec::new());
+            let ops = entry.set_ops().expect("a set is declared as one");
+            let header = ops.list(global, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
+            sets.extend((header.count() > 0).then_some((at, (header, bytes))));
+        }
+        Ok(sets)
+    }
+
+    pub(super) fn scene(&self, world: &World, chosen: Chosen<'_>) -> Result<Document<'static>, Error> {
         self.validate()?;
-        let chosen: BTreeSet<Entity> = entities.into_iter().collect();
         let mut rows: BTreeMap<TableId, BTreeSet<usize>> = BTreeMap::new();
-        for &entity in &chosen {
+        for &entity in chosen.entities {
             let place = world.place(entity)?;
             rows.entry(place.table()).or_default().insert(place.row());
         }
@@ -36,11 +64,16 @@ impl Schema {
         for &store in rows.keys().flat_map(|&table| tables[table].stores()) {
             self.component_entry(world, store)?;
         }
-        let used: BTreeSet<usize> =
-            rows.keys().flat_map(|&table| self.columns(storage, table)).map(|(at, _)| at).collect();
-        let used = Vec::from_iter(used);
+        let sets = self.chosen_sets(world, chosen)?;
+        let components = rows.keys().flat_map(|&table| self.columns(storage, table)).map(|(at, _)| at);
+        let used = Vec::from_iter(components.chain(sets.keys().copied()).collect::<BTreeSet<usize>>());
+        let encoded = |at: usize, bytes: Vec<u8>| Encoded {
+            declared: used.partition_point(|&other| other < at),
+            bytes: bytes.into(),
+        };
 
-        let mut document = Document { attached: world.attached.list(&chosen), ..Document::default() };
+        let attached = world.attached.list(chosen.entities, |parent| chosen.keeps_link_to(parent));
+        let mut document = Document { attached, ..Document::default() };
         for Entry { name, kind, version, .. } in used.iter().map(|&at| &self.entries[at]) {
             document.types.push(Declared {
                 name: name.clone(),
@@ -58,10 +91,7 @@ impl Schema {
                         rows.iter().try_for_each(|&row| (codec.encode)(store, id, row..row + 1, &mut bytes));
                     written.map_err(|fault| entry.error(fault))?;
                 }
-                columns.push(Encoded {
-                    declared: used.partition_point(|&other| other < at),
-                    bytes: bytes.into(),
-                });
+                columns.push(encoded(at, bytes));
             }
             let entities = rows.iter().map(|&row| tables[id].entities()[row]).collect();
             document.tables.push(TableDoc {
@@ -70,9 +100,10 @@ impl Schema {
                 columns,
             });
         }
-        let quota = self.quota_for(&document);
+        document.globals.extend(sets.into_iter().map(|(at, (header, bytes))| (header, encoded(at, bytes))));
+        document.size = document.least_size();
+        let quota = Quota::new(self.limits, document.size);
         self.add_shapes(&mut document, quota)?;
-        let bytes = document.to_bytes();
-        self.prove(&bytes, bytes.len()).map(|()| bytes)
+        Ok(document)
     }
 }

@@ -19,17 +19,11 @@ impl Schema {
                 }
             }));
         }
-        document.format = shapes.iter().flatten().map(|shape| shape.format).max().unwrap_or(1);
+        document.format =
+            shapes.iter().flatten().map(|shape| shape.format).fold(document.features().format(), u32::max);
         for (declared, shape) in document.types.iter_mut().zip(shapes) {
             declared.shape = shape.map(|shape| shape.text(document.format).into()).unwrap_or_default();
         }
         Ok(())
-    }
-
-    /// The schema's limits for a document that has not been written yet.
-    pub(super) fn quota_for(&self, document: &Document<'_>) -> Quota {
-        let columns = document.tables.iter().flat_map(|table| &table.columns);
-        let values = columns.chain(document.globals.iter().map(|(_, values)| values));
-        Quota::new(self.limits, values.map(|values| values.bytes.len()).sum())
     }
 }

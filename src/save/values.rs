@@ -1,10 +1,12 @@
 //! Decoding and migrating the values of a document.
 
-use super::format::{Document, Encoded};
+use super::format::{Document, Encoded, TableDoc};
 use crate::error::Error;
+use crate::handle::PAGE_SLOTS;
 use crate::schema::codec::{Decoder, Fault, Quota, Remap};
 use crate::schema::{
-    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Rows, SavedKind, Schema, Values,
+    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Migration, Rows, SavedKind, Schema,
+    Values,
 };
 use crate::storage::TableId;
 use crate::world::{PoolDoc, PoolId, World};
@@ -16,6 +18,12 @@ const BYTES_PER_TABLE_AND_TYPE: u64 = 48;
 
 /// The memory that tracking takes for each row, besides a copy of the value.
 const BYTES_PER_TRACKED_ROW: usize = 48;
+
+/// The most memory that a set takes for each value or edge, besides the value, in lists that may be half empty.
+const BYTES_PER_SET_ROW: u64 = 128;
+
+/// The same for each page of slots that a set reaches: a page in each of two indexes.
+const BYTES_PER_INDEX_PAGE: u64 = 4 * 4 * PAGE_SLOTS as u64;
 
 /// Reads the values of one document.
 pub(crate) struct ValueReader<'s, 'a> {
@@ -58,7 +66,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let quota = self.quota.earning_memory_for(input_len);
         let mut reader = Self { pool_ids: Vec::new(), proves: true, quota, ..self };
         reader.tables()?;
-        reader.globals().map(|_| ())
+        reader.globals(|_| true).map(|_| ())
     }
 
     /// Matches a type of the manifest with the schema, and checks its shape the first time.
@@ -88,8 +96,18 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         if !self.quota.limits.caps_memory() {
             return Ok(());
         }
-        let steps = entry.migrations.range(version..).filter(|_| codec.is_some());
-        let older: usize = steps.map(|(_, step)| step.codec.size).sum();
+        let steps = entry.steps_from(version).filter(|_| codec.is_some());
+        // The parts of a split are counted as if each were tracked.
+        let parts = |step: &Migration| {
+            step.split_size.map_or(0, |size| 2 * size + step.outputs.len() * BYTES_PER_TRACKED_ROW)
+        };
+        let older: usize = steps.map(|step| step.codec.size + parts(step)).sum();
+        if matches!(entry.kind, SavedKind::Sparse | SavedKind::Relation) {
+            let pages = rows.count.min(self.document.slots() / PAGE_SLOTS + 1) as u64;
+            self.quota.spend_memory(
+                pages * BYTES_PER_INDEX_PAGE + rows.count as u64 * (2 * size as u64 + BYTES_PER_SET_ROW),
+            )?;
+        }
         let record =
             self.world.zip(entry.global.as_ref()).and_then(|(world, ops)| world.globals.by_key(ops.key()));
         let is_tracked = entry.kind == SavedKind::Component && record.is_some();
@@ -124,14 +142,38 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         Ok(values)
     }
 
-    /// Decodes values, and migrates them to the current version.
-    fn current(&mut self, encoded: &Encoded<'_>, count: usize) -> Result<Option<(&'s Entry, Values)>, Error> {
+    /// Decodes values, and migrates them to the current version. That gives one column, or any number after a
+    /// split, of which the flag tells.
+    fn current(
+        &mut self,
+        encoded: &Encoded<'_>,
+        count: usize,
+    ) -> Result<Option<(&'s Entry, Vec<Values>, bool)>, Error> {
         let Some((Matched { entry, version, codec }, values)) = self.decode(encoded, count)? else {
             return Ok(None);
         };
-        let mut steps = entry.migrations.range(version..).filter(|_| codec.is_some());
-        let values = steps.try_fold(values, |values, (_, step)| (step.convert)(values));
-        Ok(Some((entry, values.map_err(|fault| entry.error(fault))?)))
+        let (mut columns, mut is_split) = (vec![values], false);
+        for step in entry.steps_from(version).filter(|_| codec.is_some()) {
+            columns = (step.convert)(columns.remove(0)).map_err(|fault| entry.error(fault))?;
+            is_split = step.split_size.is_some();
+        }
+        Ok(Some((entry, columns, is_split)))
+    }
+
+    /// A table's columns. Where a split gives a type that the table has already, that column stays.
+    fn columns(&mut self, table: &TableDoc<'_>) -> Result<Vec<Values>, Error> {
+        let (mut columns, mut parts) = (Vec::with_capacity(table.columns.len()), Vec::new());
+        for column in &table.columns {
+            if let Some((_, values, is_split)) = self.current(column, table.entities.len())? {
+                if is_split { &mut parts } else { &mut columns }.extend(values);
+            }
+        }
+        for part in parts {
+            if columns.iter().all(|column: &Values| column.identity().0 != part.identity().0) {
+                columns.push(part);
+            }
+        }
+        Ok(columns)
     }
 
     /// The columns of each table.
@@ -146,20 +188,25 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let spent =
             self.quota.spend_memory(document.tables.len() as u64 * components * BYTES_PER_TABLE_AND_TYPE);
         spent.map_err(|_| Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory })?;
-        let tables = document.tables.iter().map(|table| {
-            let columns = table.columns.iter().map(|column| self.current(column, table.entities.len()));
-            columns.filter_map(Result::transpose).map(|column| Ok(column?.1)).collect()
-        });
-        tables.collect()
+        document.tables.iter().map(|table| self.columns(table)).collect()
     }
 
-    pub(crate) fn globals(&mut self) -> Result<Vec<DecodedGlobal<'s>>, Error> {
+    /// The globals that are `wanted`.
+    pub(crate) fn globals(
+        &mut self,
+        wanted: fn(&GlobalHeader) -> bool,
+    ) -> Result<Vec<DecodedGlobal<'s>>, Error> {
         let mut globals = Vec::new();
-        for (header, encoded) in &self.document.globals {
+        for (header, encoded) in self.document.globals.iter().filter(|(header, _)| wanted(header)) {
             let decoded = self.current(encoded, header.count())?;
-            // A type that has become transient is not tracked any more.
-            if let Some((Entry { name, global: Some(ops), .. }, values)) = decoded {
-                globals.push(DecodedGlobal { name, ops: &**ops, header: header.clone(), values });
+            // A type that has become transient, or has been split, is not tracked any more.
+            if let Some((Entry { name, global: Some(ops), .. }, mut columns, false)) = decoded {
+                globals.push(DecodedGlobal {
+                    name,
+                    ops: &**ops,
+                    header: header.clone(),
+                    values: columns.remove(0),
+                });
             }
         }
         Ok(globals)

@@ -1,6 +1,6 @@
 //! Saves and checksums of a whole world.
 
-use super::format::{COLUMN, Document, SavedEntities, Writer, checksum, global_tag};
+use super::format::{COLUMN, Document, Features, SavedEntities, Writer, checksum, global_tag};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::schema::codec::Quota;
@@ -39,9 +39,11 @@ impl Schema {
         let any_used = |needs: fn(&Codec) -> bool| {
             self.entries.iter().any(|entry| entry.codec().is_some_and(needs) && used(&entry))
         };
-        let format = 1 + u32::from(any_used(|codec| codec.shape.known.format > 1));
+        let globals = self.entries.iter().filter_map(|entry| entry.global_in(world));
+        let features = Features::of(globals.map(|(ops, global)| ops.section(global)));
+        let format = features.format().max(1 + u32::from(any_used(|codec| codec.shape.known.format > 1)));
         let types = || self.entries.iter().filter(used).map(|entry| entry.declared(format));
-        self.write(world, Writer::start(buffer, format, types))?;
+        self.write(world, Writer::start(buffer, format, features, types))?;
         if any_used(|codec| codec.shape.has_hidden_parts) { self.reveal_shapes(buffer) } else { Ok(()) }
     }
 
@@ -86,8 +88,9 @@ impl Schema {
         }
         for entry in &self.entries {
             if let Some((ops, global)) = entry.global_in(world) {
-                let written =
-                    out.values(global_tag(entry.kind), &entry.name, |output| ops.encode(global, output));
+                let written = out.values(global_tag(ops.section(global)), &entry.name, |output| {
+                    ops.encode(global, output)
+                });
                 written.map_err(|fault| entry.error(fault))?;
             }
         }

@@ -10,6 +10,7 @@ mod parallel;
 mod param;
 mod placement;
 mod runner;
+mod sets;
 mod stage;
 mod system;
 

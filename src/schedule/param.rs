@@ -31,6 +31,8 @@ impl core::fmt::Debug for Context<'_> {
 
 /// What a system can take: [`Query`], [`Res`], [`ResMut`], an `Option` of those two,
 /// [`Commands`](crate::Commands), [`EventReader`], [`EventWriter`], [`Changes`], [`Scratch`],
+/// [`Sparse`](crate::Sparse), [`SparseMut`](crate::SparseMut), [`Relations`](crate::Relations),
+/// [`RelationsMut`](crate::RelationsMut),
 /// `&`[`Hierarchy`], `&`[`World`], or a tuple of up to 12 of them.
 pub trait SystemParam: Sealed {
     /// What the system keeps for this parameter, such as the columns that it has been lent.
@@ -134,17 +136,17 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 const ONE_RESOURCE: &str = "take one `ResMut`, which also reads";
 const SEND_LATER: &str = "send the events with `Commands::send`";
 
-type LentGlobal = Option<Box<dyn Global>>;
+pub(super) type LentGlobal = Option<Box<dyn Global>>;
 
 #[inline]
-fn swap_global<C: Global>(lent: &mut LentGlobal, world: &mut World) {
+pub(super) fn swap_global<C: Global>(lent: &mut LentGlobal, world: &mut World) {
     if let Some(entry) = world.globals.entry::<C>() {
         core::mem::swap(entry, lent);
     }
 }
 
 #[inline]
-fn lent_global<C: Global>(lent: &mut LentGlobal) -> Option<&mut C> {
+pub(super) fn lent_global<C: Global>(lent: &mut LentGlobal) -> Option<&mut C> {
     (lent.as_deref_mut()? as &mut dyn Any).downcast_mut()
 }
 

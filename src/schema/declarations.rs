@@ -1,16 +1,17 @@
 //! [`Schema`] and the methods that declare things in it.
 
-use super::column::{Codec, cloning, collected, rebuilding, unpack};
-use super::entry::{Content, Entry, Migration};
-use super::globals::{GlobalOps, Saved, Transient};
+use super::column::{Codec, cloning, rebuilding, values};
+use super::entry::{Content, Entry};
+use super::global_ops::{GlobalOps, Saved};
+use super::globals::Transient;
 use super::limits::Limits;
 use super::manifest::SavedKind;
 use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, IdMap, type_key};
+use crate::storage::{Component, EdgeSet, IdMap, SparseSet, type_key};
 use crate::world::{ChangeRecord, Channel, Resource};
-use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec, vec::Vec};
 use core::{any::type_name, fmt, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -62,6 +63,14 @@ where
     Some(Box::new(Saved::<C>(PhantomData)))
 }
 
+/// The entry of a saved type `T`, whose global is a `G`.
+fn global<T: Component + Serialize + DeserializeOwned, G: 'static>(name: &str, kind: SavedKind) -> Entry
+where
+    Saved<G>: GlobalOps,
+{
+    Entry { global: saved::<G>(), ..Entry::new::<T>(name, kind, Content::Saved(Codec::of::<T>())) }
+}
+
 impl Schema {
     /// A schema with no types.
     #[must_use]
@@ -69,15 +78,18 @@ impl Schema {
         Self::default()
     }
 
-    fn refuse(mut self, mistake: String) -> Self {
+    pub(super) fn refuse(mut self, mistake: String) -> Self {
         self.mistake.get_or_insert(mistake);
         self
     }
 
-    fn declare(mut self, entry: Entry) -> Self {
+    pub(super) fn declare(mut self, entry: Entry) -> Self {
         let Entry { name, type_name, .. } = &entry;
         if name.is_empty() || name.contains('@') {
             return self.refuse(format!("the name `{name}` of `{type_name}` is empty or holds an `@`"));
+        }
+        if self.entry(name).is_some_and(Entry::is_retired) {
+            return self.refuse(format!("`{name}` must be declared before it is split"));
         }
         if let Some(other) = self.entry(name).map(|other| other.type_name) {
             return self.refuse(format!("the name `{name}` is used twice, for `{other}` and `{type_name}`"));
@@ -96,22 +108,55 @@ impl Schema {
     /// Declares a component type, with its tracked changes if there are any.
     #[must_use]
     pub fn component<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        let entry = Entry::new::<T>(name, SavedKind::Component, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { copy: Some(cloning::<T>()), global: saved::<ChangeRecord<T>>(), ..entry })
+        self.declare(Entry {
+            copy: Some(cloning::<T>()),
+            ..global::<T, ChangeRecord<T>>(name, SavedKind::Component)
+        })
     }
 
     /// Declares a resource type. Loading a save that lacks it removes it from the world.
     #[must_use]
     pub fn resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        let entry = Entry::new::<T>(name, SavedKind::Resource, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { global: saved::<Resource<T>>(), ..entry })
+        self.declare(global::<T, Resource<T>>(name, SavedKind::Resource))
+    }
+
+    /// Declares a resource type that the world always has: loading a save that lacks it gives it the value of
+    /// `make`. Use it for a resource that the game has gained since its first saves.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let old_save = Schema::new().save(&World::new())?;
+    /// let (schema, mut world) = (Schema::new().resource_or::<u32>("gold", || 100), World::new());
+    /// schema.load(&mut world, &old_save)?;
+    /// assert_eq!(world.resource::<u32>(), Some(&100));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn resource_or<T: Component + Clone + Serialize + DeserializeOwned>(
+        self,
+        name: &str,
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        let entry = global::<T, Resource<T>>(name, SavedKind::Resource);
+        self.declare(Entry { fallback: Some(Box::new(move || values(vec![make()]))), ..entry })
+    }
+
+    /// Declares a type of [sparse](crate::Sparse) component.
+    #[must_use]
+    pub fn sparse<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        self.declare(global::<T, SparseSet<T>>(name, SavedKind::Sparse))
+    }
+
+    /// Declares the [relation](crate::Relations) whose edges hold a `T`. Its rules are set-up, and are not saved.
+    #[must_use]
+    pub fn relation<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        self.declare(global::<T, EdgeSet<T>>(name, SavedKind::Relation))
     }
 
     /// Declares an event type.
     #[must_use]
     pub fn event<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        let entry = Entry::new::<T>(name, SavedKind::Event, Content::Saved(Codec::of::<T>()));
-        self.declare(Entry { global: saved::<Channel<T>>(), ..entry })
+        self.declare(global::<T, Channel<T>>(name, SavedKind::Event))
     }
 
     /// Declares a resource of type [`Pool<T>`]. Insert the pool before a load, which fills it, or
@@ -163,65 +208,6 @@ impl Schema {
         self
     }
 
-    fn change(mut self, name: &str, change: impl FnOnce(&mut Entry) -> Result<(), &'static str>) -> Self {
-        let entry = self.entries.iter_mut().find(|entry| entry.name == name);
-        match entry.ok_or("must be declared before its version and migrations").and_then(change) {
-            Ok(()) => self,
-            Err(mistake) => self.refuse(format!("`{name}` {mistake}")),
-        }
-    }
-
-    /// Sets the version of a declared type. It is 1 at first. Raise it whenever the type's fields
-    /// or variants change, or their meaning does. A new alias, or a new variant at the end, needs none.
-    #[must_use]
-    pub fn version(self, name: &str, version: u32) -> Self {
-        self.change(name, |entry| {
-            entry.version = version;
-            if version == 0 { Err("cannot have version 0") } else { Ok(()) }
-        })
-    }
-
-    /// Says how a value saved at version `from` becomes one of version `from + 1`. Migrations
-    /// chain, so each old version needs only its one step.
-    ///
-    /// ```
-    /// # use serde::{Deserialize, Serialize};
-    /// # use slotworld::prelude::*;
-    /// #[derive(Clone, Serialize, Deserialize)]
-    /// struct HealthV1(u8);
-    /// #[derive(Clone, Serialize, Deserialize)]
-    /// struct Health { now: u32, max: u32 }
-    ///
-    /// let mut world = World::new();
-    /// let ship = world.spawn((HealthV1(7),));
-    /// let old_save = Schema::new().component::<HealthV1>("health").save(&world)?;
-    ///
-    /// let schema = Schema::new()
-    ///     .component::<Health>("health")
-    ///     .version("health", 2)
-    ///     .migration("health", 1, |old: HealthV1| Health { now: old.0.into(), max: 100 });
-    /// schema.load(&mut world, &old_save)?;
-    /// assert_eq!(world.get::<Health>(ship).unwrap().now, 7);
-    /// # Ok::<(), slotworld::Error>(())
-    /// ```
-    #[must_use]
-    pub fn migration<Old: Component + Serialize + DeserializeOwned, New: Component>(
-        self,
-        name: &str,
-        from: u32,
-        convert: impl Fn(Old) -> New + Send + Sync + 'static,
-    ) -> Self {
-        let migration = Migration {
-            codec: Codec::of::<Old>(),
-            output: (type_key::<New>(), type_name::<New>()),
-            convert: Box::new(move |old| collected(unpack::<Old>(old).into_iter().map(&convert))),
-        };
-        self.change(name, |entry| match entry.migrations.insert(from, migration) {
-            Some(_) => Err("has two migrations from one version"),
-            None => Ok(()),
-        })
-    }
-
     fn retire(mut self, list: fn(&mut Self) -> &mut Renames, old: &str, new: Option<&str>) -> Self {
         match list(&mut self).add(old, new) {
             true => self,
@@ -270,7 +256,8 @@ impl Schema {
         let mistake = self.mistake.clone();
         let mistake = mistake.or_else(|| self.old_types.reused(|old| self.entry(old).is_some()));
         let mistake = mistake.or_else(|| self.old_pools.reused(|_| false));
-        match mistake.or_else(|| self.entries.iter().find_map(Entry::broken_chain)) {
+        let is_component = |key| self.by_key(key).is_some_and(|entry| entry.key == key);
+        match mistake.or_else(|| self.entries.iter().find_map(|entry| entry.broken_chain(is_component))) {
             Some(reason) => Err(Error::InvalidSchema { reason }),
             None => Ok(()),
         }

@@ -2,7 +2,7 @@
 
 use super::codec::{Cause, Fault};
 use super::column::{Codec, Values, collected, values};
-use super::globals::GlobalOps;
+use super::global_ops::{GlobalOps, SetOps};
 use super::manifest::SavedKind;
 use crate::error::Error;
 use crate::storage::{Component, CopyColumn, Global, StoreId, type_key};
@@ -23,12 +23,15 @@ impl Content {
     }
 }
 
-/// The step from one version to the next.
+/// The step from one version to the next, or to several components.
 pub(crate) struct Migration {
     pub(crate) codec: Codec,
-    /// The key and the name of the type that it gives.
-    pub(crate) output: (u64, &'static str),
-    pub(crate) convert: Box<dyn Fn(Values) -> Result<Values, Fault> + Send + Sync>,
+    /// The key and the name of each type that it gives. Only a split can give other than one.
+    pub(crate) outputs: Vec<(u64, &'static str)>,
+    /// For a split, the size in memory of the components that it gives for one value.
+    pub(crate) split_size: Option<usize>,
+    /// Gives a column for each of the outputs.
+    pub(crate) convert: Box<dyn Fn(Values) -> Result<Vec<Values>, Fault> + Send + Sync>,
 }
 
 pub(crate) struct Entry {
@@ -46,8 +49,10 @@ pub(crate) struct Entry {
     pub(crate) migrations: BTreeMap<u32, Migration>,
     /// For a component.
     pub(crate) copy: Option<Box<CopyColumn>>,
-    /// For a resource, an event, or a component's change record.
+    /// For a resource, an event, a set, or a component's change record.
     pub(crate) global: Option<Box<dyn GlobalOps>>,
+    /// Makes the value of a resource for a save that lacks it.
+    pub(crate) fallback: Option<Box<dyn Fn() -> Values + Send + Sync>>,
 }
 
 impl Entry {
@@ -66,6 +71,7 @@ impl Entry {
             migrations: BTreeMap::new(),
             copy: None,
             global: None,
+            fallback: None,
         }
     }
 
@@ -78,10 +84,19 @@ impl Entry {
             .chain(self.global.as_ref().map(|global| global.key()))
     }
 
+    /// Whether only old saves have it: it is a component that has been split, and no type has its name now.
+    pub(crate) fn is_retired(&self) -> bool {
+        self.copy.is_none() && self.global.is_none()
+    }
+
     /// Its global in a world, if that holds anything.
     pub(crate) fn global_in<'a>(&self, world: &'a World) -> Option<(&dyn GlobalOps, &'a dyn Global)> {
         let ops = self.global.as_deref()?;
         Some((ops, world.globals.by_key(ops.key()).filter(|global| !global.is_empty())?))
+    }
+
+    pub(crate) fn set_ops(&self) -> Option<&dyn SetOps> {
+        self.global.as_ref()?.as_set()
     }
 
     /// Its store, if it is a component that one of the world's ranked tables has.
@@ -100,34 +115,50 @@ impl Entry {
         }
     }
 
-    /// The codec of a version from which migrations lead to the current one.
-    pub(crate) fn codec_at(&self, version: u32) -> Result<&Codec, Error> {
-        let steps = self.version.checked_sub(version).map(|steps| steps as usize);
-        let codec = self.migrations.get(&version).map(|migration| &migration.codec).or(self.codec());
-        codec
-            .filter(|_| steps == Some(self.migrations.range(version..).count()))
-            .ok_or_else(|| Error::Version { name: self.name.clone(), saved: version, current: self.version })
+    /// The migrations that a value of this version goes through. They end at a split or a gap.
+    pub(crate) fn steps_from(&self, version: u32) -> impl Iterator<Item = &Migration> {
+        let mut next = Some(version);
+        core::iter::from_fn(move || {
+            let (from, step) = self.migrations.get_key_value(&next?)?;
+            next = from.checked_add(1).filter(|_| step.split_size.is_none());
+            Some(step)
+        })
     }
 
-    /// Describes a migration that does not fit the next one, or the declared type.
-    pub(crate) fn broken_chain(&self) -> Option<String> {
+    /// The codec of a version from which migrations lead to the current one, or to a split.
+    pub(crate) fn codec_at(&self, version: u32) -> Result<&Codec, Error> {
+        let steps = self.version.checked_sub(version).map(|steps| steps as usize);
+        let arrives = steps == Some(self.steps_from(version).count())
+            || self.steps_from(version).any(|step| step.split_size.is_some());
+        let codec = self.migrations.get(&version).map(|migration| &migration.codec).or(self.codec());
+        codec.filter(|_| arrives).ok_or_else(|| Error::Version {
+            name: self.name.clone(),
+            saved: version,
+            current: self.version,
+        })
+    }
+
+    /// Describes a migration that does not fit the next one, or the declared types. `is_component` says whether
+    /// the type that has a key is declared as one.
+    pub(crate) fn broken_chain(&self, is_component: impl Fn(u64) -> bool) -> Option<String> {
         let Self { name, version, .. } = self;
-        self.migrations.iter().find_map(|(&from, Migration { output, .. })| {
-            if from >= *version {
+        self.migrations.iter().find_map(|(&from, Migration { outputs, split_size, .. })| {
+            if from >= *version && !(self.is_retired() && from == *version) {
                 return Some(format!(
                     "`{name}` has a migration from version {from}, but is at version {version}"
                 ));
             }
-            let next = if from + 1 == *version {
-                self.codec()
-            } else {
-                self.migrations.get(&(from + 1)).map(|it| &it.codec)
-            };
-            let wanted = next.filter(|next| next.key != output.0)?.type_name;
-            Some(format!(
-                "the migration of `{name}` from version {from} gives `{}`, not `{wanted}`",
-                output.1
-            ))
+            if split_size.is_some() {
+                let (_, part) = outputs.iter().find(|(key, _)| !is_component(*key))?;
+                return Some(format!(
+                    "`{name}` is split into `{part}`, which is not declared as a component"
+                ));
+            }
+            let next = self.migrations.get(&(from + 1)).map(|step| &step.codec);
+            let next = next.or(self.codec().filter(|_| from + 1 == *version));
+            let (output, given) = outputs[0];
+            let wanted = next.filter(|next| next.key != output)?.type_name;
+            Some(format!("the migration of `{name}` from version {from} gives `{given}`, not `{wanted}`"))
         })
     }
 

@@ -2,64 +2,17 @@
 
 use super::codec::{Fault, Output, encode, encode_all};
 use super::column::{Values, unpack};
+use super::global_ops::{GlobalOps, Saved, typed};
 use super::limits::Limits;
-use super::manifest::GlobalHeader;
+use super::manifest::{GlobalHeader, Section};
 use crate::error::{Error, checked_reserve};
 use crate::pool::{Pool, PoolState};
 use crate::storage::{Component, Global, Globals, Storage, TableId, type_key};
 use crate::support::reserve::expect_room;
+use crate::support::sequence::Sequence;
 use crate::world::{ChangeRecord, Channel, Resource};
 use core::{any::Any, marker::PhantomData};
 use serde::Serialize;
-
-/// The operations on the global of one schema entry. `from` always has that global's type.
-pub(crate) trait GlobalOps: Send + Sync {
-    /// The key of the global's type.
-    fn key(&self) -> u64;
-
-    /// Writes the header and the values of a global that is not empty.
-    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault>;
-
-    /// Makes a world's global a copy of a checkpoint's.
-    fn restore(&self, from: &dyn Global, to: &mut Globals);
-
-    /// Makes a checkpoint's global a copy of a world's, with at least the same capacity.
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
-        self.restore(from, to);
-    }
-
-    /// Whether `install` has the set-up that it needs.
-    fn accepts(&self, _: &Globals) -> bool {
-        true
-    }
-
-    /// Checks the decoded values of a save against the limits that depend on the world.
-    fn check(&self, _: &Values, _: &Globals, _: &Limits) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// Prepares the global for a load. `is_saved` says whether `install` will follow.
-    fn vacate(&self, global: &mut dyn Global, _is_saved: bool) {
-        global.clear();
-    }
-
-    /// Fills the global from a save, whose entities `storage` already holds.
-    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals);
-
-    /// The most items that it has held, if a budget covers it.
-    fn peak(&self, from: &dyn Global) -> Option<usize> {
-        Some(from.usage().peak)
-    }
-
-    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error>;
-}
-
-fn typed<G: Global>(global: &dyn Global) -> &G {
-    (global as &dyn Any).downcast_ref().expect("globals are found by their type")
-}
-
-/// The operations for a global of type `G` whose values are saved.
-pub(crate) struct Saved<G>(pub(crate) PhantomData<fn() -> G>);
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
@@ -146,7 +99,13 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
         globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.value.is_some())
     }
 
-    fn check(&self, values: &Values, globals: &Globals, limits: &Limits) -> Result<(), Error> {
+    fn check(
+        &self,
+        _: &GlobalHeader,
+        values: &Values,
+        globals: &Globals,
+        limits: &Limits,
+    ) -> Result<(), Error> {
         let pool = globals.get::<Resource<Pool<T>>>().and_then(|global| global.value.as_ref());
         let saved = &values.typed::<PoolState<T>>().column(TableId::ONLY)[0];
         limits.check_pool(saved.limit(), pool.map_or(0, |pool| pool.usage().limit))
@@ -183,28 +142,32 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
         type_key::<Channel<T>>()
     }
 
+    fn section(&self, from: &dyn Global) -> Section {
+        if typed::<Channel<T>>(from).kept.is_empty() { Section::Events } else { Section::KeptEvents }
+    }
+
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        let Channel::<T> { ready, pending, .. } = typed(from);
+        let Channel::<T> { kept, ready, pending, .. } = typed(from);
+        if !kept.is_empty() {
+            encode(&(kept.dropped, Sequence(|| kept.ages())), output)?;
+        }
         encode(&(ready.len(), pending.len()), output)?;
-        encode_all(ready.iter().chain(pending), output)
+        encode_all(kept.events.iter().chain(ready).chain(pending), output)
     }
 
     fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        let from = typed::<Channel<T>>(from);
-        to.make::<Channel<T>>().refill(|ready, pending| {
-            ready.clone_from(&from.ready);
-            pending.clone_from(&from.pending);
-        });
+        to.make::<Channel<T>>().copy_from(typed(from));
     }
 
     fn capture(&self, from: &dyn Global, to: &mut Globals) {
-        expect_room(to.make::<Channel<T>>().reserve(typed::<Channel<T>>(from).capacity()));
+        expect_room(to.make::<Channel<T>>().reserve_like(typed(from)));
         self.restore(from, to);
     }
 
     fn install(&self, header: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        if let GlobalHeader::Events { ready, .. } = header {
+        if let GlobalHeader::Events { kept, ready, .. } = header {
             let (channel, mut events) = (to.make::<Channel<T>>(), unpack(values).into_iter());
+            channel.kept.load(&kept, &mut events);
             channel.ready.extend(events.by_ref().take(ready));
             channel.pending.extend(events);
         }
@@ -218,6 +181,10 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     fn key(&self) -> u64 {
         type_key::<ChangeRecord<T>>()
+    }
+
+    fn section(&self, _: &dyn Global) -> Section {
+        Section::Changes
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {

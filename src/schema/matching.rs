@@ -36,7 +36,7 @@ impl Matched<'_> {
                 "" => "",
                 path => &format!(", which differs at `{path}`"),
             };
-            let explanation = match version == entry.version {
+            let explanation = match !entry.migrations.contains_key(&version) {
                 true => format!("is now {current}{place}; give it a new version and a migration"),
                 false => format!(
                     "the input of its migration from version {version}, `{}`, is {current}{place}; \
@@ -127,7 +127,7 @@ impl Schema {
         })
     }
 
-    /// Fails if the world holds a resource, an event or a change record that is not declared.
+    /// Fails if the world holds a global that is not declared.
     pub(crate) fn check_globals(&self, world: &World) -> Result<(), Error> {
         self.validate()?;
         if let Some(reason) =
@@ -164,6 +164,8 @@ pub(crate) fn undeclared(global: &dyn Global) -> Error {
             "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
         }
         GlobalKind::Events => "declare it with `event`",
+        GlobalKind::Sparse => "declare it with `sparse`",
+        GlobalKind::Relation => "declare it with `relation`",
         GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
     };
     Error::NotInSchema { type_name: global.type_name(), advice }

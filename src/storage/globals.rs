@@ -1,10 +1,15 @@
 //! Globals: values of which a world has one per type, such as a resource or an event channel.
 
+use super::entity_table::EntityTable;
 use super::id_map::{IdMap, type_key};
+use super::membership::{EntitySet, MASK_BITS, Marker, Masks};
 use super::state::Storage;
-use crate::support::reserve::{BufferUsage, heap_bytes};
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
+use crate::support::unwind::visit_all;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
-use core::any::Any;
+use core::{any::Any, fmt};
 
 /// What a global holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +17,8 @@ pub enum GlobalKind {
     Resource,
     Events,
     Changes,
+    Sparse,
+    Relation,
 }
 
 /// A global stays once it is made, so that emptying and refilling it does not allocate. An empty
@@ -45,19 +52,42 @@ pub trait Global: Any + Send + Sync {
     fn usage(&self) -> BufferUsage;
 
     fn reset_usage(&mut self);
+
+    /// Its side as a set, if it holds values for entities.
+    fn as_set(&self) -> Option<&dyn EntitySet> {
+        None
+    }
+
+    fn as_set_mut(&mut self) -> Option<&mut dyn EntitySet> {
+        None
+    }
 }
 
-/// The globals by type. An entry is `None` while a running system holds it.
+struct Entry {
+    /// The key of the global's type.
+    key: u64,
+    /// For a set, how many sets were made before it.
+    set_number: usize,
+    /// `None` while a running system holds it.
+    global: Option<Box<dyn Global>>,
+}
+
+/// The globals by type.
 #[derive(Default)]
 pub struct Globals {
     ids: IdMap,
-    list: Vec<(u64, Option<Box<dyn Global>>)>,
+    list: Vec<Entry>,
+    /// The position of each set, by its number.
+    sets: Vec<usize>,
+    masks: Masks,
+    /// The queue of the entities that a despawn in progress takes along. It is empty at other times.
+    pub(crate) doomed: Vec<Entity>,
 }
 
 impl Globals {
     #[inline]
     pub(crate) fn by_key(&self, key: u64) -> Option<&dyn Global> {
-        self.list[self.ids.get(key)?].1.as_deref()
+        self.list[self.ids.get(key)?].global.as_deref()
     }
 
     #[inline]
@@ -73,34 +103,172 @@ impl Globals {
     /// The place of `C`'s box, for lending it to a system.
     #[inline]
     pub(crate) fn entry<C: Global>(&mut self) -> Option<&mut Option<Box<dyn Global>>> {
-        Some(&mut self.list[self.ids.get(type_key::<C>())?].1)
+        Some(&mut self.list[self.ids.get(type_key::<C>())?].global)
+    }
+
+    /// The position of a global, which is made empty if there was none.
+    #[inline(always)]
+    fn position<C: Global + Default>(&mut self) -> usize {
+        let key = type_key::<C>();
+        self.ids.get(key).unwrap_or_else(|| self.add(key, Box::new(C::default())))
+    }
+
+    #[cold]
+    fn add(&mut self, key: u64, global: Box<dyn Global>) -> usize {
+        let (at, set_number) = (self.list.len(), self.sets.len());
+        self.sets.extend(global.as_set().map(|_| at));
+        self.ids.set(key, at);
+        self.list.push(Entry { key, set_number, global: Some(global) });
+        at
     }
 
     /// The global, made empty if there was none.
     #[inline]
     pub(crate) fn make<C: Global + Default>(&mut self) -> &mut C {
-        if self.ids.get(type_key::<C>()).is_none() {
-            self.ids.set(type_key::<C>(), self.list.len());
-            self.list.push((type_key::<C>(), Some(Box::new(C::default()))));
-        }
-        self.get_mut().expect("no system is running")
+        let at = self.position::<C>();
+        self.list[at].typed_mut()
     }
 
     /// Each global with the key of its own type.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &dyn Global)> {
-        self.list.iter().filter_map(|(key, global)| Some((*key, global.as_deref()?)))
+        self.list.iter().filter_map(|entry| Some((entry.key, entry.global.as_deref()?)))
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut dyn Global)> {
-        self.list.iter_mut().filter_map(|(key, global)| Some((*key, global.as_deref_mut()?)))
+        self.list.iter_mut().filter_map(|entry| Some((entry.key, entry.global.as_deref_mut()?)))
     }
 
-    /// The size of the list of globals.
+    /// Makes the room that each global needs for the storage's capacity.
+    pub(crate) fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        self.fit_sets(storage)?;
+        self.iter_mut()
+            .filter(|(_, global)| global.as_set().is_none())
+            .try_for_each(|(_, it)| it.fit(storage))
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self, slots: &EntityTable) {
+        self.iter_mut().for_each(|(_, global)| global.shrink_to_fit());
+        self.masks.shrink_to(slots);
+        self.doomed = Vec::new();
+    }
+
+    /// The size of the list of globals, and of what the sets share.
     pub(crate) fn own_bytes(&self) -> usize {
-        self.ids.bytes() + heap_bytes(&self.list)
+        let sets = heap_bytes(&self.sets) + self.masks.bytes() + heap_bytes(&self.doomed);
+        self.ids.bytes() + heap_bytes(&self.list) + sets
     }
 
-    pub(crate) fn none_is_lent(&self) -> bool {
-        self.list.iter().all(|(_, global)| global.is_some())
+    pub(crate) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
+        Error::unless(self.list.iter().all(|it| it.global.is_some()), "systems gave back what they held")?;
+        Error::unless(self.doomed.is_empty(), "a despawn leaves no entity waiting")?;
+        for (number, set) in self.each_set() {
+            set.check_invariants()?;
+            let (mut alive, mut marked) = (true, true);
+            set.each_member(&mut |entity| {
+                alive &= slots.get(entity).is_some();
+                marked &= self.masks.is_empty() || self.masks.get(entity) >> (number % MASK_BITS) & 1 == 1;
+            });
+            Error::unless(alive, "only live entities have sparse components and edges")?;
+            Error::unless(marked, "an entity's mask has the bit of each set that it is in")?;
+        }
+        Ok(())
+    }
+}
+
+// The methods for the globals that are sets.
+impl Globals {
+    /// A set, made empty if there was none, and the way to admit entities to it.
+    #[inline(always)]
+    pub(crate) fn set_mut<'a, C: Global + Default>(
+        &'a mut self,
+        storage: &'a Storage,
+    ) -> (&'a mut C, Marker<'a>) {
+        let (at, slots) = (self.position::<C>(), storage.slots());
+        if !self.masks.covers(slots) {
+            expect_room(self.fit_sets(storage));
+        }
+        let entry = &mut self.list[at];
+        let marker = self.masks.marker(entry.set_number, slots);
+        (entry.typed_mut(), marker)
+    }
+
+    /// Makes the room that the sets need for the entity table's capacity.
+    #[cold]
+    fn fit_sets(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        for &at in &self.sets {
+            self.masks.cover(storage.slots())?;
+            self.list[at].global.iter_mut().try_for_each(|set| set.fit(storage))?;
+        }
+        self.fit_doomed()
+    }
+
+    /// The way to admit entities to a set that is lent. No slot may have been added since `set_mut` was called.
+    #[inline]
+    pub(crate) fn marker<'a, C: Global>(&'a self, slots: &'a EntityTable) -> Option<Marker<'a>> {
+        Some(self.masks.marker(self.list[self.ids.get(type_key::<C>())?].set_number, slots))
+    }
+
+    /// Each set that is not lent, with its number.
+    fn each_set(&self) -> impl Iterator<Item = (usize, &dyn EntitySet)> {
+        let sets = self.sets.iter().enumerate();
+        sets.filter_map(|(number, &at)| Some((number, self.list[at].global.as_ref()?.as_set()?)))
+    }
+
+    /// `false` only if the entity is in no set.
+    #[inline(always)]
+    pub(crate) fn may_be_in_a_set(&self, entity: Entity) -> bool {
+        self.masks.get(entity) != 0
+    }
+
+    /// Removes a live entity that may be in a set from all of them, even if a value's `Drop` panics. The
+    /// entities that must follow it join `doomed` in slot order, since the order of the sets is not game state.
+    pub(crate) fn leave_sets(&mut self, live: Entity) {
+        let (mut mask, waiting) = (self.masks.take(live), self.doomed.len());
+        let bits = core::iter::from_fn(|| {
+            let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+            mask &= mask - 1;
+            Some(bit)
+        });
+        visit_all(bits.flat_map(|bit| self.sets.iter().skip(bit).step_by(MASK_BITS)), |&at| {
+            let set = self.list[at].global.as_mut().and_then(|global| global.as_set_mut());
+            set.expect("no system is running").forget(live, &mut self.doomed);
+        });
+        self.doomed[waiting..].sort_unstable();
+    }
+
+    /// Makes room for the longest queue that a despawn can have while no set grows.
+    pub(crate) fn fit_doomed(&mut self) -> Result<(), TryReserveError> {
+        let most = self.each_set().map(|(_, set)| set.most_doomed()).sum();
+        reserve_total(&mut self.doomed, most)
+    }
+
+    /// Marks the members of every set, after the sets have been copied from a checkpoint.
+    #[cfg(feature = "serde")]
+    pub(crate) fn mark_members(&mut self, storage: &Storage) {
+        expect_room(self.fit_sets(storage));
+        for (number, set) in self.each_set() {
+            let marker = self.masks.marker(number, storage.slots());
+            set.each_member(&mut |entity| marker.mark(entity));
+        }
+    }
+
+    /// Empties every set, for a world that has lost all its entities.
+    #[cfg(feature = "serde")]
+    pub(crate) fn clear_sets(&mut self) {
+        visit_all(self.iter_mut().filter(|(_, global)| global.as_set().is_some()), |(_, set)| set.clear());
+    }
+}
+
+impl Entry {
+    #[inline(always)]
+    fn typed_mut<C: Global>(&mut self) -> &mut C {
+        let global = self.global.as_deref_mut().and_then(|global| (global as &mut dyn Any).downcast_mut());
+        global.expect("no system is running")
+    }
+}
+
+impl fmt::Debug for Globals {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter().map(|(_, global)| global.type_name())).finish()
     }
 }

@@ -1,4 +1,4 @@
-//! Entities and their components: the entity table, tables, stores and bundles.
+//! Entities and their components: the entity table, tables, stores, bundles and sets.
 //!
 //! ```text
 //!                table 0      table 1      table 2 (spare)
@@ -26,9 +26,11 @@ mod entity_table;
 mod globals;
 mod id_map;
 mod ids;
+mod membership;
 #[cfg(feature = "serde")]
 mod replace;
 mod rows;
+mod sets;
 mod spawn;
 mod spawner;
 mod state;
@@ -36,6 +38,8 @@ mod store;
 mod stores;
 mod table;
 mod tables;
+#[cfg(feature = "serde")]
+mod unzip;
 
 pub(crate) use buffer::ValueBuffer;
 pub use bundle::{Bundle, BundleColumns};
@@ -45,8 +49,12 @@ pub(crate) use entity_table::EntityTable;
 pub(crate) use globals::{Global, GlobalKind, Globals};
 pub(crate) use id_map::{IdMap, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
+pub(crate) use membership::Marker;
 #[cfg(feature = "serde")]
 pub(crate) use replace::{CopyColumn, SavedRows};
+#[cfg(feature = "serde")]
+pub(crate) use sets::EdgeLists;
+pub(crate) use sets::{EdgeSet, End, Rules, SparseSet};
 pub(crate) use spawn::NewRow;
 pub use spawn::Spawned;
 pub use spawner::Spawner;
@@ -54,3 +62,5 @@ pub(crate) use state::{Layout, Storage};
 pub(crate) use store::{ColumnsMut, Store, TypedStore};
 pub(crate) use stores::{StoresMut, Types};
 pub(crate) use table::Table;
+#[cfg(feature = "serde")]
+pub(crate) use unzip::unzip;

@@ -6,6 +6,7 @@ use alloc::{collections::TryReserveError, vec::Vec};
 pub(crate) const MAX_RESERVE: usize = 1 << 27;
 
 /// For a reservation whose size the programmer chose: failure is a panic, as with `Vec`.
+#[inline]
 #[track_caller]
 pub(crate) fn expect_room(reserved: Result<(), TryReserveError>) {
     if let Err(error) = reserved {

@@ -86,19 +86,47 @@ impl World {
         Spawner::new(&mut self.storage, &mut self.attached)
     }
 
-    /// Removes an entity and all its descendants, children before parents. `false` if it was not
-    /// alive.
+    /// Removes an entity and all its descendants, children before parents. Their sparse components and
+    /// edges go too, and then the sources of relations that [say so](crate::Relation::despawn_sources). `false`
+    /// if it was not alive.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        if self.attached.hierarchy.first_child(entity).is_some() {
-            self.despawn_descendants(entity);
+        if self.attached.hierarchy.first_child(entity).is_some() || self.globals.may_be_in_a_set(entity) {
+            return self.despawn_with_dependants(entity);
         }
-        self.despawn_leaf(entity)
+        self.despawn_row(entity)
     }
 
-    /// Despawns an entity that has no children.
+    /// Despawns an entity, and all that must go with it. A queue takes the place of recursion.
+    #[inline(never)]
+    fn despawn_with_dependants(&mut self, entity: Entity) -> bool {
+        // After a panic, the entities that still wait stay alive, as the rest of a tree does.
+        let mut world = Finally::new(self, |world| world.globals.doomed.clear());
+        let (was_alive, mut next) = (world.contains(entity), Some(entity));
+        let mut turn = 0;
+        while let Some(entity) = next {
+            if world.contains(entity) {
+                world.despawn_descendants(entity);
+                world.despawn_leaf(entity);
+            }
+            (next, turn) = (world.globals.doomed.get(turn).copied(), turn + 1);
+        }
+        was_alive
+    }
+
+    /// Despawns a live entity that has no children, and queues the sources that must follow it.
     #[inline]
-    pub(crate) fn despawn_leaf(&mut self, entity: Entity) -> bool {
+    pub(crate) fn despawn_leaf(&mut self, live: Entity) {
+        // The row goes even if the `Drop` of a value in a set panics.
+        let mut world = Finally::new(self, |world| _ = world.despawn_row(live));
+        if world.globals.may_be_in_a_set(live) {
+            world.globals.leave_sets(live);
+        }
+    }
+
+    /// Despawns an entity that has no children and is in no set.
+    #[inline]
+    fn despawn_row(&mut self, entity: Entity) -> bool {
         let Some(place) = self.storage.slots().get(entity) else { return false };
         match self.attached.remove(entity) {
             Some(pool) => self.storage.despawn(entity, place, |store, at, row| pool.recycle(store, at, row)),
@@ -131,7 +159,9 @@ impl World {
         self.storage.prefetch(entities);
         let mut done = 0;
         while let Some(&first) = entities.first() {
-            let count = self.storage.despawn_group(entities, |entity| self.attached.remove_in_bulk(entity));
+            let count = self.storage.despawn_group(entities, |entity| {
+                !self.globals.may_be_in_a_set(entity) && self.attached.remove_in_bulk(entity)
+            });
             done += if count > 0 { count } else { usize::from(self.despawn(first)) };
             entities = &entities[count.max(1)..];
         }
@@ -142,7 +172,9 @@ impl World {
     pub fn clear(&mut self) {
         for table in (0..self.storage.tables().ranked().len()).rev().map(TableId::new) {
             loop {
-                self.storage.despawn_tail(table, |entity| self.attached.remove_in_bulk(entity));
+                self.storage.despawn_tail(table, |entity| {
+                    !self.globals.may_be_in_a_set(entity) && self.attached.remove_in_bulk(entity)
+                });
                 let Some(&entity) = self.storage.tables()[table].entities().last() else { break };
                 self.despawn(entity);
             }

@@ -24,8 +24,10 @@ pub use attached::{EntityPool, Hierarchy, PoolId};
 pub(crate) use commands::PieceCommands;
 pub(crate) use commands::{Apply, Arg, CommandBuffer, Queue, Replay};
 #[cfg(feature = "serde")]
-pub(crate) use globals::{ChangeLists, ChangeRecord};
-pub use globals::{Changes, EventReader, EventWriter};
+pub(crate) use globals::{ChangeLists, ChangeRecord, KeptTicks, not_exclusive};
+pub use globals::{
+    Changes, EventCursor, EventReader, EventWriter, Relation, Relations, RelationsMut, Sparse, SparseMut,
+};
 pub(crate) use globals::{Channel, Resource};
 pub use memory::{MemoryEntry, MemoryKind, MemoryReport};
 pub use observer::{Observed, Observer};

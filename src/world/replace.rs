@@ -9,6 +9,7 @@ impl World {
         let mut world = Finally::new(self, |world| {
             world.attached.clear();
             world.storage.abandon();
+            world.globals.clear_sets();
         });
         replace(&mut world);
         world.cancel();

@@ -90,7 +90,7 @@ impl World {
     /// [`Error::Invariant`], which is a bug in this library.
     pub fn check_invariants(&self) -> Result<(), Error> {
         self.storage.check_invariants()?;
-        Error::unless(self.globals.none_is_lent(), "systems gave back what they held")?;
+        self.globals.check_invariants(self.storage.slots())?;
         self.attached.check_invariants(self.storage.slots())
     }
 

@@ -9,6 +9,7 @@ mod frames;
 mod game;
 mod memory;
 mod scratch;
+mod sets;
 mod soak;
 
 use std::process::ExitCode;
@@ -52,6 +53,10 @@ fn main() -> ExitCode {
         memory::whatever_grows_is_named_in_the_report,
         scratch::lifetimes_from_set_up_or_a_load_end_without_allocating,
         scratch::commands_evict_from_a_pool_that_is_over_its_limit_without_allocating,
+        sets::reserved_sets_and_kept_events_from_the_first_frame_with_rollbacks,
+        sets::a_budget_covers_sets_and_kept_events,
+        sets::a_few_values_and_edges_cost_little_among_many_entities,
+        sets::the_report_counts_the_memory_of_sets_and_a_shrink_frees_it,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -225,3 +225,21 @@ fn saving_into_a_buffer_allocates_nothing_for_uuid_keys_aliases_or_collected_tex
     let mut buffer = schema.save(&world).unwrap();
     assert_eq!(peak(|| schema.save_into(&world, &mut buffer).and_then(|()| schema.checksum(&world))).1, 0);
 }
+
+#[test]
+fn sparse_values_and_edges_stay_within_the_bound() {
+    let pages = || Schema::new().sparse::<Option<Page>>("held").relation::<Option<Page>>("edge");
+    let slim = Schema::new().sparse::<Slim>("held").relation::<Slim>("edge");
+    for (count, fits) in [(1000, true), (100_000, false)] {
+        for has_edges in [false, true] {
+            let mut world = World::new();
+            for entity in Vec::from_iter(world.spawn_batch((0..count).map(|_| ()))) {
+                match has_edges {
+                    true => world.relate(entity, Slim::None, entity).unwrap(),
+                    false => world.sparse_mut().insert(entity, Slim::None).unwrap(),
+                }
+            }
+            assert_eq!(loads(pages(), World::new, &slim.save(&world).unwrap()), fits);
+        }
+    }
+}

@@ -65,7 +65,8 @@ pub fn check_batches(ops: &[Op]) {
 fn apply_and_judge(call: Call, world: &mut World) -> bool {
     use Action::*;
     let takes_away =
-        matches!(call.action, RemoveHealth | RemoveTrail | RemoveTag | RemoveParent | RemoveLifetime);
+        matches!(call.action, RemoveHealth | RemoveTrail | RemoveTag | RemoveParent | RemoveLifetime | Douse)
+            || matches!(call.action, Unlike | Unstow) && world.contains(call.other);
     call.apply(world) == Reply::Not && !(takes_away && world.contains(call.entity))
 }
 

@@ -64,6 +64,13 @@ pub enum Action {
     Voice,
     Reserve(Mix),
     Shrink,
+    Ignite,
+    Douse,
+    Like,
+    Unlike,
+    Stow,
+    Unstow,
+    Listen,
 }
 
 /// An action, repeated over entities that are chosen by their place in the visiting order.
@@ -82,7 +89,7 @@ impl Op {
         let (pool, count) = (usize::from(first) % POOLS.len(), shape / 40 + 1);
         // Now and then a run is longer than what the batch paths take in one piece.
         let batch = if shape == u8::MAX { 140 } else { count };
-        let (action, count) = match kind % 64 {
+        let (action, count) = match kind % 88 {
             0..9 => (Action::Spawn(mix), batch),
             9 => (Action::Compact, 1),
             10..18 => (Action::SpawnFrom(pool, mix), count),
@@ -105,7 +112,14 @@ impl Op {
             59 => (Action::SetScore, 1),
             60..62 => (Action::Voice, count),
             62 => (Action::Reserve(mix), 1),
-            _ => (Action::Shrink, 1),
+            63 => (Action::Shrink, 1),
+            64..68 => (Action::Ignite, batch),
+            68..70 => (Action::Douse, count),
+            70..77 => (Action::Like, batch),
+            77..80 => (Action::Unlike, count),
+            80..84 => (Action::Stow, count),
+            84 => (Action::Unstow, count),
+            _ => (Action::Listen, 1),
         };
         Self { action, count, first, value }
     }
@@ -135,7 +149,18 @@ impl Op {
             other: pick(usize::from(self.value) + usize::from(n / 2)),
             value: self.value.wrapping_add(n),
         };
-        (0..self.count).map(call).collect()
+        // Two entities that are picked by chance seldom have an edge to take away.
+        let aim = |call: Call| {
+            let target = match call.action {
+                Action::Unlike => {
+                    world.relations::<Likes>().targets(call.entity).nth(usize::from(call.value % 2))
+                }
+                Action::Unstow => world.relations::<InBag>().targets(call.entity).next(),
+                _ => None,
+            };
+            Call { other: target.unwrap_or(call.other), ..call }
+        };
+        (0..self.count).map(call).map(aim).collect()
     }
 
     /// Makes the calls one by one.
@@ -218,7 +243,15 @@ impl Call {
             Action::RemoveParent => world.remove_parent(entity).is_some(),
             Action::SetLifetime => world.set_lifetime(entity, self.ticks()).is_ok(),
             Action::RemoveLifetime => world.remove_lifetime(entity).is_some(),
+            Action::Ignite => world.sparse_mut().insert(entity, Burning(value)).is_ok(),
+            Action::Douse => world.sparse_mut::<Burning>().remove(entity).is_some(),
+            Action::Like => world.relate(entity, Likes(value), other).is_ok(),
+            Action::Unlike => world.unrelate::<Likes>(entity, other).is_some(),
+            Action::Stow => world.relate(entity, InBag, other).is_ok(),
+            Action::Unstow => world.unrelate::<InBag>(entity, other).is_some(),
             Action::Write => {
+                world.sparse_mut::<Burning>().get_mut(entity).into_iter().for_each(|it| it.0 = value);
+                world.relations_mut::<Likes>().get_mut(entity, other).into_iter().for_each(|it| it.0 = value);
                 world.get_mut::<Trail>(entity).into_iter().for_each(|trail| trail.0.push(value));
                 world.query_mut::<&mut Health>().get_mut(entity).map(|health| health.0 = value).is_some()
             }
@@ -257,8 +290,18 @@ impl Call {
                     None => drop(voices.acquire_with(|trail| trail.0.push(self.value))),
                 }
             }
-            Action::Reserve(mix) => with_bundle!(mix, |make| reserve(world, make(0), self.value)),
+            Action::Reserve(mix) => {
+                with_bundle!(mix, |make| reserve(world, make(0), self.value));
+                world.reserve_sparse::<Burning>(self.limit());
+                world.reserve_relations::<InBag>(self.limit());
+            }
             Action::Shrink => world.shrink_to_fit(),
+            Action::Listen => {
+                world.resource_scope(|world, Listener { cursor, heard, missed }: &mut Listener| {
+                    *missed = missed.wrapping_add(world.events::<Ping>().missed(cursor));
+                    *heard = world.events().since(cursor).take(self.limit()).copied().collect();
+                });
+            }
             other => unreachable!("{other:?} has a reply of its own"),
         }
     }
@@ -268,7 +311,16 @@ impl Call {
         use Action::*;
         !matches!(
             self.action,
-            Write | Tick | Clear | Compact | SetPoolLimit(_) | SetScore | Voice | Reserve(_) | Shrink
+            Write
+                | Tick
+                | Clear
+                | Compact
+                | SetPoolLimit(_)
+                | SetScore
+                | Voice
+                | Reserve(_)
+                | Shrink
+                | Listen
         )
     }
 
@@ -292,6 +344,12 @@ impl Call {
             Action::SetLifetime => commands.set_lifetime(entity, self.ticks()),
             Action::RemoveLifetime => commands.remove_lifetime(entity),
             Action::Send => commands.send(Ping(value)),
+            Action::Ignite => commands.insert_sparse(entity, Burning(value)),
+            Action::Douse => commands.remove_sparse::<Burning>(entity),
+            Action::Like => commands.relate(entity, Likes(value), other),
+            Action::Unlike => commands.unrelate::<Likes>(entity, other),
+            Action::Stow => commands.relate(entity, InBag, other),
+            Action::Unstow => commands.unrelate::<InBag>(entity, other),
             _ => {}
         }
     }

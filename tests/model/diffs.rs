@@ -49,8 +49,22 @@ fn compare(schema: &Schema, first: &World, second: &World) {
     };
     listed_if(first.ticks() != second.ticks(), Difference::Ticks);
     listed_if(first.resource::<Score>() != second.resource(), Difference::Resource("score".into()));
-    let pings = |world: &World| format!("{:?}", world.events::<Ping>());
-    listed_if(pings(first) != pings(second), Difference::Events("ping".into()));
+    let pings = |world: &World| {
+        let (events, mut cursor) = (world.events::<Ping>(), EventCursor::default());
+        format!("{events:?} {} {:?}", events.missed(&cursor), Vec::from_iter(events.since(&mut cursor)))
+    };
+    // The ages of kept events are state too, and no call shows them.
+    let is_listed = found.contains(&Difference::Events("ping".into()));
+    let older = |world: &World| {
+        world.events::<Ping>().since(&mut EventCursor::default()).len() - world.events::<Ping>().len()
+    };
+    assert!(is_listed == (pings(first) != pings(second)) || is_listed && older(first) > 0);
+    for entity in entities(first).into_iter().filter(|&entity| second.contains(entity)) {
+        let (a, b) = (Record::read(first, entity), Record::read(second, entity));
+        listed_if(a.burning != b.burning, Difference::Sparse(entity, "burning".into()));
+        listed_if((a.likes, a.liked_by) != (b.likes, b.liked_by), Difference::Edges(entity, "likes".into()));
+        listed_if((a.bag, a.items) != (b.bag, b.items), Difference::Edges(entity, "in_bag".into()));
+    }
     for (name, _) in POOLS {
         let id = PoolId::new(name);
         let pool =

@@ -31,6 +31,29 @@ pub struct Score(pub u8);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ping(pub u8);
 
+/// A sparse component.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Burning(pub u8);
+
+/// A relation with no rules.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Likes(pub u8);
+
+/// An exclusive relation whose sources go with their target.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InBag;
+
+/// A resource that reads the pings now and then.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listener {
+    pub cursor: EventCursor,
+    pub heard: Vec<Ping>,
+    pub missed: u64,
+}
+
+/// For how many ticks a ping is kept.
+pub const PING_TICKS: usize = 3;
+
 /// One entity pool for each of [`POLICIES`], with its lifetime.
 pub const POOLS: [(&str, Option<u32>); 5] =
     [("refuse", None), ("grow", Some(2)), ("grow_to", None), ("ring", Some(4)), ("least", None)];
@@ -44,6 +67,9 @@ pub fn pool_id(pool: usize) -> PoolId {
 pub fn new_world() -> World {
     let mut world = World::new();
     world.track::<Health>();
+    world.keep_events::<Ping>(PING_TICKS as u32);
+    world.insert_resource(Listener::default());
+    world.add_relation(Relation::<InBag>::new().exclusive().despawn_sources()).unwrap();
     for ((name, lifetime), overflow) in POOLS.into_iter().zip(POLICIES) {
         let pool = EntityPool::new(name, LIMIT).overflow(overflow).with(PREFAB_HEALTH);
         let pool = pool.with_recycled(Trail::default, |trail| trail.0.clear());
@@ -64,6 +90,10 @@ pub fn schema() -> Schema {
         .resource::<Score>("score")
         .event::<Ping>("ping")
         .pool_resource::<Trail>("voices")
+        .sparse::<Burning>("burning")
+        .relation::<Likes>("likes")
+        .relation::<InBag>("in_bag")
+        .resource::<Listener>("listener")
 }
 
 /// Every entity, enabled or not, in visiting order.
@@ -83,6 +113,11 @@ pub struct Record {
     pub children: Vec<Entity>,
     pub lifetime: Option<u32>,
     pub pool: Option<PoolId>,
+    pub burning: Option<Burning>,
+    pub likes: Vec<(Entity, Likes)>,
+    pub liked_by: Vec<Entity>,
+    pub bag: Option<Entity>,
+    pub items: Vec<Entity>,
 }
 
 impl Record {
@@ -97,6 +132,11 @@ impl Record {
             children: world.hierarchy().children(entity).collect(),
             lifetime: world.lifetime(entity),
             pool: world.pool_of(entity),
+            burning: world.sparse().get(entity).copied(),
+            likes: world.relations().outgoing(entity).map(|(target, likes)| (target, *likes)).collect(),
+            liked_by: world.relations::<Likes>().sources(entity).collect(),
+            bag: world.relations::<InBag>().targets(entity).last(),
+            items: world.relations::<InBag>().sources(entity).collect(),
         }
     }
 }
@@ -116,7 +156,19 @@ pub fn assert_same(schema: &Schema, world: &World, expected: &World) {
         let voices =
             world.resource::<Pool<Trail>>().map(|pool| (pool.handles().to_vec(), pool.as_slice().to_vec()));
         let notices = format!("{:?} {:?}", world.changes::<Health>(), world.events::<Ping>());
-        (records(world), pools, voices, notices, world.resource::<Score>().copied(), world.ticks())
+        let kept = Vec::from_iter(world.events::<Ping>().since(&mut EventCursor::default()).copied());
+        let sets = format!("{:?} {:?}", world.sparse::<Burning>(), world.relations::<Likes>());
+        (
+            records(world),
+            pools,
+            voices,
+            notices,
+            kept,
+            sets,
+            world.resource::<Listener>().cloned(),
+            world.resource::<Score>().copied(),
+            world.ticks(),
+        )
     };
     world.check_invariants().unwrap();
     assert_eq!(view(world), view(expected));

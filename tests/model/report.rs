@@ -33,6 +33,8 @@ fn compare(world: &World, peaks: &mut BTreeMap<Vec<&'static str>, usize>) {
         (MemoryKind::Table, records.len()),
         (MemoryKind::Hierarchy, count(|it| it.parent.is_some() || !it.children.is_empty())),
         (MemoryKind::Lifetimes, count(|it| it.lifetime.is_some())),
+        (MemoryKind::Sparse, count(|it| it.burning.is_some())),
+        (MemoryKind::Relation, records.iter().map(|(_, it)| it.likes.len() + it.items.len()).sum()),
         (MemoryKind::Members, count(|it| it.pool.is_some())),
     ] {
         assert_eq!(lines(kind).map(|line| line.len).sum::<usize>(), expected, "{kind:?}\n{report}");

@@ -22,6 +22,36 @@ fn check_links(source: &World, target: &World, map: &EntityMap) -> BTreeMap<Enti
     links
 }
 
+/// A copy refers to the copies of the chosen entities, and to the same others.
+fn check_duplicate(schema: &Schema, mut world: World, chosen: &BTreeSet<Entity>) {
+    let (originals, burning) =
+        (records(&world), Vec::from_iter(world.sparse::<Burning>().iter().map(|it| it.0)));
+    let map = schema.duplicate(&mut world, chosen.iter().copied()).unwrap();
+    world.check_invariants().unwrap();
+    schema.save(&world).unwrap();
+    let (follow, copies) = (
+        |entity| map.get(entity).unwrap_or(entity),
+        |list: &[Entity]| Vec::from_iter(list.iter().filter_map(|&it| map.get(it))),
+    );
+    for (entity, mut original) in originals {
+        let mut copy = original.clone();
+        copy.link = copy.link.map(|Link(to)| Link(follow(to)));
+        (copy.parent, copy.bag) = (copy.parent.map(follow), copy.bag.map(follow));
+        copy.likes.iter_mut().for_each(|edge| edge.0 = follow(edge.0));
+        [&mut copy.children, &mut copy.liked_by, &mut copy.items].into_iter().for_each(|it| *it = copies(it));
+        match map.get(entity) {
+            Some(new) => assert_eq!(Record::read(&world, new), copy, "the copy of {entity}"),
+            None => {
+                original.children.extend(copy.children);
+                original.liked_by.extend(copy.liked_by);
+                original.items.extend(copy.items);
+            }
+        }
+        assert_eq!(Record::read(&world, entity), original, "{entity} after the copying");
+    }
+    assert!(world.sparse::<Burning>().iter().map(|it| it.0).eq([&burning[..], &copies(&burning)].concat()));
+}
+
 /// The bits of `choice`, repeated, say which entities of the visiting order are left out.
 pub fn check(choice: u32, source_ops: &[Op], target_ops: &[Op]) {
     let (schema, source, mut target) = (schema(), played(source_ops), played(target_ops));
@@ -46,12 +76,19 @@ pub fn check(choice: u32, source_ops: &[Op], target_ops: &[Op]) {
         expected.link = expected.link.map(|Link(to)| Link(links[&to]));
         expected.parent = expected.parent.and_then(|parent| map.get(parent));
         expected.children = expected.children.iter().filter_map(|&child| map.get(child)).collect();
+        expected.likes = expected.likes.iter().filter_map(|it| Some((map.get(it.0)?, it.1))).collect();
+        expected.bag = expected.bag.and_then(|bag| map.get(bag));
+        for sources in [&mut expected.liked_by, &mut expected.items] {
+            *sources = sources.iter().filter_map(|&source| map.get(source)).collect();
+        }
         assert_eq!(Record::read(&target, new), expected, "the copy of {old}");
     }
     for (pool, mut expected) in resident_members.into_iter().enumerate() {
         expected.extend(members(&source, pool).into_iter().filter_map(|member| map.get(member)));
         assert_eq!(members(&target, pool), expected, "the ages in pool {pool}");
     }
+
+    check_duplicate(&schema, played(source_ops), &chosen);
 
     // No later spawn may take a handle that a dead link was given.
     let dead: Vec<Entity> = links.into_values().filter(|&to| !target.contains(to)).collect();

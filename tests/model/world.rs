@@ -4,7 +4,7 @@ use super::batches::play_batched;
 use super::calls::{Action, Call, Mix, Op, Reply};
 use super::game::*;
 use super::policy::{POLICIES, Policy, level};
-use slotworld::{QueryFilter, prelude::*};
+use slotworld::{MaybeSparse, QueryFilter, prelude::*};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// It takes its handles from the world, and checks that none comes twice.
@@ -15,6 +15,11 @@ struct Model {
     pools: Vec<Policy<Entity>>,
     score: Option<Score>,
     ready: Vec<Ping>,
+    /// The pings of every whole tick so far, how many of them the listener is past, and what it has found.
+    past: Vec<Vec<Ping>>,
+    listened: usize,
+    heard: Vec<Ping>,
+    missed: usize,
     pending: Vec<Ping>,
     /// The tracked values at the last tick but one, and at the last.
     tracked: [BTreeMap<Entity, Health>; 2],
@@ -53,7 +58,13 @@ impl Model {
         self.detach(entity);
         let Some(record) = self.records.remove(&entity) else { return false };
         self.pools.iter_mut().for_each(|pool| pool.leave(entity));
-        record.children.into_iter().all(|child| self.despawn(child))
+        for other in self.records.values_mut() {
+            other.likes.retain(|it| it.0 != entity);
+            other.liked_by.retain(|&it| it != entity);
+            other.items.retain(|&it| it != entity);
+        }
+        record.children.into_iter().chain(record.items).for_each(|follower| _ = self.despawn(follower));
+        true
     }
 
     fn set_parent(&mut self, child: Entity, parent: Entity) -> bool {
@@ -64,6 +75,51 @@ impl Model {
         self.detach(child);
         self.edit(child, |record| record.parent = Some(parent))
             && self.edit(parent, |it| it.children.push(child))
+    }
+
+    fn both_live(&self, a: Entity, b: Entity) -> bool {
+        self.records.contains_key(&a) && self.records.contains_key(&b)
+    }
+
+    /// Whether the edge exists.
+    fn set_liking(&mut self, source: Entity, target: Entity, value: u8) -> bool {
+        let edge = self.records.get_mut(&source).and_then(|it| it.likes.iter_mut().find(|it| it.0 == target));
+        edge.map(|edge| edge.1 = Likes(value)).is_some()
+    }
+
+    fn like(&mut self, source: Entity, target: Entity, value: u8) -> bool {
+        self.set_liking(source, target, value)
+            || self.both_live(source, target)
+                && self.edit(source, |it| it.likes.push((target, Likes(value))))
+                && self.edit(target, |it| it.liked_by.push(source))
+    }
+
+    fn unlike(&mut self, source: Entity, target: Entity) -> bool {
+        self.set_liking(source, target, 0)
+            && self.edit(source, |it| it.likes.retain(|it| it.0 != target))
+            && self.edit(target, |it| it.liked_by.retain(|&it| it != source))
+    }
+
+    fn unstow(&mut self, item: Entity, bag: Entity) -> bool {
+        self.records.get_mut(&item).and_then(|it| it.bag.take_if(|it| *it == bag)).is_some()
+            && self.edit(bag, |it| it.items.retain(|&it| it != item))
+    }
+
+    fn stow(&mut self, item: Entity, bag: Entity) -> bool {
+        if self.both_live(item, bag) && self.records[&item].bag != Some(bag) {
+            self.records[&item].bag.map(|old| self.unstow(item, old));
+            self.edit(item, |it| it.bag = Some(bag));
+            self.edit(bag, |it| it.items.push(item));
+        }
+        self.both_live(item, bag)
+    }
+
+    fn listen(&mut self, most: usize) {
+        let dropped = self.past[..self.past.len().saturating_sub(PING_TICKS)].concat().len();
+        self.missed += dropped.saturating_sub(self.listened);
+        self.listened = self.listened.max(dropped);
+        self.heard = self.past.concat().into_iter().skip(self.listened).take(most).collect();
+        self.listened += self.heard.len();
     }
 
     fn spawn(&mut self, pool: Option<usize>, mix: Mix, value: u8, mint: impl FnOnce() -> Entity) -> Reply {
@@ -96,6 +152,7 @@ impl Model {
         self.records.values_mut().filter_map(|record| record.lifetime.as_mut()).for_each(|left| *left -= 1);
         self.despawn_where(|record| record.lifetime == Some(0));
         self.ready = std::mem::take(&mut self.pending);
+        self.past.push(self.ready.clone());
         self.tracked.swap(0, 1);
         self.tracked[1] =
             self.records.iter().filter_map(|(&entity, it)| Some((entity, it.health?))).collect();
@@ -118,7 +175,16 @@ impl Model {
             Action::RemoveParent => done = self.detach(entity),
             Action::SetLifetime => done = self.edit(entity, |it| it.lifetime = Some(call.ticks().max(1))),
             Action::RemoveLifetime => done = self.take(entity, |record| &mut record.lifetime).is_some(),
+            Action::Ignite => done = self.edit(entity, |record| record.burning = Some(Burning(value))),
+            Action::Douse => done = self.take(entity, |record| &mut record.burning).is_some(),
+            Action::Like => done = self.like(entity, other, value),
+            Action::Unlike => done = self.unlike(entity, other),
+            Action::Stow => done = self.stow(entity, other),
+            Action::Unstow => done = self.unstow(entity, other),
+            Action::Listen => self.listen(call.limit()),
             Action::Write => {
+                self.edit(entity, |record| record.burning.iter_mut().for_each(|it| it.0 = value));
+                self.set_liking(entity, other, value);
                 self.edit(entity, |record| record.trail.iter_mut().for_each(|trail| trail.0.push(value)));
                 done = self.records.get(&entity).is_some_and(|it| !it.disabled && it.health.is_some())
                     && self.edit(entity, |record| record.health = Some(Health(value)));
@@ -156,6 +222,18 @@ impl Model {
         assert_eq!(found, expected);
     }
 
+    fn compare_sets(&self, world: &World) {
+        let burning = self.records.iter().filter_map(|(&entity, it)| Some((entity, it.burning.as_ref()?)));
+        assert_eq!(BTreeMap::from_iter(world.sparse().iter()), BTreeMap::from_iter(burning));
+        let terms = world.query::<(Entity, MaybeSparse<Burning>)>().filtered::<IncludeDisabled>();
+        assert!(terms.iter().all(|(entity, burning)| burning == self.records[&entity].burning.as_ref()));
+        let edges = self
+            .records
+            .iter()
+            .flat_map(|(&source, it)| it.likes.iter().map(move |it| (source, &it.1, it.0)));
+        assert_eq!(Vec::from_iter(world.relations().iter()), Vec::from_iter(edges));
+    }
+
     fn compare(&self, world: &World) {
         world.check_invariants().unwrap();
         assert_eq!((world.len(), world.resource()), (self.records.len(), self.score.as_ref()));
@@ -175,7 +253,10 @@ impl Model {
         }
         let events = world.events::<Ping>();
         assert_eq!((events.iter().as_slice(), events.pending()), (&self.ready[..], &self.pending[..]));
+        let listener = world.resource::<Listener>().unwrap();
+        assert_eq!((&listener.heard, listener.missed), (&self.heard, self.missed as u64));
         self.compare_changes(world);
+        self.compare_sets(world);
     }
 }
 

@@ -68,7 +68,7 @@ fn needing(features: &[&str]) -> Vec<u8> {
 #[test]
 fn a_feature_of_a_later_release_is_refused_by_name() {
     Schema::new().load(&mut World::new(), &needing(&[])).unwrap();
-    for name in ["kept-events", "relations", "sparse", "time-travel"] {
+    for name in ["Sparse", "time-travel"] {
         let error = Schema::new().load(&mut World::new(), &needing(&[name])).unwrap_err();
         assert!(matches!(&error, Error::UnsupportedFeature { feature, .. } if feature == name));
         assert_says(inspect(&needing(&[name])).unwrap_err(), &[name, "later slotworld"]);

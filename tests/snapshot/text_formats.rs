@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Format {
+pub enum Format {
     Json,
     Ron,
     NamedRon,
@@ -21,7 +21,7 @@ enum Format {
 
 use Format::*;
 
-const FORMATS: [Format; 7] = [Json, Ron, NamedRon, Toml, MessagePack, NamedMessagePack, Cbor];
+pub const FORMATS: [Format; 7] = [Json, Ron, NamedRon, Toml, MessagePack, NamedMessagePack, Cbor];
 
 fn message<T>(result: Result<T, impl Display>) -> Result<T, String> {
     result.map_err(|error| error.to_string())
@@ -39,7 +39,7 @@ impl<'de> Deserialize<'de> for CborSave {
 }
 
 impl Format {
-    fn write(self, schema: &Schema, save: &[u8]) -> Result<Vec<u8>, String> {
+    pub fn write(self, schema: &Schema, save: &[u8]) -> Result<Vec<u8>, String> {
         let (text, mut cbor) = (schema.to_text(save).unwrap(), Vec::new());
         let named = ron::ser::PrettyConfig::new().struct_names(true);
         match self {
@@ -53,7 +53,7 @@ impl Format {
         }
     }
 
-    fn read(self, schema: Schema, text: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
+    pub fn read(self, schema: Schema, text: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
         let text = text.as_ref();
         match self {
             Json => message(schema.from_text(&mut serde_json::Deserializer::from_slice(text))),

@@ -1,12 +1,14 @@
 //! The binary format of a save, which docs/file-format.md specifies. Nothing here needs a game's types.
 
+mod edges;
 mod layout;
 mod model;
 mod parser;
 mod validation;
 mod writer;
 
-pub(crate) use layout::{COLUMN, global_tag};
+pub(crate) use edges::{oldest_first, sorted_positions};
+pub(crate) use layout::{COLUMN, Features, global_tag};
 pub(crate) use model::{Document, Encoded, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub(crate) use parser::after_header;

@@ -1,5 +1,6 @@
 //! A save's structure, with the game's values still as bytes. It needs no schema.
 
+use super::layout::Features;
 use crate::handle::{Entity, Key};
 use crate::schema::{Declared, GlobalHeader, Rows};
 use crate::world::AttachedDoc;
@@ -40,6 +41,26 @@ pub(crate) struct Document<'a> {
 }
 
 impl Document<'_> {
+    /// How many slots it lists: live, free and retired. It takes time per table.
+    pub(crate) fn slots(&self) -> usize {
+        let live: usize = self.tables.iter().map(|table| table.entities.len()).sum();
+        live + self.world.as_ref().map_or(0, |world| world.free.len() + world.retired.len())
+    }
+
+    /// The bytes that its values and their handles take in a save, by which limits go before it is written.
+    pub(crate) fn least_size(&self) -> usize {
+        let columns = self.tables.iter().flat_map(|table| &table.columns);
+        let values =
+            columns.chain(self.globals.iter().map(|(_, values)| values)).map(|values| values.bytes.len());
+        let members =
+            self.globals.iter().filter(|(header, _)| header.is_set()).map(|(header, _)| header.count());
+        values.sum::<usize>() + size_of::<Entity>() * (self.slots() + members.sum::<usize>())
+    }
+
+    pub(crate) fn features(&self) -> Features {
+        Features::of(self.globals.iter().map(|(header, _)| header.section()))
+    }
+
     /// All values of the type at this position in the manifest, in the order of the file.
     pub(crate) fn values_of(&self, declared: usize) -> Vec<Rows<'_>> {
         let columns =

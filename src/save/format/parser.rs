@@ -1,13 +1,14 @@
 //! Parsing a save's sections, without believing any length that they claim.
 
+use super::edges::from_sources;
 use super::layout;
-use super::layout::{MAGIC, NEWEST_FORMAT, Tag, global_tag};
+use super::layout::{Features, MAGIC, NEWEST_FORMAT, Tag, global_tag};
 use super::model::{Document, Encoded, TableDoc, WorldDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, GlobalHeader, Limits, Rows, SavedKind, within};
+use crate::schema::{Declared, GlobalHeader, Limits, Rows, SavedKind, Section, within};
 use crate::support::reserve::MAX_RESERVE;
-use crate::world::{ChangeLists, PoolDoc};
+use crate::world::{ChangeLists, KeptTicks, PoolDoc};
 use alloc::vec::Vec;
 
 /// The unread part of a file or a section.
@@ -64,6 +65,10 @@ impl<'a> Reader<'a> {
 
     fn entities(&mut self) -> Result<Vec<Entity>, Error> {
         self.list(8, Self::entity)
+    }
+
+    fn pairs(&mut self) -> Result<Vec<(Entity, Entity)>, Error> {
+        self.list(16, |it| Ok((it.entity()?, it.entity()?)))
     }
 
     /// Reads the next section if it has this tag. `read` must use up its payload.
@@ -152,21 +157,23 @@ impl<'a> Reader<'a> {
         types: &[Declared],
         after: Option<usize>,
     ) -> Result<Option<(GlobalHeader, Encoded<'a>)>, Error> {
-        let tags = [layout::RESOURCE, layout::EVENTS, layout::CHANGES];
-        let Some(tag) = tags.into_iter().find(|tag| self.0.starts_with(*tag)) else { return Ok(None) };
-        self.section(tag, |it| {
-            let declared = it.declared(types, after, |kind| {
-                global_tag(kind) == tag && kind != SavedKind::TransientComponent
-            })?;
-            let header = it.global_header(types[declared].kind)?;
+        let next = Section::ALL.into_iter().find(|&section| self.0.starts_with(global_tag(section)));
+        let Some(section) = next else { return Ok(None) };
+        self.section(global_tag(section), |it| {
+            let declared = it.declared(types, after, |kind| section.fits(kind))?;
+            let header = it.global_header(section, &types[declared].name)?;
             Ok((header, it.rest(types, declared)?))
         })
     }
 
-    fn global_header(&mut self, kind: SavedKind) -> Result<GlobalHeader, Error> {
-        Ok(match kind {
-            SavedKind::Event => GlobalHeader::Events { ready: self.size()?, pending: self.size()? },
-            SavedKind::Component => {
+    fn global_header(&mut self, section: Section, name: &str) -> Result<GlobalHeader, Error> {
+        Ok(match section {
+            Section::Resource => GlobalHeader::Resource,
+            Section::Events | Section::KeptEvents => {
+                let kept = if section == Section::Events { KeptTicks::default() } else { self.kept(name)? };
+                GlobalHeader::Events { kept, ready: self.size()?, pending: self.size()? }
+            }
+            Section::Changes => {
                 let (added, changed, removed, seen) =
                     (self.entities()?, self.entities()?, self.entities()?, self.entities()?);
                 if added.len() + changed.len() > seen.len() {
@@ -174,17 +181,34 @@ impl<'a> Reader<'a> {
                 }
                 GlobalHeader::Changes(ChangeLists { added, changed, removed, seen })
             }
-            _ => GlobalHeader::Resource,
+            Section::Sparse => GlobalHeader::Sparse(self.entities()?),
+            Section::Relation => {
+                GlobalHeader::Relation(from_sources(name, self.pairs()?, &self.entities()?)?)
+            }
         })
     }
 
-    /// Reads the list of features that a reader needs. This release implements none of them.
-    fn features(&mut self) -> Result<(), Error> {
-        if self.size()? == 0 {
-            Ok(())
-        } else {
-            Err(Error::UnsupportedFeature { feature: self.text()?.into() })
+    fn kept(&mut self, name: &str) -> Result<KeptTicks, Error> {
+        let dropped = u64::from_le_bytes(self.array()?);
+        let ticks = self.list(12, |it| Ok((it.u32()?, it.size()?)))?;
+        if !ticks.is_sorted_by(|a, b| a.0 > b.0) || ticks.iter().any(|&(age, events)| age < 2 || events == 0)
+        {
+            return Err(Error::corrupt(format_args!(
+                "the kept `{name}` events must come oldest first, and have an age of 2 or more"
+            )));
         }
+        Ok(KeptTicks { dropped, ticks })
+    }
+
+    /// Reads the list of features that a reader needs.
+    fn features(&mut self) -> Result<Features, Error> {
+        let mut sections = Vec::new();
+        for _ in 0..self.size()? {
+            let name = self.text()?;
+            let unknown = || Error::UnsupportedFeature { feature: name.into() };
+            sections.push(Features::section_named(name).ok_or_else(unknown)?);
+        }
+        Ok(Features::of(sections.into_iter()))
     }
 
     fn pool(&mut self) -> Result<PoolDoc, Error> {
@@ -197,10 +221,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The values in what a global of this kind encodes, without the header before them.
-pub(crate) fn global_values(kind: SavedKind, bytes: &[u8]) -> Result<Rows<'_>, Error> {
+/// The values in what a global encodes for this section, without the header before them.
+pub(crate) fn global_values<'a>(section: Section, name: &str, bytes: &'a [u8]) -> Result<Rows<'a>, Error> {
     let mut reader = Reader(bytes);
-    reader.global_header(kind).map(|header| Rows { bytes: reader.0, count: header.count() })
+    reader.global_header(section, name).map(|header| Rows { bytes: reader.0, count: header.count() })
 }
 
 /// Checks the magic number, and gives the format version and what follows it.
@@ -223,9 +247,8 @@ impl<'a> Document<'a> {
         let damaged =
             || Error::corrupt("its integrity check fails, so it was cut short, added to or changed");
         let mut file = Reader(intact.ok_or_else(damaged)?.0);
-        if format > 1 {
-            file.required(layout::FEATURES, Reader::features)?;
-        }
+        let features =
+            if format > 1 { file.required(layout::FEATURES, Reader::features)? } else { Features::default() };
 
         let mut document = Self {
             format,
@@ -254,12 +277,14 @@ impl<'a> Document<'a> {
         {
             document.globals.push(global);
         }
+        if features != document.features() {
+            return Err(Error::corrupt("its list of features does not match its sections"));
+        }
         let attached = &mut document.attached;
         while let Some(pool) = file.section(layout::POOL, Reader::pool)? {
             attached.pools.push(pool);
         }
-        attached.links =
-            file.required(layout::TREE, |it| it.list(16, |it| Ok((it.entity()?, it.entity()?))))?;
+        attached.links = file.required(layout::TREE, Reader::pairs)?;
         attached.lifetimes =
             file.required(layout::LIFETIMES, |it| it.list(12, |it| Ok((it.entity()?, it.u32()?))))?;
         if file.0.is_empty() { Ok(document) } else { Err(Error::corrupt("bytes follow the last section")) }

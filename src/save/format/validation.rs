@@ -1,11 +1,13 @@
 //! Checking what a save claims about its entities.
 
+use super::edges::oldest_first;
 use super::model::Document;
 use crate::error::Error;
 use crate::handle::{Entity, MAX_SLOTS};
+use crate::schema::GlobalHeader;
 use crate::storage::EntityTable;
 use crate::world::AttachedDoc;
-use alloc::{collections::BTreeSet, vec, vec::Vec};
+use alloc::{collections::BTreeSet, format, vec, vec::Vec};
 
 /// A save's live entities, numbered in the order of its tables and rows.
 pub(crate) struct SavedEntities {
@@ -21,8 +23,18 @@ enum Index {
 }
 
 impl SavedEntities {
-    /// Checks slots, tables, pools, hierarchy and lifetimes.
+    /// Checks slots, tables, pools, hierarchy, lifetimes and sets.
     pub(crate) fn validate(document: &Document<'_>) -> Result<Self, Error> {
+        let saved_entities = Self::number_all(document)?;
+        saved_entities.check(&document.attached)?;
+        for (header, values) in &document.globals {
+            saved_entities.check_set(header, &document.types[values.declared].name)?;
+        }
+        Ok(saved_entities)
+    }
+
+    /// Checks only slots and tables.
+    pub(crate) fn number_all(document: &Document<'_>) -> Result<Self, Error> {
         let mut mixes = BTreeSet::new();
         for table in &document.tables {
             if !mixes.insert(table.columns.iter().map(|column| column.declared).collect::<Vec<_>>()) {
@@ -43,9 +55,7 @@ impl SavedEntities {
             }
             None => Index::Sorted(sorted(document)?),
         };
-        let saved_entities = Self { count, index };
-        saved_entities.check(&document.attached)?;
-        Ok(saved_entities)
+        Ok(Self { count, index })
     }
 
     pub(crate) fn number(&self, entity: Entity) -> Option<usize> {
@@ -90,6 +100,30 @@ impl SavedEntities {
             return Err(Error::corrupt(format_args!("{entity} has a lifetime of 0")));
         }
         if links.is_empty() { Ok(()) } else { self.check_for_loops(links) }
+    }
+
+    /// Its time follows the set, since a small file can hold many sets beside many entities.
+    fn check_set(&self, header: &GlobalHeader, name: &str) -> Result<(), Error> {
+        match header {
+            GlobalHeader::Sparse(entities) => {
+                let (role, mut sorted) = (format!("having the sparse `{name}`"), entities.clone());
+                entities.iter().try_for_each(|&entity| self.live(entity, &role).map(|_| ()))?;
+                sorted.sort_unstable();
+                let twice = sorted.windows(2).find(|pair| pair[0] == pair[1]);
+                twice.map_or(Ok(()), |pair| {
+                    Err(Error::corrupt(format_args!("{} is listed twice as {role}", pair[0])))
+                })
+            }
+            GlobalHeader::Relation(lists) => {
+                let role = format!("an end of a `{name}` edge");
+                let mut ends = lists.edges.iter().flat_map(|&(source, target)| [source, target]);
+                ends.try_for_each(|end| self.live(end, &role).map(|_| ()))?;
+                let impossible =
+                    || Error::corrupt(format_args!("the ages of the `{name}` edges contradict each other"));
+                oldest_first(lists).map(|_| ()).ok_or_else(impossible)
+            }
+            GlobalHeader::Resource | GlobalHeader::Events { .. } | GlobalHeader::Changes(_) => Ok(()),
+        }
     }
 
     /// Walks up from each child, marking the way. Meeting the same walk's mark is a loop; meeting

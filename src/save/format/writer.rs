@@ -1,12 +1,14 @@
 //! Writing the sections of a save, to bytes or to a checksum. docs/file-format.md has the layout.
 
 use super::layout::{
-    COLUMN, FEATURES, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag, integrity_check,
+    COLUMN, FEATURES, Features, LIFETIMES, MAGIC, POOL, TABLE, TREE, TYPES, Tag, WORLD, global_tag,
+    integrity_check,
 };
 use super::model::{Document, Encoded, WorldDoc};
 use crate::handle::{Entity, Key};
 use crate::schema::codec::{Fault, Output, encode};
 use crate::schema::{GlobalHeader, SavedKind};
+use crate::storage::EdgeLists;
 use crate::support::sequence::Sequence;
 use crate::world::{Attached, AttachedDoc};
 use alloc::vec::Vec;
@@ -41,6 +43,7 @@ impl<'a> Writer<'a> {
     pub(crate) fn start<'t, I: Iterator<Item = (&'t str, SavedKind, u32, &'t str)>>(
         buffer: &'a mut Vec<u8>,
         format: u32,
+        features: Features,
         types: impl Fn() -> I,
     ) -> Self {
         buffer.clear();
@@ -48,8 +51,7 @@ impl<'a> Writer<'a> {
         buffer.extend_from_slice(&format.to_le_bytes());
         let mut writer = Self::Bytes(buffer);
         if format > 1 {
-            let features: &[&str] = &[];
-            writer.plain(FEATURES, &features);
+            writer.plain(FEATURES, &Sequence(|| features.names()));
         }
         let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
         writer.plain(TYPES, &Sequence(types));
@@ -133,7 +135,7 @@ impl Document<'_> {
     /// Columns and globals must be in the order of the manifest, and that in order of name.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let mut out = Writer::start(&mut bytes, self.format, || {
+        let mut out = Writer::start(&mut bytes, self.format, self.features(), || {
             self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
         });
         if let Some(WorldDoc { ticks, free, retired }) = &self.world {
@@ -143,7 +145,19 @@ impl Document<'_> {
             let written = out.values(tag, &self.types[values.declared].name, |output| {
                 match header {
                     GlobalHeader::Resource => {}
-                    GlobalHeader::Events { ready, pending } => encode(&(ready, pending), output)?,
+                    GlobalHeader::Events { kept, ready, pending } => {
+                        if !kept.is_empty() {
+                            encode(&(kept.dropped, &kept.ticks), output)?;
+                        }
+                        encode(&(ready, pending), output)?;
+                    }
+                    GlobalHeader::Sparse(entities) => encode(entities, output)?,
+                    GlobalHeader::Relation(EdgeLists { edges, by_target }) => {
+                        encode(
+                            &(edges, Sequence(|| by_target.iter().map(|&at| edges[at as usize].0))),
+                            output,
+                        )?;
+                    }
                     GlobalHeader::Changes(lists) => encode(&lists.all(), output)?,
                 }
                 output.write(&values.bytes);
@@ -156,7 +170,7 @@ impl Document<'_> {
             table.columns.iter().for_each(|column| values(&mut out, COLUMN, &GlobalHeader::Resource, column));
         }
         for (header, global) in &self.globals {
-            values(&mut out, global_tag(self.types[global.declared].kind), header, global);
+            values(&mut out, global_tag(header.section()), header, global);
         }
         let AttachedDoc { pools, links, lifetimes } = &self.attached;
         for pool in pools {

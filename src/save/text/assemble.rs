@@ -1,6 +1,6 @@
 //! From parsed text to a document: tables get their order, and entities with no id get a slot.
 
-use super::parsed::{Parsed, ParsedGlobal, Rows, append};
+use super::parsed::{Parsed, Rows, append};
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::save::format::{Document, Encoded, TableDoc, WorldDoc};
@@ -22,8 +22,8 @@ impl Parsed<'_> {
             Document { types: used.iter().map(|&at| self.declared(at)).collect(), ..Document::default() };
         let declared = |position| used.partition_point(|&other| other < position);
 
-        for (position, ParsedGlobal { header, mut bytes, pending }) in take(&mut self.globals) {
-            append(&mut bytes, pending);
+        for (position, global) in take(&mut self.globals) {
+            let (header, bytes) = global.finish();
             document.globals.push((header, Encoded { declared: declared(position), bytes: bytes.into() }));
         }
         let table_of = self.add_tables(&mut document, declared);

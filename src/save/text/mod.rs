@@ -11,6 +11,7 @@
 
 mod assemble;
 mod dialect;
+mod entries;
 mod model;
 mod parsed;
 mod progress;

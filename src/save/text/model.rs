@@ -30,3 +30,9 @@ pub(super) struct ChangesText {
     pub(super) changed: Vec<Entity>,
     pub(super) removed: Vec<Entity>,
 }
+
+#[derive(Default, Serialize)]
+pub(super) struct DroppedText {
+    pub(super) event: String,
+    pub(super) count: u64,
+}

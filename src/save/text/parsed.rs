@@ -3,14 +3,17 @@
 //! Every method counts what it is given against the limits before it keeps it. The sizes are those of
 //! docs/file-format.md. A type is known here by its position in the schema, which is in order of name.
 
-use super::model::ChangesText;
+use super::model::{ChangesText, DroppedText};
 use super::progress::Progress;
 use crate::error::Error;
 use crate::handle::{Entity, Key, MAX_SLOTS};
+use crate::save::format::sorted_positions;
 use crate::schema::{Entry, GlobalHeader, Matched, SavedKind, Schema, within};
-use crate::world::{ChangeLists, PoolDoc};
+use crate::storage::EdgeLists;
+use crate::world::{ChangeLists, KeptTicks, PoolDoc};
 use alloc::collections::{BTreeMap, BTreeSet, btree_map};
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
 /// The bytes of a section's tag and length, and of the first length in its payload.
 pub(super) const SECTION: usize = 20;
@@ -19,7 +22,7 @@ pub(super) const HANDLE: usize = 8;
 /// A value of a known type and version, as its bytes.
 pub(super) type Value<'a> = (Matched<'a>, Vec<u8>);
 
-/// One entry of `entities` or `last_tick`. Its values and children have been counted.
+/// One entry of `entities`, `sparse` or `last_tick`. Its values and children have been counted.
 #[derive(Default)]
 pub(super) struct ParsedEntity<'a> {
     pub(super) id: Option<Entity>,
@@ -42,12 +45,39 @@ pub(super) struct Rows {
     pub(super) lifetimes: Vec<(usize, u32)>,
 }
 
-/// A resource, an event channel or a change record.
+/// A resource, an event channel, a change record or a set.
 pub(super) struct ParsedGlobal {
-    pub(super) header: GlobalHeader,
-    pub(super) bytes: Vec<u8>,
-    /// Pending events, which go after the ready ones wherever the text has them.
-    pub(super) pending: Vec<u8>,
+    header: GlobalHeader,
+    bytes: Vec<u8>,
+    /// Kept events go before the ready ones, and pending events after them, wherever the text has them.
+    kept: Vec<u8>,
+    pending: Vec<u8>,
+    /// Where the value of each edge is in `bytes`.
+    edge_values: Vec<Range<usize>>,
+}
+
+impl ParsedGlobal {
+    /// Its header and its values, in the order that a save has.
+    #[inline]
+    pub(super) fn finish(self) -> (GlobalHeader, Vec<u8>) {
+        let Self { mut header, bytes, kept: mut values, pending, edge_values } = self;
+        if let GlobalHeader::Relation(EdgeLists { edges, by_target }) = &mut header {
+            let (by_source, mut new_positions) =
+                (sorted_positions(edges, |edge| edge.0), vec![0; edges.len()]);
+            values.reserve_exact(bytes.len());
+            for (&old, new) in by_source.iter().zip(0..) {
+                new_positions[old as usize] = new;
+                values.extend_from_slice(&bytes[edge_values[old as usize].clone()]);
+            }
+            *by_target = sorted_positions(edges, |edge| edge.1);
+            by_target.iter_mut().for_each(|at| *at = new_positions[*at as usize]);
+            *edges = by_source.iter().map(|&old| edges[old as usize]).collect();
+        } else {
+            append(&mut values, bytes);
+            append(&mut values, pending);
+        }
+        (header, values)
+    }
 }
 
 pub(super) struct Parsed<'a> {
@@ -179,10 +209,18 @@ impl<'a> Parsed<'a> {
     fn global(&mut self, position: usize) -> &mut ParsedGlobal {
         let header = || match self.schema.entries[position].kind.role() {
             SavedKind::Component => GlobalHeader::Changes(ChangeLists::default()),
-            SavedKind::Event => GlobalHeader::Events { ready: 0, pending: 0 },
+            SavedKind::Event => GlobalHeader::Events { kept: KeptTicks::default(), ready: 0, pending: 0 },
+            SavedKind::Sparse => GlobalHeader::Sparse(Vec::new()),
+            SavedKind::Relation => GlobalHeader::Relation(EdgeLists::default()),
             _ => GlobalHeader::Resource,
         };
-        let empty = || ParsedGlobal { header: header(), bytes: Vec::new(), pending: Vec::new() };
+        let empty = || ParsedGlobal {
+            header: header(),
+            bytes: Vec::new(),
+            kept: Vec::new(),
+            pending: Vec::new(),
+            edge_values: Vec::new(),
+        };
         self.globals.entry(position).or_insert_with(empty)
     }
 
@@ -191,7 +229,7 @@ impl<'a> Parsed<'a> {
     pub(super) fn add_global(&mut self, (matched, bytes): Value<'a>, is_pending: bool) -> Result<(), Error> {
         let position = self.admit(matched)?;
         let global = self.global(position);
-        if let GlobalHeader::Events { ready, pending } = &mut global.header {
+        if let GlobalHeader::Events { ready, pending, .. } = &mut global.header {
             *if is_pending { pending } else { ready } += 1;
         }
         append(if is_pending { &mut global.pending } else { &mut global.bytes }, bytes);
@@ -199,16 +237,71 @@ impl<'a> Parsed<'a> {
     }
 
     #[inline]
-    pub(super) fn add_last_tick(&mut self, entity: ParsedEntity<'a>) -> Result<(), Error> {
-        let id = entity.id.ok_or_else(|| Error::corrupt("an entry of `last_tick` has no `id`"))?;
+    pub(super) fn add_kept_event(&mut self, age: u32, (matched, bytes): Value<'a>) -> Result<(), Error> {
+        let (position, progress) = (self.admit(matched)?, self.progress);
+        let global = self.global(position);
+        if let GlobalHeader::Events { kept, .. } = &mut global.header {
+            match kept.ticks.last_mut().filter(|tick| tick.0 == age) {
+                Some(tick) => tick.1 += 1,
+                None => {
+                    progress.spend(size_of::<u32>() + size_of::<u64>()).map(|()| kept.ticks.push((age, 1)))?
+                }
+            }
+        }
+        append(&mut global.kept, bytes);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn add_dropped_events(
+        &mut self,
+        DroppedText { event, count }: DroppedText,
+    ) -> Result<(), Error> {
+        let entry = self.schema.lookup(&event, |entry| entry.kind == SavedKind::Event)?;
+        let Some(position) = entry.filter(|_| count > 0).map(|entry| self.position(entry)) else {
+            return Ok(());
+        };
+        if let GlobalHeader::Events { kept, .. } = &mut self.global(position).header
+            && core::mem::replace(&mut kept.dropped, count) != 0
+        {
+            return Err(Error::corrupt(format_args!("the dropped `{event}` events are given twice")));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn add_edge(
+        &mut self,
+        edge: (Entity, Entity),
+        (matched, bytes): Value<'a>,
+    ) -> Result<(), Error> {
+        let position = self.admit(matched)?;
+        self.progress.spend(3 * HANDLE)?;
+        self.mention(edge.0);
+        self.mention(edge.1);
+        let global = self.global(position);
+        if let GlobalHeader::Relation(lists) = &mut global.header {
+            lists.edges.push(edge);
+        }
+        global.edge_values.push(global.bytes.len()..global.bytes.len() + bytes.len());
+        append(&mut global.bytes, bytes);
+        Ok(())
+    }
+
+    /// Adds an entry of the list `last_tick` or `sparse`, whose values go to their types' globals.
+    #[inline]
+    pub(super) fn add_values_of(&mut self, entity: ParsedEntity<'a>, list: &str) -> Result<(), Error> {
+        let id = entity.id.ok_or_else(|| Error::corrupt(format_args!("an entry of `{list}` has no `id`")))?;
         self.mention(id);
         for (matched, bytes) in entity.components {
             let (position, progress) = (self.admit(matched)?, self.progress);
             let global = self.global(position);
-            if let GlobalHeader::Changes(lists) = &mut global.header {
-                progress.check_entities(lists.seen.len() + 1)?;
+            if let GlobalHeader::Changes(ChangeLists { seen: owners, .. }) | GlobalHeader::Sparse(owners) =
+                &mut global.header
+            {
+                progress.check_entities(owners.len() + 1)?;
                 progress.spend(HANDLE)?;
-                lists.seen.push(id);
+                owners.push(id);
             }
             append(&mut global.bytes, bytes);
         }

@@ -1,6 +1,7 @@
 //! Reading the text's own keys. Errors are raised while the deserializer is at the fault, so that it
 //! can add the line.
 
+use super::entries::{DroppedFields, EdgeFields, KeptFields};
 use super::model::{ChangesText, PoolText, TEXT_FORMAT};
 use super::parsed::{HANDLE, Parsed, ParsedEntity, SECTION};
 use super::progress::{Place, Progress, refusal};
@@ -61,6 +62,10 @@ impl Fields for WorldFields<'_, '_> {
         "last_tick",
         "tables",
         "slots",
+        "sparse",
+        "relations",
+        "dropped_events",
+        "kept_events",
     ];
     const REQUIRED: &'static [&'static str] = &["entities"];
 
@@ -109,15 +114,18 @@ struct Section<'t, 'a> {
 impl Items for Section<'_, '_> {
     fn item<'de, D: Deserializer<'de>>(&mut self, index: usize, item: D) -> Result<(), D::Error> {
         let (progress, text, name) = (self.text.progress, &mut *self.text, self.name);
-        if !matches!(name, "entities" | "pools" | "tables") {
+        if !matches!(name, "entities" | "pools" | "tables" | "sparse" | "relations") {
             text.beyond_a_scene.get_or_insert(name);
         }
         match name {
-            "entities" | "last_tick" => {
-                let fields =
-                    EntityFields { text, entity: ParsedEntity::default(), is_live: name == "entities" };
-                read_struct(progress, fields, item)
-            }
+            "entities" | "last_tick" | "sparse" => read_struct(
+                progress,
+                EntityFields { text, entity: ParsedEntity::default(), list: name },
+                item,
+            ),
+            "relations" => read_struct(progress, EdgeFields::new(text), item),
+            "kept_events" => read_struct(progress, KeptFields::new(text), item),
+            "dropped_events" => read_struct(progress, DroppedFields::new(text), item),
             "pools" => read_struct(
                 progress,
                 PoolFields { text, pool: PoolText::default(), members: &mut self.members },
@@ -164,8 +172,8 @@ fn read_handles<'de, D: Deserializer<'de>>(
 struct EntityFields<'t, 'a> {
     text: &'t mut Parsed<'a>,
     entity: ParsedEntity<'a>,
-    /// False for an entry of `last_tick`.
-    is_live: bool,
+    /// The key of the list that it is in.
+    list: &'static str,
 }
 
 impl Fields for EntityFields<'_, '_> {
@@ -174,13 +182,13 @@ impl Fields for EntityFields<'_, '_> {
     const FIELDS: &'static [&'static str] = &["id", "components", "disabled", "children", "lifetime"];
 
     fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
-        let Self { text, entity, is_live } = self;
-        let progress = text.progress;
+        let Self { text, entity, list } = self;
+        let (progress, is_live) = (text.progress, *list == "entities");
         progress.place.update(|place| Place { entity: entity.id, ..place });
         match name {
             "id" => {
                 let id = *entity.id.insert(Entity::deserialize(value)?);
-                if *is_live && !text.taken.insert(id.0.index()) {
+                if is_live && !text.taken.insert(id.0.index()) {
                     return Err(de::Error::custom(format_args!(
                         "the slot of {id} is listed twice; give each entity its own number before the `v`, or no `id`"
                     )));
@@ -189,10 +197,12 @@ impl Fields for EntityFields<'_, '_> {
             "components" => {
                 // The name of the component says more than the name of this field.
                 progress.place.update(|place| Place { field: None, ..place });
-                entity.components = read_values(text.schema, progress, SavedKind::Component, value)?;
+                let role = if *list == "sparse" { SavedKind::Sparse } else { SavedKind::Component };
+                entity.components = read_values(text.schema, progress, role, value)?;
             }
+            _ if *list == "sparse" => return Err(de::Error::unknown_field(name, &Self::FIELDS[..2])),
             "disabled" => entity.disabled = bool::deserialize(value)?,
-            "children" if *is_live => {
+            "children" if is_live => {
                 let before = text.rows.iter().map(|rows| rows.links.len()).sum();
                 entity.children = read_handles(text, 2 * HANDLE, Some(before), value)?;
             }
@@ -205,8 +215,12 @@ impl Fields for EntityFields<'_, '_> {
     fn finish<E: de::Error>(&mut self) -> Result<(), E> {
         let entity = take(&mut self.entity);
         self.text.progress.place.update(|place| Place { entity: entity.id, ..place });
-        if self.is_live { self.text.add_entity(entity) } else { self.text.add_last_tick(entity) }
-            .map_err(refusal)
+        if self.list == "entities" {
+            self.text.add_entity(entity)
+        } else {
+            self.text.add_values_of(entity, self.list)
+        }
+        .map_err(refusal)
     }
 }
 

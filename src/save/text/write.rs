@@ -1,17 +1,18 @@
 //! From a save to its text form.
 
 use super::dialect::Dialect;
-use super::model::{ChangesText, PoolText, SlotsText, TEXT_FORMAT};
+use super::model::{ChangesText, DroppedText, PoolText, SlotsText, TEXT_FORMAT};
 use super::value::{Owner, write_value};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::save::format::{Document, SavedEntities};
+use crate::save::format::{Document, SavedEntities, oldest_first};
 use crate::save::values::ValueReader;
 use crate::schema::{GlobalHeader, Matched, Schema, Values};
 use crate::support::sequence::Sequence;
 use alloc::{collections::BTreeMap, vec::Vec};
 use core::ops::Range;
-use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
+use serde::Serialize;
+use serde::ser::{SerializeMap, SerializeStruct, Serializer};
 
 type Column<'a> = (Matched<'a>, Values);
 
@@ -67,7 +68,9 @@ impl Schema {
         for (at, (header, global)) in document.globals.iter().enumerate() {
             let column = reader.decode(global, header.count())?;
             globals.extend(
-                column.filter(|(matched, _)| matched.entry.global.is_some()).map(|column| (at, column)),
+                column
+                    .filter(|(it, _)| it.entry.global.is_some() || it.entry.is_retired())
+                    .map(|column| (at, column)),
             );
         }
         let mut children: BTreeMap<Entity, Vec<Entity>> = BTreeMap::new();
@@ -83,6 +86,12 @@ impl Schema {
 
 /// A map from names to values, each given as a column and a row.
 struct Named<'t, 'a>(Owner, Vec<(&'t Column<'a>, usize)>);
+
+impl<'t, 'a> Named<'t, 'a> {
+    fn one(owner: Owner, column: &'t Column<'a>, row: usize) -> Self {
+        Self(owner, alloc::vec![(column, row)])
+    }
+}
 
 impl Serialize for Named<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -101,18 +110,18 @@ struct Events<'t, 'a>(Vec<(&'t Column<'a>, Range<usize>)>);
 impl Serialize for Events<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let rows = || self.0.iter().flat_map(|(column, rows)| rows.clone().map(|row| (*column, row)));
-        Sequence(|| rows().map(|event| Named(Owner::Event, alloc::vec![event]))).serialize(serializer)
+        Sequence(|| rows().map(|(column, row)| Named::one(Owner::Event, column, row))).serialize(serializer)
     }
 }
 
 /// A struct that leaves some fields out. MessagePack can write a struct as the list of its fields,
 /// where a missing one would shift the others, so it is given a map.
-enum Sparse<S: Serializer> {
+enum Partial<S: Serializer> {
     Struct(S::SerializeStruct),
     Map(S::SerializeMap),
 }
 
-impl<S: Serializer> Sparse<S> {
+impl<S: Serializer> Partial<S> {
     fn start(serializer: S, name: &'static str, len: usize) -> Result<Self, S::Error> {
         match Dialect::of::<S::Error>() {
             Dialect::MessagePack => serializer.serialize_map(Some(len)).map(Self::Map),
@@ -152,13 +161,48 @@ impl Serialize for EntityText<'_, '_> {
         let extras = usize::from(self.disabled)
             + usize::from(self.children.is_some())
             + usize::from(self.lifetime.is_some());
-        let mut out = Sparse::start(serializer, "Entity", 2 + extras)?;
+        let mut out = Partial::start(serializer, "Entity", 2 + extras)?;
         out.field("id", &self.id)?;
         out.field("components", &self.components)?;
         out.optional("disabled", self.disabled.then_some(true))?;
         out.optional("children", self.children)?;
         out.optional("lifetime", self.lifetime)?;
         out.end()
+    }
+}
+
+/// The kept events: for each tick of each type, its age and its rows.
+struct KeptEvents<'t, 'a>(Vec<(&'t Column<'a>, u32, Range<usize>)>);
+
+#[derive(Serialize)]
+struct KeptText<'t, 'a> {
+    age: u32,
+    event: Named<'t, 'a>,
+}
+
+impl Serialize for KeptEvents<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows =
+            || self.0.iter().flat_map(|(column, age, rows)| rows.clone().map(|row| (*column, *age, row)));
+        let kept = |(column, age, row)| KeptText { age, event: Named::one(Owner::KeptEvent, column, row) };
+        Sequence(|| rows().map(kept)).serialize(serializer)
+    }
+}
+
+#[derive(Serialize)]
+struct EdgeText<'t, 'a> {
+    source: Entity,
+    target: Entity,
+    relation: Named<'t, 'a>,
+}
+
+impl<'t, 'a> EntityText<'t, 'a> {
+    /// An entry that gives one value for each of these entities.
+    fn one_each(entities: &'t [Entity], column: &'t Column<'a>) -> impl Iterator<Item = Self> {
+        entities.iter().enumerate().map(move |(row, &id)| {
+            let components = Named::one(Owner::Entity(id), column, row);
+            Self { id, components, disabled: false, children: None, lifetime: None }
+        })
     }
 }
 
@@ -180,36 +224,75 @@ impl<'a> Text<'a> {
     }
 }
 
-impl Serialize for Text<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut resources, mut changes, mut last_tick) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut events, mut pending_events) = (Vec::new(), Vec::new());
-        for (at, column) in &self.globals {
-            let one = |owner, row| Named(owner, alloc::vec![(column, row)]);
-            match &self.document.globals[*at].0 {
-                GlobalHeader::Resource => resources.push((column, 0)),
-                &GlobalHeader::Events { ready, pending } => {
-                    events.extend((ready > 0).then_some((column, 0..ready)));
-                    pending_events.extend((pending > 0).then_some((column, ready..ready + pending)));
-                }
-                GlobalHeader::Changes(lists) => {
-                    let [added, changed, removed, seen] = lists.all().map(Vec::clone);
-                    changes.push(ChangesText {
-                        component: column.0.entry.name.clone(),
-                        added,
-                        changed,
-                        removed,
-                    });
-                    last_tick.extend(seen.into_iter().enumerate().map(|(row, id)| EntityText {
-                        id,
-                        components: one(Owner::Entity(id), row),
-                        disabled: false,
-                        children: None,
-                        lifetime: None,
-                    }));
-                }
+/// A text's globals, sorted under its keys.
+#[derive(Default)]
+struct Keys<'t, 'a> {
+    resources: Vec<(&'t Column<'a>, usize)>,
+    sparse: Vec<EntityText<'t, 'a>>,
+    relations: Vec<EdgeText<'t, 'a>>,
+    dropped_events: Vec<DroppedText>,
+    kept_events: Vec<(&'t Column<'a>, u32, Range<usize>)>,
+    events: Vec<(&'t Column<'a>, Range<usize>)>,
+    pending_events: Vec<(&'t Column<'a>, Range<usize>)>,
+    changes: Vec<ChangesText>,
+    last_tick: Vec<EntityText<'t, 'a>>,
+}
+
+impl<'t, 'a> Keys<'t, 'a> {
+    #[inline]
+    fn add(&mut self, header: &'t GlobalHeader, column: &'t Column<'a>) {
+        let name = || column.0.entry.name.clone();
+        match header {
+            GlobalHeader::Resource => self.resources.push((column, 0)),
+            GlobalHeader::Events { kept, ready, pending } => {
+                let mut end = 0;
+                let mut take = |count: usize| {
+                    end += count;
+                    end - count..end
+                };
+                self.dropped_events
+                    .extend((kept.dropped > 0).then(|| DroppedText { event: name(), count: kept.dropped }));
+                self.kept_events.extend(kept.ticks.iter().map(|&(age, count)| (column, age, take(count))));
+                self.events.extend((*ready > 0).then(|| (column, take(*ready))));
+                self.pending_events.extend((*pending > 0).then(|| (column, take(*pending))));
+            }
+            GlobalHeader::Changes(lists) => {
+                let [added, changed, removed] =
+                    [&lists.added, &lists.changed, &lists.removed].map(Vec::clone);
+                self.changes.push(ChangesText { component: name(), added, changed, removed });
+                self.last_tick.extend(EntityText::one_each(&lists.seen, column));
+            }
+            GlobalHeader::Sparse(entities) => self.sparse.extend(EntityText::one_each(entities, column)),
+            GlobalHeader::Relation(lists) => {
+                let order = oldest_first(lists).expect("the save has been validated");
+                self.relations.extend(order.into_iter().map(|row| {
+                    let (source, target) = lists.edges[row as usize];
+                    EdgeText {
+                        source,
+                        target,
+                        relation: Named::one(Owner::Edge(source, target), column, row as usize),
+                    }
+                }));
             }
         }
+    }
+}
+
+impl Serialize for Text<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut keys = Keys::default();
+        self.globals.iter().for_each(|(at, column)| keys.add(&self.document.globals[*at].0, column));
+        let Keys {
+            resources,
+            sparse,
+            relations,
+            dropped_events,
+            kept_events,
+            events,
+            pending_events,
+            changes,
+            last_tick,
+        } = keys;
         let pools = self.document.attached.pools.iter();
         let pools = pools.map(|it| PoolText {
             name: it.name.clone(),
@@ -218,16 +301,16 @@ impl Serialize for Text<'_> {
         });
         let pools: Vec<PoolText> = pools.collect();
         let world = self.document.world.as_ref();
-        let live: usize = self.document.tables.iter().map(|table| table.entities.len()).sum();
-        let slots = world.map(|it| SlotsText {
-            count: (live + it.free.len() + it.retired.len()) as u32,
-            free: it.free.clone(),
-        });
+        let slots = world.map(|it| SlotsText { count: self.document.slots() as u32, free: it.free.clone() });
         let tables =
             self.tables.iter().map(|columns| columns.iter().map(|it| &it.0.entry.name).collect::<Vec<_>>());
 
         let lens = [
             resources.len(),
+            sparse.len(),
+            relations.len(),
+            dropped_events.len(),
+            kept_events.len(),
             events.len(),
             pending_events.len(),
             pools.len(),
@@ -235,11 +318,15 @@ impl Serialize for Text<'_> {
             last_tick.len(),
         ];
         let fields = 2 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
-        let mut out = Sparse::start(serializer, "World", fields)?;
+        let mut out = Partial::start(serializer, "World", fields)?;
         out.field("format", &TEXT_FORMAT)?;
         out.optional("ticks", world.map(|world| world.ticks))?;
         out.optional("resources", filled(resources).map(|values| Named(Owner::Resource, values)))?;
         out.field("entities", &Sequence(|| self.entities()))?;
+        out.optional("sparse", filled(sparse))?;
+        out.optional("relations", filled(relations))?;
+        out.optional("dropped_events", filled(dropped_events))?;
+        out.optional("kept_events", filled(kept_events).map(KeptEvents))?;
         out.optional("events", filled(events).map(Events))?;
         out.optional("pending_events", filled(pending_events).map(Events))?;
         out.optional("pools", filled(pools))?;

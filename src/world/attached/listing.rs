@@ -23,15 +23,16 @@ pub(crate) struct AttachedDoc {
 }
 
 impl Attached {
-    /// Lists what is attached to some entities, and the links among them. Its time follows their number.
-    pub(crate) fn list(&self, chosen: &BTreeSet<Entity>) -> AttachedDoc {
+    /// Lists what is attached to some entities, with their links to the parents that `keeps` agrees to. Its
+    /// time follows their number.
+    pub(crate) fn list(&self, chosen: &BTreeSet<Entity>, keeps: impl Fn(Entity) -> bool) -> AttachedDoc {
         let (mut members, mut links, mut listed) = (Vec::new(), Vec::new(), AttachedDoc::default());
         for &entity in chosen {
             if let Some(member) = self.pools.members.find(entity.0).map(|id| self.pools.members[id]) {
                 members.extend(self.pools.find(member.pool).map(|pool| (pool, member.order, entity)));
             }
             let place = self.hierarchy.place_among_siblings(entity);
-            links.extend(place.filter(|(parent, _)| chosen.contains(parent)).map(|place| (place, entity)));
+            links.extend(place.filter(|(parent, _)| keeps(*parent)).map(|place| (place, entity)));
             listed.lifetimes.extend(self.lifetimes.get(entity).map(|ticks| (entity, ticks)));
         }
         links.sort_unstable();

@@ -1,45 +1,61 @@
-//! Events: sent in one tick, read in the next, then dropped.
+//! Events: sent in one tick, read in the next, then dropped or kept for cursors.
 
+use super::kept_events::{EventCursor, Kept};
 use crate::storage::{Component, Global, GlobalKind, Storage};
-use crate::support::reserve::{BufferUsage, expect_room};
+use crate::support::reserve::{BufferUsage, expect_room, reserve_total};
 use crate::world::state::World;
 use alloc::{collections::TryReserveError, vec::Vec};
-use core::slice;
+use core::{fmt, slice};
 
 pub(crate) struct Channel<T> {
     /// Sent in the last whole tick.
     pub(crate) ready: Vec<T>,
     /// Sent so far in this tick.
     pub(crate) pending: Vec<T>,
+    pub(crate) kept: Kept<T>,
+    /// How many events a tick it has been asked to make room for.
+    reserved: usize,
     peak: usize,
     growths: u64,
 }
 
 impl<T> Default for Channel<T> {
     fn default() -> Self {
-        Self { ready: Vec::new(), pending: Vec::new(), peak: 0, growths: 0 }
+        Self { ready: Vec::new(), pending: Vec::new(), kept: Kept::new(), reserved: 0, peak: 0, growths: 0 }
     }
 }
 
 impl<T> Channel<T> {
     /// Makes room for this many events a tick.
     pub(crate) fn reserve(&mut self, events: usize) -> Result<(), TryReserveError> {
-        for buffer in [&mut self.ready, &mut self.pending] {
-            buffer.try_reserve_exact(events.saturating_sub(buffer.len()))?;
-        }
-        Ok(())
+        reserve_total(&mut self.ready, events)?;
+        reserve_total(&mut self.pending, events)?;
+        self.reserved = self.reserved.max(events);
+        self.kept.reserve(self.reserved)
     }
 
-    /// Lets `fill` replace the ready and the pending events, and counts a growth if that allocates.
-    #[cfg(feature = "serde")]
-    pub(crate) fn refill(&mut self, fill: impl FnOnce(&mut Vec<T>, &mut Vec<T>)) {
-        let capacities = (self.ready.capacity(), self.pending.capacity());
-        fill(&mut self.ready, &mut self.pending);
-        self.growths += u64::from(capacities != (self.ready.capacity(), self.pending.capacity()));
-    }
-
-    pub(crate) fn capacity(&self) -> usize {
+    fn capacity(&self) -> usize {
         self.ready.capacity().min(self.pending.capacity())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Component + Clone> Channel<T> {
+    /// Gives a checkpoint the set-up of `source`, and at least its room.
+    pub(crate) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
+        [&mut self.ready, &mut self.pending]
+            .into_iter()
+            .try_for_each(|it| reserve_total(it, source.capacity()))?;
+        self.kept.reserve_like(&source.kept)
+    }
+
+    /// Copies the events, and counts a growth if that allocates.
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        let bytes = self.usage().bytes;
+        self.kept.copy_from(&source.kept);
+        self.ready.clone_from(&source.ready);
+        self.pending.clone_from(&source.pending);
+        self.growths += u64::from(self.usage().bytes != bytes);
     }
 }
 
@@ -53,10 +69,11 @@ impl<T: Component> Global for Channel<T> {
     }
 
     fn is_empty(&self) -> bool {
-        self.ready.is_empty() && self.pending.is_empty()
+        self.ready.is_empty() && self.pending.is_empty() && self.kept.is_empty()
     }
 
     fn clear(&mut self) {
+        self.kept.clear();
         self.ready.clear();
         self.pending.clear();
     }
@@ -64,12 +81,19 @@ impl<T: Component> Global for Channel<T> {
     fn tick(&mut self, _: &Storage) {
         // The swap comes first, so that a panic in an event's `Drop` cannot hold the new ones back.
         core::mem::swap(&mut self.ready, &mut self.pending);
+        if self.kept.is_counting() {
+            let bytes = self.kept.bytes();
+            self.kept.tick(&mut self.pending);
+            self.growths += u64::from(self.kept.bytes() != bytes);
+        }
         self.pending.clear();
     }
 
     fn shrink_to_fit(&mut self) {
         self.ready.shrink_to_fit();
         self.pending.shrink_to_fit();
+        self.kept.shrink_to_fit();
+        self.reserved = 0;
     }
 
     fn usage(&self) -> BufferUsage {
@@ -78,7 +102,7 @@ impl<T: Component> Global for Channel<T> {
             0 => (peak, 0),
             size => (self.capacity(), (self.ready.capacity() + self.pending.capacity()) * size),
         };
-        BufferUsage { len, peak, capacity, bytes, growths: self.growths }
+        BufferUsage { len, peak, capacity, bytes: bytes + self.kept.bytes(), growths: self.growths }
     }
 
     fn reset_usage(&mut self) {
@@ -88,9 +112,9 @@ impl<T: Component> Global for Channel<T> {
 
 /// Reads the events of one type: a system's parameter, or from [`World::events`].
 ///
-/// It keeps no cursor. A system that runs once a tick and calls [`iter`](Self::iter) sees each
-/// event once, a tick after it was sent, wherever it stands in the schedule. A system that is skipped
-/// in some tick, as by `run_if`, misses that tick's events.
+/// A system that runs once a tick and calls [`iter`](Self::iter) sees each event once, a tick after it was
+/// sent, wherever it stands in the schedule. A system that is skipped in some ticks, as by `run_if`, calls
+/// [`since`](Self::since) instead.
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -104,10 +128,18 @@ impl<T: Component> Global for Channel<T> {
 /// world.tick();
 /// assert!(world.events::<Hit>().is_empty());
 /// ```
-#[derive(Debug)]
 pub struct EventReader<'a, T> {
     ready: &'a [T],
     pending: &'a [T],
+    kept: &'a Kept<T>,
+    /// The world's ticks.
+    ticks: u64,
+}
+
+impl<T: fmt::Debug> fmt::Debug for EventReader<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EventReader").field("ready", &self.ready).field("pending", &self.pending).finish()
+    }
 }
 
 impl<'a, T> EventReader<'a, T> {
@@ -132,6 +164,68 @@ impl<'a, T> EventReader<'a, T> {
     #[must_use]
     pub fn pending(&self) -> &'a [T] {
         self.pending
+    }
+
+    /// The events that a cursor has not seen, oldest first. The cursor moves past each one that is taken.
+    ///
+    /// They end with those of [`iter`](Self::iter), and reach as far back as [`World::keep_events`] allows.
+    /// Without that call, they are the events of the last whole tick only.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Died;
+    /// #[derive(Default)]
+    /// struct Funerals { cursor: EventCursor, held: usize }
+    ///
+    /// fn mourn(deaths: EventReader<Died>, mut funerals: ResMut<Funerals>) {
+    ///     funerals.held += deaths.since(&mut funerals.cursor).count();
+    /// }
+    ///
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// world.keep_events::<Died>(10);
+    /// world.insert_resource(Funerals::default());
+    /// schedule.add(mourn.run_if(|world: &World| world.ticks() % 10 == 0));
+    /// for _ in 0..30 {
+    ///     world.send(Died);
+    ///     world.tick();
+    ///     schedule.run(&mut world)?;
+    /// }
+    /// assert_eq!(world.resource::<Funerals>().unwrap().held, 30);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn since<'c>(
+        &self,
+        cursor: &'c mut EventCursor,
+    ) -> impl ExactSizeIterator<Item = &'a T> + use<'a, 'c, T> {
+        let (ready, kept, older) = (self.ready, self.kept, self.kept.events.len());
+        let next = if kept.is_counting() || cursor.tick == self.ticks { cursor.next } else { 0 };
+        // A cursor from outside the game's state is past the end after a rollback.
+        let seen = next.saturating_sub(kept.dropped).min((older + ready.len()) as u64);
+        *cursor = EventCursor { next: kept.dropped.wrapping_add(seen), tick: self.ticks };
+        (seen as usize..older + ready.len()).map(move |at| {
+            cursor.next = cursor.next.wrapping_add(1);
+            kept.events.get(at).unwrap_or_else(|| &ready[at - older])
+        })
+    }
+
+    /// How many events were dropped before a cursor saw them. Ask before [`since`](Self::since), which moves
+    /// the cursor past them. Events are counted only from the call of [`World::keep_events`] on.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let (mut world, mut cursor) = (World::new(), EventCursor::default());
+    /// world.keep_events::<u32>(2);
+    /// for number in 0..5_u32 {
+    ///     world.send(number);
+    ///     world.tick();
+    /// }
+    /// assert_eq!(world.events::<u32>().missed(&cursor), 3);
+    /// assert!(world.events::<u32>().since(&mut cursor).eq(&[3, 4]));
+    /// assert_eq!(world.events::<u32>().missed(&cursor), 0);
+    /// ```
+    #[must_use]
+    pub fn missed(&self, cursor: &EventCursor) -> u64 {
+        self.kept.dropped.saturating_sub(cursor.next)
     }
 }
 
@@ -168,14 +262,15 @@ impl<T> EventWriter<'_, T> {
     }
 }
 
-impl<T> core::fmt::Debug for EventWriter<'_, T> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl<T> fmt::Debug for EventWriter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EventWriter").field("pending", &self.0.pending.len()).finish()
     }
 }
 
 impl World {
-    /// Sends an event. It is dropped at the second [`tick`](Self::tick) from now, read or not.
+    /// Sends an event. It is dropped at the second [`tick`](Self::tick) from now, read or not, unless its type
+    /// is [kept](Self::keep_events).
     #[inline]
     pub fn send<T: Component>(&mut self, event: T) {
         EventWriter(self.globals.make()).send(event);
@@ -186,9 +281,28 @@ impl World {
     #[must_use]
     pub fn events<T: Component>(&self) -> EventReader<'_, T> {
         match self.globals.get::<Channel<T>>() {
-            Some(channel) => EventReader { ready: &channel.ready, pending: &channel.pending },
-            None => EventReader { ready: &[], pending: &[] },
+            Some(Channel { ready, pending, kept, .. }) => {
+                EventReader { ready, pending, kept, ticks: self.ticks }
+            }
+            None => EventReader { ready: &[], pending: &[], kept: Kept::EMPTY, ticks: self.ticks },
         }
+    }
+
+    /// Keeps the events of a type readable by [cursor](EventReader::since) for this many ticks, of which the
+    /// first is the one in which `iter` gives them. A system that runs every tenth tick needs 10, and 0 counts
+    /// as 1.
+    ///
+    /// Kept events are saved, rolled back and checksummed. This is set-up: do it before a load, and the same
+    /// way on every peer. [`reserve_events`](Self::reserve_events) and budgets make room for all those ticks,
+    /// unless that is more than 2²⁷ events.
+    ///
+    /// # Panics
+    ///
+    /// If room has been reserved, and that much memory cannot be had.
+    pub fn keep_events<T: Component>(&mut self, ticks: u32) {
+        let channel = self.globals.make::<Channel<T>>();
+        channel.kept.window = ticks.max(1);
+        expect_room(channel.reserve(0));
     }
 
     /// Makes room for this many events of a type per tick.

@@ -21,12 +21,12 @@ impl World {
     }
 
     /// Sizes everything that follows the tables to the rows that they have been promised: the entity
-    /// table, attached state, the observers' timeline and change records. It takes time per table.
+    /// table, attached state, the observers' timeline, change records and sets. It takes time per table.
     pub(crate) fn fit(&mut self) -> Result<(), TryReserveError> {
         self.storage.fit_slots()?;
         self.attached.fit(&self.storage)?;
         self.timeline.reserve(self.storage.slots().slot_capacity())?;
-        self.globals.iter_mut().try_for_each(|(_, global)| global.fit(&self.storage))
+        self.globals.fit(&self.storage)
     }
 
     /// Frees spare capacity, except what pools need for their limits. Each slot ever used keeps 12
@@ -36,7 +36,7 @@ impl World {
         self.attached.shrink_to_fit();
         self.timeline.shrink_to_fit();
         self.queues.shrink_to_fit();
-        self.globals.iter_mut().for_each(|(_, global)| global.shrink_to_fit());
+        self.globals.shrink_to_fit(self.storage.slots());
         if !self.attached.pools.list.is_empty() {
             // If this fails, the pools allocate when they need to.
             let _ = self.fit();

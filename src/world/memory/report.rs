@@ -33,8 +33,12 @@ pub enum MemoryKind {
     Observers,
     /// One resource.
     Resource,
-    /// The world's lists of its tables, types, pools and systems.
+    /// The world's lists of its tables, types, pools and systems, and of the sets that each entity is in.
     Index,
+    /// The sparse components of one type.
+    Sparse,
+    /// The edges of one relation.
+    Relation,
 }
 
 /// One line of a [`MemoryReport`].
@@ -149,6 +153,8 @@ impl World {
             MemoryEntry::new(MemoryKind::Members, "pools' members", follower(members)),
             MemoryEntry::new(MemoryKind::Observers, "births", self.timeline.usage()),
         ]);
+        entries.extend(self.global_entries(GlobalKind::Sparse, MemoryKind::Sparse));
+        entries.extend(self.global_entries(GlobalKind::Relation, MemoryKind::Relation));
         entries.extend(self.global_entries(GlobalKind::Changes, MemoryKind::Changes));
         entries.extend(self.global_entries(GlobalKind::Resource, MemoryKind::Resource));
 

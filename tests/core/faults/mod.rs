@@ -2,5 +2,6 @@
 
 mod containers;
 mod fuse;
+mod sets;
 mod snapshots;
 mod world;

@@ -19,7 +19,9 @@ use serde::ser::{self, SerializeMap};
 pub(in crate::save::text) enum Owner {
     Resource,
     Event,
+    KeptEvent,
     Entity(Entity),
+    Edge(Entity, Entity),
 }
 
 impl Owner {
@@ -29,7 +31,7 @@ impl Owner {
         match self {
             Self::Resource => 2,
             Self::Event => 3,
-            Self::Entity(_) => 4,
+            Self::KeptEvent | Self::Entity(_) | Self::Edge(..) => 4,
         }
     }
 }
@@ -38,8 +40,9 @@ impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Resource => f.write_str("resource"),
-            Self::Event => f.write_str("event"),
+            Self::Event | Self::KeptEvent => f.write_str("event"),
             Self::Entity(entity) => write!(f, "entity {entity}, component"),
+            Self::Edge(source, target) => write!(f, "the edge from {source} to {target}, relation"),
         }
     }
 }

@@ -1,0 +1,153 @@
+//! Sparse components and relations in systems: their parameters and their commands.
+
+use super::access::Access;
+use super::commands::{Commands, Target, each, payload};
+use super::param::{Context, LentGlobal, Missing, SystemParam, lent_global, swap_global};
+use crate::storage::{Component, EdgeSet, SparseSet};
+use crate::support::sealed::Sealed;
+use crate::world::{Apply, Relations, RelationsMut, Replay, Sparse, SparseMut, World};
+
+/// Makes a set's two views parameters. `$advice` is the way out for a system that takes both.
+macro_rules! set_params {
+    ($set:ident, $reader:ident, $read:ident, $writer:ident, $advice:literal) => {
+        impl<T> Sealed for $reader<'_, T> {}
+        impl<T> Sealed for $writer<'_, T> {}
+
+        impl<T: Component> SystemParam for $reader<'_, T> {
+            type State = ();
+            type Item<'a> = $reader<'a, T>;
+
+            fn access(access: &mut Access) {
+                access.global::<$set<T>, T>(false, $advice);
+            }
+
+            #[inline]
+            fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Self::Item<'a> {
+                context.world.$read()
+            }
+        }
+
+        impl<T: Component> SystemParam for $writer<'_, T> {
+            type State = LentGlobal;
+            type Item<'a> = $writer<'a, T>;
+
+            fn access(access: &mut Access) {
+                access.global::<$set<T>, T>(true, $advice);
+            }
+
+            #[inline]
+            fn ready(world: &mut World) -> Result<(), Missing> {
+                world.globals.set_mut::<$set<T>>(&world.storage);
+                Ok(())
+            }
+
+            #[inline]
+            fn swap(lent: &mut LentGlobal, world: &mut World) {
+                swap_global::<$set<T>>(lent, world);
+            }
+
+            #[inline]
+            fn get<'a>(lent: &'a mut LentGlobal, context: &mut Context<'a>) -> Self::Item<'a> {
+                let World { globals, storage, .. } = context.world;
+                let marker = globals.marker::<$set<T>>(storage.slots());
+                let (set, marker) = lent_global(lent).zip(marker).expect("`ready` made it");
+                $writer { set, marker }
+            }
+        }
+    };
+}
+
+set_params!(SparseSet, Sparse, sparse, SparseMut, "take one `SparseMut`, which also reads");
+set_params!(EdgeSet, Relations, relations, RelationsMut, "take one `RelationsMut`, which also reads");
+
+impl Commands<'_> {
+    /// Queues [`SparseMut::insert`].
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Wet;
+    /// struct Burning;
+    ///
+    /// fn douse(wet: Sparse<Wet>, mut commands: Commands) {
+    ///     wet.iter().for_each(|(unit, _)| commands.remove_sparse::<Burning>(unit));
+    ///     let torch = commands.spawn(());
+    ///     commands.insert_sparse(torch, Burning);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// Schedule::new().add(douse).run(&mut world)?;
+    /// assert_eq!(world.sparse::<Burning>().len(), 1);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[inline]
+    pub fn insert_sparse<'t, T: Component>(&mut self, target: impl Into<Target<'t>>, value: T) {
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let (mut set, mut values) = (world.sparse_mut::<T>(), payloads.columns::<(T,)>());
+            each(count, || set.insert(args.entity(), payload::<(T,)>(&mut values).0))
+        };
+        self.push(apply, [target.into().0], (value,));
+    }
+
+    /// Queues [`SparseMut::remove`]. It does nothing to an entity that has no sparse `T`.
+    #[inline]
+    pub fn remove_sparse<'t, T: Component>(&mut self, target: impl Into<Target<'t>>) {
+        self.push_for(target, |world, Replay { args, .. }, count| {
+            each(count, || {
+                let entity = args.entity();
+                world.globals.get_mut::<SparseSet<T>>().and_then(|set| set.remove(entity));
+                world.place(entity).map(|_| ())
+            })
+        });
+    }
+
+    /// Queues [`World::relate`].
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Smith;
+    /// struct MadeBy;
+    ///
+    /// fn forge(smiths: Query<Entity, With<Smith>>, mut commands: Commands) {
+    ///     for smith in smiths {
+    ///         let sword = commands.spawn(());
+    ///         commands.relate(sword, MadeBy, smith);
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let smith = world.spawn((Smith,));
+    /// Schedule::new().add(forge).run(&mut world)?;
+    /// assert_eq!(world.relations::<MadeBy>().sources(smith).count(), 1);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[inline]
+    pub fn relate<'t, T: Component>(
+        &mut self,
+        source: impl Into<Target<'t>>,
+        value: T,
+        target: impl Into<Target<'t>>,
+    ) {
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let (mut edges, mut values) = (world.relations_mut::<T>(), payloads.columns::<(T,)>());
+            each(count, || edges.relate(args.entity(), payload::<(T,)>(&mut values).0, args.entity()))
+        };
+        self.push(apply, [source.into().0, target.into().0], (value,));
+    }
+
+    /// Queues [`World::unrelate`]. It does nothing to two entities that have no such edge.
+    #[inline]
+    pub fn unrelate<'t, T: Component>(
+        &mut self,
+        source: impl Into<Target<'t>>,
+        target: impl Into<Target<'t>>,
+    ) {
+        let apply: Apply<World> = |world, Replay { args, .. }, count| {
+            each(count, || {
+                let (source, target) = (args.entity(), args.entity());
+                world.unrelate::<T>(source, target);
+                world.place(source).and(world.place(target)).map(|_| ())
+            })
+        };
+        self.push(apply, [source.into().0, target.into().0], ());
+    }
+}

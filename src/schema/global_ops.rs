@@ -1,0 +1,107 @@
+//! What snapshots can do to a global whose type only the schema knows.
+
+use super::codec::{Fault, Output};
+use super::column::Values;
+use super::limits::Limits;
+use super::manifest::{GlobalHeader, Section};
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::storage::{Global, Globals, Storage};
+use alloc::{collections::BTreeSet, vec::Vec};
+use core::{any::Any, marker::PhantomData};
+
+/// The operations on the global of one schema entry. `from` always has that global's type.
+pub(crate) trait GlobalOps: Send + Sync {
+    /// The key of the global's type.
+    fn key(&self) -> u64;
+
+    /// The section that holds the global.
+    fn section(&self, _from: &dyn Global) -> Section {
+        Section::Resource
+    }
+
+    /// Writes the header and the values of a global that is not empty.
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault>;
+
+    /// Checks a checkpoint's global against the set-up of the world that is to get it.
+    fn check_restore(&self, _from: &dyn Global, _: &Globals) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Makes a world's global a copy of a checkpoint's.
+    fn restore(&self, from: &dyn Global, to: &mut Globals);
+
+    /// Makes a checkpoint's global a copy of a world's, with at least the same capacity.
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        self.restore(from, to);
+    }
+
+    /// Whether `install` has the set-up that it needs.
+    fn accepts(&self, _: &Globals) -> bool {
+        true
+    }
+
+    /// Checks what a save holds against the limits and the rules that depend on the world.
+    fn check(&self, _: &GlobalHeader, _: &Values, _: &Globals, _: &Limits) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Prepares the global for a load. `is_saved` says whether `install` will follow.
+    fn vacate(&self, global: &mut dyn Global, _is_saved: bool) {
+        global.clear();
+    }
+
+    /// Fills the global from a save, whose entities `storage` already holds. A set adds to what it has.
+    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals);
+
+    /// The most items that it has held, if a budget covers it.
+    fn peak(&self, from: &dyn Global) -> Option<usize> {
+        Some(from.usage().peak)
+    }
+
+    /// Makes room for this many items. The caller then fits the world.
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error>;
+
+    fn as_set(&self) -> Option<&dyn SetOps> {
+        None
+    }
+}
+
+pub(super) fn typed<G: Global>(global: &dyn Global) -> &G {
+    (global as &dyn Any).downcast_ref().expect("globals are found by their type")
+}
+
+/// The operations for a global of type `G` whose values are saved.
+pub(crate) struct Saved<G>(pub(crate) PhantomData<fn() -> G>);
+
+/// The entities of a scene.
+#[derive(Clone, Copy)]
+pub(crate) struct Chosen<'a> {
+    pub(crate) entities: &'a BTreeSet<Entity>,
+    /// Whether their links to other entities count too, as they do for a copy within one world.
+    pub(crate) keeps_outside: bool,
+}
+
+impl Chosen<'_> {
+    /// Whether a chosen entity's link to this one is kept.
+    pub(crate) fn keeps_link_to(self, other: Entity) -> bool {
+        self.keeps_outside || self.entities.contains(&other)
+    }
+}
+
+/// The operations that only a set has. `from` always has that set's type.
+pub(crate) trait SetOps {
+    /// Lists what some entities have, and appends the values to `bytes`. Its time follows what is listed.
+    fn list(&self, from: &dyn Global, chosen: Chosen<'_>, bytes: &mut Vec<u8>)
+    -> Result<GlobalHeader, Fault>;
+
+    /// Appends the values that one entity has to `bytes`, and returns their number. For a relation, it also
+    /// appends the entity's targets and then its sources to `neighbours`.
+    fn describe(
+        &self,
+        from: &dyn Global,
+        entity: Entity,
+        neighbours: &mut Vec<Entity>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<usize, Fault>;
+}

@@ -1,0 +1,182 @@
+//! What snapshots do to sparse components and relations.
+
+use super::codec::{Fault, Output, encode, encode_all};
+use super::column::{Values, unpack};
+use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, typed};
+use super::limits::Limits;
+use super::manifest::{GlobalHeader, Section};
+use crate::error::{Error, checked_reserve};
+use crate::handle::Entity;
+use crate::storage::{Component, EdgeSet, End, Global, Globals, SparseSet, Storage, type_key};
+use crate::support::reserve::expect_room;
+use crate::world::not_exclusive;
+use alloc::vec::Vec;
+use serde::Serialize;
+
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
+    fn key(&self) -> u64 {
+        type_key::<SparseSet<T>>()
+    }
+
+    fn section(&self, _: &dyn Global) -> Section {
+        Section::Sparse
+    }
+
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
+        let set = typed::<SparseSet<T>>(from);
+        encode(set.entities(), output)?;
+        encode_all(set.values(), output)
+    }
+
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        to.make::<SparseSet<T>>().copy_from(typed(from));
+    }
+
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        expect_room(to.make::<SparseSet<T>>().reserve_like(typed(from)));
+        self.restore(from, to);
+    }
+
+    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
+        if let GlobalHeader::Sparse(entities) = header {
+            let (set, marker) = to.set_mut::<SparseSet<T>>(storage);
+            for (entity, value) in entities.into_iter().zip(unpack(values)) {
+                marker.mark(entity);
+                set.insert(entity, value);
+            }
+        }
+    }
+
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
+        checked_reserve(items, |items| globals.make::<SparseSet<T>>().reserve(items))
+    }
+
+    fn as_set(&self) -> Option<&dyn SetOps> {
+        Some(self)
+    }
+}
+
+impl<T: Component + Serialize> SetOps for Saved<SparseSet<T>> {
+    fn list(
+        &self,
+        from: &dyn Global,
+        chosen: Chosen<'_>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<GlobalHeader, Fault> {
+        let set = typed::<SparseSet<T>>(from);
+        let mut rows: Vec<usize> = chosen.entities.iter().filter_map(|&entity| set.row(entity)).collect();
+        rows.sort_unstable();
+        encode_all(rows.iter().map(|&row| &set.values()[row]), bytes)?;
+        Ok(GlobalHeader::Sparse(rows.iter().map(|&row| set.entities()[row]).collect()))
+    }
+
+    fn describe(
+        &self,
+        from: &dyn Global,
+        entity: Entity,
+        _: &mut Vec<Entity>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<usize, Fault> {
+        let value = typed::<SparseSet<T>>(from).get(entity);
+        encode_all(value, bytes).map(|()| value.iter().len())
+    }
+}
+
+fn is_exclusive<T: Component>(globals: &Globals) -> bool {
+    globals.get::<EdgeSet<T>>().is_some_and(EdgeSet::is_exclusive)
+}
+
+impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
+    fn key(&self) -> u64 {
+        type_key::<EdgeSet<T>>()
+    }
+
+    fn section(&self, _: &dyn Global) -> Section {
+        Section::Relation
+    }
+
+    fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
+        let set = typed::<EdgeSet<T>>(from);
+        encode(&set.len(), output)?;
+        encode_all(set.iter(End::Source).map(|(source, target, _)| (source, target)), output)?;
+        encode(&set.len(), output)?;
+        encode_all(set.iter(End::Target).map(|(source, ..)| source), output)?;
+        encode_all(set.iter(End::Source).map(|(.., value)| value), output)
+    }
+
+    fn check_restore(&self, from: &dyn Global, globals: &Globals) -> Result<(), Error> {
+        let from = typed::<EdgeSet<T>>(from);
+        let may_break = is_exclusive::<T>(globals) && !from.is_exclusive();
+        let several = may_break.then(|| from.source_of_several()).flatten();
+        several.map_or(Ok(()), |source| Err(not_exclusive::<T>(source, "the checkpoint")))
+    }
+
+    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+        to.make::<EdgeSet<T>>().copy_from(typed(from));
+    }
+
+    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+        let (set, copy) = (typed::<EdgeSet<T>>(from), to.make::<EdgeSet<T>>());
+        copy.rules = set.rules;
+        expect_room(copy.reserve_like(set));
+        copy.copy_from(set);
+    }
+
+    fn check(&self, header: &GlobalHeader, _: &Values, globals: &Globals, _: &Limits) -> Result<(), Error> {
+        let (GlobalHeader::Relation(lists), true) = (header, is_exclusive::<T>(globals)) else {
+            return Ok(());
+        };
+        let mut sources: Vec<Entity> = lists.edges.iter().map(|edge| edge.0).collect();
+        sources.sort_unstable();
+        let several = sources.windows(2).find(|pair| pair[0] == pair[1]);
+        several.map_or(Ok(()), |pair| Err(not_exclusive::<T>(pair[0], "the save")))
+    }
+
+    fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
+        if let GlobalHeader::Relation(lists) = header {
+            let (set, marker) = to.set_mut::<EdgeSet<T>>(storage);
+            lists
+                .edges
+                .iter()
+                .flat_map(|&(source, target)| [source, target])
+                .for_each(|end| marker.mark(end));
+            set.extend(&lists, unpack(values));
+            // If this fails, a despawn takes its room when it needs to.
+            let _ = to.fit_doomed();
+        }
+    }
+
+    fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
+        checked_reserve(items, |items| globals.make::<EdgeSet<T>>().reserve(items))
+    }
+
+    fn as_set(&self) -> Option<&dyn SetOps> {
+        Some(self)
+    }
+}
+
+impl<T: Component + Serialize> SetOps for Saved<EdgeSet<T>> {
+    fn list(
+        &self,
+        from: &dyn Global,
+        chosen: Chosen<'_>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<GlobalHeader, Fault> {
+        let sources = chosen.entities.iter().copied();
+        let (lists, values) = typed::<EdgeSet<T>>(from).list(sources, |target| chosen.keeps_link_to(target));
+        encode_all(values, bytes).map(|()| GlobalHeader::Relation(lists))
+    }
+
+    fn describe(
+        &self,
+        from: &dyn Global,
+        entity: Entity,
+        neighbours: &mut Vec<Entity>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<usize, Fault> {
+        let set = typed::<EdgeSet<T>>(from);
+        let [outgoing, incoming] = [End::Source, End::Target].map(|end| set.neighbours(entity, end));
+        neighbours.extend(outgoing.clone().chain(incoming).map(|(other, _)| other));
+        encode_all(outgoing.clone().map(|(_, value)| value), bytes).map(|()| outgoing.count())
+    }
+}

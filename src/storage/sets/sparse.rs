@@ -1,0 +1,241 @@
+//! A sparse set: the values of one type that some entities have.
+//!
+//! ```text
+//! index, by slot   [ -  1  -  -  0  -  2 ]
+//! entities         [ 5v1 | 2v3 | 7v1 ]
+//! values           [  a  |  b  |  c  ]
+//! ```
+//!
+//! A new value goes to the end, and the last one takes the row of one that is removed. That order is
+//! game state.
+
+use crate::error::Error;
+use crate::handle::{Entity, PagedIndex};
+use crate::storage::component::Component;
+use crate::storage::globals::{Global, GlobalKind};
+use crate::storage::membership::EntitySet;
+use crate::storage::state::Storage;
+use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use alloc::{collections::TryReserveError, vec::Vec};
+use core::num::NonZeroU32;
+
+#[derive(Debug)]
+pub struct SparseSet<T> {
+    /// Rows, counted from 1.
+    index: PagedIndex<NonZeroU32>,
+    entities: Vec<Entity>,
+    values: Vec<T>,
+    /// Whether room has been asked for. The index then has room for every slot.
+    is_reserved: bool,
+    peak: usize,
+    growths: u64,
+}
+
+impl<T> Default for SparseSet<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A row as the index holds it.
+#[inline(always)]
+fn indexed(row: usize) -> Option<NonZeroU32> {
+    NonZeroU32::new(row as u32 + 1)
+}
+
+impl<T: 'static> SparseSet<T> {
+    /// What a world that has never used the type shows.
+    pub(crate) const EMPTY: &'static Self = &Self::new();
+}
+
+impl<T> SparseSet<T> {
+    const fn new() -> Self {
+        Self {
+            index: PagedIndex::new(),
+            entities: Vec::new(),
+            values: Vec::new(),
+            is_reserved: false,
+            peak: 0,
+            growths: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline]
+    pub(crate) fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    #[inline]
+    pub(crate) fn split_mut(&mut self) -> (&[Entity], &mut [T]) {
+        (&self.entities, &mut self.values)
+    }
+
+    /// The entity's row. A stale handle to the same slot finds none.
+    #[inline(always)]
+    pub(crate) fn row(&self, entity: Entity) -> Option<usize> {
+        let row = self.index.get(entity.0)?.get() as usize - 1;
+        (*self.entities.get(row)? == entity).then_some(row)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, entity: Entity) -> Option<&T> {
+        self.values.get(self.row(entity)?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        let row = self.row(entity)?;
+        self.values.get_mut(row)
+    }
+
+    /// Gives a live entity a value. One that replaces another keeps its row.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, live: Entity, value: T) {
+        let row = self.entities.len();
+        if row == self.entities.capacity() && !self.index.has(live.0) {
+            self.grow();
+        }
+        let (entry, grew) = self.index.entry(live.0);
+        if let Some(held) = *entry {
+            self.values[held.get() as usize - 1] = value;
+            return;
+        }
+        *entry = indexed(row);
+        self.entities.push(live);
+        self.values.push(value);
+        if grew {
+            self.growths += 1;
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.growths += 1;
+        self.entities.reserve(1);
+        self.values.reserve_exact(self.entities.capacity() - self.values.len());
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, entity: Entity) -> Option<T> {
+        let entities = &self.entities;
+        let held =
+            self.index.take_if(entity.0, |row| entities.get(row.get() as usize - 1) == Some(&entity))?;
+        let row = held.get() as usize - 1;
+        // The length falls only here and in `clear`, so the peak need not be kept on the way up.
+        self.peak = self.peak.max(self.entities.len());
+        self.entities.swap_remove(row);
+        if let Some(moved) = self.entities.get(row) {
+            self.index.set(moved.0, Some(held));
+        }
+        Some(self.values.swap_remove(row))
+    }
+
+    /// Makes room for this many values in all. The caller then calls `fit`.
+    pub(crate) fn reserve(&mut self, values: usize) -> Result<(), TryReserveError> {
+        self.is_reserved |= values > 0;
+        reserve_total(&mut self.values, values)?;
+        reserve_total(&mut self.entities, values)
+    }
+
+    fn bytes(&self) -> usize {
+        self.index.bytes() + heap_bytes(&self.entities) + heap_bytes(&self.values)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Clone> SparseSet<T> {
+    /// Makes at least the room that `other` has.
+    pub(crate) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
+        self.reserve(other.entities.capacity())?;
+        self.index.reserve_like(&other.index)
+    }
+
+    /// If a `Clone` panics, the caller must clear the set.
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        let bytes = self.bytes();
+        self.peak = self.peak.max(self.entities.len());
+        self.index.copy_from(&source.index);
+        self.entities.clone_from(&source.entities);
+        self.values.clone_from(&source.values);
+        self.growths += u64::from(self.bytes() != bytes);
+    }
+}
+
+impl<T: Component> Global for SparseSet<T> {
+    fn kind(&self) -> GlobalKind {
+        GlobalKind::Sparse
+    }
+
+    fn type_name(&self) -> &'static str {
+        core::any::type_name::<T>()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    fn clear(&mut self) {
+        self.peak = self.peak.max(self.entities.len());
+        self.index.clear();
+        self.entities.clear();
+        self.values.clear();
+    }
+
+    fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        self.index.reserve(if self.is_reserved { storage.slots().slot_capacity() } else { 0 })
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.is_reserved = false;
+        self.index.clear();
+        for (row, entity) in self.entities.iter().enumerate() {
+            self.index.set(entity.0, indexed(row));
+        }
+        self.index.shrink_to_fit();
+        self.entities.shrink_to_fit();
+        self.values.shrink_to_fit();
+    }
+
+    fn usage(&self) -> BufferUsage {
+        let (len, capacity) = (self.entities.len(), self.entities.capacity());
+        BufferUsage { len, peak: self.peak.max(len), capacity, bytes: self.bytes(), growths: self.growths }
+    }
+
+    fn reset_usage(&mut self) {
+        (self.peak, self.growths) = (0, 0);
+    }
+
+    fn as_set(&self) -> Option<&dyn EntitySet> {
+        Some(self)
+    }
+
+    fn as_set_mut(&mut self) -> Option<&mut dyn EntitySet> {
+        Some(self)
+    }
+}
+
+impl<T> EntitySet for SparseSet<T> {
+    fn holds(&self, entity: Entity) -> bool {
+        self.row(entity).is_some()
+    }
+
+    fn forget(&mut self, entity: Entity, _: &mut Vec<Entity>) {
+        self.remove(entity);
+    }
+
+    fn each_member(&self, visit: &mut dyn FnMut(Entity)) {
+        self.entities.iter().copied().for_each(visit);
+    }
+
+    fn check_invariants(&self) -> Result<(), Error> {
+        let len = self.entities.len();
+        Error::unless(self.values.len() == len, "a sparse set has a value for each entity")?;
+        let found = self.entities.iter().enumerate().all(|(row, &entity)| self.row(entity) == Some(row));
+        Error::unless(found && self.index.values().count() == len, "a sparse set indexes exactly its rows")
+    }
+}

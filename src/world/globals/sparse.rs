@@ -1,0 +1,304 @@
+//! Sparse components: [`Sparse`], [`SparseMut`], and the methods that give them.
+
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::query::{Borrow, Query, QueryData, QueryFilter};
+use crate::storage::{Component, Marker, SparseSet};
+use crate::support::reserve::expect_room;
+use crate::support::unwind::Finally;
+use crate::world::state::World;
+use core::{any::Any, any::type_name, fmt};
+
+/// Reads the sparse components of one type: a system's parameter, or from [`World::sparse`].
+///
+/// A sparse component is kept outside the tables, so adding and removing one moves no row and makes no
+/// table. That suits status effects and markers that come and go. It goes when its entity does. A type's
+/// sparse values and its table components have nothing to do with each other: `&T`, `With<T>` and
+/// `World::get` see only the tables.
+///
+/// A new value comes last in the order, and the last one takes the place of one that is removed. The
+/// order is part of the game's state.
+///
+/// ```
+/// use slotworld::prelude::*;
+/// struct Hp(i32);
+/// struct Burning(i32);
+///
+/// fn burn(burning: Sparse<Burning>, mut units: Query<&mut Hp>) {
+///     burning.join(&mut units, |burning, hp| hp.0 -= burning.0);
+/// }
+///
+/// let mut world = World::new();
+/// let unit = world.spawn((Hp(10),));
+/// world.sparse_mut::<Burning>().insert(unit, Burning(3))?;
+/// Schedule::new().add(burn).run(&mut world)?;
+/// assert_eq!(world.get::<Hp>(unit).unwrap().0, 7);
+///
+/// world.despawn(unit);
+/// assert!(world.sparse::<Burning>().is_empty());
+/// # Ok::<(), slotworld::Error>(())
+/// ```
+pub struct Sparse<'a, T>(&'a SparseSet<T>);
+
+impl<T> Clone for Sparse<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Sparse<'_, T> {}
+
+impl<'a, T> Sparse<'a, T> {
+    /// How many entities have a value.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.0.entities().len()
+    }
+
+    /// Whether no entity has a value.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether this entity has a value.
+    #[inline]
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.0.row(entity).is_some()
+    }
+
+    /// This entity's value.
+    #[inline]
+    #[must_use]
+    pub fn get(&self, entity: Entity) -> Option<&'a T> {
+        self.0.get(entity)
+    }
+
+    /// The entities with their values, disabled entities included.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, &'a T)> + Clone + use<'a, T> {
+        self.0.entities().iter().copied().zip(self.0.values())
+    }
+
+    /// Visits each value whose entity matches a query, with that entity's item. It goes in the order of
+    /// [`iter`](Self::iter), and takes time per value, however large the query is.
+    #[inline]
+    pub fn join<D: QueryData, F: QueryFilter>(
+        &self,
+        query: &mut Query<'_, D, F>,
+        visit: impl FnMut(&'a T, D::Item<'_>),
+    ) {
+        join(self.iter(), query, visit);
+    }
+}
+
+#[inline]
+fn join<V, D: QueryData, F: QueryFilter>(
+    values: impl Iterator<Item = (Entity, V)>,
+    query: &mut Query<'_, D, F>,
+    mut visit: impl FnMut(V, D::Item<'_>),
+) {
+    for (entity, value) in values {
+        if let Some(item) = query.get_mut(entity) {
+            visit(value, item);
+        }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Sparse<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+/// Changes the [sparse](Sparse) components of one type at once: a system's parameter, or from
+/// [`World::sparse_mut`].
+///
+/// ```
+/// use slotworld::prelude::*;
+/// struct Stunned(u32);
+///
+/// fn recover(mut stunned: SparseMut<Stunned>) {
+///     stunned.retain(|_, stunned| {
+///         stunned.0 -= 1;
+///         stunned.0 > 0
+///     });
+/// }
+///
+/// let mut world = World::new();
+/// let unit = world.spawn(());
+/// world.sparse_mut().insert(unit, Stunned(1))?;
+/// Schedule::new().add(recover).run(&mut world)?;
+/// assert!(!world.sparse::<Stunned>().contains(unit));
+/// # Ok::<(), slotworld::Error>(())
+/// ```
+pub struct SparseMut<'a, T> {
+    pub(crate) set: &'a mut SparseSet<T>,
+    pub(crate) marker: Marker<'a>,
+}
+
+impl<T> SparseMut<'_, T> {
+    /// A view that only reads, which threads can share.
+    #[inline]
+    #[must_use]
+    pub fn as_read_only(&self) -> Sparse<'_, T> {
+        Sparse(self.set)
+    }
+
+    /// As [`Sparse::len`].
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.as_read_only().len()
+    }
+
+    /// As [`Sparse::is_empty`].
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// As [`Sparse::contains`].
+    #[inline]
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.as_read_only().contains(entity)
+    }
+
+    /// As [`Sparse::get`].
+    #[inline]
+    #[must_use]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        self.set.get(entity)
+    }
+
+    /// As [`Sparse::iter`].
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, &T)> + Clone {
+        self.as_read_only().iter()
+    }
+
+    /// This entity's value, mutably.
+    #[inline]
+    #[must_use]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        self.set.get_mut(entity)
+    }
+
+    /// The entities with their values, mutably.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Entity, &mut T)> {
+        let (entities, values) = self.set.split_mut();
+        entities.iter().copied().zip(values)
+    }
+
+    /// As [`Sparse::join`], with each value mutably.
+    #[inline]
+    pub fn join<D: QueryData, F: QueryFilter>(
+        &mut self,
+        query: &mut Query<'_, D, F>,
+        visit: impl FnMut(&mut T, D::Item<'_>),
+    ) {
+        join(self.iter_mut(), query, visit);
+    }
+
+    /// Gives an entity a value. If it has one, the new value takes that one's place in the order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]. The value is then dropped.
+    #[inline(always)]
+    pub fn insert(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        self.marker.admit(entity)?;
+        self.set.insert(entity, value);
+        Ok(())
+    }
+
+    /// Takes an entity's value off it.
+    #[inline(always)]
+    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        self.set.remove(entity)
+    }
+
+    /// Removes the values for which `keep` returns `false`. It visits each once, from the last to the first.
+    pub fn retain(&mut self, mut keep: impl FnMut(Entity, &mut T) -> bool) {
+        for row in (0..self.len()).rev() {
+            let (entities, values) = self.set.split_mut();
+            let entity = entities[row];
+            if !keep(entity, &mut values[row]) {
+                self.set.remove(entity);
+            }
+        }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for SparseMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_read_only().fmt(f)
+    }
+}
+
+impl World {
+    /// The sparse components of this type. There are none if the type has never been used.
+    #[inline]
+    #[must_use]
+    pub fn sparse<T: Component>(&self) -> Sparse<'_, T> {
+        Sparse(self.globals.get().unwrap_or(SparseSet::EMPTY))
+    }
+
+    /// The sparse components of this type, to change.
+    #[inline(always)]
+    #[must_use]
+    pub fn sparse_mut<T: Component>(&mut self) -> SparseMut<'_, T> {
+        let (set, marker) = self.globals.set_mut(&self.storage);
+        SparseMut { set, marker }
+    }
+
+    /// Does what [`SparseMut::join`] does, outside a system: it visits the sparse `T` of each enabled entity
+    /// that has the data `D`.
+    ///
+    /// # Panics
+    ///
+    /// As [`query_mut`](Self::query_mut), or if `D` reads the sparse `T` too.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Hp(i32);
+    /// struct Burning(i32);
+    /// let mut world = World::new();
+    /// let unit = world.spawn((Hp(10),));
+    /// world.sparse_mut().insert(unit, Burning(3))?;
+    /// world.join::<Burning, &mut Hp>(|burning, hp| hp.0 -= burning.0);
+    /// assert_eq!(world.get::<Hp>(unit).unwrap().0, 7);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn join<T: Component, D: QueryData>(&mut self, visit: impl FnMut(&mut T, D::Item<'_>)) {
+        let mut is_aliased = false;
+        D::borrows(&mut |borrow| is_aliased |= borrow.clashes_with(Borrow::of::<SparseSet<T>>(true)));
+        assert!(!is_aliased, "a join borrows the sparse `{}` twice", type_name::<T>());
+        // The set leaves the world meanwhile, as it does for a system, so that the query can read the others.
+        let Some(set) = self.globals.entry::<SparseSet<T>>().map(Option::take) else { return };
+        let mut lent = Finally::new((self, set), |(world, set)| {
+            *world.globals.entry::<SparseSet<T>>().expect("a global stays") = set.take();
+        });
+        let (world, set) = &mut *lent;
+        if let Some(set) =
+            set.as_deref_mut().and_then(|set| (set as &mut dyn Any).downcast_mut::<SparseSet<T>>())
+        {
+            let (entities, values) = set.split_mut();
+            join(entities.iter().copied().zip(values), &mut world.query_mut::<D>(), visit);
+        }
+    }
+
+    /// Makes room for `additional` more sparse components of this type, on any of the entities that the
+    /// world has room for, now and after later calls of [`reserve`](Self::reserve).
+    ///
+    /// # Panics
+    ///
+    /// If that much memory cannot be had.
+    pub fn reserve_sparse<T: Component>(&mut self, additional: usize) {
+        let set = self.globals.make::<SparseSet<T>>();
+        expect_room(set.reserve(set.entities().len().saturating_add(additional)).and_then(|()| self.fit()));
+    }
+}
