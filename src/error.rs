@@ -91,6 +91,15 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
+    /// A schedule's phase has no place in the order: it was never declared, it was declared in two ways, or
+    /// its place depends on itself.
+    #[non_exhaustive]
+    InvalidPhase {
+        /// The phase's name.
+        phase: String,
+        /// What is wrong.
+        reason: String,
+    },
     /// A system needs a resource that the world lacks.
     #[non_exhaustive]
     MissingResource {
@@ -224,6 +233,12 @@ pub enum Error {
         /// The system's error.
         source: std::io::Error,
     },
+    /// A user's code, such as a `Serialize`, panicked on an autosave's thread. The previous save stands.
+    #[non_exhaustive]
+    AutosavePanicked {
+        /// The panic's message.
+        message: String,
+    },
     /// An invariant check failed, which is a bug in this library.
     #[non_exhaustive]
     Invariant {
@@ -284,6 +299,7 @@ impl fmt::Display for Error {
                     "a run condition of system `{system}` writes `{type_name}`; conditions may only read"
                 )
             }
+            Self::InvalidPhase { phase, reason } => write!(f, "phase `{phase}` {reason}"),
             Self::MissingResource { system, type_name } => write!(
                 f,
                 "system `{system}` needs the resource `{type_name}`; \
@@ -349,6 +365,7 @@ impl fmt::Display for Error {
             Self::Io { path: Some(path), source } => write!(f, "{}: {source}", path.display()),
             #[cfg(feature = "std")]
             Self::Io { path: None, source } => source.fmt(f),
+            Self::AutosavePanicked { message } => write!(f, "the autosave panicked: {message}"),
             Self::Invariant { rule } => write!(f, "broken invariant: {rule}"),
         }
     }

@@ -66,6 +66,8 @@ pub use query::{
     IncludeDisabled, MaybeSparse, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     With, Without,
 };
+#[cfg(all(feature = "std", feature = "serde"))]
+pub use save::Autosave;
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
 };

@@ -24,5 +24,7 @@ mod text;
 mod values;
 mod whole;
 
+#[cfg(feature = "std")]
+pub use file::Autosave;
 pub(crate) use format::{Document, SavedEntities, global_values};
 pub use merge::EntityMap;

@@ -15,9 +15,8 @@ use core::{fmt, marker::PhantomData};
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
 ///
 /// A token serves the later commands of the same run of the same system. The entity gets its
-/// handle when the spawn applies, so a token cannot become an `Entity` or go into a component. Link the
-/// two with [`Commands::set_parent`], or spawn from a system that takes `&mut World`. Nor can a token be
-/// kept for another run:
+/// handle when the spawn applies, so a token cannot go into a component. [`Commands::queue_with`] gives
+/// that handle to a closure, which can store it. A token cannot be kept for another run:
 ///
 /// ```compile_fail
 /// use slotworld::{Target, prelude::*};
@@ -41,7 +40,8 @@ impl From<Entity> for Target<'_> {
 /// They apply at the next [`flush`](crate::Schedule::flush) or the end of the run, in the order of
 /// system, row and call. A command that cannot apply is skipped and
 /// [counted](crate::Schedule::skipped_commands). So are the commands that are still queued when a later
-/// system loads or restores the world, since their handles belong to the old state.
+/// system or a [queued closure](Self::queue) loads or restores the world, since their handles belong to
+/// the old state.
 ///
 /// A helper function takes `&mut Commands<'a>`, and can then return a [`Target<'a>`](Target).
 ///
@@ -144,7 +144,7 @@ impl<'a> Commands<'a> {
     /// skipped. So they are for an unknown pool, and the run then returns an error.
     #[inline]
     pub fn spawn_from<B: Bundle>(&mut self, pool: PoolId, overrides: B) -> Target<'a> {
-        let apply: Apply<World> = |world, Replay { payloads, args, unknown_pool }, count| {
+        let apply: Apply<World> = |world, Replay { payloads, args, unknown_pool, .. }, count| {
             let mut columns = payloads.columns::<B>();
             each(count, || {
                 let Arg::Pool(pool) = args.next() else { unreachable!("written just below") };
@@ -157,6 +157,40 @@ impl<'a> Commands<'a> {
             })
         };
         Target(self.add(apply, [Arg::Pool(pool)], overrides, true), PhantomData)
+    }
+
+    /// Queues a spawn of the last child of `parent`. If the parent is gone by then, nothing is spawned:
+    /// this command and those on its token are skipped.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Flame;
+    ///
+    /// let mut world = World::new();
+    /// let (ship, wreck) = (world.spawn(()), world.spawn(()));
+    /// let mut schedule = Schedule::new();
+    /// schedule.add(move |mut commands: Commands| {
+    ///     commands.despawn(wreck);
+    ///     commands.spawn_child(ship, (Flame,));
+    ///     commands.spawn_child(wreck, (Flame,));
+    /// });
+    /// schedule.run(&mut world)?;
+    /// let flame = world.query::<Entity>().filtered::<With<Flame>>().single()?;
+    /// assert_eq!((world.hierarchy().parent(flame), schedule.skipped_commands()), (Some(ship), 1));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[inline]
+    pub fn spawn_child<'t, B: Bundle>(&mut self, parent: impl Into<Target<'t>>, bundle: B) -> Target<'a> {
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let mut columns = payloads.columns::<B>();
+            each(count, || {
+                let (parent, bundle) = (args.entity(), payload::<B>(&mut columns));
+                let child = world.place(parent).map(|_| world.spawn(bundle));
+                args.record(&[*child.as_ref().unwrap_or(&Entity::DANGLING)]);
+                world.set_parent(child?, parent)
+            })
+        };
+        Target(self.add(apply, [parent.into().0], bundle, true), PhantomData)
     }
 
     /// Queues [`World::despawn`].

@@ -1,15 +1,18 @@
-//! Systems, their parameters, commands and stages.
+//! Systems, their parameters, commands, stages and phases.
 //!
 //! Systems borrow by moving. Before a stage, the columns and globals that each system writes are
 //! swapped into its own state; the rest is shared as `&World`. That needs no lock and no `unsafe`.
 
 mod access;
+mod closures;
 mod commands;
 mod fixed_step;
 mod parallel;
 mod param;
+mod phases;
 mod placement;
 mod runner;
+mod sequence;
 mod sets;
 mod stage;
 mod system;

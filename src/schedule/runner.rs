@@ -1,26 +1,28 @@
-//! [`Schedule`]: placing systems in stages, and running them.
+//! [`Schedule`]: adding systems and phases, and running them.
 
-use super::placement::{LatestBorrowers, SystemNames};
-use super::stage::{Node, Parallelism, Stage};
-use super::system::IntoSystem;
+use super::param::SystemParam;
+use super::phases::{Phases, Place};
+use super::placement::SystemNames;
+use super::stage::Parallelism;
+use super::system::{Condition, Function, IntoSystem, System};
 use crate::error::Error;
-use crate::support::name::Short;
 use crate::support::threads;
 use crate::support::unwind::{Finally, visit_all};
 use crate::world::World;
-use alloc::{format, string::String, vec::Vec};
+use alloc::string::String;
 use core::{fmt, time::Duration};
 
-/// Where a system stands, and why.
-struct Placement {
-    stage: usize,
-    node: usize,
-    /// The earlier system, by order of adding, and the type that keep it out of the stage before.
-    after: Option<(usize, &'static str)>,
+/// Parameters that cannot work.
+struct Fault {
+    /// The name of the system, or the title of the phase.
+    system: String,
+    type_name: &'static str,
+    /// The way out of the conflict, or `None` if the fault is a condition that writes.
+    advice: Option<&'static str>,
 }
 
 /// Systems in an order. Those that do not conflict run in parallel, and the result always equals
-/// that of running them one by one as they were added.
+/// that of running them one by one as they were added, or [phase](Self::add_phase) by phase.
 ///
 /// It runs on the current rayon pool. Entering a pool from outside allocates now and then, so for
 /// no allocations at all, put the game loop inside `ThreadPool::install` or `rayon::scope`.
@@ -53,16 +55,10 @@ struct Placement {
 /// ```
 #[derive(Default)]
 pub struct Schedule {
-    stages: Vec<Stage>,
-    /// In order of adding.
-    placements: Vec<Placement>,
+    phases: Phases,
     names: SystemNames,
-    borrowers: LatestBorrowers,
-    /// The first stage after the last flush. A new system can go no earlier.
-    first_open_stage: usize,
-    /// The first system whose parameters cannot work: its number, the type, and the way out of the
-    /// conflict, or `None` if the fault is a condition that writes.
-    fault: Option<(usize, &'static str, Option<&'static str>)>,
+    /// The first one that was added.
+    fault: Option<Fault>,
     parallelism: Parallelism,
     timed: bool,
     skipped: usize,
@@ -75,50 +71,132 @@ impl Schedule {
         Self::default()
     }
 
-    fn node(&self, number: usize) -> &Node {
-        let Placement { stage, node, .. } = self.placements[number];
-        &self.stages[stage].nodes[node]
-    }
-
-    fn nodes(&self) -> impl Iterator<Item = &Node> {
-        (0..self.placements.len()).map(|number| self.node(number))
-    }
-
-    /// Adds a system at the end. If its parameters conflict, `prepare` and `run` say so.
+    /// Adds a system at the end, in no phase. If its parameters conflict, `prepare` and `run` say so.
     ///
     /// A second system of the same name is called `name#2`.
     pub fn add<Marker>(&mut self, system: impl IntoSystem<Marker>) -> &mut Self {
-        let (mut system, number) = (system.build(), self.placements.len());
-        let mut fault = system.access.inner_conflict().map(|(name, advice)| (number, name, Some(advice)));
-        for (_, access) in &system.conditions {
-            fault = fault.or(access.any_write().map(|name| (number, name, None)));
-            system.access.include(access.clone());
-        }
-        self.fault = self.fault.or(fault);
-
-        system.name = self.names.take(&system.name);
-
-        let latest =
-            self.borrowers.conflicting(&system.access).filter(|&(stage, _)| stage >= self.first_open_stage);
-        let stage = latest.map_or(self.first_open_stage, |(stage, _)| stage + 1);
-        let after = latest
-            .and_then(|(_, other)| Some((other, system.access.conflict(&self.node(other).system.access)?)));
-        self.borrowers.add(&system.access, (stage, number));
-        if stage == self.stages.len() {
-            self.stages.push(Stage::new());
-        }
-        self.placements.push(Placement { stage, node: self.stages[stage].nodes.len(), after });
-        self.stages[stage].nodes.push(Node::new(system));
+        let system = self.admit(system.build());
+        self.phases.unnamed_at_end().systems.add(system);
         self
     }
 
-    /// Makes the commands queued so far apply here, so that later systems see their effects.
-    /// Otherwise they apply at the end of the run, even after a system that takes `&mut World`.
-    pub fn flush(&mut self) -> &mut Self {
-        if let Some(last) = self.stages.last_mut() {
-            last.flushes = true;
+    /// Gives a system its name and its conditions' borrows, and notes any fault in its parameters.
+    fn admit(&mut self, mut system: System) -> System {
+        system.name = self.names.take(&system.name);
+        if let Some((type_name, advice)) = system.access.inner_conflict() {
+            self.fault.get_or_insert(Fault { system: system.name.clone(), type_name, advice: Some(advice) });
         }
-        self.first_open_stage = self.stages.len();
+        for condition in &system.conditions {
+            self.check_condition(&system.name, condition);
+            system.access.include(condition.access.clone());
+        }
+        system
+    }
+
+    fn check_condition(&mut self, system: &str, condition: &Condition) {
+        if let Some(type_name) = condition.access.any_write() {
+            self.fault.get_or_insert(Fault { system: system.into(), type_name, advice: None });
+        }
+    }
+
+    /// Makes the commands queued so far apply here, so that later systems see their effects.
+    /// Otherwise they apply at the end of the run, even after a system that takes `&mut World`, or before
+    /// the next [phase](Self::add_phase).
+    pub fn flush(&mut self) -> &mut Self {
+        self.phases.flush();
+        self
+    }
+
+    /// Declares a phase at the end: a named place in the order, which [`add_to`](Self::add_to) fills.
+    ///
+    /// Commands apply before and after each phase, and its systems run beside no others. What
+    /// [`add`](Self::add) adds after this call runs after the phase, and is not part of it.
+    ///
+    /// A phase can be used before it is declared, so plug-ins can come in any order. Declaring it again in
+    /// the same way does nothing. If it is never declared, or is declared in two ways, `prepare` and `run`
+    /// return [`Error::InvalidPhase`].
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Log(String);
+    ///
+    /// fn physics_plugin(schedule: &mut Schedule) {
+    ///     schedule.add_phase_after("physics", "update");
+    ///     schedule.add_to("physics", |mut log: ResMut<Log>| log.0 += "collide ");
+    ///     schedule.add_to("draw", |mut log: ResMut<Log>| log.0 += "outline");
+    /// }
+    ///
+    /// let mut schedule = Schedule::new();
+    /// physics_plugin(&mut schedule);
+    /// schedule.add_phase("update").add_phase("draw");
+    /// schedule.add_to("update", |mut log: ResMut<Log>| log.0 += "steer ");
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Log(String::new()));
+    /// schedule.run(&mut world)?;
+    /// assert_eq!(world.resource::<Log>().unwrap().0, "steer collide outline");
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn add_phase(&mut self, phase: &str) -> &mut Self {
+        self.phases.declare(phase, Place::End);
+        self
+    }
+
+    /// Declares a [phase](Self::add_phase) just before `other`, which may be declared later. Several that
+    /// are put before one phase run in the order of these calls.
+    pub fn add_phase_before(&mut self, phase: &str, other: &str) -> &mut Self {
+        let other = self.phases.id(other);
+        self.phases.declare(phase, Place::Before(other));
+        self
+    }
+
+    /// Declares a [phase](Self::add_phase) just after `other`, which may be declared later. Several that
+    /// are put after one phase run in the order of these calls.
+    pub fn add_phase_after(&mut self, phase: &str, other: &str) -> &mut Self {
+        let other = self.phases.id(other);
+        self.phases.declare(phase, Place::After(other));
+        self
+    }
+
+    /// [Adds](Self::add) a system at the end of a [phase](Self::add_phase), which may be declared later.
+    pub fn add_to<Marker>(&mut self, phase: &str, system: impl IntoSystem<Marker>) -> &mut Self {
+        let system = self.admit(system.build());
+        self.phases.named(phase).systems.add(system);
+        self
+    }
+
+    /// Runs a [phase](Self::add_phase) only when `condition` returns `true`. Several must all hold.
+    ///
+    /// A condition takes parameters that only read. It is asked once per run, after the commands of
+    /// everything before the phase have applied, so a phase runs whole or not at all. It does not cover
+    /// the phases that were put before or after this one. Errors call it the system `phase name`.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Paused(bool);
+    ///
+    /// fn is_playing(paused: Res<Paused>) -> bool {
+    ///     !paused.0
+    /// }
+    ///
+    /// let mut schedule = Schedule::new();
+    /// schedule.add_phase("simulate").run_phase_if("simulate", is_playing);
+    /// schedule.add_to("simulate", |mut commands: Commands| _ = commands.spawn(()));
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Paused(true));
+    /// schedule.run(&mut world)?;
+    /// assert!(world.is_empty() && schedule.plan().starts_with("phase simulate (if is_playing)"));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn run_phase_if<P: SystemParam + 'static>(
+        &mut self,
+        phase: &str,
+        condition: impl Function<P, bool>,
+    ) -> &mut Self {
+        let (condition, title) = (Condition::new(condition), self.phases.named(phase).title());
+        self.check_condition(&title, &condition);
+        self.phases.named(phase).conditions.push(condition);
         self
     }
 
@@ -134,9 +212,11 @@ impl Schedule {
         self
     }
 
-    fn check(&self) -> Result<(), Error> {
-        let Some((number, type_name, advice)) = self.fault else { return Ok(()) };
-        let system = self.node(number).system.name.clone();
+    /// Puts the phases in order, and finds any mistake in what was added.
+    #[inline]
+    fn check(&mut self) -> Result<(), Error> {
+        let Some(Fault { ref system, type_name, advice }) = self.fault else { return self.phases.settle() };
+        let system = system.clone();
         Err(match advice {
             None => Error::ConditionWrites { system, type_name },
             Some(advice) => Error::Conflict { system, type_name, advice },
@@ -150,8 +230,8 @@ impl Schedule {
     ///
     /// # Errors
     ///
-    /// [`Error::Conflict`] or [`Error::ConditionWrites`], and [`Error::TooLarge`] for an absurd
-    /// reservation.
+    /// [`Error::Conflict`], [`Error::ConditionWrites`] or [`Error::InvalidPhase`], and [`Error::TooLarge`]
+    /// for an absurd reservation.
     pub fn prepare(&mut self, world: &mut World) -> Result<(), Error> {
         self.check()?;
         // Asking rayon anything from outside a pool would start the global one.
@@ -160,68 +240,62 @@ impl Schedule {
             threads::warm_up();
         }
         let threads = |has_parallel_loop| if uses_rayon || has_parallel_loop { threads::count() } else { 1 };
-        self.stages
-            .iter_mut()
-            .flat_map(|stage| &mut stage.nodes)
-            .try_for_each(|node| node.prepare(world, threads))
+        self.phases.nodes_mut().try_for_each(|node| node.prepare(world, threads))
     }
 
     /// Runs each system once, and applies their commands. It does not call [`World::tick`].
     ///
     /// # Errors
     ///
-    /// [`Error::Conflict`] or [`Error::ConditionWrites`], before anything runs.
+    /// [`Error::Conflict`], [`Error::ConditionWrites`] or [`Error::InvalidPhase`], before anything runs.
     ///
-    /// [`Error::MissingResource`] or [`Error::NotTracked`] for a system that could not run, and
-    /// [`Error::System`] for one that failed or spawned from an unknown pool. The others still run and all commands apply, so the
-    /// result does not depend on threads. The error is that of the first such system.
+    /// [`Error::MissingResource`] or [`Error::NotTracked`] for a system or a phase that could not run, and
+    /// [`Error::System`] for a system that failed or spawned from an unknown pool. The others still run and
+    /// all commands apply, so the result does not depend on threads. The error is that of the first such
+    /// system.
     ///
     /// # Panics
     ///
-    /// If a system does. The world then has all its data, and the queued commands are dropped. Which of
-    /// the other systems of its stage have run depends on the number of threads.
+    /// If a system or a queued closure does. The world then has all its data, and the queued commands are
+    /// dropped. Which of the other systems of its stage have run depends on the number of threads.
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check()?;
         self.skipped = 0;
         let mut guard = Finally::new((&mut *self, world), |(schedule, world)| {
-            visit_all(schedule.stages.iter_mut().flat_map(|stage| &mut stage.nodes), |node| {
+            visit_all(schedule.phases.nodes_mut(), |node| {
                 node.error = None;
                 node.return_queue(world);
             });
         });
-        let (schedule, world) = &mut *guard;
-        let (mut done, mut first_error) = (0, None);
-        for at in 0..schedule.stages.len() {
-            schedule.stages[at].run(world, schedule.parallelism, schedule.timed);
-            if schedule.stages[at].flushes || at + 1 == schedule.stages.len() {
-                while let Some(next) = schedule.placements.get(done).filter(|next| next.stage <= at) {
-                    let node = &mut schedule.stages[next.stage].nodes[next.node];
-                    schedule.skipped += node.apply_commands(world);
-                    if node.error.is_some() {
-                        first_error = first_error.or(node.error.take());
-                    }
-                    done += 1;
-                }
+        let (Self { phases, parallelism, timed, skipped, .. }, world) = &mut *guard;
+        let mut first_error = None;
+        phases.for_each_in_order(|phase| {
+            if phase.start(world, &mut first_error) {
+                phase.systems.run(world, *parallelism, *timed, skipped, &mut first_error);
             }
-        }
+        });
         guard.cancel();
         first_error.map_or(Ok(()), Err)
     }
 
     /// How many commands the last run skipped: their entity was gone, their pool refused, they would
-    /// have made a loop in the hierarchy, or a later system loaded or restored the world.
+    /// have made a loop in the hierarchy, or a later system or a closure loaded or restored the world.
     #[must_use]
     pub fn skipped_commands(&self) -> usize {
         self.skipped
     }
 
-    /// The name and time of each system that ran last time, in order of adding. It is empty unless
-    /// [timing](Self::set_timing) is on and the target has a clock.
+    /// The name and time of each system that ran last time, phase by phase and in order of adding. It is
+    /// empty unless [timing](Self::set_timing) is on and the target has a clock.
     pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
-        self.nodes().filter(|_| self.timed).filter_map(|node| Some((&*node.system.name, node.time?)))
+        let phases = self.phases.in_order().filter(|phase| self.timed && phase.has_run);
+        phases
+            .flat_map(|phase| phase.systems.nodes())
+            .filter_map(|node| Some((&*node.system.name, node.time?)))
     }
 
-    /// A text for people that shows which systems run together, and which type keeps two apart.
+    /// A text for people that shows which systems run together, and which type keeps two apart. It
+    /// also shows each phase with its conditions, and last those that have no place in the order.
     ///
     /// ```text
     /// stage 1
@@ -230,31 +304,20 @@ impl Schedule {
     /// stage 2
     ///   cull (after fly: Pos)
     /// flush
+    /// phase draw (if is_visible)
+    ///   stage 3
+    ///     sprites
+    ///   flush
     /// ```
     #[must_use]
     pub fn plan(&self) -> String {
-        let mut lines: Vec<String> =
-            (1..=self.stages.len()).map(|stage| format!("stage {stage}\n")).collect();
-        for (node, Placement { stage, after, .. }) in self.nodes().zip(&self.placements) {
-            let name = &node.system.name;
-            lines[*stage] += &match *after {
-                Some((other, by)) => {
-                    format!("  {name} (after {}: {})\n", self.node(other).system.name, Short(by))
-                }
-                None => format!("  {name}\n"),
-            };
-        }
-        for (at, stage) in self.stages.iter().enumerate() {
-            if stage.flushes || at + 1 == self.stages.len() {
-                lines[at] += "flush\n";
-            }
-        }
-        lines.concat()
+        self.phases.plan()
     }
 }
 
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.nodes().map(|node| &node.system.name)).finish()
+        let nodes = self.phases.in_order().flat_map(|phase| phase.systems.nodes());
+        f.debug_list().entries(nodes.map(|node| &node.system.name)).finish()
     }
 }

@@ -1,7 +1,7 @@
 //! Running one stage: systems that do not conflict.
 
 use super::param::{Context, Missing};
-use super::system::{Failure, System, SystemFn};
+use super::system::{Condition, Failure, System, SystemFn, cannot_run};
 use crate::error::{Error, checked_reserve};
 use crate::support::clock::Stopwatch;
 use crate::support::unwind::Finally;
@@ -46,11 +46,8 @@ impl Node {
     /// Whether the system's conditions hold and the world has what it needs.
     #[inline]
     fn is_due(&mut self, world: &mut World) -> Result<bool, Missing> {
-        for (condition, _) in &mut self.system.conditions {
-            condition.ready(world)?;
-            if !matches!(condition.run(Context { world, queue: None }), Ok(true)) {
-                return Ok(false);
-            }
+        if !Condition::all_hold(&mut self.system.conditions, world)? {
+            return Ok(false);
         }
         if let SystemFn::Shared(body) = &self.system.work {
             body.ready(world)?;
@@ -62,11 +59,7 @@ impl Node {
     fn start(&mut self, world: &mut World) {
         self.time = None;
         self.active = self.is_due(world).unwrap_or_else(|missing| {
-            let system = self.system.name.clone();
-            self.error = Some(match missing {
-                Missing::Resource(type_name) => Error::MissingResource { system, type_name },
-                Missing::Tracking(type_name) => Error::NotTracked { system, type_name },
-            });
+            self.error = Some(cannot_run(self.system.name.clone(), missing));
             false
         });
         if let Some(key) = self.queue_key.filter(|_| self.active) {

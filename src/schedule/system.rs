@@ -2,6 +2,7 @@
 
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
+use crate::error::Error;
 use crate::storage::{Bundle, ValueBuffer};
 use crate::support::name::Short;
 use crate::support::tuples::for_tuples;
@@ -115,6 +116,42 @@ fn body<Func: Function<P, Out>, P: SystemParam + 'static, Out: 'static>(
     (Box::new(FunctionBody::<Func, P, Out, _> { function, state, finish, params: PhantomData }), access)
 }
 
+/// A run condition of a system or a phase.
+pub(super) struct Condition {
+    /// The Rust type of its function.
+    pub(super) type_name: &'static str,
+    pub(super) access: Access,
+    body: Box<dyn Body>,
+}
+
+impl Condition {
+    pub(super) fn new<Func: Function<P, bool>, P: SystemParam + 'static>(function: Func) -> Self {
+        let (body, access) = body(function, Ok);
+        Self { type_name: type_name::<Func>(), access, body }
+    }
+
+    /// Asks the conditions in turn, up to the first that does not hold.
+    #[inline]
+    pub(super) fn all_hold(conditions: &mut [Self], world: &mut World) -> Result<bool, Missing> {
+        for Self { body, .. } in conditions {
+            body.ready(world)?;
+            if !matches!(body.run(Context { world, queue: None }), Ok(true)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The error for a system that lacks something.
+#[cold]
+pub(super) fn cannot_run(system: String, missing: Missing) -> Error {
+    match missing {
+        Missing::Resource(type_name) => Error::MissingResource { system, type_name },
+        Missing::Tracking(type_name) => Error::NotTracked { system, type_name },
+    }
+}
+
 pub(super) enum SystemFn {
     Shared(Box<dyn Body>),
     Exclusive(Box<dyn FnMut(&mut World) -> Result<(), Failure> + Send>),
@@ -126,7 +163,7 @@ pub struct System {
     pub(super) name: String,
     pub(super) work: SystemFn,
     pub(super) access: Access,
-    pub(super) conditions: Vec<(Box<dyn Body>, Access)>,
+    pub(super) conditions: Vec<Condition>,
     /// For each call of `reserve_commands`: the count, and an empty list for each of the bundle's types.
     pub(super) reserved: Vec<(usize, ValueBuffer)>,
 }
@@ -176,7 +213,7 @@ pub trait IntoSystem<Marker>: Build<Marker> + Sized {
     /// read, and is asked in the system's place in the order. Several must all hold.
     fn run_if<P: SystemParam + 'static>(self, condition: impl Function<P, bool>) -> System {
         let mut system = self.build();
-        system.conditions.push(body(condition, Ok));
+        system.conditions.push(Condition::new(condition));
         system
     }
 
@@ -186,7 +223,8 @@ pub trait IntoSystem<Marker>: Build<Marker> + Sized {
     }
 
     /// Makes room for this many commands per run that carry the components or event of `B`. Use
-    /// `()` for those that carry none, such as despawns. Several calls add up.
+    /// `()` for those that carry none, such as despawns and [closures](crate::Commands::queue). Several
+    /// calls add up.
     fn reserve_commands<B: Bundle>(self, commands: usize) -> System {
         let (mut system, mut types) = (self.build(), ValueBuffer::default());
         types.columns::<B>();

@@ -18,7 +18,7 @@ pub static THREAD_POOLS: LazyLock<[ThreadPool; 3]> = LazyLock::new(|| {
     })
 });
 
-fn allocations_in(work: impl FnOnce()) -> usize {
+pub fn allocations_in(work: impl FnOnce()) -> usize {
     let region = Region::new(HEAP);
     work();
     let change = region.change();

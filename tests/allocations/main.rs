@@ -3,11 +3,13 @@
 //! The count covers the whole process, so the tests run one after another without the usual
 //! harness, whose threads would add to it. An argument picks the tests whose names contain it.
 
+mod autosave;
 mod containers;
 mod counter;
 mod frames;
 mod game;
 mod memory;
+mod schedules;
 mod scratch;
 mod sets;
 mod soak;
@@ -23,6 +25,7 @@ macro_rules! tests {
 fn main() -> ExitCode {
     let tests = tests![
         counter::allocations_and_reallocations_on_any_thread_are_counted,
+        autosave::it_allocates_only_what_its_worker_needs_for_the_file,
         containers::an_arena_within_its_capacity,
         containers::a_pool_under_every_policy,
         containers::an_entity_pool_under_every_policy,
@@ -51,6 +54,11 @@ fn main() -> ExitCode {
         memory::a_budget_that_a_system_applies_reaches_the_queues_that_are_in_use,
         memory::the_report_adds_up_to_the_heap_of_the_world,
         memory::whatever_grows_is_named_in_the_report,
+        schedules::closures_fill_the_room_that_was_reserved_by_hand,
+        schedules::closures_fill_the_room_of_a_budget_that_does_not_declare_them,
+        schedules::the_first_use_of_a_closure_costs_the_same_for_one_as_for_many,
+        schedules::the_report_covers_the_buffers_of_closures,
+        schedules::phases_from_their_first_run,
         scratch::lifetimes_from_set_up_or_a_load_end_without_allocating,
         scratch::commands_evict_from_a_pool_that_is_over_its_limit_without_allocating,
         sets::reserved_sets_and_kept_events_from_the_first_frame_with_rollbacks,

@@ -3,6 +3,7 @@
 
 mod arena;
 mod changes;
+mod closures;
 mod commands;
 mod compact;
 mod entities;
@@ -18,6 +19,7 @@ mod lifetimes;
 mod loops;
 mod mid_frame;
 mod observer;
+mod phases;
 mod pool;
 mod queries;
 mod relations;

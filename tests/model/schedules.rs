@@ -1,9 +1,11 @@
-//! Random schedules on several threads against their systems run one by one.
+//! Random schedules on several threads against their systems run one by one, and against a schedule that
+//! does the same without phases.
 
 use super::calls::{Call, Op};
 use super::game::*;
 use slotworld::{Parallelism, QueryFilter, System, prelude::*};
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// A system, with what surrounds it in a schedule.
@@ -12,8 +14,51 @@ pub struct Entry {
     system: u8,
     condition: u8,
     flush: bool,
+    /// An index into [`PHASES`], or beyond them for none. It counts only if the schedule has phases.
+    phase: usize,
+    style: Style,
     /// What it queues, if it has commands. Its value also seeds the system's sums.
     op: Op,
+}
+
+/// In their order. The one in the middle has a condition.
+const PHASES: [&str; 3] = ["early", "middle", "late"];
+
+/// How a system queues its calls.
+#[derive(Clone, Copy, Debug)]
+enum Style {
+    Commands,
+    /// Every other call is made by a closure.
+    Closures,
+    /// Before each call, its entity gets a child that links to it.
+    Children,
+}
+
+impl Style {
+    /// With `is_model`, it gets the same result by other commands.
+    fn queue(self, call: Call, commands: &mut Commands, is_model: bool) {
+        let Call { entity, value, .. } = call;
+        match self {
+            Self::Closures if value % 2 == 0 && !(is_model && call.can_be_queued()) => {
+                return commands.queue(move |world| _ = call.apply(world));
+            }
+            Self::Children if is_model => commands.queue(move |world| {
+                if world.contains(entity) {
+                    let child = world.spawn((Trail(vec![value]),));
+                    world.set_parent(child, entity).unwrap();
+                    world.insert(child, (Link(entity),)).unwrap();
+                }
+            }),
+            Self::Children => {
+                let child = commands.spawn_child(entity, (Trail(vec![value]),));
+                commands.queue_with([child, entity.into()], |world, [child, parent]| {
+                    world.insert(child, (Link(parent),)).unwrap();
+                });
+            }
+            _ => {}
+        }
+        call.queue(commands);
+    }
 }
 
 /// Not commutative, so that any change of order shows.
@@ -77,10 +122,18 @@ fn fail_on_odd_score(score: Res<Score>) -> Result<(), String> {
 
 impl Entry {
     pub fn decode([a, b, c, d]: [u8; 4]) -> Self {
-        Self { system: a % 16, condition: a / 16, flush: b >= 208, op: Op::decode([b % 50, c, d, c ^ d]) }
+        Self {
+            system: a % 16,
+            condition: a / 16,
+            flush: b >= 208,
+            phase: usize::from(c.wrapping_add(d) % 5),
+            style: [Style::Commands, Style::Closures, Style::Children][usize::from(b / 50 % 3)],
+            op: Op::decode([b % 50, c, d, c ^ d]),
+        }
     }
 
-    fn build(self) -> System {
+    fn build(self, is_model: bool) -> System {
+        let style = self.style;
         let op @ Op { action, value, .. } = self.op;
         let system = match self.system {
             0 => write_health::<With<Tag>>(value),
@@ -97,7 +150,7 @@ impl Entry {
             11 => fail_on_odd_score.named("fail_on_odd_score"),
             12 => (move |world: &mut World| drop(op.play(world))).named("exclusive"),
             13 => (move |world: &World, mut commands: Commands| {
-                op.calls(world).into_iter().for_each(|call| call.queue(&mut commands));
+                op.calls(world).into_iter().for_each(|call| style.queue(call, &mut commands, is_model));
             })
             .named("queue"),
             _ => (move |mut all: Query<(Entity, &Health)>, mut commands: Commands| {
@@ -105,7 +158,8 @@ impl Entry {
                 all.par_for_each_with(&mut commands, |commands, (entity, &Health(value))| {
                     linger();
                     if !sparse || value % 16 == 0 {
-                        Call { action, entity, other: Link::near(value).0, value }.queue(commands);
+                        let call = Call { action, entity, other: Link::near(value).0, value };
+                        style.queue(call, commands, is_model);
                     }
                 });
             })
@@ -119,25 +173,78 @@ impl Entry {
     }
 }
 
+/// After how many entries the phases are declared. Half of all schedules have none.
+fn declaration_point(entries: &[Entry]) -> Option<usize> {
+    let first = entries.first().filter(|first| first.condition % 2 == 1)?;
+    Some(usize::from(first.op.value) % entries.len())
+}
+
+fn middle_is_due(world: &World) -> bool {
+    !world.len().is_multiple_of(3)
+}
+
+fn schedule_of(entries: &[Entry], one_by_one: bool) -> Schedule {
+    let (mut schedule, point) = (Schedule::new(), declaration_point(entries));
+    for (at, entry) in entries.iter().enumerate() {
+        if point == Some(at) {
+            schedule
+                .add_phase_after("late", "middle")
+                .add_phase("middle")
+                .add_phase_before("early", "middle");
+            schedule.run_phase_if("middle", middle_is_due);
+        }
+        let phase = point.and(PHASES.get(entry.phase));
+        // Nothing runs beside a system that takes the whole world, or passes it.
+        let barrier = one_by_one.then(|| (|_: &mut World| ()).named("barrier"));
+        for system in [entry.build(false)].into_iter().chain(barrier) {
+            match phase {
+                Some(phase) => schedule.add_to(phase, system),
+                None => schedule.add(system),
+            };
+        }
+        if entry.flush && phase.is_none() {
+            schedule.flush();
+        }
+    }
+    schedule
+}
+
+/// The same schedule, made with `add`, `flush` and `run_if` alone.
+fn model_of(entries: &[Entry]) -> Schedule {
+    let (mut schedule, point) = (Schedule::new(), declaration_point(entries));
+    let add_plain = |schedule: &mut Schedule, some: &[Entry]| {
+        for entry in some.iter().filter(|entry| point.is_none() || entry.phase >= PHASES.len()) {
+            schedule.add(entry.build(true));
+            if entry.flush {
+                schedule.flush();
+            }
+        }
+    };
+    let (before, after) = entries.split_at(point.unwrap_or(0));
+    add_plain(&mut schedule, before);
+    for (phase, name) in PHASES.into_iter().enumerate().filter(|_| point.is_some()) {
+        let is_due = Arc::new(AtomicBool::new(false));
+        let answer = is_due.clone();
+        let ask = move |world: &mut World| answer.store(name != "middle" || middle_is_due(world), Relaxed);
+        schedule.flush().add(ask);
+        for entry in entries.iter().filter(|entry| entry.phase == phase) {
+            let is_due = is_due.clone();
+            schedule.add(entry.build(true).run_if(move || is_due.load(Relaxed)));
+        }
+    }
+    add_plain(schedule.flush(), after);
+    schedule
+}
+
 pub fn check(setup: &[Op], entries: &[Entry]) {
     static POOLS: LazyLock<[rayon::ThreadPool; 3]> = LazyLock::new(|| {
         [1, 2, 8].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
     });
-    let play = |threads: &rayon::ThreadPool, one_by_one: bool| {
-        let (mut world, mut schedule) = (new_world(), Schedule::new());
+    let play = |threads: &rayon::ThreadPool, mut schedule: Schedule| {
+        let mut world = new_world();
         world.insert_resource(Score(0));
         setup.iter().for_each(|op| drop(op.play(&mut world)));
         schedule.set_parallelism(Parallelism::Always);
-        for entry in entries {
-            schedule.add(entry.build());
-            if entry.flush {
-                schedule.flush();
-            }
-            if one_by_one {
-                // Nothing runs beside a system that takes the whole world, or passes it.
-                schedule.add(|_: &mut World| ());
-            }
-        }
         let frames = [(); 3].map(|()| {
             let result = threads.install(|| schedule.run(&mut world));
             world.tick();
@@ -145,9 +252,10 @@ pub fn check(setup: &[Op], entries: &[Entry]) {
         });
         (world, frames)
     };
-    let (schema, (serial, expected)) = (schema(), play(&POOLS[0], true));
+    let (schema, (serial, expected)) = (schema(), play(&POOLS[0], schedule_of(entries, true)));
+    assert_same(&schema, &serial, &play(&POOLS[0], model_of(entries)).0);
     for threads in &*POOLS {
-        let (world, frames) = play(threads, false);
+        let (world, frames) = play(threads, schedule_of(entries, false));
         assert_eq!(frames, expected);
         assert_same(&schema, &world, &serial);
     }

@@ -1,5 +1,6 @@
 //! Saves, checkpoints, merges, diffs and the text form.
 
+mod autosave;
 mod bad_files;
 mod determinism;
 mod diff;

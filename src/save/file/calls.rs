@@ -32,8 +32,7 @@ impl Schema {
     /// synced, where the system allows that. If a process dies on the way, the next save to that
     /// folder removes its temporary file. A symbolic link is followed, and stays.
     ///
-    /// This waits for the disk. For an autosave that does not hitch, capture a checkpoint and save
-    /// its [`world`](crate::Checkpoint::world) on another thread.
+    /// This waits for the disk. An [`Autosave`](crate::Autosave) does not.
     ///
     /// # Errors
     ///

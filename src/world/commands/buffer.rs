@@ -1,15 +1,19 @@
 //! A list of commands, and reading it back.
 
 use crate::handle::Entity;
-use crate::storage::{Bundle, ValueBuffer};
+use crate::storage::{Bundle, Component, ValueBuffer};
 use crate::support::reserve::{heap_bytes, reserve_total};
+use crate::support::unwind::Finally;
 use crate::world::attached::PoolId;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// Applies a number of like commands, and returns how many of them it skipped.
 pub(crate) type Apply<W> = fn(&mut W, &mut Replay<'_>, usize) -> usize;
 
-/// An argument of a command, other than its components. A command has two at most.
+/// The most arguments that a command has, unless it is a closure.
+pub(super) const USUAL_ARGS: usize = 2;
+
+/// An argument of a command, other than its components.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Arg {
     Entity(Entity),
@@ -30,14 +34,20 @@ pub(super) struct Batch<W> {
     pub(super) count: usize,
 }
 
-/// Commands in the order they were issued. Their arguments and their components are in lists of their
-/// own, so that no command is boxed.
+/// Commands in the order they were issued. Their arguments, components and closures are in lists of
+/// their own, so that no command is boxed.
 pub(crate) struct CommandBuffer<W> {
     pub(super) batches: Vec<Batch<W>>,
     pub(super) args: Vec<Arg>,
     pub(super) payloads: ValueBuffer,
+    /// They are apart from the payloads, because their types have no names to reserve by.
+    pub(super) closures: ValueBuffer,
     pub(super) commands: usize,
     pub(super) spawns: u32,
+    /// The most arguments that any closure in this buffer has had.
+    pub(super) closure_args: usize,
+    /// How many commands it has been given room for.
+    reserved: usize,
 }
 
 impl<W> Default for CommandBuffer<W> {
@@ -46,8 +56,11 @@ impl<W> Default for CommandBuffer<W> {
             batches: Vec::new(),
             args: Vec::new(),
             payloads: ValueBuffer::default(),
+            closures: ValueBuffer::default(),
             commands: 0,
             spawns: 0,
+            closure_args: 0,
+            reserved: 0,
         }
     }
 }
@@ -75,25 +88,48 @@ impl<W> CommandBuffer<W> {
         token
     }
 
+    /// Adds a command that carries a closure. The first closure of a type makes room for as many as
+    /// there can be commands.
+    #[inline]
+    pub(crate) fn push_closure<F: Component, const N: usize>(
+        &mut self,
+        apply: Apply<W>,
+        args: [Arg; N],
+        closure: F,
+    ) {
+        let (list,) = self.closures.columns::<(F,)>();
+        if list.capacity() == 0 {
+            // If this fails, the list grows as it is filled.
+            let _ = reserve_total(list, self.reserved);
+        }
+        list.push(closure);
+        self.closure_args = self.closure_args.max(N);
+        self.push(apply, args, (), false);
+    }
+
     /// How many commands it holds.
     pub(crate) fn len(&self) -> usize {
         self.commands
     }
 
-    /// Makes room for this many commands, apart from their components.
-    pub(super) fn reserve(&mut self, commands: usize) -> Result<(), TryReserveError> {
+    /// Makes room for this many commands with `args_each` arguments, apart from their components and
+    /// closures.
+    pub(super) fn reserve(&mut self, commands: usize, args_each: usize) -> Result<(), TryReserveError> {
         reserve_total(&mut self.batches, commands)?;
-        reserve_total(&mut self.args, commands.saturating_mul(2))
+        self.reserved = commands;
+        reserve_total(&mut self.args, commands.saturating_mul(args_each))
     }
 
     pub(super) fn bytes(&self) -> usize {
-        heap_bytes(&self.batches) + heap_bytes(&self.args) + self.payloads.bytes()
+        heap_bytes(&self.batches) + heap_bytes(&self.args) + self.payloads.bytes() + self.closures.bytes()
     }
 
     pub(super) fn clear(&mut self) {
         self.batches.clear();
         self.args.clear();
         (self.commands, self.spawns) = (0, 0);
+        // A closure that outlived a panic in a payload's `Drop` would run in place of a later one.
+        let _closures = Finally::new(&mut self.closures, |closures| closures.clear());
         self.payloads.clear();
     }
 }
@@ -102,9 +138,12 @@ impl<W> CommandBuffer<W> {
 /// in order is popping.
 pub(crate) struct Replay<'a> {
     pub(crate) payloads: &'a mut ValueBuffer,
+    pub(crate) closures: &'a mut ValueBuffer,
     pub(crate) args: Args<'a>,
     /// The first pool that a command named and the world lacked.
     pub(crate) unknown_pool: &'a mut Option<PoolId>,
+    /// Whether a closure has ended the era that the remaining commands' handles belong to.
+    pub(crate) era_ended: bool,
 }
 
 pub(crate) struct Args<'a> {

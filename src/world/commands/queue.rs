@@ -34,14 +34,20 @@ impl<W> Default for Queue<W> {
 
 impl<W> Queue<W> {
     /// Applies the commands in order. Returns how many were skipped, and the first pool that one named
-    /// and the world lacked. After a panic the rest are dropped.
+    /// and the world lacked. After a panic, or a closure that ends the era, the rest are dropped.
     pub(crate) fn apply(&mut self, world: &mut W) -> (usize, Option<PoolId>) {
         let mut queue = Finally::new(self, |queue| queue.discard());
-        let Self { buffer: CommandBuffer { batches, args, payloads, .. }, spawned, .. } = &mut **queue;
+        let Self { buffer: CommandBuffer { batches, args, payloads, closures, .. }, spawned, .. } =
+            &mut **queue;
         args.reverse();
         payloads.reverse();
-        let mut replay = Replay { payloads, args: Args { list: args, spawned }, unknown_pool: &mut None };
-        let skipped = batches.iter().map(|&Batch { apply, count }| apply(world, &mut replay, count)).sum();
+        closures.reverse();
+        let args = Args { list: args, spawned };
+        let mut replay = Replay { payloads, closures, args, unknown_pool: &mut None, era_ended: false };
+        let mut skipped = 0;
+        for &Batch { apply, count } in &*batches {
+            skipped += if replay.era_ended { count } else { apply(world, &mut replay, count) };
+        }
         (skipped, *replay.unknown_pool)
     }
 

@@ -60,7 +60,8 @@ impl<W> Queues<W> {
         let grew = sizes.measure(&queue.buffer) | (queue.threads() > sizes.threads);
         sizes.threads = sizes.threads.max(queue.threads());
         sizes.growths += u64::from(grew);
-        *is_outgrown |= grew;
+        // Nothing can be reserved for a closure's type, so its first use does not count as a growth.
+        *is_outgrown |= grew | sizes.learn_closures(&queue.buffer);
     }
 
     /// Takes back a queue that holds no commands.

@@ -1,6 +1,6 @@
 //! How much room a system's commands have been given, and how much they have needed.
 
-use super::buffer::CommandBuffer;
+use super::buffer::{CommandBuffer, USUAL_ARGS};
 use crate::storage::{Store, TableId, ValueBuffer};
 use crate::support::reserve::heap_bytes;
 use alloc::{collections::TryReserveError, string::String, vec::Vec};
@@ -33,6 +33,11 @@ pub(crate) struct QueueSizes {
     /// An empty list for each type that the commands carry, and the size for each list.
     models: ValueBuffer,
     payloads: Vec<Size>,
+    /// An empty list for each type of closure that the system has queued. Any command could be any of
+    /// them, so each list has the capacity of `commands`.
+    closures: ValueBuffer,
+    /// The most arguments that one of those closures takes.
+    closure_args: usize,
     /// Whether the system has been seen to run a parallel loop.
     pub(crate) parallel: bool,
     /// The threads that may issue its commands at once.
@@ -64,7 +69,7 @@ impl QueueSizes {
         &mut self.payloads[at]
     }
 
-    /// Each type that the commands carry, with its size.
+    /// Each type that the commands carry, with its size. Closures are not among them.
     pub(crate) fn payloads(&self) -> impl Iterator<Item = (&dyn Store, Size)> {
         self.models.lists().map(|(_, model)| model).zip(self.payloads.iter().copied())
     }
@@ -78,9 +83,28 @@ impl QueueSizes {
             .fold(grew, |grew, (list, len)| self.payload_size(list).need(len) | grew)
     }
 
+    /// Notes the types of a buffer's closures, and says whether any of them is new.
+    pub(super) fn learn_closures<W>(&mut self, buffer: &CommandBuffer<W>) -> bool {
+        let known = self.closure_types();
+        buffer.closures.lists().for_each(|(_, list)| _ = self.closures.register_like(list));
+        self.closure_args = self.closure_args.max(buffer.closure_args);
+        self.closure_types() > known
+    }
+
+    pub(super) fn closure_types(&self) -> usize {
+        self.closures.lists().count()
+    }
+
+    /// The most arguments that one of the system's commands can have.
+    pub(super) fn args_each(&self) -> usize {
+        self.closure_args.max(USUAL_ARGS)
+    }
+
     /// Gives a buffer the capacities, for `most` commands at most.
     pub(super) fn fit<W>(&self, buffer: &mut CommandBuffer<W>, most: usize) -> Result<(), TryReserveError> {
-        buffer.reserve(self.commands.capacity.min(most))?;
+        let commands = self.commands.capacity.min(most);
+        buffer.reserve(commands, self.args_each())?;
+        self.closures.lists().try_for_each(|(_, model)| buffer.closures.reserve(model, commands))?;
         self.payloads().try_for_each(|(model, size)| buffer.payloads.reserve(model, size.capacity.min(most)))
     }
 
@@ -89,6 +113,6 @@ impl QueueSizes {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.name.capacity() + self.models.bytes() + heap_bytes(&self.payloads)
+        self.name.capacity() + self.models.bytes() + self.closures.bytes() + heap_bytes(&self.payloads)
     }
 }

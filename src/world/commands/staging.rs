@@ -8,7 +8,7 @@
 
 use super::buffer::{Apply, Arg, CommandBuffer};
 use super::sizes::QueueSizes;
-use crate::storage::{Bundle, StoreId};
+use crate::storage::{Bundle, Component, StoreId};
 use crate::support::loop_timer::MAX_PIECES;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::threads;
@@ -27,6 +27,7 @@ enum Part {
     Batches,
     Args,
     Payloads(StoreId),
+    Closures(StoreId),
 }
 
 /// Some consecutive items of a list, which came from one piece. Stretches sort into their final order.
@@ -108,8 +109,9 @@ impl<W> Staging<W> {
         self.threads.iter().try_for_each(|thread| sizes.fit(&mut lock(&thread.0).buffer, self.limit))?;
         // A piece can be interrupted by one other, which its thread takes while a nested loop waits.
         let transfers = commands.min(commands / self.limit + 2 * MAX_PIECES);
-        reserve_total(&mut self.collected().log, transfers.saturating_mul(3 + sizes.payloads().count()))?;
-        reserve_total(&mut self.sources, commands.saturating_mul(2))
+        let parts = 3 + sizes.payloads().count() + sizes.closure_types();
+        reserve_total(&mut self.collected().log, transfers.saturating_mul(parts))?;
+        reserve_total(&mut self.sources, commands.saturating_mul(sizes.args_each()))
     }
 
     /// Calls `run_loop`, and appends the commands of its pieces to `buffer`, in order of piece.
@@ -150,6 +152,8 @@ impl<W> Staging<W> {
         to.batches.append(&mut from.batches);
         to.args.append(&mut from.args);
         to.payloads.append(&mut from.payloads, |id, values| note(Part::Payloads(id), values));
+        to.closures.append(&mut from.closures, |id, values| note(Part::Closures(id), values));
+        to.closure_args = to.closure_args.max(from.closure_args);
         to.commands += core::mem::take(&mut from.commands);
     }
 
@@ -178,6 +182,10 @@ impl<W> Staging<W> {
                 Part::Payloads(id) => {
                     arrange(stretches, first, sources, |a, b| buffer.payloads.swap(id, a, b));
                     buffer.payloads.truncate(id, first + kept);
+                }
+                Part::Closures(id) => {
+                    arrange(stretches, first, sources, |a, b| buffer.closures.swap(id, a, b));
+                    buffer.closures.truncate(id, first + kept);
                 }
             }
         }
@@ -233,9 +241,6 @@ impl<W> PieceCommands<'_, W> {
     }
 
     /// Adds a command, which spawns one entity or none. Returns the token for that entity.
-    ///
-    /// The lock is taken for each command, and not for the piece, because a thread can start another
-    /// piece while this one waits for a nested loop.
     #[inline(never)]
     pub(crate) fn push<B: Bundle, const N: usize>(
         &mut self,
@@ -244,6 +249,29 @@ impl<W> PieceCommands<'_, W> {
         payload: B,
         spawns: bool,
     ) -> Arg {
+        self.stage(args, |buffer, args| _ = buffer.push(apply, args, payload, spawns));
+        let token = Arg::SpawnInPiece(self.spawns);
+        self.spawns += u32::from(spawns);
+        token
+    }
+
+    /// Adds a command that carries a closure.
+    #[inline(never)]
+    pub(crate) fn push_closure<F: Component, const N: usize>(
+        &mut self,
+        apply: Apply<W>,
+        args: [Arg; N],
+        closure: F,
+    ) {
+        self.stage(args, |buffer, args| buffer.push_closure(apply, args, closure));
+    }
+
+    /// Lets `push` add one command to the thread's buffer, with its arguments as a buffer holds them.
+    ///
+    /// The lock is taken for each command, and not for the piece, because a thread can start another
+    /// piece while this one waits for a nested loop.
+    #[inline(always)]
+    fn stage<const N: usize>(&mut self, args: [Arg; N], push: impl FnOnce(&mut CommandBuffer<W>, [Arg; N])) {
         let staged = &mut *lock(&self.thread.0);
         if staged.piece != self.piece || staged.buffer.commands >= self.staging.limit {
             self.staging.transfer(staged);
@@ -253,10 +281,7 @@ impl<W> PieceCommands<'_, W> {
             Arg::SpawnInPiece(number) => Arg::SpawnInPiece(self.spawns.wrapping_sub(number)),
             other => other,
         };
-        staged.buffer.push(apply, args.map(relative), payload, spawns);
-        let token = Arg::SpawnInPiece(self.spawns);
-        self.spawns += u32::from(spawns);
+        push(&mut staged.buffer, args.map(relative));
         self.commands += 1;
-        token
     }
 }
