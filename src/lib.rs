@@ -56,22 +56,25 @@ mod world;
 #[doc(inline)]
 pub use arena::Arena;
 pub use error::Error;
-pub use handle::{Entity, Handle, SideTable};
+pub use handle::{
+    Entity, Handle, ParseHandleError, SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut,
+};
 #[cfg(feature = "serde")]
 pub use pool::PoolState;
 pub use pool::{Acquired, Overflow, Pool, PoolBuilder, PoolUsage, Refused};
 #[cfg(feature = "std")]
 pub use pool::{Lease, SharedPool};
 pub use query::{
-    IncludeDisabled, MaybeSparse, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData,
-    With, Without,
+    Has, IncludeDisabled, MaybeSparse, Named, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter,
+    ReadOnlyData, With, Without,
 };
 #[cfg(all(feature = "std", feature = "serde"))]
 pub use save::Autosave;
 pub use schedule::{
-    Commands, FixedStep, IntoSystem, Parallelism, Res, ResMut, Schedule, Scratch, System, SystemParam, Target,
+    Commands, FixedStep, IntoSystem, Parallelism, ParamSet, Res, ResMut, Schedule, Scratch, System,
+    SystemParam, Target,
 };
-pub use storage::{Bundle, BundleColumns, Component, Spawned, Spawner};
+pub use storage::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{
     Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind,
     MemoryReport, Observed, Observer, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut, World,
@@ -83,9 +86,13 @@ pub use {
     save::EntityMap,
     schema::{Limits, SavedKind, Schema},
 };
+// The expansions of `query_struct!` and `bundle_struct!` name these.
+#[doc(hidden)]
+pub use {query::QueryStruct, storage::BundleStruct};
 
 /// What most games use: `use slotworld::prelude::*`.
 pub mod prelude {
+    pub use crate::JoinBundles as _;
     #[cfg(feature = "std")]
     pub use crate::SharedPool;
     pub use crate::{

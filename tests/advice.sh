@@ -21,5 +21,12 @@ advises '`query_mut`' 'world.query::<&mut u8>();'
 advises 'takes `Res<T>`' 'idle.run_if(|paused: &bool| *paused);'
 advises 'returns `bool`' 'idle.run_if(|| 1);'
 advises 'schedule.add(a).add(b)' 'Schedule::new().add((idle, idle));'
-advises '`insert` the rest' 'world.spawn((1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13));'
+advises '(a, b).and((c,))' 'world.spawn((1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13));'
+advises '`(value,)`' 'world.spawn((1_u8,).and(2_u16));'
+advises 'bundle_struct!' 'struct Unit { hp: u8 } world.spawn(Unit { hp: 1 });'
+advises 'Named<YourStruct>' "slotworld::query_struct! { struct Unit<'a> { hp: &'a u8 } } world.query::<Unit>();"
+advises 'query_struct!' 'struct Unit; world.query::<slotworld::Named<Unit>>();'
+advises '`query_mut`' "slotworld::query_struct! { struct Unit<'a> { hp: &'a mut u8 } } world.query::<slotworld::Named<Unit>>();"
+advises 'sealed trait' 'struct Unit; impl slotworld::Bundle for Unit {}'
+advises 'sealed trait' 'struct Unit; impl slotworld::QueryData for Unit {}'
 echo "advice: all checks passed"

@@ -97,7 +97,12 @@ fn imports_point_down_the_layers() {
         |module: &Module| LAYERS.split(' ').position(|name| name == module[0]).expect("a known layer");
     for (module, code) in sources.0.iter().filter(|(module, _)| !module.is_empty()) {
         assert!(
-            !code.replace("use crate::", "").replace("pub(in crate::", "").contains("crate::"),
+            // An exported macro expands in the user's crate, where only `$crate` can name this one.
+            !code
+                .replace("$crate::", "")
+                .replace("use crate::", "")
+                .replace("pub(in crate::", "")
+                .contains("crate::"),
             "{module:?} has a path in its code; import it"
         );
         for (named, _) in sources.imports(module) {

@@ -57,10 +57,7 @@ impl<'de> Visitor<'de> for KeyVisitor {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Key, E> {
-        let number = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
-        text.split_once('v')
-            .and_then(|(index, generation)| Key::from_bits(number(generation)? << 32 | number(index)?))
-            .ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+        text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Data that an engine keeps per entity, outside the world.
 
+use super::side_table_iter::{SideTableIntoIter, SideTableIter, SideTableIterMut};
 use super::typed::Entity;
 use alloc::vec::Vec;
 use core::fmt;
@@ -116,13 +117,50 @@ impl<T> SideTable<T> {
     }
 
     /// The entities and their values, in slot order.
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
-        self.entries.iter().flatten().map(|(entity, value)| (*entity, value))
+    pub fn iter(&self) -> SideTableIter<'_, T> {
+        SideTableIter { entries: self.entries.iter(), left: self.len }
     }
 
     /// The entities and their values, mutably, in slot order.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
-        self.entries.iter_mut().flatten().map(|(entity, value)| (*entity, value))
+    pub fn iter_mut(&mut self) -> SideTableIterMut<'_, T> {
+        SideTableIterMut { entries: self.entries.iter_mut(), left: self.len }
+    }
+}
+
+/// Gives up the values, in slot order, so that you can release them.
+///
+/// ```
+/// # use slotworld::prelude::*;
+/// let ship = World::new().spawn(());
+/// let textures: SideTable<String> = [(ship, "ship.png".into())].into_iter().collect();
+/// for (entity, texture) in textures {
+///     assert_eq!((entity, texture), (ship, String::from("ship.png")));
+/// }
+/// ```
+impl<T> IntoIterator for SideTable<T> {
+    type Item = (Entity, T);
+    type IntoIter = SideTableIntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        SideTableIntoIter { entries: self.entries.into_iter(), left: self.len }
+    }
+}
+
+impl<'a, T> IntoIterator for &'a SideTable<T> {
+    type Item = (Entity, &'a T);
+    type IntoIter = SideTableIter<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a mut SideTable<T> {
+    type Item = (Entity, &'a mut T);
+    type IntoIter = SideTableIterMut<'a, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
     }
 }
 

@@ -25,6 +25,24 @@ impl Entity {
     /// A placeholder that is never alive.
     pub const DANGLING: Self = Self(Key::DANGLING);
 
+    /// The index of its slot, counted from 1: the 7 of `7v2`.
+    ///
+    /// No two living entities of a world share one, and freed slots are reused, so it suits a bit set or an
+    /// array. A later entity can have the same index; a [`SideTable`](crate::SideTable) tells them apart.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// world.despawn(ship);
+    /// assert_eq!((ship.index(), world.spawn(()).index()), (1, 1));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn index(self) -> u32 {
+        self.0.index()
+    }
+
     /// The generation in the high 32 bits and the slot's index in the low 32, both counted from 1.
     /// The same operations give the same bits on every machine.
     #[inline]
@@ -79,6 +97,13 @@ impl<T> Handle<T> {
     #[inline]
     pub(crate) const fn new(key: Key) -> Self {
         Self { key, of: PhantomData }
+    }
+
+    /// The index of its slot, counted from 1, as in [`Entity::index`].
+    #[inline]
+    #[must_use]
+    pub fn index(self) -> u32 {
+        self.key.index()
     }
 
     /// The handle as an integer, laid out as in [`Entity::to_bits`].

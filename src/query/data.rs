@@ -40,10 +40,11 @@ pub struct Offer<'a> {
     pub(super) shared: Option<&'a dyn Store>,
 }
 
-/// `&T`, `&mut T`, [`Entity`], an `Option` of one of these, or a tuple of up to 12 of them.
-/// Tuples nest.
+/// `&T`, `&mut T`, [`Entity`], [`Has`](crate::Has), [`Named`](crate::Named), an `Option` of one of these,
+/// or a tuple of up to 12 of them. Tuples nest.
 #[diagnostic::on_unimplemented(
-    note = "a query fetches `&T`, `&mut T`, `Entity`, `Option`s and tuples of them"
+    note = "a query fetches `&T`, `&mut T`, `Entity`, `Has<T>`, `Option`s and tuples of them",
+    note = "a struct from `query_struct!` is fetched as `slotworld::Named<YourStruct>`"
 )]
 pub trait QueryData: Sealed {
     /// What it gives for one entity.

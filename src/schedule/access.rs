@@ -11,6 +11,8 @@ pub(super) struct Claim {
     clauses: Vec<Clause>,
     /// The way out of a clash within one system.
     advice: &'static str,
+    /// The `ParamSet` that it belongs to, known by the position of the set's first claim.
+    set: Option<usize>,
 }
 
 impl Claim {
@@ -28,6 +30,13 @@ impl Claim {
         self.borrow.clashes_with(other.borrow)
             && !self.clauses.iter().all(|a| other.clauses.iter().all(|b| apart(a, b)))
     }
+
+    /// The way out, if two claims of one system clash. Those of one set take turns, and so never do.
+    fn advice_beside(&self, earlier: &Self) -> Option<&'static str> {
+        let take_turns = self.set.is_some() && self.set == earlier.set;
+        let advice = if earlier.set.is_some() { earlier.advice } else { self.advice };
+        (!take_turns && self.clashes_with(earlier)).then_some(advice)
+    }
 }
 
 /// All that one system borrows.
@@ -43,14 +52,29 @@ pub struct Access {
 
 impl Access {
     pub(super) fn component(&mut self, borrow: Borrow, clauses: Vec<Clause>) {
-        let advice = "borrow it once, or separate the queries with `With` and `Without`";
-        self.claims.push(Claim { borrow, clauses, advice });
+        let advice =
+            "borrow it once, or separate the queries with `With` and `Without`, or put them in a `ParamSet`";
+        self.claims.push(Claim { borrow, clauses, advice, set: None });
+    }
+
+    /// Makes one set of the claims that `members` adds. A set is lent the columns of a type that it writes
+    /// wherever it borrows that type, so its reads of the type count as writes.
+    pub(super) fn set(&mut self, members: impl FnOnce(&mut Self)) {
+        let first = self.claims.len();
+        members(self);
+        let claims = &mut self.claims[first..];
+        let written: Vec<u64> = claims.iter().filter(|claim| claim.borrow.writes).map(Claim::key).collect();
+        for claim in claims {
+            claim.borrow.writes = written.contains(&claim.key());
+            claim.advice = "put all the queries that borrow it in one `ParamSet`";
+            claim.set = Some(first);
+        }
     }
 
     /// Claims the global `C`, which holds the user's type `T`.
     pub(super) fn global<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
         let borrow = Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) };
-        self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice });
+        self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice, set: None });
     }
 
     /// Adds a run condition's reads.
@@ -71,11 +95,15 @@ impl Access {
     /// A type on which this system's own parameters conflict, and the way out.
     pub(super) fn inner_conflict(&self) -> Option<(&'static str, &'static str)> {
         let mut claims = self.claims.iter().enumerate();
-        let twice =
-            claims.find(|(at, claim)| self.claims[..*at].iter().any(|other| claim.clashes_with(other)));
+        let twice = claims.find_map(|(at, claim)| {
+            Some((
+                claim.borrow.name,
+                self.claims[..at].iter().find_map(|earlier| claim.advice_beside(earlier))?,
+            ))
+        });
         let beside_world = self.written_type().filter(|_| self.reads_world);
         (self.aliased.map(|name| (name, "name it once in the query")))
-            .or(twice.map(|(_, claim)| (claim.borrow.name, claim.advice)))
+            .or(twice)
             .or(beside_world.map(|name| (name, "`&World` reads everything, so write through `Commands`")))
             .or((self.commands > 1).then_some(("Commands", "take one `Commands`")))
     }

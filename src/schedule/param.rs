@@ -33,7 +33,7 @@ impl core::fmt::Debug for Context<'_> {
 /// [`Commands`](crate::Commands), [`EventReader`], [`EventWriter`], [`Changes`], [`Scratch`],
 /// [`Sparse`](crate::Sparse), [`SparseMut`](crate::SparseMut), [`Relations`](crate::Relations),
 /// [`RelationsMut`](crate::RelationsMut),
-/// `&`[`Hierarchy`], `&`[`World`], or a tuple of up to 12 of them.
+/// [`ParamSet`](crate::ParamSet), `&`[`Hierarchy`], `&`[`World`], or a tuple of up to 12 of them.
 pub trait SystemParam: Sealed {
     /// What the system keeps for this parameter, such as the columns that it has been lent.
     #[doc(hidden)]

@@ -26,6 +26,12 @@ impl ValueBuffer {
         B::columns(&mut self.0, TableId::ONLY)
     }
 
+    /// Adds each of a bundle's components to the list of its type.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, bundle: impl Bundle) {
+        bundle.push_to(&mut self.0, TableId::ONLY);
+    }
+
     /// The id of the list of `model`'s type, which is made if need be.
     pub(crate) fn register_like(&mut self, model: &dyn Store) -> StoreId {
         self.0.register_like(model)

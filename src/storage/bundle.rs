@@ -1,6 +1,7 @@
 //! Tuples of components, and tuples of whole columns.
 
 use super::component::Component;
+use super::gather::Gather;
 use super::id_map::type_key;
 use super::ids::{StoreId, TableId};
 use super::stores::Stores;
@@ -11,17 +12,25 @@ use alloc::{vec, vec::Vec};
 use core::any::{Any, type_name};
 use core::mem::{swap, take};
 
-/// A tuple of up to 12 components of distinct types. One component is written `(value,)`.
+/// Keeps [`Bundle`] to this crate's implementations. The usual `Sealed` cannot serve, since an
+/// implementation of it for all struct bundles would overlap the one for `&T`.
+pub trait SealedBundle {}
+
+/// Components of distinct types: a tuple of up to 12, two bundles joined by
+/// [`and`](crate::JoinBundles::and), or a struct from [`bundle_struct!`](crate::bundle_struct).
+///
+/// One component is written `(value,)`. A tuple inside a bundle is one component.
 ///
 /// A bundle that holds a type twice makes the call that gets it panic, with the type's name.
 #[diagnostic::on_unimplemented(
     note = "a bundle is a tuple of up to 12 `Send + Sync + 'static` values; write one component as `(value,)`",
-    note = "for more than 12, spawn with the first 12 and `insert` the rest; a tuple inside a bundle is one component"
+    note = "for more than 12, join tuples with `(a, b).and((c,))`; a tuple inside a bundle is one component",
+    note = "to make a struct a bundle, declare it with `slotworld::bundle_struct!`"
 )]
-pub trait Bundle: Sealed + Component + Sized {
+pub trait Bundle: SealedBundle + Component + Sized {
     /// A column per component.
     #[doc(hidden)]
-    type Columns<'a>;
+    type Columns<'a>: Gather<'a>;
 
     #[doc(hidden)]
     fn each_type(visit: impl FnMut(u64, &'static str));
@@ -36,6 +45,13 @@ pub trait Bundle: Sealed + Component + Sized {
     #[doc(hidden)]
     fn push(self, columns: &mut Self::Columns<'_>);
 
+    /// Pushes to a table's columns, for a caller that has only one bundle.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn push_to(self, stores: &mut Stores, table: TableId) {
+        self.push(&mut Self::columns(stores, table));
+    }
+
     /// Pushes each bundle. If the iterator panics, the bundles that it gave are in the columns.
     #[doc(hidden)]
     fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>);
@@ -49,6 +65,10 @@ pub trait Bundle: Sealed + Component + Sized {
     /// Writes each component at `row`, which it replaces or appends. Old values drop last.
     #[doc(hidden)]
     fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<Self>;
+
+    /// Swap-removes each component at `row`.
+    #[doc(hidden)]
+    fn take(stores: &mut Stores, table: TableId, row: usize) -> Self;
 
     #[doc(hidden)]
     fn find(&self, key: u64) -> Option<&dyn Any>;
@@ -113,6 +133,8 @@ fn append_one<T>(column: &mut Vec<T>, values: impl IntoIterator<Item = T>) -> us
 
 macro_rules! bundle {
     ($($T:ident $i:tt),*) => {
+        impl<$($T),*> SealedBundle for ($($T,)*) {}
+
         #[allow(unused_variables, unused_mut, non_snake_case, clippy::unused_unit)]
         impl<$($T: Component),*> Bundle for ($($T,)*) {
             type Columns<'a> = ($(&'a mut Vec<$T>,)*);
@@ -161,6 +183,11 @@ macro_rules! bundle {
             #[inline(always)]
             fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<$($T),*> {
                 ($(write_one(stores.column_mut::<$T>(table), row, self.$i),)*)
+            }
+
+            #[inline(always)]
+            fn take(stores: &mut Stores, table: TableId, row: usize) -> Self {
+                ($(stores.column_mut::<$T>(table).swap_remove(row),)*)
             }
 
             fn find(&self, key: u64) -> Option<&dyn Any> {

@@ -18,14 +18,18 @@
 
 mod batch;
 mod buffer;
+mod builder;
 mod bundle;
+mod bundle_struct;
 mod capacity;
 mod component;
 mod demand;
 mod entity_table;
+mod gather;
 mod globals;
 mod id_map;
 mod ids;
+mod joined;
 mod membership;
 #[cfg(feature = "serde")]
 mod replace;
@@ -42,13 +46,16 @@ mod tables;
 mod unzip;
 
 pub(crate) use buffer::ValueBuffer;
+pub use builder::EntityBuilder;
 pub use bundle::{Bundle, BundleColumns};
+pub use bundle_struct::BundleStruct;
 pub use component::Component;
 pub(crate) use demand::FollowsSlots;
 pub(crate) use entity_table::EntityTable;
 pub(crate) use globals::{Global, GlobalKind, Globals};
 pub(crate) use id_map::{IdMap, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
+pub use joined::{JoinBundles, Joined};
 pub(crate) use membership::Marker;
 #[cfg(feature = "serde")]
 pub(crate) use replace::{CopyColumn, SavedRows};

@@ -10,6 +10,7 @@ use super::entity_table::EntityTable;
 use super::ids::{Place, StoreId, TableId};
 use super::state::Storage;
 use super::store::Store;
+use super::stores::{Stores, Types};
 use super::table::Table;
 use crate::error::Error;
 use crate::handle::Entity;
@@ -89,19 +90,19 @@ impl Storage {
         place.row()
     }
 
-    /// Moves a live entity to another ranked table that has room, except its value in store `skip`. Returns its
-    /// old and its new row. The caller completes the columns and then calls `admit`.
+    /// Moves a live entity to another ranked table that has room, with its values in the stores for which
+    /// `moves` holds. Returns its old and its new row. The caller completes the columns and calls `admit`.
     #[inline(always)]
     fn relocate(
         &mut self,
         entity: Entity,
         place: Place,
         to: TableId,
-        skip: Option<StoreId>,
+        moves: impl Fn(&Types, StoreId) -> bool,
     ) -> (usize, usize) {
         let from_row = self.depart(place);
         for &id in &self.tables[place.table()].stores {
-            if Some(id) != skip {
+            if moves(self.stores.types(), id) {
                 self.stores.get_mut(id).move_row(place.table(), to, from_row);
             }
         }
@@ -121,16 +122,37 @@ impl Storage {
     ) -> Result<(), Error> {
         let Some(place) = self.slots.get(entity) else { return Err(Error::NoSuchEntity(entity)) };
         let to = self.table_with::<B>(place.table());
+        self.write_row(
+            entity,
+            place,
+            to,
+            follower,
+            #[inline(always)]
+            |stores, to, row| bundle.write(stores, to, row),
+        );
+        Ok(())
+    }
+
+    /// Moves a live entity to a table that has all its types, unless it is there, and lets `write` replace or
+    /// append values at its row. What `write` returns is dropped last.
+    #[inline(always)]
+    pub(super) fn write_row<Replaced>(
+        &mut self,
+        entity: Entity,
+        place: Place,
+        to: TableId,
+        follower: &mut dyn FollowsSlots,
+        write: impl FnOnce(&mut Stores, TableId, usize) -> Replaced,
+    ) {
         let to = self.rank(to);
         if to == place.table() {
-            bundle.write(&mut self.stores, to, place.row());
+            write(&mut self.stores, to, place.row());
         } else {
             self.make_room(to, 1, follower);
-            let (_, row) = self.relocate(entity, place, to, None);
-            let _replaced = bundle.write(&mut self.stores, to, row);
+            let (_, row) = self.relocate(entity, place, to, |_, _| true);
+            let _replaced = write(&mut self.stores, to, row);
             self.admit(to, row, place.is_enabled());
         }
-        Ok(())
     }
 
     #[inline]
@@ -144,9 +166,30 @@ impl Storage {
         let to = self.table_without(place.table(), id);
         let to = self.rank(to);
         self.make_room(to, 1, follower);
-        let (from_row, row) = self.relocate(entity, place, to, Some(id));
+        let (from_row, row) = self.relocate(entity, place, to, |_, other| other != id);
         self.admit(to, row, place.is_enabled());
         Some(self.stores.get_mut(id).typed_mut().column_mut(place.table()).swap_remove(from_row))
+    }
+
+    #[inline]
+    pub(crate) fn remove_bundle<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        follower: &mut dyn FollowsSlots,
+    ) -> Option<B> {
+        B::assert_distinct();
+        let place = self.slots.get(entity)?;
+        let to = self.table_without_bundle::<B>(place.table())?;
+        let to = self.rank(to);
+        let mut from_row = place.row();
+        // Only an empty bundle leads to the same table, and then the entity keeps its row.
+        if to != place.table() {
+            self.make_room(to, 1, follower);
+            let row;
+            (from_row, row) = self.relocate(entity, place, to, |types, id| types[id].is_in(to));
+            self.admit(to, row, place.is_enabled());
+        }
+        Some(B::take(&mut self.stores, place.table(), from_row))
     }
 
     /// Removes a live entity. `take` may swap-remove a value itself, given the store, the table

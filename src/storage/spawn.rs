@@ -31,7 +31,7 @@ impl Storage {
         let table = self.table_for::<B>();
         let table = self.rank(table);
         self.make_room(table, 1, follower);
-        bundle.push(&mut B::columns(&mut self.stores, table));
+        bundle.push_to(&mut self.stores, table);
         self.finish_row(table)
     }
 
@@ -59,14 +59,14 @@ impl Storage {
     ) -> Entity {
         let mut storage = Finally::new(&mut *self, |storage| storage.drop_unfinished_rows(table));
         fill(&bundle, &mut NewRow { stores: &mut storage.stores, table });
-        bundle.push(&mut B::columns(&mut storage.stores, table));
+        bundle.push_to(&mut storage.stores, table);
         storage.cancel();
         self.finish_row(table)
     }
 
     /// Gives a handle to the row that was just pushed to each column of a ranked table.
     #[inline]
-    fn finish_row(&mut self, id: TableId) -> Entity {
+    pub(super) fn finish_row(&mut self, id: TableId) -> Entity {
         let table = &mut self.tables[id];
         let row = table.len();
         let entity = self.slots.insert(Place::new(id, row, true));

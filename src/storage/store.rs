@@ -22,6 +22,8 @@ pub trait Store: Any + Send + Sync {
     /// Adds empty columns, or drops the last ones and frees their room.
     fn set_width(&mut self, columns: usize);
     fn swap_columns(&mut self, a: TableId, b: TableId);
+    /// Swaps some columns with those of another store of the same type, which is widened if need be.
+    fn swap_columns_with(&mut self, other: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>);
     fn len(&self, table: TableId) -> usize;
     /// The size of one column's buffer.
     fn column_bytes(&self, table: TableId) -> usize;
@@ -38,6 +40,9 @@ pub trait Store: Any + Send + Sync {
     fn drop_row(&mut self, table: TableId, row: usize);
     /// Moves each of `rows` in turn, or drops it if there is no `to`.
     fn move_rows(&mut self, from: TableId, to: Option<TableId>, rows: &[u32]);
+    /// Moves the one value of `source`, a store of the same type, to `row`, which it replaces or appends.
+    /// A value that it replaces goes to `source`.
+    fn write_from(&mut self, table: TableId, row: usize, source: &mut dyn Store);
     /// Moves the only column of `source`, a store of the same type, to the end of a column. With
     /// `may_swap`, the source's buffer can be taken over.
     #[cfg(any(feature = "serde", feature = "parallel"))]
@@ -135,6 +140,10 @@ impl<T: Component> Store for TypedStore<T> {
         self.0.swap(a.index(), b.index());
     }
 
+    fn swap_columns_with(&mut self, other: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>) {
+        self.swap_with(other.typed_mut(), tables);
+    }
+
     fn len(&self, table: TableId) -> usize {
         self.column(table).len()
     }
@@ -185,6 +194,14 @@ impl<T: Component> Store for TypedStore<T> {
         } else {
             let from = self.column_mut(from);
             visit_all(rows.iter(), |&row| drop(from.swap_remove(row as usize)));
+        }
+    }
+
+    fn write_from(&mut self, table: TableId, row: usize, source: &mut dyn Store) {
+        let (column, source) = (self.column_mut(table), source.typed_mut().column_mut(TableId::ONLY));
+        match column.get_mut(row) {
+            Some(old) => swap(old, &mut source[0]),
+            None => column.push(source.pop().expect("the source has a value")),
         }
     }
 

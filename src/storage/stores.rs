@@ -105,6 +105,11 @@ impl Stores {
         self.list.get_disjoint_mut(ids).expect("a bundle's types are distinct")
     }
 
+    /// How many stores there are.
+    pub(super) fn len(&self) -> usize {
+        self.list.len()
+    }
+
     pub(super) fn ids(&self) -> impl Iterator<Item = StoreId> + use<> {
         (0..self.list.len()).map(StoreId)
     }

@@ -63,9 +63,29 @@ impl Storage {
             }
         });
         self.tables.find(signature).unwrap_or_else(|| {
-            let mut stores = B::register(&mut self.stores);
-            stores.retain(|id| !self.tables[base].stores.contains(id));
-            self.table_of([&self.tables[base].stores[..], &stores].concat())
+            let stores = B::register(&mut self.stores);
+            self.table_beyond(base, stores)
+        })
+    }
+
+    /// The table that has the types of `base` and those of these stores.
+    #[cold]
+    pub(super) fn table_beyond(&mut self, base: TableId, mut stores: Vec<StoreId>) -> TableId {
+        stores.retain(|id| !self.tables[base].stores.contains(id));
+        self.table_of([&self.tables[base].stores[..], &stores].concat())
+    }
+
+    /// The table that has the types of `base` except those of `B`, if `base` has them all.
+    #[inline]
+    pub(super) fn table_without_bundle<B: Bundle>(&mut self, base: TableId) -> Option<TableId> {
+        let mut has_all = true;
+        B::each_key(|key| has_all &= self.types().find_in(key, base).is_some());
+        has_all.then(|| {
+            self.tables.find(self.tables[base].signature.wrapping_sub(B::signature())).unwrap_or_else(|| {
+                let removed = B::register(&mut self.stores);
+                let kept = self.tables[base].stores.iter().copied().filter(|id| !removed.contains(id));
+                self.table_of(kept.collect())
+            })
         })
     }
 

@@ -8,6 +8,7 @@ mod commands;
 mod entities;
 mod globals;
 mod memory;
+mod mixes;
 mod observer;
 mod parenting;
 mod pooling;

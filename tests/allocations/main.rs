@@ -4,6 +4,7 @@
 //! harness, whose threads would add to it. An argument picks the tests whose names contain it.
 
 mod autosave;
+mod bundles;
 mod containers;
 mod counter;
 mod frames;
@@ -26,6 +27,8 @@ fn main() -> ExitCode {
     let tests = tests![
         counter::allocations_and_reallocations_on_any_thread_are_counted,
         autosave::it_allocates_only_what_its_worker_needs_for_the_file,
+        bundles::joining_and_removing_bundles_from_the_first_frame,
+        bundles::a_builder_that_has_met_each_type_once,
         containers::an_arena_within_its_capacity,
         containers::a_pool_under_every_policy,
         containers::an_entity_pool_under_every_policy,

@@ -146,3 +146,21 @@ fn a_fixed_pool_keeps_its_full_capacity_when_a_slot_retires() {
         pool.check_invariants().unwrap();
     }
 }
+
+#[test]
+fn a_handle_parses_from_what_it_prints_and_shows_its_index() {
+    for (index, generation) in [(1, 1), (7, 2), (u32::MAX, LAST_GENERATION)] {
+        let bits = generation << 32 | u64::from(index);
+        let (entity, handle) = (Entity::from_bits(bits).unwrap(), Handle::<u8>::from_bits(bits).unwrap());
+        assert_eq!((entity.to_string().parse(), handle.to_string().parse()), (Ok(entity), Ok(handle)));
+        assert_eq!((entity.index(), handle.index()), (index, index));
+    }
+    for text in
+        ["", "v", "7", "7v", "v2", "0v1", "1v0", "-1v1", "7v2v3", " 7v2", "4294967296v1", "1v2147483649"]
+    {
+        assert_mentions(text.parse::<Entity>().unwrap_err(), &["\"7v2\"", "2147483648"]);
+        assert!(
+            text.parse::<Handle<u8>>().is_err() && serde_json::from_value::<Entity>(json!(text)).is_err()
+        );
+    }
+}

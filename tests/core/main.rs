@@ -2,6 +2,7 @@
 #![cfg(all(feature = "parallel", feature = "serde"))]
 
 mod arena;
+mod bundles;
 mod changes;
 mod closures;
 mod commands;
@@ -19,9 +20,11 @@ mod lifetimes;
 mod loops;
 mod mid_frame;
 mod observer;
+mod param_sets;
 mod phases;
 mod pool;
 mod queries;
+mod query_terms;
 mod relations;
 mod report;
 mod saved_state;

@@ -44,3 +44,17 @@ fn a_side_table_is_collected_and_indexed() {
     assert_eq!((table[a], table[b], table.len()), (1, 3, 2));
     assert!(std::panic::catch_unwind(|| table[absent]).is_err());
 }
+
+#[test]
+fn a_side_table_is_looped_over_owned_and_borrowed() {
+    let [a, _, c, d] = spawn_row(&mut World::new());
+    let mut table: SideTable<u8> = [(c, 3), (d, 4), (a, 1)].into_iter().collect();
+    table.remove(d);
+    for (_, value) in &mut table {
+        *value *= 2;
+    }
+    assert!((&table).into_iter().eq([(a, &2), (c, &6)]));
+    let mut owned = table.into_iter();
+    assert_eq!((owned.len(), owned.next(), owned.len()), (2, Some((a, 2)), 1));
+    assert_eq!([owned.next(), owned.next(), owned.next()], [Some((c, 6)), None, None]);
+}

@@ -75,7 +75,7 @@ impl<W> CommandBuffer<W> {
         payload: B,
         spawns: bool,
     ) -> Arg {
-        payload.push(&mut self.payloads.columns::<B>());
+        self.payloads.push(payload);
         self.args.extend(args);
         self.commands += 1;
         // One function can have two addresses, which only splits a batch. Equal addresses mean equal code.

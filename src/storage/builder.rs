@@ -1,0 +1,177 @@
+//! [`EntityBuilder`]: a mix of components that is chosen at run time.
+
+use super::bundle::Bundle;
+use super::component::Component;
+use super::demand::FollowsSlots;
+use super::ids::{StoreId, TableId};
+use super::state::Storage;
+use super::store::Store;
+use super::stores::Stores;
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::support::unwind::visit_all;
+use alloc::vec::Vec;
+use core::{fmt, iter::from_fn};
+
+/// Collects components for one entity, when their types are known only at run time.
+///
+/// [`World::spawn_built`](crate::World::spawn_built) and [`World::insert_built`](crate::World::insert_built)
+/// move them in one step, so no table is made for the mixes on the way, and the result is that of the
+/// tuple of the same components. They leave the builder empty. Keep it: it allocates only for a type that
+/// it has never held. It serves any world.
+///
+/// ```
+/// use slotworld::{EntityBuilder, prelude::*};
+/// struct Pos(f32);
+/// struct Hp(u32);
+/// struct Wall;
+///
+/// let (mut world, mut builder) = (World::new(), EntityBuilder::new());
+/// for (x, tile) in "#.#".chars().enumerate() {
+///     builder.add(Pos(x as f32));
+///     if tile == '#' {
+///         builder.add_bundle((Wall, Hp(9)));
+///     }
+///     world.spawn_built(&mut builder);
+/// }
+/// assert_eq!((world.len(), world.query::<&Wall>().count()), (3, 2));
+/// ```
+pub struct EntityBuilder {
+    /// A store with one column for each type met so far. A column has one value or none.
+    values: Stores,
+    /// The stores that have a value, in the order of adding. It has room for all the stores.
+    held: Vec<StoreId>,
+}
+
+impl EntityBuilder {
+    /// An empty builder.
+    #[must_use]
+    pub fn new() -> Self {
+        let mut values = Stores::default();
+        values.set_width(1);
+        Self { values, held: Vec::new() }
+    }
+
+    /// Adds a component, replacing one of the same type.
+    pub fn add<T: Component>(&mut self, component: T) -> &mut Self {
+        self.add_bundle((component,))
+    }
+
+    /// Adds each component of a bundle, replacing those of the same types.
+    pub fn add_bundle<B: Bundle>(&mut self, bundle: B) -> &mut Self {
+        B::assert_distinct();
+        let _replaced = bundle.write(&mut self.values, TableId::ONLY, 0);
+        B::each_key(|key| self.hold(key));
+        self
+    }
+
+    /// Notes that the store of the type with this key has a value.
+    fn hold(&mut self, key: u64) {
+        let id = self.values.types().find(key).expect("a value has its store");
+        if !self.held.contains(&id) {
+            self.held.reserve(self.values.len() - self.held.len());
+            self.held.push(id);
+        }
+    }
+
+    /// The `T` that has been added, if any.
+    #[must_use]
+    pub fn get<T: Component>(&self) -> Option<&T> {
+        self.values.get(self.values.types().id::<T>()?).typed().column(TableId::ONLY).first()
+    }
+
+    /// The `T` that has been added, mutably.
+    #[must_use]
+    pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
+        let id = self.values.types().id::<T>()?;
+        self.values.get_mut(id).typed_mut().column_mut(TableId::ONLY).first_mut()
+    }
+
+    /// Whether it has no components.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    /// Drops the components and keeps the memory.
+    pub fn clear(&mut self) {
+        visit_all(from_fn(|| self.held.pop()), |id| self.values.get_mut(id).truncate(TableId::ONLY, 0));
+    }
+
+    fn keys(&self) -> impl Iterator<Item = u64> {
+        self.held.iter().map(|&id| self.values.types()[id].key)
+    }
+
+    fn stores(&self) -> impl Iterator<Item = &dyn Store> {
+        self.held.iter().map(|&id| self.values.get(id))
+    }
+
+    /// Writes each component at `row` of a table that has all their types. The values that they replace
+    /// come to the builder, for the caller to `clear` once the storage is consistent.
+    fn write(&mut self, stores: &mut Stores, table: TableId, row: usize) {
+        for &id in &self.held {
+            let target = stores.types().find(self.values.types()[id].key).expect("the table has the type");
+            stores.get_mut(target).write_from(table, row, self.values.get_mut(id));
+        }
+    }
+}
+
+impl Default for EntityBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for EntityBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("EntityBuilder ")?;
+        f.debug_set().entries(self.stores()).finish()
+    }
+}
+
+impl Storage {
+    /// The table of the builder's types, ranked or not.
+    pub(crate) fn table_for_built(&mut self, builder: &EntityBuilder) -> TableId {
+        let signature = builder.keys().fold(0, u64::wrapping_add);
+        self.tables.find(signature).unwrap_or_else(|| self.table_like(builder.stores()))
+    }
+
+    /// The table that has the types of `base` and those of the builder.
+    fn table_with_built(&mut self, base: TableId, builder: &EntityBuilder) -> TableId {
+        let added = builder.keys().filter(|&key| self.types().find_in(key, base).is_none());
+        self.tables.find(added.fold(self.tables[base].signature, u64::wrapping_add)).unwrap_or_else(|| {
+            let stores = builder.stores().map(|model| self.stores.register_like(model)).collect();
+            self.table_beyond(base, stores)
+        })
+    }
+
+    pub(crate) fn spawn_built(
+        &mut self,
+        builder: &mut EntityBuilder,
+        follower: &mut dyn FollowsSlots,
+    ) -> Entity {
+        let table = self.table_for_built(builder);
+        let table = self.rank(table);
+        self.make_room(table, 1, follower);
+        builder.write(&mut self.stores, table, self.tables[table].len());
+        // A new row replaces nothing, so the builder has no values to drop.
+        builder.held.clear();
+        self.finish_row(table)
+    }
+
+    pub(crate) fn insert_built(
+        &mut self,
+        entity: Entity,
+        builder: &mut EntityBuilder,
+        follower: &mut dyn FollowsSlots,
+    ) -> Result<(), Error> {
+        let Some(place) = self.slots.get(entity) else {
+            builder.clear();
+            return Err(Error::NoSuchEntity(entity));
+        };
+        let to = self.table_with_built(place.table(), builder);
+        self.write_row(entity, place, to, follower, |stores, to, row| builder.write(stores, to, row));
+        builder.clear();
+        Ok(())
+    }
+}
