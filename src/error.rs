@@ -139,6 +139,15 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
+    /// [`World::check_writes`](crate::World::check_writes) found a value that was changed through a shared
+    /// reference, which [`World::track_writes`](crate::World::track_writes) cannot see.
+    #[non_exhaustive]
+    UntrackedWrite {
+        /// The type's name in the schema.
+        name: String,
+        /// The Rust type.
+        type_name: &'static str,
+    },
     /// The schema's declarations contradict each other.
     #[non_exhaustive]
     InvalidSchema {
@@ -316,6 +325,11 @@ impl fmt::Display for Error {
                 f,
                 "`resource_scope` has taken `{type_name}` out of the world, so its state is not whole; \
                  save, load, capture or restore after the scope has ended"
+            ),
+            Self::UntrackedWrite { name, type_name } => write!(
+                f,
+                "`{name}` (`{type_name}`) was changed through a shared reference, which `track_writes` cannot see; \
+                 change it through `&mut`, or make it transient or local"
             ),
             Self::InvalidSchema { reason } => write!(f, "invalid schema: {reason}"),
             Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),

@@ -77,7 +77,8 @@ pub use schedule::{
 pub use storage::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{
     Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind,
-    MemoryReport, Observed, Observer, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut, World,
+    MemoryReport, Observed, Observer, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut, Watcher,
+    World,
 };
 #[cfg(feature = "serde")]
 pub use {
@@ -99,7 +100,7 @@ pub mod prelude {
         Arena, Changes, Commands, Entity, EntityPool, EventCursor, EventReader, EventWriter, FixedStep,
         Handle, Hierarchy, IncludeDisabled, IntoSystem, Observed, Observer, OnlyDisabled, Or, Overflow, Pool,
         PoolId, Query, Relation, Relations, Res, ResMut, Schedule, Scratch, SideTable, Sparse, SparseMut,
-        With, Without, World,
+        Watcher, With, Without, World,
     };
     #[cfg(feature = "serde")]
     pub use crate::{Checkpoint, CheckpointRing, Schema};

@@ -10,10 +10,11 @@
 
 use super::key::Key;
 use super::paged_index::PagedIndex;
-use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
-use alloc::{collections::TryReserveError, vec::Vec};
+use crate::support::reserve::BufferUsage;
+use crate::support::stamps::{EachStamps, StampedVec, Stamps, Version};
+use alloc::collections::TryReserveError;
 use core::num::NonZeroU32;
-use core::ops::{Index, IndexMut};
+use core::ops::{Index, IndexMut, Range};
 
 /// The position of a record, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,7 @@ struct Record<T> {
 #[derive(Debug)]
 pub(crate) struct Records<T> {
     index: PagedIndex<RecordId>,
-    records: Vec<Record<T>>,
+    records: StampedVec<Record<T>>,
     /// The first of the removed records, which are linked by `next` and wait to be reused.
     vacant: Option<RecordId>,
     len: usize,
@@ -55,7 +56,14 @@ pub(crate) struct Records<T> {
 
 impl<T> Default for Records<T> {
     fn default() -> Self {
-        Self { index: PagedIndex::default(), records: Vec::new(), vacant: None, len: 0, peak: 0, growths: 0 }
+        Self {
+            index: PagedIndex::default(),
+            records: StampedVec::new(),
+            vacant: None,
+            len: 0,
+            peak: 0,
+            growths: 0,
+        }
     }
 }
 
@@ -87,11 +95,11 @@ impl<T: Copy> Records<T> {
         let record = Record { key, previous: None, next: None, value };
         let id = match self.vacant {
             Some(id) => {
-                self.vacant = core::mem::replace(&mut self.records[id.index()], record).next;
+                self.vacant = core::mem::replace(self.records.at_mut(id.index()), record).next;
                 id
             }
             None => {
-                self.growths += u64::from(self.records.len() == self.records.capacity());
+                self.growths += u64::from(self.records.make_room(1));
                 self.records.push(record);
                 RecordId(NonZeroU32::new(self.records.len() as u32).expect("there are fewer than 2^31 slots"))
             }
@@ -107,7 +115,7 @@ impl<T: Copy> Records<T> {
     /// Removes a record that is in no list.
     #[inline(always)]
     pub(crate) fn remove(&mut self, id: RecordId) {
-        let record = &mut self.records[id.index()];
+        let record = self.records.at_mut(id.index());
         record.next = self.vacant.replace(id);
         self.index.set(record.key, None);
         self.len -= 1;
@@ -116,24 +124,24 @@ impl<T: Copy> Records<T> {
     /// Links a record that is in no list just after another.
     #[inline(always)]
     pub(crate) fn link_after(&mut self, previous: RecordId, id: RecordId) {
-        let next = self.records[previous.index()].next.replace(id);
-        let record = &mut self.records[id.index()];
+        let next = self.records.at_mut(previous.index()).next.replace(id);
+        let record = self.records.at_mut(id.index());
         (record.previous, record.next) = (Some(previous), next);
         if let Some(next) = next {
-            self.records[next.index()].previous = Some(id);
+            self.records.at_mut(next.index()).previous = Some(id);
         }
     }
 
     /// Joins a record's neighbours to each other, and returns the one before and the one after.
     #[inline(always)]
     pub(crate) fn unlink(&mut self, id: RecordId) -> (Option<RecordId>, Option<RecordId>) {
-        let record = &mut self.records[id.index()];
+        let record = self.records.at_mut(id.index());
         let (previous, next) = (record.previous.take(), record.next.take());
         if let Some(previous) = previous {
-            self.records[previous.index()].next = next;
+            self.records.at_mut(previous.index()).next = next;
         }
         if let Some(next) = next {
-            self.records[next.index()].previous = previous;
+            self.records.at_mut(next.index()).previous = previous;
         }
         (previous, next)
     }
@@ -168,7 +176,7 @@ impl<T: Copy> Records<T> {
 
     /// Makes room for this many records in all, whose keys can be in any of this many slots.
     pub(crate) fn reserve(&mut self, records: usize, slots: usize) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.records, records)?;
+        self.records.reserve_total(records)?;
         self.index.reserve(slots)
     }
 
@@ -179,7 +187,7 @@ impl<T: Copy> Records<T> {
 
     /// Makes at least the room that `other` has.
     pub(crate) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.records, other.records.capacity())?;
+        self.records.reserve_like(&other.records)?;
         self.index.reserve_like(&other.index)
     }
 
@@ -192,11 +200,11 @@ impl<T: Copy> Records<T> {
     /// and refills them first.
     pub(crate) fn shrink_to_fit(&mut self) {
         self.index.shrink_to_fit();
-        self.records.shrink_to_fit();
+        self.records.shrink_to(0);
     }
 
     pub(crate) fn usage(&self) -> BufferUsage {
-        let bytes = heap_bytes(&self.records) + self.index.bytes();
+        let bytes = self.records.bytes() + self.index.bytes();
         BufferUsage {
             len: self.len,
             peak: self.peak,
@@ -221,9 +229,33 @@ impl<T: Copy> Records<T> {
     pub(crate) fn copy_from(&mut self, source: &Self) {
         let bytes = self.usage().bytes;
         self.index.copy_from(&source.index);
-        self.records.clone_from(&source.records);
+        self.records.copy_from(&source.records);
         (self.vacant, self.len, self.peak) = (source.vacant, source.len, self.peak.max(source.len));
         self.growths += u64::from(self.usage().bytes != bytes);
+    }
+
+    pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.index.each_stamps(visit);
+        self.records.each_stamps(visit);
+    }
+
+    pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
+        self.records.stamps_mut()
+    }
+
+    /// The settled stamps of the list of records, and its length. That counts the vacant ones.
+    pub(crate) fn version(&self) -> (Version<'_>, usize) {
+        (self.records.version(), self.records.len())
+    }
+
+    /// The records at these positions that are not vacant.
+    pub(crate) fn held_in(&self, positions: Range<usize>) -> impl Iterator<Item = RecordId> {
+        positions.filter_map(|at| self.index.get(self.records[at].key).filter(|id| id.index() == at))
+    }
+
+    /// A record's key, what owns its list, and the key of the next record in that list or 0.
+    pub(crate) fn words(&self, id: RecordId, owner: u64) -> [u64; 3] {
+        [self.key(id).to_bits(), owner, self.next(id).map_or(0, |next| self.key(next).to_bits())]
     }
 
     /// Whether each record is either vacant, or indexed under a key that `is_live`.
@@ -271,6 +303,6 @@ impl<T> Index<RecordId> for Records<T> {
 impl<T> IndexMut<RecordId> for Records<T> {
     #[inline(always)]
     fn index_mut(&mut self, id: RecordId) -> &mut T {
-        &mut self.records[id.index()].value
+        &mut self.records.at_mut(id.index()).value
     }
 }

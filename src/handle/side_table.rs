@@ -4,7 +4,7 @@ use super::side_table_iter::{SideTableIntoIter, SideTableIter, SideTableIterMut}
 use super::typed::Entity;
 use alloc::vec::Vec;
 use core::fmt;
-use core::ops::{Index, IndexMut};
+use core::ops::{Index, IndexMut, Range};
 
 /// Holds a value per entity outside the world and its snapshots: GL handles, physics bodies, or
 /// anything that is not `Send`.
@@ -102,8 +102,22 @@ impl<T> SideTable<T> {
     }
 
     /// Keeps the values for which `keep` returns `true`.
-    pub fn retain(&mut self, mut keep: impl FnMut(Entity, &mut T) -> bool) {
-        for entry in &mut self.entries {
+    pub fn retain(&mut self, keep: impl FnMut(Entity, &mut T) -> bool) {
+        self.retain_in(0..self.slots(), keep);
+    }
+
+    /// How many slots it has entries for.
+    pub(crate) fn slots(&self) -> usize {
+        self.entries.len().saturating_sub(1)
+    }
+
+    /// Does what `retain` does, for the slots at these positions of the entity table.
+    pub(crate) fn retain_in(
+        &mut self,
+        positions: Range<usize>,
+        mut keep: impl FnMut(Entity, &mut T) -> bool,
+    ) {
+        for entry in self.entries.iter_mut().skip(1 + positions.start).take(positions.len()) {
             if let Some(_removed) = entry.take_if(|(entity, value)| !keep(*entity, value)) {
                 self.len -= 1;
             }

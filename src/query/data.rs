@@ -180,6 +180,24 @@ pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
     found
 }
 
+/// Visits the key of each type that `D` borrows mutably.
+#[inline(always)]
+pub(super) fn each_written<D: QueryData>(mut visit: impl FnMut(u64)) {
+    D::borrows(&mut |borrow| {
+        if borrow.writes {
+            visit(borrow.key);
+        }
+    });
+}
+
+/// Whether `D` borrows anything mutably. An optimised build works it out at compile time.
+#[inline(always)]
+pub(super) fn writes<D: QueryData>() -> bool {
+    let mut writes = false;
+    each_written::<D>(|_| writes = true);
+    writes
+}
+
 /// Calls `then` with a mutable slice that is an argument of its own.
 ///
 /// Rust tells LLVM that nothing else points into a `&mut` only where it is a function's argument, and

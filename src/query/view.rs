@@ -1,6 +1,6 @@
 //! [`Query`]: iterating over the matching entities, and looking them up.
 
-use super::data::{Offer, QueryData, ReadOnlyData, aliased};
+use super::data::{Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
 use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
@@ -106,7 +106,26 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
 
     #[inline(always)]
     fn walk<'s>(columns: D::Columns<'s>, layout: Layout<'s>) -> Chunks<'s, D, F> {
+        if writes::<D>() && layout.slots.tracks_writes() {
+            Self::mark_all(layout);
+        }
         Chunks { columns, matches: Self::matches(layout) }
+    }
+
+    /// Stamps every row that a loop could write, so that the loop itself is as fast as ever.
+    #[inline(never)]
+    fn mark_all(layout: Layout<'_>) {
+        for (table, rows) in Self::matches(layout) {
+            each_written::<D>(|key| layout.mark_rows(key, table, rows.clone()));
+        }
+    }
+
+    /// Stamps what one entity's item can write.
+    #[inline(always)]
+    fn mark(layout: Layout<'_>, place: Place) {
+        if writes::<D>() && layout.slots.tracks_writes() {
+            each_written::<D>(|key| layout.mark(key, place));
+        }
     }
 
     #[inline(always)]
@@ -177,6 +196,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[must_use]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         let place = self.place(entity)?;
+        Self::mark(self.layout, place);
         D::fetch(D::reborrow(&mut self.columns), entity, place)
     }
 
@@ -214,7 +234,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         Ok(Self::take_disjoint(self.columns, self.layout.tables, order))
     }
 
-    /// The table, row and argument position of each entity, sorted.
+    /// The table, row and argument position of each entity, sorted. It stamps them as written.
     fn sorted_places<const N: usize>(
         &self,
         entities: [Entity; N],
@@ -225,6 +245,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
             if !self.contains(entity) {
                 return Err(Error::NoMatch(entity));
             }
+            Self::mark(self.layout, place);
             order[at] = (place.table(), place.row(), at);
         }
         order.sort_unstable();

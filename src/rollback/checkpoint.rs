@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::schema::{GlobalOps, Schema};
-use crate::storage::{Global, Globals};
+use crate::storage::{Global, Globals, Storage};
 use crate::support::reserve::expect_room;
 use crate::world::World;
 use alloc::collections::TryReserveError;
@@ -70,11 +70,13 @@ fn prepare_copy(world: &World, copy: &mut World) -> Result<(), TryReserveError> 
 }
 
 impl Schema {
-    /// Copies the world's state into a checkpoint, reusing its buffers.
+    /// Copies the world's state into a checkpoint, reusing its buffers. After [`World::track_writes`], it copies only
+    /// the pages in which the two differ, and so does a restore.
     ///
     /// # Errors
     ///
     /// [`Error::NotInSchema`] or [`Error::ResourceInScope`]. The checkpoint is then unchanged.
+    /// [`Error::UntrackedWrite`] under [`World::check_writes`], and the checkpoint is then empty.
     ///
     /// # Panics
     ///
@@ -84,8 +86,17 @@ impl Schema {
         checkpoint.filled = false;
         let copy = &mut checkpoint.world;
         expect_room(prepare_copy(world, copy));
-        copy.replace_state(|copy| self.copy(world, copy, |ops, from, to| ops.capture(from, to)));
+        copy.replace_state(|copy| {
+            self.copy(world, copy, |ops, from, storage, to| ops.capture(from, storage, to))
+        });
         copy.storage.keep_only_tables_of(&world.storage);
+        if world.storage.checks_writes()
+            && let Err(error) = self.verify_copy(world, copy)
+        {
+            // The next capture must not skip the same page.
+            *checkpoint = Checkpoint::new();
+            return Err(error);
+        }
         checkpoint.filled = true;
         Ok(())
     }
@@ -97,6 +108,7 @@ impl Schema {
     ///
     /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], [`Error::ResourceInScope`], or
     /// [`Error::UnknownPool`] or [`Error::InvalidRelation`] if the checkpoint is of another world. The world is then unchanged.
+    /// [`Error::UntrackedWrite`] under [`World::check_writes`], and the world has then been restored in full.
     ///
     /// # Panics
     ///
@@ -115,19 +127,34 @@ impl Schema {
                 ops.check_restore(global, &world.globals)?;
             }
         }
-        world.timeline.branch(&past.timeline, past.storage.entities());
+        self.overwrite(world, past);
+        if world.storage.checks_writes()
+            && let Err(error) = self.verify_copy(past, world)
+        {
+            world.each_stamps(&mut |stamps, _| stamps.mark_all());
+            self.overwrite(world, past);
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    fn overwrite(&self, world: &mut World, past: &World) {
+        world.timeline.branch(&past.timeline, past.storage.slots());
         world.replace_state(|world| {
             world
                 .attached
                 .pools
                 .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
-            self.copy(past, world, |ops, from, to| ops.restore(from, to));
-            world.globals.mark_members(&world.storage);
+            self.copy(past, world, |ops, from, storage, to| ops.restore(from, storage, to));
         });
-        Ok(())
     }
 
-    fn copy(&self, from: &World, to: &mut World, copy_global: fn(&dyn GlobalOps, &dyn Global, &mut Globals)) {
+    fn copy(
+        &self,
+        from: &World,
+        to: &mut World,
+        copy_global: fn(&dyn GlobalOps, &dyn Global, &Storage, &mut Globals),
+    ) {
         let copier =
             |key| self.by_key(key).and_then(|entry| entry.copy.as_deref()).expect("the schema was checked");
         to.storage.copy_from(&from.storage, copier);
@@ -140,7 +167,7 @@ impl Schema {
         }
         for (key, global) in from.globals.iter() {
             if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_deref()) {
-                copy_global(ops, global, &mut to.globals);
+                copy_global(ops, global, &to.storage, &mut to.globals);
             }
         }
     }

@@ -4,10 +4,12 @@ use super::access::Access;
 use crate::query::{Query, QueryData, QueryFilter, aliased};
 use crate::storage::{Component, Global};
 use crate::support::sealed::Sealed;
+use crate::support::stamps::Stamps;
 use crate::support::tuples::for_tuples;
 use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
 use alloc::boxed::Box;
 use core::any::{Any, type_name};
+use core::fmt;
 use core::ops::{Deref, DerefMut};
 
 /// Why a system cannot run, with the type's name.
@@ -23,8 +25,8 @@ pub struct Context<'a> {
     pub(super) queue: Option<&'a mut Queue<World>>,
 }
 
-impl core::fmt::Debug for Context<'_> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context").finish_non_exhaustive()
     }
 }
@@ -67,8 +69,13 @@ pub trait SystemParam: Sealed {
 pub struct Res<'a, T>(&'a T);
 
 /// A system's parameter that writes a resource. See [`Res`].
-#[derive(Debug)]
-pub struct ResMut<'a, T>(&'a mut T);
+pub struct ResMut<'a, T>(&'a mut T, &'a Stamps);
+
+impl<T: fmt::Debug> fmt::Debug for ResMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ResMut").field(&self.0).finish()
+    }
+}
 
 /// A system's own buffer, made by `Default` and kept from run to run.
 ///
@@ -88,21 +95,26 @@ macro_rules! deref {
             }
         }
     };
-    (mut $name:ident) => {
-        deref!($name);
-
-        impl<T> DerefMut for $name<'_, T> {
-            #[inline]
-            fn deref_mut(&mut self) -> &mut T {
-                self.0
-            }
-        }
-    };
 }
 
 deref!(Res);
-deref!(mut ResMut);
-deref!(mut Scratch);
+deref!(ResMut);
+deref!(Scratch);
+
+impl<T> DerefMut for ResMut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.1.mark(0);
+        self.0
+    }
+}
+
+impl<T> DerefMut for Scratch<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
 
 impl<D: QueryData, F: QueryFilter> Sealed for Query<'_, D, F> {}
 impl<T> Sealed for Res<'_, T> {}
@@ -179,7 +191,7 @@ impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
 
     #[inline]
     fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
-        lent_global::<Resource<T>>(lent)?.value.as_mut().map(ResMut)
+        lent_global::<Resource<T>>(lent)?.lend().map(|(value, stamps)| ResMut(value, stamps))
     }
 }
 

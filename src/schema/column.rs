@@ -2,10 +2,10 @@
 //!
 //! Decoded values travel as a store with one column.
 
-use super::codec::{Decoder, Fault, Output, Quota, encode, encode_all};
+use super::codec::{Decoder, Fault, Hasher, Output, Quota, encode, encode_all};
 use super::shape::{Rows, Sameness, TypeShape, compare_values, runner};
 use crate::storage::{Component, CopyColumn, Store, TableId, TypedStore, type_key};
-use alloc::{borrow::ToOwned, boxed::Box, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::{any::type_name, ops::Range};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -36,6 +36,8 @@ pub(crate) struct Codec {
     pub(crate) shape: TypeShape,
     /// Encodes some rows of one of a store's columns.
     pub(crate) encode: fn(&dyn Store, TableId, Range<usize>, &mut dyn Output) -> Result<(), Fault>,
+    /// The same, into a hasher.
+    pub(crate) hash: fn(&dyn Store, TableId, Range<usize>, &mut Hasher) -> Result<(), Fault>,
     /// See [`Decoder::read_all`].
     pub(crate) decode: fn(Decoder<'_, '_>, usize) -> Result<Values, Fault>,
     /// One of some decoded values, for any serializer.
@@ -52,6 +54,7 @@ impl Codec {
             size: size_of::<T>(),
             shape: TypeShape::new(runner::<T>()),
             encode: |store, table, rows, output| encode_all(&store.typed::<T>().column(table)[rows], output),
+            hash: |store, table, rows, hasher| hasher.put_all(&store.typed::<T>().column(table)[rows]),
             decode: |decoder, count| decoder.read_all::<T>(count).map(values),
             value: |store, row| &store.typed::<T>().column(TableId::ONLY)[row],
             transcode: |text, bytes| encode(&T::deserialize(text).map_err(Fault::new)?, bytes),
@@ -88,14 +91,18 @@ impl Codec {
 }
 
 pub(crate) fn cloning<T: Component + Clone>() -> Box<CopyColumn> {
-    Box::new(|from, to, table| from.typed::<T>().column(table).clone_into(to.typed_mut().column_mut(table)))
+    Box::new(|from, to, table, changed| {
+        changed.copy(from.typed::<T>().column(table), to.typed_mut().column_mut(table), |_| {});
+        true
+    })
 }
 
 /// A "copy" of a transient column has as many values, all new.
 pub(crate) fn rebuilding<T: Component>(make: impl Fn() -> T + Send + Sync + 'static) -> Box<CopyColumn> {
-    Box::new(move |from, to, table| {
+    Box::new(move |from, to, table, _| {
         let column = to.typed_mut::<T>().column_mut(table);
         column.clear();
         column.resize_with(from.len(table), &make);
+        false
     })
 }

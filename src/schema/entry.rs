@@ -171,6 +171,9 @@ impl Entry {
         match *fault.0 {
             Cause::Limit(limit, max) => Error::LimitExceeded { limit, max },
             Cause::OutOfMemory(requested) => Error::TooLarge { requested },
+            Cause::UntrackedWrite => {
+                Error::UntrackedWrite { name: self.name.clone(), type_name: self.type_name }
+            }
             Cause::Message(reason) => {
                 Error::Value { name: self.name.clone(), type_name: self.type_name, reason }
             }

@@ -4,6 +4,7 @@ use super::codec::{Fault, Output};
 use super::column::Values;
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
+use super::summer::Summer;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::storage::{Global, Globals, Storage};
@@ -23,17 +24,22 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// Writes the header and the values of a global that is not empty.
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault>;
 
+    /// What a digest has for a global that is not empty.
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        self.encode(global, &mut summer.hasher).map(|()| summer.hasher.take_hash())
+    }
+
     /// Checks a checkpoint's global against the set-up of the world that is to get it.
     fn check_restore(&self, _from: &dyn Global, _: &Globals) -> Result<(), Error> {
         Ok(())
     }
 
-    /// Makes a world's global a copy of a checkpoint's.
-    fn restore(&self, from: &dyn Global, to: &mut Globals);
+    /// Makes a world's global a copy of a checkpoint's. `storage` is the world's, and has been restored.
+    fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals);
 
     /// Makes a checkpoint's global a copy of a world's, with at least the same capacity.
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
-        self.restore(from, to);
+    fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
+        self.restore(from, storage, to);
     }
 
     /// Whether `install` has the set-up that it needs.
@@ -69,6 +75,10 @@ pub(crate) trait GlobalOps: Send + Sync {
 
 pub(super) fn typed<G: Global>(global: &dyn Global) -> &G {
     (global as &dyn Any).downcast_ref().expect("globals are found by their type")
+}
+
+pub(super) fn typed_mut<G: Global>(global: &mut dyn Global) -> &mut G {
+    (global as &mut dyn Any).downcast_mut().expect("globals are found by their type")
 }
 
 /// The operations for a global of type `G` whose values are saved.

@@ -1,18 +1,27 @@
 //! What snapshots do to resources, event channels and change records.
 
-use super::codec::{Fault, Output, encode, encode_all};
+use super::codec::{Fault, Hasher, Output, encode, encode_all};
 use super::column::{Values, unpack};
-use super::global_ops::{GlobalOps, Saved, typed};
+use super::global_ops::{GlobalOps, Saved, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
+use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
+use crate::handle::Entity;
 use crate::pool::{Pool, PoolState};
 use crate::storage::{Component, Global, Globals, Storage, TableId, type_key};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
+use crate::support::stamps::Stamps;
 use crate::world::{ChangeRecord, Channel, Resource};
-use core::{any::Any, marker::PhantomData};
+use core::marker::PhantomData;
 use serde::Serialize;
+
+fn capture_resource<T: Component>(from: &dyn Global, to: &mut Globals, copy: fn(&mut Option<T>, &Option<T>)) {
+    let (from, to) = (typed::<Resource<T>>(from), to.make::<Resource<T>>());
+    to.stamps.reserve_like(&from.stamps);
+    to.copy_from(from, copy);
+}
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
@@ -20,11 +29,28 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<T>>(from).value, output)
+        encode_all(typed::<Resource<T>>(from).value(), output)
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<Resource<T>>().value.clone_from(&typed::<Resource<T>>(from).value);
+    fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        to.make::<Resource<T>>().copy_from(typed(from), Option::clone_from);
+    }
+
+    fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        capture_resource::<T>(from, to, Option::clone_from);
+    }
+
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        Stamps::with_sums(
+            typed_mut::<Resource<T>>(global),
+            |resource| Some(&mut resource.stamps),
+            |resource, sums| {
+                let list = List { version: resource.version(), len: 1 };
+                summer.sum(sums, list, 0, &mut |hasher, _| {
+                    hasher.put_all(resource.value()).map(|()| hasher.take_hash())
+                })
+            },
+        )
     }
 
     fn vacate(&self, global: &mut dyn Global, is_saved: bool) {
@@ -36,7 +62,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     /// A value that the world has is overwritten as in a restore, so that an `Arena` or a `Vec` keeps the
     /// room that the game has reserved in it.
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        match (&mut to.make::<Resource<T>>().value, unpack::<T>(values).pop()) {
+        match (to.make::<Resource<T>>().value_mut(), unpack::<T>(values).pop()) {
             (Some(old), Some(new)) => old.clone_from(&new),
             (old, new) => *old = new,
         }
@@ -60,12 +86,12 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
         Ok(())
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<Resource<T>>().value = (!from.is_empty()).then(&self.0);
+    fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        *to.make::<Resource<T>>().value_mut() = (!from.is_empty()).then(&self.0);
     }
 
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        to.make::<Resource<T>>().value = unpack(values).pop();
+        *to.make::<Resource<T>>().value_mut() = unpack(values).pop();
     }
 
     fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
@@ -81,22 +107,26 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
-        encode_all(&typed::<Resource<Pool<T>>>(from).value, output)
+        encode_all(typed::<Resource<Pool<T>>>(from).value(), output)
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        Saved::<Resource<Pool<T>>>(PhantomData).restore(from, to);
+    fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
+        Saved::<Resource<Pool<T>>>(PhantomData).restore(from, storage, to);
     }
 
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
-        match (&mut to.make::<Resource<Pool<T>>>().value, &typed::<Resource<Pool<T>>>(from).value) {
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        Saved::<Resource<Pool<T>>>(PhantomData).digest(global, summer)
+    }
+
+    fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        capture_resource::<Pool<T>>(from, to, |copy, pool| match (copy, pool) {
             (Some(copy), Some(pool)) => copy.clone_from(pool),
             (copy, pool) => *copy = pool.as_ref().map(Pool::snapshot),
-        }
+        });
     }
 
     fn accepts(&self, globals: &Globals) -> bool {
-        globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.value.is_some())
+        globals.get::<Resource<Pool<T>>>().is_some_and(|global| global.value().is_some())
     }
 
     fn check(
@@ -106,33 +136,31 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
         globals: &Globals,
         limits: &Limits,
     ) -> Result<(), Error> {
-        let pool = globals.get::<Resource<Pool<T>>>().and_then(|global| global.value.as_ref());
+        let pool = globals.get::<Resource<Pool<T>>>().and_then(|global| global.value().as_ref());
         let saved = &values.typed::<PoolState<T>>().column(TableId::ONLY)[0];
         limits.check_pool(saved.limit(), pool.map_or(0, |pool| pool.usage().limit))
     }
 
     fn vacate(&self, global: &mut dyn Global, _: bool) {
-        if let Some(Resource { value: Some(pool), .. }) =
-            (global as &mut dyn Any).downcast_mut::<Resource<Pool<T>>>()
-        {
+        if let Some(pool) = typed_mut::<Resource<Pool<T>>>(global).value_mut() {
             pool.restart();
         }
     }
 
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
         if let (Some(pool), Some(state)) =
-            (&mut to.make::<Resource<Pool<T>>>().value, unpack::<PoolState<T>>(values).pop())
+            (to.make::<Resource<Pool<T>>>().value_mut(), unpack::<PoolState<T>>(values).pop())
         {
             pool.load(state);
         }
     }
 
     fn peak(&self, from: &dyn Global) -> Option<usize> {
-        Some(typed::<Resource<Pool<T>>>(from).value.as_ref()?.usage().peak)
+        Some(typed::<Resource<Pool<T>>>(from).value().as_ref()?.usage().peak)
     }
 
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
-        let pool = &mut globals.make::<Resource<Pool<T>>>().value;
+        let pool = globals.make::<Resource<Pool<T>>>().value_mut();
         pool.as_mut().map_or(Ok(()), |pool| pool.try_reserve((items as usize).saturating_sub(pool.len())))
     }
 }
@@ -155,13 +183,13 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
         encode_all(kept.events.iter().chain(ready).chain(pending), output)
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+    fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
         to.make::<Channel<T>>().copy_from(typed(from));
     }
 
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+    fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
         expect_room(to.make::<Channel<T>>().reserve_like(typed(from)));
-        self.restore(from, to);
+        self.restore(from, storage, to);
     }
 
     fn install(&self, header: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
@@ -194,13 +222,52 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
         encode_all(record.seen().flat_map(|(_, values)| values), output)
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
+    /// Where the rows are cut into shadows is not state, so each is hashed with the entity before it.
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        let put = |hasher: &mut Hasher, (before, entity, value): (u64, Entity, &T)| {
+            hasher.put_all([(before, entity, value)])
+        };
+        let (record, mut sum, mut last) = (typed_mut::<ChangeRecord<T>>(global), 0_u64, 0);
+        for shadow in &mut record.shadows.list {
+            let own = Stamps::with_sums(
+                shadow,
+                |shadow| Some(&mut shadow.value_stamps),
+                |shadow, sums| {
+                    let column = shadow.column();
+                    let (entities, values) = (column.entities, column.values);
+                    let first =
+                        entities.first().zip(values.first()).map(|(&entity, value)| (last, entity, value));
+                    let first = sum_items(&mut summer.hasher, first.into_iter(), put)?;
+                    last = entities.last().map_or(last, |entity| entity.to_bits());
+                    let rest = summer.sum(
+                        sums,
+                        List { version: column.version, len: values.len() },
+                        1,
+                        &mut |hasher, rows| {
+                            let rows = rows.start + 1..values.len().min(rows.end + 1);
+                            sum_items(
+                                hasher,
+                                rows.map(|row| (entities[row - 1].to_bits(), entities[row], &values[row])),
+                                put,
+                            )
+                        },
+                    );
+                    rest.map(|rest| rest.wrapping_add(first))
+                },
+            );
+            sum = sum.wrapping_add(own?);
+        }
+        summer.hasher.put((record.summary(), sum));
+        Ok(summer.hasher.take_hash())
+    }
+
+    fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
         to.make::<ChangeRecord<T>>().copy_from(typed(from));
     }
 
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+    fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
         expect_room(to.make::<ChangeRecord<T>>().reserve_like(typed(from)));
-        self.restore(from, to);
+        self.restore(from, storage, to);
     }
 
     fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {

@@ -13,6 +13,7 @@ mod migrations;
 mod renames;
 mod sets;
 mod shape;
+mod summer;
 
 pub(crate) use column::{Codec, Values};
 pub use declarations::Schema;
@@ -25,3 +26,4 @@ pub(crate) use manifest::{Declared, GlobalHeader, Section};
 pub(crate) use matching::Matched;
 pub(crate) use matching::undeclared;
 pub(crate) use shape::{Rows, Sameness, Shape};
+pub(crate) use summer::{List, Summer};

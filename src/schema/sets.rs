@@ -2,13 +2,15 @@
 
 use super::codec::{Fault, Output, encode, encode_all};
 use super::column::{Values, unpack};
-use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, typed};
+use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
+use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::storage::{Component, EdgeSet, End, Global, Globals, SparseSet, Storage, type_key};
 use crate::support::reserve::expect_room;
+use crate::support::stamps::Stamps;
 use crate::world::not_exclusive;
 use alloc::vec::Vec;
 use serde::Serialize;
@@ -24,17 +26,33 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
         let set = typed::<SparseSet<T>>(from);
-        encode(set.entities(), output)?;
+        encode(&set.entities()[..], output)?;
         encode_all(set.values(), output)
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<SparseSet<T>>().copy_from(typed(from));
+    fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
+        let (set, marker) = to.set_mut::<SparseSet<T>>(storage);
+        set.copy_from(typed(from), |entity| marker.mark(entity));
     }
 
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
-        expect_room(to.make::<SparseSet<T>>().reserve_like(typed(from)));
-        self.restore(from, to);
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        Stamps::with_sums(
+            typed_mut::<SparseSet<T>>(global),
+            |set| Some(set.stamps_mut()),
+            |set, sums| {
+                let (entities, values) = (set.entities(), set.values());
+                let list = List { version: entities.version(), len: entities.len() };
+                summer.sum_in_order(sums, list, &|hasher, rows| {
+                    hasher.put_all(entities[rows.clone()].iter().zip(&values[rows]))
+                })
+            },
+        )
+    }
+
+    fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        let (set, copy) = (typed::<SparseSet<T>>(from), to.make::<SparseSet<T>>());
+        expect_room(copy.reserve_like(set));
+        copy.copy_from(set, |_| {});
     }
 
     fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
@@ -111,15 +129,31 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
         several.map_or(Ok(()), |source| Err(not_exclusive::<T>(source, "the checkpoint")))
     }
 
-    fn restore(&self, from: &dyn Global, to: &mut Globals) {
-        to.make::<EdgeSet<T>>().copy_from(typed(from));
+    fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
+        let (set, marker) = to.set_mut::<EdgeSet<T>>(storage);
+        set.copy_from(typed(from), |entity| marker.mark(entity));
+        // If this fails, a despawn takes its room when it needs to.
+        let _ = to.fit_doomed();
     }
 
-    fn capture(&self, from: &dyn Global, to: &mut Globals) {
+    fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
+        Stamps::with_sums(
+            typed_mut::<EdgeSet<T>>(global),
+            |set| Some(set.stamps_mut()),
+            |set, sums| {
+                let (version, len) = set.version();
+                summer.sum(sums, List { version, len }, 0, &mut |hasher, rows| {
+                    sum_items(hasher, set.words_in(rows), |hasher, edge| hasher.put_all([edge]))
+                })
+            },
+        )
+    }
+
+    fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
         let (set, copy) = (typed::<EdgeSet<T>>(from), to.make::<EdgeSet<T>>());
         copy.rules = set.rules;
         expect_room(copy.reserve_like(set));
-        copy.copy_from(set);
+        copy.copy_from(set, |_| {});
     }
 
     fn check(&self, header: &GlobalHeader, _: &Values, globals: &Globals, _: &Limits) -> Result<(), Error> {

@@ -118,7 +118,8 @@ impl Storage {
     #[inline]
     pub(crate) fn despawn_tail(&mut self, id: TableId, mut accept: impl FnMut(Entity) -> bool) {
         let table = &mut self.tables[id];
-        while let Some(entity) = table.entities.pop_if(|entity| accept(*entity)) {
+        while let Some(&entity) = table.entities.last().filter(|entity| accept(**entity)) {
+            table.entities.pop();
             self.slots.remove(entity);
         }
         table.enabled = table.enabled.min(table.len());

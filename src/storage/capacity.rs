@@ -3,7 +3,7 @@
 use super::demand::{FollowsSlots, SlotDemand};
 use super::ids::{StoreId, TableId};
 use super::state::Storage;
-use crate::support::reserve::{BufferUsage, expect_room, reserve_total};
+use crate::support::reserve::{BufferUsage, expect_room};
 use alloc::collections::TryReserveError;
 
 /// The figures of one table, for budgets and the memory report.
@@ -20,7 +20,9 @@ impl Storage {
         for &id in &self.tables[table].stores {
             self.stores.get_mut(id).reserve(table, rows)?;
         }
-        reserve_total(&mut self.tables[table].entities, rows)
+        self.tables[table].entities.reserve_total(rows)?;
+        self.tables[table].cover_columns();
+        Ok(())
     }
 
     /// Makes sure that `more` rows fit, and counts it if that takes an allocation.

@@ -7,10 +7,11 @@ use super::ids::{Place, TableId};
 #[cfg(feature = "serde")]
 use crate::handle::SlotsBuilder;
 use crate::handle::{Entity, Key, MAX_SLOTS, Slot};
-use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use crate::support::reserve::BufferUsage;
+use crate::support::stamps::{EachStamps, StampedVec, Stamps, Version};
+use alloc::collections::TryReserveError;
 #[cfg(feature = "serde")]
 use alloc::string::String;
-use alloc::{collections::TryReserveError, vec::Vec};
 use core::ops::Range;
 
 /// What a slot holds once it has used its last generation.
@@ -34,7 +35,7 @@ fn free_marker(next: u32) -> Place {
 /// The slots of a world. The free ones form a list, and the one that was freed last is reused first.
 #[derive(Debug)]
 pub(crate) struct EntityTable {
-    slots: Vec<Slot<Place>>,
+    slots: StampedVec<Slot<Place>>,
     /// The position of the first free slot. Following positions, and not indexes, keeps
     /// a subtraction out of the chain of loads that a batch of spawns waits for.
     first_free: u32,
@@ -45,7 +46,7 @@ pub(crate) struct EntityTable {
 
 impl Default for EntityTable {
     fn default() -> Self {
-        Self { slots: Vec::new(), first_free: LAST_FREE, free: 0, retired: 0, growths: 0 }
+        Self { slots: StampedVec::new(), first_free: LAST_FREE, free: 0, retired: 0, growths: 0 }
     }
 }
 
@@ -62,6 +63,41 @@ impl EntityTable {
         self.slots.capacity()
     }
 
+    /// How many slots are live, free or retired.
+    #[inline]
+    pub(crate) fn used(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The live entities at those of these positions that exist.
+    #[inline]
+    pub(crate) fn live_in(&self, positions: Range<usize>) -> impl Iterator<Item = Entity> {
+        let slots =
+            self.slots.iter().skip(positions.start).take(positions.len()).zip(positions.start as u32 + 1..);
+        let occupied = slots.filter(|(slot, _)| slot.version % 2 == 1);
+        occupied.map(|(slot, index)| Entity(Key::from_version(index, slot.version)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn tracks_writes(&self) -> bool {
+        self.stamps().is_on()
+    }
+
+    #[inline(always)]
+    pub(crate) fn stamps(&self) -> &Stamps {
+        self.slots.stamps()
+    }
+
+    /// Its settled stamps.
+    #[inline]
+    pub(crate) fn version(&self) -> Version<'_> {
+        self.slots.version()
+    }
+
+    pub(super) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.slots.each_stamps(visit);
+    }
+
     /// The place of an entity, if it is alive.
     #[inline(always)]
     pub(crate) fn get(&self, Entity(key): Entity) -> Option<Place> {
@@ -72,7 +108,7 @@ impl EntityTable {
     /// Every write to a slot that exists goes through here, except for a copy of the whole table.
     #[inline(always)]
     fn slot_mut(&mut self, position: u32) -> &mut Slot<Place> {
-        &mut self.slots[position as usize]
+        self.slots.at_mut(position as usize)
     }
 
     /// Records that a live entity has moved.
@@ -107,7 +143,12 @@ impl EntityTable {
 
     /// Appends to `entities` what `insert` would give for each of these enabled rows of a table.
     #[inline]
-    pub(super) fn insert_rows(&mut self, table: TableId, rows: Range<usize>, entities: &mut Vec<Entity>) {
+    pub(super) fn insert_rows(
+        &mut self,
+        table: TableId,
+        rows: Range<usize>,
+        entities: &mut StampedVec<Entity>,
+    ) {
         let place = |row| Place::new(table, row, true);
         let (reused, mut next) = (rows.len().min(self.free), self.first_free);
         entities.extend((rows.start..rows.start + reused).map(|row| {
@@ -126,15 +167,9 @@ impl EntityTable {
     #[inline(always)]
     fn make_room(&mut self, more: usize) {
         assert!(more <= MAX_SLOTS - self.slots.len(), "more than 2^31 - 1 slots");
-        if more > self.slots.capacity() - self.slots.len() {
-            self.grow(more);
+        if self.slots.make_room(more) {
+            self.growths += 1;
         }
-    }
-
-    #[cold]
-    fn grow(&mut self, more: usize) {
-        self.growths += 1;
-        self.slots.reserve(more);
     }
 
     /// Kills a live entity's handle. A slot that has used its last generation retires.
@@ -156,7 +191,7 @@ impl EntityTable {
 
     /// Makes room for `live` entities in all.
     pub(super) fn reserve(&mut self, live: usize) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.slots, live.saturating_add(self.retired))
+        self.slots.reserve_total(live.saturating_add(self.retired))
     }
 
     /// Frees the capacity beyond `live` entities. Used slots stay: their versions keep stale handles dead.
@@ -165,7 +200,7 @@ impl EntityTable {
     }
 
     pub(crate) fn usage(&self) -> BufferUsage {
-        let (capacity, bytes) = (self.slots.capacity() - self.retired, heap_bytes(&self.slots));
+        let (capacity, bytes) = (self.slots.capacity() - self.retired, self.slots.bytes());
         BufferUsage { len: self.len(), peak: self.slots.len(), capacity, bytes, growths: self.growths }
     }
 
@@ -204,7 +239,9 @@ impl EntityTable {
                 builder.add_live(entity.0, Place::new(TableId::new(table), row, row < enabled))?;
             }
         }
-        let slots = builder.finish(free, retired, |next| free_marker(next.map_or(LAST_FREE, position_of)))?;
+        let mut slots = StampedVec::new();
+        let built = builder.finish(free, retired, |next| free_marker(next.map_or(LAST_FREE, position_of)))?;
+        slots.rewrite(|slots| *slots = built);
         let first_free = free.first().copied().map_or(LAST_FREE, position_of);
         Ok(Self { slots, first_free, free: free.len(), retired: retired.len(), growths: 0 })
     }
@@ -231,26 +268,44 @@ impl EntityTable {
 
     /// The live entities, in slot order.
     pub(crate) fn live(&self) -> impl Iterator<Item = Entity> {
-        let occupied = self.slots.iter().zip(1..).filter(|(slot, _)| slot.version % 2 == 1);
-        occupied.map(|(slot, index)| Entity(Key::from_version(index, slot.version)))
+        self.live_in(0..self.used())
     }
 
     /// Makes at least the room that `other` has.
     pub(super) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.slots, other.slots.capacity())
+        self.slots.reserve_like(&other.slots)
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.growths += u64::from(self.slots.capacity() < source.slots.len());
-        self.slots.clone_from(&source.slots);
+        self.slots.copy_from(&source.slots);
         (self.first_free, self.free, self.retired) = (source.first_free, source.free, source.retired);
     }
 
     /// Becomes `source`, and keeps whichever of the two buffers is larger.
-    pub(super) fn replace(&mut self, source: Self) {
-        match self.slots.capacity() > source.slots.capacity() {
-            true => self.copy_from(&source),
-            false => *self = Self { growths: self.growths, ..source },
+    pub(super) fn replace(&mut self, mut source: Self) {
+        if self.slots.capacity() > source.slots.capacity() {
+            return self.copy_from(&source);
+        }
+        self.slots.rewrite(|slots| *slots = source.slots.rewrite(core::mem::take));
+        (self.first_free, self.free, self.retired) = (source.first_free, source.free, source.retired);
+    }
+
+    pub(super) fn stamps_mut(&mut self) -> &mut Stamps {
+        self.slots.stamps_mut()
+    }
+
+    /// Visits the words that a digest has for each free or retired slot at these positions.
+    pub(crate) fn each_vacant(&self, positions: Range<usize>, visit: &mut dyn FnMut([u64; 3])) {
+        for (slot, index) in self.slots[positions.clone()].iter().zip(positions.start as u32 + 1..) {
+            if slot.version % 2 == 0 {
+                visit(match slot.value {
+                    RETIRED => [index.into(), 0, 0],
+                    Place { table: next, .. } => {
+                        [Key::from_version(index, slot.version).to_bits(), next.wrapping_add(1).into(), 0]
+                    }
+                });
+            }
         }
     }
 }
@@ -293,10 +348,10 @@ mod tests {
 
     #[test]
     fn rows_in_bulk_take_free_slots_and_then_new_ones() {
-        let (mut bulk, mut single, mut entities) = (used(), used(), Vec::new());
+        let (mut bulk, mut single, mut entities) = (used(), used(), StampedVec::new());
         bulk.insert_rows(TableId::new(1), 7..12, &mut entities);
         assert_eq!(entities.len(), 5);
-        for (row, entity) in (7..12).zip(entities) {
+        for (row, entity) in (7..12).zip(entities.iter().copied()) {
             let place = Place::new(TableId::new(1), row, true);
             assert_eq!((entity, bulk.get(entity)), (single.insert(place), Some(place)));
         }

@@ -7,6 +7,7 @@ use super::state::Storage;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
+use crate::support::stamps::{EachStamps, Stamps};
 use crate::support::unwind::visit_all;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::{any::Any, fmt};
@@ -53,6 +54,8 @@ pub trait Global: Any + Send + Sync {
 
     fn reset_usage(&mut self);
 
+    fn each_stamps(&mut self, _: EachStamps<'_>) {}
+
     /// Its side as a set, if it holds values for entities.
     fn as_set(&self) -> Option<&dyn EntitySet> {
         None
@@ -82,12 +85,19 @@ pub struct Globals {
     masks: Masks,
     /// The queue of the entities that a despawn in progress takes along. It is empty at other times.
     pub(crate) doomed: Vec<Entity>,
+    /// Whether the world has been told to track writes, so that new globals get stamps.
+    pub(crate) tracks_writes: bool,
 }
 
 impl Globals {
     #[inline]
     pub(crate) fn by_key(&self, key: u64) -> Option<&dyn Global> {
         self.list[self.ids.get(key)?].global.as_deref()
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn by_key_mut(&mut self, key: u64) -> Option<&mut dyn Global> {
+        self.list[self.ids.get(key)?].global.as_deref_mut()
     }
 
     #[inline]
@@ -114,7 +124,10 @@ impl Globals {
     }
 
     #[cold]
-    fn add(&mut self, key: u64, global: Box<dyn Global>) -> usize {
+    fn add(&mut self, key: u64, mut global: Box<dyn Global>) -> usize {
+        if self.tracks_writes {
+            global.each_stamps(&mut Stamps::start);
+        }
         let (at, set_number) = (self.list.len(), self.sets.len());
         self.sets.extend(global.as_set().map(|_| at));
         self.ids.set(key, at);
@@ -240,16 +253,6 @@ impl Globals {
     pub(crate) fn fit_doomed(&mut self) -> Result<(), TryReserveError> {
         let most = self.each_set().map(|(_, set)| set.most_doomed()).sum();
         reserve_total(&mut self.doomed, most)
-    }
-
-    /// Marks the members of every set, after the sets have been copied from a checkpoint.
-    #[cfg(feature = "serde")]
-    pub(crate) fn mark_members(&mut self, storage: &Storage) {
-        expect_room(self.fit_sets(storage));
-        for (number, set) in self.each_set() {
-            let marker = self.masks.marker(number, storage.slots());
-            set.each_member(&mut |entity| marker.mark(entity));
-        }
     }
 
     /// Empties every set, for a world that has lost all its entities.

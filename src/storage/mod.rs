@@ -14,7 +14,8 @@
 //! ranked tables is game state. The spares after them only hold memory.
 //!
 //! Other modules can read all of this, but cannot reach into it. A slot is written by
-//! `EntityTable::slot_mut`, and a column through `TypedStore::column_mut` or a `ColumnsMut`.
+//! `EntityTable::slot_mut`, and a column through `TypedStore::column_mut` or a `ColumnsMut`. `writes.rs` says how
+//! those writes are stamped.
 
 mod batch;
 mod buffer;
@@ -44,6 +45,7 @@ mod table;
 mod tables;
 #[cfg(feature = "serde")]
 mod unzip;
+mod writes;
 
 pub(crate) use buffer::ValueBuffer;
 pub use builder::EntityBuilder;

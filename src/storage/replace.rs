@@ -5,6 +5,7 @@ use super::ids::{Place, TableId};
 use super::state::Storage;
 use super::store::{Store, append};
 use crate::handle::Entity;
+use crate::support::stamps::Changed;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 
 /// The rows that a save has for one table.
@@ -16,8 +17,9 @@ pub(crate) struct SavedRows {
     pub(crate) columns: Vec<Box<dyn Store>>,
 }
 
-/// Makes a table's column in the second store a copy of that in the first.
-pub(crate) type CopyColumn = dyn Fn(&dyn Store, &mut dyn Store, TableId) + Send + Sync;
+/// Makes a table's column in the second store a copy of that in the first, given the rows in which they may differ.
+/// It returns `false` if it has made new values instead.
+pub(crate) type CopyColumn = dyn Fn(&dyn Store, &mut dyn Store, TableId, Changed<'_>) -> bool + Send + Sync;
 
 impl Storage {
     /// Replaces all entities. `slots` must give each its place among `tables`.
@@ -72,7 +74,14 @@ impl Storage {
         let table = &mut self.tables[id];
         let start = table.len();
         table.growths += u64::from(table.capacity() - start < entities.len());
-        append(&mut table.entities, &mut entities, true);
+        match start {
+            0 => table.entities.rewrite(|list| append(list, &mut entities, true)),
+            _ => {
+                table.entities.make_room(entities.len());
+                table.entities.extend(entities.into_iter());
+            }
+        }
+        table.cover_columns();
         self.admit_all(id, start..start + enabled);
     }
 
@@ -89,6 +98,10 @@ impl Storage {
             let copy = self.counterpart(source, id);
             if self.tables[copy].capacity() < table.capacity() {
                 self.fit(copy, table.capacity())?;
+            }
+            if source.tracks_writes() || self.tracks_writes() {
+                self.tables[copy]
+                    .reserve_stamps_like(table, |id| self.stores.types().find(source.types()[id].key));
             }
         }
         self.slots.reserve_like(&source.slots)
@@ -114,11 +127,19 @@ impl Storage {
             for &id in &table.stores {
                 let key = source.types()[id].key;
                 let own = self.types().find(key).expect("the table has the type");
-                copier(key)(source.store(id), self.stores.get_mut(own), rank);
+                let (copy, version) = (&mut self.tables[rank], table.column_version(id));
+                let old = [copy.entities.stamps().tree(), copy.column_stamps(own).tree()];
+                let changed = Changed::new(old, version, table.len());
+                let is_exact = copier(key)(source.store(id), self.stores.get_mut(own), rank, changed);
+                if let Some(stamps) = copy.column_stamps_mut(own) {
+                    stamps.cover(table.len());
+                    stamps.copy_from(version[1].filter(|_| is_exact));
+                }
             }
             let copy = &mut self.tables[rank];
             copy.growths += u64::from(copy.capacity() < table.len());
-            copy.entities.clone_from(&table.entities);
+            copy.entities.copy_from(&table.entities);
+            copy.cover_columns();
             (copy.enabled, copy.peak) = (table.enabled, copy.peak.max(table.len()));
         }
         self.empty_tables(source.tables.ranked);

@@ -146,6 +146,7 @@ impl Storage {
     ) {
         let to = self.rank(to);
         if to == place.table() {
+            self.tables[to].entities.stamps().mark(place.row());
             write(&mut self.stores, to, place.row());
         } else {
             self.make_room(to, 1, follower);

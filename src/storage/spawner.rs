@@ -58,7 +58,7 @@ impl<'a, B: Bundle> Spawner<'a, B> {
     fn open(storage: &'a mut Storage) -> OpenTable<'a, B> {
         let id = storage.table_for::<B>();
         let id = storage.rank(id);
-        let Storage { slots, tables, stores, demand } = storage;
+        let Storage { slots, tables, stores, demand, .. } = storage;
         OpenTable { slots, demand, table: &mut tables[id], id, columns: B::columns(stores, id) }
     }
 }
@@ -72,7 +72,8 @@ fn grow(
     follower: &mut dyn FollowsSlots,
 ) {
     table.growths += 1;
-    table.entities.reserve(1);
+    table.entities.make_room(1);
+    table.cover_columns();
     expect_room(demand.table_grew(table.capacity() - table.len(), 1, slots, follower));
 }
 

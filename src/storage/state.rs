@@ -3,6 +3,7 @@
 use super::component::Component;
 use super::demand::SlotDemand;
 use super::entity_table::EntityTable;
+use super::id_map::type_key;
 use super::ids::{Place, StoreId};
 use super::store::Store;
 use super::stores::{Stores, StoresMut, Types};
@@ -19,6 +20,8 @@ pub struct Storage {
     pub(super) tables: Tables,
     pub(super) stores: Stores,
     pub(super) demand: SlotDemand,
+    /// Whether the pages that write stamps let be skipped are checked all the same.
+    pub(super) checks_writes: bool,
 }
 
 /// Everything in a [`Storage`] but the values: what a query reads while it writes to columns.
@@ -78,6 +81,9 @@ impl Storage {
     #[inline]
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         let (place, id) = (self.slots.get(entity)?, self.types().id::<T>()?);
+        if self.tracks_writes() {
+            self.layout().mark(type_key::<T>(), place);
+        }
         self.stores.get_mut(id).typed_mut().columns_mut().into_value(place)
     }
 

@@ -4,15 +4,18 @@ use super::id_map::IdMap;
 use super::ids::{StoreId, TableId};
 use crate::handle::Entity;
 use crate::support::reserve::{BufferUsage, heap_bytes};
+use crate::support::stamps::{StampedVec, Stamps};
 use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
 use core::ops::{Index, IndexMut};
 
 /// The entities that have one set of component types. Their values are in the stores.
 #[derive(Debug, Default)]
 pub struct Table {
-    pub(super) entities: Vec<Entity>,
+    pub(super) entities: StampedVec<Entity>,
     pub(super) enabled: usize,
     pub(super) stores: Box<[StoreId]>,
+    /// For each of `stores`, or empty if writes have never been tracked.
+    pub(super) column_stamps: Box<[Stamps]>,
     pub(super) signature: u64,
     /// The rows that `reserve` or a budget has asked for.
     pub(super) reserved: usize,
@@ -28,6 +31,11 @@ impl Table {
     /// The entity of each row.
     #[inline(always)]
     pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline(always)]
+    pub(crate) fn stamped_entities(&self) -> &StampedVec<Entity> {
         &self.entities
     }
 
@@ -78,7 +86,9 @@ impl Table {
 
     /// Its figures, without the bytes of its columns.
     pub(super) fn usage(&self) -> BufferUsage {
-        let bytes = heap_bytes(&self.entities) + size_of_val(&*self.stores);
+        let stamps =
+            size_of_val(&*self.column_stamps) + self.column_stamps.iter().map(Stamps::bytes).sum::<usize>();
+        let bytes = self.entities.bytes() + size_of_val(&*self.stores) + stamps;
         BufferUsage {
             len: self.len(),
             peak: self.peak,

@@ -7,7 +7,8 @@ use super::ids::{Place, StoreId, TableId};
 use super::state::Storage;
 use super::store::Store;
 use super::table::Table;
-use alloc::vec::Vec;
+use crate::support::stamps::{StampedVec, Stamps};
+use alloc::{boxed::Box, vec::Vec};
 
 /// How many dropped tables keep their figures. Without a limit, a game that meets ever new mixes of
 /// components could not get all their memory back.
@@ -31,6 +32,9 @@ impl Storage {
         let figures = self.tables.dropped.remove(&signature).unwrap_or_default();
         self.tables.positions.set(signature, table.index());
         self.tables.list.push(Table { stores: stores.into(), signature, ..figures });
+        if self.tracks_writes() {
+            self.tables[table].each_stamps(&mut Stamps::start);
+        }
         table
     }
 
@@ -161,7 +165,10 @@ impl Storage {
         self.stores.set_width(kept);
         for table in tables.list.drain(kept..) {
             if table.peak > 0 && tables.dropped.len() < MAX_DROPPED {
-                tables.dropped.insert(table.signature, Table { entities: Vec::new(), ..table });
+                tables.dropped.insert(
+                    table.signature,
+                    Table { entities: StampedVec::new(), column_stamps: Box::default(), ..table },
+                );
             }
         }
         tables.list.shrink_to_fit();

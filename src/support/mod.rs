@@ -1,4 +1,4 @@
-//! Helpers that know nothing of entities: threads, unwinding, names, tuples and reserving.
+//! Helpers that know nothing of entities: threads, unwinding, names, tuples, reserving and write stamps.
 
 pub(crate) mod clock;
 pub(crate) mod loop_timer;
@@ -7,6 +7,7 @@ pub(crate) mod reserve;
 pub(crate) mod sealed;
 #[cfg(feature = "serde")]
 pub(crate) mod sequence;
+pub(crate) mod stamps;
 pub(crate) mod threads;
 pub(crate) mod tuples;
 pub(crate) mod unwind;

@@ -17,9 +17,10 @@ mod replace;
 mod state;
 mod ticks;
 mod timeline;
+mod writes;
 
 #[cfg(feature = "serde")]
-pub(crate) use attached::{Attached, AttachedDoc, PoolDoc, Reservation};
+pub(crate) use attached::{Attached, AttachedDoc, PoolDoc, RecordKind, Reservation};
 pub use attached::{EntityPool, Hierarchy, PoolId};
 #[cfg(feature = "parallel")]
 pub(crate) use commands::PieceCommands;
@@ -28,6 +29,7 @@ pub(crate) use commands::{Apply, Arg, CommandBuffer, Queue, Replay};
 pub(crate) use globals::{ChangeLists, ChangeRecord, KeptTicks, not_exclusive};
 pub use globals::{
     Changes, EventCursor, EventReader, EventWriter, Relation, Relations, RelationsMut, Sparse, SparseMut,
+    Watcher,
 };
 pub(crate) use globals::{Channel, Resource};
 pub use memory::{MemoryEntry, MemoryKind, MemoryReport};

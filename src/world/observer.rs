@@ -4,7 +4,9 @@ use super::state::World;
 use super::timeline::Era;
 use crate::handle::{Entity, SideTable};
 use crate::query::QueryFilter;
-use crate::support::reserve::expect_room;
+use crate::support::reserve::{expect_room, reserve_total};
+use crate::support::stamps::{Changed, Stamps};
+use alloc::vec::Vec;
 use core::{fmt, marker::PhantomData};
 
 /// What an [`Observer`] found. These three are all that can happen, so a `match` needs no wildcard.
@@ -42,28 +44,66 @@ pub enum Observed {
 /// ```
 pub struct Observer<F: QueryFilter = ()> {
     births: SideTable<Era>,
+    /// The versions of the entity table and of the world's records of births at the last update.
+    seen: [Stamps; 2],
+    /// During an update, the entities in the pages that have changed.
+    candidates: Vec<Entity>,
     filter: PhantomData<fn() -> F>,
 }
 
 impl<F: QueryFilter> Observer<F> {
     /// Reports how the world that made this observer differs from the last update: first what has
-    /// vanished, then the rest. It takes time in proportion to the number of slots.
+    /// vanished, then the rest. It takes time in proportion to the number of slots, or after
+    /// [`World::track_writes`] to the entities that have come, gone or moved.
     pub fn update(&mut self, world: &World, mut report: impl FnMut(Observed)) {
-        let matching = world.query::<Entity>().filtered::<F>();
-        self.births.retain(|entity, _| {
-            let stays = matching.contains(entity);
-            if !stays {
-                report(Observed::Vanished(entity));
-            }
-            stays
-        });
-        for entity in matching {
+        self.fit(world);
+        let (slots, matching) = (world.storage.slots(), world.query::<Entity>().filtered::<F>());
+        let version = [slots.version()[0], world.timeline.births.version()[0]];
+        let changed = Changed::new(
+            self.seen.each_ref().map(Stamps::tree),
+            version,
+            slots.used().max(self.births.slots()),
+        );
+        for positions in changed.clone() {
+            self.births.retain_in(positions, |entity, _| {
+                let stays = matching.contains(entity);
+                if !stays {
+                    report(Observed::Vanished(entity));
+                }
+                stays
+            });
+        }
+        let is_news =
+            |births: &SideTable<Era>, entity| births.get(entity) != Some(&world.timeline.birth(entity));
+        let mut meet = |births: &mut SideTable<Era>, entity| {
             let birth = world.timeline.birth(entity);
-            match self.births.insert(entity, birth) {
+            match births.insert(entity, birth) {
                 None => report(Observed::Appeared(entity)),
                 Some((_, known)) if known != birth => report(Observed::Reissued(entity)),
                 Some(_) => {}
             }
+        };
+        if slots.tracks_writes() {
+            let live = changed.flat_map(|positions| slots.live_in(positions));
+            self.candidates.clear();
+            self.candidates
+                .extend(live.filter(|&entity| is_news(&self.births, entity) && matching.contains(entity)));
+            self.candidates
+                .sort_unstable_by_key(|&entity| slots.get(entity).map(|place| (place.table(), place.row())));
+            self.candidates.iter().for_each(|&entity| meet(&mut self.births, entity));
+        } else {
+            matching.into_iter().for_each(|entity| meet(&mut self.births, entity));
+        }
+        self.seen.iter_mut().zip(version).for_each(|(seen, tree)| seen.copy_from(tree));
+    }
+
+    /// Makes the room that following the world's stamps takes, if it has any.
+    fn fit(&mut self, world: &World) {
+        let slots = world.storage.slots();
+        self.seen[0].reserve_like(slots.stamps());
+        self.seen[1].reserve_like(world.timeline.births.stamps());
+        if slots.tracks_writes() {
+            expect_room(reserve_total(&mut self.candidates, slots.slot_capacity()));
         }
     }
 }
@@ -76,15 +116,20 @@ impl<F: QueryFilter> fmt::Debug for Observer<F> {
 
 impl World {
     /// An observer of the entities that pass `F`; `()` is all enabled ones. Make it after
-    /// reserving, and before the first checkpoint.
+    /// reserving and [`track_writes`](Self::track_writes), and before the first checkpoint.
     ///
     /// If this world follows another through that one's checkpoints, call this on the other world too.
     /// Otherwise each rollback there makes every entity [`Reissued`](Observed::Reissued) here.
     #[must_use]
     pub fn observer<F: QueryFilter>(&mut self) -> Observer<F> {
         self.timeline.is_observed = true;
-        let slots = self.storage.slots().slot_capacity();
+        let slots = self.storage.slots();
         expect_room(self.timeline.reserve(slots));
-        Observer { births: SideTable::with_capacity(slots), filter: PhantomData }
+        self.timeline.record_births(slots);
+        let births = SideTable::with_capacity(slots.slot_capacity());
+        let mut observer =
+            Observer { births, seen: Default::default(), candidates: Vec::new(), filter: PhantomData };
+        observer.fit(self);
+        observer
     }
 }

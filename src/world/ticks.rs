@@ -18,6 +18,9 @@ impl World {
             visit_all(globals.iter_mut(), |(_, global)| global.tick(storage));
         });
         world.expire();
+        if world.globals.tracks_writes {
+            world.tend_stamps();
+        }
     }
 
     /// How often [`tick`](Self::tick) has been called. It is saved and rolled back.

@@ -1,8 +1,10 @@
 //! Telling apart entities that had one handle in different histories.
 
 use crate::handle::Entity;
-use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
-use alloc::{collections::TryReserveError, vec::Vec};
+use crate::storage::EntityTable;
+use crate::support::reserve::BufferUsage;
+use crate::support::stamps::{Changed, EachStamps, StampedVec, Stamps};
+use alloc::collections::TryReserveError;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 /// A stretch of one world's history. Each new world, restore and load starts one, and no handle is
@@ -26,14 +28,22 @@ impl Era {
 pub(crate) struct Timeline {
     pub(crate) is_observed: bool,
     era: Era,
-    /// By slot index.
-    births: Vec<Option<(Entity, Era)>>,
+    /// By position in the entity table. A record can outlive its entity.
+    pub(super) births: StampedVec<Option<(Entity, Era)>>,
+    /// The version of the entity table in which every entity had a record.
+    recorded: Stamps,
     growths: u64,
 }
 
 impl Timeline {
     pub(crate) fn new() -> Self {
-        Self { is_observed: false, era: Era::new(), births: Vec::new(), growths: 0 }
+        Self {
+            is_observed: false,
+            era: Era::new(),
+            births: StampedVec::new(),
+            recorded: Stamps::new(),
+            growths: 0,
+        }
     }
 
     #[inline]
@@ -43,23 +53,58 @@ impl Timeline {
 
     #[inline]
     pub(crate) fn birth(&self, entity: Entity) -> Era {
-        match self.births.get(entity.0.index() as usize) {
+        match self.births.get(entity.0.index() as usize - 1) {
             Some(&Some((known, era))) if known == entity => era,
             _ => self.era,
         }
     }
 
-    /// Makes room for this many slots, if anyone observes the world.
-    pub(crate) fn reserve(&mut self, slots: usize) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.births, if self.is_observed { slots + 1 } else { 0 })
+    /// Makes the room that the entity table has, if anyone observes the world.
+    pub(crate) fn reserve(&mut self, slots: &EntityTable) -> Result<(), TryReserveError> {
+        if self.is_observed {
+            self.recorded.reserve_like(slots.stamps());
+            self.births.reserve_total(slots.slot_capacity())?;
+        }
+        Ok(())
+    }
+
+    /// Gives the entities that have been born lately their records, if that takes time only for them. The next
+    /// restore then has less to do.
+    pub(super) fn record_births(&mut self, slots: &EntityTable) {
+        if self.is_observed && slots.tracks_writes() {
+            self.recorded.reserve_like(slots.stamps());
+            self.record(slots, self.era);
+        }
+    }
+
+    /// Notes that the entities which have no record were born in this era.
+    fn record(&mut self, slots: &EntityTable, era: Era) {
+        self.growths += u64::from(self.births.capacity() < slots.used());
+        self.births.extend_to(slots.used(), None);
+        let version = slots.version();
+        for positions in Changed::new([self.recorded.tree(); 2], version, slots.used()) {
+            for entity in slots.live_in(positions) {
+                let at = entity.0.index() as usize - 1;
+                if self.births[at].is_none_or(|(known, _)| known != entity) {
+                    *self.births.at_mut(at) = Some((entity, era));
+                }
+            }
+        }
+        self.recorded.copy_from(version[0]);
+    }
+
+    pub(super) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.births.each_stamps(visit);
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.births.shrink_to_fit();
+        self.births.shrink_to(0);
+        self.recorded = Stamps::new();
     }
 
     pub(crate) fn usage(&self) -> BufferUsage {
-        let (len, capacity, bytes) = (self.births.len(), self.births.capacity(), heap_bytes(&self.births));
+        let (len, capacity, bytes) =
+            (self.births.len(), self.births.capacity(), self.births.bytes() + self.recorded.bytes());
         BufferUsage { len, peak: len, capacity, bytes, growths: self.growths }
     }
 
@@ -72,31 +117,32 @@ impl Timeline {
 impl Timeline {
     /// Makes a checkpoint's timeline a copy of its world's, with at least the same room.
     pub(crate) fn copy_from(&mut self, source: &Self) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.births, source.births.capacity())?;
+        self.births.reserve_like(&source.births)?;
+        self.recorded.reserve_like(&source.recorded);
         self.era = source.era;
-        self.births.clone_from(&source.births);
+        self.copy_records(source);
         Ok(())
+    }
+
+    fn copy_records(&mut self, source: &Self) {
+        self.growths += u64::from(self.births.capacity() < source.births.len());
+        self.births.copy_from(&source.births);
+        self.recorded.copy_from(source.recorded.tree());
     }
 
     /// Starts an era in which every entity is new.
     pub(crate) fn restart(&mut self) {
         self.era = Era::new();
         self.births.clear();
+        self.recorded.mark_all();
     }
 
-    /// Starts an era in which `survivors` are the entities that they were in `past`.
-    pub(crate) fn branch(&mut self, past: &Self, survivors: impl Iterator<Item = Entity>) {
-        self.restart();
+    /// Starts an era in which the entities of `slots` are those that they were in `past`.
+    pub(crate) fn branch(&mut self, past: &Self, slots: &EntityTable) {
+        self.era = Era::new();
         if self.is_observed {
-            let capacity = self.births.capacity();
-            for entity in survivors {
-                let index = entity.0.index() as usize;
-                if index >= self.births.len() {
-                    self.births.resize(index + 1, None);
-                }
-                self.births[index] = Some((entity, past.birth(entity)));
-            }
-            self.growths += u64::from(self.births.capacity() > capacity);
+            self.copy_records(past);
+            self.record(slots, past.era);
         }
     }
 }

@@ -12,7 +12,9 @@ pub(crate) trait Output {
     fn write(&mut self, bytes: &[u8]);
 
     /// The bytes so far, if they can still be changed.
-    fn buffer(&mut self) -> Option<&mut Vec<u8>>;
+    fn buffer(&mut self) -> Option<&mut Vec<u8>> {
+        None
+    }
 }
 
 impl Output for Vec<u8> {
@@ -25,7 +27,7 @@ impl Output for Vec<u8> {
     }
 }
 
-const STAGE: usize = 2048;
+pub(super) const STAGE: usize = 2048;
 
 const SEQUENCE_WITHOUT_LENGTH: &str = "it writes a sequence with no length, as `collect_seq` does for a \
     filtered iterator; count the elements first, and give their number to `serialize_seq`";
@@ -62,15 +64,28 @@ pub(crate) fn encode_all<T: Serialize>(
     values: impl IntoIterator<Item = T>,
     output: &mut dyn Output,
 ) -> Result<(), Fault> {
-    let written = run::<false>(output, |encoder| {
-        for value in values {
-            // Knowing of this much room, the compiler drops the checks within a small value.
-            encoder.make_room(128);
-            value.serialize(&mut *encoder)?;
-        }
-        Ok(())
-    });
-    written.map(|_| ())
+    let stage = &mut [0; STAGE];
+    let len = encode_staged(values, stage, 0, output)?;
+    output.write(&stage[..len]);
+    Ok(())
+}
+
+/// Encodes the values after the `len` bytes that are on a stage. Only what overflows goes to `output`. Returns how
+/// many bytes are left on the stage.
+#[inline(always)]
+pub(super) fn encode_staged<T: Serialize>(
+    values: impl IntoIterator<Item = T>,
+    stage: &mut [u8; STAGE],
+    len: usize,
+    output: &mut dyn Output,
+) -> Result<usize, Fault> {
+    let mut encoder = Encoder::<false> { stage, len, output, in_some: false, awkward: false };
+    for value in values {
+        // Knowing of this much room, the compiler drops the checks within a small value.
+        encoder.make_room(128);
+        value.serialize(&mut encoder)?;
+    }
+    Ok(encoder.len)
 }
 
 /// Encodes a value, and says whether JSON would lose some of it: an infinity, a NaN, or a `Some`

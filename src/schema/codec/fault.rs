@@ -14,6 +14,8 @@ pub(crate) enum Cause {
     Limit(&'static str, u64),
     /// There was no memory for this many values.
     OutOfMemory(u64),
+    /// A value differs from what its write stamps say.
+    UntrackedWrite,
 }
 
 impl Fault {
@@ -28,6 +30,11 @@ impl Fault {
     }
 
     #[cold]
+    pub(crate) fn untracked_write() -> Self {
+        Self(Box::new(Cause::UntrackedWrite))
+    }
+
+    #[cold]
     pub(crate) fn out_of_memory(count: usize) -> Self {
         Self(Box::new(Cause::OutOfMemory(count as u64)))
     }
@@ -38,6 +45,7 @@ impl fmt::Display for Fault {
         match &*self.0 {
             Cause::Message(message) => f.write_str(message),
             Cause::Limit(name, max) => write!(f, "past `Limits::{name}`, which is {max}"),
+            Cause::UntrackedWrite => f.write_str("it was changed through a shared reference"),
             Cause::OutOfMemory(count) => write!(f, "there is no memory for {count} values"),
         }
     }

@@ -8,6 +8,7 @@ mod config;
 mod decode;
 mod encode;
 mod fault;
+mod hasher;
 mod quota;
 #[cfg(test)]
 mod tests;
@@ -15,4 +16,5 @@ mod tests;
 pub(crate) use decode::{Decoder, Remap};
 pub(crate) use encode::{Output, encode, encode_all, is_awkward};
 pub(crate) use fault::{Cause, Fault};
+pub(crate) use hasher::Hasher;
 pub(crate) use quota::{Quota, collection_bytes};

@@ -15,10 +15,14 @@ use crate::storage::component::Component;
 use crate::storage::globals::{Global, GlobalKind};
 use crate::storage::membership::EntitySet;
 use crate::storage::state::Storage;
-use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
+use crate::support::stamps::{EachStamps, StampedVec};
+#[cfg(feature = "serde")]
+use crate::support::stamps::{Stamps, Version};
 use crate::support::unwind::visit_all;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::num::NonZeroU32;
+use core::ops::Range;
 
 /// One end of an edge.
 #[derive(Clone, Copy)]
@@ -76,11 +80,12 @@ pub(crate) struct EdgeLists {
 pub(crate) struct EdgeSet<T> {
     /// By `End`: the oldest edge of each entity.
     firsts: [PagedIndex<EdgeId>; 2],
-    edges: Vec<Edge>,
+    /// Its stamps stand for the values too.
+    edges: StampedVec<Edge>,
     /// `None` where the edge has been removed.
     values: Vec<Option<T>>,
     /// The positions of the removed edges, which wait to be reused.
-    vacant: Vec<EdgeId>,
+    vacant: StampedVec<EdgeId>,
     /// `None` until the game sets any.
     pub(crate) rules: Option<Rules>,
     /// Whether room has been asked for. The indexes then have room for every slot.
@@ -104,9 +109,9 @@ impl<T> EdgeSet<T> {
     const fn new() -> Self {
         Self {
             firsts: [PagedIndex::new(), PagedIndex::new()],
-            edges: Vec::new(),
+            edges: StampedVec::new(),
             values: Vec::new(),
-            vacant: Vec::new(),
+            vacant: StampedVec::new(),
             rules: None,
             is_reserved: false,
             peak: 0,
@@ -131,7 +136,7 @@ impl<T> EdgeSet<T> {
 
     #[inline(always)]
     fn link_mut(&mut self, id: EdgeId, end: End) -> &mut Link {
-        &mut self.edges[id.index()].links[end as usize]
+        &mut self.edges.at_mut(id.index()).links[end as usize]
     }
 
     #[inline]
@@ -142,6 +147,12 @@ impl<T> EdgeSet<T> {
     #[inline]
     fn value(&self, id: EdgeId) -> &T {
         self.values[id.index()].as_ref().expect("a linked edge has a value")
+    }
+
+    #[inline(always)]
+    fn value_mut(&mut self, id: EdgeId) -> &mut Option<T> {
+        self.edges.stamps().mark(id.index());
+        &mut self.values[id.index()]
     }
 
     /// The oldest edge that has the entity at this end. A stale handle to the same slot finds none.
@@ -176,6 +187,17 @@ impl<T> EdgeSet<T> {
             .map(|id| (self.link(id, Source).entity, self.link(id, Target).entity, self.value(id)))
     }
 
+    /// The edges at these positions that are not vacant.
+    fn held_in(&self, positions: Range<usize>) -> impl Iterator<Item = (&Edge, &T)> {
+        let edges = self.edges[positions.clone()].iter().zip(&self.values[positions]);
+        edges.filter_map(|(edge, value)| Some((edge, value.as_ref()?)))
+    }
+
+    /// The entities at both ends of those edges.
+    fn ends_in(&self, positions: Range<usize>) -> impl Iterator<Item = Entity> {
+        self.held_in(positions).flat_map(|(edge, _)| edge.links.map(|link| link.entity))
+    }
+
     /// The edge is in both lists if it exists, so the search ends with the shorter one.
     #[inline]
     fn find(&self, source: Entity, target: Entity) -> Option<EdgeId> {
@@ -194,7 +216,7 @@ impl<T> EdgeSet<T> {
     #[inline]
     pub(crate) fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut T> {
         let id = self.find(source, target)?;
-        self.values[id.index()].as_mut()
+        self.value_mut(id).as_mut()
     }
 
     /// Makes an edge the youngest in a live entity's list.
@@ -210,7 +232,7 @@ impl<T> EdgeSet<T> {
         }
         *self.link_mut(id, end) = Link { entity, previous: last, next: first };
         if let Target = end {
-            self.edges[id.index()].order = order;
+            self.edges.at_mut(id.index()).order = order;
         }
         if grew {
             self.growths += 1;
@@ -233,16 +255,15 @@ impl<T> EdgeSet<T> {
     #[inline]
     fn start_edge(&mut self, source: Entity, value: T) -> EdgeId {
         let id = self.vacant.pop().unwrap_or_else(|| self.push_vacant());
-        self.values[id.index()] = Some(value);
+        *self.value_mut(id) = Some(value);
         self.attach(id, Source, source);
         self.peak = self.peak.max(self.len());
         id
     }
 
     fn push_vacant(&mut self) -> EdgeId {
-        if self.edges.len() == self.edges.capacity() {
+        if self.edges.make_room(1) {
             self.growths += 1;
-            self.edges.reserve(1);
             self.match_capacity();
         }
         let id = u32::try_from(self.edges.len() + 1).ok().and_then(NonZeroU32::new);
@@ -256,7 +277,7 @@ impl<T> EdgeSet<T> {
     /// Gives the other lists the room that `edges` has, so that removing an edge never allocates.
     fn match_capacity(&mut self) {
         self.values.reserve_exact(self.edges.capacity() - self.values.len());
-        self.vacant.reserve_exact(self.edges.capacity() - self.vacant.len());
+        expect_room(self.vacant.reserve_total(self.edges.capacity()));
     }
 
     /// Relates two live entities. An edge that is there already keeps its age and gets the new value.
@@ -271,7 +292,7 @@ impl<T> EdgeSet<T> {
             self.detach(id, Target);
             self.attach(id, Target, target);
         }
-        self.values[id.index()] = Some(value);
+        *self.value_mut(id) = Some(value);
     }
 
     #[inline]
@@ -279,7 +300,7 @@ impl<T> EdgeSet<T> {
         self.detach(id, Source);
         self.detach(id, Target);
         self.vacant.push(id);
-        self.values[id.index()].take()
+        self.value_mut(id).take()
     }
 
     #[inline]
@@ -328,13 +349,13 @@ impl<T> EdgeSet<T> {
     pub(crate) fn reserve(&mut self, edges: usize) -> Result<(), TryReserveError> {
         self.is_reserved |= edges > 0;
         reserve_total(&mut self.values, edges)?;
-        reserve_total(&mut self.vacant, edges)?;
-        reserve_total(&mut self.edges, edges)
+        self.vacant.reserve_total(edges)?;
+        self.edges.reserve_total(edges)
     }
 
     fn bytes(&self) -> usize {
         let indexes = self.firsts[0].bytes() + self.firsts[1].bytes();
-        indexes + heap_bytes(&self.edges) + heap_bytes(&self.values) + heap_bytes(&self.vacant)
+        indexes + self.edges.bytes() + heap_bytes(&self.values) + self.vacant.bytes()
     }
 
     /// Whether the lists at one end are circles that agree in both directions and hold each edge once.
@@ -355,18 +376,47 @@ impl<T> EdgeSet<T> {
 impl<T: Clone> EdgeSet<T> {
     /// Makes at least the room that `other` has.
     pub(crate) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
+        self.edges.reserve_like(&other.edges)?;
+        self.vacant.reserve_like(&other.vacant)?;
         self.reserve(other.edges.capacity())?;
         self.firsts.iter_mut().zip(&other.firsts).try_for_each(|(index, other)| index.reserve_like(other))
     }
 
-    /// Copies the edges, and not the rules. If a `Clone` panics, the caller must clear the set.
-    pub(crate) fn copy_from(&mut self, source: &Self) {
+    pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
+        self.edges.stamps_mut()
+    }
+
+    /// The settled stamps of the list of edges, and its length. That counts the vacant ones.
+    pub(crate) fn version(&self) -> (Version<'_>, usize) {
+        (self.edges.version(), self.edges.len())
+    }
+
+    /// What a digest has for each edge at these positions: its source and target, the source's next target or 0, the
+    /// target's next source or 0, and its value. All of that changes only when the edge is written.
+    pub(crate) fn words_in(&self, positions: Range<usize>) -> impl Iterator<Item = ([u64; 4], &T)> {
+        self.held_in(positions).map(|(edge, value)| {
+            let next = |end: End, other: End| {
+                let Link { entity, next, .. } = edge.links[end as usize];
+                if self.first(entity, end) == Some(next) {
+                    0
+                } else {
+                    self.link(next, other).entity.to_bits()
+                }
+            };
+            let [source, target] = edge.links.map(|link| link.entity.to_bits());
+            ([source, target, next(Source, Target), next(Target, Source)], value)
+        })
+    }
+
+    /// Copies the edges, and not the rules. `joined` is told each entity that may have had none before. If a `Clone`
+    /// panics, the caller must clear the set.
+    pub(crate) fn copy_from(&mut self, source: &Self, joined: impl Fn(Entity)) {
         let bytes = self.bytes();
         self.firsts.iter_mut().zip(&source.firsts).for_each(|(index, source)| index.copy_from(source));
-        self.edges.clone_from(&source.edges);
+        self.edges.changed_from(&source.edges).copy(&source.values, &mut self.values, |_| {});
+        self.edges.copy_noting(&source.edges, |rows| source.ends_in(rows).for_each(&joined));
         self.match_capacity();
-        self.vacant.clone_from(&source.vacant);
-        self.values.clone_from(&source.values);
+        self.vacant.copy_from(&source.vacant);
         self.peak = self.peak.max(self.len());
         self.growths += u64::from(self.bytes() != bytes);
     }
@@ -400,7 +450,7 @@ impl<T: Component> Global for EdgeSet<T> {
     fn shrink_to_fit(&mut self) {
         let ids: Vec<EdgeId> = self.ordered_by(Source).collect();
         let (lists, mut packed) = (self.lists_of(&ids), Self::new());
-        packed.edges.reserve_exact(ids.len());
+        packed.edges.make_room(ids.len());
         packed.match_capacity();
         packed.extend(&lists, ids.iter().filter_map(|id| self.values[id.index()].take()).collect());
         packed.firsts.iter_mut().for_each(PagedIndex::shrink_to_fit);
@@ -414,6 +464,12 @@ impl<T: Component> Global for EdgeSet<T> {
 
     fn reset_usage(&mut self) {
         (self.peak, self.growths) = (self.len(), 0);
+    }
+
+    fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.firsts.iter_mut().for_each(|index| index.each_stamps(visit));
+        self.edges.each_stamps(visit);
+        self.vacant.each_stamps(visit);
     }
 
     fn as_set(&self) -> Option<&dyn EntitySet> {
@@ -450,9 +506,7 @@ impl<T> EntitySet for EdgeSet<T> {
     }
 
     fn each_member(&self, visit: &mut dyn FnMut(Entity)) {
-        for (edge, _) in self.edges.iter().zip(&self.values).filter(|(_, value)| value.is_some()) {
-            edge.links.iter().for_each(|link| visit(link.entity));
-        }
+        self.ends_in(0..self.edges.len()).for_each(visit);
     }
 
     fn check_invariants(&self) -> Result<(), Error> {

@@ -16,6 +16,9 @@ use crate::storage::globals::{Global, GlobalKind};
 use crate::storage::membership::EntitySet;
 use crate::storage::state::Storage;
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+#[cfg(feature = "serde")]
+use crate::support::stamps::Stamps;
+use crate::support::stamps::{EachStamps, StampedVec};
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::num::NonZeroU32;
 
@@ -23,7 +26,8 @@ use core::num::NonZeroU32;
 pub struct SparseSet<T> {
     /// Rows, counted from 1.
     index: PagedIndex<NonZeroU32>,
-    entities: Vec<Entity>,
+    /// Its stamps stand for the values too.
+    entities: StampedVec<Entity>,
     values: Vec<T>,
     /// Whether room has been asked for. The index then has room for every slot.
     is_reserved: bool,
@@ -43,6 +47,13 @@ fn indexed(row: usize) -> Option<NonZeroU32> {
     NonZeroU32::new(row as u32 + 1)
 }
 
+/// Gives the values the room that the entities have, after those or the index have grown.
+#[cold]
+fn grow<T>(values: &mut Vec<T>, rows: usize, growths: &mut u64) {
+    *growths += 1;
+    values.reserve_exact(rows - values.len());
+}
+
 impl<T: 'static> SparseSet<T> {
     /// What a world that has never used the type shows.
     pub(crate) const EMPTY: &'static Self = &Self::new();
@@ -52,7 +63,7 @@ impl<T> SparseSet<T> {
     const fn new() -> Self {
         Self {
             index: PagedIndex::new(),
-            entities: Vec::new(),
+            entities: StampedVec::new(),
             values: Vec::new(),
             is_reserved: false,
             peak: 0,
@@ -61,7 +72,7 @@ impl<T> SparseSet<T> {
     }
 
     #[inline]
-    pub(crate) fn entities(&self) -> &[Entity] {
+    pub(crate) fn entities(&self) -> &StampedVec<Entity> {
         &self.entities
     }
 
@@ -72,6 +83,7 @@ impl<T> SparseSet<T> {
 
     #[inline]
     pub(crate) fn split_mut(&mut self) -> (&[Entity], &mut [T]) {
+        self.entities.stamps_mut().mark_all();
         (&self.entities, &mut self.values)
     }
 
@@ -90,47 +102,42 @@ impl<T> SparseSet<T> {
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
         let row = self.row(entity)?;
+        self.entities.stamps().mark(row);
         self.values.get_mut(row)
     }
 
     /// Gives a live entity a value. One that replaces another keeps its row.
     #[inline(always)]
     pub(crate) fn insert(&mut self, live: Entity, value: T) {
-        let row = self.entities.len();
-        if row == self.entities.capacity() && !self.index.has(live.0) {
-            self.grow();
-        }
         let (entry, grew) = self.index.entry(live.0);
         if let Some(held) = *entry {
-            self.values[held.get() as usize - 1] = value;
-            return;
+            return self.replace(held, value);
         }
-        *entry = indexed(row);
+        if self.entities.make_room(1) || grew {
+            grow(&mut self.values, self.entities.capacity(), &mut self.growths);
+        }
+        *entry = indexed(self.entities.len());
         self.entities.push(live);
         self.values.push(value);
-        if grew {
-            self.growths += 1;
-        }
     }
 
-    #[cold]
-    fn grow(&mut self) {
-        self.growths += 1;
-        self.entities.reserve(1);
-        self.values.reserve_exact(self.entities.capacity() - self.values.len());
+    #[inline]
+    fn replace(&mut self, held: NonZeroU32, value: T) {
+        let row = held.get() as usize - 1;
+        self.entities.stamps().mark(row);
+        self.values[row] = value;
     }
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<T> {
-        let entities = &self.entities;
-        let held =
-            self.index.take_if(entity.0, |row| entities.get(row.get() as usize - 1) == Some(&entity))?;
+        let entry = self.index.existing_entry(entity.0)?;
+        let held = entry.take_if(|row| self.entities.get(row.get() as usize - 1) == Some(&entity))?;
         let row = held.get() as usize - 1;
         // The length falls only here and in `clear`, so the peak need not be kept on the way up.
         self.peak = self.peak.max(self.entities.len());
         self.entities.swap_remove(row);
-        if let Some(moved) = self.entities.get(row) {
-            self.index.set(moved.0, Some(held));
+        if let Some(moved) = self.entities.get(row).and_then(|moved| self.index.existing_entry(moved.0)) {
+            *moved = Some(held);
         }
         Some(self.values.swap_remove(row))
     }
@@ -139,11 +146,11 @@ impl<T> SparseSet<T> {
     pub(crate) fn reserve(&mut self, values: usize) -> Result<(), TryReserveError> {
         self.is_reserved |= values > 0;
         reserve_total(&mut self.values, values)?;
-        reserve_total(&mut self.entities, values)
+        self.entities.reserve_total(values)
     }
 
     fn bytes(&self) -> usize {
-        self.index.bytes() + heap_bytes(&self.entities) + heap_bytes(&self.values)
+        self.index.bytes() + self.entities.bytes() + heap_bytes(&self.values)
     }
 }
 
@@ -151,17 +158,24 @@ impl<T> SparseSet<T> {
 impl<T: Clone> SparseSet<T> {
     /// Makes at least the room that `other` has.
     pub(crate) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
+        self.entities.reserve_like(&other.entities)?;
         self.reserve(other.entities.capacity())?;
         self.index.reserve_like(&other.index)
     }
 
-    /// If a `Clone` panics, the caller must clear the set.
-    pub(crate) fn copy_from(&mut self, source: &Self) {
+    pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
+        self.entities.stamps_mut()
+    }
+
+    /// `joined` is told each entity that may not have been here before. If a `Clone` panics, the caller must clear
+    /// the set.
+    pub(crate) fn copy_from(&mut self, source: &Self, joined: impl Fn(Entity)) {
         let bytes = self.bytes();
         self.peak = self.peak.max(self.entities.len());
         self.index.copy_from(&source.index);
-        self.entities.clone_from(&source.entities);
-        self.values.clone_from(&source.values);
+        self.entities.changed_from(&source.entities).copy(&source.values, &mut self.values, |_| {});
+        self.entities
+            .copy_noting(&source.entities, |rows| source.entities[rows].iter().copied().for_each(&joined));
         self.growths += u64::from(self.bytes() != bytes);
     }
 }
@@ -197,7 +211,7 @@ impl<T: Component> Global for SparseSet<T> {
             self.index.set(entity.0, indexed(row));
         }
         self.index.shrink_to_fit();
-        self.entities.shrink_to_fit();
+        self.entities.shrink_to(0);
         self.values.shrink_to_fit();
     }
 
@@ -208,6 +222,11 @@ impl<T: Component> Global for SparseSet<T> {
 
     fn reset_usage(&mut self) {
         (self.peak, self.growths) = (0, 0);
+    }
+
+    fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.index.each_stamps(visit);
+        self.entities.each_stamps(visit);
     }
 
     fn as_set(&self) -> Option<&dyn EntitySet> {

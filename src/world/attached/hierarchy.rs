@@ -9,7 +9,7 @@ use core::fmt;
 /// The relatives of an entity that has any. Its record is linked in its parent's list of children.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Family {
-    parent: Option<RecordId>,
+    pub(super) parent: Option<RecordId>,
     children: List,
     /// It rises along a list of children, so that two siblings can be compared without a walk.
     order: u64,

@@ -68,7 +68,7 @@ impl Lifetimes {
     }
 
     #[inline]
-    fn ticks_left(&self, id: RecordId) -> u32 {
+    pub(super) fn ticks_left(&self, id: RecordId) -> u32 {
         self.deadlines[id].tick.wrapping_sub(self.now)
     }
 
@@ -151,6 +151,12 @@ impl Lifetimes {
         self.clear();
         lifetimes.into_iter().for_each(|(entity, ticks)| self.set(entity, ticks));
         self.deadlines.shrink_to_fit();
+    }
+
+    /// How far the world's ticks are ahead of the clock here. That changes only when the state is replaced.
+    #[cfg(feature = "serde")]
+    pub(crate) fn clock_offset(&self, ticks: u32) -> u32 {
+        ticks.wrapping_sub(self.now)
     }
 
     #[cfg(feature = "serde")]

@@ -11,6 +11,8 @@ mod pools;
 mod prefab;
 mod ranking;
 mod state;
+#[cfg(feature = "serde")]
+mod words;
 
 pub use hierarchy::Hierarchy;
 #[cfg(feature = "serde")]
@@ -19,3 +21,5 @@ pub(crate) use pool_entry::PoolEntry;
 pub use pool_id::PoolId;
 pub use prefab::EntityPool;
 pub(crate) use state::{Attached, Reservation};
+#[cfg(feature = "serde")]
+pub(crate) use words::RecordKind;

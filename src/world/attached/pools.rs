@@ -194,8 +194,14 @@ impl Pools {
 impl Pools {
     /// Empties every pool and gives it the limit that it was added with.
     pub(super) fn clear(&mut self) {
-        self.remove_members();
-        self.list.iter_mut().for_each(|pool| pool.limiter.usage.limit = pool.settings.limit);
+        self.members.clear();
+        self.reset_pools();
+    }
+
+    fn reset_pools(&mut self) {
+        for PoolEntry { members, limiter, settings, .. } in &mut self.list {
+            (*members, limiter.usage.live, limiter.usage.limit) = (List::default(), 0, settings.limit);
+        }
     }
 
     /// Forgets the pools of a checkpoint that was last filled from another world.
@@ -208,7 +214,7 @@ impl Pools {
     /// Copies members and limits. A pool that is missing here is added with no prefab, which only
     /// a checkpoint may allow.
     pub(super) fn copy_from(&mut self, source: &Self) {
-        self.clear();
+        self.reset_pools();
         for from in &source.list {
             let at = self.find(from.id);
             let at =

@@ -8,6 +8,7 @@ use crate::error::Error;
 use crate::handle::Entity;
 use crate::storage::{EntityTable, FollowsSlots, Storage};
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
+use crate::support::stamps::EachStamps;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// For which entities a kind of attached state keeps room.
@@ -205,6 +206,12 @@ impl Attached {
         self.lifetimes.deadlines.reset_usage();
         self.pools.members.reset_usage();
         self.pools.list.iter_mut().for_each(|pool| pool.limiter.reset_usage());
+    }
+
+    pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.hierarchy.families.each_stamps(visit);
+        self.lifetimes.deadlines.each_stamps(visit);
+        self.pools.members.each_stamps(visit);
     }
 
     pub(crate) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {

@@ -2,12 +2,13 @@
 //!
 //! Writes cost nothing, and a restore cannot make anything look changed.
 
-use super::shadows::{Shadows, holders};
+use super::shadows::Shadows;
 use crate::handle::Entity;
 use crate::storage::{Component, Global, GlobalKind, Storage};
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
+use crate::support::stamps::EachStamps;
 use crate::support::unwind::Finally;
-use alloc::{borrow::ToOwned, collections::TryReserveError, vec::Vec};
+use alloc::{collections::TryReserveError, vec::Vec};
 
 /// The changes of one type at the last tick, and the values to compare with at the next.
 pub(crate) struct ChangeRecord<T> {
@@ -16,7 +17,7 @@ pub(crate) struct ChangeRecord<T> {
     pub(super) added: Vec<Entity>,
     pub(super) changed: Vec<Entity>,
     pub(super) removed: Vec<Entity>,
-    shadows: Shadows<T>,
+    pub(crate) shadows: Shadows<T>,
     growths: u64,
 }
 
@@ -54,81 +55,20 @@ impl<T: Component> ChangeRecord<T> {
         record.cancel();
         self.growths += u64::from(self.bytes() > bytes);
     }
-
-    /// Follows each entity of the shadows to its present row, and notes there where its old value is.
-    /// Those that no longer have the component are listed as removed.
-    fn find_origins(&mut self, storage: &Storage) {
-        let (shadows, tables) = (&mut self.shadows, storage.tables());
-        for (table, _) in holders::<T>(storage) {
-            let at = shadows.position(table.signature());
-            shadows.list[at].origins.clear();
-            shadows.list[at].origins.resize(table.len(), None);
-        }
-        let store = storage.types().id::<T>();
-        let has_type = |table| store.is_some_and(|store| storage.types()[store].is_in(table));
-        for at in 0..shadows.list.len() {
-            let table = tables.find(shadows.list[at].signature).filter(|&table| has_type(table));
-            let present = table.map_or(&[][..], |table| tables[table].entities());
-            if shadows.list[at].entities == present {
-                let rows = shadows.list[at].origins.iter_mut().take(present.len());
-                rows.zip(0..).for_each(|(origin, row)| *origin = Some((at as u32, row)));
-                continue;
-            }
-            for row in 0..shadows.list[at].entities.len() {
-                let (entity, origin) = (shadows.list[at].entities[row], Some((at as u32, row as u32)));
-                if present.get(row) == Some(&entity) {
-                    shadows.list[at].origins[row] = origin;
-                } else if let Some(place) =
-                    storage.slots().get(entity).filter(|place| has_type(place.table()))
-                {
-                    let moved_to = shadows.position(tables[place.table()].signature());
-                    shadows.list[moved_to].origins[place.row()] = origin;
-                } else {
-                    self.removed.push(entity);
-                }
-            }
-        }
-    }
 }
 
 impl<T: Component + Clone + PartialEq> ChangeRecord<T> {
     pub(super) fn track(&mut self) {
         self.compare = Some(|record, storage| {
-            record.refill(|record| {
-                record.find_origins(storage);
-                record.compare_values(storage);
-                record.copy_tables(storage);
+            record.refill(|Self { shadows, added, changed, removed, .. }| {
+                shadows.compare(storage, |entity, old, new| match (old, new) {
+                    (None, _) => added.push(entity),
+                    (_, None) => removed.push(entity),
+                    _ => changed.push(entity),
+                });
+                shadows.copy_tables(storage);
             });
         });
-    }
-
-    fn compare_values(&mut self, storage: &Storage) {
-        for (table, column) in holders::<T>(storage) {
-            let at = self.shadows.position(table.signature());
-            let shadows = &self.shadows.list;
-            for ((&entity, value), &origin) in table.entities().iter().zip(column).zip(&shadows[at].origins) {
-                match origin {
-                    None => self.added.push(entity),
-                    Some((at, row)) if shadows[at as usize].values[row as usize] != *value => {
-                        self.changed.push(entity)
-                    }
-                    Some(_) => {}
-                }
-            }
-        }
-    }
-
-    fn copy_tables(&mut self, storage: &Storage) {
-        let mut used = 0;
-        for (table, column) in holders::<T>(storage) {
-            let shadow = self.shadows.move_to(used, table.signature());
-            column.clone_into(&mut shadow.values);
-            table.entities().clone_into(&mut shadow.entities);
-            used += 1;
-        }
-        self.shadows.clear_from(used);
-        // The shadow of a table that `compact` has dropped goes too.
-        self.shadows.drop_empty(|signature| storage.tables().find(signature).is_some());
     }
 }
 
@@ -174,6 +114,10 @@ impl<T: Component> Global for ChangeRecord<T> {
 
     fn reset_usage(&mut self) {
         self.growths = 0;
+    }
+
+    fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.shadows.list.iter_mut().for_each(|shadow| shadow.each_stamps(visit));
     }
 }
 

@@ -7,8 +7,10 @@ mod events;
 mod kept_events;
 mod relations;
 mod resources;
+mod shadow;
 mod shadows;
 mod sparse;
+mod watcher;
 
 #[cfg(feature = "serde")]
 pub(crate) use change_record::{ChangeLists, ChangeRecord};
@@ -23,3 +25,4 @@ pub(crate) use relations::not_exclusive;
 pub use relations::{Relation, Relations, RelationsMut};
 pub(crate) use resources::Resource;
 pub use sparse::{Sparse, SparseMut};
+pub use watcher::Watcher;

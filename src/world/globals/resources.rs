@@ -2,11 +2,16 @@
 
 use crate::storage::{Component, Global, GlobalKind};
 use crate::support::reserve::BufferUsage;
+#[cfg(feature = "serde")]
+use crate::support::stamps::{Changed, Version};
+use crate::support::stamps::{EachStamps, Stamps};
 use crate::support::unwind::Finally;
 use crate::world::state::World;
 
 pub(crate) struct Resource<T> {
-    pub(crate) value: Option<T>,
+    value: Option<T>,
+    /// The value is their one row.
+    pub(crate) stamps: Stamps,
     /// How many calls of `resource_scope` hold a value that will come back here.
     scopes: usize,
     /// Whether this was allocated after set-up.
@@ -15,7 +20,41 @@ pub(crate) struct Resource<T> {
 
 impl<T> Default for Resource<T> {
     fn default() -> Self {
-        Self { value: None, scopes: 0, grew: false }
+        Self { value: None, stamps: Stamps::new(), scopes: 0, grew: false }
+    }
+}
+
+impl<T> Resource<T> {
+    #[inline(always)]
+    pub(crate) fn value_mut(&mut self) -> &mut Option<T> {
+        self.stamps.mark(0);
+        &mut self.value
+    }
+
+    /// The value, with the stamps that the caller must mark before it writes.
+    #[inline(always)]
+    pub(crate) fn lend(&mut self) -> Option<(&mut T, &Stamps)> {
+        Some((self.value.as_mut()?, &self.stamps))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T> Resource<T> {
+    pub(crate) fn value(&self) -> &Option<T> {
+        &self.value
+    }
+
+    pub(crate) fn version(&self) -> Version<'_> {
+        [self.stamps.settled(1); 2]
+    }
+
+    /// Lets `copy` make the value that of `source`, unless it is known to be.
+    pub(crate) fn copy_from(&mut self, source: &Self, copy: impl FnOnce(&mut Option<T>, &Option<T>)) {
+        let version = source.version();
+        if Changed::new([self.stamps.tree(); 2], version, 1).next().is_some() {
+            copy(self.value_mut(), &source.value);
+            self.stamps.copy_from(version[0]);
+        }
     }
 }
 
@@ -37,7 +76,7 @@ impl<T: Component> Global for Resource<T> {
     }
 
     fn clear(&mut self) {
-        self.value = None;
+        *self.value_mut() = None;
     }
 
     fn usage(&self) -> BufferUsage {
@@ -45,13 +84,17 @@ impl<T: Component> Global for Resource<T> {
             len: self.value.iter().len(),
             peak: 1,
             capacity: 1,
-            bytes: 0,
+            bytes: self.stamps.bytes(),
             growths: self.grew.into(),
         }
     }
 
     fn reset_usage(&mut self) {
         self.grew = false;
+    }
+
+    fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        visit(&mut self.stamps, 1);
     }
 }
 
@@ -61,12 +104,12 @@ impl World {
         let grows = self.is_playing && self.globals.get::<Resource<T>>().is_none();
         let resource = self.globals.make::<Resource<T>>();
         resource.grew |= grows;
-        resource.value.replace(value)
+        resource.value_mut().replace(value)
     }
 
     /// Takes the resource of this type out.
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
-        self.globals.get_mut::<Resource<T>>()?.value.take()
+        self.globals.get_mut::<Resource<T>>()?.value_mut().take()
     }
 
     /// The resource of this type.
@@ -80,7 +123,7 @@ impl World {
     #[inline]
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
-        self.globals.get_mut::<Resource<T>>()?.value.as_mut()
+        self.globals.get_mut::<Resource<T>>()?.value_mut().as_mut()
     }
 
     /// Takes a resource out while `work` runs, so that both it and the world can be changed. It
@@ -103,13 +146,13 @@ impl World {
         work: impl FnOnce(&mut Self, &mut T) -> R,
     ) -> Option<R> {
         let resource = self.globals.get_mut::<Resource<T>>()?;
-        let taken = Some(resource.value.take()?);
+        let taken = Some(resource.value_mut().take()?);
         resource.scopes += 1;
         let mut lent = Finally::new((self, taken), |(world, taken)| {
             let resource = world.globals.make::<Resource<T>>();
             // `work` may have replaced the whole world with one that has no open scope.
             resource.scopes = resource.scopes.saturating_sub(1);
-            resource.value = taken.take();
+            *resource.value_mut() = taken.take();
         });
         let (world, taken) = &mut *lent;
         taken.as_mut().map(|value| work(world, value))

@@ -1,75 +1,51 @@
-//! Shadow columns: for one tracked type, each table's entities and values as they were at the last tick.
+//! The shadows of one type, and comparing them with the tables. Change tracking and watchers both do that.
 
+use super::shadow::{Column, Shadow};
 use crate::handle::Entity;
-use crate::storage::{Component, IdMap, Storage, Table};
+use crate::storage::{Component, IdMap, Storage, Table, TableId};
 use crate::support::reserve::{heap_bytes, reserve_total};
+use crate::support::stamps::{PAGE_ROWS, Stamps};
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// Where an entity's old value is: a position in the list of shadows, and a row of that shadow.
-pub(super) type Origin = Option<(u32, u32)>;
+type Origin = Option<(u32, u32)>;
 
-/// The shadow of one table's column.
-pub(super) struct Shadow<T> {
-    /// The table's signature, since its position can change between two ticks.
-    pub(super) signature: u64,
-    pub(super) entities: Vec<Entity>,
-    pub(super) values: Vec<T>,
-    /// During a tick, the origin of each of the table's present rows.
-    pub(super) origins: Vec<Origin>,
-}
-
-impl<T> Shadow<T> {
-    fn reserve(&mut self, rows: usize) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.entities, rows)?;
-        reserve_total(&mut self.values, rows)?;
-        reserve_total(&mut self.origins, rows)
-    }
-
-    fn clear(&mut self) {
-        self.entities.clear();
-        self.values.clear();
-    }
-}
-
-/// The game state is the rows of all shadows, one shadow after another. Where that sequence is cut into
-/// shadows is not state: a save does not record it, and a row in the wrong shadow only costs a lookup.
-pub(super) struct Shadows<T> {
-    pub(super) list: Vec<Shadow<T>>,
+/// In a change record, the game state is the rows of all shadows, one shadow after another. Where that sequence is
+/// cut into shadows is not state: a save does not record it, and a row in the wrong shadow only costs a lookup.
+pub(crate) struct Shadows<T> {
+    pub(crate) list: Vec<Shadow<T>>,
     /// The position of each shadow, by signature.
     positions: IdMap,
+    /// During a comparison, the origin of each present row that may have changed, table after table.
+    origins: Vec<Origin>,
 }
 
 impl<T> Default for Shadows<T> {
     fn default() -> Self {
-        Self { list: Vec::new(), positions: IdMap::default() }
+        Self { list: Vec::new(), positions: IdMap::default(), origins: Vec::new() }
     }
 }
 
 /// The ranked tables that have entities with a `T`, in order, each with its column.
-pub(super) fn holders<T: Component>(storage: &Storage) -> impl Iterator<Item = (&Table, &[T])> {
-    let columns = storage.tables().ranked().iter().zip(storage.columns::<T>());
-    columns.filter(|(_, column)| !column.is_empty()).map(|(table, column)| (table, &column[..]))
+fn holders<T: Component>(storage: &Storage) -> impl Iterator<Item = (&Table, Column<'_, T>)> {
+    let columns = storage.columns::<T>().iter().enumerate().filter(|(_, column)| !column.is_empty());
+    columns.filter_map(|(at, _)| Column::of(storage, TableId::new(at)))
 }
 
 impl<T: Component> Shadows<T> {
     /// The position of the shadow of the table that has this signature. A new one goes at the end.
     #[inline]
-    pub(super) fn position(&mut self, signature: u64) -> usize {
+    fn position(&mut self, signature: u64) -> usize {
         self.positions.get(signature).unwrap_or_else(|| {
             self.positions.set(signature, self.list.len());
-            self.list.push(Shadow {
-                signature,
-                entities: Vec::new(),
-                values: Vec::new(),
-                origins: Vec::new(),
-            });
+            self.list.push(Shadow::new(signature));
             self.list.len() - 1
         })
     }
 
     /// Gives a table's shadow this position. That changes the order of rows, so the caller is about to
     /// overwrite this shadow and all that follow it.
-    pub(super) fn move_to(&mut self, at: usize, signature: u64) -> &mut Shadow<T> {
+    fn move_to(&mut self, at: usize, signature: u64) -> &mut Shadow<T> {
         let from = self.position(signature);
         if from != at {
             self.list.swap(from, at);
@@ -83,7 +59,7 @@ impl<T: Component> Shadows<T> {
     pub(super) fn clear_from(&mut self, first: usize) {
         // The entities go first, so that none is left without a value if a `Drop` panics.
         self.list[first..].iter_mut().for_each(|shadow| shadow.entities.clear());
-        self.list[first..].iter_mut().for_each(Shadow::clear);
+        self.list[first..].iter_mut().for_each(|shadow| shadow.values.clear());
     }
 
     /// Gives every table that has `T` a shadow with the table's capacity. Returns their sum.
@@ -92,15 +68,15 @@ impl<T: Component> Shadows<T> {
         for (id, table) in storage.tables().iter() {
             if table.capacity() > 0 && storage.types()[store].is_in(id) {
                 let at = self.position(table.signature());
-                self.list[at].reserve(table.capacity())?;
+                self.list[at].reserve(table.capacity(), storage.tracks_writes())?;
                 rows += table.capacity();
             }
         }
-        Ok(rows)
+        reserve_total(&mut self.origins, rows).map(|()| rows)
     }
 
     /// Drops the empty shadows, except those of the tables whose signatures are `wanted`.
-    pub(super) fn drop_empty(&mut self, wanted: impl Fn(u64) -> bool) {
+    fn drop_empty(&mut self, wanted: impl Fn(u64) -> bool) {
         let before = self.list.len();
         self.list.retain(|shadow| !shadow.entities.is_empty() || wanted(shadow.signature));
         if self.list.len() < before {
@@ -112,10 +88,10 @@ impl<T: Component> Shadows<T> {
 
     pub(super) fn shrink_to_fit(&mut self) {
         self.drop_empty(|_| false);
+        self.origins = Vec::new();
         for shadow in &mut self.list {
-            shadow.entities.shrink_to_fit();
+            shadow.entities.shrink_to(0);
             shadow.values.shrink_to_fit();
-            shadow.origins = Vec::new();
         }
     }
 
@@ -128,11 +104,131 @@ impl<T: Component> Shadows<T> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let each = self
-            .list
-            .iter()
-            .map(|it| heap_bytes(&it.entities) + heap_bytes(&it.values) + heap_bytes(&it.origins));
-        each.sum::<usize>() + heap_bytes(&self.list) + self.positions.bytes()
+        let each: usize = self.list.iter().map(Shadow::bytes).sum();
+        each + heap_bytes(&self.list) + self.positions.bytes() + heap_bytes(&self.origins)
+    }
+}
+
+impl<T: Component + Clone + PartialEq> Shadows<T> {
+    /// Reports each entity whose value differs from its shadow's, with the old and the new value. Those that have lost
+    /// theirs come first, in the order of the shadows, and then the others in the order of the tables.
+    pub(super) fn compare(
+        &mut self,
+        storage: &Storage,
+        mut report: impl FnMut(Entity, Option<&T>, Option<&T>),
+    ) {
+        self.clear_origins(storage);
+        self.find_origins(storage, &mut report);
+        for (table, Column { entities, values, version }) in holders::<T>(storage) {
+            let at = self.position(table.signature());
+            let mut unequal_pages = core::mem::take(&mut self.list[at].unequal_pages);
+            let (shadows, origins) = (&self.list, &self.origins[self.list[at].offset..]);
+            unequal_pages.clear();
+            for rows in shadows[at].changed(version, values.len()) {
+                for ((row, value), origin) in rows.clone().zip(&values[rows.clone()]).zip(&origins[rows]) {
+                    let old = origin.map(|(at, row)| &shadows[at as usize].values[row as usize]);
+                    if old.is_none_or(|old| old != value) {
+                        report(entities[row], old, Some(value));
+                        let page = row / PAGE_ROWS;
+                        if version[0].is_some()
+                            && !equals_itself(value)
+                            && unequal_pages.last() != Some(&page)
+                        {
+                            unequal_pages.push(page);
+                        }
+                    }
+                }
+            }
+            self.list[at].unequal_pages = unequal_pages;
+        }
+    }
+
+    /// Gives each table its stretch of `origins`, and clears the rows that may have changed.
+    fn clear_origins(&mut self, storage: &Storage) {
+        let mut offset = 0;
+        for (table, Column { version, .. }) in holders::<T>(storage) {
+            let (at, end) = (self.position(table.signature()), offset + table.len());
+            self.list[at].offset = offset;
+            if self.origins.len() < end {
+                self.origins.resize(end, None);
+            }
+            self.list[at]
+                .changed(version, table.len())
+                .for_each(|rows| self.origins[offset..][rows].fill(None));
+            offset = end;
+        }
+    }
+
+    /// Follows each entity that may have moved to its present row, and notes there where its old value is. Those
+    /// that no longer have the component are reported.
+    fn find_origins(&mut self, storage: &Storage, report: &mut impl FnMut(Entity, Option<&T>, Option<&T>)) {
+        let (tables, store) = (storage.tables(), storage.types().id::<T>());
+        let has_type = |table| store.is_some_and(|store| storage.types()[store].is_in(table));
+        for (shadow, at) in self.list.iter().zip(0..) {
+            let column = tables.find(shadow.signature).and_then(|table| Column::<T>::of(storage, table));
+            let (present, version) =
+                column.map_or((&[][..], [None; 2]), |(_, it)| (&it.entities[..], it.version));
+            for rows in shadow.changed(version, shadow.entities.len()) {
+                if present.get(rows.clone()) == Some(&shadow.entities[rows.clone()]) {
+                    let origins = self.origins[shadow.offset..][rows.clone()].iter_mut();
+                    origins.zip(rows).for_each(|(origin, row)| *origin = Some((at, row as u32)));
+                    continue;
+                }
+                for (row, &entity) in rows.clone().zip(&shadow.entities[rows]) {
+                    let origin = Some((at, row as u32));
+                    if present.get(row) == Some(&entity) {
+                        self.origins[shadow.offset + row] = origin;
+                    } else if let Some(place) =
+                        storage.slots().get(entity).filter(|place| has_type(place.table()))
+                    {
+                        let moved_to = self.positions.get(tables[place.table()].signature());
+                        self.origins
+                            [self.list[moved_to.expect("each holder has a shadow")].offset + place.row()] =
+                            origin;
+                    } else {
+                        report(entity, Some(&shadow.values[row]), None);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes the shadows copies of the tables that they have just been compared with. If that panics, the caller must
+    /// clear them.
+    pub(super) fn copy_tables(&mut self, storage: &Storage) {
+        let mut used = 0;
+        for (table, column) in holders::<T>(storage) {
+            let shadow = self.move_to(used, table.signature());
+            if storage.tracks_writes() && !shadow.value_stamps.is_on() {
+                shadow.each_stamps(&mut Stamps::start);
+            }
+            shadow.copy_from(&column);
+            shadow.unequal_pages.iter().for_each(|page| shadow.value_stamps.mark(page * PAGE_ROWS));
+            if storage.checks_writes() {
+                check_copy(shadow, &column);
+            }
+            used += 1;
+        }
+        self.clear_from(used);
+        // The shadow of a table that `compact` has dropped goes too.
+        self.drop_empty(|signature| storage.tables().find(signature).is_some());
+    }
+}
+
+#[allow(clippy::eq_op, reason = "a NaN does not")]
+fn equals_itself<T: PartialEq>(value: &T) -> bool {
+    value == value
+}
+
+/// Panics if a page that was skipped should have been copied.
+#[cold]
+fn check_copy<T: PartialEq>(shadow: &Shadow<T>, column: &Column<'_, T>) {
+    for ((entity, value), copy) in column.entities.iter().zip(column.values).zip(&shadow.values) {
+        assert!(
+            value == copy || !equals_itself(copy),
+            "the `{}` of entity {entity} was changed through a shared reference, which `track_writes` cannot see",
+            core::any::type_name::<T>()
+        );
     }
 }
 
@@ -142,8 +238,9 @@ impl<T: Component + Clone> Shadows<T> {
     pub(super) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
         for from in &source.list {
             let at = self.position(from.signature);
-            reserve_total(&mut self.list[at].entities, from.entities.capacity())?;
-            reserve_total(&mut self.list[at].values, from.values.capacity())?;
+            self.list[at].entities.reserve_like(&from.entities)?;
+            self.list[at].value_stamps.reserve_like(&from.value_stamps);
+            reserve_total(&mut self.list[at].values, from.entities.capacity())?;
         }
         if self.list.len() > source.list.len() {
             self.drop_empty(|signature| source.positions.get(signature).is_some());
@@ -154,9 +251,7 @@ impl<T: Component + Clone> Shadows<T> {
     pub(super) fn copy_from(&mut self, source: &Self) {
         let mut used = 0;
         for from in source.list.iter().filter(|from| !from.entities.is_empty()) {
-            let to = self.move_to(used, from.signature);
-            to.values.clone_from(&from.values);
-            to.entities.clone_from(&from.entities);
+            self.move_to(used, from.signature).copy_from(&from.column());
             used += 1;
         }
         self.clear_from(used);
@@ -189,7 +284,7 @@ impl<T: Component + Clone> Shadows<T> {
             let taken;
             (taken, entities) = entities.split_at(entities.len().min(own + extra));
             shadow.values.extend(values.by_ref().take(taken.len()));
-            shadow.entities.extend_from_slice(taken);
+            shadow.entities.rewrite(|entities| entities.extend_from_slice(taken));
         }
     }
 }

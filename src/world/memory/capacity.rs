@@ -2,6 +2,7 @@
 
 use crate::storage::Bundle;
 use crate::support::reserve::expect_room;
+use crate::support::stamps::Stamps;
 use crate::world::state::World;
 use alloc::collections::TryReserveError;
 
@@ -25,7 +26,7 @@ impl World {
     pub(crate) fn fit(&mut self) -> Result<(), TryReserveError> {
         self.storage.fit_slots()?;
         self.attached.fit(&self.storage)?;
-        self.timeline.reserve(self.storage.slots().slot_capacity())?;
+        self.timeline.reserve(self.storage.slots())?;
         self.globals.fit(&self.storage)
     }
 
@@ -37,6 +38,7 @@ impl World {
         self.timeline.shrink_to_fit();
         self.queues.shrink_to_fit();
         self.globals.shrink_to_fit(self.storage.slots());
+        self.each_stamps(&mut Stamps::restart);
         if !self.attached.pools.list.is_empty() {
             // If this fails, the pools allocate when they need to.
             let _ = self.fit();

@@ -1,0 +1,170 @@
+//! The digest: a hash of a world's state that is kept up to date page by page. docs/file-format.md specifies it.
+
+use crate::error::Error;
+use crate::schema::codec::{Fault, Hasher};
+use crate::schema::{Entry, List, Schema, Summer};
+use crate::storage::{Storage, StoreId, TableId};
+use crate::support::stamps::{PageSums, Stamps, Version};
+use crate::world::{RecordKind, World};
+use core::ops::Range;
+use twox_hash::XxHash3_64;
+
+/// The library's own lists always encode, and cannot be changed through a shared reference.
+fn own(sum: Result<u64, Fault>) -> u64 {
+    sum.expect("every write to the library's own lists is marked")
+}
+
+/// The sum for a list whose positions are not state. `each` visits the items in some of its rows.
+fn sum_words(
+    summer: &mut Summer,
+    sums: &mut PageSums,
+    (version, len): (Version<'_>, usize),
+    each: impl Fn(Range<usize>, &mut dyn FnMut([u64; 3])),
+) -> u64 {
+    own(summer.sum(sums, List { version, len }, 0, &mut |_, rows| {
+        let mut sum = 0_u64;
+        each(rows, &mut |words| {
+            sum = sum.wrapping_add(XxHash3_64::oneshot(words.map(u64::to_le_bytes).as_flattened()));
+        });
+        Ok(sum)
+    }))
+}
+
+fn sum_vacant_slots(summer: &mut Summer, storage: &mut Storage) -> u64 {
+    Stamps::with_sums(storage, Storage::slot_stamps_mut, |storage, sums| {
+        let slots = storage.slots();
+        sum_words(summer, sums, (slots.version(), slots.used()), |rows, visit| slots.each_vacant(rows, visit))
+    })
+}
+
+fn sum_entities(summer: &mut Summer, storage: &mut Storage, table: TableId) -> u64 {
+    Stamps::with_sums(
+        storage,
+        |storage| storage.table_stamps_mut(table, None),
+        |storage, sums| {
+            let entities = storage.tables()[table].stamped_entities();
+            let list = List { version: entities.version(), len: entities.len() };
+            own(summer.sum_in_order(sums, list, &|hasher, rows| hasher.put_all(&entities[rows])))
+        },
+    )
+}
+
+fn sum_column(
+    summer: &mut Summer,
+    storage: &mut Storage,
+    table: TableId,
+    store: StoreId,
+    entry: &Entry,
+) -> Result<u64, Error> {
+    let Some(codec) = entry.codec() else { return Ok(0) };
+    let sum = Stamps::with_sums(
+        storage,
+        |storage| storage.table_stamps_mut(table, Some(store)),
+        |storage, sums| {
+            let (rows, values) = (&storage.tables()[table], storage.store(store));
+            let list = List { version: rows.column_version(store), len: rows.len() };
+            summer.sum_in_order(sums, list, &|hasher, rows| (codec.hash)(values, table, rows, hasher))
+        },
+    );
+    sum.map_err(|fault| entry.error(fault))
+}
+
+fn sum_records(summer: &mut Summer, world: &mut World, kind: RecordKind) -> u64 {
+    let ticks = world.ticks as u32;
+    Stamps::with_sums(
+        &mut world.attached,
+        |attached| Some(attached.record_stamps_mut(kind)),
+        |attached, sums| {
+            if let RecordKind::Lifetimes = kind {
+                sums.set_context(attached.lifetimes.clock_offset(ticks).into());
+            }
+            sum_words(summer, sums, attached.record_version(kind), |rows, visit| {
+                attached.each_record(kind, rows, ticks, visit)
+            })
+        },
+    )
+}
+
+impl Schema {
+    /// A hash of the same state as [`checksum`](Self::checksum), for finding desyncs in every frame of a large game.
+    /// After [`World::track_writes`] it takes time only for what has been written since the last call.
+    ///
+    /// Equal states have equal digests, on every platform and in every release, whatever their history and whether
+    /// they track writes or not. It differs from the checksum, so all peers must use the same one of the two. The
+    /// world is borrowed mutably only for its cache. It allocates no more than a checksum does.
+    ///
+    /// # Errors
+    ///
+    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] under [`World::check_writes`].
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    ///
+    /// let schema = Schema::new().component::<u32>("health");
+    /// let (mut ours, mut theirs) = (World::new(), World::new());
+    /// ours.track_writes();
+    /// let ship = ours.spawn((10_u32,));
+    /// schema.load(&mut theirs, &schema.save(&ours)?)?;
+    /// assert_eq!(schema.digest(&mut ours)?, schema.digest(&mut theirs)?);
+    ///
+    /// *ours.get_mut::<u32>(ship).unwrap() -= 1;
+    /// assert_ne!(schema.digest(&mut ours)?, schema.digest(&mut theirs)?);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn digest(&self, world: &mut World) -> Result<u64, Error> {
+        self.check(world)?;
+        let checks_writes = world.storage.checks_writes();
+        let (summary, summer) = (&mut Hasher::new(), &mut Summer { hasher: Hasher::new(), checks_writes });
+        let first_free = world.storage.slots().free_keys().next().map_or(0, |key| key.index());
+        summary.put((world.ticks, u64::from(first_free), sum_vacant_slots(summer, &mut world.storage)));
+        self.summarise_tables(&mut world.storage, summary, summer)?;
+
+        summary.put(self.entries.iter().filter(|entry| entry.global_in(world).is_some()).count());
+        for entry in &self.entries {
+            let Some(ops) = entry.global.as_deref() else { continue };
+            if let Some(global) = world.globals.by_key_mut(ops.key()).filter(|global| !global.is_empty()) {
+                summary.put((&entry.name, ops.digest(global, summer).map_err(|fault| entry.error(fault))?));
+            }
+        }
+
+        summary.put(world.attached.pools.list.len());
+        world
+            .attached
+            .pools
+            .list
+            .iter()
+            .for_each(|pool| summary.put((pool.name(), pool.limiter.usage.limit)));
+        RecordKind::ALL.into_iter().for_each(|kind| summary.put(sum_records(summer, world, kind)));
+        Ok(summary.take_hash())
+    }
+
+    fn summarise_tables(
+        &self,
+        storage: &mut Storage,
+        summary: &mut Hasher,
+        summer: &mut Summer,
+    ) -> Result<(), Error> {
+        summary.put(storage.tables().ranked().len());
+        for id in (0..storage.tables().ranked().len()).map(TableId::new) {
+            let table = &storage.tables()[id];
+            summary.put((table.enabled(), table.len(), table.stores().len()));
+            summary.put(sum_entities(summer, storage, id));
+            // Summing needs the storage mutably, so the walk over the columns starts anew after each.
+            let mut next = 0;
+            while let Some((at, store)) = self.first_column_from(storage, id, next) {
+                let entry = &self.entries[at];
+                summary.put((&entry.name, sum_column(summer, storage, id, store, entry)?));
+                next = at + 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// The first of a table's columns in order of name whose entry is at this position or later.
+    fn first_column_from(&self, storage: &Storage, table: TableId, first: usize) -> Option<(usize, StoreId)> {
+        let stores = storage.tables()[table].stores().iter();
+        let columns =
+            stores.filter_map(|&store| Some((self.positions.get(storage.types()[store].key)?, store)));
+        columns.filter(|&(at, _)| at >= first).min()
+    }
+}

@@ -1,0 +1,27 @@
+//! Write stamps: finding the pages in which two versions of a list differ, without looking at its items.
+//!
+//! A list is cut into pages of rows, and each page has a stamp that names its content. A write makes the stamp
+//! dirty. Before a list is compared or copied it is settled: its dirty pages get the next stamp of its clock.
+//! A copy takes the source's stamps and clock along with the items. So if two lists have one clock and equal
+//! stamps for a page, that page is equal, whatever has happened to either list in between.
+//!
+//! ```text
+//! world        pages [ 1  1  7  1  -  1 ]      `-`: dirty, and 8 once it is settled
+//! checkpoint   pages [ 1  1  4  1  1  1 ]      a capture copies pages 2 and 4
+//! ```
+//!
+//! Comparing changes no stamp, so any number of checkpoints, observers and caches can follow one list.
+#![cfg_attr(not(feature = "serde"), allow(dead_code, reason = "most of it serves snapshots"))]
+
+mod changed;
+mod page_sums;
+mod stamped_vec;
+mod tracker;
+mod tree;
+
+pub(crate) use changed::{Changed, Version};
+#[cfg(feature = "serde")]
+pub(crate) use page_sums::{PageSums, SUM_ROWS};
+pub(crate) use stamped_vec::StampedVec;
+pub(crate) use tracker::{EachStamps, Stamps};
+pub(crate) use tree::PAGE_ROWS;

@@ -1,0 +1,99 @@
+//! The sum of a hash for each page of a list, kept up to date by hashing only the pages that have changed.
+
+use super::changed::{Changed, Version};
+use super::tree::Tree;
+use crate::support::reserve::heap_bytes;
+use alloc::{boxed::Box, vec::Vec};
+use core::ops::Range;
+
+/// How many rows are hashed together. Users' digests depend on it, so it never changes.
+pub(crate) const SUM_ROWS: usize = 32;
+
+#[derive(Debug, Default)]
+struct Cache {
+    /// The version of the list that was hashed.
+    seen: [Tree; 2],
+    hashes: Vec<u64>,
+    total: u64,
+    context: u64,
+}
+
+/// A cache, and no part of the game's state. That of a list which is not tracked holds nothing.
+#[derive(Debug, Default)]
+pub(crate) struct PageSums(Option<Box<Cache>>);
+
+/// The rows of one page of a list of this length.
+fn rows_of(page: usize, len: usize) -> Range<usize> {
+    page * SUM_ROWS..len.min((page + 1) * SUM_ROWS)
+}
+
+impl PageSums {
+    /// Makes room for a list of this many rows.
+    pub(super) fn cover(&mut self, rows: usize) {
+        let cache = self.0.get_or_insert_default();
+        cache.seen.iter_mut().for_each(|seen| seen.cover(rows));
+        cache.hashes.reserve_exact(rows.div_ceil(SUM_ROWS).saturating_sub(cache.hashes.len()));
+    }
+
+    pub(super) fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Forgets the hashes if they were made in another context. That is whatever they depend on beside the list.
+    pub(crate) fn set_context(&mut self, context: u64) {
+        if let Some(cache) = &mut self.0
+            && core::mem::replace(&mut cache.context, context) != context
+        {
+            self.forget();
+        }
+    }
+
+    pub(crate) fn forget(&mut self) {
+        self.0.iter_mut().flat_map(|cache| &mut cache.seen).for_each(Tree::forget);
+    }
+
+    /// The wrapping sum of `hash` over the pages of a list. A page's hash may depend on the `overlap` rows after it.
+    pub(crate) fn sum<E>(
+        &mut self,
+        version: Version<'_>,
+        len: usize,
+        overlap: usize,
+        hash: &mut dyn FnMut(Range<usize>) -> Result<u64, E>,
+    ) -> Result<u64, E> {
+        let pages = len.div_ceil(SUM_ROWS);
+        let Some(Cache { seen, hashes, total, .. }) = self.0.as_deref_mut() else {
+            return (0..pages).try_fold(0_u64, |sum, page| Ok(sum.wrapping_add(hash(rows_of(page, len))?)));
+        };
+        *total = hashes.drain(pages.min(hashes.len())..).fold(*total, u64::wrapping_sub);
+        hashes.resize(pages, 0);
+        let old = [Some(&seen[0]), Some(&seen[usize::from(!is_single(version))])];
+        let updated = Changed::new(old, version, len + overlap).try_for_each(|rows| {
+            let changed =
+                rows.start.saturating_sub(overlap) / SUM_ROWS..rows.end.div_ceil(SUM_ROWS).min(pages);
+            changed.into_iter().try_for_each(|page| {
+                let new = hash(rows_of(page, len))?;
+                *total = total.wrapping_sub(core::mem::replace(&mut hashes[page], new)).wrapping_add(new);
+                Ok(())
+            })
+        });
+        for (seen, tree) in seen.iter_mut().zip(version).take(if is_single(version) { 1 } else { 2 }) {
+            match tree.filter(|_| updated.is_ok()) {
+                Some(tree) => seen.copy_from(tree),
+                None => seen.forget(),
+            }
+        }
+        updated.map(|()| *total)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let bytes = |it: &Cache| {
+            size_of::<Cache>() + heap_bytes(&it.hashes) + it.seen[0].bytes() + it.seen[1].bytes()
+        };
+        self.0.as_deref().map_or(0, bytes)
+    }
+}
+
+/// Whether a version gives one set of stamps twice.
+fn is_single([first, second]: Version<'_>) -> bool {
+    first.map(core::ptr::from_ref) == second.map(core::ptr::from_ref)
+}

@@ -1,0 +1,148 @@
+//! [`Stamps`]: what a list keeps if its world tracks writes.
+
+use super::page_sums::PageSums;
+use super::tree::Tree;
+use alloc::boxed::Box;
+use core::ops::Range;
+
+#[derive(Debug, Default)]
+struct Tracked {
+    tree: Tree,
+    sums: PageSums,
+}
+
+/// The stamps of one list, with the hashes of its pages. They are off at first, and a mark then costs one test.
+///
+/// The owner marks each row that it overwrites or removes, but not those that it appends.
+#[derive(Debug, Default)]
+pub struct Stamps(Option<Box<Tracked>>);
+
+/// Visits the stamps of each list that something has, with the number of rows that the list has room for.
+pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize);
+
+impl Stamps {
+    pub(crate) const fn new() -> Self {
+        Self(None)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Turns them on unless they are, with a clock of their own, and makes room for this many rows.
+    pub(crate) fn start(&mut self, rows: usize) {
+        let tracked = self
+            .0
+            .get_or_insert_with(|| Box::new(Tracked { tree: Tree::with_clock(), ..Tracked::default() }));
+        tracked.tree.cover(rows);
+        tracked.sums.cover(rows);
+    }
+
+    /// Starts them afresh, so that every row counts as changed once.
+    pub(crate) fn restart(&mut self, rows: usize) {
+        self.0 = None;
+        self.start(rows);
+    }
+
+    /// Whether it is time to restart them, lest their clock run out.
+    pub(crate) fn is_worn(&self) -> bool {
+        self.tree().is_some_and(Tree::is_worn)
+    }
+
+    /// Makes room for this many rows, if they are on.
+    #[inline]
+    pub(crate) fn cover(&mut self, rows: usize) {
+        if let Some(tracked) = &mut self.0
+            && rows > tracked.tree.capacity()
+        {
+            tracked.tree.cover(rows);
+            if tracked.sums.is_on() {
+                tracked.sums.cover(rows);
+            }
+        }
+    }
+
+    /// Prepares the stamps of a copy: they are on exactly if those of `source` are, with at least their room.
+    #[inline]
+    pub(crate) fn reserve_like(&mut self, source: &Self) {
+        match source.tree() {
+            Some(source) => self.0.get_or_insert_default().tree.cover(source.capacity()),
+            None => self.0 = None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark(&self, row: usize) {
+        if let Some(tracked) = &self.0 {
+            tracked.tree.mark(row);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark_rows(&self, rows: Range<usize>) {
+        if let Some(tracked) = &self.0 {
+            tracked.tree.mark_rows(rows);
+        }
+    }
+
+    /// Makes every row count as changed.
+    #[inline]
+    pub(crate) fn mark_all(&mut self) {
+        if let Some(tracked) = &mut self.0 {
+            tracked.tree.forget();
+        }
+    }
+
+    /// The stamps as they are, for the side of a comparison that follows.
+    #[inline(always)]
+    pub(crate) fn tree(&self) -> Option<&Tree> {
+        self.0.as_ref().map(|tracked| &tracked.tree)
+    }
+
+    /// The stamps of a list of this length, for the side that is followed.
+    #[inline]
+    pub(crate) fn settled(&self, len: usize) -> Option<&Tree> {
+        self.tree().inspect(|tree| tree.settle(len))
+    }
+
+    /// Takes the settled stamps of a list whose items have just been copied.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, source: Option<&Tree>) {
+        match (&mut self.0, source) {
+            (Some(tracked), Some(source)) => tracked.tree.copy_from(source),
+            _ => self.mark_all(),
+        }
+    }
+
+    /// Lends `work` the hashes that are kept in some stamps of `owner`, together with that owner.
+    pub(crate) fn with_sums<O: ?Sized, R>(
+        owner: &mut O,
+        stamps: impl Fn(&mut O) -> Option<&mut Self>,
+        work: impl FnOnce(&O, &mut PageSums) -> R,
+    ) -> R {
+        let mut sums = PageSums::default();
+        if let Some(Self(Some(tracked))) = stamps(owner) {
+            sums = core::mem::take(&mut tracked.sums);
+            // A panic in `work` loses them.
+            if !sums.is_on() {
+                sums.cover(tracked.tree.capacity());
+            }
+        }
+        let result = work(owner, &mut sums);
+        if let Some(Self(Some(tracked))) = stamps(owner) {
+            tracked.sums = sums;
+        }
+        result
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |it| size_of::<Tracked>() + it.tree.bytes() + it.sums.bytes())
+    }
+
+    /// Lets their clock issue only this many more stamps.
+    #[cfg(test)]
+    pub(crate) fn wind_clock_on(&self, left: u32) {
+        self.tree().into_iter().for_each(|tree| tree.wind_clock_on(left));
+    }
+}

@@ -1,0 +1,91 @@
+//! Turning the tracking of writes on.
+
+use super::state::World;
+use crate::support::stamps::{EachStamps, Stamps};
+
+/// How many ticks pass between two looks at the stamps' clocks.
+const TICKS_PER_CLOCK_CHECK: u64 = 1024;
+
+impl World {
+    /// Makes captures, restores, digests, [`tick`](Self::tick), observers and watchers take time for what has been
+    /// written, and not for all that exists. It changes no result. This is set-up, and it stays on through
+    /// restores and loads.
+    ///
+    /// What is handed out mutably counts as written, in pages of 32 rows: a value from `get_mut`, every row that a
+    /// loop over `&mut T` could visit, and a resource whose `ResMut` is dereferenced mutably.
+    ///
+    /// A change through a shared reference, by an atomic, a lock or an `Arc`, **is not seen**, and desyncs the game.
+    /// [`check_writes`](Self::check_writes) finds such changes.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    ///
+    /// let schema = Schema::new().component::<u32>("health");
+    /// let (mut world, mut checkpoint) = (World::new(), Checkpoint::new());
+    /// world.track_writes();
+    /// let tree = world.spawn_batch((0..100_000).map(|_| (10_u32,)))[500];
+    /// schema.capture(&world, &mut checkpoint)?;
+    ///
+    /// *world.get_mut::<u32>(tree).unwrap() -= 1;
+    /// schema.restore(&mut world, &checkpoint)?; // copies one page
+    /// assert_eq!(world.get::<u32>(tree), Some(&10));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn track_writes(&mut self) {
+        self.globals.tracks_writes = true;
+        self.each_stamps(&mut Stamps::start);
+        self.timeline.record_births(self.storage.slots());
+    }
+
+    /// Turns on or off a check of every page that [`track_writes`](Self::track_writes) lets be skipped. It is as
+    /// slow as not tracking, or slower, and it allocates, so it is for tests and debug builds.
+    ///
+    /// If a type has been changed through a shared reference, then a capture, a restore or a digest fails with
+    /// [`Error::UntrackedWrite`](crate::Error::UntrackedWrite), and a tick or a watcher panics. Each names the type.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    ///
+    /// #[derive(serde::Serialize, serde::Deserialize)]
+    /// struct Hits(AtomicU32);
+    /// impl Clone for Hits {
+    ///     fn clone(&self) -> Self { Self(self.0.load(Relaxed).into()) }
+    /// }
+    ///
+    /// let (schema, mut world) = (Schema::new().component::<Hits>("hits"), World::new());
+    /// world.track_writes();
+    /// world.check_writes(true);
+    /// let wall = world.spawn((Hits(0.into()),));
+    /// schema.digest(&mut world)?;
+    ///
+    /// world.get::<Hits>(wall).unwrap().0.fetch_add(1, Relaxed);
+    /// assert!(schema.digest(&mut world).unwrap_err().to_string().contains("`hits`"));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn check_writes(&mut self, on: bool) {
+        self.storage.set_checks_writes(on);
+    }
+
+    /// Visits the stamps of all the world's lists, if it is to track writes.
+    pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        if self.globals.tracks_writes {
+            self.storage.each_stamps(visit);
+            self.attached.each_stamps(visit);
+            self.timeline.each_stamps(visit);
+            self.globals.iter_mut().for_each(|(_, global)| global.each_stamps(visit));
+        }
+    }
+
+    /// Does what a world that tracks writes needs at the end of a tick.
+    pub(super) fn tend_stamps(&mut self) {
+        if self.ticks.is_multiple_of(TICKS_PER_CLOCK_CHECK) {
+            self.each_stamps(&mut |stamps, rows| {
+                if stamps.is_worn() {
+                    stamps.restart(rows);
+                }
+            });
+        }
+        self.timeline.record_births(self.storage.slots());
+    }
+}
