@@ -2,6 +2,7 @@
 
 use crate::contender::{Contender, Role, Trial};
 use crate::heap::{self, Usage};
+use crate::target::Aim;
 use crate::workloads::{Metric, Workload};
 use std::time::{Duration, Instant};
 
@@ -56,6 +57,12 @@ impl Row {
     /// How many times slotworld's figure this one is. Above 1, slotworld is ahead.
     pub fn ratio(&self, score: &Score) -> Option<f64> {
         Some(score.value / self.subject()?.value)
+    }
+
+    /// The workload's targets that apply at this size.
+    pub(crate) fn aims(&self) -> impl Iterator<Item = Aim> {
+        let all = self.workload.target.map(Aim::new).into_iter().chain(self.workload.aims.iter().copied());
+        all.filter(|aim| aim.size.is_none_or(|size| size == self.size))
     }
 
     pub fn checksums_agree(&self) -> bool {

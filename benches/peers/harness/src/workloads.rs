@@ -2,6 +2,7 @@
 
 use crate::drive::{FRAMES, SPREAD_ENTITIES};
 use crate::job::{Job, Loop, Uneven};
+use crate::target::Aim;
 use crate::target::Target::{self, AtMost, Times, TimesFastest, Within};
 
 /// Which figure a workload reports.
@@ -59,6 +60,8 @@ pub struct Workload {
     pub unit: Unit,
     pub metric: Metric,
     pub target: Option<Target>,
+    /// The targets that are for one size only, or for a variant of slotworld.
+    pub aims: &'static [Aim],
 }
 
 impl Workload {
@@ -79,7 +82,16 @@ impl Workload {
     }
 
     const fn new(name: &'static str, job: Job, about: &'static str) -> Self {
-        Self { name, about, job, sizes: USUAL, unit: PER_ENTITY, metric: Metric::Minimum, target: None }
+        Self {
+            name,
+            about,
+            job,
+            sizes: USUAL,
+            unit: PER_ENTITY,
+            metric: Metric::Minimum,
+            target: None,
+            aims: &[],
+        }
     }
 
     const fn at(self, sizes: &'static [u32], unit: Unit) -> Self {
@@ -92,6 +104,10 @@ impl Workload {
 
     const fn aim(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
+    }
+
+    const fn aims(self, aims: &'static [Aim]) -> Self {
+        Self { aims, ..self }
     }
 }
 

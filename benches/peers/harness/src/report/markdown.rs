@@ -66,8 +66,8 @@ impl Report {
             fifth,
             sixth,
             others(row, Role::Reference),
-            workload.target.map(|target| target.to_string()).unwrap_or_default(),
-            self.outcome(row),
+            row.aims().map(|aim| aim.to_string()).collect::<Vec<_>>().join("; "),
+            row.aims().map(|aim| self.outcome(row, aim)).collect::<Vec<_>>().join("; "),
         ]
     }
 }

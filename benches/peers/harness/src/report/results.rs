@@ -1,6 +1,7 @@
 //! The rows of one run, held against their targets.
 
 use crate::measure::Row;
+use crate::target::Aim;
 use crate::verdict::Verdict;
 
 /// The rows of one run.
@@ -12,17 +13,15 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn verdict<'a>(&self, row: &'a Row) -> Option<Verdict<'a>> {
-        row.workload.target?.judge(row, self.every_peer_ran)
+    pub(super) fn verdict(&self, row: &Row, aim: Aim) -> Option<Verdict> {
+        aim.judge(row, self.every_peer_ran)
     }
 
-    /// Such as "met (1.31×)". Empty if there is no target.
-    pub(super) fn outcome(&self, row: &Row) -> String {
-        let Some(verdict) = self.verdict(row) else {
-            return if row.workload.target.is_some() { "not judged" } else { "" }.into();
-        };
+    /// Such as "met (1.31×)".
+    pub(super) fn outcome(&self, row: &Row, aim: Aim) -> String {
+        let Some(verdict) = self.verdict(row, aim) else { return "not judged".into() };
         let word = if verdict.met { "met" } else { "missed" };
-        match verdict.against.and_then(|score| row.ratio(score)) {
+        match verdict.ratio {
             Some(ratio) => format!("{word} ({ratio:.2}×)"),
             None => word.into(),
         }

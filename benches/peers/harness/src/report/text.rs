@@ -17,9 +17,7 @@ impl Report {
         if let Some(growth) = self.growth(row).filter(|_| workload.is_growth() && workload.target.is_none()) {
             lines.push(format!("  {growth:.2}× the figure at the first size"));
         }
-        if let Some(target) = workload.target {
-            lines.push(format!("  target {target}: {}", self.outcome(row)));
-        }
+        lines.extend(row.aims().map(|aim| format!("  target {aim}: {}", self.outcome(row, aim))));
         if !row.checksums_agree() {
             lines.push("  CHECKSUMS DIFFER".into());
         }
@@ -28,17 +26,14 @@ impl Report {
 
     /// The count of targets met, and a line for each miss.
     pub fn summary(&self) -> String {
-        let judged: Vec<_> = self.rows.iter().filter_map(|row| Some((row, self.verdict(row)?.met))).collect();
-        let met = judged.iter().filter(|(_, met)| *met).count();
+        let aims = self.rows.iter().flat_map(|row| row.aims().map(move |aim| (row, aim)));
+        let judged: Vec<_> =
+            aims.filter_map(|(row, aim)| Some((row, aim, self.verdict(row, aim)?.met))).collect();
+        let met = judged.iter().filter(|(.., met)| *met).count();
         let mut lines = vec![format!("{met} of {} targets met", judged.len())];
-        for (row, _) in judged.iter().filter(|(_, met)| !met) {
-            let target = row.workload.target.expect("the row was judged");
-            lines.push(format!(
-                "  {} at {}, {target}: {}",
-                row.workload.name,
-                grouped(row.size),
-                self.outcome(row)
-            ));
+        for &(row, aim, _) in judged.iter().filter(|(.., met)| !met) {
+            let (name, size) = (row.workload.name, grouped(row.size));
+            lines.push(format!("  {name} at {size}, {aim}: {}", self.outcome(row, aim)));
         }
         lines.join("\n")
     }
