@@ -161,7 +161,11 @@ pub static WORKLOADS: &[Workload] = &[
     Workload::new("world_get", Job::WorldGet, "Random get on the world").aim(Times(1.1, "bevy_ecs")),
     Workload::new("query_get", Job::QueryGet, "Random get through a query").aim(Times(1.0, "hecs")),
     Workload::new("insert_remove", Job::Toggle, "Insert a component on each entity, then remove it")
-        .aim(Times(1.5, "hecs")),
+        .aim(Times(1.5, "hecs"))
+        .aims(&[
+            Aim::of("slotworld-sparse", Times(1.25, "sparsey")),
+            Aim::of("slotworld-sparse-mut", Times(1.25, "sparsey")),
+        ]),
     Workload::new("insert_remove_batch", Job::ToggleBatch, "Insert and remove a component as batches")
         .aim(Times(5.0, "hecs")),
     Workload::new("churn_bulk", Job::ChurnBulk, "Despawn a random 2%, spawn 2% and move, with bulk calls")

@@ -76,8 +76,11 @@ impl Ecs for Slotworld {
 
     fn digest(&mut self) -> u64 {
         let mut digest = Digest::default();
-        for (pos, vel, rot, life) in self.0.query::<(&Pos, &Vel, Option<&Rot>, Option<&Life>)>() {
-            digest.row(pos, vel, rot, life);
+        let sparse = self.0.sparse::<Life>();
+        for (entity, pos, vel, rot, life) in
+            self.0.query::<(Entity, &Pos, &Vel, Option<&Rot>, Option<&Life>)>()
+        {
+            digest.row(pos, vel, rot, life.or(sparse.get(entity)));
         }
         digest.0
     }

@@ -9,6 +9,7 @@ mod mixes;
 mod parallel;
 #[cfg(feature = "snapshots")]
 mod snapshots;
+mod sparse;
 mod systems;
 #[cfg(feature = "full")]
 mod tables;
@@ -19,6 +20,8 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld", role: Role::Subject, enter },
     Contender { name: "slotworld-serial", role: Role::Reference, enter: parallel::serial },
     Contender { name: "slotworld-iterator", role: Role::Reference, enter: loops::enter::<true> },
+    Contender { name: "slotworld-sparse", role: Role::Reference, enter: sparse::through_the_world },
+    Contender { name: "slotworld-sparse-mut", role: Role::Reference, enter: sparse::borrowed_once },
     Contender { name: "slotworld-fresh", role: Role::Reference, enter: fresh },
     #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-save", role: Role::Reference, enter: snapshots::save_as_checksum },
