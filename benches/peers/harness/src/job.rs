@@ -16,6 +16,8 @@ pub enum Job {
     QueryGet,
     Toggle,
     ToggleBatch,
+    Retarget,
+    DespawnTargets,
     ChurnBulk,
     ChurnSingly,
     Heavy,

@@ -35,6 +35,7 @@ impl Unit {
 
 const PER_ENTITY: Unit = Unit { label: "ns per entity", per_item: true, frames: 1, scale: 1.0 };
 const PER_VALUE: Unit = Unit { label: "ns per value", ..PER_ENTITY };
+const PER_EDGE: Unit = Unit { label: "ns per edge", ..PER_ENTITY };
 const PER_SYSTEM: Unit = Unit { label: "ns per system", frames: FRAMES, ..PER_ENTITY };
 const BYTES: Unit = Unit { label: "bytes per entity", ..PER_ENTITY };
 const PER_SPREAD_ENTITY: Unit = Unit { per_item: false, scale: SPREAD_ENTITIES as f64, ..PER_ENTITY };
@@ -168,6 +169,12 @@ pub static WORKLOADS: &[Workload] = &[
         ]),
     Workload::new("insert_remove_batch", Job::ToggleBatch, "Insert and remove a component as batches")
         .aim(Times(5.0, "hecs")),
+    Workload::new("relation_retarget", Job::Retarget, "Give each source another target, of a tenth as many")
+        .at(IN_CACHE, PER_EDGE)
+        .aim(Times(4.0, "bevy_ecs")),
+    Workload::new("relation_despawn", Job::DespawnTargets, "Despawn those targets; the sources stay")
+        .at(IN_CACHE, PER_EDGE)
+        .aim(Times(4.0, "bevy_ecs")),
     Workload::new("churn_bulk", Job::ChurnBulk, "Despawn a random 2%, spawn 2% and move, with bulk calls")
         .at(LARGE, PER_FRAME)
         .aim(Times(1.2, "hecs")),

@@ -7,6 +7,7 @@ mod growth;
 mod loops;
 mod mixes;
 mod parallel;
+mod relations;
 #[cfg(feature = "snapshots")]
 mod snapshots;
 mod sparse;
@@ -33,6 +34,7 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         parallel::enter,
         entities::enter,
         loops::enter::<false>,
+        relations::enter,
         systems::enter,
         #[cfg(feature = "snapshots")]
         snapshots::enter,

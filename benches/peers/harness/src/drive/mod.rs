@@ -2,6 +2,7 @@
 
 pub mod arena;
 pub mod pool;
+pub mod relations;
 pub mod snapshot;
 pub mod world;
 

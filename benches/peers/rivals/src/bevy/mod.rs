@@ -1,133 +1,64 @@
 //! bevy_ecs, with contiguous iteration and no change detection.
 
+mod relations;
+mod world;
+
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::{MultiThreadedExecutor, SingleThreadedExecutor, SystemExecutor};
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 use harness::data::*;
-use harness::drive::world::{self, Ecs, TOGGLED, movers};
+use harness::drive::world::{Ecs, TOGGLED, common, iterate, look_up, movers, toggle};
 use harness::drive::{FRAMES, SYSTEM_ROWS, THREADS};
 use harness::{Contender, Job, Role, Trial, repeat};
-use std::ops::Range;
+use world::{Bevy, SparseLife};
 
 pub const CONTENDERS: &[Contender] = &[
     Contender { name: "bevy_ecs", role: Role::Peer, enter },
     Contender { name: "bevy_ecs-sparse", role: Role::Peer, enter: sparse },
+    Contender { name: "bevy_ecs-batch", role: Role::Peer, enter: relations::batch },
     Contender { name: "bevy_ecs-serial", role: Role::Reference, enter: serial },
 ];
 
-/// `Life` in sparse storage, which Bevy advises for components that come and go.
-#[derive(Component)]
-#[component(storage = "SparseSet")]
-struct SparseLife(Life);
-
-struct Bevy {
-    world: World,
-    movers: QueryState<(&'static mut Pos, &'static Vel)>,
-}
-
-impl Bevy {
-    #[inline]
-    fn with_slices(&mut self, visit: impl Fn(&mut [Pos], &[Vel])) {
-        for (mut pos, vel) in self.movers.contiguous_iter_mut(&mut self.world).expect("both are in tables") {
-            visit(pos.bypass_change_detection(), vel);
-        }
-    }
-}
-
-impl Ecs for Bevy {
-    type Entity = Entity;
-
-    fn new() -> Self {
-        let mut world = World::new();
-        Self { movers: world.query(), world }
-    }
-
-    fn clear(&mut self) {
-        self.world.clear_entities();
-    }
-
-    #[inline]
-    fn spawn_body(&mut self, body: Body) {
-        self.world.spawn(body);
-    }
-
-    #[inline]
-    fn spawn_mover(&mut self, mover: Mover) -> Entity {
-        self.world.spawn(mover).id()
-    }
-
-    fn spawn_bodies(&mut self, ids: Range<u32>) {
-        self.world.spawn_batch(ids.map(body));
-    }
-
-    fn spawn_bullets(&mut self, ids: Range<u32>) {
-        self.world.spawn_batch(ids.map(bullet));
-    }
-
-    fn spawn_movers(&mut self, ids: Range<u32>, handles: &mut Vec<Entity>) {
-        handles.extend(self.world.spawn_batch(ids.map(mover)));
-    }
-
-    #[inline]
-    fn despawn(&mut self, entity: Entity) {
-        self.world.despawn(entity);
-    }
-
-    fn step(&mut self) {
-        self.with_slices(|pos, vel| pos.iter_mut().zip(vel).for_each(|(pos, vel)| advance(pos, vel)));
-    }
-
-    fn digest(&mut self) -> u64 {
-        let mut digest = Digest::default();
-        let mut rows = self.world.query::<(&Pos, &Vel, Option<&Rot>, Option<&Life>, Option<&SparseLife>)>();
-        for (pos, vel, rot, life, sparse) in rows.iter(&self.world) {
-            digest.row(pos, vel, rot, life.or(sparse.map(|sparse| &sparse.0)));
-        }
-        digest.0
-    }
-}
-
 fn enter(job: Job, size: u32) -> Option<Trial> {
     Some(match job {
-        Job::ForLoop => world::iterate(size, |bevy: &mut Bevy| {
+        Job::ForLoop => iterate(size, |bevy: &mut Bevy| {
             for (mut pos, vel) in bevy.movers.iter_mut(&mut bevy.world) {
                 advance(pos.bypass_change_detection(), vel);
             }
         }),
-        Job::Slices => world::iterate(size, |bevy: &mut Bevy| bevy.with_slices(advance_flat)),
+        Job::Slices => iterate(size, |bevy: &mut Bevy| bevy.with_slices(advance_flat)),
         Job::Fragmented => fragmented(size),
-        Job::WorldGet => world::look_up(movers::<Bevy>(size), |bevy, entities| {
+        Job::WorldGet => look_up(movers::<Bevy>(size), |bevy, entities| {
             entities.iter().filter_map(|&entity| bevy.world.get::<Pos>(entity)).map(read).sum()
         }),
         Job::QueryGet => {
             let (mut bevy, entities) = movers::<Bevy>(size);
             let mut state = bevy.world.query::<&Pos>();
-            world::look_up((bevy, entities), move |bevy, entities| {
+            look_up((bevy, entities), move |bevy, entities| {
                 let query = state.query(&bevy.world);
                 entities.iter().filter_map(|&entity| query.get(entity).ok()).map(read).sum()
             })
         }
-        Job::Toggle => world::toggle(movers(size), insert_each::<Life>, remove_each::<Life>),
-        Job::ToggleBatch => world::toggle(movers(size), insert_batch::<Life>, remove_each::<Life>),
+        Job::Toggle => toggle(movers(size), insert_each::<Life>, remove_each::<Life>),
+        Job::ToggleBatch => toggle(movers(size), insert_batch::<Life>, remove_each::<Life>),
+        Job::Retarget | Job::DespawnTargets => return relations::plain(job, size),
         Job::Heavy => {
             start_threads();
-            world::iterate(size, |bevy: &mut Bevy| {
+            iterate(size, |bevy: &mut Bevy| {
                 let rows = bevy.movers.par_iter_mut(&mut bevy.world);
                 rows.for_each(|(mut pos, vel)| steer(pos.bypass_change_detection(), vel));
             })
         }
         Job::Systems => systems(MultiThreadedExecutor::new()),
-        _ => return world::common::<Bevy>(job, size),
+        _ => return common::<Bevy>(job, size),
     })
 }
 
 fn sparse(job: Job, size: u32) -> Option<Trial> {
     Some(match job {
-        Job::Toggle => world::toggle(movers(size), insert_each::<SparseLife>, remove_each::<SparseLife>),
-        Job::ToggleBatch => {
-            world::toggle(movers(size), insert_batch::<SparseLife>, remove_each::<SparseLife>)
-        }
-        _ => return None,
+        Job::Toggle => toggle(movers(size), insert_each::<SparseLife>, remove_each::<SparseLife>),
+        Job::ToggleBatch => toggle(movers(size), insert_batch::<SparseLife>, remove_each::<SparseLife>),
+        _ => return relations::sparse(job, size),
     })
 }
 
@@ -137,12 +68,6 @@ fn serial(job: Job, _: u32) -> Option<Trial> {
 
 fn start_threads() {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(THREADS).build());
-}
-
-impl From<Life> for SparseLife {
-    fn from(life: Life) -> Self {
-        Self(life)
-    }
 }
 
 fn insert_each<T: Component + From<Life>>(bevy: &mut Bevy, entities: &[Entity]) {
