@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 macro_rules! components {
     ($($name:ident($inner:ty);)*) => {$(
-        #[derive(Clone, Copy, Debug, Pod, Zeroable, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
         #[cfg_attr(feature = "components", derive(bevy_ecs::component::Component))]
         #[repr(transparent)]
         pub struct $name(pub $inner);
@@ -23,6 +23,7 @@ components! {
     Vel([f32; 3]);
     Rot([f32; 4]);
     Life(u32);
+    Hp(u32);
 }
 
 /// As many distinct component types as a workload needs.
@@ -55,6 +56,7 @@ macro_rules! repeat {
 
 pub type Mover = (Pos, Vel);
 pub type Bullet = (Pos, Vel, Life);
+pub type Still = (Pos, Hp);
 pub type Body = (Pos, Vel, Rot, Life);
 
 #[inline]
@@ -85,6 +87,16 @@ pub fn bullet(id: u32) -> Bullet {
 #[inline]
 pub fn body(id: u32) -> Body {
     (pos(id), vel(id), rot(id), Life(id))
+}
+
+#[inline]
+pub fn still(id: u32) -> Still {
+    (pos(id), Hp(100))
+}
+
+#[inline]
+pub fn wound(hp: &mut Hp) {
+    hp.0 = hp.0.wrapping_sub(1);
 }
 
 /// `pos += vel`.
@@ -138,6 +150,10 @@ impl Digest {
     pub fn row(&mut self, pos: &Pos, vel: &Vel, rot: Option<&Rot>, life: Option<&Life>) {
         let floats = pos.0.iter().chain(&vel.0).chain(rot.iter().flat_map(|rot| &rot.0));
         self.words(floats.map(|float| float.to_bits()).chain(life.map(|life| life.0)));
+    }
+
+    pub fn still(&mut self, pos: &Pos, hp: &Hp) {
+        self.words(pos.0.map(f32::to_bits).into_iter().chain([hp.0]));
     }
 
     pub fn words(&mut self, words: impl IntoIterator<Item = u32>) {

@@ -125,7 +125,7 @@ pub fn run(workload: &'static Workload, size: u32, contenders: &[Contender], eff
         .filter(|contender| !workload.is_growth() || contender.answers_to("slotworld"))
         .filter_map(|&contender| Entrant::new(contender, workload, size))
         .collect();
-    let samples = (400_000 / size).clamp(1, 8);
+    let samples = workload.samples_per_turn(size);
     let calls = workload.calls_per_sample(size);
     let timed = workload.metric != Metric::Heap && !entrants.is_empty();
     let (start, mut rounds) = (Instant::now(), 0);

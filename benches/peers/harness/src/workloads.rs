@@ -50,6 +50,7 @@ const IN_CACHE: &[u32] = &[10_000];
 const USUAL: &[u32] = &[10_000, 1_000_000];
 const LARGE: &[u32] = &[100_000, 1_000_000];
 const GROWING: &[u32] = &[10_000, 100_000, 1_000_000, 10_000_000];
+const STILL: &[u32] = &[20_000, 200_000, 2_000_000];
 const TABLES: &[u32] = &[10, 100, 1_000];
 
 #[derive(Debug)]
@@ -69,6 +70,14 @@ impl Workload {
     /// Whether this measures slotworld alone, against itself at other sizes.
     pub fn is_growth(&self) -> bool {
         self.name.starts_with("grow_")
+    }
+
+    /// The larger the world, the less a second sample gains from the caches, unless most of it stands still.
+    pub(crate) fn samples_per_turn(&self, size: u32) -> u32 {
+        use Job::*;
+        let least =
+            if matches!(self.job, StillRollback | StillSteps | StillTick | StillObserver) { 4 } else { 1 };
+        (400_000 / size).clamp(least, 8)
     }
 
     /// Short calls that need no preparation are timed in groups, to hide the cost of the clock.
@@ -225,7 +234,30 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(1.0, "slotworld-save")),
     Workload::new("rollback", Job::Rollback, "Restore, then 8 steps with a capture and a checksum each")
         .at(&[20_000], PER_FRAME)
-        .by(Metric::Median),
+        .by(Metric::Median)
+        .aims(&[Aim::of("slotworld-tracked", Within(15.0, "slotworld"))]),
+    Workload::new("still_rollback", Job::StillRollback, "A rollback frame with this many still entities")
+        .at(STILL, PER_FRAME)
+        .aims(&[
+            Aim::at(20_000, Times(2.5, "slotworld-untracked")),
+            Aim::at(200_000, Times(10.0, "slotworld-untracked")),
+            Aim::at(2_000_000, Times(40.0, "slotworld-untracked")),
+        ]),
+    Workload::new("still_steps", Job::StillSteps, "The 8 steps of that frame alone").at(STILL, PER_FRAME),
+    Workload::new("still_tick", Job::StillTick, "One such step and a tick, with Hp tracked")
+        .at(&[200_000], PER_FRAME)
+        .aim(Times(10.0, "slotworld-untracked")),
+    Workload::new(
+        "still_observer",
+        Job::StillObserver,
+        "One such step and an observer's or a watcher's update",
+    )
+    .at(&[200_000], PER_FRAME)
+    .aim(Times(10.0, "slotworld-untracked"))
+    .aims(&[
+        Aim::of("slotworld-watch-hp", Within(0.0, "slotworld")),
+        Aim::of("slotworld-watch-pos", Within(0.0, "slotworld")),
+    ]),
     Workload::new("memory", Job::Memory, "Heap held for Pos and Vel, spawned one by one")
         .at(&[1_000_000], BYTES)
         .by(Metric::Heap)

@@ -1,8 +1,9 @@
 //! shipyard, with untracked components, and views borrowed once for each loop.
 
-use bytemuck::cast_slice;
+use bytemuck::{Pod, cast_slice};
 use harness::data::*;
 use harness::drive::snapshot::{self, Ring};
+use harness::drive::still::{self, Game, StillEcs};
 use harness::drive::world::{self, Ecs, TOGGLED, movers};
 use harness::drive::{FRAMES, SYSTEM_ROWS};
 use harness::{Contender, Job, Role, Trial, repeat};
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use shipyard::scheduler::ScheduledWorkload;
 use shipyard::sparse_set::SparseSet;
 use shipyard::{
-    EntitiesView, EntitiesViewMut, EntityId, Get, IntoIter, Remove, View, ViewMut, Workload, World,
+    Component, EntitiesView, EntitiesViewMut, EntityId, Get, IntoIter, Remove, View, ViewMut, Workload, World,
 };
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -49,7 +50,7 @@ impl Ecs for Shipyard {
 
     fn spawn_bullets(&mut self, ids: Range<u32>) {
         self.0.bulk_add_entity(ids.map(bullet));
-        make_cloneable(&mut self.0);
+        make_cloneable::<Life>(&mut self.0);
     }
 
     fn spawn_movers(&mut self, ids: Range<u32>, handles: &mut Vec<EntityId>) {
@@ -78,13 +79,28 @@ impl Ecs for Shipyard {
     }
 }
 
+impl StillEcs for Shipyard {
+    #[inline]
+    fn spawn_still(&mut self, still: Still) -> EntityId {
+        self.0.add_entity(still)
+    }
+
+    fn wound_all(&mut self, entities: &[EntityId]) {
+        self.0.run(|mut hp: ViewMut<Hp>| {
+            entities.iter().for_each(|&entity| wound(&mut (&mut hp).get(entity).expect("it is alive")));
+        });
+    }
+
+    fn digest_still(&mut self) -> u64 {
+        let mut digest = Digest::default();
+        self.0.run(|pos: View<Pos>, hp: View<Hp>| {
+            (&pos, &hp).iter().for_each(|(pos, hp)| digest.still(pos, hp))
+        });
+        digest.0
+    }
+}
+
 fn enter(job: Job, size: u32) -> Option<Trial> {
-    let copies = || {
-        Ring::new(
-            |Shipyard(world), copy: &mut World| *copy = duplicate(world),
-            |Shipyard(world), copy| *world = duplicate(copy),
-        )
-    };
     Some(match job {
         Job::Spawn | Job::Spawner => world::spawn(size, spawn_through_views),
         Job::SpawnFresh => world::spawn_fresh(size, spawn_through_views),
@@ -113,9 +129,11 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
             });
         }),
         Job::Systems => systems(run_frames),
-        Job::Capture => snapshot::write(size, copies()),
-        Job::Restore => snapshot::read(size, copies()),
-        Job::Rollback => snapshot::rollback(size, copies(), hash),
+        Job::Capture => snapshot::write(size, copies::<Life>()),
+        Job::Restore => snapshot::read(size, copies::<Life>()),
+        Job::Rollback => snapshot::rollback(snapshot::bullets(size), copies::<Life>(), hash::<Life>),
+        Job::StillRollback => still_rollback(size),
+        Job::StillSteps => still::steps(Game::<Shipyard>::new(size)),
         _ => return world::common::<Shipyard>(job, size),
     })
 }
@@ -125,14 +143,33 @@ fn in_pool(job: Job, _: u32) -> Option<Trial> {
     (job == Job::Systems).then(|| systems(|workload, world| rayon::scope(|_| run_frames(workload, world))))
 }
 
-fn make_cloneable(world: &mut World) {
-    world.register_clone::<(SparseSet<Pos>, SparseSet<Vel>, SparseSet<Life>)>();
+fn still_rollback(size: u32) -> Trial {
+    let mut game = Game::<Shipyard>::new(size);
+    make_cloneable::<Hp>(&mut game.world.0);
+    still::rollback(game, copies::<Hp>(), hash::<Hp>)
+}
+
+/// The component that a copied world has besides `Pos` and `Vel`.
+trait Third: Component + Pod + Send + Sync {}
+
+impl Third for Life {}
+impl Third for Hp {}
+
+fn copies<T: Third>() -> Ring<Shipyard, World> {
+    Ring::new(
+        |Shipyard(world), copy| *copy = duplicate::<T>(world),
+        |Shipyard(world), copy| *world = duplicate::<T>(copy),
+    )
+}
+
+fn make_cloneable<T: Third>(world: &mut World) {
+    world.register_clone::<(SparseSet<Pos>, SparseSet<Vel>, SparseSet<T>)>();
 }
 
 /// A clone does not inherit the registrations, and without them its own clone would be empty.
-fn duplicate(world: &World) -> World {
+fn duplicate<T: Third>(world: &World) -> World {
     let mut copy = world.clone();
-    make_cloneable(&mut copy);
+    make_cloneable::<T>(&mut copy);
     copy
 }
 
@@ -156,9 +193,9 @@ fn remove_each(Shipyard(world): &mut Shipyard, targets: &[EntityId]) {
 }
 
 /// shipyard has no checksum. This hashes the raw columns, which is the least that one could cost.
-fn hash(Shipyard(world): &mut Shipyard) -> u64 {
-    world.run(|pos: View<Pos>, vel: View<Vel>, life: View<Life>| {
-        let columns = [cast_slice(pos.as_slice()), cast_slice(vel.as_slice()), cast_slice(life.as_slice())];
+fn hash<T: Third>(Shipyard(world): &mut Shipyard) -> u64 {
+    world.run(|pos: View<Pos>, vel: View<Vel>, third: View<T>| {
+        let columns = [cast_slice(pos.as_slice()), cast_slice(vel.as_slice()), cast_slice(third.as_slice())];
         columns.iter().fold(0, |hash, bytes| xxh3_64_with_seed(bytes, hash))
     })
 }

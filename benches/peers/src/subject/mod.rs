@@ -11,10 +11,14 @@ mod relations;
 #[cfg(feature = "snapshots")]
 mod snapshots;
 mod sparse;
+#[cfg(feature = "snapshots")]
+mod still;
 mod systems;
 #[cfg(feature = "full")]
 mod tables;
 
+#[cfg(feature = "snapshots")]
+use harness::data::{Hp, Pos};
 use harness::{Contender, Job, Role, Trial};
 
 pub const CONTENDERS: &[Contender] = &[
@@ -26,6 +30,14 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld-fresh", role: Role::Reference, enter: fresh },
     #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-save", role: Role::Reference, enter: snapshots::save_as_checksum },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-tracked", role: Role::Reference, enter: snapshots::tracked_rollback },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-untracked", role: Role::Reference, enter: still::enter::<false> },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-watch-hp", role: Role::Reference, enter: still::watch::<Hp> },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-watch-pos", role: Role::Reference, enter: still::watch::<Pos> },
     Contender { name: "rayon", role: Role::Reference, enter: parallel::on_a_vec },
 ];
 
@@ -38,6 +50,8 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         systems::enter,
         #[cfg(feature = "snapshots")]
         snapshots::enter,
+        #[cfg(feature = "snapshots")]
+        still::enter::<true>,
         #[cfg(feature = "snapshots")]
         growth::enter,
         containers::enter,

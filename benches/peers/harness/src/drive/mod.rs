@@ -4,6 +4,7 @@ pub mod arena;
 pub mod pool;
 pub mod relations;
 pub mod snapshot;
+pub mod still;
 pub mod world;
 
 /// The frames in one call of a job whose single frame is too short to time.

@@ -36,7 +36,8 @@ impl<W: 'static, S: 'static> History<W> for Ring<W, S> {
     }
 }
 
-fn bullets<W: Ecs>(size: u32) -> W {
+/// A world of bullets.
+pub fn bullets<W: Ecs>(size: u32) -> W {
     let mut world = W::new();
     world.spawn_bullets(0..size);
     world
@@ -74,8 +75,7 @@ pub fn hash<W: Ecs>(size: u32, hash: fn(&mut W) -> u64) -> Trial {
 }
 
 /// Times a frame that goes back seven steps and plays eight, with a write and a hash after each.
-pub fn rollback<W: Ecs>(size: u32, mut history: impl History<W>, hash: fn(&mut W) -> u64) -> Trial {
-    let mut world = bullets::<W>(size);
+pub fn rollback<W: Ecs>(mut world: W, mut history: impl History<W>, hash: fn(&mut W) -> u64) -> Trial {
     for frame in 0..DEPTH {
         world.step();
         history.write(&mut world, frame);

@@ -5,7 +5,8 @@ mod snapshot;
 
 use batch::{batch_of, fill};
 use harness::data::*;
-use harness::drive::snapshot::{Ring, read as read_back, rollback, write};
+use harness::drive::snapshot::{Ring, bullets, read as read_back, rollback, write};
+use harness::drive::still::{self, Game, StillEcs};
 use harness::drive::world::{self, Ecs, TOGGLED, movers};
 use harness::{Contender, Job, Loop, Role, Trial, repeat};
 use hecs::{Entity, PreparedQuery, World};
@@ -78,13 +79,25 @@ impl Ecs for Hecs {
     }
 }
 
+impl StillEcs for Hecs {
+    #[inline]
+    fn spawn_still(&mut self, still: Still) -> Entity {
+        self.world.spawn(still)
+    }
+
+    fn wound_all(&mut self, entities: &[Entity]) {
+        let mut view = self.world.view_mut::<&mut Hp>();
+        entities.iter().for_each(|&entity| wound(view.get_mut(entity).expect("it is alive")));
+    }
+
+    fn digest_still(&mut self) -> u64 {
+        let mut digest = Digest::default();
+        self.world.query_mut::<(&Pos, &Hp)>().into_iter().for_each(|(pos, hp)| digest.still(pos, hp));
+        digest.0
+    }
+}
+
 fn enter(job: Job, size: u32) -> Option<Trial> {
-    let copies = || {
-        Ring::new(
-            |hecs: &mut Hecs, copy| snapshot::copy(&hecs.world, copy),
-            |hecs, copy| snapshot::copy(copy, &mut hecs.world),
-        )
-    };
     let files = || {
         Ring::new(
             |hecs: &mut Hecs, bytes| snapshot::save(&hecs.world, bytes),
@@ -130,11 +143,12 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
                 pos.par_iter_mut().zip(vel).for_each(|(pos, vel)| steer(pos, vel))
             });
         }),
-        Job::Capture => write(size, copies()),
-        Job::Restore => read_back(size, copies()),
         Job::Save => write(size, files()),
         Job::Load => read_back(size, files()),
-        Job::Rollback => rollback(size, copies(), |hecs| snapshot::hash(&hecs.world)),
+        Job::Capture | Job::Restore | Job::Rollback | Job::StillRollback => {
+            return copying::<false>(job, size);
+        }
+        Job::StillSteps => still::steps(Game::<Hecs>::new(size)),
         _ => return world::common::<Hecs>(job, size),
     })
 }
@@ -156,7 +170,27 @@ fn unprepared(job: Job, size: u32) -> Option<Trial> {
 
 /// A new world adopts a column batch, where a cleared one copies it.
 fn new_world(job: Job, size: u32) -> Option<Trial> {
-    (job == Job::SpawnColumns).then(|| world::spawn_fresh(size, spawn_columns))
+    match job {
+        Job::SpawnColumns => Some(world::spawn_fresh(size, spawn_columns)),
+        _ => copying::<true>(job, size),
+    }
+}
+
+fn copying<const NEW_WORLD: bool>(job: Job, size: u32) -> Option<Trial> {
+    let copies = || {
+        Ring::new(
+            |hecs: &mut Hecs, copy| snapshot::copy::<NEW_WORLD>(&hecs.world, copy),
+            |hecs, copy| snapshot::copy::<NEW_WORLD>(copy, &mut hecs.world),
+        )
+    };
+    let hash = |hecs: &mut Hecs| snapshot::hash(&hecs.world);
+    Some(match job {
+        Job::Capture => write(size, copies()),
+        Job::Restore => read_back(size, copies()),
+        Job::Rollback => rollback(bullets(size), copies(), hash),
+        Job::StillRollback => still::rollback(Game::new(size), copies(), hash),
+        _ => return None,
+    })
 }
 
 fn spawn_columns(hecs: &mut Hecs, ids: Range<u32>) {

@@ -1,11 +1,11 @@
-//! Copying, saving and hashing a hecs world of bullets, a column at a time.
+//! Copying, saving and hashing a hecs world, a column at a time.
 
 use super::batch::{batch_of, fill};
 use crate::codec;
 use bytemuck::{Pod, cast_slice};
-use harness::data::{Bullet, Life, Pos, Vel};
+use harness::data::{Bullet, Hp, Life, Mover, Pos, Still, Vel};
 use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
-use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Component, Entity, World};
+use hecs::{Archetype, ColumnBatch, ColumnBatchBuilder, ColumnBatchType, Component, Entity, World};
 use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -15,32 +15,55 @@ fn tables(world: &World) -> impl Iterator<Item = &Archetype> {
     world.archetypes().filter(|table| !table.is_empty())
 }
 
-/// Copies the entities with their handles.
-pub fn copy(from: &World, to: &mut World) {
-    fn column<T: Component + Copy>(table: &Archetype, batch: &ColumnBatchBuilder) {
-        fill(batch, table.get::<&T>().expect("every entity is a bullet").iter().copied());
+/// Copies the entities with their handles, into a new world or into the cleared old one.
+///
+/// The handles are given through the free list. Despawns put the rows out of the order of their ids, and
+/// `spawn_column_batch_at` then searches a list of all the skipped ids for each row.
+pub fn copy<const NEW_WORLD: bool>(from: &World, to: &mut World) {
+    if NEW_WORLD {
+        *to = World::new();
+    } else {
+        to.clear();
     }
-    to.clear();
     let handles: Vec<Entity> = from.query::<Entity>().iter().collect();
     let mut handles = handles.as_slice();
     for table in tables(from) {
-        let batch = batch_of::<Bullet>(&(0..table.len()));
-        column::<Pos>(table, &batch);
-        column::<Vel>(table, &batch);
-        column::<Life>(table, &batch);
-        let own = handles.split_off(..table.len() as usize).expect("each row has a handle");
-        to.spawn_column_batch_at(own, batch.build().expect("the columns are full"));
+        to.set_freelist(handles.split_off(..table.len() as usize).expect("each row has a handle"));
+        to.spawn_column_batch(copy_columns(table));
     }
+    to.set_freelist(&from.freelist().collect::<Vec<_>>());
+}
+
+fn copy_columns(table: &Archetype) -> ColumnBatch {
+    fn column<T: Component + Copy>(table: &Archetype, batch: &ColumnBatchBuilder) {
+        if let Some(values) = table.get::<&T>() {
+            fill(batch, values.iter().copied());
+        }
+    }
+    let rows = 0..table.len();
+    let batch = if table.has::<Life>() {
+        batch_of::<Bullet>(&rows)
+    } else if table.has::<Hp>() {
+        batch_of::<Still>(&rows)
+    } else {
+        batch_of::<Mover>(&rows)
+    };
+    column::<Pos>(table, &batch);
+    column::<Vel>(table, &batch);
+    column::<Life>(table, &batch);
+    column::<Hp>(table, &batch);
+    batch.build().expect("the columns are full")
 }
 
 /// hecs has no checksum. This hashes the raw columns, which is the least that one could cost.
 pub fn hash(world: &World) -> u64 {
     fn column<T: Component + Pod>(table: &Archetype, hash: u64) -> u64 {
-        xxh3_64_with_seed(cast_slice(&table.get::<&T>().expect("every entity is a bullet")), hash)
+        table.get::<&T>().map_or(hash, |values| xxh3_64_with_seed(cast_slice(&values), hash))
     }
     tables(world).fold(0, |hash, table| {
         let hash = xxh3_64_with_seed(cast_slice(table.ids()), hash);
-        column::<Life>(table, column::<Vel>(table, column::<Pos>(table, hash)))
+        let hash = column::<Vel>(table, column::<Pos>(table, hash));
+        column::<Hp>(table, column::<Life>(table, hash))
     })
 }
 

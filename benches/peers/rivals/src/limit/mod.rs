@@ -49,7 +49,7 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         Job::Save => snapshot::write(size, Ring::new(save, |world, bytes| load(world, bytes))),
         Job::Load => snapshot::read(size, Ring::new(save, |world, bytes| load(world, bytes))),
         Job::Checksum => snapshot::hash(size, Columns::hash),
-        Job::Rollback => snapshot::rollback(size, copies(), Columns::hash),
+        Job::Rollback => snapshot::rollback(snapshot::bullets(size), copies(), Columns::hash),
         _ => return world::common::<Columns>(job, size),
     })
 }
