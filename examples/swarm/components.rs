@@ -1,7 +1,8 @@
 //! The game's state, and the names under which it is saved.
 
+use crate::common::rng::Rng;
 use crate::grid::Grid;
-use crate::math::{Rng, Vec2};
+use crate::math::Vec2;
 use serde::{Deserialize, Serialize};
 use slotworld::prelude::*;
 

@@ -1,8 +1,8 @@
 //! Setting a game up, sizing its memory, and saving it.
 
+use crate::common::rng::Rng;
 use crate::components::*;
 use crate::grid::Grid;
-use crate::math::Rng;
 use crate::systems::{self, DRONE_COUNT, MISSILE_LIMIT, RELOAD};
 use slotworld::{Budget, Error, PoolUsage, prelude::*};
 use std::path::Path;

@@ -1,8 +1,9 @@
-//! Vectors and random numbers that are the same on every machine.
+//! Vectors that are the same on every machine.
 //!
 //! IEEE 754 fixes the results of `+ - * /` and `sqrt`. It does not fix `sin` and `cos`, so a
 //! rotation here is a multiplication by a unit vector.
 
+use crate::common::rng::Rng;
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Mul, Sub};
 
@@ -54,17 +55,7 @@ impl Mul<f32> for Vec2 {
     }
 }
 
-/// A linear congruential generator. It is a resource, so saves include it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Rng(pub u64);
-
 impl Rng {
-    /// A number in `0..bound`.
-    pub fn below(&mut self, bound: u32) -> u32 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (((self.0 >> 32) * u64::from(bound)) >> 32) as u32
-    }
-
     /// A point in the square from the origin to `(side, side)`.
     pub fn point(&mut self, side: f32) -> Vec2 {
         const STEPS: u32 = 1 << 16;

@@ -1,8 +1,8 @@
 //! The rules: what happens in one frame.
 
+use crate::common::rng::Rng;
 use crate::components::*;
 use crate::grid::Grid;
-use crate::math::Rng;
 use slotworld::prelude::*;
 
 pub const DRONE_COUNT: usize = 256;

@@ -2,6 +2,7 @@
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::alloc::System;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 #[global_allocator]
@@ -9,16 +10,8 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 pub struct Meter {
     times: Vec<Duration>,
-    allocations: usize,
-}
-
-pub struct Summary {
-    pub frames: usize,
     /// Allocations and reallocations during the frames, on all threads.
-    pub allocations: usize,
-    pub median: Duration,
-    pub p99: Duration,
-    pub worst: Duration,
+    allocations: usize,
 }
 
 impl Meter {
@@ -35,15 +28,14 @@ impl Meter {
         result
     }
 
-    pub fn finish(mut self) -> Summary {
+    /// Writes the last lines of a game's report.
+    pub fn report(mut self, out: &mut impl Write) -> io::Result<()> {
         self.times.sort_unstable();
-        Summary {
-            frames: self.times.len(),
-            allocations: self.allocations,
-            median: percentile(&self.times, 50),
-            p99: percentile(&self.times, 99),
-            worst: percentile(&self.times, 100),
+        writeln!(out, "allocations: {}", self.allocations)?;
+        for (name, percent) in [("median", 50), ("p99", 99), ("worst", 100)] {
+            writeln!(out, "frame_{name}_ms: {:.3}", percentile(&self.times, percent).as_secs_f64() * 1e3)?;
         }
+        Ok(())
     }
 }
 

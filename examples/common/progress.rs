@@ -18,10 +18,10 @@ impl Progress {
         Self { frames, due: io::stderr().is_terminal().then(Instant::now) }
     }
 
-    pub fn show(&mut self, frame: usize, bullets: usize) {
+    pub fn show(&mut self, frame: usize, count: usize, things: &str) {
         if let Some(due) = self.due.as_mut().filter(|due| **due <= Instant::now()) {
             *due = Instant::now() + INTERVAL;
-            eprint!("{CLEAR_LINE}frame {frame} of {}, {bullets} bullets", self.frames);
+            eprint!("{CLEAR_LINE}frame {frame} of {}, {count} {things}", self.frames);
         }
     }
 }
