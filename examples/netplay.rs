@@ -1,7 +1,8 @@
 //! Two ggrs peers play a duel over loopback UDP, one on a single thread and one on four.
 //!
 //! Packets are delayed, so each peer has to guess the other's input, and to roll back when it
-//! guessed wrong. Both must end in the state that the same inputs give with no network at all.
+//! guessed wrong. They compare digests as they play, since a digest costs only what has changed. Both
+//! must end with the checksum that the same inputs give with no network at all.
 
 mod duel;
 #[path = "duel/rollback.rs"]

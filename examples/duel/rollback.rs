@@ -14,7 +14,7 @@ pub struct Netcode;
 impl ggrs::Config for Netcode {
     type Input = Input;
     type InputPredictor = PredictRepeatLast;
-    /// The states stay in a [`CheckpointRing`], which reuses its buffers. ggrs gets only checksums.
+    /// The states stay in a [`CheckpointRing`], which reuses its buffers. ggrs gets only digests.
     type State = ();
     type Address = SocketAddr;
 }
@@ -27,7 +27,9 @@ pub struct Rollback {
 }
 
 impl Rollback {
-    pub fn new(duel: Duel) -> Self {
+    pub fn new(mut duel: Duel) -> Self {
+        // This lets captures, restores and digests skip what was not written. It changes no result.
+        duel.world.track_writes();
         Self { duel, ring: CheckpointRing::new(MAX_PREDICTION + 2), rollbacks: 0 }
     }
 
@@ -37,7 +39,8 @@ impl Rollback {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => {
                     self.ring.capture(&duel.schema, &duel.world, frame as u64)?;
-                    cell.save(frame, Some(()), Some(duel.checksum()?.into()));
+                    let digest = duel.schema.digest(&mut duel.world)?;
+                    cell.save(frame, Some(()), Some(digest.into()));
                 }
                 GgrsRequest::LoadGameState { frame, .. } => {
                     self.ring.restore(&duel.schema, &mut duel.world, frame as u64)?;
