@@ -119,4 +119,6 @@ mod manual {
     struct Determinism;
     #[doc = include_str!("../docs/saves.md")]
     struct Saves;
+    #[doc = include_str!("../docs/rollback.md")]
+    struct Rollback;
 }

@@ -51,6 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("replay", 20..24),
         ("snapshots", 30..33),
         ("diagnose", 40..43),
+        ("tracking", 50..54),
     ] {
         for kind in kinds {
             let noise = (0..24).flat_map(|n| xxh3_64(&[kind, n]).to_le_bytes());
@@ -89,7 +90,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     write_save("sets", &SCHEMA.save(&world)?, &SCHEMA)?;
     write_save("sets-chosen", &SCHEMA.save_entities(&world, [a, b, c])?, &SCHEMA)?;
 
-    let (old_schema, mut old) = (Schema::new().component::<(u8, u32)>("body").component::<Health>("health"), World::new());
+    let (old_schema, mut old) =
+        (Schema::new().component::<(u8, u32)>("body").component::<Health>("health"), World::new());
     old.spawn(((1_u8, 2_u32),));
     old.spawn(((3_u8, 4_u32), Health(5)));
     write_save("split", &old_schema.save(&old)?, &old_schema)?;

@@ -30,8 +30,12 @@ pub mod scenes;
 pub mod schedules;
 #[path = "../../tests/model/slots.rs"]
 pub mod slots;
+#[path = "../../tests/model/tracking.rs"]
+pub mod tracking;
 #[path = "../../tests/model/world.rs"]
 pub mod world;
+#[path = "../../tests/model/writes.rs"]
+pub mod writes;
 
 pub mod saves;
 

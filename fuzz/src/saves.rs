@@ -53,7 +53,7 @@ fn schema() -> Schema {
         .migration("armour", 1, |old: u8| Armour(old.into()))
         .renamed("shield", "armour")
         .dropped("smell")
-.split("body", 1, |(health, armour): (u8, u32)| (game::Health(health), Armour(armour)))
+        .split("body", 1, |(health, armour): (u8, u32)| (game::Health(health), Armour(armour)))
         .renamed_pool("pellets", game::POOLS[0].0)
 }
 

@@ -172,3 +172,58 @@ impl Schema {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::stamps::Stamps;
+    use crate::world::Watcher;
+    use alloc::vec::Vec;
+
+    fn worn_clocks(world: &mut World) -> usize {
+        let mut worn = 0;
+        world.each_stamps(&mut |stamps: &mut Stamps, _| worn += usize::from(stamps.is_worn()));
+        worn
+    }
+
+    /// Plays with rollbacks until the clocks have been replaced, and gives all that the game could see.
+    fn play(stamps_left: Option<u32>) -> Vec<[u64; 4]> {
+        let (schema, mut world) = (Schema::new().component::<u32>("health"), World::new());
+        let (mut ring, mut watcher) = (<[Checkpoint; 3]>::default(), Watcher::<u32>::new());
+        world.track::<u32>();
+        let units: Vec<_> = world.spawn_batch((0..70).map(|_| (0_u32,))).collect();
+        if let Some(left) = stamps_left {
+            world.track_writes();
+            world.each_stamps(&mut |stamps, _| stamps.wind_clock_on(left));
+            assert_ne!(worn_clocks(&mut world), 0);
+        }
+        let mut seen = Vec::new();
+        for frame in 0_usize.. {
+            schema.capture(&world, &mut ring[frame % 3]).unwrap();
+            *world.get_mut::<u32>(units[frame * 29 % 70]).unwrap() += 1;
+            world.disable(units[frame * 11 % 70]).unwrap();
+            world.enable(units[frame * 13 % 70]).unwrap();
+            world.tick();
+            if frame % 7 == 6 {
+                schema.restore(&mut world, &ring[(frame - 1) % 3]).unwrap();
+            }
+            let mut watched = 0;
+            watcher.update(&world, |entity, _, _| watched += entity.to_bits());
+            let copy = schema.checksum(ring[frame % 3].world().unwrap()).unwrap();
+            seen.push([schema.checksum(&world).unwrap(), schema.digest(&mut world).unwrap(), copy, watched]);
+            if world.ticks() == 1040 {
+                break;
+            }
+        }
+        assert_eq!(worn_clocks(&mut world), 0);
+        seen
+    }
+
+    #[test]
+    fn clocks_that_run_out_change_no_result_and_are_replaced() {
+        let untracked = play(None);
+        for left in [0, 1, 10, 100_000] {
+            assert!(play(Some(left)) == untracked, "with {left} stamps left");
+        }
+    }
+}

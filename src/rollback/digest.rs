@@ -147,8 +147,8 @@ impl Schema {
         summary.put(storage.tables().ranked().len());
         for id in (0..storage.tables().ranked().len()).map(TableId::new) {
             let table = &storage.tables()[id];
-            summary.put((table.enabled(), table.len(), table.stores().len()));
-            summary.put(sum_entities(summer, storage, id));
+            let (enabled, rows, columns) = (table.enabled(), table.len(), table.stores().len());
+            summary.put((enabled, rows, sum_entities(summer, storage, id), columns));
             // Summing needs the storage mutably, so the walk over the columns starts anew after each.
             let mut next = 0;
             while let Some((at, store)) = self.first_column_from(storage, id, next) {

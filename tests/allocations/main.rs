@@ -14,6 +14,7 @@ mod schedules;
 mod scratch;
 mod sets;
 mod soak;
+mod tracking;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,8 @@ fn main() -> ExitCode {
         sets::a_few_values_and_edges_cost_little_among_many_entities,
         sets::the_report_counts_the_memory_of_sets_and_a_shrink_frees_it,
         soak::memory_stays_flat_through_churn_rollbacks_and_saves,
+        tracking::a_budget_covers_rollbacks_digests_watchers_and_observers,
+        tracking::stamps_take_little_memory_and_are_in_the_report,
     ];
     let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let (mut passed, mut failed) = (0, 0);

@@ -63,6 +63,7 @@ fn play(world: &mut World, schedule: &mut Schedule, reserved: bool) {
             schedule.run(world).unwrap();
             world.tick();
             schema.checksum(world).unwrap();
+            schema.digest(world).unwrap();
         }
     };
     if reserved {
@@ -74,8 +75,11 @@ fn play(world: &mut World, schedule: &mut Schedule, reserved: bool) {
 }
 
 pub fn reserved_sets_and_kept_events_from_the_first_frame_with_rollbacks() {
-    for threads in &*THREAD_POOLS {
+    for (threads, tracks_writes) in THREAD_POOLS.iter().flat_map(|it| [(it, false), (it, true)]) {
         let (mut world, mut schedule) = (set_up(), Schedule::new());
+        if tracks_writes {
+            world.track_writes();
+        }
         world.reserve_sparse::<Burning>(200);
         world.reserve_relations::<InBag>(UNITS);
         world.reserve_relations::<Aims>(UNITS);

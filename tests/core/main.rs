@@ -35,4 +35,6 @@ mod side_table;
 mod sparse;
 mod support;
 mod threads;
+mod tracked_writes;
+mod watcher;
 mod whole_api;

@@ -18,7 +18,9 @@ mod rollback;
 mod scenes;
 mod schedules;
 mod slots;
+mod tracking;
 mod world;
+mod writes;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -98,6 +100,15 @@ proptest! {
     }
 
     #[test]
+    fn tracking_writes_changes_no_result(
+        crowd in 0..600_usize,
+        steps in script(tracking::Step::decode, 80),
+    ) {
+        let start = tracking::Step { action: tracking::Action::Crowd(calls::Mix::HealthTrail, crowd), looks: 0 };
+        tracking::check(&[&[start], &steps[..]].concat());
+    }
+
+    #[test]
     fn a_parallel_schedule_equals_its_systems_one_by_one(
         setup in script(calls::Op::decode, 30),
         entries in script(schedules::Entry::decode, 16),
@@ -145,4 +156,36 @@ fn a_load_after_each_of_a_thousand_operations_changes_nothing() {
     let bytes = |n: u32| (xxhash_rust::xxh3::xxh3_64(&n.to_le_bytes()) as u32).to_le_bytes();
     let play = |n: u32| rollback::Step::Play(calls::Op::decode(bytes(n)));
     rollback::check(&(0..1000).flat_map(|n| [play(n), rollback::Step::Load]).collect::<Vec<_>>());
+}
+
+/// The world has more rows than the largest group of stamps covers, and its last entity is disabled.
+#[test]
+fn each_way_of_writing_reaches_captures_restores_digests_ticks_and_watchers() {
+    let (schema, mut world) = (game::schema(), game::new_world());
+    world.track_writes();
+    world.check_writes(true);
+    world.insert_resource(game::Score(0));
+    world.spawn_batch((0..8_200).map(|_| (game::Health(0),)));
+    tracking::crowd(&mut world, calls::Mix::HealthTrail, 200);
+    world.disable(*game::entities(&world).last().unwrap()).unwrap();
+    let (mut start, mut after, mut watcher) = Default::default();
+    schema.capture(&world, &mut start).unwrap();
+    let unwritten = schema.digest(&mut world).unwrap();
+    let disabled = game::entities(&world).len() - 1;
+    for way in 0..writes::WAYS {
+        let has_written = [8_300, disabled].into_iter().any(|at| {
+            schema.capture(&world, &mut after).unwrap();
+            slotworld::Watcher::<game::Health>::update(&mut watcher, &world, |_, _, _| {});
+            writes::write(&mut world, way, at);
+            // Under `check_writes`, each of these fails if it has skipped a page that differs.
+            let digest = schema.digest(&mut world).unwrap();
+            schema.capture(&world, &mut after).unwrap();
+            watcher.update(&world, |_, _, _| {});
+            world.tick();
+            schema.restore(&mut world, &start).unwrap();
+            assert_eq!(schema.digest(&mut world).unwrap(), unwritten, "way {way}");
+            digest != unwritten
+        });
+        assert!(has_written, "way {way} wrote nothing");
+    }
 }

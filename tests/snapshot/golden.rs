@@ -14,7 +14,7 @@ const RON: &str = include_str!("../golden/v1-world.ron");
 const BUDGET: &str = include_str!("../golden/v1-budget.json");
 const CHECKSUM: u64 = 0x041f_09d0_3297_a3d4;
 
-fn loaded(save: &[u8]) -> World {
+pub fn loaded(save: &[u8]) -> World {
     let mut world = set_up();
     schema().load(&mut world, save).unwrap();
     world.check_invariants().unwrap();

@@ -4,6 +4,8 @@ mod autosave;
 mod bad_files;
 mod determinism;
 mod diff;
+mod digest;
+mod digest_spec;
 mod drift;
 mod evolution;
 mod files;

@@ -17,7 +17,7 @@ struct Cursed(Entity);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Aims;
 
-fn schema() -> Schema {
+pub fn schema() -> Schema {
     Schema::new()
         .sparse::<Cursed>("cursed")
         .relation::<u8>("likes")
@@ -33,7 +33,7 @@ fn set_up() -> World {
     world
 }
 
-fn played() -> (World, [Entity; 3]) {
+pub fn played() -> (World, [Entity; 3]) {
     let (mut world, mut ear) = (set_up(), EventCursor::default());
     let [a, b, c] = [(); 3].map(|()| world.spawn(()));
     [(c, a), (a, b)].into_iter().for_each(|(it, by)| world.sparse_mut().insert(it, Cursed(by)).unwrap());

@@ -13,6 +13,7 @@ pub(crate) const SUM_ROWS: usize = 32;
 struct Cache {
     /// The version of the list that was hashed.
     seen: [Tree; 2],
+    len: usize,
     hashes: Vec<u64>,
     total: u64,
     context: u64,
@@ -61,13 +62,15 @@ impl PageSums {
         hash: &mut dyn FnMut(Range<usize>) -> Result<u64, E>,
     ) -> Result<u64, E> {
         let pages = len.div_ceil(SUM_ROWS);
-        let Some(Cache { seen, hashes, total, .. }) = self.0.as_deref_mut() else {
+        let Some(Cache { seen, len: old_len, hashes, total, .. }) = self.0.as_deref_mut() else {
             return (0..pages).try_fold(0_u64, |sum, page| Ok(sum.wrapping_add(hash(rows_of(page, len))?)));
         };
         *total = hashes.drain(pages.min(hashes.len())..).fold(*total, u64::wrapping_sub);
         hashes.resize(pages, 0);
         let old = [Some(&seen[0]), Some(&seen[usize::from(!is_single(version))])];
-        let updated = Changed::new(old, version, len + overlap).try_for_each(|rows| {
+        // Rows that have gone from the end count as changed for the page before them.
+        let end = if core::mem::replace(old_len, len) > len { len + overlap } else { len };
+        let updated = Changed::new(old, version, end).try_for_each(|rows| {
             let changed =
                 rows.start.saturating_sub(overlap) / SUM_ROWS..rows.end.div_ceil(SUM_ROWS).min(pages);
             changed.into_iter().try_for_each(|page| {

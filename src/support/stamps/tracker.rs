@@ -141,7 +141,7 @@ impl Stamps {
     }
 
     /// Lets their clock issue only this many more stamps.
-    #[cfg(test)]
+    #[cfg(all(test, feature = "serde"))]
     pub(crate) fn wind_clock_on(&self, left: u32) {
         self.tree().into_iter().for_each(|tree| tree.wind_clock_on(left));
     }

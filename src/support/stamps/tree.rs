@@ -182,7 +182,7 @@ impl Tree {
     }
 
     /// Lets only this many more stamps be issued.
-    #[cfg(test)]
+    #[cfg(all(test, feature = "serde"))]
     pub(super) fn wind_clock_on(&self, left: u32) {
         self.clock.iter().for_each(|clock| _ = clock.fetch_max(u32::MAX - left, Relaxed));
     }
