@@ -1,6 +1,6 @@
 //! The rows in which a copy of a list may differ from the list.
 
-use super::tree::{PAGE_ROWS, SPANS, Tree};
+use super::tree::{FAN_OUT, PAGE_ROWS, SPANS, Tree};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -10,13 +10,43 @@ use core::ops::Range;
 /// mark, and its own, which writes mark.
 pub(crate) type Version<'a> = [Option<&'a Tree>; 2];
 
-/// Ranges of rows, ascending and apart. Outside them, two versions of a list are equal.
+/// Some neighbouring stamps that share a stamp of the next level.
+#[derive(Clone, Copy, Debug, Default)]
+struct Group {
+    /// The position of the first in its level.
+    first: usize,
+    /// A bit for each that differs and has not been visited.
+    left: u32,
+}
+
+impl Group {
+    /// Takes the position of the next stamp that differs.
+    #[inline(always)]
+    fn pop(&mut self) -> Option<usize> {
+        let at = (self.left != 0).then(|| self.first + self.left.trailing_zeros() as usize)?;
+        self.left &= self.left - 1;
+        Some(at)
+    }
+
+    /// Takes the positions of the next few in a row. There must be one.
+    #[inline(always)]
+    fn pop_run(&mut self) -> Range<usize> {
+        let start = self.left.trailing_zeros();
+        let end = start + (self.left >> start).trailing_ones();
+        self.left &= u32::MAX << end;
+        self.first + start as usize..self.first + end as usize
+    }
+}
+
+/// Ranges of rows that ascend and do not overlap. Outside them, two versions of a list are equal.
 #[derive(Clone, Debug)]
 pub struct Changed<'a> {
     /// The old and the new stamps, where they differ at all.
     pairs: [Option<(&'a Tree, &'a Tree)>; 2],
-    /// The pages that are still to be compared.
-    pages: Range<usize>,
+    /// For each level, the group of stamps that is being visited.
+    groups: [Group; SPANS.len()],
+    /// The groups of the top level that are still to be compared.
+    top: Range<usize>,
     /// The rows that not both versions have stamps for.
     tail: Range<usize>,
 }
@@ -40,27 +70,60 @@ impl<'a> Changed<'a> {
         {
             pairs[1] = None;
         }
-        let pages = if pairs.iter().any(Option::is_some) { comparable.div_ceil(PAGE_ROWS) } else { 0 };
-        Self { pairs, pages: 0..pages, tail: comparable..end }
+        let rows = if pairs.iter().any(Option::is_some) { comparable } else { 0 };
+        let top = 0..rows.div_ceil(PAGE_ROWS * SPANS[2] * FAN_OUT);
+        Self { pairs, groups: Default::default(), top, tail: comparable..end }
     }
 
+    /// Compares the group of this number in a level.
     #[inline(always)]
-    fn is_same(&self, level: usize, page: usize) -> bool {
-        let is_same = |pair: Option<(&Tree, &Tree)>| {
-            pair.is_none_or(|(old, new)| old.is_same_at(new, level, page / SPANS[level]))
-        };
-        is_same(self.pairs[0]) && is_same(self.pairs[1])
+    fn enter(&mut self, level: usize, group: usize) {
+        let mut left = 0;
+        for (old, new) in self.pairs.iter().flatten() {
+            left |= old.differing(new, level, group);
+        }
+        let first = group * FAN_OUT;
+        let comparable = (self.tail.start.div_ceil(PAGE_ROWS * SPANS[level]) - first).min(FAN_OUT);
+        self.groups[level] = Group { first, left: left & ((1 << comparable) - 1) };
+    }
+
+    /// Goes on to the next group of pages in which any differs, if there is one.
+    fn advance(&mut self) -> Option<()> {
+        while self.groups[0].left == 0 {
+            if let Some(group) = self.groups[1].pop() {
+                self.enter(0, group);
+            } else if let Some(group) = self.groups[2].pop() {
+                self.enter(1, group);
+            } else {
+                let group = self.top.next()?;
+                self.enter(2, group);
+            }
+        }
+        Some(())
     }
 
     /// Makes `to` equal to `from`, given that these are the rows in which they may differ. `copied` is told the
     /// rows that were copied.
     #[inline]
-    pub(crate) fn copy<T: Clone>(self, from: &[T], to: &mut Vec<T>, mut copied: impl FnMut(Range<usize>)) {
+    pub(crate) fn copy<T: Clone>(self, from: &[T], to: &mut Vec<T>, copied: impl FnMut(Range<usize>)) {
+        self.copy_by(<[T]>::clone_from_slice, from, to, copied);
+    }
+
+    /// Does what `copy` does, with this function for each stretch. The compiler does not always make a `memcpy` of
+    /// clones, so a caller that knows its items to be `Copy` says so.
+    #[inline]
+    pub(crate) fn copy_by<T: Clone>(
+        self,
+        overwrite: impl Fn(&mut [T], &[T]),
+        from: &[T],
+        to: &mut Vec<T>,
+        mut copied: impl FnMut(Range<usize>),
+    ) {
         to.truncate(from.len());
         let shared = to.len();
         for rows in self {
             let rows = rows.start.min(shared)..rows.end.min(shared);
-            to[rows.clone()].clone_from_slice(&from[rows.clone()]);
+            overwrite(&mut to[rows.clone()], &from[rows.clone()]);
             copied(rows);
         }
         to.extend_from_slice(&from[shared..]);
@@ -71,25 +134,12 @@ impl<'a> Changed<'a> {
 impl Iterator for Changed<'_> {
     type Item = Range<usize>;
 
+    #[inline]
     fn next(&mut self) -> Option<Range<usize>> {
-        let Range { start: mut page, end } = self.pages;
-        while page < end {
-            if page.is_multiple_of(SPANS[2]) && self.is_same(2, page) {
-                page += SPANS[2];
-            } else if page.is_multiple_of(SPANS[1]) && self.is_same(1, page) {
-                page += SPANS[1];
-            } else if self.is_same(0, page) {
-                page += 1;
-            } else {
-                self.pages.start = (page + 1..end).find(|&page| self.is_same(0, page)).unwrap_or(end);
-                if self.pages.start < end {
-                    return Some(page * PAGE_ROWS..self.pages.start * PAGE_ROWS);
-                }
-                self.tail.start = page * PAGE_ROWS;
-                break;
-            }
+        if self.groups[0].left == 0 && self.advance().is_none() {
+            return Some(core::mem::take(&mut self.tail)).filter(|tail| !tail.is_empty());
         }
-        self.pages = 0..0;
-        Some(core::mem::take(&mut self.tail)).filter(|tail| !tail.is_empty())
+        let pages = self.groups[0].pop_run();
+        Some(pages.start * PAGE_ROWS..self.tail.start.min(pages.end * PAGE_ROWS))
     }
 }

@@ -174,7 +174,7 @@ impl<T> StampedVec<T> {
     }
 }
 
-impl<T: Clone> StampedVec<T> {
+impl<T: Copy> StampedVec<T> {
     /// Makes it at least this long.
     pub(crate) fn extend_to(&mut self, len: usize, filler: T) {
         let more = len.saturating_sub(self.len());
@@ -182,7 +182,7 @@ impl<T: Clone> StampedVec<T> {
         self.items.extend(core::iter::repeat_n(filler, more));
     }
 
-    /// Becomes a copy of `source`. If a `Clone` panics, the caller must clear it.
+    /// Becomes a copy of `source`.
     #[inline]
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.copy_noting(source, |_| {});
@@ -192,7 +192,8 @@ impl<T: Clone> StampedVec<T> {
     #[inline]
     pub(crate) fn copy_noting(&mut self, source: &Self, copied: impl FnMut(Range<usize>)) {
         let version = source.version();
-        Changed::new([self.stamps.tree(); 2], version, source.len()).copy(source, &mut self.items, copied);
+        let changed = Changed::new([self.stamps.tree(); 2], version, source.len());
+        changed.copy_by(<[T]>::copy_from_slice, source, &mut self.items, copied);
         self.cover();
         self.stamps.copy_from(version[0]);
     }

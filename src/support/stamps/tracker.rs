@@ -100,10 +100,10 @@ impl Stamps {
         self.0.as_ref().map(|tracked| &tracked.tree)
     }
 
-    /// The stamps of a list of this length, for the side that is followed.
+    /// The stamps of a list of this length, for the side that is followed. `None` makes every row count as changed.
     #[inline]
     pub(crate) fn settled(&self, len: usize) -> Option<&Tree> {
-        self.tree().inspect(|tree| tree.settle(len))
+        self.tree().filter(|tree| tree.settle(len))
     }
 
     /// Takes the settled stamps of a list whose items have just been copied.

@@ -10,16 +10,44 @@ use core::sync::atomic::{AtomicU32, AtomicUsize};
 pub(crate) const PAGE_ROWS: usize = 32;
 
 /// How many stamps of one level share a stamp of the next. They fill one cache line.
-const FAN_OUT: usize = 16;
+pub(super) const FAN_OUT: usize = 16;
 
 /// How many pages a stamp of each level stands for.
 pub(super) const SPANS: [usize; 3] = [1, FAN_OUT, FAN_OUT * FAN_OUT];
+
+const TOP: usize = SPANS.len() - 1;
 
 /// The stamp of a page that has been written since it was last settled. It equals no stamp, not even itself.
 const DIRTY: u32 = 0;
 
 /// Issues stamps, each once. Only the stamps of one clock can be compared.
 type Clock = Arc<AtomicU32>;
+
+/// The stamps that share a stamp of the next level.
+#[derive(Debug, Default)]
+#[repr(align(64))]
+struct Group([AtomicU32; FAN_OUT]);
+
+impl Group {
+    /// A bit for each stamp of which `holds` is true. It has no branches, since they could not be predicted.
+    #[inline(always)]
+    fn bits(&self, holds: impl Fn(usize, u32) -> bool) -> u32 {
+        let mut bits = 0;
+        for at in (0..FAN_OUT).rev() {
+            bits = 2 * bits + u32::from(holds(at, self.0[at].load(Acquire)));
+        }
+        bits
+    }
+}
+
+/// The positions of the bits that are set.
+fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let at = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(at)
+    })
+}
 
 /// Stamps are atomic because a capture settles them through `&World`, and a system marks them through that too.
 /// Marks never race with settling, since nothing can read a list while it is written. Two threads may settle at
@@ -29,7 +57,7 @@ pub(crate) struct Tree {
     /// `None` for a copy that has not copied anything yet.
     clock: Option<Clock>,
     /// From the pages upwards.
-    levels: [Vec<AtomicU32>; SPANS.len()],
+    levels: [Vec<Group>; SPANS.len()],
     /// The stamp of the whole list.
     root: AtomicU32,
     /// How many rows the stamps speak for. Rows that are appended need no mark, since they lie beyond these.
@@ -44,7 +72,7 @@ impl Tree {
 
     /// How many rows it has stamps for. Rows beyond them always count as changed.
     pub(super) fn capacity(&self) -> usize {
-        self.levels[0].len() * PAGE_ROWS
+        self.levels[0].len() * FAN_OUT * PAGE_ROWS
     }
 
     /// Makes stamps for this many rows.
@@ -58,9 +86,9 @@ impl Tree {
     #[cold]
     fn grow(&mut self, rows: usize) {
         for (level, span) in self.levels.iter_mut().zip(SPANS) {
-            let len = rows.div_ceil(span * PAGE_ROWS);
+            let len = rows.div_ceil(FAN_OUT * span * PAGE_ROWS);
             level.reserve_exact(len - level.len());
-            level.resize_with(len, || AtomicU32::new(DIRTY));
+            level.resize_with(len, Group::default);
         }
     }
 
@@ -72,8 +100,9 @@ impl Tree {
     #[inline(never)]
     pub(super) fn mark(&self, row: usize) {
         for (level, span) in self.levels.iter().zip(SPANS) {
-            let Some(stamp) = level.get(row / (span * PAGE_ROWS)) else { return };
-            stamp.store(DIRTY, Relaxed);
+            let at = row / (span * PAGE_ROWS);
+            let Some(group) = level.get(at / FAN_OUT) else { return };
+            group.0[at % FAN_OUT].store(DIRTY, Relaxed);
         }
         self.root.store(DIRTY, Relaxed);
     }
@@ -82,9 +111,9 @@ impl Tree {
         let end = rows.end.min(self.capacity());
         if rows.start < end {
             for (level, span) in self.levels.iter().zip(SPANS.map(|span| span * PAGE_ROWS)) {
-                level[rows.start / span..end.div_ceil(span)]
-                    .iter()
-                    .for_each(|stamp| stamp.store(DIRTY, Relaxed));
+                for at in rows.start / span..end.div_ceil(span) {
+                    level[at / FAN_OUT].0[at % FAN_OUT].store(DIRTY, Relaxed);
+                }
             }
             self.root.store(DIRTY, Relaxed);
         }
@@ -95,33 +124,31 @@ impl Tree {
         (*self.rows.get_mut(), *self.root.get_mut()) = (0, DIRTY);
     }
 
-    /// Gives the written pages of a list of this length a new stamp. If the clock has run out they stay dirty,
-    /// which is slow but right.
+    /// Gives the written pages of a list of this length a new stamp. It returns `false` if the clock has run out,
+    /// and the stamps must then not be followed.
     #[inline]
-    pub(super) fn settle(&self, len: usize) {
+    pub(super) fn settle(&self, len: usize) -> bool {
         let (old, new) = (self.rows(), len.min(self.capacity()));
         if old != new {
             self.mark_rows(old.min(new)..old.max(new));
             self.rows.store(new, Release);
         }
-        if self.root.load(Acquire) == DIRTY
-            && let Some(clock) = &self.clock
-            && let Ok(last) = clock.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1))
-        {
-            self.settle_level(SPANS.len() - 1, 0..usize::MAX, last + 1);
+        if self.root.load(Acquire) == DIRTY {
+            let issue = |clock: &Clock| clock.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)).ok();
+            let Some(last) = self.clock.as_ref().and_then(issue) else { return false };
+            (0..self.levels[TOP].len()).for_each(|group| self.settle_group(TOP, group, last + 1));
             self.root.store(last + 1, Release);
         }
+        true
     }
 
-    fn settle_level(&self, level: usize, range: Range<usize>, new: u32) {
-        let stamps = &self.levels[level];
-        for (stamp, at) in stamps[range.start..range.end.min(stamps.len())].iter().zip(range.start..) {
-            if stamp.load(Acquire) == DIRTY {
-                if level > 0 {
-                    self.settle_level(level - 1, at * FAN_OUT..(at + 1) * FAN_OUT, new);
-                }
-                stamp.store(new, Release);
+    fn settle_group(&self, level: usize, number: usize, new: u32) {
+        let Some(group) = self.levels[level].get(number) else { return };
+        for at in positions(group.bits(|_, stamp| stamp == DIRTY)) {
+            if level > 0 {
+                self.settle_group(level - 1, number * FAN_OUT + at, new);
             }
+            group.0[at].store(new, Release);
         }
     }
 
@@ -138,40 +165,51 @@ impl Tree {
     /// Whether the two, which share a clock, are known to be equal as a whole.
     #[inline]
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
-        are_same(Some(&self.root), Some(&other.root))
+        let root = self.root.load(Acquire);
+        root != DIRTY && root == other.root.load(Acquire)
     }
 
-    /// The same for the pages under one stamp.
+    /// A bit for each stamp of one group that differs from that of a settled list. The bits beyond that list's rows
+    /// mean nothing, since its stamps there can be dirty.
     #[inline(always)]
-    pub(super) fn is_same_at(&self, other: &Self, level: usize, at: usize) -> bool {
-        are_same(self.levels[level].get(at), other.levels[level].get(at))
+    pub(super) fn differing(&self, settled: &Self, level: usize, number: usize) -> u32 {
+        match (self.levels[level].get(number), settled.levels[level].get(number)) {
+            (Some(own), Some(other)) => own.bits(|at, stamp| stamp != other.0[at].load(Relaxed)),
+            _ => (1 << FAN_OUT) - 1,
+        }
     }
 
     /// Takes the stamps of a list whose items have just been copied. That includes the stamps beyond its end: two
     /// equal stamps must have equal ones below them.
     pub(super) fn copy_from(&mut self, source: &Self) {
-        if source.clock.is_none() {
-            return self.forget();
-        }
         if !self.shares_clock_with(source) {
             self.mark_rows(0..usize::MAX);
             self.forget();
             self.clock.clone_from(&source.clock);
         }
         if !self.is_same_as(source) {
-            self.copy_level(source, SPANS.len() - 1, 0..usize::MAX);
+            (0..self.levels[TOP].len()).for_each(|group| self.copy_group(source, TOP, group));
             *self.root.get_mut() = source.root.load(Acquire);
         }
         *self.rows.get_mut() = source.rows().min(self.capacity());
     }
 
-    fn copy_level(&mut self, source: &Self, level: usize, range: Range<usize>) {
-        for at in range.start..range.end.min(self.levels[level].len()) {
-            let stamp = source.levels[level].get(at).map_or(DIRTY, |stamp| stamp.load(Acquire));
-            let old = core::mem::replace(self.levels[level][at].get_mut(), stamp);
-            if level > 0 && (old != stamp || stamp == DIRTY) {
-                self.copy_level(source, level - 1, at * FAN_OUT..(at + 1) * FAN_OUT);
+    fn copy_group(&mut self, source: &Self, level: usize, number: usize) {
+        if number >= self.levels[level].len() {
+            return;
+        }
+        if level > 0 {
+            let dirty = self.levels[level][number].bits(|_, stamp| stamp == DIRTY);
+            for at in positions(dirty | self.differing(source, level, number)) {
+                self.copy_group(source, level - 1, number * FAN_OUT + at);
             }
+        }
+        let own = &mut self.levels[level][number];
+        match source.levels[level].get(number) {
+            Some(group) => {
+                own.0.iter_mut().zip(&group.0).for_each(|(to, from)| *to.get_mut() = from.load(Acquire))
+            }
+            None => *own = Group::default(),
         }
     }
 
@@ -186,11 +224,4 @@ impl Tree {
     pub(super) fn wind_clock_on(&self, left: u32) {
         self.clock.iter().for_each(|clock| _ = clock.fetch_max(u32::MAX - left, Relaxed));
     }
-}
-
-#[inline(always)]
-fn are_same(a: Option<&AtomicU32>, b: Option<&AtomicU32>) -> bool {
-    let load = |stamp: Option<&AtomicU32>| stamp.map_or(DIRTY, |stamp| stamp.load(Relaxed));
-    let a = load(a);
-    a != DIRTY && a == load(b)
 }

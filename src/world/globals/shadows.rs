@@ -4,7 +4,8 @@ use super::shadow::{Column, Shadow};
 use crate::handle::Entity;
 use crate::storage::{Component, IdMap, Storage, Table, TableId};
 use crate::support::reserve::{heap_bytes, reserve_total};
-use crate::support::stamps::{PAGE_ROWS, Stamps};
+use crate::support::stamps::{Changed, PAGE_ROWS, Stamps};
+use crate::support::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// Where an entity's old value is: a position in the list of shadows, and a row of that shadow.
@@ -16,7 +17,8 @@ pub(crate) struct Shadows<T> {
     pub(crate) list: Vec<Shadow<T>>,
     /// The position of each shadow, by signature.
     positions: IdMap,
-    /// During a comparison, the origin of each present row that may have changed, table after table.
+    /// A place for each present row, table after table. During a comparison, it has the origins of the entities that
+    /// have moved. At other times all are `None`.
     origins: Vec<Origin>,
 }
 
@@ -117,76 +119,85 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
         storage: &Storage,
         mut report: impl FnMut(Entity, Option<&T>, Option<&T>),
     ) {
-        self.clear_origins(storage);
-        self.find_origins(storage, &mut report);
-        for (table, Column { entities, values, version }) in holders::<T>(storage) {
-            let at = self.position(table.signature());
-            let mut unequal_pages = core::mem::take(&mut self.list[at].unequal_pages);
-            let (shadows, origins) = (&self.list, &self.origins[self.list[at].offset..]);
-            unequal_pages.clear();
-            for rows in shadows[at].changed(version, values.len()) {
-                for ((row, value), origin) in rows.clone().zip(&values[rows.clone()]).zip(&origins[rows]) {
-                    let old = origin.map(|(at, row)| &shadows[at as usize].values[row as usize]);
-                    if old.is_none_or(|old| old != value) {
-                        report(entities[row], old, Some(value));
-                        let page = row / PAGE_ROWS;
-                        if version[0].is_some()
-                            && !equals_itself(value)
-                            && unequal_pages.last() != Some(&page)
-                        {
-                            unequal_pages.push(page);
-                        }
+        self.lay_out_origins(storage);
+        let mut shadows = Finally::new(self, |shadows| shadows.origins.clear());
+        shadows.find_origins(storage, &mut report);
+        for (table, column) in holders::<T>(storage) {
+            let at = shadows.position(table.signature());
+            shadows.compare_table(at, &column, &mut report);
+        }
+        shadows.cancel();
+    }
+
+    /// Reports the additions and changes in the table whose shadow is at this position, and uses up their origins.
+    #[inline]
+    fn compare_table(
+        &mut self,
+        at: usize,
+        &Column { entities, values, version }: &Column<'_, T>,
+        report: &mut impl FnMut(Entity, Option<&T>, Option<&T>),
+    ) {
+        let mut unequal_pages = core::mem::take(&mut self.list[at].unequal_pages);
+        let (shadows, own) = (&self.list, &self.list[at]);
+        let (old_entities, old_values, origins) =
+            (&own.entities[..], &own.values[..], &mut self.origins[own.offset..]);
+        unequal_pages.clear();
+        for rows in own.changed(version, values.len()) {
+            for ((row, &entity), value) in rows.clone().zip(&entities[rows.clone()]).zip(&values[rows]) {
+                let old = match old_entities.get(row) == Some(&entity) {
+                    true => Some(&old_values[row]),
+                    false => origins[row].take().map(|(at, row)| &shadows[at as usize].values[row as usize]),
+                };
+                if old.is_none_or(|old| old != value) {
+                    report(entity, old, Some(value));
+                    let page = row / PAGE_ROWS;
+                    if version[0].is_some() && !equals_itself(value) && unequal_pages.last() != Some(&page) {
+                        unequal_pages.push(page);
                     }
                 }
             }
-            self.list[at].unequal_pages = unequal_pages;
         }
+        self.list[at].unequal_pages = unequal_pages;
     }
 
-    /// Gives each table its stretch of `origins`, and clears the rows that may have changed.
-    fn clear_origins(&mut self, storage: &Storage) {
+    /// Gives each table its stretch of `origins`.
+    fn lay_out_origins(&mut self, storage: &Storage) {
         let mut offset = 0;
-        for (table, Column { version, .. }) in holders::<T>(storage) {
-            let (at, end) = (self.position(table.signature()), offset + table.len());
+        for (table, _) in holders::<T>(storage) {
+            let at = self.position(table.signature());
             self.list[at].offset = offset;
-            if self.origins.len() < end {
-                self.origins.resize(end, None);
-            }
-            self.list[at]
-                .changed(version, table.len())
-                .for_each(|rows| self.origins[offset..][rows].fill(None));
-            offset = end;
+            offset += table.len();
+        }
+        if self.origins.len() < offset {
+            self.origins.resize(offset, None);
         }
     }
 
-    /// Follows each entity that may have moved to its present row, and notes there where its old value is. Those
-    /// that no longer have the component are reported.
+    /// Follows each entity that has moved to its present row, and notes there where its old value is. Those that no
+    /// longer have the component are reported.
     fn find_origins(&mut self, storage: &Storage, report: &mut impl FnMut(Entity, Option<&T>, Option<&T>)) {
         let (tables, store) = (storage.tables(), storage.types().id::<T>());
         let has_type = |table| store.is_some_and(|store| storage.types()[store].is_in(table));
         for (shadow, at) in self.list.iter().zip(0..) {
             let column = tables.find(shadow.signature).and_then(|table| Column::<T>::of(storage, table));
-            let (present, version) =
-                column.map_or((&[][..], [None; 2]), |(_, it)| (&it.entities[..], it.version));
-            for rows in shadow.changed(version, shadow.entities.len()) {
-                if present.get(rows.clone()) == Some(&shadow.entities[rows.clone()]) {
-                    let origins = self.origins[shadow.offset..][rows.clone()].iter_mut();
-                    origins.zip(rows).for_each(|(origin, row)| *origin = Some((at, row as u32)));
-                    continue;
-                }
+            let (present, stamps) =
+                column.map_or((&[][..], None), |(_, it)| (&it.entities[..], it.version[0]));
+            for rows in Changed::new([shadow.entities.stamps().tree(); 2], [stamps; 2], shadow.entities.len())
+            {
                 for (row, &entity) in rows.clone().zip(&shadow.entities[rows]) {
-                    let origin = Some((at, row as u32));
                     if present.get(row) == Some(&entity) {
-                        self.origins[shadow.offset + row] = origin;
-                    } else if let Some(place) =
-                        storage.slots().get(entity).filter(|place| has_type(place.table()))
-                    {
-                        let moved_to = self.positions.get(tables[place.table()].signature());
-                        self.origins
-                            [self.list[moved_to.expect("each holder has a shadow")].offset + place.row()] =
-                            origin;
-                    } else {
+                        continue;
+                    }
+                    let Some(place) = storage.slots().get(entity).filter(|place| has_type(place.table()))
+                    else {
                         report(entity, Some(&shadow.values[row]), None);
+                        continue;
+                    };
+                    let moved_to = self.positions.get(tables[place.table()].signature());
+                    let moved_to = &self.list[moved_to.expect("each holder has a shadow")];
+                    // A save can list an entity twice, and an origin that is not needed would not be used up.
+                    if moved_to.entities.get(place.row()) != Some(&entity) {
+                        self.origins[moved_to.offset + place.row()] = Some((at, row as u32));
                     }
                 }
             }
