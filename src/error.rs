@@ -129,6 +129,8 @@ pub enum Error {
     NotInSchema {
         /// The Rust type.
         type_name: &'static str,
+        /// The name of a run-time type, which has no Rust type.
+        run_time_name: Option<String>,
         #[doc(hidden)]
         advice: &'static str,
     },
@@ -154,6 +156,14 @@ pub enum Error {
         /// What is wrong, with the name concerned.
         reason: String,
     },
+    /// The shape of a run-time type is malformed, or a save's shape cannot be used to read its values.
+    #[non_exhaustive]
+    InvalidShape {
+        /// The type's name.
+        name: String,
+        /// What is wrong.
+        reason: String,
+    },
     /// The bytes do not start as a save does.
     NotASave,
     /// A later release of this library wrote the save.
@@ -174,7 +184,7 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
-    /// A save or a budget names a type that the schema does not have in that role.
+    /// A save, a budget or a call names a type that the schema does not have in that role.
     #[non_exhaustive]
     UnknownName {
         /// The name.
@@ -318,8 +328,12 @@ impl fmt::Display for Error {
                 write!(f, "system `{system}` reads the changes of `{type_name}`; call `World::track` for it")
             }
             Self::System { system, source } => write!(f, "system `{system}` failed: {source}"),
-            Self::NotInSchema { type_name, advice } => {
-                write!(f, "`{type_name}` is not in the schema; {advice}")
+            Self::NotInSchema { type_name, run_time_name, advice } => {
+                write!(
+                    f,
+                    "`{}` is not in the schema; {advice}",
+                    run_time_name.as_deref().unwrap_or(type_name)
+                )
             }
             Self::ResourceInScope { type_name } => write!(
                 f,
@@ -332,6 +346,9 @@ impl fmt::Display for Error {
                  change it through `&mut`, or make it transient or local"
             ),
             Self::InvalidSchema { reason } => write!(f, "invalid schema: {reason}"),
+            Self::InvalidShape { name, reason } => {
+                write!(f, "the shape of `{name}` cannot be used: {reason}")
+            }
             Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
             Self::NewerFormat { version } => {
                 write!(f, "the save has format version {version}, which needs a later slotworld")

@@ -43,6 +43,8 @@ mod handle;
 mod pool;
 mod query;
 #[cfg(feature = "serde")]
+mod reflect;
+#[cfg(feature = "serde")]
 mod rollback;
 #[cfg(feature = "serde")]
 mod save;
@@ -83,6 +85,7 @@ pub use world::{
 #[cfg(feature = "serde")]
 pub use {
     diagnose::{Budget, Difference, SaveInfo, SavedPool, SavedType, inspect},
+    reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     save::EntityMap,
     schema::{Limits, SavedKind, Schema},

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// From the bottom up.
 const LAYERS: &str =
-    "support handle error arena pool storage query world schedule schema rollback save diagnose";
+    "support handle error arena pool storage query world schedule schema rollback save reflect diagnose";
 
 /// The crates of this repository that have modules.
 const ROOTS: [&str; 4] =

@@ -69,7 +69,7 @@ impl Schema {
     /// The types that a budget's name stands for: its own, or those that it has been split into.
     fn budgeted(&self, name: &str, fits: fn(&Entry) -> bool) -> Result<Vec<&Entry>, Error> {
         let Some(entry) = self.lookup(name, fits)? else { return Ok(Vec::new()) };
-        let parts = entry.steps_from(entry.version).flat_map(|split| &split.outputs);
+        let parts = entry.steps_from(entry.version).flat_map(|(_, split)| &split.outputs);
         Ok(if entry.is_retired() {
             parts.filter_map(|part| self.by_key(part.0)).collect()
         } else {
@@ -108,7 +108,7 @@ impl Schema {
                     budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
                 }
                 _ if !global.is_empty() || is_counted(global.kind()) && global.usage().peak > 0 => {
-                    return Err(undeclared(global));
+                    return Err(undeclared(&world.globals, key));
                 }
                 _ => {}
             }
@@ -127,6 +127,7 @@ impl Schema {
                     None => {
                         return Err(Error::NotInSchema {
                             type_name,
+                            run_time_name: None,
                             advice: "a command carried it, so declare it",
                         });
                     }

@@ -84,7 +84,9 @@ impl Entry {
     fn value_bytes(&self, store: &dyn Store, place: Place, bytes: &mut Vec<u8>) -> Result<(), Error> {
         bytes.clear();
         let Some(codec) = self.codec() else { return Ok(()) };
-        (codec.encode)(store, place.table(), place.row()..place.row() + 1, bytes)
+        codec
+            .coder
+            .encode(store, place.table(), place.row()..place.row() + 1, bytes)
             .map_err(|fault| self.error(fault))
     }
 

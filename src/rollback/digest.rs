@@ -63,7 +63,7 @@ fn sum_column(
         |storage, sums| {
             let (rows, values) = (&storage.tables()[table], storage.store(store));
             let list = List { version: rows.column_version(store), len: rows.len() };
-            summer.sum_in_order(sums, list, &|hasher, rows| (codec.hash)(values, table, rows, hasher))
+            summer.sum_in_order(sums, list, &|hasher, rows| codec.coder.hash(values, table, rows, hasher))
         },
     );
     sum.map_err(|fault| entry.error(fault))

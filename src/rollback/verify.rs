@@ -28,7 +28,7 @@ impl Schema {
                 compare(entry, [original, copy], |World { storage, .. }, bytes| {
                     let column = entry.codec().zip(storage.types().find(entry.key));
                     column.map_or(Ok(()), |(codec, store)| {
-                        (codec.encode)(storage.store(store), id, 0..table.len(), bytes)
+                        codec.coder.encode(storage.store(store), id, 0..table.len(), bytes)
                     })
                 })?;
             }

@@ -33,8 +33,8 @@ impl Schema {
         let ticks = document.world.as_ref().ok_or(Error::NotAWorld)?.ticks;
         let slots = SavedEntities::validate(&document)?.into_slots().ok_or(Error::NotAWorld)?;
         let attached = core::mem::take(&mut document.attached);
-        let pools = self.match_pools(world, &attached.pools)?;
-        for &(at, pool) in &pools {
+        let missing_pools = self.missing_pools(world, &attached.pools)?;
+        for (at, pool) in self.match_pools(world, &attached.pools)? {
             self.limits.check_pool(pool.limit, world.attached.pools.list[at].limiter.usage.limit)?;
         }
         let mut reader = ValueReader::new(self, &document);
@@ -48,6 +48,7 @@ impl Schema {
             global.ops.check(&global.header, &global.values, &world.globals, &self.limits)
         })?;
 
+        let pools = self.complete_pools(world, &missing_pools, &attached.pools);
         world.replace_state(|world| {
             world.timeline.restart();
             world.attached.pools.exchange_recycled(&mut world.storage, None);

@@ -86,7 +86,7 @@ impl Schema {
         outside: Outside,
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
-        let pools = self.match_pools(world, saved_pools)?;
+        let missing_pools = self.missing_pools(world, saved_pools.clone())?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -105,6 +105,7 @@ impl Schema {
         sets.iter()
             .try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &self.limits))?;
 
+        let pools = self.complete_pools(world, &missing_pools, saved_pools);
         for (table, columns) in
             document.tables.iter().zip(columns).filter(|(table, _)| !table.entities.is_empty())
         {

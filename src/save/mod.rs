@@ -12,12 +12,14 @@
 //!
 //! The large functions for text are `#[inline]`, so that only the games that call them compile them.
 
+mod adopt;
 mod duplicate;
 #[cfg(feature = "std")]
 mod file;
 mod format;
 mod load;
 mod merge;
+mod pools;
 mod scene;
 mod shapes;
 mod text;
@@ -28,3 +30,4 @@ mod whole;
 pub use file::Autosave;
 pub(crate) use format::{Document, SavedEntities, global_values};
 pub use merge::EntityMap;
+pub(crate) use text::{Dialect, read_edit};

@@ -44,7 +44,7 @@ impl Schema {
             if !chosen.entities.iter().any(|&entity| set.holds(entity)) {
                 continue;
             }
-            let at = self.positions.get(key).ok_or_else(|| undeclared(global))?;
+            let at = self.positions.get(key).ok_or_else(|| undeclared(&world.globals, key))?;
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
             let ops = entry.set_ops().expect("a set is declared as one");
             let header = ops.list(global, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
@@ -87,8 +87,9 @@ impl Schema {
             for (at, store) in self.columns(storage, id) {
                 let (entry, store, mut bytes) = (&self.entries[at], storage.store(store), Vec::new());
                 if let Some(codec) = entry.codec() {
-                    let written =
-                        rows.iter().try_for_each(|&row| (codec.encode)(store, id, row..row + 1, &mut bytes));
+                    let written = rows
+                        .iter()
+                        .try_for_each(|&row| codec.coder.encode(store, id, row..row + 1, &mut bytes));
                     written.map_err(|fault| entry.error(fault))?;
                 }
                 columns.push(encoded(at, bytes));

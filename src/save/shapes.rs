@@ -15,7 +15,7 @@ impl Schema {
             shapes.push(self.matching(declared)?.and_then(|matched| matched.codec).map(|codec| {
                 match codec.shape.has_hidden_parts {
                     true => codec.shape.revealed(&document.values_of(at), quota),
-                    false => Cow::Borrowed(&codec.shape.known),
+                    false => Cow::Borrowed(&*codec.shape.known),
                 }
             }));
         }

@@ -1,16 +1,17 @@
 //! Decoding and migrating the values of a document.
 
 use super::format::{Document, Encoded, TableDoc};
+use super::text::read_by_name;
 use crate::error::Error;
 use crate::handle::PAGE_SLOTS;
 use crate::schema::codec::{Decoder, Fault, Quota, Remap};
 use crate::schema::{
     Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Migration, Rows, SavedKind, Schema,
-    Values,
+    Shape, Values,
 };
-use crate::storage::TableId;
-use crate::world::{PoolDoc, PoolId, World};
-use alloc::{collections::BTreeSet, vec, vec::Vec};
+use crate::storage::{Raw, RawStore, TableId};
+use crate::world::{PoolId, World};
+use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
 
 /// The memory that a table takes for each component type, even one that it lacks: an empty column, in a
 /// list that may have as much spare room.
@@ -31,6 +32,8 @@ pub(crate) struct ValueReader<'s, 'a> {
     document: &'a Document<'a>,
     /// The document's types that have been matched and checked, by their position in its manifest.
     matched: Vec<Option<Matched<'s>>>,
+    /// The saved shapes of those that are read by name.
+    old_shapes: BTreeMap<usize, Shape>,
     quota: Quota,
     /// The world that the values are for, if there is one.
     pub(crate) world: Option<&'a World>,
@@ -53,6 +56,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             schema,
             document,
             matched: vec![None; document.types.len()],
+            old_shapes: BTreeMap::new(),
             quota: Quota::new(schema.limits, document.size),
             world: None,
             remap: None,
@@ -74,9 +78,23 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         if self.matched[declared].is_none() {
             let (document, saved) = (self.document, &self.document.types[declared]);
             let Some(matched) = self.schema.matching(saved)? else { return Ok(None) };
-            let needs_values = matched.codec.is_some_and(|codec| codec.shape.has_hidden_parts);
-            let values = if needs_values { document.values_of(declared) } else { Vec::new() };
-            matched.check_shape(&saved.shape, document.format, &values, self.quota)?;
+            if let Matched { is_by_name: true, codec: Some(codec), .. } = matched {
+                let shape =
+                    document.usable_shape(saved, &document.values_of(declared), &mut { self.quota })?;
+                if let Some([a, b]) =
+                    shape.possible_alias(&codec.shape.known).filter(|_| document.format == 1)
+                {
+                    let reason = format!(
+                        "`{a}` and `{b}` may be one variant or two, which format 1 does not tell; use a `migration`"
+                    );
+                    return Err(Error::InvalidShape { name: saved.name.clone(), reason });
+                }
+                self.old_shapes.insert(declared, shape);
+            } else {
+                let needs_values = matched.codec.is_some_and(|codec| codec.shape.has_hidden_parts);
+                let values = if needs_values { document.values_of(declared) } else { Vec::new() };
+                matched.check_shape(&saved.shape, document.format, &values, self.quota)?;
+            }
             self.matched[declared] = Some(matched);
         }
         Ok(self.matched[declared])
@@ -85,7 +103,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     /// Counts the memory of some rows, at each version that they pass through and as tracked copies.
     fn spend_rows(
         &mut self,
-        Matched { entry, version, codec }: Matched<'_>,
+        Matched { entry, version, codec, .. }: Matched<'_>,
         rows: Rows<'_>,
     ) -> Result<(), Fault> {
         let size = entry.codec().map_or(entry.size, |current| current.size);
@@ -101,7 +119,9 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let parts = |step: &Migration| {
             step.split_size.map_or(0, |size| 2 * size + step.outputs.len() * BYTES_PER_TRACKED_ROW)
         };
-        let older: usize = steps.map(|step| step.codec.size + parts(step)).sum();
+        let older: usize = steps
+            .map(|(_, step)| step.codec.size + step.via.as_ref().map_or(0, |via| via.size) + parts(step))
+            .sum();
         if matches!(entry.kind, SavedKind::Sparse | SavedKind::Relation) {
             let pages = rows.count.min(self.document.slots() / PAGE_SLOTS + 1) as u64;
             self.quota.spend_memory(
@@ -115,27 +135,33 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         self.quota.spend_memory((rows.count as u64).saturating_mul(each as u64))
     }
 
-    /// Decodes values at the version that they were saved in. `None` if their type was dropped.
+    /// Decodes values at the version that they were saved in, or at the one that reads them by name. `None` if their
+    /// type was dropped.
     pub(crate) fn decode(
         &mut self,
         encoded: &Encoded<'_>,
         count: usize,
     ) -> Result<Option<(Matched<'s>, Values)>, Error> {
         let Some(matched) = self.matched(encoded.declared)? else { return Ok(None) };
-        let values = self.read(matched, Rows { bytes: &encoded.bytes, count });
+        let values = self.read(matched, encoded.declared, Rows { bytes: &encoded.bytes, count });
         Ok(Some((matched, values.map_err(|fault| matched.entry.error(fault))?)))
     }
 
-    fn read(&mut self, matched: Matched<'_>, rows: Rows<'_>) -> Result<Values, Fault> {
+    fn read(&mut self, matched: Matched<'_>, declared: usize, rows: Rows<'_>) -> Result<Values, Fault> {
         self.spend_rows(matched, rows)?;
         let codec = match (matched.codec, &matched.entry.content) {
             (Some(codec), _) => codec,
-            (None, Content::Made(make)) => return make(rows.count),
+            (None, Content::Made(make)) => return (make.call)(rows.count),
             (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
         };
+        let bytes = match self.old_shapes.get(&declared) {
+            Some(old) => Cow::Owned(read_by_name((old, rows), codec, &mut self.quota, self.document.size)?),
+            None => Cow::Borrowed(rows.bytes),
+        };
+        let rows = Rows { bytes: &bytes, ..rows };
         let (before, remap) = (self.quota, self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>));
         let decoder = Decoder::new(rows.bytes, &mut self.quota).mapping(remap, &self.pool_ids);
-        let values = (codec.decode)(decoder, rows.count)?;
+        let values = codec.coder.decode(decoder, rows.count)?;
         if self.proves {
             prove_values(codec, rows, &values, before)?;
         }
@@ -149,15 +175,32 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         encoded: &Encoded<'_>,
         count: usize,
     ) -> Result<Option<(&'s Entry, Vec<Values>, bool)>, Error> {
-        let Some((Matched { entry, version, codec }, values)) = self.decode(encoded, count)? else {
+        let Some((Matched { entry, version, codec, .. }, values)) = self.decode(encoded, count)? else {
             return Ok(None);
         };
         let (mut columns, mut is_split) = (vec![values], false);
-        for step in entry.steps_from(version).filter(|_| codec.is_some()) {
-            columns = (step.convert)(columns.remove(0)).map_err(|fault| entry.error(fault))?;
+        for (from, step) in entry.steps_from(version).filter(|_| codec.is_some()) {
+            columns = (step.convert.call)(columns.remove(0)).map_err(|fault| entry.error(fault))?;
             is_split = step.split_size.is_some();
+            if let Some(via) = &step.via
+                && let Some(next) = entry.reader_of(from + 1).filter(|next| next.key != via.key)
+            {
+                columns[0] = self.hand_over(&columns[0], via, next).map_err(|fault| entry.error(fault))?;
+            }
         }
         Ok(Some((entry, columns, is_split)))
+    }
+
+    /// Lets the codec of the next version read the values that a migration has given, by name.
+    fn hand_over(&mut self, values: &Values, via: &Codec, next: &Codec) -> Result<Values, Fault> {
+        let (count, mut bytes) = (values.len(TableId::ONLY), Vec::new());
+        via.coder.encode(&**values, TableId::ONLY, 0..count, &mut bytes)?;
+        self.quota.spend_memory(bytes.capacity() as u64)?;
+        let rows = Rows { bytes: &bytes, count };
+        let shape = via.shape.revealed(&[rows], self.quota);
+        shape.check(rows, &mut { self.quota }, &mut |_, _| {})?;
+        let bytes = read_by_name((&shape, rows), next, &mut self.quota, self.document.size)?;
+        next.coder.decode(Decoder::new(&bytes, &mut self.quota), count)
     }
 
     /// A table's columns. Where a split gives a type that the table has already, that column stays.
@@ -200,12 +243,16 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         for (header, encoded) in self.document.globals.iter().filter(|(header, _)| wanted(header)) {
             let decoded = self.current(encoded, header.count())?;
             // A type that has become transient, or has been split, is not tracked any more.
-            if let Some((Entry { name, global: Some(ops), .. }, mut columns, false)) = decoded {
+            if let Some((entry @ Entry { name, global: Some(ops), .. }, mut columns, false)) = decoded {
+                if entry.is_run_time() && entry.kind == SavedKind::Component {
+                    let record = header.count() * (size_of::<Raw>() + entry.size + BYTES_PER_TRACKED_ROW);
+                    self.quota.spend_memory(record as u64).map_err(|fault| entry.error(fault))?;
+                }
                 globals.push(DecodedGlobal {
                     name,
                     ops: &**ops,
                     header: header.clone(),
-                    values: columns.remove(0),
+                    values: RawStore::unpacked(columns.remove(0)),
                 });
             }
         }
@@ -216,34 +263,8 @@ impl<'s, 'a> ValueReader<'s, 'a> {
 /// Checks that decoded values encode to the bytes that they came from, but for the order of hash maps.
 fn prove_values(codec: &Codec, saved: Rows<'_>, values: &Values, quota: Quota) -> Result<(), Fault> {
     let mut again = Vec::with_capacity(saved.bytes.len());
-    (codec.encode)(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
+    codec.coder.encode(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
     let advice = "it does not read back as it was written; look for `#[serde(skip)]` on a variant, or for \
         a `Deserialize` that does not mirror its `Serialize`";
     if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(advice)) }
-}
-
-impl Schema {
-    /// The position of the world's pool that a name from outside means, unless it was dropped.
-    pub(crate) fn find_pool(&self, world: &World, name: &str) -> Result<Option<usize>, Error> {
-        let find =
-            |name: &str| world.attached.pools.find(PoolId::new(name)).ok_or_else(|| world.unknown_pool(name));
-        self.old_pools.current(name)?.map(find).transpose()
-    }
-
-    /// Each saved pool that was not dropped, with its position among the world's pools.
-    pub(crate) fn match_pools<'d>(
-        &self,
-        world: &World,
-        saved: impl IntoIterator<Item = &'d PoolDoc>,
-    ) -> Result<Vec<(usize, &'d PoolDoc)>, Error> {
-        let mut pools: Vec<(usize, &PoolDoc)> = Vec::new();
-        for pool in saved {
-            let Some(at) = self.find_pool(world, &pool.name)? else { continue };
-            if pools.iter().any(|(other, _)| *other == at) {
-                return Err(Error::corrupt(format_args!("pool `{}` is listed twice", pool.name)));
-            }
-            pools.push((at, pool));
-        }
-        Ok(pools)
-    }
 }

@@ -81,7 +81,9 @@ impl Schema {
                 self.columns(storage, id).map(|(at, store)| (&self.entries[at], storage.store(store)))
             {
                 out.values(COLUMN, &entry.name, |output| {
-                    entry.codec().map_or(Ok(()), |codec| (codec.encode)(store, id, 0..table.len(), output))
+                    entry
+                        .codec()
+                        .map_or(Ok(()), |codec| codec.coder.encode(store, id, 0..table.len(), output))
                 })
                 .map_err(|fault| entry.error(fault))?;
             }

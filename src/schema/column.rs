@@ -2,11 +2,12 @@
 //!
 //! Decoded values travel as a store with one column.
 
-use super::codec::{Decoder, Fault, Hasher, Output, Quota, encode, encode_all};
+use super::codec::{Decoder, Fault, Quota};
+use super::coder::{Coder, Typed};
 use super::shape::{Rows, Sameness, TypeShape, compare_values, runner};
 use crate::storage::{Component, CopyColumn, Store, TableId, TypedStore, type_key};
-use alloc::{boxed::Box, vec::Vec};
-use core::{any::type_name, ops::Range};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use core::{any::type_name, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub(crate) type Values = Box<dyn Store>;
@@ -28,22 +29,14 @@ pub(crate) fn unpack<T: Component>(mut values: Values) -> Vec<T> {
 }
 
 /// How one version of one type is written and read.
+#[derive(Clone)]
 pub(crate) struct Codec {
     pub(crate) key: u64,
     pub(crate) type_name: &'static str,
     /// The size of a value in memory.
     pub(crate) size: usize,
     pub(crate) shape: TypeShape,
-    /// Encodes some rows of one of a store's columns.
-    pub(crate) encode: fn(&dyn Store, TableId, Range<usize>, &mut dyn Output) -> Result<(), Fault>,
-    /// The same, into a hasher.
-    pub(crate) hash: fn(&dyn Store, TableId, Range<usize>, &mut Hasher) -> Result<(), Fault>,
-    /// See [`Decoder::read_all`].
-    pub(crate) decode: fn(Decoder<'_, '_>, usize) -> Result<Values, Fault>,
-    /// One of some decoded values, for any serializer.
-    pub(crate) value: fn(&dyn Store, usize) -> &dyn erased_serde::Serialize,
-    /// Reads one value from any deserializer, and appends its bytes.
-    pub(crate) transcode: fn(&mut dyn erased_serde::Deserializer<'_>, &mut Vec<u8>) -> Result<(), Fault>,
+    pub(crate) coder: Arc<dyn Coder>,
 }
 
 impl Codec {
@@ -53,11 +46,7 @@ impl Codec {
             type_name: type_name::<T>(),
             size: size_of::<T>(),
             shape: TypeShape::new(runner::<T>()),
-            encode: |store, table, rows, output| encode_all(&store.typed::<T>().column(table)[rows], output),
-            hash: |store, table, rows, hasher| hasher.put_all(&store.typed::<T>().column(table)[rows]),
-            decode: |decoder, count| decoder.read_all::<T>(count).map(values),
-            value: |store, row| &store.typed::<T>().column(TableId::ONLY)[row],
-            transcode: |text, bytes| encode(&T::deserialize(text).map_err(Fault::new)?, bytes),
+            coder: Arc::new(Typed::<T>(PhantomData)),
         }
     }
 
@@ -82,24 +71,24 @@ impl Codec {
             return Sameness::Different;
         }
         let reread = |Rows { bytes, count }: Rows<'_>| {
-            let values = (self.decode)(Decoder::new(bytes, &mut { quota }), count).ok()?;
+            let values = self.coder.decode(Decoder::new(bytes, &mut { quota }), count).ok()?;
             let mut again = Vec::new();
-            (self.encode)(&*values, TableId::ONLY, 0..count, &mut again).ok().map(|()| again)
+            self.coder.encode(&*values, TableId::ONLY, 0..count, &mut again).ok().map(|()| again)
         };
         compare_values(&self.shape.revealed(&[first], quota), first, second, quota.limits.depth, &reread)
     }
 }
 
-pub(crate) fn cloning<T: Component + Clone>() -> Box<CopyColumn> {
-    Box::new(|from, to, table, changed| {
+pub(crate) fn cloning<T: Component + Clone>() -> Arc<CopyColumn> {
+    Arc::new(|from, to, table, changed| {
         changed.copy(from.typed::<T>().column(table), to.typed_mut().column_mut(table), |_| {});
         true
     })
 }
 
 /// A "copy" of a transient column has as many values, all new.
-pub(crate) fn rebuilding<T: Component>(make: impl Fn() -> T + Send + Sync + 'static) -> Box<CopyColumn> {
-    Box::new(move |from, to, table, _| {
+pub(crate) fn rebuilding<T: Component>(make: impl Fn() -> T + Send + Sync + 'static) -> Arc<CopyColumn> {
+    Arc::new(move |from, to, table, _| {
         let column = to.typed_mut::<T>().column_mut(table);
         column.clear();
         column.resize_with(from.len(table), &make);

@@ -9,10 +9,11 @@ use super::manifest::SavedKind;
 use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, EdgeSet, IdMap, SparseSet, type_key};
+use crate::storage::{Component, EdgeSet, Global, GlobalId, IdMap, SparseSet, type_key};
 use crate::world::{ChangeRecord, Channel, Resource};
-use alloc::{boxed::Box, format, string::String, sync::Arc, vec, vec::Vec};
-use core::{any::type_name, fmt, marker::PhantomData};
+use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use core::{any::type_name, fmt};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Names the types of a game's state. One declaration covers saves, checkpoints, checksums, diffs
@@ -40,7 +41,7 @@ use serde::{Serialize, de::DeserializeOwned};
 /// assert_eq!(later.spawn(()), world.spawn(()));
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Schema {
     /// In order of name.
     pub(crate) entries: Vec<Entry>,
@@ -53,18 +54,38 @@ pub struct Schema {
     pub(crate) old_types: Renames,
     pub(crate) old_pools: Renames,
     pub(crate) limits: Limits,
-    mistake: Option<String>,
+    /// The entity pools that a load makes if the world lacks them.
+    pub(crate) adopted_pools: BTreeSet<String>,
+    pub(super) mistake: Option<String>,
+    pub(super) validity: Validity,
 }
 
-fn saved<C: 'static>() -> Option<Box<dyn GlobalOps>>
+/// Remembers that the declarations have been checked, so that a call that is made for each value need not.
+#[derive(Default)]
+pub(super) struct Validity(AtomicBool);
+
+impl Validity {
+    /// Every change of the declarations must call this.
+    pub(super) fn forget(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl Clone for Validity {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+fn saved<C: Global>() -> Option<Arc<dyn GlobalOps>>
 where
     Saved<C>: GlobalOps,
 {
-    Some(Box::new(Saved::<C>(PhantomData)))
+    Some(Arc::new(Saved::<C>::new(GlobalId::of::<C>())))
 }
 
 /// The entry of a saved type `T`, whose global is a `G`.
-fn global<T: Component + Serialize + DeserializeOwned, G: 'static>(name: &str, kind: SavedKind) -> Entry
+fn global<T: Component + Serialize + DeserializeOwned, G: Global>(name: &str, kind: SavedKind) -> Entry
 where
     Saved<G>: GlobalOps,
 {
@@ -79,6 +100,7 @@ impl Schema {
     }
 
     pub(super) fn refuse(mut self, mistake: String) -> Self {
+        self.validity.forget();
         self.mistake.get_or_insert(mistake);
         self
     }
@@ -97,12 +119,20 @@ impl Schema {
         if entry.keys().any(|key| self.positions.get(key).or(self.locals.get(key)).is_some()) {
             return self.refuse(format!("`{type_name}` is declared twice, the second time as `{name}`"));
         }
-        let at = self.entries.partition_point(|other| other.name < *name);
-        self.entries.insert(at, entry);
-        for (at, entry) in self.entries.iter().enumerate().skip(at) {
+        self.insert_entries(vec![entry]);
+        self
+    }
+
+    /// Adds entries whose names and keys are new.
+    pub(super) fn insert_entries(&mut self, new: Vec<Entry>) {
+        let Some(least) = new.iter().map(|entry| &entry.name).min() else { return };
+        let first = self.entries.partition_point(|other| other.name < *least);
+        self.entries.extend(new);
+        self.entries[first..].sort_by(|a, b| a.name.cmp(&b.name));
+        for (at, entry) in self.entries.iter().enumerate().skip(first) {
             entry.keys().for_each(|key| self.positions.set(key, at));
         }
-        self
+        self.validity.forget();
     }
 
     /// Declares a component type, with its tracked changes if there are any.
@@ -138,7 +168,7 @@ impl Schema {
         make: impl Fn() -> T + Send + Sync + 'static,
     ) -> Self {
         let entry = global::<T, Resource<T>>(name, SavedKind::Resource);
-        self.declare(Entry { fallback: Some(Box::new(move || values(vec![make()]))), ..entry })
+        self.declare(Entry { fallback: Some(Arc::new(move || values(vec![make()]))), ..entry })
     }
 
     /// Declares a type of [sparse](crate::Sparse) component.
@@ -165,7 +195,10 @@ impl Schema {
     pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry =
             Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
-        self.declare(Entry { global: saved::<Pool<T>>(), ..entry })
+        self.declare(Entry {
+            global: Some(Arc::new(Saved::<Pool<T>>::new(GlobalId::of::<Resource<Pool<T>>>()))),
+            ..entry
+        })
     }
 
     /// Declares a component whose value is not state, such as a cached transform. Which entities
@@ -192,7 +225,10 @@ impl Schema {
     ) -> Self {
         let make = Arc::new(make);
         let entry = Entry::new::<T>(name, SavedKind::TransientResource, Content::made_by(make.clone()));
-        self.declare(Entry { global: Some(Box::new(Transient(move || make()))), ..entry })
+        self.declare(Entry {
+            global: Some(Arc::new(Transient(GlobalId::of::<Resource<T>>(), move || make()))),
+            ..entry
+        })
     }
 
     /// Declares a resource that belongs to this machine, such as an audio device or a scratch
@@ -209,6 +245,7 @@ impl Schema {
     }
 
     fn retire(mut self, list: fn(&mut Self) -> &mut Renames, old: &str, new: Option<&str>) -> Self {
+        self.validity.forget();
         match list(&mut self).add(old, new) {
             true => self,
             false => self.refuse(format!("`{old}` is renamed or dropped twice")),
@@ -252,12 +289,26 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::InvalidSchema`], with the name concerned.
+    #[inline]
     pub fn validate(&self) -> Result<(), Error> {
-        let mistake = self.mistake.clone();
-        let mistake = mistake.or_else(|| self.old_types.reused(|old| self.entry(old).is_some()));
+        if !self.validity.0.load(Relaxed) {
+            self.check_declarations(|key| self.by_key(key).is_some_and(|entry| entry.key == key))?;
+            self.validity.0.store(true, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Fails if a declaration was refused.
+    pub(super) fn check_mistake(&self) -> Result<(), Error> {
+        self.mistake.clone().map_or(Ok(()), |reason| Err(Error::InvalidSchema { reason }))
+    }
+
+    /// `is_component` says whether a split may give the type that has a key.
+    pub(super) fn check_declarations(&self, is_component: impl Fn(u64) -> bool) -> Result<(), Error> {
+        self.check_mistake()?;
+        let mistake = self.old_types.reused(|old| self.entry(old).is_some());
         let mistake = mistake.or_else(|| self.old_pools.reused(|_| false));
-        let is_component = |key| self.by_key(key).is_some_and(|entry| entry.key == key);
-        match mistake.or_else(|| self.entries.iter().find_map(|entry| entry.broken_chain(is_component))) {
+        match mistake.or_else(|| self.entries.iter().find_map(|entry| entry.broken_chain(&is_component))) {
             Some(reason) => Err(Error::InvalidSchema { reason }),
             None => Ok(()),
         }

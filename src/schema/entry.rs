@@ -1,39 +1,71 @@
 //! One declared type: its name, version, codec and migrations.
 
 use super::codec::{Cause, Fault};
-use super::column::{Codec, Values, collected, values};
+use super::column::{Codec, Values, collected};
 use super::global_ops::{GlobalOps, SetOps};
 use super::manifest::SavedKind;
 use crate::error::Error;
-use crate::storage::{Component, CopyColumn, Global, StoreId, type_key};
+use crate::storage::{Component, CopyColumn, Global, Store, StoreId, TypedStore, type_key};
+use crate::support::name::Quoted;
 use crate::world::World;
-use alloc::{boxed::Box, collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
-use core::any::type_name;
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::{format, string::String, sync::Arc, vec::Vec};
+
+/// A function of the game's. Two of them count as equal if they have one Rust type, and so one source.
+pub(crate) struct Function<F: ?Sized> {
+    pub(crate) key: u64,
+    pub(crate) call: Arc<F>,
+}
+
+impl<F: ?Sized> Function<F> {
+    pub(crate) fn of_key(key: u64, call: Arc<F>) -> Self {
+        Self { key, call }
+    }
+}
+
+impl<F: ?Sized> Clone for Function<F> {
+    fn clone(&self) -> Self {
+        Self::of_key(self.key, self.call.clone())
+    }
+}
+
+/// The key of a value's type.
+pub(super) fn key_of_val<T: 'static>(_: &T) -> u64 {
+    type_key::<T>()
+}
 
 /// Where a type's values come from when a save is read.
+#[derive(Clone)]
 pub(crate) enum Content {
     Saved(Codec),
     /// Makes this many.
-    Made(Box<dyn Fn(usize) -> Result<Values, Fault> + Send + Sync>),
+    Made(Function<dyn Fn(usize) -> Result<Values, Fault> + Send + Sync>),
 }
 
 impl Content {
     pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
-        Self::Made(Box::new(move |count| collected((0..count).map(|_| make()))))
+        Self::Made(Function::of_key(
+            key_of_val(&make),
+            Arc::new(move |count| collected((0..count).map(|_| make()))),
+        ))
     }
 }
 
-/// The step from one version to the next, or to several components.
+/// A step of the game's own from one version to the next, or to several components.
+#[derive(Clone)]
 pub(crate) struct Migration {
     pub(crate) codec: Codec,
     /// The key and the name of each type that it gives. Only a split can give other than one.
     pub(crate) outputs: Vec<(u64, &'static str)>,
+    /// The codec of what it gives, if the next version is to read that by name.
+    pub(crate) via: Option<Codec>,
     /// For a split, the size in memory of the components that it gives for one value.
     pub(crate) split_size: Option<usize>,
     /// Gives a column for each of the outputs.
-    pub(crate) convert: Box<dyn Fn(Values) -> Result<Vec<Values>, Fault> + Send + Sync>,
+    pub(crate) convert: Function<dyn Fn(Values) -> Result<Vec<Values>, Fault> + Send + Sync>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) kind: SavedKind,
@@ -43,36 +75,65 @@ pub(crate) struct Entry {
     /// The size of a value in memory.
     pub(crate) size: usize,
     /// An empty store of the type.
-    pub(crate) model: Values,
+    pub(crate) model: Arc<dyn Store>,
     pub(crate) content: Content,
     /// By the version that they read.
     pub(crate) migrations: BTreeMap<u32, Migration>,
+    /// The versions that the next one reads by name.
+    pub(crate) by_name: BTreeSet<u32>,
     /// For a component.
-    pub(crate) copy: Option<Box<CopyColumn>>,
+    pub(crate) copy: Option<Arc<CopyColumn>>,
     /// For a resource, an event, a set, or a component's change record.
-    pub(crate) global: Option<Box<dyn GlobalOps>>,
+    pub(crate) global: Option<Arc<dyn GlobalOps>>,
     /// Makes the value of a resource for a save that lacks it.
-    pub(crate) fallback: Option<Box<dyn Fn() -> Values + Send + Sync>>,
+    pub(crate) fallback: Option<Arc<dyn Fn() -> Values + Send + Sync>>,
 }
 
 impl Entry {
     pub(crate) fn new<T: Component>(name: &str, kind: SavedKind, content: Content) -> Self {
-        let (name, key, type_name, model) =
-            (name.into(), type_key::<T>(), type_name::<T>(), values::<T>(Vec::new()));
+        Self::of_model(name, kind, size_of::<T>(), Arc::new(TypedStore::<T>::single(Vec::new())), content)
+    }
+
+    pub(super) fn of_model(
+        name: &str,
+        kind: SavedKind,
+        size: usize,
+        model: Arc<dyn Store>,
+        content: Content,
+    ) -> Self {
+        let (key, type_name) = model.identity();
         Self {
-            name,
+            name: name.into(),
             kind,
             version: 1,
             key,
             type_name,
-            size: size_of::<T>(),
+            size,
             model,
             content,
             migrations: BTreeMap::new(),
+            by_name: BTreeSet::new(),
             copy: None,
             global: None,
             fallback: None,
         }
+    }
+
+    pub(crate) fn is_run_time(&self) -> bool {
+        self.model.run_time_name().is_some()
+    }
+
+    /// Describes how another entry of its name differs from it.
+    pub(super) fn conflict_with(&self, other: &Self) -> String {
+        let mut both = [self, other].map(|entry| {
+            let Self { kind, version, type_name, .. } = entry;
+            match entry.is_run_time() {
+                true => format!("the shape {} ({kind:?}, version {version})", Quoted(entry.declared(2).3)),
+                false => format!("`{type_name}` ({kind:?}, version {version})"),
+            }
+        });
+        both.sort();
+        format!("the name `{}` is used for both {} and {}", self.name, both[0], both[1])
     }
 
     /// The keys that a world knows it by.
@@ -115,23 +176,37 @@ impl Entry {
         }
     }
 
-    /// The migrations that a value of this version goes through. They end at a split or a gap.
-    pub(crate) fn steps_from(&self, version: u32) -> impl Iterator<Item = &Migration> {
+    /// The first version, from this one on, that has a type of its own. Those before it are read by name.
+    pub(crate) fn typed_version(&self, version: u32) -> u32 {
+        (version..u32::MAX).find(|version| !self.by_name.contains(version)).unwrap_or(u32::MAX)
+    }
+
+    /// The game's own migrations that a value of this version goes through, each with the version that it reads.
+    /// They end at a split or a gap.
+    pub(crate) fn steps_from(&self, version: u32) -> impl Iterator<Item = (u32, &Migration)> {
         let mut next = Some(version);
         core::iter::from_fn(move || {
-            let (from, step) = self.migrations.get_key_value(&next?)?;
+            let (&from, step) = self.migrations.get_key_value(&self.typed_version(next?))?;
             next = from.checked_add(1).filter(|_| step.split_size.is_none());
-            Some(step)
+            Some((from, step))
         })
     }
 
-    /// The codec of a version from which migrations lead to the current one, or to a split.
+    /// The codec that reads a version, directly or by name, if there is one.
+    pub(crate) fn reader_of(&self, version: u32) -> Option<&Codec> {
+        let version = self.typed_version(version);
+        self.migrations
+            .get(&version)
+            .map(|step| &step.codec)
+            .or(self.codec().filter(|_| version == self.version))
+    }
+
+    /// The codec that reads a version from which migrations lead to the current one, or to a split.
     pub(crate) fn codec_at(&self, version: u32) -> Result<&Codec, Error> {
-        let steps = self.version.checked_sub(version).map(|steps| steps as usize);
-        let arrives = steps == Some(self.steps_from(version).count())
-            || self.steps_from(version).any(|step| step.split_size.is_some());
-        let codec = self.migrations.get(&version).map(|migration| &migration.codec).or(self.codec());
-        codec.filter(|_| arrives).ok_or_else(|| Error::Version {
+        let arrives = self
+            .steps_from(version)
+            .all(|(from, step)| step.split_size.is_some() || self.reader_of(from + 1).is_some());
+        self.reader_of(version).filter(|_| arrives).ok_or_else(|| Error::Version {
             name: self.name.clone(),
             saved: version,
             current: self.version,
@@ -142,23 +217,29 @@ impl Entry {
     /// the type that has a key is declared as one.
     pub(crate) fn broken_chain(&self, is_component: impl Fn(u64) -> bool) -> Option<String> {
         let Self { name, version, .. } = self;
-        self.migrations.iter().find_map(|(&from, Migration { outputs, split_size, .. })| {
-            if from >= *version && !(self.is_retired() && from == *version) {
-                return Some(format!(
-                    "`{name}` has a migration from version {from}, but is at version {version}"
-                ));
-            }
+        let own = self.migrations.keys().filter(|&from| !(self.is_retired() && from == version));
+        if let Some(from) = own.chain(&self.by_name).find(|&from| from >= version) {
+            return Some(format!(
+                "`{name}` has a migration from version {from}, but is at version {version}"
+            ));
+        }
+        self.migrations.iter().find_map(|(&from, Migration { outputs, via, split_size, .. })| {
             if split_size.is_some() {
                 let (_, part) = outputs.iter().find(|(key, _)| !is_component(*key))?;
                 return Some(format!(
                     "`{name}` is split into `{part}`, which is not declared as a component"
                 ));
             }
-            let next = self.migrations.get(&(from + 1)).map(|step| &step.codec);
-            let next = next.or(self.codec().filter(|_| from + 1 == *version));
-            let (output, given) = outputs[0];
-            let wanted = next.filter(|next| next.key != output)?.type_name;
-            Some(format!("the migration of `{name}` from version {from} gives `{given}`, not `{wanted}`"))
+            let (next, (output, given)) = (from.checked_add(1)?, outputs[0]);
+            let wanted = self.reader_of(next).filter(|next| next.key != output && via.is_none())?;
+            let advice = match self.by_name.contains(&next) || wanted.key == self.key && self.is_run_time() {
+                true => "; declare it with `migration_via`, so that its result can be read by name",
+                false => "",
+            };
+            let wanted = wanted.type_name;
+            Some(format!(
+                "the migration of `{name}` from version {from} gives `{given}`, not `{wanted}`{advice}"
+            ))
         })
     }
 

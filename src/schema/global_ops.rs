@@ -1,13 +1,14 @@
 //! What snapshots can do to a global whose type only the schema knows.
 
 use super::codec::{Fault, Output};
+use super::coder::Item;
 use super::column::Values;
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
 use super::summer::Summer;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{Global, Globals, Storage};
+use crate::storage::{Global, GlobalId, Globals, Storage};
 use alloc::{collections::BTreeSet, vec::Vec};
 use core::{any::Any, marker::PhantomData};
 
@@ -68,6 +69,16 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// Makes room for this many items. The caller then fits the world.
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error>;
 
+    /// The value of a resource.
+    fn item<'a>(&self, _from: &'a dyn Global) -> Option<&'a dyn Item> {
+        None
+    }
+
+    /// Gives a resource the value in an `Option` of its codec's type. `accepts` must hold.
+    fn put(&self, _value: &mut dyn Any, _: &mut Globals, _: &Limits) -> Result<(), Error> {
+        unreachable!("only a saved resource is given a value")
+    }
+
     fn as_set(&self) -> Option<&dyn SetOps> {
         None
     }
@@ -82,7 +93,28 @@ pub(super) fn typed_mut<G: Global>(global: &mut dyn Global) -> &mut G {
 }
 
 /// The operations for a global of type `G` whose values are saved.
-pub(crate) struct Saved<G>(pub(crate) PhantomData<fn() -> G>);
+pub(crate) struct Saved<G> {
+    pub(super) id: GlobalId,
+    global: PhantomData<fn() -> G>,
+}
+
+impl<G> Saved<G> {
+    pub(super) fn new(id: GlobalId) -> Self {
+        Self { id, global: PhantomData }
+    }
+}
+
+impl<G: Global + Default> Saved<G> {
+    /// Its global among these, made empty if there was none.
+    pub(super) fn make<'a>(&self, globals: &'a mut Globals) -> &'a mut G {
+        globals.make_as(&self.id)
+    }
+}
+
+/// The `Option` that a coder has read a value into.
+pub(super) fn incoming<T: 'static>(value: &mut dyn Any) -> &mut Option<T> {
+    value.downcast_mut().expect("a global is given its own type")
+}
 
 /// The entities of a scene.
 #[derive(Clone, Copy)]
@@ -104,6 +136,19 @@ pub(crate) trait SetOps {
     /// Lists what some entities have, and appends the values to `bytes`. Its time follows what is listed.
     fn list(&self, from: &dyn Global, chosen: Chosen<'_>, bytes: &mut Vec<u8>)
     -> Result<GlobalHeader, Fault>;
+
+    /// Visits an entity's sparse value, or its edges with their two ends: the outgoing ones, and then the others.
+    fn each_item<'a>(
+        &self,
+        from: &'a dyn Global,
+        entity: Entity,
+        visit: &mut dyn FnMut(Option<(Entity, Entity)>, &'a dyn Item),
+    );
+
+    /// Gives a live entity the sparse value in an `Option`.
+    fn put(&self, _value: &mut dyn Any, _: Entity, _: &Storage, _: &mut Globals) {
+        unreachable!("only a sparse set is given a value")
+    }
 
     /// Appends the values that one entity has to `bytes`, and returns their number. For a relation, it also
     /// appends the entity's targets and then its sources to `neighbours`.

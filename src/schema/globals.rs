@@ -1,31 +1,36 @@
 //! What snapshots do to resources, event channels and change records.
 
 use super::codec::{Fault, Hasher, Output, encode, encode_all};
+use super::coder::Item;
 use super::column::{Values, unpack};
-use super::global_ops::{GlobalOps, Saved, typed, typed_mut};
+use super::global_ops::{GlobalOps, Saved, incoming, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
 use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, Global, Globals, Storage, TableId, type_key};
+use crate::storage::{Component, Global, GlobalId, Globals, Storage, TableId};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::support::stamps::Stamps;
 use crate::world::{ChangeRecord, Channel, Resource};
-use core::marker::PhantomData;
+use core::any::Any;
 use serde::Serialize;
 
-fn capture_resource<T: Component>(from: &dyn Global, to: &mut Globals, copy: fn(&mut Option<T>, &Option<T>)) {
-    let (from, to) = (typed::<Resource<T>>(from), to.make::<Resource<T>>());
+fn capture_resource<T: Component>(
+    from: &dyn Global,
+    to: &mut Resource<T>,
+    copy: fn(&mut Option<T>, &Option<T>),
+) {
+    let from = typed::<Resource<T>>(from);
     to.stamps.reserve_like(&from.stamps);
     to.copy_from(from, copy);
 }
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
-        type_key::<Resource<T>>()
+        self.id.key
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
@@ -33,11 +38,11 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        to.make::<Resource<T>>().copy_from(typed(from), Option::clone_from);
+        self.make(to).copy_from(typed(from), Option::clone_from);
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        capture_resource::<T>(from, to, Option::clone_from);
+        capture_resource(from, self.make(to), Option::clone_from);
     }
 
     fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
@@ -62,24 +67,33 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     /// A value that the world has is overwritten as in a restore, so that an `Arena` or a `Vec` keeps the
     /// room that the game has reserved in it.
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        match (to.make::<Resource<T>>().value_mut(), unpack::<T>(values).pop()) {
+        match (self.make(to).value_mut(), unpack::<T>(values).pop()) {
             (Some(old), Some(new)) => old.clone_from(&new),
             (old, new) => *old = new,
         }
     }
 
     fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
-        globals.make::<Resource<T>>();
+        self.make(globals);
+        Ok(())
+    }
+
+    fn item<'a>(&self, from: &'a dyn Global) -> Option<&'a dyn Item> {
+        Some(typed::<Resource<T>>(from).value().as_ref()?)
+    }
+
+    fn put(&self, value: &mut dyn Any, globals: &mut Globals, _: &Limits) -> Result<(), Error> {
+        core::mem::swap(self.make(globals).value_mut(), incoming(value));
         Ok(())
     }
 }
 
 /// The operations for a resource whose presence is kept, and whose value this function makes.
-pub(crate) struct Transient<F>(pub(crate) F);
+pub(crate) struct Transient<F>(pub(crate) GlobalId, pub(crate) F);
 
 impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
     fn key(&self) -> u64 {
-        type_key::<Resource<T>>()
+        self.0.key
     }
 
     fn encode(&self, _: &dyn Global, _: &mut dyn Output) -> Result<(), Fault> {
@@ -87,15 +101,15 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        *to.make::<Resource<T>>().value_mut() = (!from.is_empty()).then(&self.0);
+        *to.make_as::<Resource<T>>(&self.0).value_mut() = (!from.is_empty()).then(&self.1);
     }
 
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        *to.make::<Resource<T>>().value_mut() = unpack(values).pop();
+        *to.make_as::<Resource<T>>(&self.0).value_mut() = unpack(values).pop();
     }
 
     fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
-        globals.make::<Resource<T>>();
+        globals.make_as::<Resource<T>>(&self.0);
         Ok(())
     }
 }
@@ -103,7 +117,7 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
 /// A [`Pool`] resource. Its hooks are set-up, so a load fills the one that the world has.
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     fn key(&self) -> u64 {
-        type_key::<Resource<Pool<T>>>()
+        self.id.key
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
@@ -111,15 +125,15 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     }
 
     fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        Saved::<Resource<Pool<T>>>(PhantomData).restore(from, storage, to);
+        Saved::<Resource<Pool<T>>>::new(self.id.clone()).restore(from, storage, to);
     }
 
     fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
-        Saved::<Resource<Pool<T>>>(PhantomData).digest(global, summer)
+        Saved::<Resource<Pool<T>>>::new(self.id.clone()).digest(global, summer)
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        capture_resource::<Pool<T>>(from, to, |copy, pool| match (copy, pool) {
+        capture_resource::<Pool<T>>(from, to.make(), |copy, pool| match (copy, pool) {
             (Some(copy), Some(pool)) => copy.clone_from(pool),
             (copy, pool) => *copy = pool.as_ref().map(Pool::snapshot),
         });
@@ -155,6 +169,20 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
         }
     }
 
+    fn item<'a>(&self, from: &'a dyn Global) -> Option<&'a dyn Item> {
+        Some(typed::<Resource<Pool<T>>>(from).value().as_ref()?)
+    }
+
+    fn put(&self, value: &mut dyn Any, globals: &mut Globals, limits: &Limits) -> Result<(), Error> {
+        let pool = globals.make::<Resource<Pool<T>>>().value_mut().as_mut();
+        if let Some((pool, state)) = pool.zip(incoming::<PoolState<T>>(value).take()) {
+            limits.check_pool(state.limit(), pool.usage().limit)?;
+            pool.restart();
+            pool.load(state);
+        }
+        Ok(())
+    }
+
     fn peak(&self, from: &dyn Global) -> Option<usize> {
         Some(typed::<Resource<Pool<T>>>(from).value().as_ref()?.usage().peak)
     }
@@ -167,7 +195,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
     fn key(&self) -> u64 {
-        type_key::<Channel<T>>()
+        self.id.key
     }
 
     fn section(&self, from: &dyn Global) -> Section {
@@ -184,17 +212,17 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        to.make::<Channel<T>>().copy_from(typed(from));
+        self.make(to).copy_from(typed(from));
     }
 
     fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        expect_room(to.make::<Channel<T>>().reserve_like(typed(from)));
+        expect_room(self.make(to).reserve_like(typed(from)));
         self.restore(from, storage, to);
     }
 
     fn install(&self, header: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
         if let GlobalHeader::Events { kept, ready, .. } = header {
-            let (channel, mut events) = (to.make::<Channel<T>>(), unpack(values).into_iter());
+            let (channel, mut events) = (self.make(to), unpack(values).into_iter());
             channel.kept.load(&kept, &mut events);
             channel.ready.extend(events.by_ref().take(ready));
             channel.pending.extend(events);
@@ -202,13 +230,13 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
     }
 
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
-        checked_reserve(items, |items| globals.make::<Channel<T>>().reserve(items))
+        checked_reserve(items, |items| self.make(globals).reserve(items))
     }
 }
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     fn key(&self) -> u64 {
-        type_key::<ChangeRecord<T>>()
+        self.id.key
     }
 
     fn section(&self, _: &dyn Global) -> Section {
@@ -262,17 +290,21 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        to.make::<ChangeRecord<T>>().copy_from(typed(from));
+        self.make(to).copy_from(typed(from));
     }
 
     fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        expect_room(to.make::<ChangeRecord<T>>().reserve_like(typed(from)));
+        expect_room(self.make(to).reserve_like(typed(from)));
         self.restore(from, storage, to);
     }
 
+    /// A game that has stopped tracking a type has no use for its record. That of a run-time type is kept for the
+    /// day when a Rust type takes its place.
     fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
-        if let (Some(record), GlobalHeader::Changes(lists)) = (to.get_mut::<ChangeRecord<T>>(), header) {
-            record.load(storage, &lists, unpack(values));
+        let is_tracked = to.get::<ChangeRecord<T>>().is_some_and(ChangeRecord::is_tracked);
+        if let (GlobalHeader::Changes(lists), true) = (header, is_tracked || self.id.run_time_name.is_some())
+        {
+            self.make(to).load(storage, &lists, unpack(values));
         }
     }
 

@@ -7,21 +7,31 @@ use super::entry::Entry;
 use super::manifest::Declared;
 use super::shape::Rows;
 use crate::error::Error;
-use crate::storage::{Global, GlobalKind, Storage, StoreId, Table, TableId};
+use crate::storage::{GlobalKind, Globals, Storage, StoreId, Table, TableId};
 use crate::world::{PoolId, World};
-use alloc::format;
+use alloc::{format, string::String};
 use core::num::NonZeroU128;
 
 /// A type of a save, matched with the schema.
 #[derive(Clone, Copy)]
 pub(crate) struct Matched<'a> {
     pub(crate) entry: &'a Entry,
+    /// The version that its values have once they are read.
     pub(crate) version: u32,
+    /// Whether they were saved at an earlier version, and are read by name.
+    pub(crate) is_by_name: bool,
     /// How to read its bytes, unless its values are made afresh.
     pub(crate) codec: Option<&'a Codec>,
 }
 
-impl Matched<'_> {
+impl<'a> Matched<'a> {
+    /// Finds the way to read a type's values of this version.
+    pub(crate) fn new(entry: &'a Entry, saved: u32) -> Result<Self, Error> {
+        let codec = entry.codec().map(|_| entry.codec_at(saved)).transpose()?;
+        let version = if codec.is_some() { entry.typed_version(saved) } else { entry.version };
+        Ok(Self { entry, version, is_by_name: codec.is_some() && version != saved, codec })
+    }
+
     /// Checks the shape that a save of this format declares, given all its values of the type.
     pub(crate) fn check_shape(
         &self,
@@ -30,7 +40,7 @@ impl Matched<'_> {
         values: &[Rows<'_>],
         quota: Quota,
     ) -> Result<(), Error> {
-        let Self { entry, version, codec: Some(codec) } = *self else { return Ok(()) };
+        let Self { entry, version, codec: Some(codec), .. } = *self else { return Ok(()) };
         codec.shape.check(saved, format, values, quota).map_err(|(current, path)| {
             let place = match path.trim_start_matches('.') {
                 "" => "",
@@ -51,8 +61,12 @@ impl Matched<'_> {
 }
 
 impl Schema {
+    pub(super) fn position(&self, name: &str) -> Option<usize> {
+        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()
+    }
+
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
-        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| &self.entries[at])
+        self.position(name).map(|at| &self.entries[at])
     }
 
     /// The entry of a component's key or a global's key.
@@ -76,23 +90,21 @@ impl Schema {
         let Some(entry) = self.lookup(&saved.name, |entry| entry.kind.role() == saved.kind.role())? else {
             return Ok(None);
         };
-        let mut codec = None;
-        if entry.codec().is_some() {
-            if saved.kind != entry.kind {
-                return Err(
-                    entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
-                );
-            }
-            codec = Some(entry.codec_at(saved.version)?);
+        if entry.codec().is_some() && saved.kind != entry.kind {
+            return Err(
+                entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
+            );
         }
-        Ok(Some(Matched { entry, version: saved.version, codec }))
+        Matched::new(entry, saved.version).map(Some)
     }
 
     /// The entry of one of a world's stores.
     pub(crate) fn component_entry(&self, world: &World, store: StoreId) -> Result<&Entry, Error> {
         let info = &world.storage.types()[store];
         self.by_key(info.key).ok_or_else(|| {
+            let run_time_name = world.storage.store(store).run_time_name().map(String::from);
             let advice = match info.name.starts_with('(') {
+                _ if run_time_name.is_some() => RUN_TIME_ADVICE,
                 true => {
                     "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
                 }
@@ -100,7 +112,7 @@ impl Schema {
                     "declare it with `component` or `transient_component`, even if no entity has it any more, or call `World::compact`"
                 }
             };
-            Error::NotInSchema { type_name: info.name, advice }
+            Error::NotInSchema { type_name: info.name, run_time_name, advice }
         })
     }
 
@@ -141,7 +153,7 @@ impl Schema {
                     return Err(Error::ResourceInScope { type_name: global.type_name() });
                 }
                 None if self.locals.get(key).is_none() && !global.is_empty() => {
-                    return Err(undeclared(global));
+                    return Err(undeclared(&world.globals, key));
                 }
                 _ => {}
             }
@@ -157,9 +169,15 @@ impl Schema {
     }
 }
 
-/// The error for a global whose type the schema lacks.
-pub(crate) fn undeclared(global: &dyn Global) -> Error {
+const RUN_TIME_ADVICE: &str = "it is a run-time type, so `define` or `adopt` it with the shape that it has in this \
+    world; to change its shape, save with the old schema and load with the new one";
+
+/// The error for the global of this key, whose type the schema lacks.
+pub(crate) fn undeclared(globals: &Globals, key: u64) -> Error {
+    let global = globals.by_key(key).expect("the caller has met it");
+    let run_time_name = globals.run_time_name(key).map(String::from);
     let advice = match global.kind() {
+        _ if run_time_name.is_some() => RUN_TIME_ADVICE,
         GlobalKind::Resource => {
             "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
         }
@@ -168,5 +186,5 @@ pub(crate) fn undeclared(global: &dyn Global) -> Error {
         GlobalKind::Relation => "declare it with `relation`",
         GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
     };
-    Error::NotInSchema { type_name: global.type_name(), advice }
+    Error::NotInSchema { type_name: global.type_name(), run_time_name, advice }
 }

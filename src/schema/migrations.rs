@@ -3,15 +3,16 @@
 use super::codec::Fault;
 use super::column::{Codec, collected, unpack};
 use super::declarations::Schema;
-use super::entry::{Content, Entry, Migration};
+use super::entry::{Content, Entry, Function, Migration, key_of_val};
 use super::manifest::SavedKind;
 use crate::storage::{Bundle, Component, type_key, unzip};
-use alloc::{boxed::Box, format, vec, vec::Vec};
+use alloc::{format, sync::Arc, vec, vec::Vec};
 use core::any::type_name;
 use serde::{Serialize, de::DeserializeOwned};
 
 impl Schema {
     fn change(mut self, name: &str, change: impl FnOnce(&mut Entry) -> Result<(), &'static str>) -> Self {
+        self.validity.forget();
         let entry = self.entries.iter_mut().find(|entry| entry.name == name);
         match entry.ok_or("must be declared before its version and migrations").and_then(change) {
             Ok(()) => self,
@@ -64,12 +65,83 @@ impl Schema {
         from: u32,
         convert: impl Fn(Old) -> New + Send + Sync + 'static,
     ) -> Self {
-        let migration = Migration {
-            codec: Codec::of::<Old>(),
-            outputs: vec![(type_key::<New>(), type_name::<New>())],
-            split_size: None,
-            convert: Box::new(move |old| Ok(vec![collected(unpack::<Old>(old).into_iter().map(&convert))?])),
-        };
+        self.change(name, |entry| add_step(entry, from, converting(convert)))
+    }
+
+    /// Says that a value saved at version `from` becomes one of version `from + 1` by the names of its fields and
+    /// variants. It is read through the shape in the save, so no old struct is needed.
+    ///
+    /// | Change | Result |
+    /// |---|---|
+    /// | a new field | its `#[serde(default)]`, or `None`. In a run-time type it is zero, empty or the first variant |
+    /// | a removed field | dropped |
+    /// | fields or variants in another order, or renamed with an `alias` | matched |
+    /// | another type of number | converted if it fits. Only `f64` to `f32` may round |
+    /// | anything else, such as a removed variant that a value has | an error that names the field |
+    ///
+    /// Several of these in a row act as one, so a field that was removed must not come back under its name. It can
+    /// lead to a [`migration`](Self::migration), and follow a [`migration_via`](Self::migration_via).
+    ///
+    /// ```
+    /// # use serde::{Deserialize, Serialize};
+    /// # use slotworld::prelude::*;
+    /// # #[derive(Clone, Serialize, Deserialize)]
+    /// # struct Old { hp: u8, morale: f32 }
+    /// # let mut world = World::new();
+    /// # let unit = world.spawn((Old { hp: 7, morale: 0.5 },));
+    /// # let old_save = Schema::new().component::<Old>("unit").save(&world)?;
+    /// // The save has `{hp:u8,morale:f32}`.
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Unit {
+    ///     #[serde(default)]
+    ///     armour: u16,
+    ///     hp: u32,
+    /// }
+    ///
+    /// let schema = Schema::new().component::<Unit>("unit").version("unit", 2).migration_by_name("unit", 1);
+    /// schema.load(&mut world, &old_save)?;
+    /// assert_eq!(world.get::<Unit>(unit).unwrap().hp, 7);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn migration_by_name(self, name: &str, from: u32) -> Self {
+        self.change(name, |entry| {
+            if !entry.migrations.contains_key(&from) && entry.by_name.insert(from) {
+                Ok(())
+            } else {
+                Err(TWICE)
+            }
+        })
+    }
+
+    /// Does what [`migration`](Self::migration) does, and then reads the result as in
+    /// [`migration_by_name`](Self::migration_by_name). Use it where a migration by name follows, or where the type is
+    /// [defined at run time](Self::define).
+    ///
+    /// ```
+    /// # use serde::{Deserialize, Serialize};
+    /// # use slotworld::prelude::*;
+    /// #[derive(Serialize, Deserialize)]
+    /// struct Timed { ticks: u32 }
+    ///
+    /// let mut schema = Schema::new();
+    /// schema.define("poison", 2, "{ticks:u32}")?;
+    /// let schema = schema.migration_via("poison", 1, |seconds: u32| Timed { ticks: 60 * seconds });
+    /// # schema.validate()?;
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn migration_via<Old, New>(
+        self,
+        name: &str,
+        from: u32,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self
+    where
+        Old: Component + Serialize + DeserializeOwned,
+        New: Component + Serialize + DeserializeOwned,
+    {
+        let migration = Migration { via: Some(Codec::of::<New>()), ..converting(convert) };
         self.change(name, |entry| add_step(entry, from, migration))
     }
 
@@ -126,13 +198,19 @@ impl Schema {
                 self = self.declare(retired);
             }
         }
-        let convert = Box::new(move |old| {
+        let key = key_of_val(&convert);
+        let convert = Arc::new(move |old| {
             let old = unpack::<Old>(old);
             let rows = old.len();
             unzip(old.into_iter().map(&convert)).map_err(|_| Fault::out_of_memory(rows))
         });
-        let migration =
-            Migration { codec: Codec::of::<Old>(), outputs, split_size: Some(size_of::<New>()), convert };
+        let migration = Migration {
+            codec: Codec::of::<Old>(),
+            outputs,
+            via: None,
+            split_size: Some(size_of::<New>()),
+            convert: Function::of_key(key, convert),
+        };
         self.change(name, |entry| {
             if entry.is_retired() {
                 entry.version = entry.version.max(from);
@@ -142,6 +220,24 @@ impl Schema {
     }
 }
 
+const TWICE: &str = "has two migrations from one version";
+
+fn converting<Old: Component + Serialize + DeserializeOwned, New: Component>(
+    convert: impl Fn(Old) -> New + Send + Sync + 'static,
+) -> Migration {
+    Migration {
+        codec: Codec::of::<Old>(),
+        outputs: vec![(type_key::<New>(), type_name::<New>())],
+        via: None,
+        split_size: None,
+        convert: Function::of_key(
+            key_of_val(&convert),
+            Arc::new(move |old| Ok(vec![collected(unpack::<Old>(old).into_iter().map(&convert))?])),
+        ),
+    }
+}
+
 fn add_step(entry: &mut Entry, from: u32, migration: Migration) -> Result<(), &'static str> {
-    entry.migrations.insert(from, migration).map_or(Ok(()), |_| Err("has two migrations from one version"))
+    let is_new = !entry.by_name.contains(&from) && entry.migrations.insert(from, migration).is_none();
+    if is_new { Ok(()) } else { Err(TWICE) }
 }

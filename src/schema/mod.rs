@@ -1,20 +1,24 @@
 //! The schema: the names, versions, shapes and codecs of a game's types.
 
 pub(crate) mod codec;
+mod coder;
 mod column;
 mod declarations;
 mod entry;
 mod global_ops;
 mod globals;
+mod include;
 mod limits;
 mod manifest;
 mod matching;
 mod migrations;
 mod renames;
+mod run_time;
 mod sets;
 mod shape;
 mod summer;
 
+pub(crate) use coder::{InStyle, Item, Shown, Source};
 pub(crate) use column::{Codec, Values};
 pub use declarations::Schema;
 pub(crate) use entry::{Content, Entry, Migration};
@@ -25,5 +29,8 @@ pub use manifest::SavedKind;
 pub(crate) use manifest::{Declared, GlobalHeader, Section};
 pub(crate) use matching::Matched;
 pub(crate) use matching::undeclared;
-pub(crate) use shape::{Rows, Sameness, Shape};
+pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};
+pub(crate) use shape::{
+    FIELDS_NAME, Grammar, OldValue, Opened, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
+};
 pub(crate) use summer::{List, Summer};

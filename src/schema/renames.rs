@@ -5,7 +5,7 @@ use crate::world::PoolId;
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 /// For each old name: a newer name, or `None` if it was dropped.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Renames(BTreeMap<String, Option<String>>);
 
 impl Renames {
@@ -14,7 +14,20 @@ impl Renames {
         self.0.insert(old.into(), new.map(Into::into)).is_none()
     }
 
+    pub(crate) fn has(&self, old: &str) -> bool {
+        self.0.contains_key(old)
+    }
+
+    /// Adds those of `other`, or describes an old name on which the two disagree.
+    pub(crate) fn include(&mut self, other: Self) -> Result<(), String> {
+        other.0.into_iter().try_for_each(|(old, new)| match self.0.insert(old.clone(), new.clone()) {
+            Some(own) if own != new => Err(format!("`{old}` is renamed or dropped in two ways")),
+            _ => Ok(()),
+        })
+    }
+
     /// What a name from a save is called now, or `None` if it was dropped. Fails on a circle.
+    #[inline]
     pub(crate) fn current<'a>(&'a self, mut name: &'a str) -> Result<Option<&'a str>, Error> {
         for _ in 0..=self.0.len() {
             match self.0.get(name) {

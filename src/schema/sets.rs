@@ -1,23 +1,25 @@
 //! What snapshots do to sparse components and relations.
 
 use super::codec::{Fault, Output, encode, encode_all};
+use super::coder::Item;
 use super::column::{Values, unpack};
-use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, typed, typed_mut};
+use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, incoming, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
 use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::storage::{Component, EdgeSet, End, Global, Globals, SparseSet, Storage, type_key};
+use crate::storage::{Component, EdgeSet, End, Global, Globals, SparseSet, Storage};
 use crate::support::reserve::expect_room;
 use crate::support::stamps::Stamps;
 use crate::world::not_exclusive;
 use alloc::vec::Vec;
+use core::any::Any;
 use serde::Serialize;
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     fn key(&self) -> u64 {
-        type_key::<SparseSet<T>>()
+        self.id.key
     }
 
     fn section(&self, _: &dyn Global) -> Section {
@@ -31,7 +33,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     }
 
     fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        let (set, marker) = to.set_mut::<SparseSet<T>>(storage);
+        let (set, marker) = to.set_mut_as::<SparseSet<T>>(&self.id, storage);
         set.copy_from(typed(from), |entity| marker.mark(entity));
     }
 
@@ -50,14 +52,14 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        let (set, copy) = (typed::<SparseSet<T>>(from), to.make::<SparseSet<T>>());
+        let (set, copy) = (typed::<SparseSet<T>>(from), self.make(to));
         expect_room(copy.reserve_like(set));
         copy.copy_from(set, |_| {});
     }
 
     fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
         if let GlobalHeader::Sparse(entities) = header {
-            let (set, marker) = to.set_mut::<SparseSet<T>>(storage);
+            let (set, marker) = to.set_mut_as::<SparseSet<T>>(&self.id, storage);
             for (entity, value) in entities.into_iter().zip(unpack(values)) {
                 marker.mark(entity);
                 set.insert(entity, value);
@@ -66,7 +68,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     }
 
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
-        checked_reserve(items, |items| globals.make::<SparseSet<T>>().reserve(items))
+        checked_reserve(items, |items| self.make(globals).reserve(items))
     }
 
     fn as_set(&self) -> Option<&dyn SetOps> {
@@ -98,6 +100,21 @@ impl<T: Component + Serialize> SetOps for Saved<SparseSet<T>> {
         let value = typed::<SparseSet<T>>(from).get(entity);
         encode_all(value, bytes).map(|()| value.iter().len())
     }
+
+    fn each_item<'a>(
+        &self,
+        from: &'a dyn Global,
+        entity: Entity,
+        visit: &mut dyn FnMut(Option<(Entity, Entity)>, &'a dyn Item),
+    ) {
+        typed::<SparseSet<T>>(from).get(entity).into_iter().for_each(|value| visit(None, value));
+    }
+
+    fn put(&self, value: &mut dyn Any, entity: Entity, storage: &Storage, to: &mut Globals) {
+        let (set, marker) = to.set_mut_as::<SparseSet<T>>(&self.id, storage);
+        marker.mark(entity);
+        incoming(value).take().into_iter().for_each(|value| set.insert(entity, value));
+    }
 }
 
 fn is_exclusive<T: Component>(globals: &Globals) -> bool {
@@ -106,7 +123,7 @@ fn is_exclusive<T: Component>(globals: &Globals) -> bool {
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
     fn key(&self) -> u64 {
-        type_key::<EdgeSet<T>>()
+        self.id.key
     }
 
     fn section(&self, _: &dyn Global) -> Section {
@@ -130,7 +147,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
     }
 
     fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        let (set, marker) = to.set_mut::<EdgeSet<T>>(storage);
+        let (set, marker) = to.set_mut_as::<EdgeSet<T>>(&self.id, storage);
         set.copy_from(typed(from), |entity| marker.mark(entity));
         // If this fails, a despawn takes its room when it needs to.
         let _ = to.fit_doomed();
@@ -150,7 +167,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        let (set, copy) = (typed::<EdgeSet<T>>(from), to.make::<EdgeSet<T>>());
+        let (set, copy) = (typed::<EdgeSet<T>>(from), self.make(to));
         copy.rules = set.rules;
         expect_room(copy.reserve_like(set));
         copy.copy_from(set, |_| {});
@@ -168,7 +185,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
 
     fn install(&self, header: GlobalHeader, values: Values, storage: &Storage, to: &mut Globals) {
         if let GlobalHeader::Relation(lists) = header {
-            let (set, marker) = to.set_mut::<EdgeSet<T>>(storage);
+            let (set, marker) = to.set_mut_as::<EdgeSet<T>>(&self.id, storage);
             lists
                 .edges
                 .iter()
@@ -181,7 +198,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
     }
 
     fn reserve(&self, globals: &mut Globals, items: u64) -> Result<(), Error> {
-        checked_reserve(items, |items| globals.make::<EdgeSet<T>>().reserve(items))
+        checked_reserve(items, |items| self.make(globals).reserve(items))
     }
 
     fn as_set(&self) -> Option<&dyn SetOps> {
@@ -212,5 +229,17 @@ impl<T: Component + Serialize> SetOps for Saved<EdgeSet<T>> {
         let [outgoing, incoming] = [End::Source, End::Target].map(|end| set.neighbours(entity, end));
         neighbours.extend(outgoing.clone().chain(incoming).map(|(other, _)| other));
         encode_all(outgoing.clone().map(|(_, value)| value), bytes).map(|()| outgoing.count())
+    }
+
+    fn each_item<'a>(
+        &self,
+        from: &'a dyn Global,
+        entity: Entity,
+        visit: &mut dyn FnMut(Option<(Entity, Entity)>, &'a dyn Item),
+    ) {
+        let set = typed::<EdgeSet<T>>(from);
+        set.neighbours(entity, End::Source).for_each(|(target, value)| visit(Some((entity, target)), value));
+        let others = set.neighbours(entity, End::Target).filter(|&(source, _)| source != entity);
+        others.for_each(|(source, value)| visit(Some((source, entity)), value));
     }
 }

@@ -65,6 +65,14 @@ impl EntityBuilder {
         self
     }
 
+    /// Does what `add` does, for the type of `model`. `write` must replace or append a row.
+    #[cfg(feature = "serde")]
+    pub(crate) fn add_like(&mut self, model: &dyn Store, write: impl FnOnce(&mut dyn Store, TableId, usize)) {
+        let id = self.values.register_like(model);
+        write(self.values.get_mut(id), TableId::ONLY, 0);
+        self.hold(model.identity().0);
+    }
+
     /// Notes that the store of the type with this key has a value.
     fn hold(&mut self, key: u64) {
         let id = self.values.types().find(key).expect("a value has its store");

@@ -9,7 +9,7 @@ use crate::handle::Entity;
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
 use crate::support::stamps::{EachStamps, Stamps};
 use crate::support::unwind::visit_all;
-use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::{any::Any, fmt};
 
 /// What a global holds.
@@ -66,9 +66,22 @@ pub trait Global: Any + Send + Sync {
     }
 }
 
+/// Which global is meant. Those of run-time types share a Rust type, so that cannot tell.
+#[derive(Clone)]
+pub(crate) struct GlobalId {
+    pub(crate) key: u64,
+    pub(crate) run_time_name: Option<Arc<str>>,
+}
+
+impl GlobalId {
+    #[inline(always)]
+    pub(crate) fn of<C: Global>() -> Self {
+        Self { key: type_key::<C>(), run_time_name: None }
+    }
+}
+
 struct Entry {
-    /// The key of the global's type.
-    key: u64,
+    id: GlobalId,
     /// For a set, how many sets were made before it.
     set_number: usize,
     /// `None` while a running system holds it.
@@ -119,19 +132,35 @@ impl Globals {
     /// The position of a global, which is made empty if there was none.
     #[inline(always)]
     fn position<C: Global + Default>(&mut self) -> usize {
-        let key = type_key::<C>();
-        self.ids.get(key).unwrap_or_else(|| self.add(key, Box::new(C::default())))
+        self.ids.get(type_key::<C>()).unwrap_or_else(|| self.add(GlobalId::of::<C>(), Box::new(C::default())))
+    }
+
+    #[cfg(feature = "serde")]
+    fn position_of<C: Global + Default>(&mut self, id: &GlobalId) -> usize {
+        self.ids.get(id.key).unwrap_or_else(|| self.add(id.clone(), Box::new(C::default())))
+    }
+
+    /// Does what `make` does, for the global of this id.
+    #[cfg(feature = "serde")]
+    pub(crate) fn make_as<C: Global + Default>(&mut self, id: &GlobalId) -> &mut C {
+        let at = self.position_of::<C>(id);
+        self.list[at].typed_mut()
+    }
+
+    /// The name of the global of this key, if its type has no Rust name.
+    pub(crate) fn run_time_name(&self, key: u64) -> Option<&str> {
+        self.list[self.ids.get(key)?].id.run_time_name.as_deref()
     }
 
     #[cold]
-    fn add(&mut self, key: u64, mut global: Box<dyn Global>) -> usize {
+    fn add(&mut self, id: GlobalId, mut global: Box<dyn Global>) -> usize {
         if self.tracks_writes {
             global.each_stamps(&mut Stamps::start);
         }
         let (at, set_number) = (self.list.len(), self.sets.len());
         self.sets.extend(global.as_set().map(|_| at));
-        self.ids.set(key, at);
-        self.list.push(Entry { key, set_number, global: Some(global) });
+        self.ids.set(id.key, at);
+        self.list.push(Entry { id, set_number, global: Some(global) });
         at
     }
 
@@ -144,11 +173,11 @@ impl Globals {
 
     /// Each global with the key of its own type.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &dyn Global)> {
-        self.list.iter().filter_map(|entry| Some((entry.key, entry.global.as_deref()?)))
+        self.list.iter().filter_map(|entry| Some((entry.id.key, entry.global.as_deref()?)))
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut dyn Global)> {
-        self.list.iter_mut().filter_map(|entry| Some((entry.key, entry.global.as_deref_mut()?)))
+        self.list.iter_mut().filter_map(|entry| Some((entry.id.key, entry.global.as_deref_mut()?)))
     }
 
     /// Makes the room that each global needs for the storage's capacity.
@@ -196,7 +225,24 @@ impl Globals {
         &'a mut self,
         storage: &'a Storage,
     ) -> (&'a mut C, Marker<'a>) {
-        let (at, slots) = (self.position::<C>(), storage.slots());
+        let at = self.position::<C>();
+        self.set_at(at, storage)
+    }
+
+    /// The same, for the set of this id.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_mut_as<'a, C: Global + Default>(
+        &'a mut self,
+        id: &GlobalId,
+        storage: &'a Storage,
+    ) -> (&'a mut C, Marker<'a>) {
+        let at = self.position_of::<C>(id);
+        self.set_at(at, storage)
+    }
+
+    #[inline(always)]
+    fn set_at<'a, C: Global>(&'a mut self, at: usize, storage: &'a Storage) -> (&'a mut C, Marker<'a>) {
+        let slots = storage.slots();
         if !self.masks.covers(slots) {
             expect_room(self.fit_sets(storage));
         }

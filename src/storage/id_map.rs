@@ -36,7 +36,7 @@ const EMPTY: (u64, usize) = (0, usize::MAX);
 
 /// Open addressing, at most a quarter full. The keys are compile-time constants on the hot paths,
 /// so a hit is one masked load and one comparison.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct IdMap {
     buckets: Vec<(u64, usize)>,
     len: usize,
@@ -54,6 +54,11 @@ impl IdMap {
                 _ => at = (at & mask) + 1,
             }
         }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
+        self.buckets.iter().filter(|&&bucket| bucket != EMPTY).map(|bucket| bucket.0)
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -33,6 +33,8 @@ mod ids;
 mod joined;
 mod membership;
 #[cfg(feature = "serde")]
+mod raw;
+#[cfg(feature = "serde")]
 mod replace;
 mod rows;
 mod sets;
@@ -44,6 +46,8 @@ mod stores;
 mod table;
 mod tables;
 #[cfg(feature = "serde")]
+mod untyped;
+#[cfg(feature = "serde")]
 mod unzip;
 mod writes;
 
@@ -54,11 +58,15 @@ pub use bundle_struct::BundleStruct;
 pub use component::Component;
 pub(crate) use demand::FollowsSlots;
 pub(crate) use entity_table::EntityTable;
+#[cfg(feature = "serde")]
+pub(crate) use globals::GlobalId;
 pub(crate) use globals::{Global, GlobalKind, Globals};
 pub(crate) use id_map::{IdMap, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};
 pub(crate) use membership::Marker;
+#[cfg(feature = "serde")]
+pub(crate) use raw::{Packing, Raw, RawStore};
 #[cfg(feature = "serde")]
 pub(crate) use replace::{CopyColumn, SavedRows};
 #[cfg(feature = "serde")]

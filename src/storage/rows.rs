@@ -164,12 +164,26 @@ impl Storage {
     ) -> Option<T> {
         let place = self.slots.get(entity)?;
         let id = self.types().id::<T>().filter(|&id| self.types()[id].is_in(place.table()))?;
+        let row = self.move_out_of(entity, place, id, follower);
+        Some(self.stores.get_mut(id).typed_mut().column_mut(place.table()).swap_remove(row))
+    }
+
+    /// Moves a live entity to the table that lacks one of its types, and returns the row that the caller must
+    /// swap-remove from that type's old column.
+    #[inline(always)]
+    pub(super) fn move_out_of(
+        &mut self,
+        entity: Entity,
+        place: Place,
+        id: StoreId,
+        follower: &mut dyn FollowsSlots,
+    ) -> usize {
         let to = self.table_without(place.table(), id);
         let to = self.rank(to);
         self.make_room(to, 1, follower);
         let (from_row, row) = self.relocate(entity, place, to, |_, other| other != id);
         self.admit(to, row, place.is_enabled());
-        Some(self.stores.get_mut(id).typed_mut().column_mut(place.table()).swap_remove(from_row))
+        from_row
     }
 
     #[inline]

@@ -17,6 +17,10 @@ use core::{fmt, ops::Range};
 pub trait Store: Any + Send + Sync {
     /// The type's key and its Rust name.
     fn identity(&self) -> (u64, &'static str);
+    /// The name of a type that has no Rust name.
+    fn run_time_name(&self) -> Option<&str> {
+        None
+    }
     /// A store of the same type with no columns.
     fn sibling(&self) -> Box<dyn Store>;
     /// Adds empty columns, or drops the last ones and frees their room.
@@ -43,6 +47,9 @@ pub trait Store: Any + Send + Sync {
     /// Moves the one value of `source`, a store of the same type, to `row`, which it replaces or appends.
     /// A value that it replaces goes to `source`.
     fn write_from(&mut self, table: TableId, row: usize, source: &mut dyn Store);
+    /// Does what `write_from` does, with the value in an `Option` of the type.
+    #[cfg(feature = "serde")]
+    fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any);
     /// Moves the only column of `source`, a store of the same type, to the end of a column. With
     /// `may_swap`, the source's buffer can be taken over.
     #[cfg(any(feature = "serde", feature = "parallel"))]
@@ -64,7 +71,7 @@ impl dyn Store {
 
 impl fmt::Debug for dyn Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.identity().1)
+        f.write_str(self.run_time_name().unwrap_or(self.identity().1))
     }
 }
 
@@ -202,6 +209,16 @@ impl<T: Component> Store for TypedStore<T> {
         match column.get_mut(row) {
             Some(old) => swap(old, &mut source[0]),
             None => column.push(source.pop().expect("the source has a value")),
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any) {
+        let value = value.downcast_mut::<Option<T>>().expect("a store is given its own type");
+        let column = self.column_mut(table);
+        match column.get_mut(row).zip(value.as_mut()) {
+            Some((old, new)) => swap(old, new),
+            None => column.extend(value.take()),
         }
     }
 

@@ -2,6 +2,10 @@
 
 use core::fmt;
 
+/// Stands for the Rust name of a type that has none.
+#[cfg(feature = "serde")]
+pub(crate) const RUN_TIME_TYPE: &str = "run-time type";
+
 /// Prints a Rust type name without its module paths: `Vec<Pos>`.
 pub(crate) struct Short<'a>(pub(crate) &'a str);
 
@@ -14,6 +18,21 @@ impl fmt::Display for Short<'_> {
             f.write_str(&piece[start..])?;
         }
         Ok(())
+    }
+}
+
+/// Prints the start of a text from outside, with its control characters escaped.
+#[cfg(feature = "serde")]
+pub(crate) struct Quoted<'a>(pub(crate) &'a str);
+
+#[cfg(feature = "serde")]
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut letters = self.0.chars();
+        for letter in letters.by_ref().take(80) {
+            if letter.is_control() { write!(f, "{}", letter.escape_debug()) } else { write!(f, "{letter}") }?;
+        }
+        f.write_str(if letters.next().is_some() { "..." } else { "" })
     }
 }
 

@@ -5,7 +5,7 @@ use super::commands::Queues;
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Globals, Storage, StoreId};
+use crate::storage::{Global, Globals, Storage, StoreId};
 use crate::support::name::Short;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
@@ -96,9 +96,19 @@ impl World {
 
     /// The names of a table's types, written as a tuple.
     pub(crate) fn table_name(&self, stores: &[StoreId]) -> String {
-        let names = stores.iter().map(|&id| Short(self.storage.types()[id].name).to_string());
+        let stores = stores.iter().map(|&id| self.storage.store(id));
+        let names = stores.map(|store| shown_name(store.run_time_name(), store.identity().1));
         format!("({})", names.collect::<Vec<_>>().join(", "))
     }
+
+    /// The name of the type in the global that has this key.
+    pub(crate) fn global_name(&self, key: u64, global: &dyn Global) -> String {
+        shown_name(self.globals.run_time_name(key), global.type_name())
+    }
+}
+
+fn shown_name(run_time: Option<&str>, rust: &str) -> String {
+    run_time.map_or_else(|| Short(rust).to_string(), String::from)
 }
 
 /// Prints as its `Display` does, also under `Debug`.
@@ -128,7 +138,10 @@ impl fmt::Debug for World {
             .field("entities", &self.len())
             .field("ticks", &self.ticks)
             .field("tables", &tables.collect::<Vec<_>>())
-            .field("values", &globals.map(|(_, global)| Plain(Short(global.type_name()))).collect::<Vec<_>>())
+            .field(
+                "values",
+                &globals.map(|(key, global)| Plain(self.global_name(key, global))).collect::<Vec<_>>(),
+            )
             .field("pools", &pools.collect::<Vec<_>>())
             .finish()
     }

@@ -113,7 +113,7 @@ impl Parsed<'_> {
                 entity
             };
             let decoder = Decoder::new(&values.bytes, &mut quota).mapping(Some(&mut mention), &[]);
-            (codec.decode)(decoder, count).map_err(|fault| entry.error(fault))?;
+            codec.coder.decode(decoder, count).map_err(|fault| entry.error(fault))?;
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! The serde formats whose abilities the text form knows.
 
+use crate::schema::Style;
+
 /// A serde format. serde has no way to ask one what it can hold, and finding out by writing is too
 /// late: JSON has then written half a key, and TOML leaves a `None` out of a map with no error.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Json,
     Ron,
     Toml,
@@ -16,15 +18,23 @@ pub(super) enum Dialect {
 impl Dialect {
     /// The format that has this error type. Adapters around a serializer usually keep that type.
     /// The tests of each format notice if a compiler names types in another way.
-    pub(super) fn of<E>() -> Self {
-        match core::any::type_name::<E>().split("::").next() {
-            Some("serde_json") => Self::Json,
-            Some("ron") => Self::Ron,
-            Some("toml" | "toml_edit") => Self::Toml,
-            Some("rmp_serde") => Self::MessagePack,
-            Some("ciborium") => Self::Cbor,
+    #[inline]
+    pub(crate) fn of<E>() -> Self {
+        // The name is a constant, and the compiler sees through a test of how it starts.
+        match core::any::type_name::<E>() {
+            name if name.starts_with("serde_json::") => Self::Json,
+            name if name.starts_with("ron::") => Self::Ron,
+            name if name.starts_with("toml::") || name.starts_with("toml_edit::") => Self::Toml,
+            name if name.starts_with("rmp_serde::") => Self::MessagePack,
+            name if name.starts_with("ciborium::") => Self::Cbor,
             _ => Self::Other,
         }
+    }
+
+    /// How a run-time type spells its structs and enums. An unknown binary format may hold no names.
+    #[inline]
+    pub(crate) fn style(self, is_readable: bool) -> Style {
+        if self == Self::Other && !is_readable { Style::Positional } else { Style::Named }
     }
 
     /// How deep a value may nest for the format's reader at its default settings, when the text has

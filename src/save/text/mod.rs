@@ -19,3 +19,6 @@ mod read;
 mod structure;
 mod value;
 mod write;
+
+pub(crate) use dialect::Dialect;
+pub(crate) use value::{read_by_name, read_edit};

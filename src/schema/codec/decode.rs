@@ -62,6 +62,11 @@ impl<'a, 'de> Decoder<'a, 'de> {
         Self { remap, pool_ids, ..self }
     }
 
+    /// The input, the limits and the change of entities, for values that no Rust type reads.
+    pub(crate) fn into_parts(self) -> (&'de [u8], &'a mut Quota, Option<Remap<'a>>) {
+        (self.input, self.quota, self.remap)
+    }
+
     /// How many bytes of the input are left.
     pub(crate) fn unread(&self) -> usize {
         self.input.len()

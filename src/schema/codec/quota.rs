@@ -44,12 +44,12 @@ impl Quota {
     }
 
     #[inline]
-    pub(super) fn spend_elements(&mut self, count: u64) -> Result<(), Fault> {
+    pub(crate) fn spend_elements(&mut self, count: u64) -> Result<(), Fault> {
         spend(&mut self.elements, count, "elements", self.limits.elements)
     }
 
     /// Counts an element that took no bytes of the input, and takes this many in memory.
-    pub(super) fn spend_empty_element(&mut self, size: usize) -> Result<(), Fault> {
+    pub(crate) fn spend_empty_element(&mut self, size: usize) -> Result<(), Fault> {
         spend(&mut self.empty_elements, size.max(1) as u64, "empty_elements", self.limits.empty_elements)
     }
 

@@ -1,12 +1,7 @@
 //! Whether a type can read the values that a save wrote under a shape.
 
-use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Node, PartId, Shape};
+use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Node, PRIMITIVES, PartId, Shape};
 use alloc::{format, string::String, vec::Vec};
-
-const PRIMITIVES: [&str; 17] = [
-    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "i8", "i16", "i32", "i64", "i128", "f32",
-    "f64", "entity", "handle",
-];
 
 /// The way to the first part that differs, such as `.squad[].hp`. It is empty for the whole type.
 pub(crate) type Mismatch = String;
@@ -31,10 +26,10 @@ fn require(holds: bool) -> Result<(), Mismatch> {
 /// The length of the primitive's name that a text starts with.
 fn primitive(text: &str) -> Option<usize> {
     let ends = |rest: &str| rest.is_empty() || rest.starts_with([',', '|', ')', ']', '}', '>']);
-    PRIMITIVES.iter().find(|name| text.strip_prefix(**name).is_some_and(ends)).map(|name| name.len())
+    PRIMITIVES.iter().find(|(name, _)| text.strip_prefix(name).is_some_and(ends)).map(|(name, _)| name.len())
 }
 
-fn starts_with_a_shape(text: &str) -> bool {
+pub(super) fn starts_with_a_shape(text: &str) -> bool {
     let openings = ["?", "^", "(", "[", "{", "<", "option<", "map<"];
     openings.iter().any(|opening| text.starts_with(opening)) || primitive(text).is_some()
 }
@@ -130,7 +125,7 @@ impl<'a> Comparison<'a> {
         }
         // Format 1 lists each alias as one more member, in the order that serde has them in.
         let mut is_found = false;
-        for name in member.names {
+        for name in &member.names {
             let before = self.rest;
             if (!is_found || self.take(between))
                 && self.take(name)

@@ -1,12 +1,13 @@
 //! A deserializer that steers a type down one path, and notes what the type asks for at its end.
 
-use super::tree::Names;
 use crate::handle::{ENTITY_NAME, HANDLE_NAME};
 use crate::schema::codec::{Decoder, Fault, Quota};
 use crate::world::PoolId;
 use core::hash::{Hash, Hasher};
 use core::{any::type_name, cell::Cell};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
+
+pub(super) type Names = &'static [&'static str];
 
 /// Runs a type's `Deserialize` on a probe.
 pub(crate) type Runner = fn(Probe<'_>);

@@ -7,13 +7,14 @@ use super::tree::Shape;
 use super::walk::{Rows, Stop, Walk};
 use crate::schema::codec::Quota;
 use crate::schema::limits::Limits;
-use alloc::{borrow::Cow, string::String};
+use alloc::{borrow::Cow, string::String, sync::Arc};
 
-/// The shape of a Rust type, and the means to find more of it.
+/// The shape of a type, and the means to find more of it.
+#[derive(Clone)]
 pub(crate) struct TypeShape {
     runner: Runner,
     /// As much as can be found with no value at hand.
-    pub(crate) known: Shape,
+    pub(crate) known: Arc<Shape>,
     pub(crate) has_hidden_parts: bool,
 }
 
@@ -22,7 +23,12 @@ impl TypeShape {
         let quota = Quota::new(Limits::default(), 0);
         let known = Tracer::new(runner, &Samples::new(), quota, CAN_CATCH).trace();
         let has_hidden_parts = known.hidden().next().is_some();
-        Self { runner, known, has_hidden_parts }
+        Self { runner, known: Arc::new(known), has_hidden_parts }
+    }
+
+    /// That of a run-time type, which hides nothing.
+    pub(crate) fn whole(known: Arc<Shape>) -> Self {
+        Self { runner: |_| {}, known, has_hidden_parts: false }
     }
 
     /// The shape with every part that these values reach.
@@ -52,7 +58,7 @@ impl TypeShape {
         quota: Quota,
         fits: impl Fn(&Shape) -> bool,
     ) -> Cow<'_, Shape> {
-        let mut shape = Cow::Borrowed(&self.known);
+        let mut shape = Cow::Borrowed(&*self.known);
         if !self.has_hidden_parts {
             return shape;
         }

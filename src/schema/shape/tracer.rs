@@ -1,16 +1,12 @@
 //! Building a shape, with one run of the probe for each part.
 
-use super::probe::{Asker, Attempt, Entrance, Filler, Probe, Request, Runner, Step};
-use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Names, Node, Part, PartId, Path, Shape};
+use super::probe::{Asker, Attempt, Entrance, Filler, Names, Probe, Request, Runner, Step};
+use super::tree::{
+    FORMAT_1_DEPTH, FORMAT_1_PARTS, MAX_DEPTH, MAX_PARTS, Member, Node, Part, PartId, Path, Shape,
+};
 use crate::schema::codec::Quota;
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 use core::cell::Cell;
-
-/// No shape has more parts.
-const MAX_PARTS: usize = 1 << 16;
-
-/// Release 0.1.0 stopped at this depth, so more needs format 2.
-const FORMAT_1_DEPTH: usize = 32;
 
 /// What a hidden part is assumed to take in memory.
 const HIDDEN_SIZE: usize = 1024;
@@ -73,7 +69,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn add(&mut self, node: Node) -> PartId {
-        self.parts.push(Part { node, false_recursion: None, width: None, is_hashed: false });
+        self.parts.push(Part::new(node));
         self.parts.len() - 1
     }
 
@@ -218,7 +214,8 @@ impl<'a> Tracer<'a> {
         let groups = groups.unwrap_or_else(|| names.chunks(1).collect());
         let member = |(child, names): (usize, Names)| {
             let found = self.within(child, Entrance::Name(names[0]), Self::describe);
-            Member { names, part: found.unwrap_or_else(|| otherwise(self, child)) }
+            let part = found.unwrap_or_else(|| otherwise(self, child));
+            Member { names: names.iter().map(|&name| name.into()).collect(), part }
         };
         groups.into_iter().enumerate().map(member).collect()
     }

@@ -7,6 +7,8 @@ use crate::handle::Entity;
 use crate::storage::{Component, Global, GlobalKind, Storage};
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::support::stamps::EachStamps;
+#[cfg(feature = "serde")]
+use crate::support::stamps::Stamps;
 use crate::support::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 
@@ -29,7 +31,7 @@ impl<T> Default for ChangeRecord<T> {
 }
 
 impl<T: Component> ChangeRecord<T> {
-    pub(super) fn is_tracked(&self) -> bool {
+    pub(crate) fn is_tracked(&self) -> bool {
         self.compare.is_some()
     }
 
@@ -171,14 +173,12 @@ impl<T: Component + Clone> ChangeRecord<T> {
         });
     }
 
-    /// Fills an empty record from a save. A game that has stopped tracking the type has no use for it.
+    /// Fills an empty record from a save. If the type is not tracked, ticks then leave the record as it is.
     pub(crate) fn load(&mut self, storage: &Storage, saved: &ChangeLists, values: Vec<T>) {
-        if self.is_tracked() {
-            self.shadows.load(storage, &saved.seen, values);
-            self.lists_mut()
-                .into_iter()
-                .zip(saved.all())
-                .for_each(|(list, from)| list.extend_from_slice(from));
+        self.shadows.load(storage, &saved.seen, values);
+        self.lists_mut().into_iter().zip(saved.all()).for_each(|(list, from)| list.extend_from_slice(from));
+        if storage.tracks_writes() {
+            self.each_stamps(&mut Stamps::start);
         }
     }
 }

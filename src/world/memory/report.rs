@@ -1,7 +1,6 @@
 //! The memory report.
 
 use crate::storage::GlobalKind;
-use crate::support::name::Short;
 use crate::support::reserve::BufferUsage;
 use crate::world::state::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
@@ -166,8 +165,8 @@ impl World {
     }
 
     fn global_entries(&self, of: GlobalKind, kind: MemoryKind) -> impl Iterator<Item = MemoryEntry> {
-        self.globals.iter().filter(move |(_, global)| global.kind() == of).map(move |(_, global)| {
-            let mut entry = MemoryEntry::new(kind, Short(global.type_name()), global.usage());
+        self.globals.iter().filter(move |(_, global)| global.kind() == of).map(move |(key, global)| {
+            let mut entry = MemoryEntry::new(kind, self.global_name(key, global), global.usage());
             entry.bytes += size_of_val(global);
             entry
         })

@@ -9,6 +9,7 @@
 //!
 //! `strict` is the adapter that a real deserializer is also read through.
 
+mod alone;
 mod node;
 mod read;
 mod record;
@@ -17,5 +18,6 @@ mod spelling;
 mod strict;
 mod write;
 
+pub(crate) use alone::{read_by_name, read_edit};
 pub(super) use read::read_values;
 pub(super) use write::{Owner, write_value};

@@ -7,7 +7,7 @@ use crate::save::text::dialect::Dialect;
 use crate::save::text::parsed::Value;
 use crate::save::text::progress::{Progress, refusal};
 use crate::schema::codec::{Decoder, Fault};
-use crate::schema::{Codec, Entry, Matched, SavedKind, Schema};
+use crate::schema::{Codec, Entry, Matched, Purpose, SavedKind, Schema};
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -38,8 +38,7 @@ impl<'a> Named<'a, '_> {
         let Some(entry) = self.schema.lookup(name, |entry| entry.kind.role() == self.role)? else {
             return Ok(None);
         };
-        let codec = entry.codec().map(|_| entry.codec_at(version)).transpose()?;
-        Ok(Some(Matched { entry, version: if codec.is_some() { version } else { entry.version }, codec }))
+        Matched::new(entry, version).map(Some)
     }
 }
 
@@ -112,11 +111,18 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
         let spelling = Spelling::split(self.key).1;
+        if spelling == Spelling::Hex && self.matched.is_by_name {
+            return Err(self.error(
+                "",
+                "hexadecimal digits have no names to migrate by; give this version a `migration`",
+            ));
+        }
         if spelling == Spelling::Hex {
             return deserializer.deserialize_string(self).map_err(|error| self.error("", error));
         }
         let (dialect, is_readable) = (Dialect::of::<D::Error>(), deserializer.is_human_readable());
-        let read = ValueState::new(self.progress, self.codec, dialect, spelling, is_readable)
+        let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
+        let read = ValueState::new(self.progress, self.codec, dialect, spelling, is_readable, purpose)
             .transcode(deserializer);
         let bytes = read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
         self.progress.spend_value(bytes.len()).map(|()| bytes).map_err(|error| self.error("", error))
@@ -139,7 +145,9 @@ impl Visitor<'_> for ValueSeed<'_> {
         let bytes: Option<Vec<u8>> = digits.as_bytes().chunks(2).map(byte).collect();
         let bytes = bytes.ok_or_else(|| E::custom("expected pairs of hexadecimal digits"))?;
         // Bytes that are not exactly one value would shift the values after them.
-        (self.codec.decode)(Decoder::new(&bytes, &mut self.progress.quota()), 1)
+        self.codec
+            .coder
+            .decode(Decoder::new(&bytes, &mut self.progress.quota()), 1)
             .map_err(E::custom::<Fault>)?;
         Ok(bytes)
     }

@@ -4,6 +4,7 @@
 use super::node::Node;
 use super::spelling::Spelling;
 use crate::save::text::dialect::Dialect;
+use crate::schema::FIELDS_NAME;
 use crate::schema::codec::Fault;
 use alloc::{boxed::Box, collections::BTreeSet, string::ToString, vec, vec::Vec};
 use core::cell::Cell;
@@ -13,6 +14,8 @@ pub(super) struct Recorder {
     dialect: Dialect,
     spelling: Spelling,
     is_readable: bool,
+    /// Whether the map that comes next stands for a struct or a variant, and so is never respelt.
+    has_fields: Cell<bool>,
     /// Whether the nodes differ from what the format would make of the value itself.
     pub(super) respelt: Cell<bool>,
     /// Whether it has a 128-bit integer, which some formats write only under a setting.
@@ -32,6 +35,7 @@ impl Recorder {
             dialect,
             spelling,
             is_readable,
+            has_fields: Cell::new(false),
             respelt: Cell::new(spelling != Spelling::Own),
             wide: Cell::new(false),
         }
@@ -152,6 +156,10 @@ impl<'r> ser::Serializer for &'r Recorder {
         name: &'static str,
         value: &T,
     ) -> Result<Node, Fault> {
+        if name == FIELDS_NAME {
+            self.has_fields.set(true);
+            return value.serialize(self);
+        }
         self.name(name)?;
         Ok(Node::Newtype(Box::new(value.serialize(self)?)))
     }
@@ -178,7 +186,8 @@ impl<'r> ser::Serializer for &'r Recorder {
 
     #[inline]
     fn serialize_map(self, _: Option<usize>) -> Result<Parts<'r>, Fault> {
-        self.parts(UNNAMED, None)
+        let name = if self.has_fields.take() { FIELDS_NAME } else { UNNAMED };
+        Ok(Parts { name, ..self.parts(UNNAMED, None)? })
     }
 
     #[inline]
@@ -250,7 +259,7 @@ impl Parts<'_> {
     #[inline]
     fn map(self) -> Result<Node, Fault> {
         let Recorder { dialect, spelling, .. } = self.recorder;
-        if *spelling != Spelling::Own {
+        if *spelling != Spelling::Own && self.name != FIELDS_NAME {
             return self.list();
         }
         let mut items = self.items.into_iter();

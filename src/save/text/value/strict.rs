@@ -7,17 +7,22 @@ use super::spelling::Spelling;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::{Progress, refusal};
 use crate::schema::codec::{Fault, collection_bytes};
-use crate::schema::{Codec, within};
-use alloc::{borrow::ToOwned, format, string::String, vec::Vec};
+use crate::schema::{Codec, Purpose, Reading, Source, within};
+use crate::support::name::Quoted;
+use alloc::{format, string::String, vec::Vec};
 use core::cell::{Cell, RefCell};
 use core::fmt;
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
+use smallvec::SmallVec;
 
 /// How far the estimate of a value's size may run over, since a type's readable form can have more
 /// parts than its bytes do. The exact size is checked once the value is whole.
 const SLACK: u64 = 1 << 12;
+
+/// The text of a key. A short one takes no memory from the heap.
+type KeyBytes = SmallVec<[u8; 32]>;
 
 /// The state of reading one value.
 pub(super) struct ValueState<'a> {
@@ -26,6 +31,7 @@ pub(super) struct ValueState<'a> {
     dialect: Dialect,
     spelling: Spelling,
     is_readable: bool,
+    purpose: Purpose,
     /// A low estimate of the value's bytes so far.
     size: Cell<u64>,
     /// A high estimate of its memory so far.
@@ -34,7 +40,7 @@ pub(super) struct ValueState<'a> {
     was_number: Cell<bool>,
     depth: Cell<u32>,
     /// The key that was read last, if it was a string.
-    key: RefCell<String>,
+    key: RefCell<KeyBytes>,
     /// The way to the fault. It grows at the front as the error passes outwards.
     path: RefCell<String>,
 }
@@ -47,9 +53,23 @@ impl<'a> ValueState<'a> {
         dialect: Dialect,
         spelling: Spelling,
         is_readable: bool,
+        purpose: Purpose,
     ) -> Self {
         let (size, memory, was_number, depth, key, path) = Default::default();
-        Self { progress, codec, dialect, spelling, is_readable, size, memory, was_number, depth, key, path }
+        Self {
+            progress,
+            codec,
+            dialect,
+            spelling,
+            is_readable,
+            purpose,
+            size,
+            memory,
+            was_number,
+            depth,
+            key,
+            path,
+        }
     }
 
     /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
@@ -58,9 +78,22 @@ impl<'a> ValueState<'a> {
         deserializer: impl Deserializer<'de>,
     ) -> Result<Vec<u8>, (String, Fault)> {
         let mut bytes = Vec::new();
-        let strict = Strict { inner: deserializer, state: &self, is_key: false };
-        let read = (self.codec.transcode)(&mut <dyn erased_serde::Deserializer>::erase(strict), &mut bytes);
-        read.map(|()| bytes).map_err(|fault| (self.path.into_inner(), fault))
+        let coder = &self.codec.coder;
+        self.run(deserializer, |source| coder.transcode(source, &mut bytes)).map(|()| bytes)
+    }
+
+    /// Lets `read` take the value from the adapter. The error is as in `transcode`.
+    #[inline]
+    pub(super) fn run<'de>(
+        &self,
+        deserializer: impl Deserializer<'de>,
+        read: impl FnOnce(Source<'_, 'de>) -> Result<(), Fault>,
+    ) -> Result<(), (String, Fault)> {
+        let (purpose, style) = (self.purpose, self.dialect.style(self.is_readable));
+        let reading = Reading { purpose, style, depth: self.progress.limits.depth };
+        let strict = Strict { inner: deserializer, state: self, is_key: false };
+        read(Source(&mut <dyn erased_serde::Deserializer>::erase(strict), reading))
+            .map_err(|fault| (self.path.take(), fault))
     }
 
     fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
@@ -232,11 +265,14 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         })
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, D::Error> {
-        let ValueState { key, codec, .. } = self.state;
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let ValueState { key, codec, purpose, .. } = self.state;
+        if purpose.migrates() {
+            return self.inner.deserialize_ignored_any(visitor);
+        }
         Err(de::Error::custom(format_args!(
             "unknown field `{}`, expected {}",
-            key.borrow(),
+            Quoted(&String::from_utf8_lossy(&key.borrow())),
             codec.shape.known
         )))
     }
@@ -302,7 +338,7 @@ impl<V> Watch<'_, V> {
         }
         self.state.progress.note_text(text.len() - text.len() / 8);
         if matches!(self.asked, Asked::Name | Asked::Key) {
-            text.clone_into(&mut self.state.key.borrow_mut());
+            self.state.key.replace(KeyBytes::from_slice(text.as_bytes()));
         }
         Ok(())
     }
@@ -482,12 +518,13 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let key = self.state.key.borrow().clone();
+        let key = KeyBytes::from_slice(&self.state.key.borrow());
         let value = self.inner.next_value_seed(self.state.wrap(seed));
         self.state.was_number.set(false);
-        match key.is_empty() {
-            true => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
-            false => self.state.step(format_args!(".{key}"), value),
+        match &key[..] {
+            _ if value.is_ok() => value,
+            [] => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
+            key => self.state.step(format_args!(".{}", Quoted(&String::from_utf8_lossy(key))), value),
         }
     }
 

@@ -9,7 +9,8 @@ use crate::handle::Entity;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::Progress;
 use crate::schema::codec::{Quota, is_awkward};
-use crate::schema::{Codec, Limits, Matched, Rows, Values};
+use crate::schema::{Codec, InStyle, Limits, Matched, Purpose, Rows, Style, Values};
+use crate::storage::TableId;
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 use serde::ser::{self, SerializeMap};
@@ -52,7 +53,7 @@ pub(in crate::save::text) fn write_value<M: SerializeMap>(
     map: &mut M,
     is_readable: bool,
     owner: Owner,
-    Matched { entry, version, codec }: Matched<'_>,
+    Matched { entry, version, codec, .. }: Matched<'_>,
     values: &Values,
     row: usize,
 ) -> Result<(), M::Error> {
@@ -71,23 +72,29 @@ pub(in crate::save::text) fn write_value<M: SerializeMap>(
         1 => format!("{name}{}", spelling.suffix()),
         _ => format!("{name}@{version}{}", spelling.suffix()),
     };
-    let (value, mut bytes) = ((codec.value)(&**values, row), Vec::new());
+    let (value, mut bytes) = (codec.coder.show_row(&**values, TableId::ONLY, row), Vec::new());
+    let style = dialect.style(is_readable);
+    let recorded = InStyle(value, if style == Style::Named { Style::Marked } else { style });
     let spellings: &[Spelling] = match dialect {
-        _ if is_awkward(value, &mut bytes).map_err(|fault| refused(&fault))? => &[],
+        _ if is_awkward(&InStyle(value, Style::Positional), &mut bytes)
+            .map_err(|fault| refused(&fault))? =>
+        {
+            &[]
+        }
         Dialect::Json => &[Spelling::Own, Spelling::Pairs],
         Dialect::Toml => &[Spelling::Own, Spelling::Pairs, Spelling::Lists],
         _ => &[Spelling::Own],
     };
     for &spelling in spellings {
         let recorder = Recorder::new(dialect, spelling, is_readable);
-        let Ok(node) = recorder.record(value) else { continue };
+        let Ok(node) = recorder.record(&recorded) else { continue };
         let rehearsal = Rehearsal { codec, dialect, spelling, is_readable, node: &node };
         if node.depth(dialect) > dialect.max_depth(owner.levels()) || !rehearsal.gives_back(&bytes) {
             continue;
         }
         let written = match recorder.respelt.get() {
             true => map.serialize_entry(&key(spelling), &node),
-            false => map.serialize_entry(&key(spelling), value),
+            false => map.serialize_entry(&key(spelling), &InStyle(value, style)),
         };
         // Where the format cannot have refused the value, the error is its writer's, such as a full
         // disk. That one is passed on as it is, so that the caller can tell its kind.
@@ -117,7 +124,14 @@ impl Rehearsal<'_> {
             depth: u32::MAX,
             ..Limits::default()
         });
-        let state = ValueState::new(&progress, self.codec, self.dialect, self.spelling, self.is_readable);
+        let state = ValueState::new(
+            &progress,
+            self.codec,
+            self.dialect,
+            self.spelling,
+            self.is_readable,
+            Purpose::Text,
+        );
         state.transcode(Replay { node: self.node, dialect: self.dialect, sorts }).ok()
     }
 

@@ -1,0 +1,12 @@
+//! Reaching a world's values by their names in a schema, for editors and scripts.
+
+mod access;
+mod data;
+mod listing;
+mod select;
+mod value;
+
+pub use data::Data;
+pub use listing::{DeclaredType, NamedValue};
+pub use select::Selection;
+pub use value::Value;

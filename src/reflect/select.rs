@@ -1,0 +1,105 @@
+//! Selecting entities by the names of what they have and lack.
+
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::schema::{Entry, Schema};
+use crate::storage::{Global, Storage, StoreId, TableId};
+use crate::world::World;
+use core::{fmt, ops::Range, slice};
+use smallvec::SmallVec;
+
+/// The entities that [`Schema::select`] has found, in the order of queries.
+#[derive(Clone)]
+pub struct Selection<'a> {
+    storage: &'a Storage,
+    /// Each term says whether an entity must have the type, or must lack it.
+    stores: SmallVec<[(StoreId, bool); 8]>,
+    sets: SmallVec<[(&'a dyn Global, bool); 4]>,
+    has_disabled: bool,
+    /// The positions of the tables that are still to come.
+    tables: Range<usize>,
+    rows: slice::Iter<'a, Entity>,
+}
+
+impl Selection<'_> {
+    /// Makes it give disabled entities too.
+    #[must_use]
+    pub fn include_disabled(self) -> Self {
+        Self { has_disabled: true, ..self }
+    }
+}
+
+impl Iterator for Selection<'_> {
+    type Item = Entity;
+
+    fn next(&mut self) -> Option<Entity> {
+        let (types, tables) = (self.storage.types(), self.storage.tables());
+        loop {
+            let passes = |entity: &Entity| {
+                self.sets
+                    .iter()
+                    .all(|(set, wanted)| set.as_set().is_some_and(|set| set.holds(*entity)) == *wanted)
+            };
+            if let Some(entity) = self.rows.by_ref().copied().find(passes) {
+                return Some(entity);
+            }
+            let passes =
+                |table: &TableId| self.stores.iter().all(|&(id, wanted)| types[id].is_in(*table) == wanted);
+            let table = &tables[self.tables.by_ref().map(TableId::new).find(passes)?];
+            self.rows =
+                table.entities()[..if self.has_disabled { table.len() } else { table.enabled() }].iter();
+        }
+    }
+}
+
+impl fmt::Debug for Selection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Selection").finish_non_exhaustive()
+    }
+}
+
+impl Schema {
+    /// The enabled entities that have all of the types named in `with`, and none of those in `without`. A name can be
+    /// that of a component, a sparse component, or a relation of which the entity is a source.
+    ///
+    /// It skips the tables that do not match, and looks each entity of the others up in the sets that are named.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownName`].
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let schema = Schema::new().component::<u32>("hp").component::<bool>("shield");
+    /// let mut world = World::new();
+    /// let (bare, _shielded) = (world.spawn((9_u32,)), world.spawn((9_u32, true)));
+    /// assert!(schema.select(&world, ["hp"], ["shield"])?.eq([bare]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn select<'a, 'n>(
+        &self,
+        world: &'a World,
+        with: impl IntoIterator<Item = &'n str>,
+        without: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Selection<'a>, Error> {
+        self.validate()?;
+        let (storage, stores, sets) = (&world.storage, SmallVec::new(), SmallVec::new());
+        let tables = 0..storage.tables().ranked().len();
+        let mut selection = Selection { storage, stores, sets, has_disabled: false, tables, rows: [].iter() };
+        let terms =
+            with.into_iter().map(|name| (name, true)).chain(without.into_iter().map(|name| (name, false)));
+        for (name, wanted) in terms {
+            let entry =
+                self.named(name, |entry: &Entry| entry.copy.is_some() || entry.set_ops().is_some())?;
+            let store = storage.types().find(entry.key).filter(|_| entry.copy.is_some());
+            match (store, entry.global_in(world).map(|(_, global)| global).filter(|it| it.as_set().is_some()))
+            {
+                (Some(store), _) => selection.stores.push((store, wanted)),
+                (_, Some(set)) => selection.sets.push((set, wanted)),
+                _ if wanted => selection.tables = 0..0,
+                _ => {}
+            }
+        }
+        Ok(selection)
+    }
+}

@@ -1,0 +1,70 @@
+//! [`Value`]: a value in a world, whose type only the schema knows.
+
+use super::data::Data;
+use crate::error::Error;
+use crate::save::Dialect;
+use crate::schema::codec::{Quota, encode};
+use crate::schema::{Entry, InStyle, Item, Limits, Rows, Shown, Style, View};
+use crate::storage::{Place, Store};
+use alloc::vec::Vec;
+use core::fmt;
+use serde::{Serialize, Serializer};
+
+/// A borrowed value that was found [by name](crate::Schema::get). Give it to any serializer, or turn it into
+/// [`Data`]. A transient type shows as a unit.
+///
+/// A Rust type has its own serde form. A run-time type has a map for each struct, and a name or a map of one entry
+/// for each variant, which in JSON and most formats is what a Rust type of its shape has. In an unknown binary
+/// format it has tuples, which in bincode and postcard are that type's bytes.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    entry: &'a Entry,
+    shown: Shown<'a>,
+}
+
+impl<'a> Value<'a> {
+    #[inline]
+    pub(super) fn in_table(entry: &'a Entry, store: &'a dyn Store, place: Place) -> Self {
+        let shown = entry.codec().map(|codec| codec.coder.show_row(store, place.table(), place.row()));
+        Self { entry, shown: shown.unwrap_or(Shown::Rust(&())) }
+    }
+
+    pub(super) fn in_global(entry: &'a Entry, item: &'a dyn Item) -> Self {
+        Self { entry, shown: entry.codec().map_or(Shown::Rust(&()), |codec| codec.coder.show_item(item)) }
+    }
+
+    /// A copy of the value as a tree, in which entities are still entities.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Value`] for a Rust type that could not be saved either.
+    pub fn to_data(&self) -> Result<Data, Error> {
+        let codec = match (self.shown, self.entry.codec()) {
+            (Shown::Encoded(view), _) => return Ok(Data::of(view)),
+            (_, Some(codec)) => codec,
+            (_, None) => return Ok(Data::Null),
+        };
+        let mut bytes = Vec::new();
+        encode(&InStyle(self.shown, Style::Positional), &mut bytes)
+            .map_err(|fault| self.entry.error(fault))?;
+        let (rows, mut quota) =
+            (Rows { bytes: &bytes, count: 1 }, Quota::new(Limits::default(), bytes.len()));
+        let shape = codec.shape.revealed(&[rows], quota);
+        shape.check(rows, &mut quota, &mut |_, _| {}).map_err(|fault| self.entry.error(fault))?;
+        Ok(Data::of(View::new(&shape, &bytes)))
+    }
+}
+
+impl Serialize for Value<'_> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        InStyle(self.shown, Dialect::of::<S::Error>().style(serializer.is_human_readable()))
+            .serialize(serializer)
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Value").field(&self.entry.name).field(&self.to_data().ok()).finish()
+    }
+}

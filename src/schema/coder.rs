@@ -1,0 +1,116 @@
+//! Writing and reading the values of one type, which is either a Rust type or a shape.
+
+use super::codec::{Decoder, Fault, Hasher, Output, encode, encode_all};
+use super::shape::{Reading, Style, View};
+use crate::storage::{Component, Store, TableId, TypedStore};
+use alloc::{boxed::Box, vec::Vec};
+use core::{any::Any, marker::PhantomData, ops::Range};
+use serde::{Serialize, Serializer, de::DeserializeOwned};
+
+/// A value in a world's global.
+pub(crate) trait Item: Any + erased_serde::Serialize {}
+
+impl<T: Any + Serialize> Item for T {}
+
+/// A value that can be given to any serializer.
+#[derive(Clone, Copy)]
+pub(crate) enum Shown<'a> {
+    Rust(&'a dyn erased_serde::Serialize),
+    Encoded(View<'a>),
+}
+
+/// A value, and how to spell it if it is encoded.
+pub(crate) struct InStyle<'a>(pub(crate) Shown<'a>, pub(crate) Style);
+
+impl Serialize for InStyle<'_> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Shown::Rust(value) => value.serialize(serializer),
+            Shown::Encoded(view) => view.show(self.1, serializer),
+        }
+    }
+}
+
+/// A deserializer, and how a run-time type is to read from it.
+pub(crate) struct Source<'a, 'de>(pub(crate) &'a mut dyn erased_serde::Deserializer<'de>, pub(crate) Reading);
+
+/// Every store and item that it is given has its type.
+pub(crate) trait Coder: Send + Sync {
+    /// Encodes some rows of one of a store's columns.
+    fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut dyn Output,
+    ) -> Result<(), Fault>;
+
+    /// The same, into a hasher.
+    fn hash(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Hasher,
+    ) -> Result<(), Fault>;
+
+    /// See [`Decoder::read_all`]. It gives a store with one column.
+    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault>;
+
+    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a>;
+
+    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a>;
+
+    /// Reads one value, and lends it to `take` in an `Option`.
+    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault>;
+
+    /// Reads one value, and appends its bytes.
+    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault>;
+}
+
+/// The coder of a Rust type.
+pub(super) struct Typed<T>(pub(super) PhantomData<fn() -> T>);
+
+impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
+    fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut dyn Output,
+    ) -> Result<(), Fault> {
+        encode_all(&store.typed::<T>().column(table)[rows], to)
+    }
+
+    fn hash(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Hasher,
+    ) -> Result<(), Fault> {
+        to.put_all(&store.typed::<T>().column(table)[rows])
+    }
+
+    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {
+        Ok(Box::new(TypedStore::single(decoder.read_all::<T>(count)?)))
+    }
+
+    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
+        Shown::Rust(&store.typed::<T>().column(table)[row])
+    }
+
+    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
+        Shown::Rust(item)
+    }
+
+    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
+        take(&mut Some(T::deserialize(source.0).map_err(Fault::new)?));
+        Ok(())
+    }
+
+    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+        encode(&T::deserialize(source.0).map_err(Fault::new)?, bytes)
+    }
+}

@@ -1,0 +1,123 @@
+//! Joining the schemas of plug-ins.
+
+use super::declarations::Schema;
+use super::entry::{Content, Entry};
+use super::limits::Limits;
+use super::run_time::{MAX_RUN_TIME_TYPES, too_many};
+use crate::error::Error;
+use crate::storage::TableId;
+use alloc::{format, string::String, vec::Vec};
+
+impl Entry {
+    /// The bytes of the value that it has for a save that lacks it.
+    fn fallback_bytes(&self) -> Option<Vec<u8>> {
+        let (values, mut bytes) = (self.fallback.as_ref()?(), Vec::new());
+        self.codec()?.coder.encode(&*values, TableId::ONLY, 0..1, &mut bytes).ok().map(|()| bytes)
+    }
+
+    /// Takes what another declaration of its name adds, or describes how they contradict each other.
+    fn include(&mut self, other: Self) -> Result<(), String> {
+        let identity = |it: &Self| (it.key, it.kind, it.version, it.keys().collect::<Vec<u64>>());
+        if identity(self) != identity(&other) {
+            return Err(self.conflict_with(&other));
+        }
+        let differs = |what: &str| Err(format!("`{}` is declared twice, with different {what}", other.name));
+        match (&self.content, &other.content) {
+            (Content::Made(own), Content::Made(theirs)) if own.key != theirs.key => {
+                return differs("functions to make its values; give both the same one");
+            }
+            (Content::Saved(own), Content::Saved(theirs))
+                if own.shape.known.format < theirs.shape.known.format =>
+            {
+                self.content = other.content.clone();
+            }
+            _ => {}
+        }
+        if self.fallback.is_some()
+            && other.fallback.is_some()
+            && self.fallback_bytes() != other.fallback_bytes()
+        {
+            return differs("values for a save that lacks it");
+        }
+        self.fallback = self.fallback.take().or(other.fallback.clone());
+        self.by_name.extend(&other.by_name);
+        for (&from, step) in &other.migrations {
+            let own = self.migrations.entry(from).or_insert_with(|| step.clone());
+            if (own.convert.key, own.via.is_some()) != (step.convert.key, step.via.is_some()) {
+                return differs(&format!("migrations from version {from}; give both the same function"));
+            }
+        }
+        match self.by_name.iter().find(|from| self.migrations.contains_key(from)) {
+            Some(from) => differs(&format!("migrations from version {from}")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Schema {
+    /// Adds the declarations of another schema, such as a plug-in's. Any order gives the same result.
+    ///
+    /// Both may declare a type, with one name, kind and version. Its migrations are joined, and where both have a
+    /// function for one job it must be the same function. [`Limits`] that only one has set hold for the whole.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidSchema`], naming what the two disagree on. This schema is then unchanged.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// # #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// # struct Pos(f32);
+    /// let physics = Schema::new().component::<Pos>("pos").resource::<f32>("gravity");
+    /// let sprites = Schema::new().component::<Pos>("pos").component::<u16>("frame");
+    ///
+    /// let mut schema = Schema::new();
+    /// schema.include(physics)?;
+    /// schema.include(sprites)?;
+    /// assert!(schema.include(Schema::new().component::<Pos>("place")).is_err());
+    /// assert_eq!(schema.types().count(), 3);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn include(&mut self, other: Self) -> Result<(), Error> {
+        other.check_mistake()?;
+        let joined = self.clone().joined(other).map_err(|reason| Error::InvalidSchema { reason })?;
+        if joined.entries.iter().filter(|entry| entry.is_run_time()).count() > MAX_RUN_TIME_TYPES {
+            return Err(too_many("run-time types"));
+        }
+        // A plug-in that comes later can still declare what a split gives.
+        joined.check_declarations(|_| true)?;
+        *self = joined;
+        Ok(())
+    }
+
+    fn joined(mut self, other: Self) -> Result<Self, String> {
+        self.validity.forget();
+        let mut new = Vec::new();
+        for entry in other.entries {
+            if let Some(at) = self.position(&entry.name) {
+                self.entries[at].include(entry)?;
+            } else if let Some(own) = entry.keys().find_map(|key| self.by_key(key)) {
+                let [a, b] = [(&own.name).min(&entry.name), (&own.name).max(&entry.name)];
+                return Err(format!("`{}` is declared as both `{a}` and `{b}`", entry.type_name));
+            } else {
+                new.push(entry);
+            }
+        }
+        self.insert_entries(new);
+
+        other.locals.keys().for_each(|key| self.locals.set(key, 0));
+        other.local_types.keys().for_each(|key| self.local_types.set(key, 0));
+        if let Some(Entry { name, type_name, .. }) = self.locals.keys().find_map(|key| self.by_key(key)) {
+            return Err(format!("`{type_name}` is declared both as local and as `{name}`"));
+        }
+        self.old_types.include(other.old_types)?;
+        self.old_pools.include(other.old_pools)?;
+        self.adopted_pools.extend(other.adopted_pools);
+        if self.limits == Limits::default() {
+            self.limits = other.limits;
+        } else if ![self.limits, Limits::default()].contains(&other.limits) {
+            return Err("both schemas have set `limits`, and they differ".into());
+        }
+        Ok(self)
+    }
+}

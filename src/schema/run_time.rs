@@ -1,0 +1,254 @@
+//! Types that have a name and a shape, and no Rust code.
+
+use super::codec::{Decoder, Fault, Hasher, Output};
+use super::coder::{Coder, Item, Shown, Source};
+use super::column::{Codec, Values, collected};
+use super::declarations::Schema;
+use super::entry::{Content, Entry, Function};
+use super::global_ops::{GlobalOps, Saved};
+use super::globals::Transient;
+use super::manifest::SavedKind;
+use super::shape::{Grammar, Rows, Shape, TypeShape, View};
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::storage::{EdgeSet, GlobalId, Packing, Raw, RawStore, SparseSet, Store, TableId};
+use crate::support::name::{Quoted, RUN_TIME_TYPE};
+use crate::world::{ChangeRecord, Channel, Resource};
+use alloc::{borrow::Cow, boxed::Box, format, sync::Arc, vec, vec::Vec};
+use core::{any::Any, ops::Range};
+use serde::ser::{Serialize, SerializeTuple, Serializer};
+use twox_hash::XxHash3_64;
+
+/// No schema has more run-time types, or more adopted pools.
+pub(crate) const MAX_RUN_TIME_TYPES: usize = 8192;
+
+/// No run-time type has a longer name, in bytes.
+const MAX_NAME: usize = 1024;
+
+/// The codec writes a tuple of bytes as they are.
+impl Serialize for Raw {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut tuple = serializer.serialize_tuple(self.0.len())?;
+        self.0.iter().try_for_each(|byte| tuple.serialize_element(byte))?;
+        tuple.end()
+    }
+}
+
+/// The coder of a run-time type.
+struct Shaped {
+    shape: Arc<Shape>,
+    model: RawStore,
+}
+
+/// A store like `model` that has these rows.
+fn filled<'a>(model: &RawStore, count: usize, rows: impl Iterator<Item = &'a [u8]>) -> Result<Values, Fault> {
+    let mut store = model.emptied();
+    store.reserve(TableId::ONLY, count).map_err(|_| Fault::out_of_memory(count))?;
+    rows.enumerate().for_each(|(row, bytes)| store.set_row(TableId::ONLY, row, bytes));
+    Ok(Box::new(store))
+}
+
+impl Coder for Shaped {
+    fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut dyn Output,
+    ) -> Result<(), Fault> {
+        RawStore::of(store).write_rows(table, rows, |bytes| to.write(bytes));
+        Ok(())
+    }
+
+    fn hash(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Hasher,
+    ) -> Result<(), Fault> {
+        self.encode(store, table, rows, to)
+    }
+
+    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Values, Fault> {
+        let (saved, quota, mut remap) = decoder.into_parts();
+        let mut bytes = Cow::Borrowed(saved);
+        self.shape.check(Rows { bytes: saved, count }, quota, &mut |at, entity| {
+            if let Some(new) = remap.as_mut().map(|remap| remap(entity)).filter(|&new| new != entity) {
+                bytes.to_mut()[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
+            }
+        })?;
+        filled(&self.model, count, self.shape.split(Rows { bytes: &bytes, count }))
+    }
+
+    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
+        Shown::Encoded(View::new(&self.shape, RawStore::of(store).row(table, row)))
+    }
+
+    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
+        let raw: &Raw = (item as &dyn Any).downcast_ref().expect("a global holds its own type");
+        Shown::Encoded(View::new(&self.shape, &raw.0))
+    }
+
+    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
+        take(&mut Some(self.shape.read(source.1, source.0).map_err(Fault::new)?));
+        Ok(())
+    }
+
+    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+        bytes.extend_from_slice(&self.shape.read(source.1, source.0).map_err(Fault::new)?.0);
+        Ok(())
+    }
+}
+
+/// What a world knows a run-time type by. A type with another shape is another type, so that no bytes are misread.
+///
+/// Tables are found by the sum of their types' keys. The hash has a secret seed where one can be had, lest a file
+/// choose names whose sums collide.
+fn key_of(name: &str, kind: SavedKind, shape: &str) -> u64 {
+    #[cfg(feature = "std")]
+    static SEED: std::sync::LazyLock<u64> =
+        std::sync::LazyLock::new(|| core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
+    #[cfg(not(feature = "std"))]
+    const SEED: &u64 = &0;
+    XxHash3_64::oneshot_with_seed(*SEED, format!("{name}@{}@{shape}", kind as u8).as_bytes())
+}
+
+fn packing_of(shape: Option<&Shape>) -> Packing {
+    match shape.map_or((Some(0), Some(0)), |shape| (shape.width(), shape.max_width())) {
+        (Some(width @ 1..), _) => Packing::Exact(width),
+        (_, most) => most.and_then(|most| most.try_into().ok()).map_or(Packing::Apart, Packing::Padded),
+    }
+}
+
+fn global_ops(kind: SavedKind, id: GlobalId) -> Option<Arc<dyn GlobalOps>> {
+    Some(match kind {
+        SavedKind::Component => Arc::new(Saved::<ChangeRecord<Raw>>::new(id)),
+        SavedKind::Resource => Arc::new(Saved::<Resource<Raw>>::new(id)),
+        SavedKind::Event => Arc::new(Saved::<Channel<Raw>>::new(id)),
+        SavedKind::Sparse => Arc::new(Saved::<SparseSet<Raw>>::new(id)),
+        SavedKind::Relation => Arc::new(Saved::<EdgeSet<Raw>>::new(id)),
+        SavedKind::TransientResource => Arc::new(Transient(id, Raw::default)),
+        SavedKind::TransientComponent => return None,
+    })
+}
+
+/// Fails unless a run-time type can have this name and this version.
+pub(crate) fn check_name(name: &str, version: u32) -> Result<(), Error> {
+    let mistake = if name.is_empty() || name.contains('@') || name.contains(char::is_control) {
+        "is empty, or holds an `@` or a control character".into()
+    } else if name.len() > MAX_NAME {
+        format!("is longer than {MAX_NAME} bytes")
+    } else if version == 0 {
+        "cannot have version 0".into()
+    } else {
+        return Ok(());
+    };
+    Err(Error::InvalidSchema { reason: format!("the name `{}` {mistake}", Quoted(name)) })
+}
+
+pub(crate) fn parse_shape(name: &str, text: &str, grammar: Grammar) -> Result<Shape, Error> {
+    Shape::parse(text, grammar).map_err(|reason| Error::InvalidShape { name: name.into(), reason })
+}
+
+impl Entry {
+    /// The entry of a run-time type, which has a shape unless it is transient.
+    pub(crate) fn run_time(name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
+        let (key, packing) =
+            (key_of(name, kind, shape.as_ref().map_or("", |it| it.text(2))), packing_of(shape.as_ref()));
+        let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
+        let model = RawStore::new(key, shared_name.clone(), packing);
+        let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };
+        let content = match (shape.map(Arc::new), model.emptied()) {
+            (Some(shape), model) => {
+                let (known, coder) = (TypeShape::whole(shape.clone()), Arc::new(Shaped { shape, model }));
+                Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, shape: known, coder })
+            }
+            (None, model) => Content::Made(Function::of_key(
+                key,
+                Arc::new(move |count| match is_component {
+                    true => filled(&model, count, core::iter::repeat_n(&[][..], count)),
+                    false => collected((0..count).map(|_| Raw::default())),
+                }),
+            )),
+        };
+        let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
+        entry.version = version;
+        entry.global = global_ops(kind, GlobalId { key: !key, run_time_name: Some(shared_name) });
+        if is_component {
+            entry.copy = Some(Arc::new(|from, to, table, changed| {
+                RawStore::of_mut(to).copy_column(RawStore::of(from), table, changed);
+                true
+            }));
+        }
+        entry
+    }
+}
+
+impl Schema {
+    /// Defines a component that has no Rust type, for a mod or an editor. Its values are reached
+    /// [by name](Self::get), and it is saved, rolled back, hashed and budgeted as a Rust type of this shape would be.
+    ///
+    /// | Shape | Means |
+    /// |---|---|
+    /// | `bool`, `u8` to `u128`, `i8` to `i128`, `f32`, `f64`, `char`, `str`, `entity`, `handle` | a primitive |
+    /// | `()` | no data, as in a marker |
+    /// | `option<T>`, `[T]`, `map<K,V>`, `(A,B)` | an option, a list, a map, a tuple |
+    /// | `{x:A,y:B}`, `<Idle:()\|Go:A>` | a struct, an enum |
+    /// | `^2` | the type that is two levels up |
+    ///
+    /// Defining a type again in the same way does nothing. Add its migrations as for any other type.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidShape`], or [`Error::InvalidSchema`] if the name is taken or cannot be one. The schema is
+    /// then unchanged.
+    ///
+    /// ```
+    /// use serde_json::json;
+    /// use slotworld::prelude::*;
+    ///
+    /// let (mut schema, mut world) = (Schema::new(), World::new());
+    /// schema.define("poison", 1, "{ dmg: i32, by: entity }")?;
+    /// let [snake, unit] = [(); 2].map(|()| world.spawn(()));
+    /// schema.set(&mut world, unit, "poison", json!({ "dmg": 3, "by": snake }))?;
+    ///
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Poison { dmg: i32, by: Entity }
+    ///
+    /// let mut later = World::new();
+    /// Schema::new().component::<Poison>("poison").load(&mut later, &schema.save(&world)?)?;
+    /// assert_eq!(later.get::<Poison>(unit).unwrap().by, snake);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn define(&mut self, name: &str, version: u32, shape: &str) -> Result<(), Error> {
+        check_name(name, version)?;
+        let shape = parse_shape(name, shape, Grammar::Typed)?;
+        let entry = Entry::run_time(name, SavedKind::Component, version, Some(shape));
+        let reason = match self.entry(name) {
+            Some(old) if (old.key, old.version) == (entry.key, version) => return Ok(()),
+            Some(old) => old.conflict_with(&entry),
+            None if self.old_types.has(name) => {
+                format!("`{name}` is renamed or dropped, and cannot be used again")
+            }
+            None => return self.add_run_time(vec![entry]),
+        };
+        Err(Error::InvalidSchema { reason })
+    }
+
+    /// Adds all of these entries or none. Their names must be new.
+    pub(crate) fn add_run_time(&mut self, entries: Vec<Entry>) -> Result<(), Error> {
+        self.check_mistake()?;
+        if self.entries.iter().filter(|entry| entry.is_run_time()).count() + entries.len()
+            > MAX_RUN_TIME_TYPES
+        {
+            return Err(too_many("run-time types"));
+        }
+        self.insert_entries(entries);
+        Ok(())
+    }
+}
+
+pub(crate) fn too_many(what: &str) -> Error {
+    Error::InvalidSchema { reason: format!("it would have more than {MAX_RUN_TIME_TYPES} {what}") }
+}
