@@ -52,12 +52,19 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("snapshots", 30..33),
         ("diagnose", 40..43),
         ("tracking", 50..54),
+        ("shapes", 60..62),
     ] {
         for kind in kinds {
             let noise = (0..24).flat_map(|n| xxh3_64(&[kind, n]).to_le_bytes());
             write(target, &format!("kind-{kind}"), &[kind].into_iter().chain(noise).collect::<Vec<u8>>())?;
         }
     }
+
+    let shape =
+        "{ dmg: i32, by: option<entity>, jobs: [<Idle:()|Go/Walk:(f32,str)|Sub:^3>], bag: map<u8,bool> }";
+    let value = r#"{"dmg":-3,"by":"1v1","jobs":["Idle",{"Go":[0.5,"home"]}],"bag":{"7":true}}"#;
+    write("shapes", "typed", format!("\x02{shape}\n{value}").as_bytes())?;
+    write("shapes", "saved", b"\x02{a:option<char>,b:<A:()|B:u8>}\n\x01x\x01\0\0\0\x07")?;
 
     let world = showcase()?;
     write_save("showcase", &SCHEMA.save(&world)?, &SCHEMA)?;

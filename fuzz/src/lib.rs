@@ -14,6 +14,8 @@ pub mod diffs;
 pub mod files;
 #[path = "../../tests/model/game.rs"]
 pub mod game;
+#[path = "../../tests/model/mods.rs"]
+pub mod mods;
 #[path = "../../tests/model/policy.rs"]
 pub mod policy;
 #[path = "../../tests/model/pool.rs"]
@@ -28,6 +30,8 @@ pub mod rollback;
 pub mod scenes;
 #[path = "../../tests/model/schedules.rs"]
 pub mod schedules;
+#[path = "../../tests/model/shapes.rs"]
+pub mod shapes;
 #[path = "../../tests/model/slots.rs"]
 pub mod slots;
 #[path = "../../tests/model/tracking.rs"]

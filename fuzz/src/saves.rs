@@ -126,9 +126,22 @@ fn merge(schema: &Schema, bytes: &[u8]) -> Option<World> {
     Some(world)
 }
 
+/// A save that a schema with no types has adopted and loaded is sound, and is saved as it was loaded.
+fn check_adopted(bytes: &[u8]) {
+    let (mut schema, mut world, mut again) =
+        (Schema::new().limits(Limits::untrusted()), World::new(), World::new());
+    if schema.adopt(bytes).is_ok() && schema.load(&mut world, bytes).is_ok() {
+        world.check_invariants().unwrap();
+        let schema = schema.limits(Limits::default());
+        schema.load(&mut again, &schema.save(&world).unwrap()).unwrap();
+        assert_eq!(schema.digest(&mut again).unwrap(), schema.digest(&mut world).unwrap());
+    }
+}
+
 /// Loading and merging each fail and change nothing, or give a world that is good to play on. Tighter
 /// limits can refuse more, but never change what is read.
 pub fn check(bytes: &[u8]) {
+    check_adopted(bytes);
     for read in [load, merge] {
         let (untrusted, usual) = (read(&UNTRUSTED, bytes), read(&SCHEMA, bytes));
         if let Some(untrusted) = untrusted {

@@ -5,6 +5,7 @@
 
 mod autosave;
 mod bundles;
+mod by_name;
 mod containers;
 mod counter;
 mod frames;
@@ -30,6 +31,9 @@ fn main() -> ExitCode {
         autosave::it_allocates_only_what_its_worker_needs_for_the_file,
         bundles::joining_and_removing_bundles_from_the_first_frame,
         bundles::a_builder_that_has_met_each_type_once,
+        by_name::getting_and_setting_a_small_value_from_the_first_call,
+        by_name::a_budget_covers_run_time_components_with_rollbacks,
+        by_name::the_names_of_run_time_types_are_freed_with_their_schema,
         containers::an_arena_within_its_capacity,
         containers::a_pool_under_every_policy,
         containers::an_entity_pool_under_every_policy,

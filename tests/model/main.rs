@@ -10,6 +10,7 @@ mod calls;
 mod diffs;
 mod files;
 mod game;
+mod mods;
 mod policy;
 mod pool;
 mod report;
@@ -17,6 +18,7 @@ mod ring;
 mod rollback;
 mod scenes;
 mod schedules;
+mod shapes;
 mod slots;
 mod tracking;
 mod world;
@@ -52,6 +54,20 @@ proptest! {
     #[test]
     fn an_arena_agrees_with_a_list(worn: bool, ops in script(arena::Op::decode, 100)) {
         arena::check(worn, &ops);
+    }
+
+    #[test]
+    fn a_value_of_any_shape_is_kept_and_a_changed_one_is_kept_or_refused(
+        noise in prop::collection::vec(any::<u8>(), 0..200),
+        (at, byte, sign) in (any::<usize>(), any::<u8>(), "[<>(){},:|^?/1 ]?"),
+    ) {
+        let (mut shape, mut value) = shapes::Maker(noise.iter()).make(3);
+        assert!(shapes::check(&shape, &value), "{shape}");
+        let place = at % value.len().max(1);
+        value.get_mut(place).into_iter().for_each(|it| *it = byte);
+        shapes::check(&shape, &value);
+        shape.replace_range(at % shape.len()..=at % shape.len(), &sign);
+        shapes::check(&shape, &value);
     }
 
     #[test]
@@ -106,6 +122,11 @@ proptest! {
     ) {
         let start = tracking::Step { action: tracking::Action::Crowd(calls::Mix::HealthTrail, crowd), looks: 0 };
         tracking::check(&[&[start], &steps[..]].concat());
+    }
+
+    #[test]
+    fn run_time_components_equal_rust_types(tracks_writes: bool, steps in script(mods::Step::decode, 80)) {
+        mods::check(tracks_writes, &steps);
     }
 
     #[test]

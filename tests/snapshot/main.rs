@@ -1,7 +1,10 @@
 //! Saves, checkpoints, merges, diffs and the text form.
 
+mod access;
+mod adopt;
 mod autosave;
 mod bad_files;
+mod by_name;
 mod determinism;
 mod diff;
 mod digest;
@@ -12,11 +15,13 @@ mod files;
 mod format_2;
 mod game;
 mod golden;
+mod include;
 mod limits;
 mod merge;
 mod odd;
 mod raw;
 mod rollback;
+mod run_time;
 mod schema;
 mod sets;
 mod shapes;

@@ -29,6 +29,10 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
+    /// The error for an old value that is not spelt by name.
+    pub(crate) const NO_NAMES: &str =
+        "it is spelt with no names to migrate by; give its version a `migration`";
+
     pub(crate) fn migrates(self) -> bool {
         matches!(self, Self::OldText | Self::OldSave)
     }
@@ -314,6 +318,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
                     .try_fold(0, |len, read| read.map(|()| len + 1))
             }),
             Node::Tuple(elements) => self.elements(elements.iter().copied(), list),
+            Node::Struct(_) if self.reading.purpose.migrates() => Err(de::Error::custom(Purpose::NO_NAMES)),
             Node::Struct(fields) => self.elements(fields.iter().map(|field| field.part), list),
             Node::Enum(variants) if self.reading.style == Style::Positional => {
                 let index = list.next_element::<u32>()?.map(|index| index as usize);

@@ -204,3 +204,36 @@ impl<T: Copy> StampedVec<T> {
         Changed::new([self.stamps.tree(); 2], source.version(), source.len())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_sees_each_change_that_keeps_the_length() {
+        let changes: [fn(&mut StampedVec<u32>); 6] = [
+            |list| *list.at_mut(40) = 0,
+            |list| list.swap(1, 70),
+            |list| list.pop().into_iter().for_each(|_| list.push(0)),
+            |list| {
+                let first = list.swap_remove(0);
+                list.push(first);
+            },
+            |list| list.rewrite(|items| items.reverse()),
+            |list| {
+                list.clear();
+                list.extend_to(100, 7);
+            },
+        ];
+        for change in changes {
+            let (mut list, mut copy) = (StampedVec::new(), StampedVec::new());
+            list.rewrite(|items| items.extend(0..100));
+            list.each_stamps(&mut Stamps::start);
+            copy.reserve_like(&list).unwrap();
+            copy.copy_from(&list);
+            change(&mut list);
+            copy.copy_from(&list);
+            assert_eq!(*copy, *list);
+        }
+    }
+}

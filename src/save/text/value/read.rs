@@ -112,10 +112,7 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
         let spelling = Spelling::split(self.key).1;
         if spelling == Spelling::Hex && self.matched.is_by_name {
-            return Err(self.error(
-                "",
-                "hexadecimal digits have no names to migrate by; give this version a `migration`",
-            ));
+            return Err(self.error("", Purpose::NO_NAMES));
         }
         if spelling == Spelling::Hex {
             return deserializer.deserialize_string(self).map_err(|error| self.error("", error));

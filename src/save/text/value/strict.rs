@@ -177,6 +177,8 @@ enum Asked {
     /// The name of a field or a variant, which takes no bytes in a save.
     Name,
     Key,
+    /// A struct, which a migration by name cannot take as a list.
+    Fields,
     Other,
 }
 
@@ -204,8 +206,16 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_string() deserialize_byte_buf() deserialize_newtype_struct(name: &'static str)
         deserialize_tuple(len: usize) deserialize_tuple_struct(name: &'static str, len: usize)
-        deserialize_struct(name: &'static str, fields: &'static [&'static str])
         deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        self.inner.deserialize_struct(name, fields, self.state.visitor(visitor, Asked::Fields))
     }
 
     /// ciborium reads a long string only if it is asked for an owned one. The same holds for bytes.
@@ -319,7 +329,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, self.state.visitor(visitor, Asked::Other))
+        self.inner.struct_variant(fields, self.state.visitor(visitor, Asked::Fields))
     }
 }
 
@@ -424,6 +434,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         let value = match asked {
             Asked::Pairs => self.inner.visit_map(Pairs(&mut list))?,
             Asked::Unit => self.inner.visit_unit()?,
+            Asked::Fields if state.purpose.migrates() => return Err(de::Error::custom(Purpose::NO_NAMES)),
             Asked::ListedOption => {
                 let mut visitor = Some(self);
                 match list.next(SomeOf(&mut visitor))? {
