@@ -124,4 +124,6 @@ mod manual {
     struct Saves;
     #[doc = include_str!("../docs/rollback.md")]
     struct Rollback;
+    #[doc = include_str!("../docs/embedding.md")]
+    struct Embedding;
 }
