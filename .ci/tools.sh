@@ -43,3 +43,13 @@ need_node() {
     local bin
     command -v node > /dev/null || { bin=$(conda node nodejs) && PATH=$PATH:$bin; }
 }
+
+# conda-forge has no luacheck, so it comes from Debian's package.
+need_luacheck() {
+    local as_root=()
+    command -v luacheck > /dev/null && return
+    command -v apt-get > /dev/null || { echo "install luacheck, for example with: luarocks install luacheck" >&2; return 1; }
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update --quiet >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes lua-check >&2
+}
