@@ -1,6 +1,8 @@
 //! The crate's error type and its messages.
 
 use crate::handle::Entity;
+#[cfg(feature = "serde")]
+use crate::support::name::RUN_TIME_TYPE;
 use crate::support::name::Short;
 use crate::support::reserve::MAX_RESERVE;
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
@@ -191,6 +193,8 @@ pub enum Error {
         name: String,
         /// The names that the schema has in that role.
         known: Vec<String>,
+        #[doc(hidden)]
+        advice: &'static str,
     },
     /// A type was saved at a version that no chain of migrations brings to the current one.
     #[non_exhaustive]
@@ -357,12 +361,9 @@ impl fmt::Display for Error {
                 write!(f, "the save uses the feature `{feature}`, which needs a later slotworld")
             }
             Self::Corrupt { reason } => write!(f, "damaged save: {reason}"),
-            Self::UnknownName { name, known } => write!(
-                f,
-                "unknown name `{name}`, expected one of [{}]; \
-                 if it is an old name, declare it `renamed` or `dropped` in the schema",
-                known.join(", ")
-            ),
+            Self::UnknownName { name, known, advice } => {
+                write!(f, "unknown name `{name}`, expected one of [{}]{advice}", known.join(", "))
+            }
             Self::Version { name, saved, current } if saved > current => {
                 write!(
                     f,
@@ -378,6 +379,8 @@ impl fmt::Display for Error {
             Self::ShapeChanged { name, saved, explanation, .. } => {
                 write!(f, "`{name}` was saved as {saved} but {explanation}")
             }
+            #[cfg(feature = "serde")]
+            Self::Value { name, type_name: RUN_TIME_TYPE, reason } => write!(f, "`{name}`: {reason}"),
             Self::Value { name, type_name, reason } => write!(f, "`{name}` (`{type_name}`): {reason}"),
             Self::LimitExceeded { limit, max } => {
                 write!(

@@ -55,7 +55,15 @@ impl Schema {
         let found = self.old_types.current(name)?.and_then(|name| self.entry(name));
         found.filter(|entry| fits(entry)).ok_or_else(|| {
             let known: Vec<_> = self.entries.iter().filter(|it| fits(it)).map(|it| it.name.clone()).collect();
-            Error::UnknownName { name: Quoted(name).to_string(), known }
+            let advice = match found.filter(|entry| !entry.is_retired()).map(|entry| entry.kind.role()) {
+                None => "",
+                Some(SavedKind::Resource) => "; it is a resource, which this call does not take",
+                Some(SavedKind::Event) => "; it is an event, which this call does not take",
+                Some(SavedKind::Sparse) => "; it is a sparse component, which this call does not take",
+                Some(SavedKind::Relation) => "; it is a relation, which this call does not take",
+                Some(_) => "; it is a component, which this call does not take",
+            };
+            Error::UnknownName { name: Quoted(name).to_string(), known, advice }
         })
     }
 
@@ -119,8 +127,9 @@ impl Schema {
     /// Gives an entity the component or sparse component of this name, or replaces the one that it has. The value is
     /// read from any deserializer, such as a `serde_json::Value` or a [`&Data`](crate::Data).
     ///
-    /// It is read under the schema's [limits](crate::Limits), and an unknown field is refused. A run-time type sorts
-    /// its maps by key. A transient type ignores the value, and makes a new one.
+    /// It is read under the schema's [limits](crate::Limits), and an unknown field is refused. The whole value is
+    /// replaced, so a field with `#[serde(skip)]` gets its default. A run-time type sorts its maps by key.
+    /// A transient type ignores the value, and makes a new one.
     ///
     /// Reading allocates only for a Rust value of more than 16 bytes, a run-time one of more than 48, and what a
     /// value owns.

@@ -1,15 +1,17 @@
 //! [`Data`]: any value as a tree, for a script binding.
 
 use crate::handle::{ENTITY_NAME, Entity, HANDLE_NAME};
-use crate::schema::{Opened, Scalar, View};
-use alloc::{boxed::Box, string::String, string::ToString, vec, vec::Vec};
+use crate::save::Node;
+use crate::schema::Scalar;
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use core::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
 /// A value as a script sees it. [`Value::to_data`](crate::Value::to_data) makes one, and a reference to one is a
-/// deserializer for [`Schema::set`](crate::Schema::set). An entity stays an entity both ways, so a binding needs only a
-/// `match` for each direction.
+/// deserializer for [`Schema::set`](crate::Schema::set). An entity stays an entity both ways, so a binding is a
+/// `match` for each direction. A language such as Lua also needs a value for `Null` that a table can hold, and a way
+/// to tell a map with the keys 1, 2, 3 from a list.
 ///
 /// It has a type's binary form, as a save does. When it is read, a number becomes any type of number that it fits,
 /// and an empty list and an empty map stand for each other.
@@ -33,8 +35,10 @@ pub enum Data {
     Some(Box<Data>),
     /// A `bool`.
     Bool(bool),
-    /// An integer, or the bits of a [`Handle`](crate::Handle). A `u128` has its bits here, so a large one is negative.
+    /// An integer, or the bits of a [`Handle`](crate::Handle).
     Integer(i128),
+    /// A `u128` that is too large for `Integer`.
+    LargeInteger(u128),
     /// An `f32` or an `f64`.
     Float(f64),
     /// A string, a `char`, or a variant with no value.
@@ -48,43 +52,43 @@ pub enum Data {
 }
 
 impl Data {
-    pub(super) fn of(view: View<'_>) -> Self {
-        match view.open() {
-            Opened::Scalar(Scalar::Unit) | Opened::Option(None) => Self::Null,
-            Opened::Scalar(Scalar::Bool(value)) => Self::Bool(value),
-            Opened::Scalar(Scalar::Unsigned(value)) => Self::Integer(value.cast_signed()),
-            Opened::Scalar(Scalar::Signed(value)) => Self::Integer(value),
-            Opened::Scalar(Scalar::F32(value)) => Self::Float(value.into()),
-            Opened::Scalar(Scalar::F64(value)) => Self::Float(value),
-            Opened::Scalar(Scalar::Char(value)) => Self::Text(value.into()),
-            Opened::Scalar(Scalar::Str(value)) => Self::Text(value.into()),
-            Opened::Scalar(Scalar::Entity(value)) => Self::Entity(value),
-            Opened::Scalar(Scalar::Handle(value)) => Self::Integer(value.to_bits().into()),
-            Opened::Bytes(bytes) => {
-                Self::List(bytes.iter().map(|&byte| Self::Integer(byte.into())).collect())
+    pub(super) fn of(node: Node) -> Self {
+        match node {
+            Node::Null => Self::Null,
+            Node::Bool(value) => Self::Bool(value),
+            Node::Signed(value) => Self::Integer(value.into()),
+            Node::Unsigned(value) => Self::Integer(value.into()),
+            Node::WideSigned(value) => Self::Integer(value),
+            Node::WideUnsigned(value) => value.try_into().map_or(Self::LargeInteger(value), Self::Integer),
+            Node::F32(value) => Self::Float(value.into()),
+            Node::F64(value) => Self::Float(value),
+            Node::Char(value) => Self::Text(value.into()),
+            Node::Str(value) => Self::Text(value),
+            Node::Bytes(bytes) => {
+                Self::List(bytes.into_iter().map(|byte| Self::Integer(byte.into())).collect())
             }
-            Opened::Option(Some(inner)) => match Self::of(inner) {
+            Node::Some(inner) => match Self::of(*inner) {
                 inner @ (Self::Null | Self::Some(_)) => Self::Some(Box::new(inner)),
                 inner => inner,
             },
-            Opened::Sequence(parts) | Opened::Tuple(parts) => Self::List(parts.map(Self::of).collect()),
-            Opened::Map(parts) => {
-                let mut parts = parts.map(Self::of);
-                Self::Map(iter::from_fn(|| parts.next().zip(parts.next())).collect())
-            }
-            Opened::Struct(mut fields) => {
-                let fields = iter::from_fn(|| fields.next_names().zip(fields.next()));
-                Self::Map(
-                    fields
-                        .map(|(names, value)| (Self::Text(names[0].to_string()), Self::of(value)))
-                        .collect(),
-                )
-            }
-            Opened::Variant(_, names, value) => match (Self::Text(names[0].to_string()), value.open()) {
-                (name, Opened::Scalar(Scalar::Unit)) => name,
-                (name, _) => Self::Map(vec![(name, Self::of(value))]),
+            Node::Newtype(name, inner) => match (name, *inner) {
+                (ENTITY_NAME, Node::Unsigned(bits)) => {
+                    Entity::from_bits(bits).map_or(Self::Null, Self::Entity)
+                }
+                (_, inner) => Self::of(inner),
             },
+            Node::List(items) => Self::List(items.into_iter().map(Self::of).collect()),
+            Node::Map(entries) => {
+                Self::Map(entries.into_iter().map(|(k, v)| (Self::of(k), Self::of(v))).collect())
+            }
+            Node::Struct(_, fields) => Self::Map(fields.into_iter().map(Self::named).collect()),
+            Node::Variant(name, None) => Self::Text(name.into()),
+            Node::Variant(name, Some(value)) => Self::Map(vec![Self::named((name, *value))]),
         }
+    }
+
+    fn named((name, value): (&str, Node)) -> (Self, Self) {
+        (Self::Text(name.into()), Self::of(value))
     }
 
     fn scalar(&self) -> Option<Scalar<'_>> {
@@ -92,6 +96,7 @@ impl Data {
             Self::Null => Scalar::Unit,
             Self::Bool(value) => Scalar::Bool(value),
             Self::Integer(value) => Scalar::Signed(value),
+            Self::LargeInteger(value) => Scalar::Unsigned(value),
             Self::Float(value) => Scalar::F64(value),
             Self::Text(ref value) => Scalar::Str(value),
             Self::Entity(value) => Scalar::Entity(value),
@@ -140,14 +145,7 @@ impl<'de> Deserializer<'de> for &'de Data {
 
     numbers! {
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i8 deserialize_i16 deserialize_i32
-        deserialize_i64 deserialize_i128 deserialize_f32 deserialize_f64
-    }
-
-    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match *self {
-            Data::Integer(bits) => visitor.visit_u128(bits.cast_unsigned()),
-            _ => self.deserialize_any(visitor),
-        }
+        deserialize_i64 deserialize_i128 deserialize_u128 deserialize_f32 deserialize_f64
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -17,7 +17,7 @@ pub struct DeclaredType<'a> {
     pub kind: SavedKind,
     /// Its version.
     pub version: u32,
-    /// Its fields and variants, in the form that [`Schema::define`] takes. A transient type has an empty one, and a
+    /// Its fields and variants, in the grammar of [`Schema::define`]. A transient type has an empty one, and a
     /// `?` is a part that only real values show.
     pub shape: &'a str,
     /// Whether it was defined or adopted, and so has no Rust type.

@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Entry, Schema};
-use crate::storage::{Global, Storage, StoreId, TableId};
+use crate::storage::{StoreId, TableId};
 use crate::world::World;
 use core::{fmt, ops::Range, slice};
 use smallvec::SmallVec;
@@ -11,10 +11,11 @@ use smallvec::SmallVec;
 /// The entities that [`Schema::select`] has found, in the order of queries.
 #[derive(Clone)]
 pub struct Selection<'a> {
-    storage: &'a Storage,
+    world: &'a World,
     /// Each term says whether an entity must have the type, or must lack it.
     stores: SmallVec<[(StoreId, bool); 8]>,
-    sets: SmallVec<[(&'a dyn Global, bool); 4]>,
+    /// These have keys and no references, so that a selection's borrow of the world ends with its last use.
+    sets: SmallVec<[(u64, bool); 4]>,
     has_disabled: bool,
     /// The positions of the tables that are still to come.
     tables: Range<usize>,
@@ -33,13 +34,13 @@ impl Iterator for Selection<'_> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
-        let (types, tables) = (self.storage.types(), self.storage.tables());
+        let (types, tables) = (self.world.storage.types(), self.world.storage.tables());
+        let holds = |key, entity| {
+            self.world.globals.by_key(key).and_then(|it| it.as_set()).is_some_and(|set| set.holds(entity))
+        };
         loop {
-            let passes = |entity: &Entity| {
-                self.sets
-                    .iter()
-                    .all(|(set, wanted)| set.as_set().is_some_and(|set| set.holds(*entity)) == *wanted)
-            };
+            let passes =
+                |entity: &Entity| self.sets.iter().all(|&(key, wanted)| holds(key, *entity) == wanted);
             if let Some(entity) = self.rows.by_ref().copied().find(passes) {
                 return Some(entity);
             }
@@ -85,17 +86,16 @@ impl Schema {
         self.validate()?;
         let (storage, stores, sets) = (&world.storage, SmallVec::new(), SmallVec::new());
         let tables = 0..storage.tables().ranked().len();
-        let mut selection = Selection { storage, stores, sets, has_disabled: false, tables, rows: [].iter() };
+        let mut selection = Selection { world, stores, sets, has_disabled: false, tables, rows: [].iter() };
         let terms =
             with.into_iter().map(|name| (name, true)).chain(without.into_iter().map(|name| (name, false)));
         for (name, wanted) in terms {
             let entry =
                 self.named(name, |entry: &Entry| entry.copy.is_some() || entry.set_ops().is_some())?;
             let store = storage.types().find(entry.key).filter(|_| entry.copy.is_some());
-            match (store, entry.global_in(world).map(|(_, global)| global).filter(|it| it.as_set().is_some()))
-            {
+            match (store, entry.global_in(world).filter(|(ops, _)| ops.as_set().is_some())) {
                 (Some(store), _) => selection.stores.push((store, wanted)),
-                (_, Some(set)) => selection.sets.push((set, wanted)),
+                (_, Some((ops, _))) => selection.sets.push((ops.key(), wanted)),
                 _ if wanted => selection.tables = 0..0,
                 _ => {}
             }

@@ -2,11 +2,9 @@
 
 use super::data::Data;
 use crate::error::Error;
-use crate::save::Dialect;
-use crate::schema::codec::{Quota, encode};
-use crate::schema::{Entry, InStyle, Item, Limits, Rows, Shown, Style, View};
+use crate::save::{Dialect, Node};
+use crate::schema::{Entry, InStyle, Item, Shown, Style};
 use crate::storage::{Place, Store};
-use alloc::vec::Vec;
 use core::fmt;
 use serde::{Serialize, Serializer};
 
@@ -15,7 +13,8 @@ use serde::{Serialize, Serializer};
 ///
 /// A Rust type has its own serde form. A run-time type has a map for each struct, and a name or a map of one entry
 /// for each variant, which in JSON and most formats is what a Rust type of its shape has. In an unknown binary
-/// format it has tuples, which in bincode and postcard are that type's bytes.
+/// format it has tuples, which in bincode and postcard are that type's bytes. Of several names for one field
+/// or variant, it shows the first in its shape.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     entry: &'a Entry,
@@ -37,21 +36,9 @@ impl<'a> Value<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] for a Rust type that could not be saved either.
+    /// [`Error::Value`] if a Rust type's `Serialize` fails.
     pub fn to_data(&self) -> Result<Data, Error> {
-        let codec = match (self.shown, self.entry.codec()) {
-            (Shown::Encoded(view), _) => return Ok(Data::of(view)),
-            (_, Some(codec)) => codec,
-            (_, None) => return Ok(Data::Null),
-        };
-        let mut bytes = Vec::new();
-        encode(&InStyle(self.shown, Style::Positional), &mut bytes)
-            .map_err(|fault| self.entry.error(fault))?;
-        let (rows, mut quota) =
-            (Rows { bytes: &bytes, count: 1 }, Quota::new(Limits::default(), bytes.len()));
-        let shape = codec.shape.revealed(&[rows], quota);
-        shape.check(rows, &mut quota, &mut |_, _| {}).map_err(|fault| self.entry.error(fault))?;
-        Ok(Data::of(View::new(&shape, &bytes)))
+        Node::of(&InStyle(self.shown, Style::Named)).map(Data::of).map_err(|fault| self.entry.error(fault))
     }
 }
 

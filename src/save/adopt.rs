@@ -11,6 +11,8 @@ impl Schema {
     /// loads, and later saves keep those types' values, so a player can remove a mod and add it again. With an
     /// empty schema, this opens any save with none of its game's code.
     ///
+    /// Declare and define your own types first, since an adopted name cannot be given another version or shape.
+    ///
     /// Their values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by
     /// the load, with no prefab, so add your own pools first. What is set-up is not in the save: an adopted relation
     /// has no rules, adopted events last one tick, and an adopted change record stays as it was saved.

@@ -30,4 +30,4 @@ mod whole;
 pub use file::Autosave;
 pub(crate) use format::{Document, SavedEntities, global_values};
 pub use merge::EntityMap;
-pub(crate) use text::{Dialect, read_edit};
+pub(crate) use text::{Dialect, Node, read_edit};

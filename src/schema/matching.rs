@@ -80,7 +80,8 @@ impl Schema {
         let Some(current) = self.old_types.current(name)? else { return Ok(None) };
         let found = self.entry(current).filter(|entry| fits(entry)).ok_or_else(|| {
             let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
-            Error::UnknownName { name: name.into(), known: known.collect() }
+            let advice = "; if it is an old name, declare it `renamed` or `dropped` in the schema";
+            Error::UnknownName { name: name.into(), known: known.collect(), advice }
         });
         found.map(Some)
     }

@@ -31,6 +31,6 @@ pub(crate) use matching::Matched;
 pub(crate) use matching::undeclared;
 pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};
 pub(crate) use shape::{
-    FIELDS_NAME, Grammar, OldValue, Opened, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
+    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
 };
 pub(crate) use summer::{List, Summer};

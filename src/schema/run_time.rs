@@ -227,6 +227,10 @@ impl Schema {
         let entry = Entry::run_time(name, SavedKind::Component, version, Some(shape));
         let reason = match self.entry(name) {
             Some(old) if (old.key, old.version) == (entry.key, version) => return Ok(()),
+            Some(old) if old.is_run_time() => {
+                old.conflict_with(&entry)
+                    + "; to change a type, define it in a new schema with a migration, and load a save"
+            }
             Some(old) => old.conflict_with(&entry),
             None if self.old_types.has(name) => {
                 format!("`{name}` is renamed or dropped, and cannot be used again")

@@ -95,6 +95,7 @@ fn a_bad_value_name_or_entity_is_named_and_changes_nothing() {
     for (name, value, words) in [
         ("health", json!(-1), &["`health`", "-1", "u32"][..]),
         ("heat", json!(256), &["`heat`", "256"]),
+        ("pos", json!({ "x": 1e300, "y": 0 }), &["at `x`", "does not fit `f32`"]),
         ("pos", json!({ "x": 1 }), &["missing field `y`"]),
         ("pos", json!({ "x": 1, "y": 2, "z": 3 }), &["unknown field `z`"]),
         ("links", json!({ "leader": "1v1", "squad": ["2v1", 5] }), &["at `squad[1]`"]),
@@ -102,7 +103,7 @@ fn a_bad_value_name_or_entity_is_named_and_changes_nothing() {
         ("helth", json!(1), &["`helth`", "health"]),
         ("\u{1b}[2J", json!(1), &["`\\u{1b}[2J`"]),
         ("player", json!(1), &["unknown name `player`"]),
-        ("likes", json!(1), &["unknown name `likes`"]),
+        ("likes", json!(1), &["unknown name `likes`", "it is a relation"]),
     ] {
         assert_says(schema.set(&mut world, ship, name, value).unwrap_err(), words);
     }
@@ -151,6 +152,9 @@ fn a_selection_has_the_order_of_a_query_and_looks_into_sets() {
     world.relate(ship, 1_u16, turret).unwrap();
     assert_eq!(select(&world, &["heat"], &["likes"]), [turret]);
     assert_eq!(select(&world, &["likes", "health"], &[]), [ship]);
+    for hot in schema.select(&world, ["heat"], []).unwrap().collect::<Vec<_>>() {
+        assert!(schema.remove(&mut world, hot, "heat").unwrap());
+    }
     assert_says(schema.select(&world, ["pos"], ["plyer"]).unwrap_err(), &["`plyer`"]);
 }
 
@@ -170,7 +174,8 @@ fn data_keeps_entities_apart_from_strings_and_numbers_both_ways() {
     schema.set(&mut world, second, "odd", &Data::List(parts.clone())).unwrap();
     assert_eq!(world.get(second), Some(&odd));
 
-    for (at, wrong) in [(0, &expected[2]), (2, &expected[0]), (2, &Data::Float(0.5))] {
+    for (at, wrong) in [(0, &expected[2]), (2, &expected[0]), (2, &Data::Float(0.5)), (6, &Data::Integer(-1))]
+    {
         let right = std::mem::replace(&mut parts[at], wrong.clone());
         assert_says(
             schema.set(&mut world, second, "odd", &Data::List(parts.clone())).unwrap_err(),
@@ -178,4 +183,19 @@ fn data_keeps_entities_apart_from_strings_and_numbers_both_ways() {
         );
         parts[at] = right;
     }
+}
+
+#[test]
+fn data_has_the_names_that_a_rust_type_writes_and_not_their_aliases() {
+    #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Stance {
+        #[serde(alias = "Idle")]
+        Rest(()),
+    }
+    let (schema, mut world) = (Schema::new().component::<Stance>("stance"), World::new());
+    let [unit, other] = [world.spawn((Stance::Rest(()),)), world.spawn(())];
+    let data = schema.get(&world, unit, "stance").unwrap().unwrap().to_data().unwrap();
+    assert_eq!(data, Data::Map(vec![(Data::Text("Rest".into()), Data::Null)]));
+    schema.set(&mut world, other, "stance", &data).unwrap();
+    assert_eq!(world.get(other), Some(&Stance::Rest(())));
 }

@@ -174,11 +174,11 @@ fn the_deepest_values_fit_the_stack_and_deeper_ones_are_refused() {
     let chain = |links: usize, wrap: &dyn Fn(Data) -> Data| {
         (0..links).fold(Data::List(vec![]), |inner, _| wrap(inner))
     };
-    let thick = format!("[{}^251{}]", "{a:".repeat(250), "}".repeat(250));
+    let thick = format!("[{}^159{}]", "{a:".repeat(158), "}".repeat(158));
     let cases: [(&str, &dyn Fn(Data) -> Data, usize); 3] = [
         ("[^1]", &|inner| Data::List(vec![inner]), 127),
-        ("[{a:{a:^3}}]", &|inner| Data::List(vec![field(field(inner))]), 127),
-        (&thick, &|inner| Data::List(vec![(0..250).fold(inner, |inner, _| field(inner))]), 1),
+        ("[{a:{a:^3}}]", &|inner| Data::List(vec![field(field(inner))]), 53),
+        (&thick, &|inner| Data::List(vec![(0..158).fold(inner, |inner, _| field(inner))]), 1),
     ];
     for (shape, wrap, links) in cases {
         let (schema, mut world) = (defining(shape), World::new());
@@ -222,4 +222,22 @@ fn diffs_reports_and_errors_call_it_by_its_name() {
         Err(Error::ShapeChanged { .. })
     ));
     assert_eq!(defining("u8").checksum(&worlds[0]).unwrap(), schema.checksum(&worlds[0]).unwrap());
+}
+
+#[test]
+fn the_deepest_value_of_a_rust_type_can_be_adopted_shown_and_written_as_text() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Link {
+        next: (Option<Box<Link>>,),
+    }
+    let (mut world, mut schema) = (World::new(), Schema::new());
+    let last = Link { next: (None,) };
+    let unit = world.spawn(((0..127).fold(last, |inner, _| Link { next: (Some(Box::new(inner)),) }),));
+    let save = Schema::new().component::<Link>("it").save(&world).unwrap();
+    schema.adopt(&save).unwrap();
+    schema.load(&mut world, &save).unwrap();
+    schema.get(&world, unit, "it").unwrap().unwrap().to_data().unwrap();
+    for format in FORMATS {
+        assert_eq!(format.read(schema.clone(), format.write(&schema, &save).unwrap()), Ok(save.clone()));
+    }
 }

@@ -21,4 +21,4 @@ mod value;
 mod write;
 
 pub(crate) use dialect::Dialect;
-pub(crate) use value::{read_by_name, read_edit};
+pub(crate) use value::{Node, read_by_name, read_edit};

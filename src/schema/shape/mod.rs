@@ -40,5 +40,5 @@ pub(crate) use read::{Purpose, Reading};
 pub(crate) use scalar::Scalar;
 pub(crate) use show::{FIELDS_NAME, Style};
 pub(crate) use tree::Shape;
-pub(crate) use view::{Opened, View};
+pub(crate) use view::View;
 pub(crate) use {reveal::TypeShape, walk::Rows};

@@ -50,7 +50,7 @@ impl Shape {
     #[inline]
     pub(crate) fn read<'de, D: Deserializer<'de>>(&self, reading: Reading, from: D) -> Result<Raw, D::Error> {
         let mut raw = Raw::default();
-        Seed { shape: self, id: 0, reading, depth: Depth::new(reading.depth), out: &mut raw }
+        Seed { shape: self, id: 0, reading, depth: Depth::of_deserializer(reading.depth), out: &mut raw }
             .deserialize(from)?;
         Ok(raw)
     }

@@ -12,20 +12,27 @@ use crate::schema::codec::{Fault, Quota};
 pub(super) struct Depth {
     limit: u32,
     counted: u32,
-    all: u32,
+    /// How many more levels of any kind there can be.
+    left: u32,
 }
 
 impl Depth {
-    pub(super) fn new(limit: u32) -> Self {
-        Self { limit, counted: 0, all: 0 }
+    /// For bytes, given `Limits::depth`. It admits the deepest values of a Rust type with two structs to a level.
+    fn of_bytes(limit: u32) -> Self {
+        Self { limit, counted: 0, left: limit.max(128).saturating_mul(3) }
+    }
+
+    /// For a deserializer, through which a level takes 9 KiB of stack in a debug build.
+    pub(super) fn of_deserializer(limit: u32) -> Self {
+        Self { limit, counted: 0, left: limit.max(128).saturating_add(32) }
     }
 
     /// The depth of the parts of a value of this kind.
     #[inline]
     pub(super) fn inside(self, node: &Node) -> Result<Self, Fault> {
         let counted = self.counted + u32::from(!matches!(node, Node::Tuple(_) | Node::Struct(_)));
-        match counted <= self.limit && self.all < self.limit.max(128).saturating_mul(3) {
-            true => Ok(Self { counted, all: self.all + 1, ..self }),
+        match counted <= self.limit && self.left > 0 {
+            true => Ok(Self { counted, left: self.left - 1, ..self }),
             false => Err(Fault::limit("depth", self.limit.into())),
         }
     }
@@ -58,7 +65,7 @@ impl Shape {
         quota: &mut Quota,
         entity: &mut dyn FnMut(usize, Entity),
     ) -> Result<(), Fault> {
-        let depth = Depth::new(quota.limits.depth);
+        let depth = Depth::of_bytes(quota.limits.depth);
         let mut scan = Scan { shape: self, bytes, at: 0, checks: Some(Checks { quota, entity }) };
         match self.width().filter(|_| self.parts[0].is_plain) {
             Some(width) => _ = scan.take(width.saturating_mul(count), "value")?,
@@ -80,7 +87,7 @@ impl Shape {
     pub(super) fn split_off<'a>(&self, id: PartId, bytes: &mut &'a [u8]) -> &'a [u8] {
         let len = self.parts[id].width.unwrap_or_else(|| {
             let mut scan = Scan { shape: self, bytes, at: 0, checks: None };
-            scan.part(id, Depth::new(u32::MAX)).expect("the bytes have been checked");
+            scan.part(id, Depth::of_bytes(u32::MAX)).expect("the bytes have been checked");
             scan.at
         });
         bytes.split_off(..len).expect("the bytes have been checked")

@@ -14,10 +14,10 @@ pub(crate) struct View<'a> {
 }
 
 /// The name of a field or a variant, and its aliases.
-pub(crate) type Names<'a> = &'a [Cow<'static, str>];
+pub(super) type Names<'a> = &'a [Cow<'static, str>];
 
 /// One level of a value.
-pub(crate) enum Opened<'a> {
+pub(super) enum Opened<'a> {
     Scalar(Scalar<'a>),
     /// A string of bytes, which only the shape of a Rust type tells from a sequence.
     Bytes(&'a [u8]),
@@ -32,7 +32,7 @@ pub(crate) enum Opened<'a> {
 
 /// The values inside another.
 #[derive(Clone)]
-pub(crate) struct Parts<'a> {
+pub(super) struct Parts<'a> {
     shape: &'a Shape,
     /// Their shapes: those of the fields if there are any, and otherwise `ids` over and over.
     fields: &'a [Member],
@@ -43,7 +43,7 @@ pub(crate) struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     /// The names of the field that comes next in a struct.
-    pub(crate) fn next_names(&self) -> Option<Names<'a>> {
+    pub(super) fn next_names(&self) -> Option<Names<'a>> {
         self.fields.get(self.left.start).map(|field| &field.names[..])
     }
 }
@@ -101,7 +101,7 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub(crate) fn open(self) -> Opened<'a> {
+    pub(super) fn open(self) -> Opened<'a> {
         let Self { shape, bytes, .. } = self;
         let parts = |fields, ids, (len, bytes)| Parts { shape, fields, ids, left: 0..len, bytes };
         match &self.part().node {

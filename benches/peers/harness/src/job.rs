@@ -14,6 +14,8 @@ pub enum Job {
     Fragmented,
     WorldGet,
     QueryGet,
+    GetByName,
+    SetByName,
     Toggle,
     ToggleBatch,
     Retarget,

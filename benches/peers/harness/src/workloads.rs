@@ -170,6 +170,12 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(1.0, "hecs")),
     Workload::new("world_get", Job::WorldGet, "Random get on the world").aim(Times(1.1, "bevy_ecs")),
     Workload::new("query_get", Job::QueryGet, "Random get through a query").aim(Times(1.0, "hecs")),
+    Workload::new("by_name_get", Job::GetByName, "Random get of a number by name, among 32 types")
+        .at(&[10_000], PER_ENTITY)
+        .aim(Times(0.1, "slotworld-typed")),
+    Workload::new("by_name_set", Job::SetByName, "Random set of a number by name, against a typed get")
+        .at(&[10_000], PER_ENTITY)
+        .aim(Times(0.1, "slotworld-typed")),
     Workload::new("insert_remove", Job::Toggle, "Insert a component on each entity, then remove it")
         .aim(Times(1.5, "hecs"))
         .aims(&[

@@ -1,5 +1,7 @@
 //! slotworld's entries, and the yardsticks that it is held against on its own.
 
+#[cfg(feature = "snapshots")]
+mod by_name;
 mod containers;
 mod entities;
 #[cfg(feature = "snapshots")]
@@ -38,6 +40,10 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld-watch-hp", role: Role::Reference, enter: still::watch::<Hp> },
     #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-watch-pos", role: Role::Reference, enter: still::watch::<Pos> },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-run-time", role: Role::Reference, enter: by_name::enter::<true> },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-typed", role: Role::Reference, enter: by_name::typed },
     Contender { name: "rayon", role: Role::Reference, enter: parallel::on_a_vec },
 ];
 
@@ -54,6 +60,8 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         still::enter::<true>,
         #[cfg(feature = "snapshots")]
         growth::enter,
+        #[cfg(feature = "snapshots")]
+        by_name::enter::<false>,
         containers::enter,
         #[cfg(feature = "full")]
         tables::enter,

@@ -22,6 +22,7 @@ pub fn to_lua(lua: &Lua, data: &Data) -> Result<Value> {
         Data::Integer(value) => i64::try_from(*value)
             .map(Value::Integer)
             .map_err(|_| Error::external(format!("{value} does not fit a Lua integer"))),
+        Data::LargeInteger(value) => Err(Error::external(format!("{value} is too large for Lua"))),
         Data::Float(value) => Ok(Value::Number(*value)),
         Data::Text(text) => text.as_str().into_lua(lua),
         Data::Entity(entity) => LuaEntity(*entity).into_lua(lua),

@@ -19,5 +19,6 @@ mod strict;
 mod write;
 
 pub(crate) use alone::{read_by_name, read_edit};
+pub(crate) use node::Node;
 pub(super) use read::read_values;
 pub(super) use write::{Owner, write_value};

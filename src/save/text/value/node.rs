@@ -4,7 +4,7 @@ use crate::save::text::dialect::Dialect;
 use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-pub(super) enum Node {
+pub(crate) enum Node {
     /// `None`, or a unit.
     Null,
     Bool(bool),
@@ -18,7 +18,7 @@ pub(super) enum Node {
     Str(String),
     Bytes(Vec<u8>),
     Some(Box<Node>),
-    Newtype(Box<Node>),
+    Newtype(&'static str, Box<Node>),
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
     Struct(&'static str, Vec<(&'static str, Node)>),
@@ -30,7 +30,7 @@ impl Node {
     #[inline]
     pub(super) fn peeled(&self) -> &Self {
         match self {
-            Self::Newtype(inner) => inner.peeled(),
+            Self::Newtype(_, inner) => inner.peeled(),
             other => other,
         }
     }
@@ -66,7 +66,7 @@ impl Node {
             1 + items.map(|item| ron + item.depth(dialect)).max().unwrap_or(0)
         };
         match self {
-            Self::Some(inner) | Self::Newtype(inner) => ron + inner.depth(dialect),
+            Self::Some(inner) | Self::Newtype(_, inner) => ron + inner.depth(dialect),
             Self::Variant(_, None) => 2 * ron,
             Self::Variant(_, Some(inner)) => 1 + inner.depth(dialect),
             Self::List(items) => collection(&mut items.iter()),
@@ -92,7 +92,7 @@ impl Serialize for Node {
             Self::Char(value) => value.serialize(out),
             Self::Str(value) => value.serialize(out),
             Self::Bytes(value) => out.serialize_bytes(value),
-            Self::Some(inner) | Self::Newtype(inner) => inner.serialize(out),
+            Self::Some(inner) | Self::Newtype(_, inner) => inner.serialize(out),
             Self::List(items) => items.serialize(out),
             Self::Map(entries) => out.collect_map(entries.iter().map(|(key, value)| (key, value))),
             Self::Struct(name, fields) => {

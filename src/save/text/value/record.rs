@@ -61,6 +61,13 @@ impl Recorder {
     }
 }
 
+impl Node {
+    /// A value in its binary form, as a format that can hold anything would have it.
+    pub(crate) fn of(value: &impl Serialize) -> Result<Self, Fault> {
+        Recorder::new(Dialect::Other, Spelling::Own, false).record(value)
+    }
+}
+
 macro_rules! primitives {
     ($($method:ident $type:ident $node:ident),*) => {$(
         #[inline]
@@ -122,7 +129,8 @@ impl<'r> ser::Serializer for &'r Recorder {
         if self.spelling == Spelling::Lists {
             return Ok(Node::List(vec![inner]));
         }
-        require(self.dialect == Dialect::Ron || !inner.is_null()).map(|()| Node::Some(Box::new(inner)))
+        require(matches!(self.dialect, Dialect::Ron | Dialect::Other) || !inner.is_null())
+            .map(|()| Node::Some(Box::new(inner)))
     }
 
     /// TOML has no unit, so it gets an empty table.
@@ -161,7 +169,7 @@ impl<'r> ser::Serializer for &'r Recorder {
             return value.serialize(self);
         }
         self.name(name)?;
-        Ok(Node::Newtype(Box::new(value.serialize(self)?)))
+        Ok(Node::Newtype(name, Box::new(value.serialize(self)?)))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -171,7 +179,7 @@ impl<'r> ser::Serializer for &'r Recorder {
         variant: &'static str,
         value: &T,
     ) -> Result<Node, Fault> {
-        Ok(self.parts(name, Some(variant))?.finish(Node::Newtype(Box::new(self.record(value)?))))
+        Ok(self.parts(name, Some(variant))?.finish(Node::Newtype(name, Box::new(self.record(value)?))))
     }
 
     #[inline]

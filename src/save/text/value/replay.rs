@@ -95,7 +95,7 @@ impl<'de> Deserializer<'de> for Replay<'de> {
             Node::Str(ref text) => visitor.visit_str(text),
             Node::Bytes(ref bytes) if self.dialect == Dialect::Cbor => visitor.visit_bytes(bytes),
             Node::Bytes(ref bytes) => visitor.visit_borrowed_bytes(bytes),
-            Node::Some(ref inner) | Node::Newtype(ref inner) => self.of(inner).deserialize_any(visitor),
+            Node::Some(ref inner) | Node::Newtype(_, ref inner) => self.of(inner).deserialize_any(visitor),
             Node::List(ref items) => SeqDeserializer::new(self.sized(items.iter().map(|item| self.of(item))))
                 .deserialize_any(visitor),
             Node::Map(ref entries) => {

@@ -179,6 +179,8 @@ enum Asked {
     Key,
     /// A struct, which a migration by name cannot take as a list.
     Fields,
+    /// An `f32`, of which serde makes an infinity if the number is too large.
+    F32,
     Other,
 }
 
@@ -201,7 +203,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     type Error = D::Error;
 
     forward! {
-        deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        deserialize_any() deserialize_bool() deserialize_char() deserialize_f64()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_string() deserialize_byte_buf() deserialize_newtype_struct(name: &'static str)
@@ -216,6 +218,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         self.inner.deserialize_struct(name, fields, self.state.visitor(visitor, Asked::Fields))
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let asked = if self.is_key { Asked::Key } else { Asked::F32 };
+        self.inner.deserialize_f32(self.state.visitor(visitor, asked))
     }
 
     /// ciborium reads a long string only if it is asked for an owned one. The same holds for bytes.
@@ -341,6 +348,11 @@ struct Watch<'r, V> {
 }
 
 impl<V> Watch<'_, V> {
+    fn note_number<E: de::Error>(&self) -> Result<(), E> {
+        self.state.was_number.set(self.asked != Asked::Key);
+        self.state.spend(1)
+    }
+
     /// A string may stand for something much shorter, as a UUID does, so it counts for an eighth.
     fn note_str<E: de::Error>(&self, text: &str) -> Result<(), E> {
         if self.asked != Asked::Name {
@@ -357,9 +369,7 @@ impl<V> Watch<'_, V> {
 macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<V::Value, E> {
-            self.state.spend(1)?;
-            self.state.was_number.set(self.asked != Asked::Key);
-            self.inner.$method(value)
+            self.note_number().and_then(|()| self.inner.$method(value))
         }
     )*};
 }
@@ -391,7 +401,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     primitives! {
-        visit_char char, visit_f32 f32, visit_f64 f64, visit_i8 i8, visit_i16 i16, visit_i32 i32, visit_i64 i64,
+        visit_char char, visit_f32 f32, visit_i8 i8, visit_i16 i16, visit_i32 i32, visit_i64 i64,
         visit_i128 i128, visit_u8 u8, visit_u16 u16, visit_u32 u32, visit_u64 u64, visit_u128 u128
     }
 
@@ -399,6 +409,15 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         visit_str &str, visit_bytes &[u8];
         visit_borrowed_str &'de str, visit_borrowed_bytes &'de [u8];
         visit_string String, visit_byte_buf Vec<u8>;
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<V::Value, E> {
+        let overflows = self.asked == Asked::F32 && value.is_finite() && (value as f32).is_infinite();
+        // A text that has such a number must still load.
+        if overflows && self.state.purpose != Purpose::Text {
+            return Err(E::custom(format_args!("{value:?} does not fit `f32`")));
+        }
+        self.note_number().and_then(|()| self.inner.visit_f64(value))
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {

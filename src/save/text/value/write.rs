@@ -15,6 +15,10 @@ use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 use serde::ser::{self, SerializeMap};
 
+/// A deeper value of a run-time type is written in hexadecimal. A file can choose its depth, and in a debug build a
+/// rehearsal takes 20 KiB of stack for each level.
+const MAX_RUN_TIME_DEPTH: usize = 64;
+
 /// What a value belongs to.
 #[derive(Clone, Copy)]
 pub(in crate::save::text) enum Owner {
@@ -85,11 +89,13 @@ pub(in crate::save::text) fn write_value<M: SerializeMap>(
         Dialect::Toml => &[Spelling::Own, Spelling::Pairs, Spelling::Lists],
         _ => &[Spelling::Own],
     };
+    let own_limit = if entry.is_run_time() { MAX_RUN_TIME_DEPTH } else { usize::MAX };
+    let max_depth = dialect.max_depth(owner.levels()).min(own_limit);
     for &spelling in spellings {
         let recorder = Recorder::new(dialect, spelling, is_readable);
         let Ok(node) = recorder.record(&recorded) else { continue };
         let rehearsal = Rehearsal { codec, dialect, spelling, is_readable, node: &node };
-        if node.depth(dialect) > dialect.max_depth(owner.levels()) || !rehearsal.gives_back(&bytes) {
+        if node.depth(dialect) > max_depth || !rehearsal.gives_back(&bytes) {
             continue;
         }
         let written = match recorder.respelt.get() {
