@@ -8,6 +8,7 @@
 //! | links between entities, and effects that come and go | [`Relations`], [`Sparse`] |
 //! | systems, run in parallel | [`Schedule`], [`Commands`] |
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
+//! | editors, scripts and mods | `Schema::get`, `Schema::define` |
 //!
 //! # Promises
 //!

@@ -10,6 +10,7 @@ use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
 use crate::storage::{Component, EdgeSet, Global, GlobalId, IdMap, SparseSet, type_key};
+use crate::support::name;
 use crate::world::{ChangeRecord, Channel, Resource};
 use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -47,6 +48,8 @@ pub struct Schema {
     pub(crate) entries: Vec<Entry>,
     /// The position of an entry by its component's key, and by its global's key.
     pub(crate) positions: IdMap,
+    /// The position of an entry by the hash of its name. Of names with one hash, it has only one.
+    pub(super) named: IdMap,
     /// The global keys of local resources.
     pub(crate) locals: IdMap,
     /// The keys of those resources' own types.
@@ -131,6 +134,7 @@ impl Schema {
         self.entries[first..].sort_by(|a, b| a.name.cmp(&b.name));
         for (at, entry) in self.entries.iter().enumerate().skip(first) {
             entry.keys().for_each(|key| self.positions.set(key, at));
+            self.named.set(name::hash(&entry.name), at);
         }
         self.validity.forget();
     }

@@ -169,6 +169,7 @@ impl Entry {
     }
 
     /// The codec of the current version, unless the type is transient.
+    #[inline]
     pub(crate) fn codec(&self) -> Option<&Codec> {
         match &self.content {
             Content::Saved(codec) => Some(codec),

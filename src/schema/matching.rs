@@ -8,6 +8,7 @@ use super::manifest::Declared;
 use super::shape::Rows;
 use crate::error::Error;
 use crate::storage::{GlobalKind, Globals, Storage, StoreId, Table, TableId};
+use crate::support::name;
 use crate::world::{PoolId, World};
 use alloc::{format, string::String};
 use core::num::NonZeroU128;
@@ -61,10 +62,15 @@ impl<'a> Matched<'a> {
 }
 
 impl Schema {
+    #[inline]
     pub(super) fn position(&self, name: &str) -> Option<usize> {
-        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()
+        match self.named.get(name::hash(name))? {
+            at if self.entries[at].name == name => Some(at),
+            _ => self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok(),
+        }
     }
 
+    #[inline]
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
         self.position(name).map(|at| &self.entries[at])
     }
