@@ -11,10 +11,14 @@
 use super::key::Key;
 use super::paged_index::PagedIndex;
 use crate::support::reserve::BufferUsage;
-use crate::support::stamps::{EachStamps, StampedVec, Stamps, Version};
+use crate::support::stamps::{EachStamps, StampedVec};
+#[cfg(feature = "serde")]
+use crate::support::stamps::{Stamps, Version};
 use alloc::collections::TryReserveError;
 use core::num::NonZeroU32;
-use core::ops::{Index, IndexMut, Range};
+#[cfg(feature = "serde")]
+use core::ops::Range;
+use core::ops::{Index, IndexMut};
 
 /// The position of a record, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,21 +243,25 @@ impl<T: Copy> Records<T> {
         self.records.each_stamps(visit);
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
         self.records.stamps_mut()
     }
 
     /// The settled stamps of the list of records, and its length. That counts the vacant ones.
+    #[cfg(feature = "serde")]
     pub(crate) fn version(&self) -> (Version<'_>, usize) {
         (self.records.version(), self.records.len())
     }
 
     /// The records at these positions that are not vacant.
+    #[cfg(feature = "serde")]
     pub(crate) fn held_in(&self, positions: Range<usize>) -> impl Iterator<Item = RecordId> {
         positions.filter_map(|at| self.index.get(self.records[at].key).filter(|id| id.index() == at))
     }
 
     /// A record's key, what owns its list, and the key of the next record in that list or 0.
+    #[cfg(feature = "serde")]
     pub(crate) fn words(&self, id: RecordId, owner: u64) -> [u64; 3] {
         [self.key(id).to_bits(), owner, self.next(id).map_or(0, |next| self.key(next).to_bits())]
     }

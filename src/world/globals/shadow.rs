@@ -47,6 +47,7 @@ impl<T> Shadow<T> {
         Self { signature, entities, values, value_stamps, offset: 0, unequal_pages: Vec::new() }
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn column(&self) -> Column<'_, T> {
         let len = self.entities.len();
         let version = [self.entities.stamps().settled(len), self.value_stamps.settled(len)];
