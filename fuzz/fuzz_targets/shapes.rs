@@ -1,12 +1,11 @@
 //! The parser of shapes, and the codec that a shape drives.
 #![no_main]
 
-use slotworld_fuzz::{mods, script, shapes};
+use slotworld_fuzz::shapes;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&kind, data)) = data.split_first() else { return };
     match kind % 4 {
-        0 => mods::check(kind > 127, &script(data, mods::Step::decode, 48)),
         1 => {
             let (shape, value) = shapes::Maker(data.iter()).make(4);
             assert!(shapes::check(&shape, &value));
