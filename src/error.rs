@@ -237,6 +237,30 @@ pub enum Error {
         /// Its value.
         max: u64,
     },
+    /// A delta is damaged or cut short, has a later format, describes an impossible state, or is no delta at all.
+    #[non_exhaustive]
+    InvalidDelta {
+        /// What is wrong.
+        reason: String,
+    },
+    /// A delta was made for another state than the world has.
+    #[non_exhaustive]
+    WrongBase {
+        /// The digest of the state that it changes.
+        base: u64,
+        /// The digest of the state that it gives.
+        result: u64,
+        /// The digest of the world.
+        found: u64,
+        #[doc(hidden)]
+        advice: &'static str,
+    },
+    /// A delta was made with another version of a type than the schema has. Deltas are not migrated.
+    #[non_exhaustive]
+    DeltaVersion {
+        /// Which versions differ, as far as the delta tells.
+        reason: String,
+    },
     /// A scene, which is a save of chosen entities, was loaded as if it were a whole world.
     NotAWorld,
     /// The checkpoint holds no state.
@@ -388,6 +412,15 @@ impl fmt::Display for Error {
                     "the save goes past `Limits::{limit}`, which is {max}; raise it if the save is sound"
                 )
             }
+            Self::InvalidDelta { reason } => write!(f, "invalid delta: {reason}"),
+            Self::WrongBase { base, found, advice, .. } => write!(
+                f,
+                "the delta was made for another base: the state with digest {base:016x}, not {found:016x}{advice}"
+            ),
+            Self::DeltaVersion { reason } => write!(
+                f,
+                "the delta was made with other type versions: {reason}; only a whole save can be migrated"
+            ),
             Self::NotAWorld => f.write_str(
                 "the save is a scene, not a whole world; use `merge`, or give its text form a `slots` key",
             ),

@@ -8,6 +8,7 @@
 //! | links between entities, and effects that come and go | [`Relations`], [`Sparse`] |
 //! | systems, run in parallel | [`Schedule`], [`Commands`] |
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
+//! | spectators, late joiners and replays | `Schema::delta_into` |
 //! | editors, scripts and mods | `Schema::get`, `Schema::define` |
 //!
 //! # Promises
@@ -37,6 +38,8 @@ extern crate alloc;
 extern crate std;
 
 pub mod arena;
+#[cfg(feature = "serde")]
+mod delta;
 #[cfg(feature = "serde")]
 mod diagnose;
 mod error;

@@ -5,8 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: &str =
-    "support handle error arena pool storage query world schedule schema rollback save reflect diagnose";
+const LAYERS: &str = "support handle error arena pool storage query world schedule schema rollback save reflect delta diagnose";
 
 /// The crates of this repository that have modules.
 const ROOTS: [&str; 4] =

@@ -8,6 +8,8 @@ pub mod batches;
 pub mod budgets;
 #[path = "../../tests/model/calls.rs"]
 pub mod calls;
+#[path = "../../tests/model/deltas.rs"]
+pub mod deltas;
 #[path = "../../tests/model/diffs.rs"]
 pub mod diffs;
 #[path = "../../tests/model/files.rs"]

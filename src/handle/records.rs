@@ -26,8 +26,13 @@ pub(crate) struct RecordId(NonZeroU32);
 
 impl RecordId {
     #[inline(always)]
-    fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0.get() as usize - 1
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn from_index(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
     }
 }
 
@@ -168,6 +173,28 @@ impl<T: Copy> Records<T> {
         List { first: previous.map_or(next, |_| list.first), last: next.map_or(previous, |_| list.last) }
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn previous(&self, id: RecordId) -> Option<RecordId> {
+        self.records[id.index()].previous
+    }
+
+    /// Moves a record to just after another of its list, or else to the front. Returns the list's new ends.
+    #[cfg(feature = "serde")]
+    #[must_use]
+    pub(crate) fn move_after(&mut self, list: List, id: RecordId, previous: Option<RecordId>) -> List {
+        let list = self.take_out(list, id);
+        match (previous, list.first) {
+            (Some(previous), _) => self.link_after(previous, id),
+            (None, Some(first)) => {
+                self.records.at_mut(first.index()).previous = Some(id);
+                self.records.at_mut(id.index()).next = Some(first);
+            }
+            (None, None) => {}
+        }
+        let last = if list.last == previous { Some(id) } else { list.last };
+        List { first: previous.map_or(Some(id), |_| list.first), last }
+    }
+
     /// A record, and those that follow it in its list.
     #[inline]
     pub(crate) fn starting_at(&self, first: Option<RecordId>) -> impl Iterator<Item = RecordId> + Clone {
@@ -257,7 +284,13 @@ impl<T: Copy> Records<T> {
     /// The records at these positions that are not vacant.
     #[cfg(feature = "serde")]
     pub(crate) fn held_in(&self, positions: Range<usize>) -> impl Iterator<Item = RecordId> {
-        positions.filter_map(|at| self.index.get(self.records[at].key).filter(|id| id.index() == at))
+        positions.filter_map(|at| self.held_at(at))
+    }
+
+    /// The record at this position, unless there is none or it is vacant.
+    #[cfg(feature = "serde")]
+    pub(crate) fn held_at(&self, at: usize) -> Option<RecordId> {
+        self.index.get(self.records.get(at)?.key).filter(|id| id.index() == at)
     }
 
     /// A record's key, what owns its list, and the key of the next record in that list or 0.

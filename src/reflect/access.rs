@@ -79,7 +79,9 @@ impl Schema {
             Content::Saved(codec) => {
                 read_edit(codec, self.limits, value, &mut |value| place(Incoming::Read(value)))
             }
-            Content::Made(make) => (make.call)(1).map(|values| place(Incoming::Made(values))),
+            Content::Made(make) => {
+                entry.make_values(&*make.call, 1).map(|values| place(Incoming::Made(values)))
+            }
         };
         received.map_err(|fault| entry.error(fault))
     }

@@ -50,6 +50,11 @@ impl Checkpoint {
     pub fn world(&self) -> Result<&World, Error> {
         if self.filled { Ok(&self.world) } else { Err(Error::EmptyCheckpoint) }
     }
+
+    /// The same, for reaching its caches. The caller must not change its state.
+    pub(crate) fn world_mut(&mut self) -> Result<&mut World, Error> {
+        if self.filled { Ok(&mut self.world) } else { Err(Error::EmptyCheckpoint) }
+    }
 }
 
 impl fmt::Debug for Checkpoint {

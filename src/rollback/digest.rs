@@ -9,6 +9,9 @@ use crate::world::{RecordKind, World};
 use core::ops::Range;
 use twox_hash::XxHash3_64;
 
+/// Is told the hash of each global that is not empty, with the position of its entry.
+type Note<'a> = &'a mut dyn FnMut(usize, u64);
+
 /// The library's own lists always encode, and cannot be changed through a shared reference.
 fn own(sum: Result<u64, Fault>) -> u64 {
     sum.expect("every write to the library's own lists is marked")
@@ -112,6 +115,37 @@ impl Schema {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn digest(&self, world: &mut World) -> Result<u64, Error> {
+        self.digest_noting(world, &mut |_, _| {})
+    }
+
+    /// The digest of a copy of `world` from another time. It borrows the hashes that `world` keeps, so that a
+    /// checkpoint needs none of its own, and the time follows what differs between the two.
+    pub(crate) fn digest_beside(
+        &self,
+        copy: &mut World,
+        world: &mut World,
+        note: Note<'_>,
+    ) -> Result<u64, Error> {
+        self.swap_sums(copy, world);
+        let digest = self.digest_noting(copy, note);
+        self.swap_sums(copy, world);
+        digest
+    }
+
+    fn swap_sums(&self, a: &mut World, b: &mut World) {
+        a.storage.swap_sums(&mut b.storage);
+        for kind in RecordKind::ALL {
+            a.attached.record_stamps_mut(kind).swap_sums(b.attached.record_stamps_mut(kind));
+        }
+        for (key, global) in a.globals.iter_mut() {
+            let ops = self.by_key(key).and_then(|entry| entry.global.as_deref());
+            ops.zip(b.globals.by_key_mut(key))
+                .into_iter()
+                .for_each(|(ops, other)| ops.swap_sums(global, other));
+        }
+    }
+
+    pub(crate) fn digest_noting(&self, world: &mut World, note: Note<'_>) -> Result<u64, Error> {
         self.check(world)?;
         let checks_writes = world.storage.checks_writes();
         let (summary, summer) = (&mut Hasher::new(), &mut Summer { hasher: Hasher::new(), checks_writes });
@@ -120,10 +154,12 @@ impl Schema {
         self.summarise_tables(&mut world.storage, summary, summer)?;
 
         summary.put(self.entries.iter().filter(|entry| entry.global_in(world).is_some()).count());
-        for entry in &self.entries {
+        for (at, entry) in self.entries.iter().enumerate() {
             let Some(ops) = entry.global.as_deref() else { continue };
             if let Some(global) = world.globals.by_key_mut(ops.key()).filter(|global| !global.is_empty()) {
-                summary.put((&entry.name, ops.digest(global, summer).map_err(|fault| entry.error(fault))?));
+                let hash = ops.digest(global, summer).map_err(|fault| entry.error(fault))?;
+                summary.put((&entry.name, hash));
+                note(at, hash);
             }
         }
 

@@ -97,6 +97,14 @@ impl CheckpointRing {
         (*held == frame && checkpoint.filled).then_some(checkpoint)
     }
 
+    /// The same, mutably: for the base of a [delta](Schema::delta_into).
+    #[must_use]
+    pub fn get_mut(&mut self, frame: u64) -> Option<&mut Checkpoint> {
+        let position = self.position(frame);
+        let (held, checkpoint) = &mut self.0[position];
+        (*held == frame && checkpoint.filled).then_some(checkpoint)
+    }
+
     /// Forgets every frame and keeps the memory, as after a load.
     pub fn clear(&mut self) {
         self.0.iter_mut().for_each(|(_, checkpoint)| checkpoint.filled = false);

@@ -28,6 +28,7 @@ mod whole;
 
 #[cfg(feature = "std")]
 pub use file::Autosave;
-pub(crate) use format::{Document, SavedEntities, global_values};
+pub(crate) use format::{Document, MAGIC, SavedEntities, global_values, integrity_check};
 pub use merge::EntityMap;
 pub(crate) use text::{Dialect, Node, read_edit};
+pub(crate) use values::BYTES_PER_TABLE_AND_TYPE;

@@ -15,7 +15,7 @@ use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, v
 
 /// The memory that a table takes for each component type, even one that it lacks: an empty column, in a
 /// list that may have as much spare room.
-const BYTES_PER_TABLE_AND_TYPE: u64 = 48;
+pub(crate) const BYTES_PER_TABLE_AND_TYPE: u64 = 48;
 
 /// The memory that tracking takes for each row, besides a copy of the value.
 const BYTES_PER_TRACKED_ROW: usize = 48;
@@ -151,7 +151,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         self.spend_rows(matched, rows)?;
         let codec = match (matched.codec, &matched.entry.content) {
             (Some(codec), _) => codec,
-            (None, Content::Made(make)) => return (make.call)(rows.count),
+            (None, Content::Made(make)) => return matched.entry.make_values(&*make.call, rows.count),
             (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
         };
         let bytes = match self.old_shapes.get(&declared) {

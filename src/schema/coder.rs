@@ -1,6 +1,6 @@
 //! Writing and reading the values of one type, which is either a Rust type or a shape.
 
-use super::codec::{Decoder, Fault, Hasher, Output, encode, encode_all};
+use super::codec::{Decoder, Encodings, Fault, Hasher, Output, encode, encode_all};
 use super::shape::{Reading, Style, View};
 use crate::storage::{Component, Store, TableId, TypedStore};
 use alloc::{boxed::Box, vec::Vec};
@@ -55,6 +55,19 @@ pub(crate) trait Coder: Send + Sync {
         to: &mut Hasher,
     ) -> Result<(), Fault>;
 
+    /// The same, so that each row can be found.
+    fn encode_each(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Encodings,
+    ) -> Result<(), Fault>;
+
+    /// See [`Decoder::read_onto`]. The list is a store's first column.
+    fn decode_onto(&self, decoder: Decoder<'_, '_>, count: usize, to: &mut dyn Store)
+    -> Result<usize, Fault>;
+
     /// See [`Decoder::read_all`]. It gives a store with one column.
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault>;
 
@@ -91,6 +104,25 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         to: &mut Hasher,
     ) -> Result<(), Fault> {
         to.put_all(&store.typed::<T>().column(table)[rows])
+    }
+
+    fn encode_each(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Encodings,
+    ) -> Result<(), Fault> {
+        to.encode(&store.typed::<T>().column(table)[rows])
+    }
+
+    fn decode_onto(
+        &self,
+        decoder: Decoder<'_, '_>,
+        count: usize,
+        to: &mut dyn Store,
+    ) -> Result<usize, Fault> {
+        decoder.read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
     }
 
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {

@@ -230,7 +230,7 @@ impl Schema {
         let make = Arc::new(make);
         let entry = Entry::new::<T>(name, SavedKind::TransientResource, Content::made_by(make.clone()));
         self.declare(Entry {
-            global: Some(Arc::new(Transient(GlobalId::of::<Resource<T>>(), move || make()))),
+            global: Some(Arc::new(Transient::new(GlobalId::of::<Resource<T>>(), move || make()))),
             ..entry
         })
     }

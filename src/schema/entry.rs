@@ -1,11 +1,13 @@
 //! One declared type: its name, version, codec and migrations.
 
 use super::codec::{Cause, Fault};
-use super::column::{Codec, Values, collected};
+use super::column::{Codec, Values};
 use super::global_ops::{GlobalOps, SetOps};
 use super::manifest::SavedKind;
 use crate::error::Error;
-use crate::storage::{Component, CopyColumn, Global, Store, StoreId, TypedStore, type_key};
+use crate::storage::{
+    Component, CopyColumn, Global, RawStore, Store, StoreId, TableId, TypedStore, type_key,
+};
 use crate::support::name::Quoted;
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -34,19 +36,21 @@ pub(super) fn key_of_val<T: 'static>(_: &T) -> u64 {
     type_key::<T>()
 }
 
+/// Appends a new value to a store's first column.
+pub(crate) type Make = dyn Fn(&mut dyn Store) + Send + Sync;
+
 /// Where a type's values come from when a save is read.
 #[derive(Clone)]
 pub(crate) enum Content {
     Saved(Codec),
-    /// Makes this many.
-    Made(Function<dyn Fn(usize) -> Result<Values, Fault> + Send + Sync>),
+    Made(Function<Make>),
 }
 
 impl Content {
     pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
         Self::Made(Function::of_key(
             key_of_val(&make),
-            Arc::new(move |count| collected((0..count).map(|_| make()))),
+            Arc::new(move |to| to.typed_mut().column_mut(TableId::ONLY).push(make())),
         ))
     }
 }
@@ -175,6 +179,15 @@ impl Entry {
             Content::Saved(codec) => Some(codec),
             Content::Made(_) => None,
         }
+    }
+
+    /// This many new values of a transient type.
+    pub(crate) fn make_values(&self, make: &Make, count: usize) -> Result<Values, Fault> {
+        let mut values = self.model.sibling();
+        values.set_width(1);
+        values.reserve(TableId::ONLY, count).map_err(|_| Fault::out_of_memory(count))?;
+        (0..count).for_each(|_| make(&mut *values));
+        Ok(if self.copy.is_some() { values } else { RawStore::unpacked(values) })
     }
 
     /// The first version, from this one on, that has a type of its own. Those before it are read by name.

@@ -3,12 +3,13 @@
 use super::codec::{Fault, Output};
 use super::coder::Item;
 use super::column::Values;
+use super::editing::Editing;
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
 use super::summer::Summer;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{Global, GlobalId, Globals, Storage};
+use crate::storage::{Global, GlobalId, Globals, Stacks, Storage, Store};
 use alloc::{collections::BTreeSet, vec::Vec};
 use core::{any::Any, marker::PhantomData};
 
@@ -29,6 +30,15 @@ pub(crate) trait GlobalOps: Send + Sync {
     fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
         self.encode(global, &mut summer.hasher).map(|()| summer.hasher.take_hash())
     }
+
+    /// Exchanges the hashes that `digest` keeps in two such globals.
+    fn swap_sums(&self, _: &mut dyn Global, _: &mut dyn Global) {}
+
+    /// The ways in which a delta reads and edits it.
+    fn editing(&self) -> Editing<'_>;
+
+    /// The store to which a delta decodes its values.
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store;
 
     /// Checks a checkpoint's global against the set-up of the world that is to get it.
     fn check_restore(&self, _from: &dyn Global, _: &Globals) -> Result<(), Error> {

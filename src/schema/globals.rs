@@ -3,6 +3,7 @@
 use super::codec::{Fault, Hasher, Output, encode, encode_all};
 use super::coder::Item;
 use super::column::{Values, unpack};
+use super::editing::Editing;
 use super::global_ops::{GlobalOps, Saved, incoming, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
@@ -10,7 +11,7 @@ use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, Global, GlobalId, Globals, Storage, TableId};
+use crate::storage::{Component, Global, GlobalId, Globals, Stacks, Storage, Store, TableId};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::support::stamps::Stamps;
@@ -31,6 +32,18 @@ fn capture_resource<T: Component>(
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
     fn key(&self) -> u64 {
         self.id.key
+    }
+
+    fn swap_sums(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        typed_mut::<Resource<T>>(a).stamps.swap_sums(&mut typed_mut::<Resource<T>>(b).stamps);
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Resource(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
@@ -89,11 +102,25 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
 }
 
 /// The operations for a resource whose presence is kept, and whose value this function makes.
-pub(crate) struct Transient<F>(pub(crate) GlobalId, pub(crate) F);
+pub(crate) struct Transient<T, F>(Saved<Resource<T>>, F);
 
-impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
+impl<T, F: Fn() -> T> Transient<T, F> {
+    pub(super) fn new(id: GlobalId, make: F) -> Self {
+        Self(Saved::new(id), make)
+    }
+}
+
+impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<T, F> {
     fn key(&self) -> u64 {
-        self.0.key
+        self.0.id.key
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Resource(&self.0)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
     }
 
     fn encode(&self, _: &dyn Global, _: &mut dyn Output) -> Result<(), Fault> {
@@ -101,15 +128,15 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        *to.make_as::<Resource<T>>(&self.0).value_mut() = (!from.is_empty()).then(&self.1);
+        *self.0.make(to).value_mut() = (!from.is_empty()).then(&self.1);
     }
 
     fn install(&self, _: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
-        *to.make_as::<Resource<T>>(&self.0).value_mut() = unpack(values).pop();
+        *self.0.make(to).value_mut() = unpack(values).pop();
     }
 
     fn reserve(&self, globals: &mut Globals, _: u64) -> Result<(), Error> {
-        globals.make_as::<Resource<T>>(&self.0);
+        self.0.make(globals);
         Ok(())
     }
 }
@@ -118,6 +145,18 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<F> {
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
     fn key(&self) -> u64 {
         self.id.key
+    }
+
+    fn swap_sums(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        Saved::<Resource<Pool<T>>>::new(self.id.clone()).swap_sums(a, b);
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Resource(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<PoolState<T>>()
     }
 
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
@@ -198,6 +237,14 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
         self.id.key
     }
 
+    fn editing(&self) -> Editing<'_> {
+        Editing::Events(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
+    }
+
     fn section(&self, from: &dyn Global) -> Section {
         if typed::<Channel<T>>(from).kept.is_empty() { Section::Events } else { Section::KeptEvents }
     }
@@ -222,10 +269,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
 
     fn install(&self, header: GlobalHeader, values: Values, _: &Storage, to: &mut Globals) {
         if let GlobalHeader::Events { kept, ready, .. } = header {
-            let (channel, mut events) = (self.make(to), unpack(values).into_iter());
-            channel.kept.load(&kept, &mut events);
-            channel.ready.extend(events.by_ref().take(ready));
-            channel.pending.extend(events);
+            self.make(to).load(&kept, ready, unpack(values).into_iter());
         }
     }
 
@@ -237,6 +281,18 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
     fn key(&self) -> u64 {
         self.id.key
+    }
+
+    fn swap_sums(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        typed_mut::<ChangeRecord<T>>(a).swap_sums(typed_mut(b));
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Changes(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
     }
 
     fn section(&self, _: &dyn Global) -> Section {

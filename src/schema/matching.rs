@@ -63,7 +63,7 @@ impl<'a> Matched<'a> {
 
 impl Schema {
     #[inline]
-    pub(super) fn position(&self, name: &str) -> Option<usize> {
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
         match self.named.get(name::hash(name))? {
             at if self.entries[at].name == name => Some(at),
             _ => self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok(),

@@ -1,8 +1,8 @@
 //! Types that have a name and a shape, and no Rust code.
 
-use super::codec::{Decoder, Fault, Hasher, Output};
+use super::codec::{Decoder, Encodings, Fault, Hasher, Output};
 use super::coder::{Coder, Item, Shown, Source};
-use super::column::{Codec, Values, collected};
+use super::column::{Codec, Values};
 use super::declarations::Schema;
 use super::entry::{Content, Entry, Function};
 use super::global_ops::{GlobalOps, Saved};
@@ -70,6 +70,29 @@ impl Coder for Shaped {
         self.encode(store, table, rows, to)
     }
 
+    fn encode_each(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Encodings,
+    ) -> Result<(), Fault> {
+        to.copy(rows.map(|row| RawStore::of(store).row(table, row)));
+        Ok(())
+    }
+
+    fn decode_onto(
+        &self,
+        decoder: Decoder<'_, '_>,
+        count: usize,
+        to: &mut dyn Store,
+    ) -> Result<usize, Fault> {
+        let (bytes, quota, _) = decoder.into_parts();
+        let left = self.shape.check_front(Rows { bytes, count }, quota, &mut |_, _| {})?;
+        self.shape.split(Rows { bytes, count }).for_each(|value| RawStore::push_to(to, value));
+        Ok(left)
+    }
+
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Values, Fault> {
         let (saved, quota, mut remap) = decoder.into_parts();
         let mut bytes = Cow::Borrowed(saved);
@@ -128,7 +151,7 @@ fn global_ops(kind: SavedKind, id: GlobalId) -> Option<Arc<dyn GlobalOps>> {
         SavedKind::Event => Arc::new(Saved::<Channel<Raw>>::new(id)),
         SavedKind::Sparse => Arc::new(Saved::<SparseSet<Raw>>::new(id)),
         SavedKind::Relation => Arc::new(Saved::<EdgeSet<Raw>>::new(id)),
-        SavedKind::TransientResource => Arc::new(Transient(id, Raw::default)),
+        SavedKind::TransientResource => Arc::new(Transient::new(id, Raw::default)),
         SavedKind::TransientComponent => return None,
     })
 }
@@ -164,13 +187,7 @@ impl Entry {
                 let (known, coder) = (TypeShape::whole(shape.clone()), Arc::new(Shaped { shape, model }));
                 Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, shape: known, coder })
             }
-            (None, model) => Content::Made(Function::of_key(
-                key,
-                Arc::new(move |count| match is_component {
-                    true => filled(&model, count, core::iter::repeat_n(&[][..], count)),
-                    false => collected((0..count).map(|_| Raw::default())),
-                }),
-            )),
+            (None, _) => Content::Made(Function::of_key(key, Arc::new(|to| RawStore::push_to(to, &[])))),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
         entry.version = version;

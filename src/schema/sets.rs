@@ -3,13 +3,14 @@
 use super::codec::{Fault, Output, encode, encode_all};
 use super::coder::Item;
 use super::column::{Values, unpack};
+use super::editing::Editing;
 use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, incoming, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
 use super::summer::{List, Summer, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::storage::{Component, EdgeSet, End, Global, Globals, SparseSet, Storage};
+use crate::storage::{Component, EdgeSet, End, Global, Globals, Lists, SparseSet, Stacks, Storage, Store};
 use crate::support::reserve::expect_room;
 use crate::support::stamps::Stamps;
 use crate::world::not_exclusive;
@@ -20,6 +21,18 @@ use serde::Serialize;
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     fn key(&self) -> u64 {
         self.id.key
+    }
+
+    fn swap_sums(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        typed_mut::<SparseSet<T>>(a).stamps_mut().swap_sums(typed_mut::<SparseSet<T>>(b).stamps_mut());
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Sparse(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
     }
 
     fn section(&self, _: &dyn Global) -> Section {
@@ -124,6 +137,18 @@ fn is_exclusive<T: Component>(globals: &Globals) -> bool {
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
     fn key(&self) -> u64 {
         self.id.key
+    }
+
+    fn swap_sums(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        typed_mut::<EdgeSet<T>>(a).stamps_mut().swap_sums(typed_mut::<EdgeSet<T>>(b).stamps_mut());
+    }
+
+    fn editing(&self) -> Editing<'_> {
+        Editing::Relation(self)
+    }
+
+    fn stack<'a>(&self, stacks: &'a mut Stacks) -> &'a mut dyn Store {
+        stacks.of::<T>()
     }
 
     fn section(&self, _: &dyn Global) -> Section {

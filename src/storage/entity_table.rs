@@ -15,32 +15,32 @@ use alloc::string::String;
 use core::ops::Range;
 
 /// What a slot holds once it has used its last generation.
-const RETIRED: Place = Place { table: u32::MAX, row: u32::MAX };
+pub(super) const RETIRED: Place = Place { table: u32::MAX, row: u32::MAX };
 
 /// Ends the list of free slots.
 const LAST_FREE: u32 = u32::MAX;
 
 /// Where a key's slot is in the list. Indexes count from 1.
 #[inline(always)]
-fn position_of(key: Key) -> u32 {
+pub(super) fn position_of(key: Key) -> u32 {
     key.index().wrapping_sub(1)
 }
 
 /// What a free slot holds: the position of the next free slot, or `LAST_FREE`.
 #[inline(always)]
-fn free_marker(next: u32) -> Place {
+pub(super) fn free_marker(next: u32) -> Place {
     Place { table: next, row: 0 }
 }
 
 /// The slots of a world. The free ones form a list, and the one that was freed last is reused first.
 #[derive(Debug)]
 pub(crate) struct EntityTable {
-    slots: StampedVec<Slot<Place>>,
+    pub(super) slots: StampedVec<Slot<Place>>,
     /// The position of the first free slot. Following positions, and not indexes, keeps
     /// a subtraction out of the chain of loads that a batch of spawns waits for.
-    first_free: u32,
-    free: usize,
-    retired: usize,
+    pub(super) first_free: u32,
+    pub(super) free: usize,
+    pub(super) retired: usize,
     growths: u64,
 }
 
@@ -165,7 +165,7 @@ impl EntityTable {
     }
 
     #[inline(always)]
-    fn make_room(&mut self, more: usize) {
+    pub(super) fn make_room(&mut self, more: usize) {
         assert!(more <= MAX_SLOTS - self.slots.len(), "more than 2^31 - 1 slots");
         if self.slots.make_room(more) {
             self.growths += 1;

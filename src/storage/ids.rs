@@ -12,7 +12,7 @@ impl TableId {
     pub(crate) const ONLY: Self = Self(0);
 
     #[inline(always)]
-    pub(crate) fn new(index: usize) -> Self {
+    pub(crate) const fn new(index: usize) -> Self {
         Self(index)
     }
 

@@ -25,6 +25,8 @@ mod bundle_struct;
 mod capacity;
 mod component;
 mod demand;
+#[cfg(feature = "serde")]
+mod edits;
 mod entity_table;
 mod gather;
 mod globals;
@@ -57,6 +59,8 @@ pub use bundle::{Bundle, BundleColumns};
 pub use bundle_struct::BundleStruct;
 pub use component::Component;
 pub(crate) use demand::FollowsSlots;
+#[cfg(feature = "serde")]
+pub(crate) use edits::{Journal, Link, Lists, Pair, SlotState, SparseRows, Stacks, TableEditor};
 pub(crate) use entity_table::EntityTable;
 #[cfg(feature = "serde")]
 pub(crate) use globals::GlobalId;

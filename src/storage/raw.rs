@@ -137,6 +137,14 @@ impl RawStore {
         }
     }
 
+    /// Appends a value to the first column of a store that is either a `RawStore` or a list of `Raw`.
+    pub(crate) fn push_to(store: &mut dyn Store, bytes: &[u8]) {
+        match (store as &mut dyn Any).downcast_mut::<Self>() {
+            Some(store) => store.set_row(TableId::ONLY, store.len(TableId::ONLY), bytes),
+            None => store.typed_mut().column_mut(TableId::ONLY).push(Raw::new(bytes)),
+        }
+    }
+
     /// Makes a column a copy of that in `source`, given the rows in which they may differ.
     pub(crate) fn copy_column(&mut self, source: &Self, table: TableId, changed: Changed<'_>) {
         let (from, to) = (&source.columns[table.index()], &mut self.columns[table.index()]);
@@ -274,6 +282,28 @@ impl Store for RawStore {
     fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any) {
         let value = value.downcast_ref::<Option<Raw>>().and_then(Option::as_ref);
         self.set_row(table, row, &value.expect("a store is given its own type").0);
+    }
+
+    fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
+        let to = &mut Self::of_mut(other).columns[to.index()];
+        Self::move_last(&mut self.columns[from.index()], to, self.packing.stride());
+    }
+
+    fn replace_rows(
+        &mut self,
+        table: TableId,
+        rows: &[u32],
+        other: &mut dyn Store,
+        from: TableId,
+        to: TableId,
+    ) {
+        let other = Self::of_mut(other);
+        let first = other.len(from) - rows.len();
+        for (new, &row) in (first..).zip(rows) {
+            other.set_row(to, other.len(to), self.row(table, row as usize));
+            self.set_row(table, row as usize, other.row(from, new));
+        }
+        other.truncate(from, first);
     }
 
     fn append(&mut self, table: TableId, source: &mut dyn Store, may_swap: bool) {

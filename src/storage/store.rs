@@ -50,6 +50,20 @@ pub trait Store: Any + Send + Sync {
     /// Does what `write_from` does, with the value in an `Option` of the type.
     #[cfg(feature = "serde")]
     fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any);
+    /// Moves the last value of a column to the end of a column of `other`, a store of the same type.
+    #[cfg(feature = "serde")]
+    fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId);
+    /// Moves the last values of a column of `other`, a store of the same type, to these rows in order. The values
+    /// that they replace go to the end of its column `to`.
+    #[cfg(feature = "serde")]
+    fn replace_rows(
+        &mut self,
+        table: TableId,
+        rows: &[u32],
+        other: &mut dyn Store,
+        from: TableId,
+        to: TableId,
+    );
     /// Moves the only column of `source`, a store of the same type, to the end of a column. With
     /// `may_swap`, the source's buffer can be taken over.
     #[cfg(any(feature = "serde", feature = "parallel"))]
@@ -220,6 +234,26 @@ impl<T: Component> Store for TypedStore<T> {
             Some((old, new)) => swap(old, new),
             None => column.extend(value.take()),
         }
+    }
+
+    #[cfg(feature = "serde")]
+    fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
+        other.typed_mut().column_mut(to).push(self.column_mut(from).pop().expect("the column has a value"));
+    }
+
+    #[cfg(feature = "serde")]
+    fn replace_rows(
+        &mut self,
+        table: TableId,
+        rows: &[u32],
+        other: &mut dyn Store,
+        from: TableId,
+        to: TableId,
+    ) {
+        let (column, other) = (self.column_mut(table), &mut other.typed_mut::<T>().0);
+        let [from, to] = other.get_disjoint_mut([from.index(), to.index()]).expect("the columns differ");
+        let values = from.drain(from.len() - rows.len()..).zip(rows);
+        to.extend(values.map(|(value, &row)| core::mem::replace(&mut column[row as usize], value)));
     }
 
     #[cfg(any(feature = "serde", feature = "parallel"))]

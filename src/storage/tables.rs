@@ -9,6 +9,7 @@ use super::store::Store;
 use super::table::Table;
 use crate::support::stamps::{StampedVec, Stamps};
 use alloc::{boxed::Box, vec::Vec};
+use core::ops::Range;
 
 /// How many dropped tables keep their figures. Without a limit, a game that meets ever new mixes of
 /// components could not get all their memory back.
@@ -119,7 +120,7 @@ impl Storage {
     }
 
     /// Exchanges the positions of two tables. It leaves their entities' slots alone.
-    fn swap_tables(&mut self, a: TableId, b: TableId) {
+    pub(super) fn swap_tables(&mut self, a: TableId, b: TableId) {
         if a != b {
             self.stores.swap_tables((a, &self.tables[a].stores), (b, &self.tables[b].stores));
             self.tables.list.swap(a.index(), b.index());
@@ -136,12 +137,24 @@ impl Storage {
         for old in (0..ranked).map(TableId::new) {
             if self.tables[old].len() > 0 {
                 let new = self.promote(old);
-                let table = &self.tables[new];
-                for (row, &entity) in table.entities.iter().enumerate().take_while(|_| new != old) {
-                    self.slots.set(entity, Place::new(new, row, row < table.enabled));
+                if new != old {
+                    self.point_slots_at(new, 0..self.tables[new].len());
                 }
             }
         }
+        self.drop_unpromised_spares();
+    }
+
+    /// Tells the slots of the entities in some rows of a table where they are.
+    #[inline]
+    pub(super) fn point_slots_at(&mut self, id: TableId, rows: Range<usize>) {
+        let table = &self.tables[id];
+        for (row, &entity) in rows.clone().zip(&table.entities[rows]) {
+            self.slots.set(entity, Place::new(id, row, row < table.enabled));
+        }
+    }
+
+    pub(super) fn drop_unpromised_spares(&mut self) {
         self.drop_spares(|table| table.promised() == 0);
         self.demand = SlotDemand::of(&self.tables);
     }

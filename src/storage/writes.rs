@@ -118,4 +118,22 @@ impl Storage {
     pub(crate) fn slot_stamps_mut(&mut self) -> Option<&mut Stamps> {
         Some(self.slots.stamps_mut())
     }
+
+    /// Exchanges the hashes that are kept for slots and tables with those of another storage.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_sums(&mut self, other: &mut Self) {
+        self.slots.stamps_mut().swap_sums(other.slots.stamps_mut());
+        for table in &mut self.tables.list[..self.tables.ranked] {
+            let Some(theirs) = other.tables.find(table.signature) else { continue };
+            let theirs = &mut other.tables[theirs];
+            table.entities.stamps_mut().swap_sums(theirs.entities.stamps_mut());
+            for (stamps, &store) in table.column_stamps.iter_mut().zip(&table.stores) {
+                let store = other.stores.types().find(self.stores.types()[store].key);
+                store
+                    .and_then(|store| theirs.column_stamps_mut(store))
+                    .into_iter()
+                    .for_each(|it| it.swap_sums(stamps));
+            }
+        }
+    }
 }

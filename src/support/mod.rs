@@ -4,6 +4,8 @@ pub(crate) mod clock;
 pub(crate) mod loop_timer;
 pub(crate) mod name;
 pub(crate) mod reserve;
+#[cfg(feature = "serde")]
+pub(crate) mod scratch;
 pub(crate) mod sealed;
 #[cfg(feature = "serde")]
 pub(crate) mod sequence;

@@ -26,7 +26,7 @@ pub use attached::{EntityPool, Hierarchy, PoolId};
 pub(crate) use commands::PieceCommands;
 pub(crate) use commands::{Apply, Arg, CommandBuffer, Queue, Replay};
 #[cfg(feature = "serde")]
-pub(crate) use globals::{ChangeLists, ChangeRecord, KeptTicks, not_exclusive};
+pub(crate) use globals::{ChangeLists, ChangeRecord, KeptTicks, RecordBuilder, not_exclusive};
 pub use globals::{
     Changes, EventCursor, EventReader, EventWriter, Relation, Relations, RelationsMut, Sparse, SparseMut,
     Watcher,

@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
 use crate::storage::{Global, Globals, Storage, StoreId};
 use crate::support::name::Short;
-use alloc::{format, string::String, string::ToString, vec::Vec};
-use core::fmt;
+use alloc::{boxed::Box, format, string::String, string::ToString, vec::Vec};
+use core::{any::Any, fmt};
 
 /// Entities with their components, and the resources, events and pools beside them.
 ///
@@ -36,8 +36,18 @@ pub struct World {
     // What follows is not game state.
     pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
+    pub(crate) delta_buffers: DeltaBuffers,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,
+}
+
+/// The buffers that making or applying deltas reuses. Their type is known only to that module.
+#[derive(Default)]
+pub(crate) struct DeltaBuffers {
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) held: [Option<Box<dyn Any + Send + Sync>>; 2],
+    /// The size of each.
+    pub(crate) bytes: [usize; 2],
 }
 
 impl Default for World {
@@ -57,6 +67,7 @@ impl World {
             ticks: 0,
             queues: Queues::default(),
             timeline: Timeline::new(),
+            delta_buffers: DeltaBuffers::default(),
             is_playing: false,
         }
     }

@@ -78,7 +78,7 @@ impl World {
     }
 
     /// Does what a world that tracks writes needs at the end of a tick.
-    pub(super) fn tend_stamps(&mut self) {
+    pub(crate) fn tend_stamps(&mut self) {
         if self.ticks.is_multiple_of(TICKS_PER_CLOCK_CHECK) {
             self.each_stamps(&mut |stamps, rows| {
                 if stamps.is_worn() {

@@ -7,6 +7,7 @@ mod arena;
 mod batches;
 mod budgets;
 mod calls;
+mod deltas;
 mod diffs;
 mod files;
 mod game;
@@ -113,6 +114,21 @@ proptest! {
     #[test]
     fn rollbacks_and_loads_equal_the_straight_run(steps in script(rollback::Step::decode, 80)) {
         rollback::check(&steps);
+    }
+
+    #[test]
+    fn a_delta_turns_any_state_into_any_other(steps in script(deltas::Step::decode, 120)) {
+        deltas::check(&steps);
+    }
+
+    #[test]
+    fn a_changed_delta_is_refused_or_gives_a_sound_world(
+        steps in script(tracking::Step::decode, 40),
+        is_backwards: bool,
+        attempts in prop::collection::vec(prop::collection::vec(any::<[u8; 4]>(), 1..3), 8),
+    ) {
+        assert!(deltas::check_changed(&steps, is_backwards, &[]));
+        attempts.iter().for_each(|changes| _ = deltas::check_changed(&steps, is_backwards, changes));
     }
 
     #[test]

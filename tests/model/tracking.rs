@@ -85,18 +85,18 @@ pub fn crowd(world: &mut World, mix: Mix, count: usize) {
 }
 
 /// An engine's copy of one type's values, kept up by a watcher alone.
-struct Mirror<T> {
+pub struct Mirror<T> {
     watcher: Watcher<T>,
     values: BTreeMap<Entity, T>,
 }
 
 impl<T: slotworld::Component + Clone + Debug + PartialEq> Mirror<T> {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { watcher: Watcher::new(), values: BTreeMap::new() }
     }
 
     /// Gives the entities that were reported, in order.
-    fn update(&mut self, world: &World) -> Vec<Entity> {
+    pub fn update(&mut self, world: &World) -> Vec<Entity> {
         let mut reported = Vec::new();
         self.watcher.update(world, |entity, old, new| {
             assert_ne!(old, new);
@@ -117,14 +117,14 @@ struct Player {
 
 /// What a step let the game and its engine see.
 #[derive(Debug, Default, PartialEq)]
-struct Seen {
+pub struct Seen {
     checksums: Vec<u64>,
     digest: Option<u64>,
     watched: Vec<Vec<Entity>>,
     observed: Vec<Observed>,
 }
 
-struct Game {
+pub struct Game {
     tracks_writes: bool,
     players: [Player; PLAYERS],
     current: usize,
@@ -134,7 +134,7 @@ struct Game {
 }
 
 impl Game {
-    fn new(tracks_writes: bool) -> Self {
+    pub fn new(tracks_writes: bool) -> Self {
         let players = std::array::from_fn(|player| {
             let mut world = new_world();
             if tracks_writes && player < PLAYERS - 1 {
@@ -145,6 +145,11 @@ impl Game {
         let (checkpoints, probe, mirrors) =
             (Default::default(), Checkpoint::new(), (Mirror::new(), Mirror::new()));
         Self { tracks_writes, players, current: 0, checkpoints, probe, mirrors }
+    }
+
+    /// The current player's world, and the checkpoints.
+    pub fn states(&mut self) -> (&mut World, &mut [Checkpoint]) {
+        (&mut self.players[self.current].world, &mut self.checkpoints)
     }
 
     fn act(&mut self, schema: &Schema, action: Action, seen: &mut Seen) {
@@ -187,7 +192,7 @@ impl Game {
         }
     }
 
-    fn step(&mut self, schema: &Schema, Step { action, looks }: Step) -> Seen {
+    pub fn step(&mut self, schema: &Schema, Step { action, looks }: Step) -> Seen {
         let mut seen = Seen::default();
         self.act(schema, action, &mut seen);
         let Player { world, observers } = &mut self.players[self.current];

@@ -8,7 +8,7 @@ mod validation;
 mod writer;
 
 pub(crate) use edges::{oldest_first, sorted_positions};
-pub(crate) use layout::{COLUMN, Features, global_tag};
+pub(crate) use layout::{COLUMN, Features, MAGIC, global_tag, integrity_check};
 pub(crate) use model::{Document, Encoded, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub(crate) use parser::after_header;

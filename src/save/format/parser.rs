@@ -191,13 +191,13 @@ impl<'a> Reader<'a> {
     fn kept(&mut self, name: &str) -> Result<KeptTicks, Error> {
         let dropped = u64::from_le_bytes(self.array()?);
         let ticks = self.list(12, |it| Ok((it.u32()?, it.size()?)))?;
-        if !ticks.is_sorted_by(|a, b| a.0 > b.0) || ticks.iter().any(|&(age, events)| age < 2 || events == 0)
-        {
+        let kept = KeptTicks { dropped, ticks };
+        if !kept.is_possible() {
             return Err(Error::corrupt(format_args!(
                 "the kept `{name}` events must come oldest first, and have an age of 2 or more"
             )));
         }
-        Ok(KeptTicks { dropped, ticks })
+        Ok(kept)
     }
 
     /// Reads the list of features that a reader needs.

@@ -72,20 +72,26 @@ impl<'a, 'de> Decoder<'a, 'de> {
         self.input.len()
     }
 
-    /// Reads `count` values, which must use up the input. The caller has counted their own memory.
-    pub(crate) fn read_all<T: DeserializeOwned>(mut self, count: usize) -> Result<Vec<T>, Fault> {
-        let mut values = Vec::new();
-        for _ in 0..count {
+    /// Appends `count` values to a list, and returns how many bytes are left. The caller has counted their own memory.
+    pub(crate) fn read_onto<T: DeserializeOwned>(
+        mut self,
+        count: usize,
+        values: &mut Vec<T>,
+    ) -> Result<usize, Fault> {
+        for done in 0..count {
             if values.len() == values.capacity() {
-                let more = next_batch(values.len(), count, self.input.len(), size_of::<T>());
+                let more = next_batch(done, count, self.input.len(), size_of::<T>());
                 values.try_reserve_exact(more).map_err(|_| Fault::out_of_memory(count))?;
             }
             values.push(T::deserialize(&mut self)?);
         }
-        match self.input.len() {
-            0 => Ok(values),
-            left => Err(Fault::new(format_args!("{left} bytes are left over after its values"))),
-        }
+        Ok(self.input.len())
+    }
+
+    /// Reads `count` values, which must use up the input.
+    pub(crate) fn read_all<T: DeserializeOwned>(self, count: usize) -> Result<Vec<T>, Fault> {
+        let mut values = Vec::new();
+        Fault::unless_used_up(self.read_onto(count, &mut values)?).map(|()| values)
     }
 
     /// Counts a value that may be in a `Box`, which a deserializer cannot see. Up to `free` bytes are

@@ -24,6 +24,14 @@ impl Fault {
         Self(Box::new(Cause::Message(message.to_string())))
     }
 
+    /// Fails if any bytes are left after the last value.
+    pub(crate) fn unless_used_up(left: usize) -> Result<(), Self> {
+        match left {
+            0 => Ok(()),
+            _ => Err(Self::new(format_args!("{left} bytes are left over after its values"))),
+        }
+    }
+
     #[cold]
     pub(crate) fn limit(name: &'static str, max: u64) -> Self {
         Self(Box::new(Cause::Limit(name, max)))

@@ -7,6 +7,7 @@
 mod config;
 mod decode;
 mod encode;
+mod encodings;
 mod fault;
 mod hasher;
 mod quota;
@@ -15,6 +16,7 @@ mod tests;
 
 pub(crate) use decode::{Decoder, Remap};
 pub(crate) use encode::{Output, encode, encode_all, is_awkward};
+pub(crate) use encodings::{EncodeRows, Encodings};
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use hasher::Hasher;
 pub(crate) use quota::{Quota, collection_bytes};

@@ -61,20 +61,27 @@ impl Shape {
     /// Checks that the rows use up their bytes. `entity` is told each entity in them, and where its bytes start.
     pub(crate) fn check(
         &self,
-        Rows { bytes, count }: Rows<'_>,
+        rows: Rows<'_>,
         quota: &mut Quota,
         entity: &mut dyn FnMut(usize, Entity),
     ) -> Result<(), Fault> {
+        self.check_front(rows, quota, entity).and_then(Fault::unless_used_up)
+    }
+
+    /// The same for rows that other bytes may follow. It returns how many do.
+    pub(crate) fn check_front(
+        &self,
+        Rows { bytes, count }: Rows<'_>,
+        quota: &mut Quota,
+        entity: &mut dyn FnMut(usize, Entity),
+    ) -> Result<usize, Fault> {
         let depth = Depth::of_bytes(quota.limits.depth);
         let mut scan = Scan { shape: self, bytes, at: 0, checks: Some(Checks { quota, entity }) };
         match self.width().filter(|_| self.parts[0].is_plain) {
             Some(width) => _ = scan.take(width.saturating_mul(count), "value")?,
             None => (0..count).try_for_each(|_| scan.part(0, depth))?,
         }
-        match bytes.len() - scan.at {
-            0 => Ok(()),
-            left => Err(Fault::new(format_args!("{left} bytes are left over after its values"))),
-        }
+        Ok(bytes.len() - scan.at)
     }
 
     /// The bytes of each of some rows that have been checked.

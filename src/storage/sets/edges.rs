@@ -16,16 +16,16 @@ use crate::storage::globals::{Global, GlobalKind};
 use crate::storage::membership::EntitySet;
 use crate::storage::state::Storage;
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
-use crate::support::stamps::{EachStamps, StampedVec};
 #[cfg(feature = "serde")]
-use crate::support::stamps::{Stamps, Version};
+use crate::support::stamps::Stamps;
+use crate::support::stamps::{EachStamps, StampedVec};
 use crate::support::unwind::visit_all;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::num::NonZeroU32;
 use core::ops::Range;
 
 /// One end of an edge.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum End {
     Source,
     Target,
@@ -42,29 +42,29 @@ pub(crate) struct Rules {
 
 /// The position of an edge, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct EdgeId(NonZeroU32);
+pub(super) struct EdgeId(pub(super) NonZeroU32);
 
 impl EdgeId {
     #[inline(always)]
-    fn index(self) -> usize {
+    pub(super) fn index(self) -> usize {
         self.0.get() as usize - 1
     }
 }
 
 /// An edge's entity at one end, and its neighbours in that entity's list.
 #[derive(Clone, Copy, Debug)]
-struct Link {
-    entity: Entity,
-    previous: EdgeId,
-    next: EdgeId,
+pub(super) struct Link {
+    pub(super) entity: Entity,
+    pub(super) previous: EdgeId,
+    pub(super) next: EdgeId,
+    /// It rises along the list, so that the ages of two edges can be compared without a walk.
+    pub(super) order: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Edge {
+pub(super) struct Edge {
     /// By `End`.
     links: [Link; 2],
-    /// It rises along the target's list, so that a scene can sort a few edges without walking that list.
-    order: u64,
 }
 
 /// Edges as plain lists, which keep both orders.
@@ -79,11 +79,11 @@ pub(crate) struct EdgeLists {
 #[derive(Debug)]
 pub(crate) struct EdgeSet<T> {
     /// By `End`: the oldest edge of each entity.
-    firsts: [PagedIndex<EdgeId>; 2],
+    pub(super) firsts: [PagedIndex<EdgeId>; 2],
     /// Its stamps stand for the values too.
-    edges: StampedVec<Edge>,
+    pub(super) edges: StampedVec<Edge>,
     /// `None` where the edge has been removed.
-    values: Vec<Option<T>>,
+    pub(super) values: Vec<Option<T>>,
     /// The positions of the removed edges, which wait to be reused.
     vacant: StampedVec<EdgeId>,
     /// `None` until the game sets any.
@@ -130,12 +130,12 @@ impl<T> EdgeSet<T> {
     }
 
     #[inline(always)]
-    fn link(&self, id: EdgeId, end: End) -> &Link {
+    pub(super) fn link(&self, id: EdgeId, end: End) -> &Link {
         &self.edges[id.index()].links[end as usize]
     }
 
     #[inline(always)]
-    fn link_mut(&mut self, id: EdgeId, end: End) -> &mut Link {
+    pub(super) fn link_mut(&mut self, id: EdgeId, end: End) -> &mut Link {
         &mut self.edges.at_mut(id.index()).links[end as usize]
     }
 
@@ -150,14 +150,14 @@ impl<T> EdgeSet<T> {
     }
 
     #[inline(always)]
-    fn value_mut(&mut self, id: EdgeId) -> &mut Option<T> {
+    pub(super) fn value_mut(&mut self, id: EdgeId) -> &mut Option<T> {
         self.edges.stamps().mark(id.index());
         &mut self.values[id.index()]
     }
 
     /// The oldest edge that has the entity at this end. A stale handle to the same slot finds none.
     #[inline(always)]
-    fn first(&self, entity: Entity, end: End) -> Option<EdgeId> {
+    pub(super) fn first(&self, entity: Entity, end: End) -> Option<EdgeId> {
         self.firsts[end as usize].get(entity.0).filter(|&id| self.link(id, end).entity == entity)
     }
 
@@ -193,6 +193,12 @@ impl<T> EdgeSet<T> {
         edges.filter_map(|(edge, value)| Some((edge, value.as_ref()?)))
     }
 
+    /// Their values.
+    #[cfg(feature = "serde")]
+    pub(crate) fn values_in(&self, positions: Range<usize>) -> impl Iterator<Item = &T> {
+        self.held_in(positions).map(|(_, value)| value)
+    }
+
     /// The entities at both ends of those edges.
     fn ends_in(&self, positions: Range<usize>) -> impl Iterator<Item = Entity> {
         self.held_in(positions).flat_map(|(edge, _)| edge.links.map(|link| link.entity))
@@ -200,7 +206,7 @@ impl<T> EdgeSet<T> {
 
     /// The edge is in both lists if it exists, so the search ends with the shorter one.
     #[inline]
-    fn find(&self, source: Entity, target: Entity) -> Option<EdgeId> {
+    pub(super) fn find(&self, source: Entity, target: Entity) -> Option<EdgeId> {
         let outgoing = self.list_from(Some(self.first(source, Source)?), Source);
         outgoing.zip(self.list_from(self.first(target, Target), Target)).find_map(|(out, into)| {
             let by_source = (self.link(out, Target).entity == target).then_some(out);
@@ -221,19 +227,16 @@ impl<T> EdgeSet<T> {
 
     /// Makes an edge the youngest in a live entity's list.
     #[inline(always)]
-    fn attach(&mut self, id: EdgeId, end: End, entity: Entity) {
+    pub(super) fn attach(&mut self, id: EdgeId, end: End, entity: Entity) {
         let (entry, grew) = self.firsts[end as usize].entry(entity.0);
         let first = *entry.get_or_insert(id);
         let (mut last, mut order) = (id, 0);
         if first != id {
             last = core::mem::replace(&mut self.link_mut(first, end).previous, id);
             self.link_mut(last, end).next = id;
-            order = self.edges[last.index()].order + 1;
+            order = self.link(last, end).order + 1;
         }
-        *self.link_mut(id, end) = Link { entity, previous: last, next: first };
-        if let Target = end {
-            self.edges.at_mut(id.index()).order = order;
-        }
+        *self.link_mut(id, end) = Link { entity, previous: last, next: first, order };
         if grew {
             self.growths += 1;
         }
@@ -241,8 +244,8 @@ impl<T> EdgeSet<T> {
 
     /// Takes an edge out of its list at one end.
     #[inline(always)]
-    fn detach(&mut self, id: EdgeId, end: End) {
-        let Link { entity, previous, next } = *self.link(id, end);
+    pub(super) fn detach(&mut self, id: EdgeId, end: End) {
+        let Link { entity, previous, next, .. } = *self.link(id, end);
         self.link_mut(previous, end).next = next;
         self.link_mut(next, end).previous = previous;
         let (first, _) = self.firsts[end as usize].entry(entity.0);
@@ -253,7 +256,7 @@ impl<T> EdgeSet<T> {
 
     /// Adds an edge to its source's list. The caller attaches it to its target.
     #[inline]
-    fn start_edge(&mut self, source: Entity, value: T) -> EdgeId {
+    pub(super) fn start_edge(&mut self, source: Entity, value: T) -> EdgeId {
         let id = self.vacant.pop().unwrap_or_else(|| self.push_vacant());
         *self.value_mut(id) = Some(value);
         self.attach(id, Source, source);
@@ -269,7 +272,7 @@ impl<T> EdgeSet<T> {
         let id = u32::try_from(self.edges.len() + 1).ok().and_then(NonZeroU32::new);
         let id = EdgeId(id.expect("a relation has fewer than 2^32 edges"));
         self.edges
-            .push(Edge { links: [Link { entity: Entity::DANGLING, previous: id, next: id }; 2], order: 0 });
+            .push(Edge { links: [Link { entity: Entity::DANGLING, previous: id, next: id, order: 0 }; 2] });
         self.values.push(None);
         id
     }
@@ -296,7 +299,7 @@ impl<T> EdgeSet<T> {
     }
 
     #[inline]
-    fn remove_edge(&mut self, id: EdgeId) -> Option<T> {
+    pub(super) fn remove_edge(&mut self, id: EdgeId) -> Option<T> {
         self.detach(id, Source);
         self.detach(id, Target);
         self.vacant.push(id);
@@ -327,8 +330,8 @@ impl<T> EdgeSet<T> {
     fn lists_of(&self, ids: &[EdgeId]) -> EdgeLists {
         let mut by_target: Vec<u32> = (0..ids.len() as u32).collect();
         by_target.sort_unstable_by_key(|&at| {
-            let Edge { links: [_, target], order } = self.edges[ids[at as usize].index()];
-            (target.entity, order)
+            let target = self.link(ids[at as usize], Target);
+            (target.entity, target.order)
         });
         EdgeLists { edges: ids.iter().map(|&id| self.ends(id)).collect(), by_target }
     }
@@ -363,8 +366,7 @@ impl<T> EdgeSet<T> {
         let sound = |id: EdgeId| {
             let Link { entity, next, .. } = *self.link(id, end);
             let Some(first) = self.first(entity, end) else { return false };
-            let rises = self.edges[id.index()].order < self.edges[next.index()].order;
-            let is_ordered = matches!(end, Source) || rises || next == first;
+            let is_ordered = self.link(id, end).order < self.link(next, end).order || next == first;
             let next = self.link(next, end);
             self.values[id.index()].is_some() && next.previous == id && next.entity == entity && is_ordered
         };
@@ -384,11 +386,6 @@ impl<T: Clone> EdgeSet<T> {
 
     pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
         self.edges.stamps_mut()
-    }
-
-    /// The settled stamps of the list of edges, and its length. That counts the vacant ones.
-    pub(crate) fn version(&self) -> (Version<'_>, usize) {
-        (self.edges.version(), self.edges.len())
     }
 
     /// What a digest has for each edge at these positions: its source and target, the source's next target or 0, the

@@ -25,10 +25,10 @@ use core::num::NonZeroU32;
 #[derive(Debug)]
 pub struct SparseSet<T> {
     /// Rows, counted from 1.
-    index: PagedIndex<NonZeroU32>,
+    pub(super) index: PagedIndex<NonZeroU32>,
     /// Its stamps stand for the values too.
-    entities: StampedVec<Entity>,
-    values: Vec<T>,
+    pub(super) entities: StampedVec<Entity>,
+    pub(super) values: Vec<T>,
     /// Whether room has been asked for. The index then has room for every slot.
     is_reserved: bool,
     peak: usize,
@@ -43,7 +43,7 @@ impl<T> Default for SparseSet<T> {
 
 /// A row as the index holds it.
 #[inline(always)]
-fn indexed(row: usize) -> Option<NonZeroU32> {
+pub(super) fn indexed(row: usize) -> Option<NonZeroU32> {
     NonZeroU32::new(row as u32 + 1)
 }
 

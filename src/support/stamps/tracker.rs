@@ -124,16 +124,21 @@ impl Stamps {
         let mut sums = PageSums::default();
         if let Some(Self(Some(tracked))) = stamps(owner) {
             sums = core::mem::take(&mut tracked.sums);
-            // A panic in `work` loses them.
-            if !sums.is_on() {
-                sums.cover(tracked.tree.capacity());
-            }
+            // A checkpoint's stamps start with none, and a panic in `work` loses them.
+            sums.cover(tracked.tree.capacity());
         }
         let result = work(owner, &mut sums);
         if let Some(Self(Some(tracked))) = stamps(owner) {
             tracked.sums = sums;
         }
         result
+    }
+
+    /// Exchanges the hashes that two lists keep. Each hash is kept under its page's stamp, so that changes no sum.
+    pub(crate) fn swap_sums(&mut self, other: &mut Self) {
+        if let (Some(own), Some(other)) = (&mut self.0, &mut other.0) {
+            core::mem::swap(&mut own.sums, &mut other.sums);
+        }
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -10,9 +10,9 @@ use core::fmt;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Family {
     pub(super) parent: Option<RecordId>,
-    children: List,
+    pub(super) children: List,
     /// It rises along a list of children, so that two siblings can be compared without a walk.
-    order: u64,
+    pub(super) order: u64,
 }
 
 /// Who is whose child. It comes from [`World::hierarchy`](crate::World::hierarchy), or is a system's `&Hierarchy` parameter.
@@ -143,7 +143,7 @@ impl Hierarchy {
         self.find(child).and_then(|child| self.detach_record(child))
     }
 
-    fn detach_record(&mut self, child: RecordId) -> Option<Entity> {
+    pub(super) fn detach_record(&mut self, child: RecordId) -> Option<Entity> {
         let parent = self.unlink(child)?;
         let entity = self.entity(parent);
         self.remove_if_alone(child);

@@ -75,8 +75,14 @@ impl Lifetimes {
     /// Gives a live entity a lifetime, in place of any that it had. 0 counts as 1.
     #[inline]
     pub(crate) fn set(&mut self, live: Entity, ticks: u32) {
+        self.set_exactly(live, ticks.max(1));
+    }
+
+    /// Does what `set` does, but 0 makes the entity due now, which no state between two ticks may have.
+    #[inline]
+    pub(crate) fn set_exactly(&mut self, live: Entity, ticks: u32) {
         self.remove(live);
-        let tick = self.now.wrapping_add(ticks.max(1));
+        let tick = self.now.wrapping_add(ticks);
         let (branch, first) = self.find_list(tick);
         let id = self.deadlines.insert(live.0, Deadline { tick, children: [None; 2] });
         match first {
@@ -128,7 +134,7 @@ impl Lifetimes {
     }
 
     /// Whether any entity is left whose time was up at the last tick.
-    pub(super) fn any_is_due(&self) -> bool {
+    pub(crate) fn any_is_due(&self) -> bool {
         self.find_list(self.now).1.is_some()
     }
 
@@ -157,6 +163,18 @@ impl Lifetimes {
     #[cfg(feature = "serde")]
     pub(crate) fn clock_offset(&self, ticks: u32) -> u32 {
         ticks.wrapping_sub(self.now)
+    }
+
+    /// Counts some ticks at once, and lets no lifetime end. The number wraps, so it can go back too.
+    #[cfg(feature = "serde")]
+    pub(crate) fn skip(&mut self, ticks: u32) {
+        self.now = self.now.wrapping_add(ticks);
+    }
+
+    /// The entity whose record is at this position.
+    #[cfg(feature = "serde")]
+    pub(crate) fn entity_at(&self, at: usize) -> Option<Entity> {
+        self.deadlines.held_at(at).map(|id| Entity(self.deadlines.key(id)))
     }
 
     #[cfg(feature = "serde")]

@@ -5,6 +5,8 @@ mod hierarchy;
 mod lifetimes;
 #[cfg(feature = "serde")]
 mod listing;
+#[cfg(feature = "serde")]
+mod pairs;
 mod pool_entry;
 mod pool_id;
 mod pools;

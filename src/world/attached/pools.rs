@@ -69,7 +69,7 @@ impl Pools {
     }
 
     #[inline]
-    fn remove_member(&mut self, id: RecordId) -> Option<&mut PoolEntry> {
+    pub(super) fn remove_member(&mut self, id: RecordId) -> Option<&mut PoolEntry> {
         let at = self.find(self.members[id].pool)?;
         let pool = &mut self.list[at];
         pool.members = self.members.take_out(pool.members, id);

@@ -39,7 +39,7 @@ impl<T: Component> ChangeRecord<T> {
         [&self.added, &self.changed, &self.removed]
     }
 
-    fn lists_mut(&mut self) -> [&mut Vec<Entity>; 3] {
+    pub(super) fn lists_mut(&mut self) -> [&mut Vec<Entity>; 3] {
         [&mut self.added, &mut self.changed, &mut self.removed]
     }
 

@@ -1,5 +1,7 @@
 //! Events: sent in one tick, read in the next, then dropped or kept for cursors.
 
+#[cfg(feature = "serde")]
+use super::kept_events::KeptTicks;
 use super::kept_events::{EventCursor, Kept};
 use crate::storage::{Component, Global, GlobalKind, Storage};
 use crate::support::reserve::{BufferUsage, expect_room, reserve_total};
@@ -47,6 +49,13 @@ impl<T: Component + Clone> Channel<T> {
             .into_iter()
             .try_for_each(|it| reserve_total(it, source.capacity()))?;
         self.kept.reserve_like(&source.kept)
+    }
+
+    /// Fills an empty channel. The events that are neither kept nor ready are pending.
+    pub(crate) fn load(&mut self, kept: &KeptTicks, ready: usize, mut events: impl Iterator<Item = T>) {
+        self.kept.load(kept, &mut events);
+        self.ready.extend(events.by_ref().take(ready));
+        self.pending.extend(events);
     }
 
     /// Copies the events, and counts a growth if that allocates.

@@ -35,6 +35,12 @@ impl KeptTicks {
         self.dropped == 0 && self.ticks.is_empty()
     }
 
+    /// Whether the ticks come oldest first, are older than the ready events, and have events.
+    pub(crate) fn is_possible(&self) -> bool {
+        self.ticks.is_sorted_by(|a, b| a.0 > b.0)
+            && self.ticks.iter().all(|&(age, events)| age >= 2 && events > 0)
+    }
+
     pub(crate) fn events(&self) -> usize {
         self.ticks.iter().fold(0, |sum, tick| sum.saturating_add(tick.1))
     }

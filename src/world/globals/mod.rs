@@ -5,6 +5,8 @@ mod change_record;
 mod changes;
 mod events;
 mod kept_events;
+#[cfg(feature = "serde")]
+mod record_builder;
 mod relations;
 mod resources;
 mod shadow;
@@ -20,6 +22,8 @@ pub use events::{EventReader, EventWriter};
 pub use kept_events::EventCursor;
 #[cfg(feature = "serde")]
 pub(crate) use kept_events::KeptTicks;
+#[cfg(feature = "serde")]
+pub(crate) use record_builder::RecordBuilder;
 #[cfg(feature = "serde")]
 pub(crate) use relations::not_exclusive;
 pub use relations::{Relation, Relations, RelationsMut};

@@ -30,7 +30,7 @@ impl<'a, T: Component> Column<'a, T> {
 /// Its stamps are those that the table had when it was copied, so they name its content as they name the table's.
 pub(crate) struct Shadow<T> {
     /// The table's signature, since its position can change between two ticks.
-    pub(super) signature: u64,
+    pub(crate) signature: u64,
     pub(super) entities: StampedVec<Entity>,
     pub(super) values: Vec<T>,
     pub(crate) value_stamps: Stamps,
@@ -87,8 +87,19 @@ impl<T> Shadow<T> {
 impl<T: Clone> Shadow<T> {
     /// If a `Clone` panics, the caller must clear the shadow.
     pub(super) fn copy_from(&mut self, Column { entities, values, version }: &Column<'_, T>) {
+        self.copy_by(entities, *version, |changed, own| changed.copy(values, own, |_| {}));
+    }
+
+    /// The same, with a function that copies the values, given the rows in which they may differ.
+    #[inline]
+    pub(super) fn copy_by(
+        &mut self,
+        entities: &StampedVec<Entity>,
+        version: Version<'_>,
+        copy: impl FnOnce(Changed<'_>, &mut Vec<T>),
+    ) {
         let old = [self.entities.stamps().tree(), self.value_stamps.tree()];
-        Changed::new(old, *version, values.len()).copy(values, &mut self.values, |_| {});
+        copy(Changed::new(old, version, entities.len()), &mut self.values);
         self.entities.copy_from(entities);
         self.value_stamps.cover(self.entities.capacity());
         self.value_stamps.copy_from(version[1]);

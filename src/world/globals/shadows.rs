@@ -16,7 +16,7 @@ type Origin = Option<(u32, u32)>;
 pub(crate) struct Shadows<T> {
     pub(crate) list: Vec<Shadow<T>>,
     /// The position of each shadow, by signature.
-    positions: IdMap,
+    pub(super) positions: IdMap,
     /// A place for each present row, table after table. During a comparison, it has the origins of the entities that
     /// have moved. At other times all are `None`.
     origins: Vec<Origin>,
@@ -47,7 +47,7 @@ impl<T: Component> Shadows<T> {
 
     /// Gives a table's shadow this position. That changes the order of rows, so the caller is about to
     /// overwrite this shadow and all that follow it.
-    fn move_to(&mut self, at: usize, signature: u64) -> &mut Shadow<T> {
+    pub(super) fn move_to(&mut self, at: usize, signature: u64) -> &mut Shadow<T> {
         let from = self.position(signature);
         if from != at {
             self.list.swap(from, at);

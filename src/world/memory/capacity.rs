@@ -3,7 +3,7 @@
 use crate::storage::Bundle;
 use crate::support::reserve::expect_room;
 use crate::support::stamps::Stamps;
-use crate::world::state::World;
+use crate::world::state::{DeltaBuffers, World};
 use alloc::collections::TryReserveError;
 
 impl World {
@@ -37,6 +37,7 @@ impl World {
         self.attached.shrink_to_fit();
         self.timeline.shrink_to_fit();
         self.queues.shrink_to_fit();
+        self.delta_buffers = DeltaBuffers::default();
         self.globals.shrink_to_fit(self.storage.slots());
         self.each_stamps(&mut Stamps::restart);
         if !self.attached.pools.list.is_empty() {

@@ -38,6 +38,8 @@ pub enum MemoryKind {
     Sparse,
     /// The edges of one relation.
     Relation,
+    /// The buffers that making and applying deltas reuse. A world that has done neither has no such line.
+    Deltas,
 }
 
 /// One line of a [`MemoryReport`].
@@ -156,6 +158,13 @@ impl World {
         entries.extend(self.global_entries(GlobalKind::Relation, MemoryKind::Relation));
         entries.extend(self.global_entries(GlobalKind::Changes, MemoryKind::Changes));
         entries.extend(self.global_entries(GlobalKind::Resource, MemoryKind::Resource));
+        if let bytes @ 1.. = self.delta_buffers.bytes.iter().sum() {
+            entries.push(MemoryEntry::new(
+                MemoryKind::Deltas,
+                "buffers",
+                BufferUsage { bytes, ..BufferUsage::default() },
+            ));
+        }
 
         let bytes =
             self.storage.own_bytes() + self.globals.own_bytes() + self.queues.own_bytes() + pools.own_bytes();

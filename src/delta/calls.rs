@@ -1,0 +1,228 @@
+//! Making and applying a delta, part by part.
+
+use super::buffers::Buffers;
+use super::header::{HEADER_BYTES, Header};
+use super::manifest::hash_versions;
+use super::receiver::{Input, Receiver, ReceiverBuffers};
+use super::sender::{Sender, SenderBuffers};
+use super::undo::ListsId;
+use super::wire::{Reader, Writer, invalid, require};
+use crate::error::Error;
+use crate::rollback::Checkpoint;
+use crate::schema::Schema;
+use crate::schema::codec::Quota;
+use crate::support::unwind::Finally;
+use crate::world::{Reservation, World};
+use alloc::{format, vec::Vec};
+
+impl Schema {
+    /// Replaces a buffer's contents with the difference between a checkpoint and a world. Given that,
+    /// [`apply_delta`](Self::apply_delta) turns any world that equals the checkpoint into this one.
+    ///
+    /// After [`World::track_writes`], it takes time only for what has been written since the capture. The bytes are the
+    /// same without. The checkpoint can be of any frame, and of any world that has the same entity pools. Both are
+    /// borrowed mutably only for their caches.
+    ///
+    /// The world keeps the buffers that this needs, so it stops allocating once deltas stop growing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyCheckpoint`], [`Error::InvalidPool`] if only one of the two has an entity pool, or as
+    /// [`digest`](Self::digest). The buffer is then empty.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    ///
+    /// let schema = Schema::new().component::<u32>("health");
+    /// let (mut world, mut replica) = (World::new(), World::new());
+    /// let tree = world.spawn_batch((0..100_000).map(|_| (10_u32,)))[500];
+    /// world.track_writes();
+    /// replica.track_writes();
+    /// schema.load(&mut replica, &schema.save(&world)?)?;
+    ///
+    /// let (mut base, mut delta) = (Checkpoint::new(), Vec::new());
+    /// schema.capture(&world, &mut base)?;
+    /// *world.get_mut::<u32>(tree).unwrap() -= 1;
+    /// schema.delta_into(&mut base, &mut world, &mut delta)?;
+    /// assert!(delta.len() < 100);
+    ///
+    /// schema.apply_delta(&mut replica, &delta)?;
+    /// assert_eq!(replica.get::<u32>(tree), Some(&9));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn delta_into(
+        &self,
+        base: &mut Checkpoint,
+        world: &mut World,
+        buffer: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        buffer.clear();
+        let (base, mut buffers) = (base.world_mut()?, SenderBuffers::take_from(world));
+        let written = self.write_delta(base, world, buffer, &mut buffers);
+        buffers.give_back(world);
+        written.inspect_err(|_| buffer.clear())
+    }
+
+    fn write_delta(
+        &self,
+        base: &mut World,
+        world: &mut World,
+        delta: &mut Vec<u8>,
+        buffers: &mut SenderBuffers,
+    ) -> Result<(), Error> {
+        check_pools(base, world)?;
+        buffers.numbers.resize(self.entries.len(), None);
+        buffers.hashes.resize(self.entries.len(), [None; 2]);
+        let header = Header {
+            base: self
+                .digest_beside(base, world, &mut |entry, hash| buffers.hashes[entry][0] = Some(hash))?,
+            result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
+            versions: hash_versions(self, base),
+        };
+        delta.resize(HEADER_BYTES, 0);
+        let mut sender = Sender { schema: self, base, world, out: Writer::new(delta), buffers };
+        sender.write_parts()?;
+        // The manifest comes first, but only the parts can tell what it needs.
+        let parts = sender.out.bytes.len() - HEADER_BYTES;
+        sender.write_manifest();
+        delta[HEADER_BYTES..].rotate_left(parts);
+        header.seal(delta);
+        Ok(())
+    }
+
+    /// Turns a world that equals a delta's base into its result, exactly: with the same digest and checksum, the same
+    /// order, and the same handles to come. See [`delta_into`](Self::delta_into).
+    ///
+    /// After [`World::track_writes`] on the replica, it takes time only for what changes. Observers and watchers see
+    /// ordinary changes, and the entities that stay keep their transient components. Give the replica the set-up that
+    /// a [`load`](Self::load) needs.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short or
+    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also be past
+    /// a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The replica is then unchanged.
+    ///
+    /// # Panics
+    ///
+    /// If a user's code does. The replica then has either the old state or the new one.
+    ///
+    /// ```
+    /// use slotworld::{Error, prelude::*};
+    ///
+    /// let (schema, mut world, mut replica) = (Schema::new(), World::new(), World::new());
+    /// let (mut base, mut delta) = (Checkpoint::new(), Vec::new());
+    /// schema.capture(&world, &mut base)?;
+    /// let ship = world.spawn(());
+    /// schema.delta_into(&mut base, &mut world, &mut delta)?;
+    ///
+    /// schema.apply_delta(&mut replica, &delta)?;
+    /// assert!(replica.contains(ship));
+    /// assert!(matches!(schema.apply_delta(&mut replica, &delta), Err(Error::WrongBase { .. })));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn apply_delta(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
+        let (header, body) = Header::open(delta, &self.limits)?;
+        let mut buffers = ReceiverBuffers::take_from(replica);
+        let input = Input { reader: Reader::new(body), quota: Quota::new(self.limits, delta.len()) };
+        let mut receiver = Receiver { schema: self, world: replica, input, buffers: &mut buffers };
+        let checked = receiver.read_manifest().and_then(|()| receiver.check_base(&header));
+        if checked.is_ok() {
+            // If this fails, the buffers are dropped, so that a refused delta leaves no memory behind.
+            receiver.apply(&header)?;
+        }
+        buffers.give_back(replica);
+        checked
+    }
+}
+
+/// Pools are set-up, which no delta can add to a replica or take from it.
+fn check_pools(base: &World, world: &World) -> Result<(), Error> {
+    for (one, other) in [(base, world), (world, base)] {
+        if let Some(pool) =
+            one.attached.pools.list.iter().find(|pool| other.attached.pools.find(pool.id).is_none())
+        {
+            let name = pool.name();
+            let reason =
+                format!("only one of a delta's base and its world has `{name}`; add it before the capture");
+            return Err(Error::InvalidPool { reason });
+        }
+    }
+    Ok(())
+}
+
+impl Sender<'_> {
+    fn write_parts(&mut self) -> Result<(), Error> {
+        self.write_table_list();
+        self.write_table_rows();
+        self.write_slots();
+        self.write_arrivals()?;
+        self.write_columns()?;
+        self.write_lifetimes();
+        self.write_pool_limits();
+        let (old, new) = (&self.base.attached, &self.world.attached);
+        let written = self.write_lists([&old.pools, &new.pools], None);
+        written.and(self.write_lists([&old.hierarchy, &new.hierarchy], None)).expect("only a value can fail");
+        self.write_globals()
+    }
+}
+
+impl Receiver<'_> {
+    fn check_base(&mut self, &Header { base, result, versions }: &Header) -> Result<(), Error> {
+        let found = self.schema.digest(self.world)?;
+        match (found == base, hash_versions(self.schema, self.world) == versions) {
+            (true, true) => Ok(()),
+            (true, false) => Err(Error::DeltaVersion {
+                reason: "a type that it leaves as it is has another version here".into(),
+            }),
+            (false, true) => Err(Error::WrongBase { base, result, found, advice: "" }),
+            (false, false) => {
+                Err(Error::WrongBase { base, result, found, advice: ", or else with other type versions" })
+            }
+        }
+    }
+
+    /// Makes all the edits or none, even if a user's code panics.
+    fn apply(&mut self, header: &Header) -> Result<(), Error> {
+        self.buffers.journal.begin(&self.world.storage);
+        let mut receiver = Finally::new(&mut *self, |receiver| receiver.undo());
+        receiver.read_parts()?;
+        require(receiver.input.reader.bytes.is_empty(), "bytes follow its last part")?;
+        let found = receiver.schema.digest(receiver.world)?;
+        if found != header.result {
+            return Err(invalid(format_args!(
+                "it gives the state with digest {found:016x}, not {:016x}; it has been changed, or one of its values \
+                 does not read back as it was written, such as a `HashMap`",
+                header.result
+            )));
+        }
+        receiver.cancel();
+
+        self.editor().commit();
+        let World { attached, storage, globals, .. } = self.world;
+        if attached.hierarchy_reservation == Reservation::Unused && attached.usage()[0].len > 0 {
+            attached.start_hierarchy(storage);
+        }
+        // If this fails, a despawn takes its room when it needs to.
+        let _ = globals.fit_doomed();
+        if globals.tracks_writes {
+            self.world.tend_stamps();
+        }
+        Ok(())
+    }
+
+    fn read_parts(&mut self) -> Result<(), Error> {
+        let ticks = self.world.ticks;
+        let tables = self.read_table_list()?;
+        self.read_table_rows(tables)?;
+        self.read_slots()?;
+        self.read_arrivals()?;
+        self.arrange_tables(tables)?;
+        self.read_columns()?;
+        self.read_lifetimes()?;
+        self.read_pool_limits()?;
+        self.read_lists(ListsId::Pools, None)?;
+        self.read_lists(ListsId::Hierarchy, None)?;
+        self.read_globals(self.world.ticks.wrapping_sub(ticks))
+    }
+}

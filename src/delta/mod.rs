@@ -1,0 +1,32 @@
+//! Deltas: the difference between two states of a world, as bytes. docs/file-format.md specifies them.
+//!
+//! ```text
+//! base, world --- Sender ---> header | manifest | parts | check --- Receiver ---> edits to a replica
+//! ```
+//!
+//! The sender compares the two states in the pages whose write stamps differ, and writes only what is game state.
+//! So a replica's memory can be laid out in any way. The receiver believes nothing: each of its edits keeps the world
+//! sound, and is noted in a journal. If one is refused, or the result has the wrong digest, all are undone.
+//!
+//! `calls.rs` has the order of the parts. Each part has a file with both its writing and its reading.
+
+mod buffers;
+mod calls;
+mod changes;
+mod columns;
+mod compare;
+mod events;
+mod globals;
+mod header;
+mod lifetimes;
+mod lists;
+mod loops;
+mod manifest;
+mod receiver;
+mod rows;
+mod sender;
+mod slots;
+mod sparse;
+mod tables;
+mod undo;
+mod wire;

@@ -1,0 +1,183 @@
+//! The list of tables, and which entity is in which row.
+//!
+//! An entity takes its values along when it moves. So only those of the components that it gains are sent here.
+
+use super::compare::Column;
+use super::receiver::{BYTES_PER_ITEM, Origin, Placement, Receiver};
+use super::rows::{no_such_row, read_placements};
+use super::sender::Sender;
+use super::wire::{invalid, require};
+use crate::error::Error;
+use crate::save::BYTES_PER_TABLE_AND_TYPE;
+use crate::schema::within;
+use crate::storage::{Table, TableId};
+use crate::support::stamps::Changed;
+
+impl Sender<'_> {
+    /// Writes how many tables at the end of the list are replaced, and the types of each that takes their place.
+    pub(super) fn write_table_list(&mut self) {
+        let (schema, storage) = (self.schema, &self.world.storage);
+        let (old, new) = (self.base.storage.tables().ranked(), storage.tables().ranked());
+        let kept = old.iter().zip(new).take_while(|(old, new)| old.signature() == new.signature()).count();
+        self.out.size(old.len() - kept);
+        self.out.size(new.len() - kept);
+        for table in (kept..new.len()).map(TableId::new) {
+            schema.columns(storage, table).for_each(|(entry, _)| self.write_type(entry));
+            self.out.size(0);
+        }
+    }
+
+    pub(super) fn write_table_rows(&mut self) {
+        let (base, mut next) = (&self.base.storage, 0);
+        for (id, table) in self.world.storage.tables().iter_ranked() {
+            let old_id = base.tables().find_ranked(table.signature());
+            let old = old_id.map(|old| &base.tables()[old]);
+            let lists = [old.map_or(&[][..], Table::entities), table.entities()];
+            let old_version = old.map_or([None; 2], |old| old.stamped_entities().version());
+            let changed = Changed::new(old_version, table.stamped_entities().version(), table.len());
+            self.find_placements(lists, changed, |entity| {
+                base.slots()
+                    .get(entity)
+                    .filter(|place| Some(place.table()) == old_id)
+                    .map(|place| place.row())
+            });
+            if !self.buffers.placements.is_empty() || old.map_or(0, Table::enabled) != table.enabled() {
+                self.out.size(1 + id.index() - core::mem::replace(&mut next, id.index() + 1));
+                self.out.size(table.enabled());
+                self.write_placements(lists);
+                let arrivals = self.buffers.placements.iter().filter(|(_, old_row)| old_row.is_none());
+                self.buffers.arrivals.extend(arrivals.map(|&(row, _)| (id, row)));
+            }
+        }
+        self.out.size(0);
+    }
+
+    /// Writes the values that entities have gained: first for those that have moved, and then for the new ones.
+    pub(super) fn write_arrivals(&mut self) -> Result<(), Error> {
+        let (base, storage) = (&self.base.storage, &self.world.storage);
+        for is_new in [false, true] {
+            for &(table, row) in self.buffers.arrivals.iter() {
+                let old = base.slots().get(storage.tables()[table].entities()[row]);
+                if old.is_none() != is_new {
+                    continue;
+                }
+                for entry in self.schema.columns(storage, table).map(|(at, _)| &self.schema.entries[at]) {
+                    let is_gained =
+                        old.is_none_or(|old| base.types().find_in(entry.key, old.table()).is_none());
+                    let codec = entry.codec().filter(|_| is_gained);
+                    if let Some(column) = codec.and_then(|codec| Column::find(storage, table, codec)) {
+                        self.out.raw(
+                            self.buffers.single.of_row(&column, row).map_err(|fault| entry.error(fault))?,
+                        );
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Receiver<'_> {
+    /// Gives the tables the positions that they have in the result, and returns their number. The tables that the
+    /// result lacks come after them, until their entities have gone.
+    pub(super) fn read_table_list(&mut self) -> Result<usize, Error> {
+        let (entries, old) = (&self.schema.entries, self.world.storage.tables().ranked().len());
+        let (replaced, listed) = (self.input.reader.size()?, self.input.reader.count()?);
+        let kept = old.checked_sub(replaced).ok_or_else(no_such_table)?;
+        if listed > 0 {
+            within((kept + listed) as u64, self.schema.limits.tables, "tables")?;
+            let components = entries.iter().filter(|entry| entry.copy.is_some()).count();
+            let each = components * BYTES_PER_TABLE_AND_TYPE as usize + size_of::<Table>();
+            self.input.spend(listed, each)?;
+        }
+        let mut types = core::mem::take(&mut *self.buffers.types);
+        for position in kept..kept + listed {
+            types.clear();
+            while let Some(entry) = self.read_type()? {
+                let fits = entries[entry].copy.is_some() && types.last() < Some(&entry);
+                require(fits, "a table's types are repeated, out of order, or not components")?;
+                types.push(entry);
+            }
+            self.editor()
+                .place_table(position, types.iter().map(|&at| &*entries[at].model))
+                .map_err(invalid)?;
+        }
+        *self.buffers.types = types;
+        self.editor().follow_tables();
+        Ok(kept + listed)
+    }
+
+    /// Reads the placements of the first `tables` tables, and changes nothing yet.
+    pub(super) fn read_table_rows(&mut self, tables: usize) -> Result<(), Error> {
+        let (reader, storage, mut next) = (&mut self.input.reader, &self.world.storage, 0_usize);
+        let origin =
+            |entity| if storage.slots().get(entity).is_some() { Origin::OtherTable } else { Origin::New };
+        while let Some(gap) = reader.item()? {
+            let table =
+                Some(next.saturating_add(gap)).filter(|&table| table < tables).ok_or_else(no_such_table)?;
+            next = table + 1;
+            let table = TableId::new(table);
+            self.buffers.enabled.push((table, reader.size()?));
+            read_placements(
+                reader,
+                (table, storage.tables()[table].entities()),
+                origin,
+                &mut self.buffers.placements,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Brings each entity that is new in a table to the end of it.
+    pub(super) fn read_arrivals(&mut self) -> Result<(), Error> {
+        for origin in [Origin::OtherTable, Origin::New] {
+            for at in 0..self.buffers.placements.len() {
+                let placement = self.buffers.placements[at];
+                if placement.origin == origin {
+                    self.read_arrival(placement)?;
+                }
+            }
+        }
+        self.editor().check_slots().map_err(invalid)
+    }
+
+    fn read_arrival(&mut self, Placement { table, entity, origin, .. }: Placement) -> Result<(), Error> {
+        let storage = &self.world.storage;
+        let old = storage.slots().get(entity);
+        let fits = old.is_none_or(|old| old.table() != table) && old.is_none() == (origin == Origin::New);
+        require(fits, "an entity is placed twice, or both moves and is despawned")?;
+        self.input.spend(1, BYTES_PER_ITEM)?;
+        for (entry, store) in self.schema.columns(storage, table) {
+            let entry = &self.schema.entries[entry];
+            match old.filter(|old| storage.types()[store].is_in(old.table())) {
+                Some(_) => self.input.spend(1, entry.size)?,
+                None => self.input.values(entry, 1, self.buffers.stacks.like(&*entry.model))?,
+            }
+        }
+        match old {
+            Some(old) => self.editor().move_to(entity, old, table),
+            None => self.editor().spawn(entity, table).map_err(invalid)?,
+        }
+        Ok(())
+    }
+
+    /// Puts every entity in its row, once all are in their tables.
+    pub(super) fn arrange_tables(&mut self, tables: usize) -> Result<(), Error> {
+        // An entity that has only made way goes back. Its first place is the one that counts.
+        while let Some((entity, place)) = self.buffers.journal.displaced.pop() {
+            self.editor().put_in_row(entity, place.table(), place.row());
+        }
+        for at in 0..self.buffers.placements.len() {
+            let Placement { table, row, entity, .. } = self.buffers.placements[at];
+            self.editor().put_in_row(entity, table, row as usize).then_some(()).ok_or_else(no_such_row)?;
+        }
+        while let Some((table, rows)) = self.buffers.enabled.pop() {
+            self.editor().set_enabled(table, rows);
+        }
+        self.editor().keep_tables(tables).map_err(invalid)
+    }
+}
+
+pub(super) fn no_such_table() -> Error {
+    invalid("it names a table that does not exist")
+}
