@@ -128,6 +128,8 @@ mod manual {
     struct Saves;
     #[doc = include_str!("../docs/rollback.md")]
     struct Rollback;
+    #[doc = include_str!("../docs/deltas.md")]
+    struct Deltas;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
 }

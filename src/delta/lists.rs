@@ -20,6 +20,9 @@ const TO_THE_END: usize = 0;
 const TO_THE_FRONT: usize = 1;
 const AFTER_ANOTHER: usize = 2;
 
+const CONFLICT: &str = "it gives an entity a second parent or pool, itself as a parent, an edge twice, or a second target \
+    of an exclusive relation";
+
 fn other(end: End) -> usize {
     1 - end as usize
 }
@@ -224,10 +227,7 @@ impl Receiver<'_> {
         for _ in 0..input.reader.count()? {
             let pair = input.reader.pair()?;
             require(editor.lists.can_exist(pair, slots), "it links an entity that is not alive")?;
-            require(
-                editor.lists.admits(pair),
-                "it gives an entity a second parent or pool, or an edge that it cannot have",
-            )?;
+            require(editor.lists.admits(pair), CONFLICT)?;
             input.spend(1, 2 * BYTES_PER_ITEM)?;
             entry.into_iter().try_for_each(|entry| input.item(entry, &mut editor.buffers.stacks))?;
             marker.into_iter().for_each(|marker| pair.into_iter().for_each(|end| marker.mark(end)));

@@ -282,7 +282,7 @@ impl Schema {
         self.retire(|schema| &mut schema.old_pools, old, None)
     }
 
-    /// Sets how much a load or a merge accepts.
+    /// Sets how much a load, a merge or a delta accepts.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }

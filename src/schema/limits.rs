@@ -5,7 +5,7 @@ use crate::error::Error;
 /// How much of [`Limits::memory`] each byte of the input earns.
 pub(crate) const MEMORY_PER_BYTE: u64 = 32;
 
-/// How much a load or a merge accepts. Set them with [`Schema::limits`](crate::Schema::limits).
+/// How much a load, a merge or a delta accepts. Set them with [`Schema::limits`](crate::Schema::limits).
 ///
 /// The defaults are far above real games. Use [`untrusted`](Self::untrusted) for files from other
 /// players. `save` reads its bytes back under the same limits, so it fails where a load would. Only what
@@ -21,7 +21,7 @@ pub(crate) const MEMORY_PER_BYTE: u64 = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The size of a save. The default is 8 GiB.
+    /// The size of a save or a delta. The default is 8 GiB.
     pub bytes: u64,
     /// Its slots: live, free and retired. The default is 2²⁷.
     pub entities: u64,

@@ -52,6 +52,10 @@ pub struct Score(pub u32);
 pub const BULLETS: PoolId = PoolId::new("bullets");
 
 pub fn schema() -> Schema {
+    schema_without_sounds().pool_resource::<u32>("sounds")
+}
+
+pub fn schema_without_sounds() -> Schema {
     Schema::new()
         .component::<Pos>("pos")
         .component::<Vel>("vel")
@@ -62,7 +66,6 @@ pub fn schema() -> Schema {
         .event::<Hit>("hit")
         .resource::<Frame>("frame")
         .resource::<Score>("score")
-        .pool_resource::<u32>("sounds")
 }
 
 /// The set-up alone. Both pools start small and grow.

@@ -8,6 +8,7 @@ mod bundles;
 mod by_name;
 mod containers;
 mod counter;
+mod deltas;
 mod frames;
 mod game;
 mod memory;
@@ -42,6 +43,9 @@ fn main() -> ExitCode {
         containers::copying_an_arena_or_a_pool_over_its_clone,
         containers::disabling_and_enabling,
         containers::the_errors_of_normal_play,
+        deltas::from_any_frame_of_a_ring_once_the_buffers_have_room,
+        deltas::for_sets_run_time_types_and_transient_values,
+        deltas::their_buffers_are_in_the_report_and_a_shrink_frees_them,
         frames::a_reserved_world_from_its_first_frame_and_after_a_load,
         frames::rolling_back_eight_frames_every_frame,
         frames::a_budget_from_a_play_test_covers_the_same_play,

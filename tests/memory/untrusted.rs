@@ -243,3 +243,41 @@ fn sparse_values_and_edges_stay_within_the_bound() {
         }
     }
 }
+
+/// Sends a change to an empty replica, within the bound. Gives whether it is accepted.
+#[track_caller]
+fn applies(sender: Schema, receiver: Schema, change: impl FnOnce(&mut World)) -> bool {
+    let (mut world, mut replica, mut base, mut delta) =
+        (World::new(), World::new(), Checkpoint::new(), Vec::new());
+    sender.capture(&world, &mut base).unwrap();
+    change(&mut world);
+    sender.delta_into(&mut base, &mut world, &mut delta).unwrap();
+    let receiver = receiver.limits(Limits::untrusted());
+    bounded(delta.len(), || receiver.apply_delta(&mut replica, &delta))
+}
+
+#[test]
+fn a_small_delta_cannot_take_much_memory() {
+    let slim =
+        || Schema::new().component::<Slim>("c").sparse::<Slim>("s").relation::<Slim>("r").event::<Slim>("e");
+    let large = || {
+        let schema = Schema::new().component::<Option<Page>>("c").sparse::<Option<Page>>("s");
+        schema.relation::<Option<Page>>("r").event::<Option<Page>>("e")
+    };
+    let changes: [fn(&mut World, Entity); 4] = [
+        |world, it| world.insert(it, (Slim::None,)).unwrap(),
+        |world, it| world.sparse_mut().insert(it, Slim::None).unwrap(),
+        |world, it| world.relate(it, Slim::None, it).unwrap(),
+        |world, _| world.send(Slim::None),
+    ];
+    for (change, count) in changes.into_iter().flat_map(|change| [(change, 4000), (change, 100_000)]) {
+        let fill = |world: &mut World| {
+            for _ in 0..count {
+                let entity = world.spawn(());
+                change(world, entity);
+            }
+        };
+        assert_eq!(applies(slim(), large(), fill), count == 4000);
+    }
+    assert!(applies(slim(), slim(), |world| _ = world.spawn_batch((0..300_000).map(|_| ()))));
+}

@@ -138,8 +138,22 @@ pub fn check(tracks_writes: bool, steps: &[Step]) {
         defined.world.track_writes();
     }
     let mut save = native.schema.save(&native.world).unwrap();
+    // Each side's replica follows the other side, by deltas.
+    let (mut bases, mut replicas) = (<[Checkpoint; 2]>::default(), [new_world(), new_world()]);
     for &step in steps {
+        for (side, base) in [&defined, &native].into_iter().zip(&mut bases) {
+            side.schema.capture(&side.world, base).unwrap();
+        }
         assert_eq!(defined.step(step, &save), native.step(step, &save), "{step:?}");
+        let mut deltas = [Vec::new(), Vec::new()];
+        for ((side, base), delta) in [&mut defined, &mut native].into_iter().zip(&mut bases).zip(&mut deltas)
+        {
+            side.schema.delta_into(base, &mut side.world, delta).unwrap();
+        }
+        for ((side, replica), delta) in [&native, &defined].into_iter().zip(&mut replicas).zip(&deltas) {
+            side.schema.apply_delta(replica, delta).unwrap();
+            assert_same(&side.schema, replica, &side.world);
+        }
         defined.world.check_invariants().unwrap();
         save = native.schema.save(&native.world).unwrap();
         assert!(defined.schema.save(&defined.world).unwrap() == save, "the saves differ after {step:?}");

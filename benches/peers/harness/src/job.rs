@@ -34,6 +34,7 @@ pub enum Job {
     StillSteps,
     StillTick,
     StillObserver,
+    StillSend,
     Memory,
     MemoryBatch,
     ArenaInsert,

@@ -75,8 +75,12 @@ impl Workload {
     /// The larger the world, the less a second sample gains from the caches, unless most of it stands still.
     pub(crate) fn samples_per_turn(&self, size: u32) -> u32 {
         use Job::*;
-        let least =
-            if matches!(self.job, StillRollback | StillSteps | StillTick | StillObserver) { 4 } else { 1 };
+        let least = if matches!(self.job, StillRollback | StillSteps | StillTick | StillObserver | StillSend)
+        {
+            4
+        } else {
+            1
+        };
         (400_000 / size).clamp(least, 8)
     }
 
@@ -264,6 +268,9 @@ pub static WORKLOADS: &[Workload] = &[
         Aim::of("slotworld-watch-hp", Within(0.0, "slotworld")),
         Aim::of("slotworld-watch-pos", Within(0.0, "slotworld")),
     ]),
+    Workload::new("still_send", Job::StillSend, "One such step, sent to a replica as a delta")
+        .at(&[200_000], PER_FRAME)
+        .aim(Times(20.0, "slotworld-save")),
     Workload::new("memory", Job::Memory, "Heap held for Pos and Vel, spawned one by one")
         .at(&[1_000_000], BYTES)
         .by(Metric::Heap)

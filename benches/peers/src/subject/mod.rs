@@ -31,7 +31,7 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld-sparse-mut", role: Role::Reference, enter: sparse::borrowed_once },
     Contender { name: "slotworld-fresh", role: Role::Reference, enter: fresh },
     #[cfg(feature = "snapshots")]
-    Contender { name: "slotworld-save", role: Role::Reference, enter: snapshots::save_as_checksum },
+    Contender { name: "slotworld-save", role: Role::Reference, enter: by_saving },
     #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-tracked", role: Role::Reference, enter: snapshots::tracked_rollback },
     #[cfg(feature = "snapshots")]
@@ -67,6 +67,11 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
         tables::enter,
     ];
     groups.iter().find_map(|enter| enter(job, size))
+}
+
+#[cfg(feature = "snapshots")]
+fn by_saving(job: Job, size: u32) -> Option<Trial> {
+    snapshots::save_as_checksum(job, size).or_else(|| still::send_saves(job, size))
 }
 
 fn fresh(job: Job, size: u32) -> Option<Trial> {

@@ -7,7 +7,7 @@ use harness::{Job, Trial};
 use slotworld::prelude::*;
 use std::sync::LazyLock;
 
-static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     Schema::new()
         .component::<Pos>("pos")
         .component::<Vel>("vel")

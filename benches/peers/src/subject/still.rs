@@ -1,7 +1,7 @@
 //! Rolling back and following a world that mostly stands still, with and without `track_writes`.
 
 use super::entities::Slotworld;
-use super::snapshots::{Recent, checksum, digest};
+use super::snapshots::{Recent, SCHEMA, checksum, digest};
 use harness::data::{Digest, Hp, Pos, Still, wound};
 use harness::drive::still::{self, Game, StillEcs};
 use harness::{Job, Trial};
@@ -33,6 +33,7 @@ pub fn enter<const TRACKED: bool>(job: Job, size: u32) -> Option<Trial> {
         Job::StillSteps => still::steps(game()),
         Job::StillTick => tick(game()),
         Job::StillObserver => observe(game()),
+        Job::StillSend => send_deltas(game(), TRACKED),
         _ => return None,
     })
 }
@@ -58,6 +59,35 @@ fn game(size: u32, tracks_writes: bool) -> Game<Slotworld> {
         game.world.0.track_writes();
     }
     game
+}
+
+/// Each frame makes a delta, applies it, and captures the base of the next.
+fn send_deltas(game: Game<Slotworld>, tracks_writes: bool) -> Trial {
+    let (mut replica, mut base, mut delta) = (World::new(), Checkpoint::new(), Vec::new());
+    if tracks_writes {
+        replica.track_writes();
+    }
+    SCHEMA.capture(&replica, &mut base).expect("the schema is complete");
+    still::send(game, Slotworld(replica), move |Slotworld(world), Slotworld(replica)| {
+        SCHEMA.delta_into(&mut base, world, &mut delta).expect("the schema is complete");
+        SCHEMA.apply_delta(replica, &delta).expect("the replica is the base");
+        SCHEMA.capture(world, &mut base).expect("the schema is complete");
+    })
+}
+
+/// A save and a load in each frame, as the yardstick for deltas.
+pub fn send_saves(job: Job, size: u32) -> Option<Trial> {
+    (job == Job::StillSend).then(|| {
+        let mut save = Vec::new();
+        still::send(
+            game(size, false),
+            Slotworld(World::new()),
+            move |Slotworld(world), Slotworld(replica)| {
+                SCHEMA.save_into(world, &mut save).expect("the schema is complete");
+                SCHEMA.load(replica, &save).expect("the file is good");
+            },
+        )
+    })
 }
 
 fn tick(mut game: Game<Slotworld>) -> Trial {

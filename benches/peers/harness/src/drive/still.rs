@@ -121,3 +121,20 @@ pub fn follow<W: StillEcs>(mut game: Game<W>, mut look: impl FnMut(&mut W) -> u6
         |(game, found)| game.digest() ^ *found,
     )
 }
+
+/// Times a step and then `send`, which makes a replica equal to the world. The checksum is that of the replica.
+pub fn send<W: StillEcs>(
+    mut game: Game<W>,
+    mut replica: W,
+    mut send: impl FnMut(&mut W, &mut W) + 'static,
+) -> Trial {
+    send(&mut game.world, &mut replica);
+    Trial::new(
+        (game, replica),
+        move |(game, replica)| {
+            game.step();
+            send(&mut game.world, replica);
+        },
+        |(_, replica)| replica.digest() ^ replica.digest_still(),
+    )
+}
