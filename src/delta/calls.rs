@@ -20,7 +20,7 @@ impl Schema {
     /// [`apply_delta`](Self::apply_delta) turns any world that equals the checkpoint into this one.
     ///
     /// After [`World::track_writes`], it takes time only for what has been written since the capture. The bytes are the
-    /// same without. The checkpoint can be of any frame, and of any world that has the same entity pools. Both are
+    /// same without, and in each call. The checkpoint can be of any frame, and of any world that has the same entity pools. Both are
     /// borrowed mutably only for their caches.
     ///
     /// The world keeps the buffers that this needs, so it stops allocating once deltas stop growing.
@@ -95,7 +95,7 @@ impl Schema {
     ///
     /// After [`World::track_writes`] on the replica, it takes time only for what changes. Observers and watchers see
     /// ordinary changes, and the entities that stay keep their transient components. Give the replica the set-up that
-    /// a [`load`](Self::load) needs.
+    /// a [`load`](Self::load) needs. A replica that has gone past the base can [`restore`](Self::restore) it first.
     ///
     /// # Errors
     ///

@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 
 /// The checkpoints of the last frames. Capturing a frame overwrites the one a whole ring before it.
 ///
-/// Frame numbers must be consecutive. A frame's place is its number modulo the ring's size, so a ring of
-/// 10 that is given frames 0, 10 and 20 keeps only the last.
+/// A frame's place is its number modulo the ring's size. Frames can be skipped, but their places then go unused: a
+/// ring of 10 that is given frames 0, 10 and 20 keeps only the last.
 ///
 /// ```
 /// use slotworld::prelude::*;

@@ -166,9 +166,9 @@ pub fn check(steps: &[Step]) {
     }
 }
 
-/// Changes a delta between two states of a game, as someone would who can compute both of its hashes. Each of
-/// `changes` has a position, a kind of change and a byte. Says whether the replica accepted the result.
-pub fn check_changed(steps: &[tracking::Step], is_backwards: bool, changes: &[[u8; 4]]) -> bool {
+/// Changes a delta between two states of a game, as someone would who can compute both of its hashes. Each attempt
+/// has some changes, each with a position, a kind and a byte. Counts the attempts that a replica accepts.
+pub fn check_changed(steps: &[tracking::Step], is_backwards: bool, attempts: &[&[[u8; 4]]]) -> usize {
     let (schema, mut game, mut states) = (schema(), Game::new(true), <[Checkpoint; 2]>::default());
     for (state, steps) in states.iter_mut().zip(<[_; 2]>::from(steps.split_at(steps.len() * 3 / 4))) {
         for &step in steps.iter().filter(|step| !matches!(step.action, Action::Switch(_))) {
@@ -179,7 +179,20 @@ pub fn check_changed(steps: &[tracking::Step], is_backwards: bool, changes: &[[u
     states.rotate_left(is_backwards.into());
     let [mut base, result] = states;
     schema.restore(game.states().0, &result).unwrap();
-    let mut bytes = delta(&schema, &mut base, game.states().0);
+    let bytes = delta(&schema, &mut base, game.states().0);
+    let (base, schema) = (base.world().unwrap(), schema.limits(slotworld::Limits::untrusted()));
+    let new_replica = || loaded(&schema, base, steps.len().is_multiple_of(2));
+    let (mut replica, mut accepted) = (new_replica(), 0);
+    for changes in attempts {
+        if accepts(&schema, &mut replica, base, &changed(bytes.clone(), changes)) {
+            check_sound(&schema, std::mem::replace(&mut replica, new_replica()));
+            accepted += 1;
+        }
+    }
+    accepted
+}
+
+fn changed(mut bytes: Vec<u8>, changes: &[[u8; 4]]) -> Vec<u8> {
     for &[low, high, kind, byte] in changes {
         let at = BODY + usize::from(u16::from_le_bytes([low, high])) % (bytes.len() - BODY - 7);
         match kind % 8 {
@@ -193,26 +206,31 @@ pub fn check_changed(steps: &[tracking::Step], is_backwards: bool, changes: &[[u
         }
     }
     reseal(&mut bytes);
+    bytes
+}
 
-    let (base, schema) = (base.world().unwrap(), schema.limits(slotworld::Limits::untrusted()));
-    let mut replica = loaded(&schema, base, steps.len().is_multiple_of(2));
-    if let Err(error) = schema.apply_delta(&mut replica, &bytes) {
-        assert_same(&schema, &replica, base);
-        let message = error.to_string();
-        let Some((_, digest)) = message.split_once("it gives the state with digest ") else { return false };
-        let honest = with_result(&bytes, u64::from_str_radix(&digest[..16], 16).unwrap());
-        schema.apply_delta(&mut replica, &honest).unwrap();
-    }
-    // The world is sound if it can be saved and loaded, and then plays as the loaded one does.
-    let mut copy = loaded(&schema, &replica, false);
+/// If only the digest of its result is wrong, the delta is tried again with the right one.
+fn accepts(schema: &Schema, replica: &mut World, base: &World, delta: &[u8]) -> bool {
+    let Err(error) = schema.apply_delta(replica, delta) else { return true };
+    assert_same(schema, replica, base);
+    let message = error.to_string();
+    let Some((_, digest)) = message.split_once("it gives the state with digest ") else { return false };
+    schema
+        .apply_delta(replica, &with_result(delta, u64::from_str_radix(&digest[..16], 16).unwrap()))
+        .unwrap();
+    true
+}
+
+/// A world is sound if it can be saved and loaded, and then plays as the loaded one does.
+fn check_sound(schema: &Schema, mut replica: World) {
+    let mut copy = loaded(schema, &replica, false);
     assert_eq!(schema.digest(&mut replica).unwrap(), schema.digest(&mut copy).unwrap());
-    assert_same(&schema, &replica, &copy);
+    assert_same(schema, &replica, &copy);
     for world in [&mut replica, &mut copy] {
         entities(world).into_iter().step_by(3).for_each(|entity| _ = world.despawn(entity));
         world.spawn((Health(1),));
     }
-    assert_same(&schema, &replica, &copy);
+    assert_same(schema, &replica, &copy);
     replica.tick();
     replica.check_invariants().unwrap();
-    true
 }

@@ -125,10 +125,10 @@ proptest! {
     fn a_changed_delta_is_refused_or_gives_a_sound_world(
         steps in script(tracking::Step::decode, 40),
         is_backwards: bool,
-        attempts in prop::collection::vec(prop::collection::vec(any::<[u8; 4]>(), 1..3), 8),
+        attempts in prop::collection::vec(prop::collection::vec(any::<[u8; 4]>(), 1..3), 24),
     ) {
-        assert!(deltas::check_changed(&steps, is_backwards, &[]));
-        attempts.iter().for_each(|changes| _ = deltas::check_changed(&steps, is_backwards, changes));
+        let attempts: Vec<_> = attempts.iter().map(Vec::as_slice).chain([&[][..]]).collect();
+        assert_ne!(deltas::check_changed(&steps, is_backwards, &attempts), 0);
     }
 
     #[test]
