@@ -19,12 +19,11 @@ impl Sender<'_> {
     pub(super) fn write_lifetimes(&mut self) {
         let worlds @ [base, world] = [self.base, self.world];
         let [old, new] = worlds.map(|it| it.attached.record_version(RecordKind::Lifetimes));
-        let [old_offset, offset] = worlds.map(|it| it.attached.lifetimes.clock_offset(it.ticks as u32));
-        // Equal records mean the same tick only if both clocks stand alike to the ticks.
-        let old_version = if old_offset == offset { old.0 } else { [None; 2] };
         let entities = &mut self.buffers.entities;
         entities.clear();
-        for at in Changed::new(old_version, new.0, old.1.max(new.1)).flatten() {
+        // Only a load sets the ticks apart from the lifetimes' clock, and it writes every record anew. So a record that
+        // has not been written means the same tick.
+        for at in Changed::new(old.0, new.0, old.1.max(new.1)).flatten() {
             let [had, has] = worlds.map(|it| it.attached.lifetimes.entity_at(at));
             entities
                 .extend(had.filter(|&it| had != has && world.contains(it) && world.lifetime(it).is_none()));

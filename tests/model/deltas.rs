@@ -19,6 +19,8 @@ pub enum Step {
     Send(usize),
     /// Sends the difference from one of the game's checkpoints, to a replica that has loaded it.
     SendFrom(usize),
+    /// Makes and breaks this many links among a few entities, so that lists get other orders.
+    Relink(u16, u8),
     /// Lets a client and the server make the same move.
     PlayOn(usize, Op),
 }
@@ -30,7 +32,25 @@ impl Step {
             2 => Self::Send(usize::from(a % 3)),
             3 => Self::SendFrom(usize::from(a % 3)),
             4 if b < 128 => Self::PlayOn(usize::from(a % 3), Op::decode([b, c, a, kind])),
+            5..8 => Self::Relink(u16::from_le_bytes([a, b]), kind % 16),
             _ => Self::Game(tracking::Step::decode(bytes)),
+        }
+    }
+}
+
+fn relink(world: &mut World, seed: u16, count: u8) {
+    let few: Vec<Entity> = entities(world).into_iter().take(6).collect();
+    for round in 0..if few.is_empty() { 0 } else { count } {
+        let [a, b, kind, ..] = xxh3_64(&[seed as u8, (seed >> 8) as u8, round]).to_le_bytes();
+        let [a, b] = [a, b].map(|at| few[usize::from(at) % few.len()]);
+        if kind % 8 < 4 {
+            world.unrelate::<Likes>(a, b);
+        }
+        match kind % 8 {
+            0 => _ = world.remove_parent(a),
+            1..6 => world.relate(a, Likes(kind), b).unwrap(),
+            // A link that would make a loop is refused.
+            _ => _ = world.set_parent(a, few[0]),
         }
     }
 }
@@ -133,6 +153,9 @@ pub fn check(steps: &[Step]) {
         let refuse_first = number % 3 == 0;
         match step {
             Step::Game(step) => games.iter_mut().for_each(|game| drop(game.step(&schema, step))),
+            Step::Relink(seed, count) => {
+                games.iter_mut().for_each(|game| relink(game.states().0, seed, count))
+            }
             Step::Send(client) => send(&schema, &mut games, &mut clients[client], refuse_first),
             Step::SendFrom(at) if games[0].states().1[at].world().is_ok() => {
                 let deltas = games.each_mut().map(|game| {
@@ -174,6 +197,7 @@ pub fn check_changed(steps: &[tracking::Step], is_backwards: bool, attempts: &[&
         for &step in steps.iter().filter(|step| !matches!(step.action, Action::Switch(_))) {
             game.step(&schema, step);
         }
+        relink(game.states().0, steps.len() as u16, 12);
         schema.capture(game.states().0, state).unwrap();
     }
     states.rotate_left(is_backwards.into());

@@ -87,7 +87,6 @@ impl<T: Component + Clone> RecordBuilder for ChangeRecord<T> {
             shadow.entities.push(entity);
             shadow.values.push(stacks.take());
         }
-        shadow.value_stamps.mark(row);
     }
 
     fn finish(&mut self, shadows: usize, storage: &Storage) -> Result<(), &'static str> {
