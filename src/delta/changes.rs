@@ -44,11 +44,13 @@ impl Sender<'_> {
             out.size(shadow.entities.len());
             out.size(table.map_or(0, |table| 1 + table.index()));
             let mut next = 0;
-            self.buffers.comparer.each_difference(present, shadow, |row, value, _| {
+            self.buffers.comparer.each_difference(present, shadow, |rows, _, _| {
                 equals_tables = false;
-                out.size(1 + row - core::mem::replace(&mut next, row + 1));
-                out.entity(shadow.entities[row]);
-                out.raw(value);
+                for row in rows {
+                    out.size(1 + row - core::mem::replace(&mut next, row + 1));
+                    out.entity(shadow.entities[row]);
+                    out.raw(self.buffers.single.of_row(shadow.values, row)?);
+                }
                 Ok(())
             })?;
             out.size(0);

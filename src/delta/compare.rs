@@ -1,6 +1,7 @@
 //! Finding the values that differ between two lists. They are compared by their bytes, so a type needs no
 //! `PartialEq`, and a NaN that stays is no change.
 
+use crate::handle::Entity;
 use crate::schema::codec::{EncodeRows, Encodings, Fault};
 use crate::schema::{Codec, Listing};
 use crate::storage::{Storage, Store, StoreId, TableId};
@@ -31,13 +32,35 @@ impl<'a> Column<'a> {
 
 impl EncodeRows for Column<'_> {
     fn encode_rows(&self, rows: Range<usize>, to: &mut Encodings) -> Result<(), Fault> {
-        self.codec.coder.encode_each(self.values, self.table, rows, to)
+        let Codec { coder, shape, .. } = self.codec;
+        // Values of one size need no note of where each ends, and so are encoded in bulk.
+        if let Some(width) = shape.known.width().filter(|_| rows.len() > 1)
+            && to.encode_alike((rows.len(), width), |bytes| {
+                coder.encode(self.values, self.table, rows.clone(), bytes)
+            })?
+        {
+            return Ok(());
+        }
+        coder.encode_each(self.values, self.table, rows, to)
     }
 }
 
 /// Cuts some rows into stretches of a page at most.
 pub(super) fn stretches(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     rows.clone().step_by(PAGE_ROWS).map(move |start| start..rows.end.min(start + PAGE_ROWS))
+}
+
+/// A bit for each row of a stretch that has another entity than it had, or had none.
+#[inline]
+fn replaced_in(old: &[Entity], new: &[Entity]) -> u64 {
+    let added = (1 << new.len()) - (1 << old.len());
+    // This first pass has no branches, so it is the quick way through a page in which nothing has moved.
+    match old.iter().zip(new).fold(false, |differs, (old, new)| differs | (old != new)) {
+        true => {
+            old.iter().zip(new).rev().fold(0, |bits, (old, new)| 2 * bits + u64::from(old != new)) | added
+        }
+        false => added,
+    }
 }
 
 /// The encodings of the rows that are being compared.
@@ -48,24 +71,27 @@ pub(super) struct Comparer {
 }
 
 impl Comparer {
-    /// Visits each row of `new` that has another value or another entity than in `old`, in order. `visit` is given
-    /// the row, its value, and whether its entity is the same.
+    /// Visits the rows of `new` that have other values or other entities than in `old`, in order. `visit` is given some
+    /// neighbouring rows, their values, and whether their entities are the same. If not, it is given one row.
     #[inline]
     pub(super) fn each_difference(
         &mut self,
         old: Listing<'_>,
         new: Listing<'_>,
-        mut visit: impl FnMut(usize, &[u8], bool) -> Result<(), Fault>,
+        mut visit: impl FnMut(Range<usize>, &[u8], bool) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         for rows in Changed::new(old.version, new.version, new.entities.len()).flat_map(stretches) {
             let shared = rows.start.min(old.entities.len())..rows.end.min(old.entities.len());
-            old.values.encode_rows(shared, &mut self.old)?;
+            old.values.encode_rows(shared.clone(), &mut self.old)?;
             new.values.encode_rows(rows.clone(), &mut self.new)?;
-            for (at, row) in rows.enumerate() {
-                let is_same_entity = old.entities.get(row) == Some(&new.entities[row]);
-                if !is_same_entity || self.old[at] != self.new[at] {
-                    visit(row, &self.new[at], is_same_entity)?;
-                }
+            let replaced = replaced_in(&old.entities[shared], &new.entities[rows.clone()]);
+            let mut left = self.new.differing(&self.old) | replaced;
+            while left != 0 {
+                let first = left.trailing_zeros() as usize;
+                let in_place = ((left & !replaced) >> first).trailing_ones() as usize;
+                let end = first + in_place.max(1);
+                visit(rows.start + first..rows.start + end, self.new.span(first..end), in_place > 0)?;
+                left &= u64::MAX << end;
             }
         }
         Ok(())

@@ -22,8 +22,11 @@ impl Sender<'_> {
     ) {
         self.buffers.placements.clear();
         for rows in changed {
-            let differing = rows.filter(|&row| old.get(row) != Some(&new[row]));
-            self.buffers.placements.extend(differing.map(|row| (row, old_row(new[row]))));
+            for (row, &entity) in rows.clone().zip(&new[rows]) {
+                if old.get(row) != Some(&entity) {
+                    self.buffers.placements.push((row, old_row(entity)));
+                }
+            }
         }
     }
 
@@ -50,10 +53,13 @@ impl Sender<'_> {
         let SenderBuffers { comparer, single, changed_rows: [rows, _], changed_values, .. } = self.buffers;
         rows.clear();
         changed_values.clear();
-        comparer.each_difference(old, new, |row, value, is_same_entity| {
-            if is_same_entity || old_value(new.entities[row], single)? && single[0] != *value {
-                rows.push(row as u32);
-                changed_values.extend_from_slice(value);
+        comparer.each_difference(old, new, |run, values, is_in_place| {
+            if is_in_place || old_value(new.entities[run.start], single)? && single[0] != *values {
+                match rows.last_mut() {
+                    Some(last) if last.end == run.start => last.end = run.end,
+                    _ => rows.push(run),
+                }
+                changed_values.extend_from_slice(values);
             }
             Ok(())
         })?;
@@ -67,11 +73,11 @@ impl Sender<'_> {
         if **rows == **before {
             self.out.size(0);
         } else {
-            let (runs, mut next) = (rows.chunk_by(|a, b| a + 1 == *b), 0);
-            self.out.size(1 + runs.clone().count());
-            for run in runs {
-                let gap = run[0] - core::mem::replace(&mut next, run[0] + run.len() as u32);
-                self.out.number(2 * u64::from(gap) + u64::from(run.len() > 1));
+            self.out.size(1 + rows.len());
+            let mut next = 0;
+            for run in rows.iter() {
+                let gap = run.start - core::mem::replace(&mut next, run.end);
+                self.out.size(2 * gap + usize::from(run.len() > 1));
                 if run.len() > 1 {
                     self.out.size(run.len());
                 }

@@ -10,6 +10,7 @@ use crate::storage::{End, Pair, TableId};
 use crate::support::reserve::heap_bytes;
 use crate::support::scratch::ScratchVec;
 use crate::world::World;
+use core::ops::Range;
 
 /// A pair that is new in a list, or that has come to be behind one which it was ahead of.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +37,8 @@ pub(super) struct SenderBuffers {
     pub(super) placements: ScratchVec<(usize, Option<usize>)>,
     /// The rows of the entities that are new in their tables.
     pub(super) arrivals: ScratchVec<(TableId, usize)>,
-    /// The rows of one list whose values have changed, the same for the list before it, and those values.
-    pub(super) changed_rows: [ScratchVec<u32>; 2],
+    /// The runs of rows of one list whose values have changed, the same for the list before it, and those values.
+    pub(super) changed_rows: [ScratchVec<Range<usize>>; 2],
     pub(super) changed_values: ScratchVec<u8>,
     pub(super) entities: ScratchVec<Entity>,
     /// Pairs with their positions: the removed ones, and those whose values have changed.

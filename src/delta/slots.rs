@@ -17,7 +17,9 @@ impl Sender<'_> {
         let [old, new] = [self.base, self.world].map(|world| world.storage.slots());
         let (entities, mut newly_free) = (&mut self.buffers.entities, 0);
         entities.clear();
-        for position in Changed::new(old.version(), new.version(), new.used()).flatten() {
+        for position in
+            Changed::new(old.version(), new.version(), new.used()).flat_map(|it| new.vacant_in(it))
+        {
             match new.state(position).filter(|&state| Some(state) != old.state(position)) {
                 Some(SlotState::Free(..)) => newly_free += 1,
                 Some(SlotState::Retired) => entities.push(Entity(Key::new(position as u32 + 1, 1))),

@@ -7,6 +7,7 @@ use super::journal::{Step, TableEditor};
 use crate::handle::{Entity, Key, MAX_SLOTS, Slot};
 use crate::storage::entity_table::{EntityTable, RETIRED, free_marker, position_of};
 use crate::storage::ids::{Place, TableId};
+use core::ops::Range;
 
 /// No other slot looks like it.
 const UNASSIGNED: Slot<Place> = Slot { version: 0, value: Place { table: u32::MAX, row: 1 } };
@@ -31,6 +32,13 @@ impl EntityTable {
             RETIRED => SlotState::Retired,
             _ => SlotState::Free(key, value.table),
         })
+    }
+
+    /// Those of these positions whose slots are free or retired.
+    #[inline]
+    pub(crate) fn vacant_in(&self, positions: Range<usize>) -> impl Iterator<Item = usize> {
+        let slots = positions.clone().zip(&self.slots[positions]);
+        slots.filter(|(_, slot)| slot.version % 2 == 0).map(|(position, _)| position)
     }
 
     /// Returns how many slots it had.
