@@ -90,6 +90,19 @@ impl CheckpointRing {
         schema.restore(world, self.get(frame).ok_or(Error::MissingFrame { frame })?)
     }
 
+    /// The numbers of the frames that it holds, in no particular order.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let (schema, world, mut ring) = (Schema::new(), World::new(), CheckpointRing::new(8));
+    /// (0..20).try_for_each(|frame| ring.capture(&schema, &world, frame))?;
+    /// assert_eq!((ring.frames().min(), ring.frames().max()), (Some(12), Some(19)));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn frames(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().filter(|(_, checkpoint)| checkpoint.filled).map(|(frame, _)| *frame)
+    }
+
     /// This frame's checkpoint, if the ring holds it.
     #[must_use]
     pub fn get(&self, frame: u64) -> Option<&Checkpoint> {

@@ -97,3 +97,17 @@ fn a_capture_forgets_the_frames_of_an_abandoned_future() {
     ring.capture(&schema, &world, 3).unwrap();
     assert_eq!(held(&ring), [0, 1, 2, 3]);
 }
+
+#[test]
+fn a_ring_lists_exactly_the_frames_that_it_holds() {
+    let (schema, world, mut ring) = (Schema::new(), World::new(), CheckpointRing::new(4));
+    let held = |ring: &CheckpointRing| Vec::from_iter(std::collections::BTreeSet::from_iter(ring.frames()));
+    ring.reserve(&schema, &world).unwrap();
+    assert_eq!(ring.frames().count(), 0);
+    (0..7).for_each(|frame| ring.capture(&schema, &world, frame).unwrap());
+    assert_eq!(held(&ring), [3, 4, 5, 6]);
+    ring.capture(&schema, &world, 4).unwrap();
+    assert_eq!(held(&ring), [3, 4]);
+    ring.clear();
+    assert_eq!(ring.frames().count(), 0);
+}
