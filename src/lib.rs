@@ -77,8 +77,8 @@ pub use query::{
 #[cfg(all(feature = "std", feature = "serde"))]
 pub use save::Autosave;
 pub use schedule::{
-    Commands, FixedStep, IntoSystem, Parallelism, ParamSet, Res, ResMut, Schedule, Scratch, System,
-    SystemParam, Target,
+    Commands, FixedStep, IntoSystem, Parallelism, ParamSet, Res, ResMut, Schedule, ScheduledSystem, Scratch,
+    System, SystemParam, Target,
 };
 pub use storage::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{

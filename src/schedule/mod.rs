@@ -7,6 +7,7 @@ mod access;
 mod closures;
 mod commands;
 mod fixed_step;
+mod listing;
 mod parallel;
 mod param;
 mod param_set;
@@ -21,6 +22,7 @@ mod system;
 
 pub use commands::{Commands, Target};
 pub use fixed_step::FixedStep;
+pub use listing::ScheduledSystem;
 pub use param::{Res, ResMut, Scratch, SystemParam};
 pub use param_set::ParamSet;
 pub use runner::Schedule;

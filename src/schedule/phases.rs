@@ -25,7 +25,7 @@ pub(super) enum Place {
 
 #[derive(Default)]
 pub(super) struct Phase {
-    name: Option<String>,
+    pub(super) name: Option<String>,
     place: Option<Place>,
     /// The phases that were put just before and just after it, in order of declaration.
     before: Vec<usize>,

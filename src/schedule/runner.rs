@@ -1,5 +1,6 @@
 //! [`Schedule`]: adding systems and phases, and running them.
 
+use super::listing::ScheduledSystem;
 use super::param::SystemParam;
 use super::phases::{Phases, Place};
 use super::placement::SystemNames;
@@ -292,6 +293,32 @@ impl Schedule {
         phases
             .flat_map(|phase| phase.systems.nodes())
             .filter_map(|node| Some((&*node.system.name, node.time?)))
+    }
+
+    /// Every system, stage by stage, with its phase and its last time: for a profiler or an inspector. Phases take
+    /// their places when the schedule is prepared or run, so the order is final only after that.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// fn heal(_: Query<&mut u32>) {}
+    /// fn draw(_: Query<&u32>) {}
+    ///
+    /// let mut schedule = Schedule::new();
+    /// schedule.add(heal).add(draw).run(&mut World::new())?;
+    /// assert!(schedule.systems().map(|it| (it.stage, it.name)).eq([(1, "heal"), (2, "draw")]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn systems(&self) -> impl Iterator<Item = ScheduledSystem<'_>> {
+        let stages =
+            self.phases.in_order().flat_map(|phase| phase.systems.stages().map(move |nodes| (phase, nodes)));
+        stages.zip(1..).flat_map(move |((phase, nodes), stage)| {
+            nodes.iter().map(move |node| ScheduledSystem {
+                name: &node.system.name,
+                phase: phase.name.as_deref(),
+                stage,
+                time: node.time.filter(|_| self.timed && phase.has_run),
+            })
+        })
     }
 
     /// A text for people that shows which systems run together, and which type keeps two apart. It

@@ -38,6 +38,11 @@ impl Sequence {
         (0..self.placements.len()).map(|number| self.node(number))
     }
 
+    /// The systems of each stage.
+    pub(super) fn stages(&self) -> impl Iterator<Item = &[Node]> {
+        self.stages.iter().map(|stage| &*stage.nodes)
+    }
+
     /// Stage by stage.
     pub(super) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
         self.stages.iter_mut().flat_map(|stage| &mut stage.nodes)

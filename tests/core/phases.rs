@@ -192,3 +192,24 @@ fn a_long_chain_of_phases_needs_no_stack() {
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(run).unwrap().join().unwrap();
 }
+
+#[test]
+fn systems_are_listed_by_stage_with_their_phases_and_the_times_of_those_that_ran() {
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    schedule.add_to("late", hit(4)).run_phase_if("late", || false);
+    schedule.add(hit(1)).add(hit(2).run_if(|| false)).add(spawn).add_phase("late");
+    schedule.run(&mut world).unwrap();
+    assert!(schedule.systems().all(|it| it.time.is_none()));
+
+    schedule.set_timing(true).run(&mut world).unwrap();
+    let listed = schedule.systems().map(|it| (it.stage, it.phase, it.name, it.time.is_some()));
+    assert_eq!(
+        listed.collect::<Vec<_>>(),
+        [
+            (1, None, "1", true),
+            (1, None, "spawn", true),
+            (2, None, "2", false),
+            (3, Some("late"), "4", false)
+        ]
+    );
+}
