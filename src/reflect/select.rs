@@ -5,7 +5,7 @@ use crate::handle::Entity;
 use crate::schema::{Entry, Schema};
 use crate::storage::{StoreId, TableId};
 use crate::world::World;
-use core::{fmt, ops::Range, slice};
+use core::{fmt, iter, mem, ops::Range, slice};
 use smallvec::SmallVec;
 
 /// The entities that [`Schema::select`] has found, in the order of queries.
@@ -22,11 +22,20 @@ pub struct Selection<'a> {
     rows: slice::Iter<'a, Entity>,
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
     /// Makes it give disabled entities too.
     #[must_use]
     pub fn include_disabled(self) -> Self {
         Self { has_disabled: true, ..self }
+    }
+
+    /// The rows of the next table that matches.
+    fn next_table(&mut self) -> Option<slice::Iter<'a, Entity>> {
+        let (types, tables) = (self.world.storage.types(), self.world.storage.tables());
+        let passes =
+            |table: &TableId| self.stores.iter().all(|&(id, wanted)| types[id].is_in(*table) == wanted);
+        let table = &tables[self.tables.by_ref().map(TableId::new).find(passes)?];
+        Some(table.entities()[..if self.has_disabled { table.len() } else { table.enabled() }].iter())
     }
 }
 
@@ -34,7 +43,6 @@ impl Iterator for Selection<'_> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
-        let (types, tables) = (self.world.storage.types(), self.world.storage.tables());
         let holds = |key, entity| {
             self.world.globals.by_key(key).and_then(|it| it.as_set()).is_some_and(|set| set.holds(entity))
         };
@@ -44,12 +52,24 @@ impl Iterator for Selection<'_> {
             if let Some(entity) = self.rows.by_ref().copied().find(passes) {
                 return Some(entity);
             }
-            let passes =
-                |table: &TableId| self.stores.iter().all(|&(id, wanted)| types[id].is_in(*table) == wanted);
-            let table = &tables[self.tables.by_ref().map(TableId::new).find(passes)?];
-            self.rows =
-                table.entities()[..if self.has_disabled { table.len() } else { table.enabled() }].iter();
+            self.rows = self.next_table()?;
         }
+    }
+
+    fn nth(&mut self, mut n: usize) -> Option<Entity> {
+        // Without a set to look into, every row of a matching table counts.
+        while self.sets.is_empty() && n >= self.rows.len() {
+            n -= mem::take(&mut self.rows).len();
+            self.rows = self.next_table()?;
+        }
+        if self.sets.is_empty() { self.rows.nth(n).copied() } else { iter::from_fn(|| self.next()).nth(n) }
+    }
+
+    fn count(mut self) -> usize {
+        if !self.sets.is_empty() {
+            return iter::from_fn(|| self.next()).count();
+        }
+        self.rows.len() + iter::from_fn(|| self.next_table()).map(|rows| rows.len()).sum::<usize>()
     }
 }
 
@@ -63,7 +83,8 @@ impl Schema {
     /// The enabled entities that have all of the types named in `with`, and none of those in `without`. A name can be
     /// that of a component, a sparse component, or a relation of which the entity is a source.
     ///
-    /// It skips the tables that do not match, and looks each entity of the others up in the sets that are named.
+    /// It skips the tables that do not match, and looks each entity of the others up in the sets that are named. If no set
+    /// is named, `count`, `nth` and `skip` take a whole table at a time.
     ///
     /// # Errors
     ///

@@ -199,3 +199,35 @@ fn data_has_the_names_that_a_rust_type_writes_and_not_their_aliases() {
     schema.set(&mut world, other, "stance", &data).unwrap();
     assert_eq!(world.get(other), Some(&Stance::Rest(())));
 }
+
+#[test]
+fn counting_and_skipping_a_selection_agree_with_walking_it() {
+    let schema = Schema::new().component::<u8>("a").component::<u16>("b").sparse::<u32>("s");
+    let mut world = World::new();
+    for n in 0..20_u8 {
+        let entity = match n % 3 {
+            0 => world.spawn((n,)),
+            1 => world.spawn((0_u16,)),
+            _ => world.spawn((n, 0_u16)),
+        };
+        if n % 2 == 0 {
+            world.sparse_mut().insert(entity, 0_u32).unwrap();
+        }
+        if n % 5 == 0 {
+            world.disable(entity).unwrap();
+        }
+    }
+    for with in [&[][..], &["a"], &["a", "b"], &["b", "s"]] {
+        let enabled = schema.select(&world, with.iter().copied(), []).unwrap();
+        for selection in [enabled.clone().include_disabled(), enabled] {
+            let all: Vec<Entity> = selection.clone().collect();
+            assert!(!all.is_empty());
+            for n in 0..all.len() + 2 {
+                let mut rest = selection.clone();
+                assert_eq!(rest.nth(n), all.get(n).copied());
+                assert_eq!(rest.clone().count(), all.len().saturating_sub(n + 1));
+                assert_eq!(rest.next(), all.get(n + 1).copied());
+            }
+        }
+    }
+}
