@@ -14,7 +14,7 @@ pub struct Game {
     /// The autosave's thread shares it.
     pub schema: Arc<Schema>,
     pub land: Land,
-    schedule: Schedule,
+    pub schedule: Schedule,
 }
 
 impl Game {

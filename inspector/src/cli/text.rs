@@ -1,0 +1,54 @@
+//! `slotworld json` and `slotworld pack`.
+
+use super::files::{in_file, read_text, replace};
+use super::saves::adopt;
+use super::terminal::{self, printable};
+use crate::failure::Failure;
+use slotworld::Schema;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Escapes the unsafe characters that JSON allows in its strings. serde_json writes whole characters at a time.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // It has escaped what is below a space, apart from the line ends of its own layout.
+        match bytes.iter().all(|&byte| byte < 0x7f) {
+            true => self.0.write_all(bytes)?,
+            false => {
+                self.0.write_all(printable(str::from_utf8(bytes).map_err(io::Error::other)?).as_bytes())?
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+pub(super) fn print_json(path: &Path) -> Result<(), Failure> {
+    let mut schema = Schema::new();
+    let save = adopt(&mut schema, path)?;
+    let text = schema.to_text(&save).map_err(in_file(path))?;
+    terminal::print(|out| {
+        serde_json::to_writer_pretty(Escaping(out), &text).map_err(|error| {
+            if error.is_io() { io::Error::from(error).into() } else { in_file(path)(error) }
+        })?;
+        Ok(writeln!(out)?)
+    })
+}
+
+pub(super) fn pack(text_path: &Path, like: &Path, output: &Path) -> Result<(), Failure> {
+    let text = read_text(text_path)?;
+    let mut schema = Schema::new();
+    adopt(&mut schema, like)?;
+    if output.canonicalize().is_ok_and(|output| text_path.canonicalize().is_ok_and(|text| text == output)) {
+        return Err(in_file(output)("it is the text itself, which the save would replace"));
+    }
+    let mut reader = serde_json::Deserializer::from_str(&text);
+    let save = schema.from_text(&mut reader).map_err(in_file(text_path))?;
+    reader.end().map_err(in_file(text_path))?;
+    replace(output, &save).map_err(in_file(output))
+}

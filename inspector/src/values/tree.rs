@@ -1,0 +1,184 @@
+//! [`Tree`]: a value whose parts are spelt out as text.
+
+use super::number::spell_float;
+use super::shape::{Part, PartId, Shape};
+use serde::Serialize;
+use slotworld::{Data, Entity, World};
+
+/// A value that is spelt on one line ends with an ellipsis after this many tokens.
+const MAX_LINE_TOKENS: usize = 2000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Bool,
+    Integer,
+    F32,
+    F64,
+    Text,
+    Variant,
+    Entity,
+    /// An entity that is not alive.
+    Dead,
+    /// A handle into an arena or a pool. Which one is not known, so it cannot be followed.
+    Handle,
+    /// A field's name.
+    Name,
+    /// Punctuation, an index, or a value with no data.
+    Plain,
+}
+
+/// The smallest piece that is shown.
+#[derive(Clone, Serialize)]
+pub(crate) struct Token {
+    pub(crate) kind: Kind,
+    pub(crate) text: String,
+}
+
+impl Token {
+    pub(crate) fn new(kind: Kind, text: impl ToString) -> Self {
+        Self { kind, text: text.to_string() }
+    }
+
+    pub(crate) fn entity(entity: Entity, world: &World) -> Self {
+        Self::new(if world.contains(entity) { Kind::Entity } else { Kind::Dead }, entity)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Group {
+    List,
+    /// A struct or a map.
+    Map,
+    /// A variant and its value.
+    Variant,
+}
+
+pub(crate) enum Tree {
+    Leaf(Token),
+    /// Each child has a label: its index, its key or its name. They are in the order of the [`Data`]'s children.
+    Branch(Group, Vec<(Token, Tree)>),
+}
+
+impl Tree {
+    pub(crate) fn leaf(kind: Kind, text: impl ToString) -> Self {
+        Self::Leaf(Token::new(kind, text))
+    }
+
+    pub(crate) fn list(items: impl Iterator<Item = Self>) -> Self {
+        Self::Branch(
+            Group::List,
+            items.enumerate().map(|(at, it)| (Token::new(Kind::Plain, at), it)).collect(),
+        )
+    }
+
+    pub(crate) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Branch(
+            Group::Map,
+            fields.into_iter().map(|(name, it)| (Token::new(Kind::Name, name), it)).collect(),
+        )
+    }
+
+    /// The world says which entities are alive.
+    pub(super) fn of(data: &Data, shape: &Shape, world: &World) -> Self {
+        Speller { shape, world }.tree(data, Some(0))
+    }
+
+    /// The whole value on one line.
+    pub(crate) fn line(&self) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        self.add_to_line(&mut tokens);
+        tokens
+    }
+
+    fn add_to_line(&self, tokens: &mut Vec<Token>) {
+        let (group, children) = match self {
+            Self::Leaf(token) => return tokens.push(token.clone()),
+            Self::Branch(group, children) => (*group, children),
+        };
+        let sign = |text| Token::new(Kind::Plain, text);
+        tokens.extend((group != Group::Variant).then(|| sign(if group == Group::List { "[" } else { "{" })));
+        for (at, (label, child)) in children.iter().enumerate() {
+            tokens.extend((at > 0).then(|| sign(", ")));
+            if at > 0 && tokens.len() > MAX_LINE_TOKENS {
+                tokens.push(sign("…"));
+                break;
+            }
+            match group {
+                Group::List => {}
+                Group::Map => tokens.extend([label.clone(), sign(": ")]),
+                Group::Variant => tokens.extend([label.clone(), sign("(")]),
+            }
+            child.add_to_line(tokens);
+        }
+        tokens.push(sign(match group {
+            Group::List => "]",
+            Group::Map => "}",
+            Group::Variant => ")",
+        }));
+    }
+}
+
+/// Walks a value and its shape together. Where the shape is hidden, the value is still spelt exactly.
+struct Speller<'a> {
+    shape: &'a Shape,
+    world: &'a World,
+}
+
+impl Speller<'_> {
+    fn tree(&self, data: &Data, id: Option<PartId>) -> Tree {
+        let part = self.shape.part(id);
+        let is = |name: &str| matches!(part, Some(Part::Primitive(it)) if it == name);
+        match (data, part) {
+            (Data::Null, Some(Part::Option(_))) => Tree::leaf(Kind::Plain, "None"),
+            (Data::Null, _) => Tree::leaf(Kind::Plain, "()"),
+            (Data::Some(inner), _) => {
+                let id = if let Some(Part::Option(id)) = part { Some(*id) } else { None };
+                Tree::Branch(Group::Variant, vec![(Token::new(Kind::Name, "Some"), self.tree(inner, id))])
+            }
+            // Any other `Some` is just its value.
+            (_, Some(Part::Option(inner))) => self.tree(data, Some(*inner)),
+            (Data::Bool(value), _) => Tree::leaf(Kind::Bool, value),
+            (Data::Integer(value), _) => {
+                let handle = u64::try_from(*value).ok().and_then(Entity::from_bits).filter(|_| is("handle"));
+                handle.map_or_else(|| Tree::leaf(Kind::Integer, value), |it| Tree::leaf(Kind::Handle, it))
+            }
+            (Data::LargeInteger(value), _) => Tree::leaf(Kind::Integer, value),
+            (Data::Float(value), _) => {
+                Tree::leaf(if is("f32") { Kind::F32 } else { Kind::F64 }, spell_float(*value, is("f32")))
+            }
+            (Data::Text(name), Some(Part::Enum(_))) => Tree::leaf(Kind::Variant, name),
+            (Data::Text(text), _) => Tree::leaf(Kind::Text, serde_json::Value::from(text.as_str())),
+            (Data::Entity(entity), _) => Tree::Leaf(Token::entity(*entity, self.world)),
+            (Data::List(items), _) => Tree::list(items.iter().enumerate().map(|(at, item)| match part {
+                Some(Part::Sequence(id)) => self.tree(item, Some(*id)),
+                Some(Part::Tuple(ids)) => self.tree(item, ids.get(at).copied()),
+                _ => self.tree(item, None),
+            })),
+            (Data::Map(entries), _) => Tree::Branch(
+                if matches!(part, Some(Part::Enum(_))) { Group::Variant } else { Group::Map },
+                entries.iter().map(|(key, value)| self.entry(key, value, part)).collect(),
+            ),
+        }
+    }
+
+    fn entry(&self, key: &Data, value: &Data, part: Option<&Part>) -> (Token, Tree) {
+        match (key, part) {
+            (_, Some(Part::Map(keys, values))) => {
+                (self.label(key, Some(*keys)), self.tree(value, Some(*values)))
+            }
+            (Data::Text(name), Some(Part::Struct(members) | Part::Enum(members))) => {
+                let id = members.iter().find(|(it, _)| it == name).map(|(_, id)| *id);
+                (Token::new(Kind::Name, name), self.tree(value, id))
+            }
+            _ => (self.label(key, None), self.tree(value, None)),
+        }
+    }
+
+    fn label(&self, key: &Data, id: Option<PartId>) -> Token {
+        match self.tree(key, id) {
+            Tree::Leaf(token) => token,
+            branch => Token::new(Kind::Plain, String::from_iter(branch.line().into_iter().map(|it| it.text))),
+        }
+    }
+}

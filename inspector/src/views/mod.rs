@@ -1,0 +1,12 @@
+//! The answers to the page's questions. They are the same for a running game, a past frame and a save.
+
+mod changes;
+mod detail;
+mod entities;
+mod memory;
+mod protocol;
+mod subject;
+
+pub(crate) use changes::{Change, Comparison};
+pub(crate) use protocol::{Backend, Query, Request, Status};
+pub(crate) use subject::{STILL_VALUE_LIMIT, Subject};
