@@ -6,8 +6,11 @@
 
 #[path = "../../examples/colony/combat.rs"]
 mod combat;
-#[path = "../../examples/common/mod.rs"]
-mod common;
+#[path = "../../examples/common"]
+mod common {
+    pub mod cli;
+    pub mod rng;
+}
 #[path = "../../examples/colony/components.rs"]
 mod components;
 #[path = "../../examples/colony/game.rs"]

@@ -198,12 +198,9 @@ impl<'a> Reader<'a> {
     /// An entity's edges in one relation: `to` and `from`, each a map from the other end to the edge's value.
     fn edges(&mut self, world: &World, entity: Entity, relation: &str) -> Result<Option<Tree>, Failure> {
         let (mut ends, mut meter) = (BTreeMap::<_, Vec<_>>::new(), Meter { left: Some(self.limit) });
-        let mut has_loop = false;
         for NamedValue { name, edge, value, .. } in self.schema.values(world, entity)? {
             let Some((source, target)) = edge.filter(|_| name == relation) else { continue };
-            // An edge from the entity to itself is listed twice, first as one that leaves it.
-            let leaves = source == entity && !(source == target && std::mem::replace(&mut has_loop, true));
-            let (direction, other) = if leaves { ("to", target) } else { ("from", source) };
+            let (direction, other) = if source == entity { ("to", target) } else { ("from", source) };
             self.spend(&mut meter, (other, value))?;
             let value = self.spell(world, name, &value.to_data()?);
             ends.entry(direction).or_default().push((Token::entity(other, world), value));

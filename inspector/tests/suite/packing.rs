@@ -1,0 +1,113 @@
+//! `pack`.
+
+use crate::harbour::{self, entity};
+use crate::tool::{Folder, golden};
+use slotworld::World;
+use std::fs;
+
+const PACK: &str = "pack text.json --like host.sav -o out.sav";
+
+#[test]
+fn json_and_then_pack_gives_each_golden_save_back_byte_for_byte() {
+    let (folder, mut tried) = (Folder::new(), 0);
+    for path in fs::read_dir(golden()).unwrap().map(|entry| entry.unwrap().path()) {
+        // `v1-shapes.sav` has an unseen part, and its refusal has a test of its own.
+        if path.extension().is_some_and(|it| it == "sav") && !path.ends_with("v1-shapes.sav") {
+            folder.write("host.sav", fs::read(&path).unwrap());
+            folder.write("text.json", folder.output("json host.sav"));
+            folder.output(PACK);
+            assert!(folder.read("out.sav") == folder.read("host.sav"), "{path:?}");
+            tried += 1;
+        }
+    }
+    assert!(tried >= 8);
+}
+
+#[test]
+fn the_game_loads_an_edited_text() {
+    let folder = Folder::new();
+    folder.write("text.json", folder.output("json host.sav").replace("\"hp\": 100", "\"hp\": 7"));
+    folder.output("pack text.json --like host.sav -o host.sav");
+    let (schema, mut world) = (harbour::schema(), harbour::world());
+    schema.load(&mut world, &folder.read("host.sav")).unwrap();
+    let mut expected: World = harbour::world();
+    *expected.get_mut::<u8>(entity("1v1")).unwrap() = 7;
+    assert_eq!(schema.checksum(&world).unwrap(), schema.checksum(&expected).unwrap());
+}
+
+#[test]
+fn a_text_from_a_windows_editor_reads_like_a_clean_one() {
+    let folder = Folder::new();
+    let text = format!("\u{feff}{}", folder.output("json host.sav").replace('\n', "\r\n"));
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        folder.write("text.json", bytes);
+        folder.write("out.sav", "older");
+        folder.output(PACK);
+        assert!(folder.read("out.sav") == folder.read("host.sav"));
+    }
+}
+
+#[test]
+fn a_bad_text_is_named_and_leaves_the_output_as_it_was() {
+    let folder = Folder::new();
+    let text = folder.output("json host.sav");
+    folder.write("out.sav", "precious");
+    for (bytes, cause) in [
+        (text.replace("\"hp\": 100", "\"hp\": 300").into_bytes(), "300"),
+        (text.replace("\"hp\"", "\"mana\"").into(), "mana"),
+        (text[..text.len() / 2].into(), "EOF"),
+        (format!("{text}}}").into(), "trailing characters"),
+        (format!("{{\"resources\": {{\"weather\": {}", "[".repeat(100_000)).into(), "line 1"),
+        (b"{\n\"caf\xe9\"".into(), "line 2 is not UTF-8"),
+        (text.encode_utf16().flat_map(u16::to_le_bytes).collect(), "line 1 is not UTF-8"),
+        (Vec::new(), "EOF"),
+        (folder.read("host.sav"), "it is a save, not a text"),
+    ] {
+        folder.write("text.json", bytes);
+        folder.expect_trouble(PACK, "text.json", cause);
+        assert_eq!(folder.read("out.sav"), b"precious");
+    }
+}
+
+#[test]
+fn an_output_that_must_not_or_cannot_be_written_is_refused() {
+    let folder = Folder::new();
+    let text = folder.output("json host.sav");
+    folder.write("text.json", &text);
+    let mut locked = fs::metadata(folder.path("guest.sav")).unwrap().permissions();
+    locked.set_readonly(true);
+    fs::set_permissions(folder.path("guest.sav"), locked).unwrap();
+    for (output, cause) in [
+        ("text.json", "the text itself"),
+        ("guest.sav", "read-only"),
+        (".", "regular file"),
+        ("lost/out.sav", "os error"),
+    ] {
+        folder.expect_trouble(&format!("pack text.json --like host.sav -o {output}"), output, cause);
+    }
+    assert_eq!(
+        (folder.read("text.json"), fs::read_dir(folder.path(".")).unwrap().count()),
+        (text.into_bytes(), 3)
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_and_the_file_behind_it_is_replaced() {
+    let folder = Folder::new();
+    folder.write("text.json", folder.output("json host.sav"));
+    std::os::unix::fs::symlink("guest.sav", folder.path("out.sav")).unwrap();
+    folder.output(PACK);
+    assert!(folder.path("out.sav").is_symlink() && folder.read("guest.sav") == folder.read("host.sav"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_past_the_size_limit_is_refused_unread() {
+    let folder = Folder::new();
+    // The file is one hole, and takes no room on the disk.
+    fs::File::create(folder.path("text.json")).unwrap().set_len(9 << 30).unwrap();
+    folder.expect_trouble(PACK, "text.json", "limit of 4 GiB");
+    folder.expect_trouble("info text.json", "text.json", "limit of 8 GiB");
+}
