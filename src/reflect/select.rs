@@ -65,9 +65,25 @@ impl Iterator for Selection<'_> {
         if self.sets.is_empty() { self.rows.nth(n).copied() } else { iter::from_fn(|| self.next()).nth(n) }
     }
 
+    /// Finds each set once, where `next` does so for each entity.
+    fn fold<A, F: FnMut(A, Entity) -> A>(mut self, mut state: A, mut step: F) -> A {
+        let globals = &self.world.globals;
+        let find = |&(key, wanted): &(u64, bool)| (globals.by_key(key).and_then(|it| it.as_set()), wanted);
+        let sets: SmallVec<[_; 4]> = self.sets.iter().map(find).collect();
+        let (sets, mut next) = (&sets[..], Some(mem::take(&mut self.rows)));
+        let passes = |entity: &Entity| {
+            sets.iter().all(|(set, wanted)| set.is_some_and(|it| it.holds(*entity)) == *wanted)
+        };
+        while let Some(rows) = next {
+            state = rows.copied().filter(passes).fold(state, &mut step);
+            next = self.next_table();
+        }
+        state
+    }
+
     fn count(mut self) -> usize {
         if !self.sets.is_empty() {
-            return iter::from_fn(|| self.next()).count();
+            return self.fold(0, |count, _| count + 1);
         }
         self.rows.len() + iter::from_fn(|| self.next_table()).map(|rows| rows.len()).sum::<usize>()
     }

@@ -201,7 +201,7 @@ fn data_has_the_names_that_a_rust_type_writes_and_not_their_aliases() {
 }
 
 #[test]
-fn counting_and_skipping_a_selection_agree_with_walking_it() {
+fn counting_skipping_and_folding_a_selection_agree_with_walking_it() {
     let schema = Schema::new().component::<u8>("a").component::<u16>("b").sparse::<u32>("s");
     let mut world = World::new();
     for n in 0..20_u8 {
@@ -220,12 +220,16 @@ fn counting_and_skipping_a_selection_agree_with_walking_it() {
     for with in [&[][..], &["a"], &["a", "b"], &["b", "s"]] {
         let enabled = schema.select(&world, with.iter().copied(), []).unwrap();
         for selection in [enabled.clone().include_disabled(), enabled] {
-            let all: Vec<Entity> = selection.clone().collect();
+            let mut walk = selection.clone();
+            let all: Vec<Entity> = std::iter::from_fn(|| walk.next()).collect();
             assert!(!all.is_empty());
             for n in 0..all.len() + 2 {
                 let mut rest = selection.clone();
                 assert_eq!(rest.nth(n), all.get(n).copied());
                 assert_eq!(rest.clone().count(), all.len().saturating_sub(n + 1));
+                let mut folded = Vec::new();
+                rest.clone().for_each(|entity| folded.push(entity));
+                assert_eq!(folded, all.get(n + 1..).unwrap_or_default());
                 assert_eq!(rest.next(), all.get(n + 1).copied());
             }
         }
