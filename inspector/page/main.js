@@ -88,7 +88,8 @@ app.refresh = () => {
 async function keepFresh() {
   // A tab that nobody sees costs the game nothing.
   if (!document.hidden) await enqueue();
-  if (!(lost instanceof Gone)) setTimeout(keepFresh, REFRESH_MS);
+  // It goes on after a failure, since a browser also drops requests when the network changes.
+  setTimeout(keepFresh, lost ? 4 * REFRESH_MS : REFRESH_MS);
 }
 
 addEventListener("hashchange", () => {

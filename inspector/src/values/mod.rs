@@ -6,6 +6,7 @@
 //!
 //! Numbers become text here, so the page never holds one in a JavaScript number.
 
+mod data;
 mod edit;
 mod number;
 mod reader;

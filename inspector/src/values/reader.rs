@@ -1,5 +1,6 @@
 //! Reading what an entity or a resource holds, up to a limit on size.
 
+use super::data::{count_fields, fits_json, keep_first_fields};
 use super::shape::Shape;
 use super::tree::{Group, Kind, Token, Tree};
 use crate::failure::Failure;
@@ -42,7 +43,7 @@ pub(crate) struct Section<'a> {
 
 /// The error for a section that has more bytes than this limit.
 #[derive(Debug)]
-pub(crate) struct TooLarge(usize);
+struct TooLarge(usize);
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -68,6 +69,7 @@ impl io::Write for Meter {
     }
 }
 
+/// Reads sections as trees, from any worlds that share a schema.
 pub(crate) struct Reader<'a> {
     schema: &'a Schema,
     /// The most bytes that one section may have, as a save would count them.
@@ -118,21 +120,35 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The whole value as JSON, for editing, if JSON holds it exactly.
+    /// As [`tree`](Self::tree), but it may leave out what follows the first `fields` fields, since spelling is the
+    /// slow part. It also gives the number of fields that it has left out.
+    pub(crate) fn start_of_tree(
+        &mut self,
+        world: &World,
+        owner: Option<Entity>,
+        section: Section<'_>,
+        mut fields: usize,
+    ) -> Result<(Option<Tree>, usize), Failure> {
+        if matches!(section.role, Role::State | Role::Relation) {
+            return Ok((self.tree(world, owner, section)?, 0));
+        }
+        let Some(mut data) = self.data(world, owner, section.name)? else { return Ok((None, 0)) };
+        let all = count_fields(&data);
+        keep_first_fields(&mut data, &mut fields);
+        Ok((Some(self.spell(world, section.name, &data)), all - count_fields(&data)))
+    }
+
+    /// The whole value as JSON, for editing. `None` for a marker, and for a value that JSON would not hold exactly.
     pub(crate) fn json(&self, world: &World, owner: Option<Entity>, name: &str) -> Option<String> {
-        self.data(world, owner, name)
-            .ok()?
-            .filter(|data| *data != Data::Null || self.is_optional(name))
-            .filter(fits_json)?;
+        let is_marker = matches!(self.shape_text(name), "" | "()");
+        if is_marker || !fits_json(&self.data(world, owner, name).ok()??) {
+            return None;
+        }
         serde_json::to_string_pretty(&self.value(world, owner, name).ok()??).ok()
     }
 
     fn shape_text(&self, name: &str) -> &'a str {
         self.schema.types().find(|it| it.name == name).map_or("", |it| it.shape)
-    }
-
-    fn is_optional(&self, name: &str) -> bool {
-        self.shape_text(name).starts_with("option<")
     }
 
     fn value<'w>(
@@ -209,16 +225,5 @@ impl<'a> Reader<'a> {
         let ends =
             ends.into_iter().rev().map(|(direction, edges)| (direction, Tree::Branch(Group::Map, edges)));
         Ok(has_edges.then(|| Tree::record(ends)))
-    }
-}
-
-/// JSON writes an infinity, a NaN and `Some(None)` as `null`.
-fn fits_json(data: &Data) -> bool {
-    match data {
-        Data::Some(_) => false,
-        Data::Float(value) => value.is_finite(),
-        Data::List(items) => items.iter().all(fits_json),
-        Data::Map(entries) => entries.iter().all(|(key, value)| fits_json(key) && fits_json(value)),
-        _ => true,
     }
 }

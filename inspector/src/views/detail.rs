@@ -51,14 +51,23 @@ fn section(
     rows: usize,
 ) -> Value {
     let Section { role, name } = section;
-    let trees = subject.sides.iter().map(|(_, world)| reader.tree(world, owner, section));
-    let trees = match trees.collect::<Result<Vec<_>, _>>() {
-        Ok(trees) => trees,
+    let most = rows.min(MAX_ROWS);
+    let read = match &subject.sides[..] {
+        [(_, world)] => {
+            reader.start_of_tree(world, owner, section, most).map(|(tree, unread)| (vec![tree], unread))
+        }
+        sides => {
+            let trees = sides.iter().map(|(_, world)| reader.tree(world, owner, section));
+            trees.collect::<Result<_, _>>().map(|trees| (trees, 0))
+        }
+    };
+    let (trees, unread) = match read {
+        Ok(read) => read,
         Err(error) => return json!({ "role": role, "name": name, "rows": [], "error": error.to_string() }),
     };
 
     // Fields that differ have an allowance of their own, so that one deep inside a long list is still shown.
-    let (mut shown, mut counts, most) = (Vec::new(), [0_usize; 2], rows.min(MAX_ROWS));
+    let (mut shown, mut counts) = (Vec::new(), [0_usize; 2]);
     if trees.iter().any(Option::is_some) {
         each_row(&Vec::from_iter(trees.iter().map(Option::as_ref)), &mut |row| {
             let count = &mut counts[usize::from(row.differs())];
@@ -66,7 +75,7 @@ fn section(
             shown.extend((*count <= most).then(|| row.spelt()));
         });
     }
-    let left_out = counts[0] + counts[1] - shown.len();
+    let left_out = unread + counts[0] + counts[1] - shown.len();
     let is_editable = subject.is_editable && !matches!(role, Role::Relation | Role::State);
     let json = (is_editable && left_out == 0).then(|| reader.json(subject.world(), owner, name));
     json!({

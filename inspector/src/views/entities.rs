@@ -34,7 +34,8 @@ impl Page {
     fn by_walking(all: impl Iterator<Item = Entity>, wanted: usize) -> Self {
         let mut page = Self { number: 0, total: 0, entities: Vec::new() };
         let end = wanted.saturating_add(1).saturating_mul(PAGE_SIZE);
-        for entity in all {
+        // A selection folds faster than it steps.
+        all.for_each(|entity| {
             if page.total < end {
                 if page.entities.len() == PAGE_SIZE {
                     page.entities.clear();
@@ -43,7 +44,7 @@ impl Page {
                 page.entities.push(entity);
             }
             page.total += 1;
-        }
+        });
         page
     }
 }

@@ -71,6 +71,10 @@ fn a_long_value_is_cut_short_and_a_huge_one_is_refused_in_its_own_place() {
     let long = game.section("1v1", "log");
     assert_eq!((rows_of(&long).len(), &long["left_out"]), (200, &json!(800)));
 
+    let nested = game.read(json!({ "resource": { "name": "weather", "rows": 1 } }));
+    let weather = &nested["sections"][0];
+    assert_eq!((rows_of(weather), &weather["left_out"]), (vec!["wind=3".to_string()], &json!(1)));
+
     game.world.insert(entity("1v1"), (vec![0_u8; 50_000_000],)).unwrap();
     assert!(game.section("1v1", "log")["error"].as_str().unwrap().contains("larger than 128 KiB"));
     assert_eq!(rows_of(&game.section("1v1", "hp")), ["=100"]);
