@@ -44,12 +44,21 @@ need_node() {
     command -v node > /dev/null || { bin=$(conda node nodejs) && PATH=$PATH:$bin; }
 }
 
-# conda-forge has no luacheck, so it comes from Debian's package.
-need_luacheck() {
+# from_debian PROGRAM PACKAGE ADVICE: installs the package, unless the program is there. ADVICE is for other systems.
+from_debian() {
     local as_root=()
-    command -v luacheck > /dev/null && return
-    command -v apt-get > /dev/null || { echo "install luacheck, for example with: luarocks install luacheck" >&2; return 1; }
+    command -v "$1" > /dev/null && return
+    command -v apt-get > /dev/null || { echo "install $1, $3" >&2; return 1; }
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update --quiet >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes lua-check >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes "$2" >&2
+}
+
+# conda-forge has no luacheck, so it comes from Debian's package.
+need_luacheck() {
+    from_debian luacheck lua-check "for example with: luarocks install luacheck"
+}
+
+need_chromium() {
+    [ -n "${CHROMIUM:-}" ] || from_debian chromium chromium "or set CHROMIUM to its path"
 }

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# The inspector's tests, its page in Chromium, and installing its command from this repository's last commit.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source .ci/tools.sh
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd inspector
+
+# This also builds the command and the game that the browser tests run.
+cargo test --locked
+RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+
+need_node
+npm ci --no-audit --no-fund --ignore-scripts
+npm run --silent lint
+need_chromium
+npm test --silent
+
+# A debug build in the same target folder reuses the dependencies that the tests have built.
+cargo install --quiet --locked --debug --target-dir "${CARGO_TARGET_DIR:-target}" --root "$scratch" \
+    --git "file://$checkout" --rev "$(git rev-parse HEAD)" slotworld-inspector
+save=$checkout/tests/golden/v1-world.sav
+"$scratch/bin/slotworld" json "$save" > "$scratch/world.json"
+"$scratch/bin/slotworld" pack "$scratch/world.json" --like "$save" -o "$scratch/world.sav"
+cmp "$save" "$scratch/world.sav"
+echo "the installed command works"
