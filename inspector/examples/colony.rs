@@ -39,8 +39,12 @@ const KEPT_ENTITIES: usize = 15_000_000;
 #[derive(Parser)]
 struct Flags {
     /// Trees, walls and logs at the start
-    #[arg(long, default_value_t = 200_000, value_parser = RangedU64ValueParser::<usize>::new().range(..=land::MAX_TILES as u64))]
+    #[arg(long, default_value_t = 200_000, value_parser = tiles_parser())]
     tiles: usize,
+}
+
+fn tiles_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(..=land::MAX_TILES as u64)
 }
 
 fn main() -> Result<(), Failure> {

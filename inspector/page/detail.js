@@ -49,7 +49,10 @@ function sectionOf({ role, name, rows, error, left_out, can_show_more, is_editab
   const lines =
     rows[0]?.path.length === 0
       ? line(rows[0], title)
-      : [h("tr", {}, h("th", { scope: "rowgroup", colspan: columns }, title)), rows.map((row) => line(row, pathOf(row.path)))];
+      : [
+          h("tr", {}, h("th", { scope: "rowgroup", colspan: columns }, title)),
+          rows.map((row) => line(row, pathOf(row.path))),
+        ];
   const more = can_show_more && button("Show more", () => go({ rows: here().rows * 4 }));
   return h(
     "tbody",

@@ -131,7 +131,9 @@ function isListed(paged, id) {
 function tree(place, paged) {
   const tabStop = isListed(paged, place.entity) ? place.entity : paged.rows[0]?.id;
   const isFiltered = place.with.length + place.without.length > 0;
-  const total = isFiltered ? counted(paged.total, "match", "matches") : counted(paged.total, "top-level entity", "top-level entities");
+  const total = isFiltered
+    ? counted(paged.total, "match", "matches")
+    : counted(paged.total, "top-level entity", "top-level entities");
   return [
     list("Entities", paged.rows.map((row) => item(row, place.entity, tabStop))),
     h("footer", {}, h("span", { id: "total" }, total), pager(paged, (page) => go({ page }))),
@@ -155,7 +157,9 @@ export async function loadEntities(place, status) {
     h(
       "article",
       { key: entity },
-      values ? detail(`Entity ${entity}`, entity, values) : hint("Choose an entity. Press / to filter, and the arrow keys to move in the list."),
+      values
+        ? detail(`Entity ${entity}`, entity, values)
+        : hint("Choose an entity. Press / to filter, and the arrow keys to move in the list."),
     ),
   ];
 }

@@ -1,4 +1,4 @@
-//! Questions about a [`Data`] before it is spelt. A field is a part that has no parts of its own.
+//! Checking and shortening a [`Data`] before it is spelt. A field is a part that has no parts of its own.
 
 use slotworld::Data;
 

@@ -87,13 +87,14 @@ fn a_flood_of_slow_requests_leaves_the_game_most_of_its_time() {
     while !clients.iter().all(|it| it.is_finished()) {
         let start = Instant::now();
         if allocation_counter::measure(|| _ = game.poll()).count_total > 0 {
-            working_polls.push(start);
+            working_polls.push(start..Instant::now());
         }
         thread::yield_now();
     }
     assert!(clients.into_iter().all(|it| it.join().unwrap().is_ok()));
     assert_eq!(working_polls.len(), 12, "a slow request has a poll to itself");
-    assert!(working_polls.windows(2).all(|it| it[1] - it[0] >= 4 * COST), "the game rests after each");
+    // A request measures the value and then reads it. So two take 4 times the cost, and the rest between them 8.
+    assert!(working_polls.windows(2).all(|it| it[1].end - it[0].start >= 12 * COST));
 }
 
 #[test]
