@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 const LAYERS: &str = "support handle error arena pool storage query world schedule schema rollback save reflect delta diagnose";
 
 /// The crates of this repository that have modules.
-const ROOTS: [&str; 4] =
-    ["src", "benches/peers/src", "benches/peers/harness/src", "benches/peers/rivals/src"];
+const ROOTS: [&str; 5] =
+    ["src", "inspector/src", "benches/peers/src", "benches/peers/harness/src", "benches/peers/rivals/src"];
 
 type Module = Vec<String>;
 

@@ -5,6 +5,7 @@ mod coder;
 mod column;
 mod declarations;
 mod editing;
+mod editors;
 mod entry;
 mod global_ops;
 mod globals;

@@ -1,58 +1,16 @@
 //! What differs between two worlds, down to the field and with both values.
 
+use super::comparison::locate;
 use super::subject::Subject;
 use crate::failure::Failure;
-use crate::values::{Kind, Reader, Role, Section, Tree, each_row};
+use crate::values::{Kind, Reader, Tree, each_row};
 use serde_json::{Value, json};
-use slotworld::{Difference, Entity, PoolId, Schema, World};
-use std::collections::HashSet;
+use slotworld::{Difference, PoolId, World};
 
 const PAGE_SIZE: usize = 50;
 
 /// The page lists this many fields of one difference. The entity's own view has the rest.
 const MAX_ROWS: usize = 20;
-
-pub(crate) struct Comparison {
-    pub(crate) differences: Vec<Difference>,
-    entities: HashSet<Entity>,
-    resources: HashSet<String>,
-}
-
-impl Comparison {
-    /// It walks both worlds, so it must not run on a game's thread.
-    pub(crate) fn new(schema: &Schema, [first, second]: [&World; 2]) -> Result<Self, Failure> {
-        let differences = schema.diff(first, second)?;
-        let entities = differences.iter().filter_map(|it| locate(it).0).collect();
-        let resources =
-            differences.iter().filter_map(|it| locate(it).1.filter(|it| it.role == Role::Resource));
-        Ok(Self { entities, resources: resources.map(|it| it.name.into()).collect(), differences })
-    }
-
-    pub(super) fn touches(&self, entity: Entity) -> bool {
-        self.entities.contains(&entity)
-    }
-
-    pub(super) fn touches_resource(&self, name: &str) -> bool {
-        self.resources.contains(name)
-    }
-}
-
-/// The entity and the section that a difference is in, as far as it has them.
-fn locate(difference: &Difference) -> (Option<Entity>, Option<Section<'_>>) {
-    let section = |role, name| Some(Section { role, name });
-    match difference {
-        Difference::OnlyInFirst(entity) | Difference::OnlyInSecond(entity) => (Some(*entity), None),
-        Difference::Component(entity, name) => (Some(*entity), section(Role::Component, name)),
-        Difference::Sparse(entity, name) => (Some(*entity), section(Role::Sparse, name)),
-        Difference::Edges(entity, name) => (Some(*entity), section(Role::Relation, name)),
-        Difference::Enabled(entity) => (Some(*entity), section(Role::State, "enabled")),
-        Difference::Children(entity) => (Some(*entity), section(Role::State, "children")),
-        Difference::Lifetime(entity) => (Some(*entity), section(Role::State, "lifetime")),
-        Difference::Resource(name) => (None, section(Role::Resource, name)),
-        Difference::HashOrder(inner) => locate(inner),
-        _ => (None, None),
-    }
-}
 
 /// One difference, with the values on both sides.
 pub(crate) struct Change<'a> {

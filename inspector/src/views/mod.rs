@@ -1,12 +1,15 @@
 //! The answers to the page's questions. They are the same for a running game, a past frame and a save.
 
+mod answers;
 mod changes;
+mod comparison;
 mod detail;
 mod entities;
 mod memory;
 mod protocol;
 mod subject;
 
-pub(crate) use changes::{Change, Comparison};
+pub(crate) use changes::Change;
+pub(crate) use comparison::Comparison;
 pub(crate) use protocol::{Backend, Query, Request, Status};
 pub(crate) use subject::{STILL_VALUE_LIMIT, Subject};

@@ -1,11 +1,7 @@
 //! [`Subject`]: the world that the page looks at, or the two that it compares.
 
-use super::changes::Comparison;
-use super::protocol::Query;
-use super::{changes, detail, entities, memory};
-use crate::failure::Failure;
+use super::comparison::Comparison;
 use crate::values::Reader;
-use serde_json::Value;
 use slotworld::{Schema, World};
 
 /// The largest value that the page shows of a save or a past frame. No game waits for those.
@@ -23,17 +19,6 @@ pub(crate) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(crate) fn answer(&self, query: &Query) -> Result<Value, Failure> {
-        match query {
-            Query::Entities(listing) => entities::list(self, listing),
-            Query::Entity { id, rows } => detail::entity(self, *id, *rows),
-            Query::Resources => detail::resources(self),
-            Query::Resource { name, rows } => Ok(detail::resource(self, name, *rows)),
-            Query::Changes { page } => changes::list(self, *page),
-            Query::Memory => Ok(memory::report(self)),
-        }
-    }
-
     pub(super) fn world(&self) -> &'a World {
         self.sides[self.sides.len() - 1].1
     }
