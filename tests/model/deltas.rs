@@ -93,7 +93,13 @@ impl Client {
         let mut replica = loaded(schema, &new_world(), tracks_writes);
         let mut bases = <[Checkpoint; 2]>::default();
         bases.iter_mut().for_each(|base| schema.capture(&replica, base).unwrap());
-        Self { observer: replica.observer(), replica, bases, mirror: Mirror::new(), shown: BTreeSet::new() }
+        Self {
+            observer: replica.observer(),
+            replica,
+            bases,
+            mirror: Mirror::default(),
+            shown: BTreeSet::new(),
+        }
     }
 
     fn follow(&mut self) {

@@ -90,11 +90,13 @@ pub struct Mirror<T> {
     values: BTreeMap<Entity, T>,
 }
 
-impl<T: slotworld::Component + Clone + Debug + PartialEq> Mirror<T> {
-    pub fn new() -> Self {
+impl<T> Default for Mirror<T> {
+    fn default() -> Self {
         Self { watcher: Watcher::new(), values: BTreeMap::new() }
     }
+}
 
+impl<T: slotworld::Component + Clone + Debug + PartialEq> Mirror<T> {
     /// Gives the entities that were reported, in order.
     pub fn update(&mut self, world: &World) -> Vec<Entity> {
         let mut reported = Vec::new();
@@ -143,7 +145,7 @@ impl Game {
             Player { observers: (world.observer(), world.observer()), world }
         });
         let (checkpoints, probe, mirrors) =
-            (Default::default(), Checkpoint::new(), (Mirror::new(), Mirror::new()));
+            (Default::default(), Checkpoint::new(), (Mirror::default(), Mirror::default()));
         Self { tracks_writes, players, current: 0, checkpoints, probe, mirrors }
     }
 
