@@ -36,7 +36,8 @@ impl Stamps {
             .0
             .get_or_insert_with(|| Box::new(Tracked { tree: Tree::with_clock(), ..Tracked::default() }));
         tracked.tree.cover(rows);
-        tracked.sums.cover(rows);
+        // The tree rounds its room up, and `with_sums` must find that much.
+        tracked.sums.cover(tracked.tree.capacity());
     }
 
     /// Starts them afresh, so that every row counts as changed once.
@@ -58,7 +59,7 @@ impl Stamps {
         {
             tracked.tree.cover(rows);
             if tracked.sums.is_on() {
-                tracked.sums.cover(rows);
+                tracked.sums.cover(tracked.tree.capacity());
             }
         }
     }
