@@ -47,7 +47,7 @@ fn sum_entities(summer: &mut Summer, storage: &mut Storage, table: TableId) -> u
         |storage, sums| {
             let entities = storage.tables()[table].stamped_entities();
             let list = List { version: entities.version(), len: entities.len() };
-            own(summer.sum_in_order(sums, list, &|hasher, rows| hasher.put_all(&entities[rows])))
+            own(summer.sum_in_order(sums, list, &|hasher, rows| hasher.put_slice(&entities[rows])))
         },
     )
 }

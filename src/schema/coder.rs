@@ -1,6 +1,6 @@
 //! Writing and reading the values of one type, which is either a Rust type or a shape.
 
-use super::codec::{Decoder, Encodings, Fault, Hasher, Output, encode, encode_all};
+use super::codec::{Decoder, Encodings, Fault, Hasher, Output, encode, encode_slice};
 use super::shape::{Reading, Style, View};
 use crate::storage::{Component, Store, TableId, TypedStore};
 use alloc::{boxed::Box, vec::Vec};
@@ -93,7 +93,7 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         rows: Range<usize>,
         to: &mut dyn Output,
     ) -> Result<(), Fault> {
-        encode_all(&store.typed::<T>().column(table)[rows], to)
+        encode_slice(&store.typed::<T>().column(table)[rows], to)
     }
 
     fn hash(
@@ -103,7 +103,7 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         rows: Range<usize>,
         to: &mut Hasher,
     ) -> Result<(), Fault> {
-        to.put_all(&store.typed::<T>().column(table)[rows])
+        to.put_slice(&store.typed::<T>().column(table)[rows])
     }
 
     fn encode_each(

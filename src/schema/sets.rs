@@ -1,6 +1,6 @@
 //! What snapshots do to sparse components and relations.
 
-use super::codec::{Fault, Output, encode, encode_all};
+use super::codec::{Fault, Output, encode, encode_all, encode_slice};
 use super::coder::Item;
 use super::column::{Values, unpack};
 use super::editing::Editing;
@@ -42,7 +42,7 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
     fn encode(&self, from: &dyn Global, output: &mut dyn Output) -> Result<(), Fault> {
         let set = typed::<SparseSet<T>>(from);
         encode(&set.entities()[..], output)?;
-        encode_all(set.values(), output)
+        encode_slice(set.values(), output)
     }
 
     fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {

@@ -6,7 +6,7 @@ use super::layout::{
 };
 use super::model::{Document, Encoded, WorldDoc};
 use crate::handle::{Entity, Key};
-use crate::schema::codec::{Fault, Output, encode};
+use crate::schema::codec::{Fault, Output, encode, encode_slice};
 use crate::schema::{GlobalHeader, SavedKind};
 use crate::storage::EdgeLists;
 use crate::support::sequence::Sequence;
@@ -95,7 +95,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn table(&mut self, enabled: usize, entities: &[Entity]) {
-        self.plain(TABLE, &(enabled, Sequence(|| entities.iter())));
+        let written = self.section(TABLE, |output| {
+            encode(&(enabled, entities.len()), output).and_then(|()| encode_slice(entities, output))
+        });
+        written.expect("the library's own types always encode");
     }
 
     /// Writes a world's attached state, which ends the save.

@@ -29,6 +29,9 @@ impl Output for Vec<u8> {
 
 pub(super) const STAGE: usize = 2048;
 
+/// The room that is made ahead of a value. Knowing of it, the compiler drops the checks within a small one.
+const ROOM: usize = 128;
+
 const SEQUENCE_WITHOUT_LENGTH: &str = "it writes a sequence with no length, as `collect_seq` does for a \
     filtered iterator; count the elements first, and give their number to `serialize_seq`";
 const MAP_WITHOUT_LENGTH: &str = "it writes a map with no length, as `#[serde(flatten)]` does, and \
@@ -70,6 +73,36 @@ pub(crate) fn encode_all<T: Serialize>(
     Ok(())
 }
 
+/// Does what `encode_all` does, for values that lie side by side.
+pub(crate) fn encode_slice<T: Serialize>(values: &[T], output: &mut dyn Output) -> Result<(), Fault> {
+    let stage = &mut [0; STAGE];
+    let len = encode_slice_staged(values, stage, 0, output)?;
+    output.write(&stage[..len]);
+    Ok(())
+}
+
+/// Does what `encode_staged` does, for values that lie side by side. Small ones go in blocks with one check for
+/// room, which the compiler turns into plain copies where the bytes in memory are those of the file.
+#[inline(never)]
+pub(super) fn encode_slice_staged<T: Serialize>(
+    values: &[T],
+    stage: &mut [u8; STAGE],
+    len: usize,
+    output: &mut dyn Output,
+) -> Result<usize, Fault> {
+    let mut encoder = Encoder::<false> { stage, len, output, in_some: false, awkward: false };
+    let mut rest = values;
+    if const { size_of::<T>() <= ROOM / 8 } {
+        while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
+            encoder.make_room(ROOM);
+            // A tuple adds no bytes of its own, and unlike a loop it is sure to be unrolled.
+            (a, b, c, d, e, f, g, h).serialize(&mut encoder)?;
+            rest = after;
+        }
+    }
+    encode_staged(rest, encoder.stage, encoder.len, encoder.output)
+}
+
 /// Encodes the values after the `len` bytes that are on a stage. Only what overflows goes to `output`. Returns how
 /// many bytes are left on the stage.
 #[inline(always)]
@@ -81,8 +114,7 @@ pub(super) fn encode_staged<T: Serialize>(
 ) -> Result<usize, Fault> {
     let mut encoder = Encoder::<false> { stage, len, output, in_some: false, awkward: false };
     for value in values {
-        // Knowing of this much room, the compiler drops the checks within a small value.
-        encoder.make_room(128);
+        encoder.make_room(ROOM);
         value.serialize(&mut encoder)?;
     }
     Ok(encoder.len)

@@ -1,6 +1,6 @@
 //! Hashing the encodings of many small things, one after another, without allocating.
 
-use super::encode::{Output, STAGE, encode_staged};
+use super::encode::{Output, STAGE, encode_slice_staged, encode_staged};
 use super::fault::Fault;
 use core::hash::Hasher as _;
 use serde::Serialize;
@@ -33,6 +33,13 @@ impl Hasher {
     #[inline]
     pub(crate) fn put_all<T: Serialize>(&mut self, values: impl IntoIterator<Item = T>) -> Result<(), Fault> {
         self.len = encode_staged(values, &mut self.stage, self.len, &mut self.overflow)?;
+        Ok(())
+    }
+
+    /// Does what `put_all` does, for values that lie side by side.
+    #[inline]
+    pub(crate) fn put_slice<T: Serialize>(&mut self, values: &[T]) -> Result<(), Fault> {
+        self.len = encode_slice_staged(values, &mut self.stage, self.len, &mut self.overflow)?;
         Ok(())
     }
 

@@ -15,7 +15,7 @@ mod quota;
 mod tests;
 
 pub(crate) use decode::{Decoder, Remap};
-pub(crate) use encode::{Output, encode, encode_all, is_awkward};
+pub(crate) use encode::{Output, encode, encode_all, encode_slice, is_awkward};
 pub(crate) use encodings::{EncodeRows, Encodings};
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use hasher::Hasher;

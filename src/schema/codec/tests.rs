@@ -2,7 +2,8 @@
 
 use super::config::CONFIG;
 use super::decode::Decoder;
-use super::encode::encode;
+use super::encode::{encode, encode_slice};
+use super::hasher::Hasher;
 use super::quota::Quota;
 use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -32,4 +33,27 @@ fn the_bytes_are_those_of_bincode() {
     let mut quota = Quota::new(Default::default(), bytes.len());
     let decoded = Decoder::new(&bytes, &mut quota).read_all::<Vec<Every>>(1).unwrap();
     assert_eq!(decoded, [value]);
+}
+
+#[test]
+fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
+    fn check<T: Serialize>(value: impl Fn(usize) -> T) {
+        let values: Vec<T> = (0..600).map(value).collect();
+        for len in (0..20).chain(250..270).chain([600]) {
+            let (mut bytes, mut hasher) = (Vec::new(), Hasher::new());
+            encode_slice(&values[..len], &mut bytes).unwrap();
+            assert_eq!(bytes, bincode::serde::encode_to_vec(&values[..len], CONFIG).unwrap()[8..]);
+            hasher
+                .put_slice(&values[..len / 2])
+                .and_then(|()| hasher.put_slice(&values[len / 2..len]))
+                .unwrap();
+            assert_eq!(hasher.take_hash(), twox_hash::XxHash3_64::oneshot(&bytes));
+        }
+    }
+    check(|_| ());
+    check(|at| at as u64);
+    check(|at| [at as f32; 5]);
+    check(|at| at.is_multiple_of(3).then_some(at as u16));
+    // It is small in memory, and can overflow the stage in the middle of a block.
+    check(|at| "x".repeat(at * 7).into_boxed_str());
 }
