@@ -295,10 +295,13 @@ impl Schema {
     /// [`Error::InvalidSchema`], with the name concerned.
     #[inline]
     pub fn validate(&self) -> Result<(), Error> {
-        if !self.validity.0.load(Relaxed) {
-            self.check_declarations(|key| self.by_key(key).is_some_and(|entry| entry.key == key))?;
-            self.validity.0.store(true, Relaxed);
-        }
+        if self.validity.0.load(Relaxed) { Ok(()) } else { self.validate_anew() }
+    }
+
+    #[cold]
+    fn validate_anew(&self) -> Result<(), Error> {
+        self.check_declarations(|key| self.by_key(key).is_some_and(|entry| entry.key == key))?;
+        self.validity.0.store(true, Relaxed);
         Ok(())
     }
 

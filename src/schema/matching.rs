@@ -66,8 +66,14 @@ impl Schema {
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         match self.named.get(name::hash(name))? {
             at if self.entries[at].name == name => Some(at),
-            _ => self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok(),
+            _ => self.search(name),
         }
+    }
+
+    /// Finds a name whose hash belongs to another.
+    #[cold]
+    fn search(&self, name: &str) -> Option<usize> {
+        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()
     }
 
     #[inline]

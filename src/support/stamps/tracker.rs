@@ -20,6 +20,11 @@ pub struct Stamps(Option<Box<Tracked>>);
 /// Visits the stamps of each list that something has, with the number of rows that the list has room for.
 pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize);
 
+/// Makes the compiler lay the calling branch aside, so that a world that tracks no writes runs straight on.
+#[cold]
+#[inline(always)]
+fn out_of_line() {}
+
 impl Stamps {
     pub(crate) const fn new() -> Self {
         Self(None)
@@ -76,6 +81,7 @@ impl Stamps {
     #[inline(always)]
     pub(crate) fn mark(&self, row: usize) {
         if let Some(tracked) = &self.0 {
+            out_of_line();
             tracked.tree.mark(row);
         }
     }
