@@ -149,7 +149,7 @@ impl<D: QueryData> QueryData for Option<D> {
         types: &Types,
         stores: &mut StoresMut<'_>,
         lent: &mut D::Lent,
-        tables: impl Iterator<Item = TableId> + Clone,
+        tables: Option<impl Iterator<Item = TableId> + Clone>,
     ) {
         D::swap_lent(types, stores, lent, tables);
     }
@@ -276,7 +276,7 @@ macro_rules! data {
                 types: &Types,
                 stores: &mut StoresMut<'_>,
                 lent: &mut Self::Lent,
-                tables: impl Iterator<Item = TableId> + Clone,
+                tables: Option<impl Iterator<Item = TableId> + Clone>,
             ) {
                 $($T::swap_lent(types, stores, &mut lent.$i, tables.clone());)*
             }

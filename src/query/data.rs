@@ -32,6 +32,15 @@ impl Borrow {
     }
 }
 
+/// Which columns of a type that it writes a system is lent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loan {
+    /// Those of the tables that its query matches, so that other queries can have the rest.
+    Matching,
+    /// All of them, which takes one move however many tables there are.
+    All,
+}
+
 /// A store on offer to the terms of a query. A writer takes it; readers share it.
 #[derive(Debug)]
 pub struct Offer<'a> {
@@ -95,13 +104,13 @@ pub trait QueryData: Sealed {
         lent: &'a mut Self::Lent,
     ) -> Self::Columns<'a>;
 
-    /// Swaps the written columns of `tables` between the stores and `lent`.
+    /// Swaps the written columns of `tables` between the stores and `lent`. `None` stands for all tables.
     #[doc(hidden)]
     fn swap_lent(
         _types: &Types,
         _stores: &mut StoresMut<'_>,
         _lent: &mut Self::Lent,
-        _tables: impl Iterator<Item = TableId> + Clone,
+        _tables: Option<impl Iterator<Item = TableId> + Clone>,
     ) {
     }
 
@@ -352,7 +361,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
         types: &Types,
         stores: &mut StoresMut<'_>,
         lent: &mut TypedStore<T>,
-        tables: impl Iterator<Item = TableId> + Clone,
+        tables: Option<impl Iterator<Item = TableId> + Clone>,
     ) {
         if let Some(id) = types.id::<T>() {
             stores.swap_lent(id, lent, tables);

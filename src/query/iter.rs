@@ -10,15 +10,16 @@ use core::{fmt, iter::FusedIterator, iter::Zip, ops::Range};
 pub(super) struct Matches<'a, F: QueryFilter> {
     masks: F::Masks<'a>,
     tables: &'a [Table],
-    word: usize,
-    /// The tables of `word` that are still to come.
+    /// The position of the first table of the current word of the masks.
+    first: usize,
+    /// The tables of that word that are still to come.
     bits: u64,
 }
 
 impl<'a, F: QueryFilter> Matches<'a, F> {
     #[inline(always)]
     pub(super) fn new(masks: F::Masks<'a>, tables: &'a [Table]) -> Self {
-        Self { masks, tables, word: 0, bits: F::word(masks, 0) }
+        Self { masks, tables, first: 0, bits: F::word(masks, 0) }
     }
 
     #[inline(always)]
@@ -57,14 +58,15 @@ impl<F: QueryFilter> Iterator for Matches<'_, F> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            while self.bits == 0 {
-                if (self.word + 1) * 64 >= self.tables.len() {
+            if self.bits == 0 {
+                if self.first + 64 >= self.tables.len() {
                     return None;
                 }
-                self.word += 1;
-                self.bits = F::word(self.masks, self.word);
+                self.first += 64;
+                self.bits = F::word(self.masks, self.first / 64);
+                continue;
             }
-            let position = self.word * 64 + self.bits.trailing_zeros() as usize;
+            let position = self.first + self.bits.trailing_zeros() as usize;
             let table = self.tables.get(position)?;
             self.bits &= self.bits - 1;
             let start = if F::ENABLED { 0 } else { table.enabled() };

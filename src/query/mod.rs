@@ -13,7 +13,7 @@ mod span;
 mod sparse;
 mod view;
 
-pub(crate) use data::{Borrow, aliased};
+pub(crate) use data::{Borrow, Loan, aliased};
 pub use data::{QueryData, ReadOnlyData};
 pub(crate) use filter::Clause;
 pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};

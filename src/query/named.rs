@@ -155,7 +155,7 @@ impl<S: QueryStruct> QueryData for Named<S> {
         types: &Types,
         stores: &mut StoresMut<'_>,
         lent: &mut Self::Lent,
-        tables: impl Iterator<Item = TableId> + Clone,
+        tables: Option<impl Iterator<Item = TableId> + Clone>,
     ) {
         S::Fields::swap_lent(types, stores, lent, tables);
     }

@@ -1,6 +1,6 @@
 //! [`Query`]: iterating over the matching entities, and looking them up.
 
-use super::data::{Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
+use super::data::{Loan, Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
 use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
@@ -80,10 +80,15 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     ///
     /// That includes tables whose rows it would not visit, because `filtered` can add the disabled ones.
     #[inline(always)]
-    pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent) {
+    pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent, loan: Loan) {
         let (layout, mut stores) = storage.split_mut();
-        let tables = Matches::<(D::Required, F, IncludeDisabled)>::of(layout);
-        D::swap_lent(layout.types, &mut stores, lent, tables.map(|(table, _)| table));
+        let tables = match loan {
+            Loan::Matching => {
+                Some(Matches::<(D::Required, F, IncludeDisabled)>::of(layout).map(|(table, _)| table))
+            }
+            Loan::All => None,
+        };
+        D::swap_lent(layout.types, &mut stores, lent, tables);
     }
 
     /// The same query with one more filter.

@@ -87,6 +87,14 @@ impl Access {
         self.claims.iter().find(|claim| claim.borrow.writes).map(|claim| claim.borrow.name)
     }
 
+    /// Whether two parameters divide the tables of a type that one of them writes.
+    pub(super) fn divides_a_type(&self) -> bool {
+        let mut claims = self.claims.iter().enumerate();
+        claims.any(|(at, claim)| {
+            self.claims[..at].iter().any(|earlier| claim.borrow.clashes_with(earlier.borrow))
+        })
+    }
+
     /// Something that this writes, commands included.
     pub(super) fn any_write(&self) -> Option<&'static str> {
         self.written_type().or((self.commands > 0).then_some("Commands"))

@@ -1,7 +1,7 @@
 //! The parameters that systems can take.
 
 use super::access::Access;
-use crate::query::{Query, QueryData, QueryFilter, aliased};
+use crate::query::{Loan, Query, QueryData, QueryFilter, aliased};
 use crate::storage::{Component, Global};
 use crate::support::sealed::Sealed;
 use crate::support::stamps::Stamps;
@@ -57,7 +57,7 @@ pub trait SystemParam: Sealed {
     /// Moves what the parameter writes out of the world. A second call moves it back.
     #[doc(hidden)]
     #[inline]
-    fn swap(_: &mut Self::State, _: &mut World) {}
+    fn swap(_: &mut Self::State, _: &mut World, _: Loan) {}
 
     #[doc(hidden)]
     fn get<'a>(state: &'a mut Self::State, context: &mut Context<'a>) -> Self::Item<'a>;
@@ -134,8 +134,8 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     }
 
     #[inline(always)]
-    fn swap(lent: &mut D::Lent, world: &mut World) {
-        Query::<D, F>::swap_lent(&mut world.storage, lent);
+    fn swap(lent: &mut D::Lent, world: &mut World, loan: Loan) {
+        Query::<D, F>::swap_lent(&mut world.storage, lent, loan);
     }
 
     #[inline]
@@ -185,7 +185,7 @@ impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
     }
 
     #[inline]
-    fn swap(lent: &mut LentGlobal, world: &mut World) {
+    fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
         swap_global::<Resource<T>>(lent, world);
     }
 
@@ -211,8 +211,8 @@ macro_rules! required_resource {
             }
 
             #[inline]
-            fn swap(state: &mut $state, world: &mut World) {
-                Option::<Self>::swap(state, world);
+            fn swap(state: &mut $state, world: &mut World, loan: Loan) {
+                Option::<Self>::swap(state, world, loan);
             }
 
             #[inline]
@@ -265,7 +265,7 @@ impl<T: Component> SystemParam for EventWriter<'_, T> {
     }
 
     #[inline]
-    fn swap(lent: &mut LentGlobal, world: &mut World) {
+    fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
         swap_global::<Channel<T>>(lent, world);
     }
 
@@ -332,8 +332,8 @@ macro_rules! params {
             }
 
             #[inline(always)]
-            fn swap(state: &mut Self::State, world: &mut World) {
-                $($T::swap(&mut state.$i, world);)*
+            fn swap(state: &mut Self::State, world: &mut World, loan: Loan) {
+                $($T::swap(&mut state.$i, world, loan);)*
             }
 
             #[inline]

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::param::{Context, SystemParam};
-use crate::query::{Query, QueryData, QueryFilter, SetColumns};
+use crate::query::{Loan, Query, QueryData, QueryFilter, SetColumns};
 use crate::support::sealed::Sealed;
 use crate::world::World;
 use core::{fmt, marker::PhantomData};
@@ -78,7 +78,7 @@ macro_rules! param_sets {
             }
 
             #[inline]
-            fn swap(lent: &mut SetColumns, world: &mut World) {
+            fn swap(lent: &mut SetColumns, world: &mut World, _: Loan) {
                 lent.swap::<($(Query<'_, $D, $F>,)*)>(&mut world.storage);
             }
 

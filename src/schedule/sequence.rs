@@ -85,10 +85,10 @@ impl Sequence {
         skipped: &mut usize,
         first_error: &mut Option<Error>,
     ) {
-        let mut done = 0;
+        let (mut done, mut has_results) = (0, false);
         for at in 0..self.stages.len() {
-            self.stages[at].run(world, parallelism, timed);
-            if self.flushes_after(at) {
+            has_results |= self.stages[at].run(world, parallelism, timed);
+            if self.flushes_after(at) && core::mem::take(&mut has_results) {
                 while let Some(next) = self.placements.get(done).filter(|next| next.stage <= at) {
                     let node = &mut self.stages[next.stage].nodes[next.node];
                     *skipped += node.apply_commands(world);

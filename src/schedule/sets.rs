@@ -3,6 +3,7 @@
 use super::access::Access;
 use super::commands::{Commands, Target, each, payload};
 use super::param::{Context, LentGlobal, Missing, SystemParam, lent_global, swap_global};
+use crate::query::Loan;
 use crate::storage::{Component, EdgeSet, SparseSet};
 use crate::support::sealed::Sealed;
 use crate::world::{Apply, Relations, RelationsMut, Replay, Sparse, SparseMut, World};
@@ -42,7 +43,7 @@ macro_rules! set_params {
             }
 
             #[inline]
-            fn swap(lent: &mut LentGlobal, world: &mut World) {
+            fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
                 swap_global::<$set<T>>(lent, world);
             }
 

@@ -75,6 +75,12 @@ impl Node {
         }
     }
 
+    /// Whether it holds a queue or an error, which the next flush takes.
+    #[inline]
+    fn has_results(&self) -> bool {
+        self.queue.is_some() || self.error.is_some()
+    }
+
     /// Applies the system's commands, and returns how many of them were skipped.
     #[inline]
     pub(super) fn apply_commands(&mut self, world: &mut World) -> usize {
@@ -224,7 +230,8 @@ impl Stage {
         Self { nodes: Vec::new(), flushes: false, cost: Cost::Spread }
     }
 
-    pub(super) fn run(&mut self, world: &mut World, parallelism: Parallelism, timed: bool) {
+    /// Returns whether a system has left commands or an error.
+    pub(super) fn run(&mut self, world: &mut World, parallelism: Parallelism, timed: bool) -> bool {
         self.nodes.iter_mut().for_each(|node| node.start(world));
         let adapts = parallelism == Parallelism::Auto && self.nodes.len() > 1;
         let wanted = parallelism == Parallelism::Always || adapts && self.cost == Cost::Spread;
@@ -232,13 +239,20 @@ impl Stage {
         let timed = timed || adapts && self.cost != Cost::Cheap;
         let watch = (adapts && !timed).then(Stopwatch::start);
 
-        match parallel {
-            true => run_side_by_side(&mut self.nodes, world),
-            false => self.nodes.iter_mut().for_each(|node| node.run_alone(world, timed)),
+        let mut has_results = false;
+        if parallel {
+            run_side_by_side(&mut self.nodes, world);
+            has_results = self.nodes.iter().any(Node::has_results);
+        } else {
+            for node in &mut self.nodes {
+                node.run_alone(world, timed);
+                has_results |= node.has_results();
+            }
         }
         if adapts {
             self.cost = self.judge(watch.map(|watch| watch.elapsed()));
         }
+        has_results
     }
 
     /// `whole` is the time of the stage, where its systems were not timed.

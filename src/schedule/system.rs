@@ -3,6 +3,7 @@
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
 use crate::error::Error;
+use crate::query::Loan;
 use crate::storage::{Bundle, ValueBuffer};
 use crate::support::name::Short;
 use crate::support::tuples::for_tuples;
@@ -66,6 +67,7 @@ for_tuples!(function);
 /// A function with the state of its parameters. A system's result is always `Ok(true)` or an error.
 pub(super) trait Body: Send {
     fn ready(&self, world: &mut World) -> Result<(), Missing>;
+    /// Lends it what it writes, and leaves the rest to other systems. A second call takes that back.
     fn swap(&mut self, world: &mut World);
     fn run(&mut self, context: Context<'_>) -> Result<bool, Failure>;
     /// Swaps, runs and swaps back in one virtual call.
@@ -76,6 +78,8 @@ struct FunctionBody<Func, P: SystemParam, Out, Finish> {
     function: Func,
     state: P::State,
     finish: Finish,
+    /// What it is lent when no other system runs beside it.
+    loan_alone: Loan,
     params: PhantomData<fn(P) -> Out>,
 }
 
@@ -88,19 +92,24 @@ where
         P::ready(world)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn swap(&mut self, world: &mut World) {
-        P::swap(&mut self.state, world);
+        P::swap(&mut self.state, world, Loan::Matching);
     }
 
-    #[inline(always)]
+    /// As the only caller of the system's function, this gets it inlined, with the parameters in registers.
+    #[inline(never)]
     fn run(&mut self, Context { world, queue }: Context<'_>) -> Result<bool, Failure> {
         (self.finish)(self.function.call(P::get(&mut self.state, &mut Context { world, queue })))
     }
 
     fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue<World>>) -> Result<bool, Failure> {
-        self.swap(world);
-        let mut lent = Finally::new((self, world), |(body, world)| body.swap(world));
+        let swap = |body: &mut Self, world: &mut World| match body.loan_alone {
+            Loan::Matching => body.swap(world),
+            Loan::All => P::swap(&mut body.state, world, Loan::All),
+        };
+        swap(self, world);
+        let mut lent = Finally::new((self, world), |(body, world)| swap(body, world));
         let (body, world) = &mut *lent;
         body.run(Context { world, queue })
     }
@@ -112,8 +121,9 @@ fn body<Func: Function<P, Out>, P: SystemParam + 'static, Out: 'static>(
 ) -> (Box<dyn Body>, Access) {
     let mut access = Access::default();
     P::access(&mut access);
-    let state = P::State::default();
-    (Box::new(FunctionBody::<Func, P, Out, _> { function, state, finish, params: PhantomData }), access)
+    let (state, params) = (P::State::default(), PhantomData);
+    let loan_alone = if access.divides_a_type() { Loan::Matching } else { Loan::All };
+    (Box::new(FunctionBody::<Func, P, Out, _> { function, state, finish, loan_alone, params }), access)
 }
 
 /// A run condition of a system or a phase.

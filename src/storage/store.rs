@@ -137,6 +137,22 @@ impl<T: Component> TypedStore<T> {
             swap(&mut self.0[table.index()], &mut other.0[table.index()]);
         }
     }
+
+    /// Swaps all columns with those of another store, which first gets this one's width. It does so at once, and
+    /// not when `swap_with` next needs it, so that the allocation falls in the frame that made the table.
+    #[inline(always)]
+    pub(super) fn swap_all(&mut self, other: &mut Self) {
+        if other.0.len() != self.0.len() {
+            other.resize(self.0.len());
+        }
+        swap(self, other);
+    }
+
+    /// Unlike `set_width`, this keeps the list's room, for a schedule that runs on several worlds in turn.
+    #[cold]
+    fn resize(&mut self, columns: usize) {
+        self.0.resize_with(columns, Vec::new);
+    }
 }
 
 impl<T: Component> Store for TypedStore<T> {
@@ -151,7 +167,7 @@ impl<T: Component> Store for TypedStore<T> {
     #[cold]
     fn set_width(&mut self, columns: usize) {
         let narrows = columns < self.0.len();
-        self.0.resize_with(columns, Vec::new);
+        self.resize(columns);
         if narrows {
             self.0.shrink_to_fit();
         }
@@ -310,9 +326,11 @@ impl<'a, T> ColumnsMut<'a, T> {
     /// Hands out rows of one table, and gives up that table and those before it.
     #[inline(always)]
     pub(crate) fn take_rows(&mut self, table: TableId, rows: Range<usize>) -> &'a mut [T] {
-        let columns = &mut take(&mut self.columns)[table.index() - self.first..];
-        let (column, rest) = columns.split_first_mut().expect("a store has a column for every table");
+        let (columns, at) = (take(&mut self.columns), table.index() - self.first);
+        assert!(at < columns.len(), "a store has a column for every table");
+        let (passed, rest) = columns.split_at_mut(at + 1);
         *self = Self { first: table.index() + 1, columns: rest };
+        let column = &mut passed[at];
         &mut column[rows]
     }
 

@@ -220,14 +220,18 @@ impl<'a> StoresMut<'a> {
         &mut **store
     }
 
-    /// Swaps some columns of store `id` with those of `lent`, which a system owns.
+    /// Swaps columns of store `id` with those of `lent`, which a system owns. `None` stands for all tables.
     #[inline(always)]
     pub(crate) fn swap_lent<T: Component>(
         &mut self,
         id: StoreId,
         lent: &mut TypedStore<T>,
-        tables: impl Iterator<Item = TableId>,
+        tables: Option<impl Iterator<Item = TableId>>,
     ) {
-        self.stores[id.0 - self.first].typed_mut().swap_with(lent, tables);
+        let store = self.stores[id.0 - self.first].typed_mut();
+        match tables {
+            Some(tables) => store.swap_with(lent, tables),
+            None => store.swap_all(lent),
+        }
     }
 }

@@ -71,6 +71,7 @@ fn main() -> ExitCode {
         schedules::the_first_use_of_a_closure_costs_the_same_for_one_as_for_many,
         schedules::the_report_covers_the_buffers_of_closures,
         schedules::phases_from_their_first_run,
+        schedules::one_schedule_on_worlds_of_different_sizes_with_threads_or_without,
         scratch::lifetimes_from_set_up_or_a_load_end_without_allocating,
         scratch::commands_evict_from_a_pool_that_is_over_its_limit_without_allocating,
         sets::reserved_sets_and_kept_events_from_the_first_frame_with_rollbacks,

@@ -2,6 +2,7 @@
 
 use crate::counter::{THREAD_POOLS, allocations_in, assert_no_allocation, bytes_in_use};
 use crate::game::{self, Gun, Score, Spark};
+use slotworld::Parallelism::{Always, Never};
 use slotworld::{MemoryKind, prelude::*};
 use std::time::Duration;
 
@@ -114,4 +115,25 @@ pub fn phases_from_their_first_run() {
             assert_eq!(world.resource::<Score>().unwrap().0, 7);
         });
     }
+}
+
+pub fn one_schedule_on_worlds_of_different_sizes_with_threads_or_without() {
+    THREAD_POOLS[1].install(|| {
+        let (mut narrow, mut wide, mut schedule) = (World::new(), World::new(), Schedule::new());
+        let (few, many) = (narrow.spawn((0_u8, 0_u16)), wide.spawn((0_u8, 0_u16, 0_u32)));
+        wide.spawn((0_u8,));
+        wide.spawn((0_u16,));
+        schedule.add(|mut bytes: Query<&mut u8>| bytes.for_each(|byte| *byte += 1));
+        schedule.add(|mut words: Query<&mut u16>| words.for_each(|word| *word += 2));
+        let mut run_both = |parallelism| {
+            schedule.set_parallelism(parallelism).run(&mut wide).unwrap();
+            schedule.run(&mut narrow).unwrap();
+        };
+        run_both(Never);
+        assert_no_allocation(|| [Never, Always, Never, Always].into_iter().for_each(run_both));
+        for (world, entity) in [(&narrow, few), (&wide, many)] {
+            assert_eq!(world.query::<(&u8, &u16)>().get(entity), Some((&5, &10)));
+            world.check_invariants().unwrap();
+        }
+    });
 }
