@@ -71,6 +71,7 @@ fn run(options: &Options, contenders: &[Contender]) -> Outcome<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     write_file(options.markdown.as_deref(), &report.markdown())?;
+    write_file(options.overview.as_deref(), &report.overview())?;
     write_file(options.svg.as_deref(), &report.chart())?;
     Ok(ExitCode::SUCCESS)
 }

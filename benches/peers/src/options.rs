@@ -19,7 +19,8 @@ Options:
   --only CONTENDER  Run only this contender, or all variants of this library; may be repeated
   --rounds N        Run exactly N rounds, so that a profiler's counts repeat
   --markdown PATH   Write the results as Markdown tables
-  --svg PATH        Write a bar chart of the ratios to the best peer
+  --overview PATH   Write the short table of the manual
+  --svg PATH        Write a bar chart of that table's ratios to the best peer
   --help            Show this text
 
 A ratio is the contender's figure divided by slotworld's: above 1, slotworld is ahead.
@@ -40,6 +41,7 @@ pub struct Options {
     rounds: Option<u32>,
     pub only: Vec<String>,
     pub markdown: Option<PathBuf>,
+    pub overview: Option<PathBuf>,
     pub svg: Option<PathBuf>,
 }
 
@@ -55,6 +57,7 @@ pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Request, Str
             "--rounds" => options.rounds = Some(positive(&value()?)?),
             "--only" => options.only.push(value()?),
             "--markdown" => options.markdown = Some(value()?.into()),
+            "--overview" => options.overview = Some(value()?.into()),
             "--svg" => options.svg = Some(value()?.into()),
             flag if flag.starts_with('-') => return Err(format!("there is no option {flag}; see --help")),
             pattern if WORKLOADS.iter().any(|workload| selects(pattern, workload)) => {

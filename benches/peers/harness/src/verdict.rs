@@ -30,7 +30,7 @@ pub(crate) fn fastest_peer(row: &Row) -> Option<&Score> {
     fastest(row.scores.iter().filter(|score| score.contender.role == Role::Peer))
 }
 
-fn exactly_named<'a>(row: &'a Row, name: &str) -> Option<&'a Score> {
+pub(crate) fn exactly_named<'a>(row: &'a Row, name: &str) -> Option<&'a Score> {
     row.scores.iter().find(|score| score.contender.name == name)
 }
 

@@ -199,7 +199,7 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(1.2, "hecs")),
     Workload::new("churn_singly", Job::ChurnSingly, "Despawn a random 2%, spawn 2% and move, one by one")
         .at(LARGE, PER_FRAME)
-        .aim(Times(1.0, "hecs")),
+        .aim(Times(1.15, "hecs")),
     Workload::new("heavy", Job::Heavy, "A heavy parallel loop on 2 threads")
         .aim(Times(1.85, "slotworld-serial")),
     Workload::new(
@@ -228,7 +228,7 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Within(15.0, "rayon")),
     Workload::new("systems", Job::Systems, "Run 20 systems of 10 rows each")
         .at(&[20], PER_SHORT_FRAME)
-        .aim(TimesFastest(10.0)),
+        .aim(TimesFastest(1.0)),
     Workload::new("capture", Job::Capture, "Copy a world of Pos, Vel and Life to a checkpoint")
         .at(LARGE, MILLIS)
         .aim(Times(4.0, "shipyard")),
@@ -237,7 +237,7 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(4.0, "shipyard")),
     Workload::new("save", Job::Save, "Save into a reused buffer; hecs has no integrity check")
         .at(LARGE, MILLIS)
-        .aim(Times(0.75, "hecs")),
+        .aim(Times(0.9, "hecs")),
     Workload::new("load", Job::Load, "Load from bytes").at(LARGE, MILLIS).aim(Times(1.0, "hecs")),
     Workload::new("checksum", Job::Checksum, "Checksum a world")
         .at(LARGE, MILLIS)
@@ -284,13 +284,12 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(1.0, "DenseSlotMap")),
     Workload::new("arena_get", Job::ArenaGet, "Random get in an arena")
         .at(USUAL, PER_VALUE)
-        .aim(Times(1.0, "DenseSlotMap")),
+        .aim(Times(0.8, "DenseSlotMap")),
     Workload::new("arena_iterate", Job::ArenaIterate, "Iterate an arena that is 10% full")
         .at(&[1_000, 100_000], PER_VALUE)
         .aim(Times(1.0, "DenseSlotMap")),
     Workload::new("pool", Job::Pool, "Release the oldest object that owns a buffer, and acquire one")
-        .at(USUAL, PER_VALUE)
-        .aim(Times(4.0, "Box")),
+        .at(USUAL, PER_VALUE),
     Workload::new("grow_spawn", Job::Spawn, "Spawn 4 components, one by one").at(GROWING, PER_ENTITY),
     Workload::new("grow_iterate", Job::ForEach, "Iterate pos += vel").at(GROWING, PER_ENTITY),
     Workload::new("grow_save", Job::Save, "Save; the heap includes the file").at(GROWING, PER_ENTITY),

@@ -1,29 +1,21 @@
-//! An SVG bar chart of slotworld against the fastest peer of each row, on a logarithmic axis.
+//! An SVG bar chart of slotworld against the fastest peer of each headline, on a logarithmic axis.
 
 use super::figures::grouped;
+use super::headlines::Headline;
 use super::results::Report;
-use crate::measure::Row;
-use crate::verdict::fastest_peer;
 
 const WIDTH: usize = 860;
 const TOP: usize = 64;
-const LINE: usize = 17;
+const LINE: usize = 20;
 /// Where a ratio of 1 lies, and the pixels for each doubling.
 const PARITY: f64 = 440.0;
-const DOUBLING: f64 = 56.0;
+const DOUBLING: f64 = 54.0;
 /// Bars stop at these powers of two. Their labels give the true ratio.
-const DOUBLINGS: (i32, i32) = (-4, 4);
+const DOUBLINGS: (i32, i32) = (-3, 5);
 
 impl Report {
     pub fn chart(&self) -> String {
-        let bars: Vec<_> = self
-            .rows
-            .iter()
-            .filter_map(|row| {
-                let peer = fastest_peer(row)?;
-                Some((row, peer.contender.name, row.ratio(peer)?))
-            })
-            .collect();
+        let bars: Vec<_> = self.headlines().collect();
         let bottom = TOP + bars.len() * LINE;
         let height = bottom + 12;
         let mut parts = vec![
@@ -34,9 +26,7 @@ impl Report {
             r#"<text x="12" y="24" font-size="15">The best peer's time or memory divided by slotworld's. Right of 1×, slotworld is ahead.</text>"#.into(),
         ];
         parts.extend((DOUBLINGS.0..=DOUBLINGS.1).map(|power| grid_line(power, bottom)));
-        parts.extend(
-            bars.iter().zip(0..).map(|(&(row, peer, ratio), i)| bar(row, peer, ratio, TOP + i * LINE)),
-        );
+        parts.extend(bars.iter().zip(0..).map(|(headline, i)| bar(headline, TOP + i * LINE)));
         parts.join("\n") + "\n</svg>\n"
     }
 }
@@ -55,14 +45,15 @@ fn grid_line(power: i32, bottom: usize) -> String {
     )
 }
 
-fn bar(row: &Row, peer: &str, ratio: f64, y: usize) -> String {
+fn bar(headline: &Headline<'_>, y: usize) -> String {
+    let (peer, ratio) = (headline.peer.contender.name, headline.ratio());
     let end = x_of(ratio);
     let (left, width) = (end.min(PARITY), (end - PARITY).abs());
     let colour = if ratio >= 1.0 { "#2a7ab0" } else { "#d9822b" };
-    let (name, size) = (row.workload.name, grouped(row.size));
+    let (name, size) = (headline.title, grouped(headline.row.size));
     let (baseline, note) = (y + 10, end.max(PARITY) + 6.0);
     [
-        format!(r#"<text x="12" y="{baseline}">{name}, {size}</text>"#),
+        format!(r#"<text x="12" y="{baseline}">{name} ({size})</text>"#),
         format!(r#"<rect x="{left:.1}" y="{y}" width="{width:.1}" height="12" fill="{colour}"/>"#),
         format!(r#"<text x="{note:.1}" y="{baseline}">{ratio:.2}× {peer}</text>"#),
     ]

@@ -2,6 +2,7 @@
 
 mod chart;
 mod figures;
+mod headlines;
 mod markdown;
 mod results;
 mod text;

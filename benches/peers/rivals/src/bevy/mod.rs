@@ -16,7 +16,7 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "bevy_ecs", role: Role::Peer, enter },
     Contender { name: "bevy_ecs-sparse", role: Role::Peer, enter: sparse },
     Contender { name: "bevy_ecs-batch", role: Role::Peer, enter: relations::batch },
-    Contender { name: "bevy_ecs-serial", role: Role::Reference, enter: serial },
+    Contender { name: "bevy_ecs-serial", role: Role::Peer, enter: serial },
 ];
 
 fn enter(job: Job, size: u32) -> Option<Trial> {

@@ -1,10 +1,12 @@
 //! The limit: what hand-written code achieves with every type fixed at compile time.
 
 mod columns;
+mod pool;
 
 use crate::codec;
 use columns::Columns;
 use harness::data::*;
+use harness::drive::pool::recycle;
 use harness::drive::snapshot::{self, Ring};
 use harness::drive::world::{self, Ecs, TOGGLED, movers};
 use harness::drive::{FRAMES, SYSTEM_ROWS};
@@ -44,6 +46,7 @@ fn enter(job: Job, size: u32) -> Option<Trial> {
             world.pos.par_iter_mut().zip(&world.vel).for_each(|(pos, vel)| steer(pos, vel));
         }),
         Job::Systems => systems(size),
+        Job::Pool => recycle(size, pool::Pool::new(size)),
         Job::Capture => snapshot::write(size, copies()),
         Job::Restore => snapshot::read(size, copies()),
         Job::Save => snapshot::write(size, Ring::new(save, |world, bytes| load(world, bytes))),
