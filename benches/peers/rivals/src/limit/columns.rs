@@ -1,24 +1,12 @@
 //! `Vec` columns behind checked generational handles.
 
-use bytemuck::{Pod, Zeroable, cast_slice};
+use super::handle::{Handle, Slot};
+use bytemuck::cast_slice;
 use harness::data::*;
 use harness::drive::world::Ecs;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-#[derive(Clone, Copy)]
-pub struct Handle {
-    slot: u32,
-    generation: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
-#[repr(C)]
-struct Slot {
-    generation: u32,
-    row: u32,
-}
 
 /// One table. `rot` and `life` are either as long as `pos` or empty.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,19 +25,13 @@ pub struct Columns {
 
 impl Columns {
     #[inline]
-    fn row(&self, handle: Handle) -> Option<usize> {
-        let slot = self.slots.get(handle.slot as usize)?;
-        (slot.generation == handle.generation).then_some(slot.row as usize)
-    }
-
-    #[inline]
     pub fn get(&self, handle: Handle) -> Option<&Pos> {
-        self.pos.get(self.row(handle)?)
+        self.pos.get(handle.row(&self.slots)?)
     }
 
     #[inline]
     pub fn set_toggled(&mut self, handle: Handle, life: Option<Life>) {
-        if self.row(handle).is_some() {
+        if handle.row(&self.slots).is_some() {
             if self.toggled.len() < self.slots.len() {
                 self.toggled.resize(self.slots.len(), None);
             }
@@ -150,7 +132,7 @@ impl Ecs for Columns {
 
     #[inline]
     fn despawn(&mut self, handle: Handle) {
-        let Some(row) = self.row(handle) else { return };
+        let Some(row) = handle.row(&self.slots) else { return };
         self.slots[handle.slot as usize].generation += 1;
         self.free.push(handle.slot);
         self.owners.swap_remove(row);

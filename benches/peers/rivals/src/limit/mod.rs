@@ -1,6 +1,7 @@
 //! The limit: what hand-written code achieves with every type fixed at compile time.
 
 mod columns;
+mod handle;
 mod pool;
 
 use crate::codec;

@@ -1,17 +1,7 @@
 //! A pool that keeps its live objects in one slice, behind checked generational handles.
 
+use super::handle::{Handle, Slot};
 use harness::drive::pool::{Piercing, Recycler};
-
-#[derive(Clone, Copy)]
-pub struct Handle {
-    slot: u32,
-    generation: u32,
-}
-
-struct Slot {
-    generation: u32,
-    row: u32,
-}
 
 /// The first `live` objects are in use. Each object keeps its slot for good, so there is no free list.
 pub struct Pool {
@@ -31,12 +21,6 @@ impl Pool {
             live: 0,
         }
     }
-
-    #[inline]
-    fn row(&self, handle: Handle) -> Option<usize> {
-        let slot = self.slots.get(handle.slot as usize)?;
-        (slot.generation == handle.generation).then_some(slot.row as usize)
-    }
 }
 
 impl Recycler for Pool {
@@ -53,7 +37,7 @@ impl Recycler for Pool {
 
     #[inline]
     fn release(&mut self, handle: Handle) {
-        let Some(row) = self.row(handle) else { return };
+        let Some(row) = handle.row(&self.slots) else { return };
         self.live -= 1;
         self.slots[handle.slot as usize].generation += 1;
         self.slots[self.owners[self.live] as usize].row = row as u32;
@@ -63,6 +47,6 @@ impl Recycler for Pool {
     }
 
     fn get<'a>(&'a self, handle: &'a Handle) -> &'a Piercing {
-        &self.objects[self.row(*handle).expect("it is in use")]
+        &self.objects[handle.row(&self.slots).expect("it is in use")]
     }
 }
