@@ -10,6 +10,7 @@
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
 //! | spectators, late joiners and replays | `Schema::delta_into` |
 //! | editors, scripts and mods | `Schema::get`, `Schema::define` |
+//! | testing and fuzzing a game | `Schema::check_step`, [`Pick`], `reseal` |
 //!
 //! # Promises
 //!
@@ -26,7 +27,7 @@
 //! | `std` | yes | `SharedPool`, files, timing; without it the crate is `no_std` with `alloc` |
 //! | `parallel` | yes | rayon; without it parallel loops and systems run serially |
 //! | `serde` | yes | `Schema` and all snapshots, and serde for handles, arenas and pools |
-//! | `arbitrary` | no | `Arbitrary` for handles, to fuzz your own game |
+//! | `arbitrary` | no | `Arbitrary` for [`Pick`] and for handles, to fuzz your own game |
 //!
 //! The manual is in the package's `docs` folder.
 
@@ -83,12 +84,12 @@ pub use schedule::{
 pub use storage::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{
     Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind,
-    MemoryReport, Observed, Observer, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut, Watcher,
-    World,
+    MemoryReport, Observed, Observer, Pick, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut,
+    Watcher, World,
 };
 #[cfg(feature = "serde")]
 pub use {
-    diagnose::{Budget, Difference, SaveInfo, SavedPool, SavedType, inspect},
+    diagnose::{Budget, Difference, Rerun, SaveInfo, SavedPool, SavedType, inspect, reseal},
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     save::EntityMap,

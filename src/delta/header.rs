@@ -13,6 +13,16 @@ const FORMAT: u32 = 1;
 /// The magic number, the format, the length and the fields of a [`Header`].
 pub(super) const HEADER_BYTES: usize = 8 + 4 + 4 * 8;
 
+/// Makes the length in a delta's header its real one. Bytes that do not start as a delta does stay as they are.
+pub(crate) fn correct_length(delta: &mut [u8]) {
+    let len = delta.len() as u64;
+    if delta.starts_with(MAGIC)
+        && let Some(field) = delta.get_mut(12..20)
+    {
+        field.copy_from_slice(&len.to_le_bytes());
+    }
+}
+
 pub(super) struct Header {
     /// The digest of the state that the delta changes.
     pub(super) base: u64,

@@ -30,3 +30,5 @@ mod sparse;
 mod tables;
 mod undo;
 mod wire;
+
+pub(crate) use header::correct_length;

@@ -1,5 +1,6 @@
 //! Listing how two states differ.
 
+use super::difference::Difference;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::save::global_values;
@@ -7,77 +8,7 @@ use crate::schema::codec::Quota;
 use crate::schema::{Entry, Rows, Sameness, SavedKind, Schema, Section, SetOps};
 use crate::storage::{Place, Store, TableId};
 use crate::world::{PoolId, World};
-use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
-use core::fmt;
-
-/// One way in which two worlds differ, from [`Schema::diff`]. Names are those of the schema.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Difference {
-    /// The entity is alive in the first world only.
-    OnlyInFirst(Entity),
-    /// The entity is alive in the second world only.
-    OnlyInSecond(Entity),
-    /// The entity's component of this name has another value, or is in one world only.
-    Component(Entity, String),
-    /// The entity is disabled in one world only.
-    Enabled(Entity),
-    /// The entity has other children, or has them in another order.
-    Children(Entity),
-    /// The entity has another lifetime.
-    Lifetime(Entity),
-    /// The resource has another value, or is in one world only.
-    Resource(String),
-    /// The events of this type differ.
-    Events(String),
-    /// The tracked changes of this component differ.
-    Changes(String),
-    /// The entity pool has other members, ages or limit, or is in one world only.
-    Pool(String),
-    /// The same entities are in another order of tables or rows.
-    Order,
-    /// The same entities are alive, but the handles to come differ.
-    NextHandles,
-    /// The worlds have had different numbers of ticks.
-    Ticks,
-    /// The values of this difference are equal, but a hash map or a hash set in them has another order.
-    /// Checksums see that order, so state should use `BTreeMap` and `BTreeSet`.
-    HashOrder(Box<Difference>),
-    /// The entity's sparse component of this name has another value, or is in one world only.
-    Sparse(Entity, String),
-    /// The same entities have the same sparse components of this name, but in another order.
-    SparseOrder(String),
-    /// The entity has other targets or sources in the relation of this name, has them in another order, or has
-    /// other values on the edges to its targets.
-    Edges(Entity, String),
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::OnlyInFirst(entity) => write!(f, "entity {entity} is only in the first world"),
-            Self::OnlyInSecond(entity) => write!(f, "entity {entity} is only in the second world"),
-            Self::Component(entity, name) => write!(f, "entity {entity} differs in `{name}`"),
-            Self::Enabled(entity) => write!(f, "entity {entity} is disabled in only one world"),
-            Self::Children(entity) => write!(f, "entity {entity} differs in its children"),
-            Self::Lifetime(entity) => write!(f, "entity {entity} differs in its lifetime"),
-            Self::Resource(name) => write!(f, "the resource `{name}` differs"),
-            Self::Events(name) => write!(f, "the `{name}` events differ"),
-            Self::Changes(name) => write!(f, "the tracked changes of `{name}` differ"),
-            Self::Pool(name) => write!(f, "the pool `{name}` differs"),
-            Self::Order => f.write_str("the order of tables or rows differs"),
-            Self::NextHandles => f.write_str("the handles to come differ"),
-            Self::Ticks => f.write_str("the numbers of ticks differ"),
-            Self::Sparse(entity, name) => write!(f, "entity {entity} differs in its sparse `{name}`"),
-            Self::SparseOrder(name) => write!(f, "the order of the sparse `{name}` differs"),
-            Self::Edges(entity, name) => write!(f, "entity {entity} differs in its `{name}` edges"),
-            Self::HashOrder(difference) => write!(
-                f,
-                "{difference}, but only in the order of a hash map or set; use `BTreeMap` or `BTreeSet`"
-            ),
-        }
-    }
-}
+use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, vec::Vec};
 
 impl Entry {
     /// Puts the value at this place of one of a world's stores in `bytes`.

@@ -1,11 +1,15 @@
-//! Finding out about worlds and saves: diffs, a save's contents, and budgets.
+//! Finding out about worlds and saves: diffs, a save's contents, budgets, and the kit for testing a game.
 //!
 //! The large functions here are `#[inline]`, so that only the games that call them compile them.
 
 mod budget;
 mod diff;
+mod difference;
 mod inspect;
+mod reseal;
+mod step_check;
 
 pub use budget::Budget;
-pub use diff::Difference;
+pub use difference::{Difference, Rerun};
 pub use inspect::{SaveInfo, SavedPool, SavedType, inspect};
+pub use reseal::reseal;

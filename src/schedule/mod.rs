@@ -27,4 +27,6 @@ pub use param::{Res, ResMut, Scratch, SystemParam};
 pub use param_set::ParamSet;
 pub use runner::Schedule;
 pub use stage::Parallelism;
+#[cfg(feature = "serde")]
+pub(crate) use system::{Failure, SystemOutput};
 pub use system::{IntoSystem, System};

@@ -53,6 +53,9 @@ impl Phase {
             first_error.get_or_insert_with(|| cannot_run(self.title(), missing));
             false
         });
+        if !self.conditions.is_empty() && world.logs_systems() {
+            world.log_system(Some(&self.title()), Some(self.has_run));
+        }
         self.has_run
     }
 }

@@ -262,6 +262,9 @@ impl Schedule {
     pub fn run(&mut self, world: &mut World) -> Result<(), Error> {
         self.check()?;
         self.skipped = 0;
+        if world.logs_systems() {
+            world.log_system(None, None);
+        }
         let mut guard = Finally::new((&mut *self, world), |(schedule, world)| {
             visit_all(schedule.phases.nodes_mut(), |node| {
                 node.error = None;

@@ -100,6 +100,9 @@ impl Node {
             (skipped, unknown_pool) = queue.apply(&mut world);
         }
         self.return_queue(world);
+        if world.logs_systems() {
+            world.log_system(Some(&self.system.name), None);
+        }
         if let Some(pool) = unknown_pool {
             self.fail(Box::new(world.unknown_pool(pool)));
         }
@@ -233,8 +236,12 @@ impl Stage {
     /// Returns whether a system has left commands or an error.
     pub(super) fn run(&mut self, world: &mut World, parallelism: Parallelism, timed: bool) -> bool {
         self.nodes.iter_mut().for_each(|node| node.start(world));
+        if world.logs_systems() {
+            return self.run_logged(world, timed);
+        }
         let adapts = parallelism == Parallelism::Auto && self.nodes.len() > 1;
-        let wanted = parallelism == Parallelism::Always || adapts && self.cost == Cost::Spread;
+        let wanted = parallelism == Parallelism::Always
+            || adapts && (self.cost == Cost::Spread || threads::is_in_test_pool());
         let parallel = wanted && self.nodes.len() > 1 && threads::count() > 1;
         let timed = timed || adapts && self.cost != Cost::Cheap;
         let watch = (adapts && !timed).then(Stopwatch::start);
@@ -253,6 +260,16 @@ impl Stage {
             self.cost = self.judge(watch.map(|watch| watch.elapsed()));
         }
         has_results
+    }
+
+    /// Runs the systems one by one, so that a step check can see the world after each.
+    #[cold]
+    fn run_logged(&mut self, world: &mut World, timed: bool) -> bool {
+        for node in &mut self.nodes {
+            node.run_alone(world, timed);
+            world.log_system(Some(&node.system.name), None);
+        }
+        self.nodes.iter().any(Node::has_results)
     }
 
     /// `whole` is the time of the stage, where its systems were not timed.

@@ -12,7 +12,7 @@ use crate::world::{Queue, World};
 use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
 use core::{any::type_name, fmt, marker::PhantomData};
 
-pub(super) type Failure = Box<dyn core::error::Error + Send + Sync>;
+pub(crate) type Failure = Box<dyn core::error::Error + Send + Sync>;
 
 /// What a system may return: nothing, or a `Result` with any error.
 pub trait SystemOutput {

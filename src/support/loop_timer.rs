@@ -135,7 +135,8 @@ impl LoopTimer {
         }
         let last = self.last.map(|last| Work { rows: last.rows, time: last.shareable, ..Work::default() });
         let work = self.done.shareable(rows).max(last.unwrap_or_default().shareable(rows));
-        let threads = threads::repay(work).then(threads::count).filter(|&threads| threads > 1)?;
+        let is_worth_it = threads::repay(work) || threads::is_in_test_pool();
+        let threads = is_worth_it.then(threads::count).filter(|&threads| threads > 1)?;
         let pieces = (work.as_nanos() / PIECE.as_nanos()).min(MAX_PIECES as u128) as usize;
         Some(pieces.max(2 * threads).min(MAX_PIECES).min(rows))
     }
@@ -152,7 +153,8 @@ impl LoopTimer {
     /// Ends a run whose rest went to the threads, with the sum of their timed pieces.
     pub(crate) fn finish(self, pieces: Work) {
         let (all, rows) = (self.done + pieces, self.rows() + pieces.rows);
-        let untimed_runs = if all.time < VERY_SHORT { UNTIMED_RUNS } else { 0 };
+        let untimed_runs =
+            if all.time < VERY_SHORT && !threads::is_in_test_pool() { UNTIMED_RUNS } else { 0 };
         memory::keep(LastRun { site: self.site, rows, shareable: all.shareable(rows), untimed_runs });
     }
 }

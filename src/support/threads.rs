@@ -39,9 +39,60 @@ pub(crate) fn join<A: Send, B: Send>(
 ) -> (A, B) {
     if parallel {
         #[cfg(feature = "parallel")]
-        return rayon::join(a, b);
+        return if is_in_test_pool() { join_backwards(a, b) } else { rayon::join(a, b) };
     }
     (a(), b())
+}
+
+#[cfg(feature = "parallel")]
+std::thread_local! {
+    static IS_IN_TEST_POOL: core::cell::Cell<bool> = const { core::cell::Cell::new(false) };
+}
+
+/// Whether this thread is a worker of [`in_test_pool`]. Work is then shared however short it is.
+#[inline]
+pub(crate) fn is_in_test_pool() -> bool {
+    #[cfg(feature = "parallel")]
+    return IS_IN_TEST_POOL.get();
+    #[cfg(not(feature = "parallel"))]
+    false
+}
+
+/// Starts with `b`. A short `a` would be done before another thread woke, so every test would see the serial order.
+#[cfg(feature = "parallel")]
+#[cold]
+fn join_backwards<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    // Trait objects keep rayon's code from being compiled a second time for each of a game's loops.
+    fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+        rayon::join(first, second);
+    }
+    let (mut a, mut b, mut from_a, mut from_b) = (Some(a), Some(b), None, None);
+    join(&mut || from_b = b.take().map(|b| b()), &mut || from_a = a.take().map(|a| a()));
+    from_a.zip(from_b).expect("both functions have run")
+}
+
+/// Whether [`in_test_pool`] can start threads.
+#[cfg(feature = "serde")]
+pub(crate) const HAS_TEST_POOLS: bool = cfg!(all(feature = "parallel", not(target_family = "wasm")));
+
+/// Runs `work` in a new pool, whose threads remember nothing of earlier runs.
+#[cfg(feature = "serde")]
+#[inline]
+#[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
+pub(crate) fn in_test_pool<E: Send + From<alloc::string::String>>(
+    threads: usize,
+    work: impl FnOnce() -> Result<(), E> + Send,
+) -> Result<(), E> {
+    #[cfg(feature = "parallel")]
+    {
+        // The work has already run on the caller's thread, which may be a main thread with a stack of this size.
+        const STACK_BYTES: usize = 8 << 20;
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        let pool = builder.start_handler(|_| IS_IN_TEST_POOL.set(true)).build();
+        pool.map_err(|error| alloc::format!("its threads could not be started: {error}"))?.install(work)
+    }
+    #[cfg(not(feature = "parallel"))]
+    work()
 }
 
 /// Makes the current pool's workers do their one-time allocations now. It gives up on those that are

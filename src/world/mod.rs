@@ -1,7 +1,7 @@
 //! [`World`]: entities, and everything that is kept beside them.
 //!
-//! `state.rs` defines the struct, from the parts in `attached/`, `commands/` and `timeline.rs`. The
-//! other files add its methods, one topic each.
+//! `state.rs` defines the struct, from the parts in `attached/`, `commands/`, `timeline.rs` and
+//! `system_log.rs`. The other files add its methods, one topic each.
 
 mod attached;
 mod commands;
@@ -11,10 +11,12 @@ mod memory;
 mod mixes;
 mod observer;
 mod parenting;
+mod pick;
 mod pooling;
 #[cfg(feature = "serde")]
 mod replace;
 mod state;
+mod system_log;
 mod ticks;
 mod timeline;
 mod writes;
@@ -34,5 +36,8 @@ pub use globals::{
 pub(crate) use globals::{Channel, Resource};
 pub use memory::{MemoryEntry, MemoryKind, MemoryReport};
 pub use observer::{Observed, Observer};
+pub use pick::Pick;
 pub use state::World;
+#[cfg(feature = "serde")]
+pub(crate) use system_log::{LogEntry, SystemLog};
 pub(crate) use timeline::Era;

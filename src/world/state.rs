@@ -2,6 +2,7 @@
 
 use super::attached::Attached;
 use super::commands::Queues;
+use super::system_log::{LogEntry, SystemLog};
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
@@ -37,6 +38,7 @@ pub struct World {
     pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
     pub(crate) delta_buffers: DeltaBuffers,
+    pub(crate) system_log: Option<Box<SystemLog<Self>>>,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,
 }
@@ -68,6 +70,7 @@ impl World {
             queues: Queues::default(),
             timeline: Timeline::new(),
             delta_buffers: DeltaBuffers::default(),
+            system_log: None,
             is_playing: false,
         }
     }
@@ -103,6 +106,21 @@ impl World {
         self.storage.check_invariants()?;
         self.globals.check_invariants(self.storage.slots())?;
         self.attached.check_invariants(self.storage.slots())
+    }
+
+    /// Whether a step check wants each system's result.
+    #[inline]
+    pub(crate) fn logs_systems(&self) -> bool {
+        self.system_log.is_some()
+    }
+
+    /// Adds an entry to that check's log.
+    #[cold]
+    pub(crate) fn log_system(&mut self, system: Option<&str>, answer: Option<bool>) {
+        let checksum = self.system_log.as_ref().and_then(|log| (log.checksum)(self));
+        if let Some(log) = &mut self.system_log {
+            log.entries.push(LogEntry { system: system.map(String::from), checksum, answer });
+        }
     }
 
     /// The names of a table's types, written as a tuple.

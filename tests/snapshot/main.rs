@@ -28,6 +28,7 @@ mod run_time;
 mod schema;
 mod sets;
 mod shapes;
+mod step_check;
 mod text;
 mod text_formats;
 mod upgrades;
