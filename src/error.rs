@@ -143,7 +143,7 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
-    /// [`World::check_writes`](crate::World::check_writes) found a value that was changed through a shared
+    /// [`World::set_write_checks`](crate::World::set_write_checks) found a value that was changed through a shared
     /// reference, which [`World::track_writes`](crate::World::track_writes) cannot see.
     #[non_exhaustive]
     UntrackedWrite {
@@ -168,10 +168,10 @@ pub enum Error {
     },
     /// The bytes do not start as a save does.
     NotASave,
-    /// A later release of this library wrote the save.
+    /// A later release of this library wrote the save or the delta.
     #[non_exhaustive]
     NewerFormat {
-        /// The save's format version.
+        /// Its format version.
         version: u32,
     },
     /// The save holds a kind of state that only a later release of this library can read.
@@ -224,12 +224,12 @@ pub enum Error {
     Value {
         /// The type's name in the schema.
         name: String,
-        /// The Rust type.
+        /// The Rust type, or the words `run-time type` for a type that has none.
         type_name: &'static str,
         /// What went wrong.
         reason: String,
     },
-    /// A save goes past one of the schema's load limits.
+    /// A save, a delta or a value goes past one of the schema's limits.
     #[non_exhaustive]
     LimitExceeded {
         /// The name of the field of `Limits`.
@@ -237,7 +237,7 @@ pub enum Error {
         /// Its value.
         max: u64,
     },
-    /// A delta is damaged or cut short, has a later format, describes an impossible state, or is no delta at all.
+    /// A delta is damaged or cut short, describes an impossible state, or is no delta at all.
     #[non_exhaustive]
     InvalidDelta {
         /// What is wrong.
@@ -350,7 +350,7 @@ impl fmt::Display for Error {
             Self::MissingResource { system, type_name } => write!(
                 f,
                 "system `{system}` needs the resource `{type_name}`; \
-                 insert it, or make the parameter an `Option`"
+                 insert it, or make the parameter an `Option`. If a load has removed it, declare it with `resource_or`"
             ),
             Self::NotTracked { system, type_name } => {
                 write!(f, "system `{system}` reads the changes of `{type_name}`; call `World::track` for it")
@@ -379,7 +379,7 @@ impl fmt::Display for Error {
             }
             Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
             Self::NewerFormat { version } => {
-                write!(f, "the save has format version {version}, which needs a later slotworld")
+                write!(f, "the save or delta has format version {version}, which needs a later slotworld")
             }
             Self::UnsupportedFeature { feature } => {
                 write!(f, "the save uses the feature `{feature}`, which needs a later slotworld")
@@ -397,7 +397,8 @@ impl fmt::Display for Error {
             Self::Version { name, saved, current } => {
                 write!(
                     f,
-                    "`{name}` was saved at version {saved}, and no migration leads to version {current}"
+                    "`{name}` was saved at version {saved}, and no migration leads to version {current}; \
+                     a migration or a split takes the version that it reads"
                 )
             }
             Self::ShapeChanged { name, saved, explanation, .. } => {
@@ -409,7 +410,7 @@ impl fmt::Display for Error {
             Self::LimitExceeded { limit, max } => {
                 write!(
                     f,
-                    "the save goes past `Limits::{limit}`, which is {max}; raise it if the save is sound"
+                    "the data goes past `Limits::{limit}`, which is {max}; raise it if the data is sound"
                 )
             }
             Self::InvalidDelta { reason } => write!(f, "invalid delta: {reason}"),

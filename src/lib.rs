@@ -127,6 +127,12 @@ mod manual {
     struct Determinism;
     #[doc = include_str!("../docs/saves.md")]
     struct Saves;
+    #[doc = include_str!("../docs/migrations.md")]
+    struct Migrations;
+    #[doc = include_str!("../docs/texts.md")]
+    struct Texts;
+    #[doc = include_str!("../docs/testing.md")]
+    struct Testing;
     #[doc = include_str!("../docs/rollback.md")]
     struct Rollback;
     #[doc = include_str!("../docs/deltas.md")]

@@ -7,12 +7,10 @@ use crate::land::{BAG, Land, MAX_ARROWS, MAX_TILES, UNITS};
 use crate::{combat, jobs};
 use slotworld::{Error, prelude::*};
 use std::path::Path;
-use std::sync::Arc;
 
 pub struct Game {
     pub world: World,
-    /// The autosave's thread shares it.
-    pub schema: Arc<Schema>,
+    pub schema: Schema,
     pub land: Land,
     pub schedule: Schedule,
 }
@@ -42,7 +40,7 @@ impl Game {
         Grid::update(&mut world);
         let mut schedule = schedule();
         schedule.prepare(&mut world)?;
-        Ok(Self { world, schema: Arc::new(schema), land, schedule })
+        Ok(Self { world, schema, land, schedule })
     }
 
     pub fn step(&mut self) -> Result<(), Error> {

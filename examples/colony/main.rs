@@ -82,7 +82,7 @@ struct Saver<'a> {
 impl<'a> Saver<'a> {
     /// It saves at once, so that a bad path is found before the game is played.
     fn new(game: &Game, path: &'a Path) -> Result<Self, Failure> {
-        let mut saver = Self { autosave: Autosave::new(game.schema.clone(), path)?, path };
+        let mut saver = Self { autosave: Autosave::new(&game.schema, path)?, path };
         saver.save_and_wait(&game.world)?;
         Ok(saver)
     }

@@ -7,7 +7,6 @@ use crate::link::{self, Link};
 use crate::options::Spectate;
 use crate::pieces::{Ack, Assembler, Delta, Piece};
 use slotworld::{Error, prelude::*};
-use std::sync::Arc;
 
 pub fn watch(port: u16, options: &Spectate) -> Result<(), Failure> {
     let mut control = Control::connect(port)?;
@@ -43,7 +42,7 @@ pub fn watch(port: u16, options: &Spectate) -> Result<(), Failure> {
 /// A copy of the server's world. Saves and deltas carry the tick, which serves as the frame's number.
 struct Replica {
     world: World,
-    schema: Arc<Schema>,
+    schema: Schema,
     /// The frames that have arrived, with gaps for the others. A delta's base is less than a ring before
     /// its result, and this ring is as long as the server's, so no frame in between has taken its place.
     ring: CheckpointRing,

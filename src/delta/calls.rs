@@ -100,8 +100,9 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short or
-    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also be past
-    /// a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The replica is then unchanged.
+    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also have a
+    /// later format, be past a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The replica
+    /// is then unchanged.
     ///
     /// # Panics
     ///
@@ -175,7 +176,14 @@ impl Receiver<'_> {
             (true, false) => Err(Error::DeltaVersion {
                 reason: "a type that it leaves as it is has another version here".into(),
             }),
-            (false, true) => Err(Error::WrongBase { base, result, found, advice: "" }),
+            _ if found == result => {
+                Err(Error::WrongBase { base, result, found, advice: "; it has been applied already" })
+            }
+            (false, true) => {
+                let advice =
+                    "; load a save of that state, or restore it, and change a replica only by deltas";
+                Err(Error::WrongBase { base, result, found, advice })
+            }
             (false, false) => {
                 Err(Error::WrongBase { base, result, found, advice: ", or else with other type versions" })
             }

@@ -77,7 +77,7 @@ impl Header {
                 &sealed[HEADER_BYTES..],
             )),
             ..=FORMAT => Err(invalid("its header has the wrong format version or length")),
-            _ => Err(invalid(format_args!("it has format version {format}, which needs a later slotworld"))),
+            _ => Err(Error::NewerFormat { version: format }),
         }
     }
 }

@@ -5,13 +5,10 @@ use super::sender::Sender;
 use super::wire::{invalid, require};
 use crate::error::Error;
 use crate::schema::codec::Hasher;
-use crate::schema::{Entry, Matched, Schema};
+use crate::schema::{Entry, FULL_SHAPES, Matched, Schema};
 use crate::support::name::Quoted;
 use crate::world::World;
 use alloc::{format, string::ToString};
-
-/// Shapes are spelt as in saves of this format.
-const SHAPE_FORMAT: u32 = 2;
 
 fn is_in_use(entry: &Entry, world: &World) -> bool {
     entry.store_in_use(world).is_some() || entry.global_in(world).is_some()
@@ -41,7 +38,7 @@ impl Sender<'_> {
     pub(super) fn write_manifest(&mut self) {
         self.out.size(self.buffers.manifest.len());
         for entry in self.buffers.manifest.iter().map(|&at| &self.schema.entries[at]) {
-            let (name, kind, version, shape) = entry.declared(SHAPE_FORMAT);
+            let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
             self.out.text(name);
             self.out.size(kind as usize);
             self.out.number(version.into());
@@ -67,7 +64,13 @@ impl Receiver<'_> {
                 return Err(Error::DeltaVersion { reason });
             }
             if !shape.is_empty() {
-                Matched::new(entry, version)?.check_shape(shape, SHAPE_FORMAT, &[], self.input.quota)?;
+                let mut checked =
+                    Matched::new(entry, version)?.check_shape(shape, FULL_SHAPES, &[], self.input.quota);
+                if let Err(Error::ShapeChanged { current, explanation, .. }) = &mut checked {
+                    *explanation =
+                        format!("is {current} here; both sides of a delta need the same types").into();
+                }
+                checked?;
             }
             self.buffers.manifest.push(at);
             require(self.buffers.manifest.len() <= self.schema.entries.len(), "it names a type twice")?;

@@ -84,7 +84,7 @@ impl Input<'_> {
 
     /// Appends some values to an incoming stack. Those of a transient type are made, and not read.
     pub(super) fn values(&mut self, entry: &Entry, count: usize, stack: &mut dyn Store) -> Result<(), Error> {
-        // Each is on one stack or the other, and in the world.
+        // A value counts twice: once in the world, and once on the stack of new values or that of old ones.
         self.spend(count, 2 * entry.size)?;
         match &entry.content {
             Content::Saved(codec) => {

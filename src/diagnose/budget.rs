@@ -1,7 +1,7 @@
 //! Budgets: the sizes that a play-test reached, for reserving ahead of the next play.
 
 use crate::error::{Error, checked_reserve};
-use crate::schema::{Entry, SavedKind, Schema, undeclared};
+use crate::schema::{Entry, SavedKind, Schema};
 use crate::storage::GlobalKind;
 use crate::world::{Reservation, World};
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
@@ -108,7 +108,7 @@ impl Schema {
                     budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
                 }
                 _ if !global.is_empty() || is_counted(global.kind()) && global.usage().peak > 0 => {
-                    return Err(undeclared(&world.globals, key));
+                    return Err(self.undeclared(&world.globals, key));
                 }
                 _ => {}
             }

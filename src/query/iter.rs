@@ -125,7 +125,7 @@ impl<'a, D: QueryData> Chunk<'a, D> {
             for &size in &[8, 4, 1] {
                 while rest.len >= size {
                     rest.take(size).visit_each(visit);
-                    // This is no instruction. It keeps the compiler from vectorising across blocks, which
+                    // The fence emits no instruction. It keeps the compiler from vectorising across blocks, which
                     // takes slow shuffles.
                     compiler_fence(Ordering::SeqCst);
                 }

@@ -31,18 +31,18 @@ pub struct MaybeSparse<T>(PhantomData<fn() -> T>);
 
 /// The sparse values of some rows of a table.
 #[derive(Debug)]
-pub struct SparseRows<'a, T> {
+pub struct SparseSlice<'a, T> {
     entities: &'a [Entity],
     set: &'a SparseSet<T>,
 }
 
-impl<T: Component> Default for SparseRows<'_, T> {
+impl<T: Component> Default for SparseSlice<'_, T> {
     fn default() -> Self {
         Self { entities: &[], set: SparseSet::EMPTY }
     }
 }
 
-impl<'a, T> Iterator for SparseRows<'a, T> {
+impl<'a, T> Iterator for SparseSlice<'a, T> {
     type Item = Option<&'a T>;
 
     #[inline(always)]
@@ -56,17 +56,17 @@ impl<'a, T> Iterator for SparseRows<'a, T> {
     }
 }
 
-impl<T> ExactSizeIterator for SparseRows<'_, T> {}
+impl<T> ExactSizeIterator for SparseSlice<'_, T> {}
 
 impl<T> Sealed for MaybeSparse<T> {}
 
 impl<T: Component> QueryData for MaybeSparse<T> {
     type Item<'a> = Option<&'a T>;
-    type Slices<'a> = SparseRows<'a, T>;
+    type Slices<'a> = SparseSlice<'a, T>;
     type ReadOnly = Self;
     type Required = ();
     type Columns<'a> = (&'a [Table], &'a SparseSet<T>);
-    type Rows<'a> = SparseRows<'a, T>;
+    type Rows<'a> = SparseSlice<'a, T>;
     type Lent = ();
 
     #[inline(always)]
@@ -100,7 +100,7 @@ impl<T: Component> QueryData for MaybeSparse<T> {
         table: TableId,
         rows: Range<usize>,
     ) -> Self::Slices<'a> {
-        SparseRows { entities: Entity::take_table(&mut columns.0, table, rows), set: columns.1 }
+        SparseSlice { entities: Entity::take_table(&mut columns.0, table, rows), set: columns.1 }
     }
 
     #[inline]
@@ -110,7 +110,7 @@ impl<T: Component> QueryData for MaybeSparse<T> {
 
     #[inline(always)]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
-        SparseRows { entities: Entity::take_rows(&mut slices.entities, count), set: slices.set }
+        SparseSlice { entities: Entity::take_rows(&mut slices.entities, count), set: slices.set }
     }
 
     #[inline(always)]

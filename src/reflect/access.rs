@@ -7,9 +7,8 @@ use crate::save::read_edit;
 use crate::schema::codec::Fault;
 use crate::schema::{Content, Entry, GlobalHeader, SavedKind, Schema, Values};
 use crate::storage::{EntityBuilder, Store, TableId};
-use crate::support::name::Quoted;
 use crate::world::World;
-use alloc::{string::ToString, vec::Vec};
+use alloc::vec::Vec;
 use core::any::Any;
 use serde::Deserializer;
 
@@ -54,16 +53,17 @@ impl Schema {
     fn renamed_entry(&self, name: &str, fits: fn(&Entry) -> bool) -> Result<&Entry, Error> {
         let found = self.old_types.current(name)?.and_then(|name| self.entry(name));
         found.filter(|entry| fits(entry)).ok_or_else(|| {
-            let known: Vec<_> = self.entries.iter().filter(|it| fits(it)).map(|it| it.name.clone()).collect();
             let advice = match found.filter(|entry| !entry.is_retired()).map(|entry| entry.kind.role()) {
                 None => "",
-                Some(SavedKind::Resource) => "; it is a resource, which this call does not take",
+                Some(SavedKind::Resource) => {
+                    "; it is a resource, which only the calls that end in `_resource` take"
+                }
                 Some(SavedKind::Event) => "; it is an event, which this call does not take",
                 Some(SavedKind::Sparse) => "; it is a sparse component, which this call does not take",
                 Some(SavedKind::Relation) => "; it is a relation, which this call does not take",
                 Some(_) => "; it is a component, which this call does not take",
             };
-            Error::UnknownName { name: Quoted(name).to_string(), known, advice }
+            self.unknown_name(name, &fits, advice)
         })
     }
 
@@ -226,8 +226,9 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::UnknownName`] or [`Error::Value`]. A [`Pool`](crate::Pool) must be in the world already, and its new
-    /// limit must be within the schema's. The world is then unchanged.
+    /// [`Error::UnknownName`] or [`Error::Value`]. For a [`Pool`](crate::Pool), also [`Error::UnknownPool`] unless the
+    /// world has it already, and [`Error::LimitExceeded`] if its new limit is past the schema's. The world is then
+    /// unchanged.
     pub fn set_resource<'de>(
         &self,
         world: &mut World,

@@ -14,7 +14,8 @@ use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 /// to tell a map with the keys 1, 2, 3 from a list.
 ///
 /// It has a type's binary form, as a save does. When it is read, a number becomes any type of number that it fits,
-/// and an empty list and an empty map stand for each other.
+/// and an empty list and an empty map stand for each other. A type with no data, such as a marker, is also read from
+/// either of those, and from `true`.
 ///
 /// ```
 /// use slotworld::{Data, prelude::*};
@@ -28,6 +29,7 @@ use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 /// # Ok::<(), slotworld::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Data {
     /// A unit, or `None`. A `Some` is just its value.
     Null,

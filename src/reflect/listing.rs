@@ -3,7 +3,7 @@
 use super::value::Value;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{SavedKind, Schema};
+use crate::schema::{FULL_SHAPES, SavedKind, Schema};
 use crate::world::World;
 use alloc::vec::Vec;
 
@@ -42,7 +42,7 @@ impl Schema {
     /// The declared types, in order of name. Local resources have no name, and are left out.
     pub fn types(&self) -> impl Iterator<Item = DeclaredType<'_>> {
         self.entries.iter().filter(|entry| !entry.is_retired()).map(|entry| {
-            let (name, kind, version, shape) = entry.declared(2);
+            let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
             DeclaredType { name, kind, version, shape, is_run_time: entry.is_run_time() }
         })
     }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 /// The entities that [`Schema::select`] has found, in the order of queries.
 #[derive(Clone)]
+#[must_use = "iterators are lazy"]
 pub struct Selection<'a> {
     world: &'a World,
     /// Each term says whether an entity must have the type, or must lack it.
@@ -23,8 +24,7 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    /// Makes it give disabled entities too.
-    #[must_use]
+    /// Makes it give disabled entities too. Call it before you iterate.
     pub fn include_disabled(self) -> Self {
         Self { has_disabled: true, ..self }
     }
@@ -88,6 +88,8 @@ impl Iterator for Selection<'_> {
         self.rows.len() + iter::from_fn(|| self.next_table()).map(|rows| rows.len()).sum::<usize>()
     }
 }
+
+impl iter::FusedIterator for Selection<'_> {}
 
 impl fmt::Debug for Selection<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -81,7 +81,7 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::NotInSchema`] or [`Error::ResourceInScope`]. The checkpoint is then unchanged.
-    /// [`Error::UntrackedWrite`] under [`World::check_writes`], and the checkpoint is then empty.
+    /// [`Error::UntrackedWrite`] under [`World::set_write_checks`], and the checkpoint is then empty.
     ///
     /// # Panics
     ///
@@ -113,7 +113,7 @@ impl Schema {
     ///
     /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], [`Error::ResourceInScope`], or
     /// [`Error::UnknownPool`] or [`Error::InvalidRelation`] if the checkpoint is of another world. The world is then unchanged.
-    /// [`Error::UntrackedWrite`] under [`World::check_writes`], and the world has then been restored in full.
+    /// [`Error::UntrackedWrite`] under [`World::set_write_checks`], and the world has then been restored in full.
     ///
     /// # Panics
     ///

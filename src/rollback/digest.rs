@@ -98,7 +98,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] under [`World::check_writes`].
+    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] under [`World::set_write_checks`].
     ///
     /// ```
     /// use slotworld::prelude::*;

@@ -1,4 +1,4 @@
-//! Checking that a copy which skipped unwritten pages is whole, for `World::check_writes`.
+//! Checking that a copy which skipped unwritten pages is whole, for `World::set_write_checks`.
 
 use crate::error::Error;
 use crate::schema::codec::Fault;

@@ -12,6 +12,9 @@ impl Schema {
     /// empty schema, this opens any save with none of its game's code.
     ///
     /// Declare and define your own types first, since an adopted name cannot be given another version or shape.
+    /// For the same reason, adopt each save into a fresh clone of the game's schema. This also takes a type whose
+    /// declaration or migration you have forgotten, so look among the [`types`](Self::types) for a run-time one with
+    /// a name of your own.
     ///
     /// Their values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by
     /// the load, with no prefab, so add your own pools first. What is set-up is not in the save: an adopted relation

@@ -4,7 +4,7 @@ use super::format::{Document, Encoded, TableDoc};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::codec::Quota;
-use crate::schema::{Chosen, Declared, Entry, GlobalHeader, Schema, undeclared};
+use crate::schema::{Chosen, Declared, Entry, GlobalHeader, Schema};
 use crate::storage::TableId;
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
@@ -44,7 +44,7 @@ impl Schema {
             if !chosen.entities.iter().any(|&entity| set.holds(entity)) {
                 continue;
             }
-            let at = self.positions.get(key).ok_or_else(|| undeclared(&world.globals, key))?;
+            let at = self.positions.get(key).ok_or_else(|| self.undeclared(&world.globals, key))?;
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
             let ops = entry.set_ops().expect("a set is declared as one");
             let header = ops.list(global, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;

@@ -4,12 +4,13 @@ use super::format::{Document, Encoded, TableDoc};
 use super::text::read_by_name;
 use crate::error::Error;
 use crate::handle::PAGE_SLOTS;
-use crate::schema::codec::{Decoder, Fault, Quota, Remap};
+use crate::schema::codec::{Cause, Decoder, Fault, Quota, Remap};
 use crate::schema::{
     Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Migration, Rows, SavedKind, Schema,
     Shape, Values,
 };
 use crate::storage::{Raw, RawStore, TableId};
+use crate::support::name::Quoted;
 use crate::world::{PoolId, World};
 use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
 
@@ -155,7 +156,10 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
         };
         let bytes = match self.old_shapes.get(&declared) {
-            Some(old) => Cow::Owned(read_by_name((old, rows), codec, &mut self.quota, self.document.size)?),
+            Some(old) => {
+                let bytes = read_by_name((old, rows), codec, &mut self.quota, self.document.size);
+                Cow::Owned(bytes.map_err(|fault| explain_by_name(fault, &self.document.types[declared]))?)
+            }
             None => Cow::Borrowed(rows.bytes),
         };
         let rows = Rows { bytes: &bytes, ..rows };
@@ -258,6 +262,19 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         }
         Ok(globals)
     }
+}
+
+/// Says which migration failed. The obvious cure for a missing field is a default, which would lose a renamed one.
+#[cold]
+fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared) -> Fault {
+    if let Cause::Message(message) = &mut *fault.0 {
+        *message += &format!(
+            "; it was saved at version {version} as {}. To be read by name, a renamed field or variant needs its \
+             old name as an `alias`, and a new field needs `#[serde(default)]`",
+            Quoted(shape)
+        );
+    }
+    fault
 }
 
 /// Checks that decoded values encode to the bytes that they came from, but for the order of hash maps.

@@ -17,7 +17,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 /// Where a phase was declared to be. A phase's id is its position in [`Phases::list`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum PhasePlace {
     End,
     Before(usize),
     After(usize),
@@ -26,7 +26,7 @@ pub(super) enum Place {
 #[derive(Default)]
 pub(super) struct Phase {
     pub(super) name: Option<String>,
-    place: Option<Place>,
+    place: Option<PhasePlace>,
     /// The phases that were put just before and just after it, in order of declaration.
     before: Vec<usize>,
     after: Vec<usize>,
@@ -64,14 +64,14 @@ impl Phase {
 pub(super) struct Phases {
     list: Vec<Phase>,
     ids: BTreeMap<String, usize>,
-    /// The phases whose place is [`Place::End`], in order of declaration.
+    /// The phases whose place is [`PhasePlace::End`], in order of declaration.
     roots: Vec<usize>,
     /// Every phase once. It is the order of running, unless `is_unsettled`.
     order: Vec<usize>,
     /// Whether a named phase has been added or declared since the order was worked out.
     is_unsettled: bool,
     /// The first phase that was declared in two ways, and its second place.
-    contradiction: Option<(usize, Place)>,
+    contradiction: Option<(usize, PhasePlace)>,
 }
 
 impl Phases {
@@ -106,7 +106,7 @@ impl Phases {
     /// The unnamed phase at the end, which is made if need be.
     pub(super) fn unnamed_at_end(&mut self) -> &mut Phase {
         let id = self.open_end().unwrap_or_else(|| {
-            let id = self.push(Phase { place: Some(Place::End), ..Phase::default() });
+            let id = self.push(Phase { place: Some(PhasePlace::End), ..Phase::default() });
             self.roots.push(id);
             id
         });
@@ -120,7 +120,7 @@ impl Phases {
         }
     }
 
-    pub(super) fn declare(&mut self, name: &str, place: Place) {
+    pub(super) fn declare(&mut self, name: &str, place: PhasePlace) {
         let id = self.id(name);
         self.is_unsettled = true;
         match self.list[id].place {
@@ -129,9 +129,9 @@ impl Phases {
             None => {
                 self.list[id].place = Some(place);
                 match place {
-                    Place::End => self.roots.push(id),
-                    Place::Before(other) => self.list[other].before.push(id),
-                    Place::After(other) => self.list[other].after.push(id),
+                    PhasePlace::End => self.roots.push(id),
+                    PhasePlace::Before(other) => self.list[other].before.push(id),
+                    PhasePlace::After(other) => self.list[other].after.push(id),
                 }
             }
         }
@@ -178,8 +178,8 @@ impl Phases {
     fn checked_order(&self) -> Result<Vec<usize>, Error> {
         let invalid = |phase: &Phase, reason| Err(Error::InvalidPhase { phase: phase.name().into(), reason });
         let describe = |place| match place {
-            Some(Place::Before(other)) => format!("before `{}`", self.list[other].name()),
-            Some(Place::After(other)) => format!("after `{}`", self.list[other].name()),
+            Some(PhasePlace::Before(other)) => format!("before `{}`", self.list[other].name()),
+            Some(PhasePlace::After(other)) => format!("after `{}`", self.list[other].name()),
             _ => "by `add_phase`".into(),
         };
         if let Some((id, second)) = self.contradiction {
@@ -196,7 +196,7 @@ impl Phases {
         let Some(&first) = unplaced.first() else { return Ok(placed) };
         // Each unplaced phase is beside another, so following as many places as there are ends in a circle.
         let in_circle = unplaced.iter().fold(first, |id, _| match self.list[id].place {
-            Some(Place::Before(other) | Place::After(other)) => other,
+            Some(PhasePlace::Before(other) | PhasePlace::After(other)) => other,
             _ => id,
         });
         let (phase, place) = (&self.list[in_circle], describe(self.list[in_circle].place));

@@ -2,7 +2,7 @@
 
 use super::listing::ScheduledSystem;
 use super::param::SystemParam;
-use super::phases::{Phases, Place};
+use super::phases::{PhasePlace, Phases};
 use super::placement::SystemNames;
 use super::stage::Parallelism;
 use super::system::{Condition, Function, IntoSystem, System};
@@ -14,7 +14,7 @@ use alloc::string::String;
 use core::{fmt, time::Duration};
 
 /// Parameters that cannot work.
-struct Fault {
+struct BadParams {
     /// The name of the system, or the title of the phase.
     system: String,
     type_name: &'static str,
@@ -58,8 +58,8 @@ struct Fault {
 pub struct Schedule {
     phases: Phases,
     names: SystemNames,
-    /// The first one that was added.
-    fault: Option<Fault>,
+    /// Those of the first such system or condition that was added.
+    bad_params: Option<BadParams>,
     parallelism: Parallelism,
     timed: bool,
     skipped: usize,
@@ -85,7 +85,11 @@ impl Schedule {
     fn admit(&mut self, mut system: System) -> System {
         system.name = self.names.take(&system.name);
         if let Some((type_name, advice)) = system.access.inner_conflict() {
-            self.fault.get_or_insert(Fault { system: system.name.clone(), type_name, advice: Some(advice) });
+            self.bad_params.get_or_insert(BadParams {
+                system: system.name.clone(),
+                type_name,
+                advice: Some(advice),
+            });
         }
         for condition in &system.conditions {
             self.check_condition(&system.name, condition);
@@ -96,7 +100,7 @@ impl Schedule {
 
     fn check_condition(&mut self, system: &str, condition: &Condition) {
         if let Some(type_name) = condition.access.any_write() {
-            self.fault.get_or_insert(Fault { system: system.into(), type_name, advice: None });
+            self.bad_params.get_or_insert(BadParams { system: system.into(), type_name, advice: None });
         }
     }
 
@@ -139,7 +143,7 @@ impl Schedule {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn add_phase(&mut self, phase: &str) -> &mut Self {
-        self.phases.declare(phase, Place::End);
+        self.phases.declare(phase, PhasePlace::End);
         self
     }
 
@@ -147,7 +151,7 @@ impl Schedule {
     /// are put before one phase run in the order of these calls.
     pub fn add_phase_before(&mut self, phase: &str, other: &str) -> &mut Self {
         let other = self.phases.id(other);
-        self.phases.declare(phase, Place::Before(other));
+        self.phases.declare(phase, PhasePlace::Before(other));
         self
     }
 
@@ -155,7 +159,7 @@ impl Schedule {
     /// are put after one phase run in the order of these calls.
     pub fn add_phase_after(&mut self, phase: &str, other: &str) -> &mut Self {
         let other = self.phases.id(other);
-        self.phases.declare(phase, Place::After(other));
+        self.phases.declare(phase, PhasePlace::After(other));
         self
     }
 
@@ -216,7 +220,9 @@ impl Schedule {
     /// Puts the phases in order, and finds any mistake in what was added.
     #[inline]
     fn check(&mut self) -> Result<(), Error> {
-        let Some(Fault { ref system, type_name, advice }) = self.fault else { return self.phases.settle() };
+        let Some(BadParams { ref system, type_name, advice }) = self.bad_params else {
+            return self.phases.settle();
+        };
         let system = system.clone();
         Err(match advice {
             None => Error::ConditionWrites { system, type_name },

@@ -59,7 +59,13 @@ macro_rules! set_params {
 }
 
 set_params!(SparseSet, Sparse, sparse, SparseMut, "take one `SparseMut`, which also reads");
-set_params!(EdgeSet, Relations, relations, RelationsMut, "take one `RelationsMut`, which also reads");
+set_params!(
+    EdgeSet,
+    Relations,
+    relations,
+    RelationsMut,
+    "take one `RelationsMut`, and read through its `as_read_only`"
+);
 
 impl Commands<'_> {
     /// Queues [`SparseMut::insert`].

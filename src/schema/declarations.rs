@@ -117,7 +117,9 @@ impl Schema {
             return self.refuse(format!("`{name}` must be declared before it is split"));
         }
         if let Some(other) = self.entry(name).map(|other| other.type_name) {
-            return self.refuse(format!("the name `{name}` is used twice, for `{other}` and `{type_name}`"));
+            return self.refuse(format!(
+                "the name `{name}` is used twice, for `{other}` and `{type_name}`; keep one declaration"
+            ));
         }
         if entry.keys().any(|key| self.positions.get(key).or(self.locals.get(key)).is_some()) {
             return self.refuse(format!("`{type_name}` is declared twice, the second time as `{name}`"));
@@ -288,7 +290,7 @@ impl Schema {
         Self { limits, ..self }
     }
 
-    /// Checks the declarations. Every other method does this too.
+    /// Checks the declarations. Every method that takes a world does this too.
     ///
     /// # Errors
     ///

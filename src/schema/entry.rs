@@ -13,6 +13,9 @@ use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
+/// The format of saves whose spelling of shapes leaves nothing out. Outside a save, shapes are always spelt that way.
+pub(crate) const FULL_SHAPES: u32 = 2;
+
 /// A function of the game's. Two of them count as equal if they have one Rust type, and so one source.
 pub(crate) struct Function<F: ?Sized> {
     pub(crate) key: u64,
@@ -132,7 +135,10 @@ impl Entry {
         let mut both = [self, other].map(|entry| {
             let Self { kind, version, type_name, .. } = entry;
             match entry.is_run_time() {
-                true => format!("the shape {} ({kind:?}, version {version})", Quoted(entry.declared(2).3)),
+                true => format!(
+                    "the shape {} ({kind:?}, version {version})",
+                    Quoted(entry.declared(FULL_SHAPES).3)
+                ),
                 false => format!("`{type_name}` ({kind:?}, version {version})"),
             }
         });
@@ -234,7 +240,8 @@ impl Entry {
         let own = self.migrations.keys().filter(|&from| !(self.is_retired() && from == version));
         if let Some(from) = own.chain(&self.by_name).find(|&from| from >= version) {
             return Some(format!(
-                "`{name}` has a migration from version {from}, but is at version {version}"
+                "`{name}` has a migration from version {from}, but is at version {version}; a migration or a split \
+                 takes the version that was saved, so give the type a later one with `version`"
             ));
         }
         self.migrations.iter().find_map(|(&from, Migration { outputs, via, split_size, .. })| {

@@ -4,13 +4,13 @@ use super::codec::{Fault, Quota};
 use super::column::Codec;
 use super::declarations::Schema;
 use super::entry::Entry;
-use super::manifest::Declared;
+use super::manifest::{Declared, SavedKind};
 use super::shape::Rows;
 use crate::error::Error;
 use crate::storage::{GlobalKind, Globals, Storage, StoreId, Table, TableId};
-use crate::support::name;
+use crate::support::name::{self, Quoted};
 use crate::world::{PoolId, World};
-use alloc::{format, string::String};
+use alloc::{format, string::String, string::ToString};
 use core::num::NonZeroU128;
 
 /// A type of a save, matched with the schema.
@@ -48,7 +48,10 @@ impl<'a> Matched<'a> {
                 path => &format!(", which differs at `{path}`"),
             };
             let explanation = match !entry.migrations.contains_key(&version) {
-                true => format!("is now {current}{place}; give it a new version and a migration"),
+                true => format!(
+                    "is now {current}{place}; give it a new version and a migration, or if a field or a variant \
+                     was only renamed, give it its old name as an `alias`"
+                ),
                 false => format!(
                     "the input of its migration from version {version}, `{}`, is {current}{place}; \
                      make that type what version {version} was",
@@ -90,12 +93,34 @@ impl Schema {
     /// The entry that a name from outside means among those that `fit`, or `None` if it was dropped.
     pub(crate) fn lookup(&self, name: &str, fits: impl Fn(&Entry) -> bool) -> Result<Option<&Entry>, Error> {
         let Some(current) = self.old_types.current(name)? else { return Ok(None) };
-        let found = self.entry(current).filter(|entry| fits(entry)).ok_or_else(|| {
-            let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
-            let advice = "; if it is an old name, declare it `renamed` or `dropped` in the schema";
-            Error::UnknownName { name: name.into(), known: known.collect(), advice }
-        });
-        found.map(Some)
+        let advice = match self.entry(current) {
+            Some(entry) if fits(entry) => return Ok(Some(entry)),
+            None => {
+                "; if it is an old name, declare it `renamed` or `dropped` in the schema, or `split` it. \
+                 If it is a mod's, `define` it, or `adopt` the save to keep its values"
+            }
+            Some(entry) if entry.kind == SavedKind::Sparse => {
+                "; the schema has it as a sparse component, and a type cannot change its kind. \
+                 Declare the old kind under this name, and the new one under another"
+            }
+            Some(_) => {
+                "; the schema has it as another kind of type, and a type cannot change its kind. \
+                 Declare the old kind under this name, and the new one under another"
+            }
+        };
+        Err(self.unknown_name(name, &fits, advice))
+    }
+
+    /// The error for a name that is not among the entries that `fit`.
+    #[cold]
+    pub(crate) fn unknown_name(
+        &self,
+        name: &str,
+        fits: &dyn Fn(&Entry) -> bool,
+        advice: &'static str,
+    ) -> Error {
+        let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
+        Error::UnknownName { name: Quoted(name).to_string(), known: known.collect(), advice }
     }
 
     /// Finds the entry and the codec for a save's declaration of a type. `None` if it was dropped.
@@ -118,6 +143,10 @@ impl Schema {
             let run_time_name = world.storage.store(store).run_time_name().map(String::from);
             let advice = match info.name.starts_with('(') {
                 _ if run_time_name.is_some() => RUN_TIME_ADVICE,
+                _ if self.declares(info.name, SavedKind::Sparse) => {
+                    "it is declared as sparse, but was put in a table: add it with `sparse_mut` or \
+                     `Commands::insert_sparse`, and not in a bundle"
+                }
                 true => {
                     "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
                 }
@@ -166,7 +195,7 @@ impl Schema {
                     return Err(Error::ResourceInScope { type_name: global.type_name() });
                 }
                 None if self.locals.get(key).is_none() && !global.is_empty() => {
-                    return Err(undeclared(&world.globals, key));
+                    return Err(self.undeclared(&world.globals, key));
                 }
                 _ => {}
             }
@@ -180,24 +209,32 @@ impl Schema {
         let mut stores = world.storage.tables().ranked().iter().flat_map(Table::stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
     }
+
+    /// The error for the global of this key, whose type the schema lacks.
+    pub(crate) fn undeclared(&self, globals: &Globals, key: u64) -> Error {
+        let global = globals.by_key(key).expect("the caller has met it");
+        let run_time_name = globals.run_time_name(key).map(String::from);
+        let advice = match global.kind() {
+            _ if run_time_name.is_some() => RUN_TIME_ADVICE,
+            GlobalKind::Resource => {
+                "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
+            }
+            GlobalKind::Events => "declare it with `event`",
+            GlobalKind::Sparse if self.declares(global.type_name(), SavedKind::Component) => {
+                "it is declared as a table component, but was put in a sparse set: add it with `insert`, or declare it with `sparse`"
+            }
+            GlobalKind::Sparse => "declare it with `sparse`",
+            GlobalKind::Relation => "declare it with `relation`",
+            GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
+        };
+        Error::NotInSchema { type_name: global.type_name(), run_time_name, advice }
+    }
+
+    /// Whether a Rust type is declared as this kind.
+    fn declares(&self, type_name: &str, kind: SavedKind) -> bool {
+        self.entries.iter().any(|entry| entry.kind == kind && entry.type_name == type_name)
+    }
 }
 
 const RUN_TIME_ADVICE: &str = "it is a run-time type, so `define` or `adopt` it with the shape that it has in this \
     world; to change its shape, save with the old schema and load with the new one";
-
-/// The error for the global of this key, whose type the schema lacks.
-pub(crate) fn undeclared(globals: &Globals, key: u64) -> Error {
-    let global = globals.by_key(key).expect("the caller has met it");
-    let run_time_name = globals.run_time_name(key).map(String::from);
-    let advice = match global.kind() {
-        _ if run_time_name.is_some() => RUN_TIME_ADVICE,
-        GlobalKind::Resource => {
-            "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
-        }
-        GlobalKind::Events => "declare it with `event`",
-        GlobalKind::Sparse => "declare it with `sparse`",
-        GlobalKind::Relation => "declare it with `relation`",
-        GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
-    };
-    Error::NotInSchema { type_name: global.type_name(), run_time_name, advice }
-}

@@ -79,7 +79,9 @@ impl Schema {
     /// | another type of number | converted if it fits. Only `f64` to `f32` may round |
     /// | anything else, such as a removed variant that a value has | an error that names the field |
     ///
-    /// Several of these in a row act as one, so a field that was removed must not come back under its name. It can
+    /// A renamed field with no alias counts as one that was removed and one that is new, and so loses its value.
+    /// Several of these migrations in a row act as one, which reads the save straight into today's type. So a field
+    /// must keep all its earlier names as aliases, and a removed one must not come back under its name. It can
     /// lead to a [`migration`](Self::migration), and follow a [`migration_via`](Self::migration_via).
     ///
     /// ```

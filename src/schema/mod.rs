@@ -24,14 +24,13 @@ pub(crate) use coder::{InStyle, Item, Shown, Source};
 pub(crate) use column::{Codec, Values};
 pub use declarations::Schema;
 pub(crate) use editing::{Editing, EventCounts, EventOps, Listing, RecordOps, ResourceOps, SparseOps};
-pub(crate) use entry::{Content, Entry, Migration};
+pub(crate) use entry::{Content, Entry, FULL_SHAPES, Migration};
 pub(crate) use global_ops::{Chosen, GlobalOps, SetOps};
 pub use limits::Limits;
 pub(crate) use limits::{MEMORY_PER_BYTE, within};
 pub use manifest::SavedKind;
 pub(crate) use manifest::{Declared, GlobalHeader, Section};
 pub(crate) use matching::Matched;
-pub(crate) use matching::undeclared;
 pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};
 pub(crate) use shape::{
     FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,

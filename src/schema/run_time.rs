@@ -4,7 +4,7 @@ use super::codec::{Decoder, Encodings, Fault, Hasher, Output};
 use super::coder::{Coder, Item, Shown, Source};
 use super::column::{Codec, Values};
 use super::declarations::Schema;
-use super::entry::{Content, Entry, Function};
+use super::entry::{Content, Entry, FULL_SHAPES, Function};
 use super::global_ops::{GlobalOps, Saved};
 use super::globals::Transient;
 use super::manifest::SavedKind;
@@ -177,8 +177,10 @@ pub(crate) fn parse_shape(name: &str, text: &str, grammar: Grammar) -> Result<Sh
 impl Entry {
     /// The entry of a run-time type, which has a shape unless it is transient.
     pub(crate) fn run_time(name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
-        let (key, packing) =
-            (key_of(name, kind, shape.as_ref().map_or("", |it| it.text(2))), packing_of(shape.as_ref()));
+        let (key, packing) = (
+            key_of(name, kind, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES))),
+            packing_of(shape.as_ref()),
+        );
         let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
         let model = RawStore::new(key, shared_name.clone(), packing);
         let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };

@@ -56,7 +56,7 @@ pub trait Global: Any + Send + Sync {
 
     fn each_stamps(&mut self, _: EachStamps<'_>) {}
 
-    /// Its side as a set, if it holds values for entities.
+    /// The global as a set, if it holds values for entities.
     fn as_set(&self) -> Option<&dyn EntitySet> {
         None
     }

@@ -15,7 +15,7 @@ impl World {
     /// loop over `&mut T` could visit, and a resource whose `ResMut` is dereferenced mutably.
     ///
     /// A change through a shared reference, by an atomic, a lock or an `Arc`, **is not seen**, and desyncs the game.
-    /// [`check_writes`](Self::check_writes) finds such changes.
+    /// [`set_write_checks`](Self::set_write_checks) finds such changes.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -55,7 +55,7 @@ impl World {
     ///
     /// let (schema, mut world) = (Schema::new().component::<Hits>("hits"), World::new());
     /// world.track_writes();
-    /// world.check_writes(true);
+    /// world.set_write_checks(true);
     /// let wall = world.spawn((Hits(0.into()),));
     /// schema.digest(&mut world)?;
     ///
@@ -63,7 +63,7 @@ impl World {
     /// assert!(schema.digest(&mut world).unwrap_err().to_string().contains("`hits`"));
     /// # Ok::<(), slotworld::Error>(())
     /// ```
-    pub fn check_writes(&mut self, on: bool) {
+    pub fn set_write_checks(&mut self, on: bool) {
         self.storage.set_checks_writes(on);
     }
 

@@ -9,7 +9,7 @@ pub fn it_allocates_only_what_its_worker_needs_for_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let (schema, mut world, path) = (game::schema(), World::new(), folder.path().join("auto.sav"));
     world.spawn_batch((0..1000).map(|n| (Pos(n),)));
-    let mut autosave = Autosave::new(game::schema(), &path).unwrap();
+    let mut autosave = Autosave::new(&game::schema(), &path).unwrap();
     let mut in_background = || {
         assert!(autosave.save(&world).unwrap());
         autosave.wait().unwrap();

@@ -153,7 +153,7 @@ fn the_report_marks_a_budgeted_system_that_no_schedule_has() {
     schema().apply_budget(&mut world, &schema().budget(&tested, 0.0).unwrap()).unwrap();
     Schedule::new().add(emit).prepare(&mut world).unwrap();
     let report = world.memory_report();
-    let unclaimed = report.entries().iter().filter(|entry| entry.unclaimed);
+    let unclaimed = report.entries().iter().filter(|entry| entry.is_unclaimed);
     assert!(unclaimed.map(|entry| (entry.kind, &*entry.name)).eq([(MemoryKind::Commands, "old name")]));
     assert_mentions(report, &["old name  <- no schedule has this system"]);
 }

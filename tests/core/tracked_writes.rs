@@ -1,4 +1,4 @@
-//! What `track_writes` spares, and what `check_writes` finds. `tests/model/tracking.rs` checks the results.
+//! What `track_writes` spares, and what `set_write_checks` finds. `tests/model/tracking.rs` checks the results.
 
 use crate::support::*;
 use serde::{Deserialize, Serialize, Serializer};
@@ -203,7 +203,7 @@ fn the_check_names_a_type_that_was_written_through_a_shared_reference_and_the_ne
     for (name, write) in SHARED_WRITES {
         let (schema, (mut world, still)) = (schema_of::<Shared>(), world_of(100, Shared::new));
         let (mut checkpoint, mut loaded) = (Checkpoint::new(), World::new());
-        world.check_writes(true);
+        world.set_write_checks(true);
         schema.capture(&world, &mut checkpoint).unwrap();
         schema.digest(&mut world).unwrap();
         write(&world, still[70]);
@@ -228,7 +228,7 @@ fn under_the_check_a_tick_and_a_watcher_panic_with_the_name_of_the_type() {
     let ((mut world, still), mut watcher) = (world_of(100, Shared::new), Watcher::new());
     let mut watch = |world: &World| watcher.update(world, |_, _: Option<&Of<COMPONENT, Shared>>, _| {});
     world.track::<Of<COMPONENT, Shared>>();
-    world.check_writes(true);
+    world.set_write_checks(true);
     world.tick();
     watch(&world);
     SHARED_WRITES[0].1(&world, still[70]);
@@ -242,7 +242,7 @@ fn without_tracking_a_write_through_a_shared_reference_is_seen_and_the_check_all
     for (_, write) in SHARED_WRITES {
         let (schema, (tracked, still)) = (schema_of::<Shared>(), world_of(100, Shared::new));
         let (mut world, mut checkpoint) = (World::new(), Checkpoint::new());
-        world.check_writes(true);
+        world.set_write_checks(true);
         schema.capture(&tracked, &mut checkpoint).unwrap();
         schema.restore(&mut world, &checkpoint).unwrap();
         let before = schema.digest(&mut world).unwrap();

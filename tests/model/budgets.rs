@@ -46,6 +46,6 @@ pub fn check(ops: &[Op]) {
     let raises_its_limit =
         |entry: &MemoryEntry| entry.kind == MemoryKind::Pool && ["grow", "grow_to"].contains(&&*entry.name);
     assert!(report.grown().all(raises_its_limit), "\n{report}");
-    assert!(report.entries().iter().all(|entry| !entry.unclaimed), "\n{report}");
+    assert!(report.entries().iter().all(|entry| !entry.is_unclaimed), "\n{report}");
     assert_same(&schema, &world, &test);
 }

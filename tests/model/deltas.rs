@@ -3,12 +3,11 @@
 use super::calls::Op;
 use super::game::*;
 use super::tracking::{self, Action, Game, Mirror};
-use slotworld::prelude::*;
+use slotworld::{prelude::*, reseal};
 use std::collections::BTreeSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 // Where the header has these fields, and where it ends.
-const LENGTH: usize = 12;
 const RESULT: usize = 28;
 const BODY: usize = 44;
 
@@ -53,14 +52,6 @@ fn relink(world: &mut World, seed: u16, count: u8) {
             _ => _ = world.set_parent(a, few[0]),
         }
     }
-}
-
-/// Gives a changed delta the length and the integrity check that it should have.
-pub fn reseal(delta: &mut [u8]) {
-    let len = delta.len();
-    delta[LENGTH..][..8].copy_from_slice(&(len as u64).to_le_bytes());
-    let check = xxh3_64(&delta[..len - 8]);
-    delta[len - 8..].copy_from_slice(&check.to_le_bytes());
 }
 
 fn with_result(delta: &[u8], result: u64) -> Vec<u8> {

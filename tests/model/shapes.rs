@@ -2,7 +2,6 @@
 
 use super::rollback::through_text;
 use slotworld::{Data, prelude::*};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// Makes a shape and a value of it from noise.
 pub struct Maker<'a>(pub std::slice::Iter<'a, u8>);
@@ -78,7 +77,8 @@ fn save_with(format: u8, shape: &str, value: &[u8]) -> Vec<u8> {
     for (tag, payload) in &sections[usize::from(format == 1)..] {
         save.extend(tag.bytes().chain(sized(payload)));
     }
-    save.extend(xxh3_64(&save).to_le_bytes());
+    save.extend([0; 8]);
+    slotworld::reseal(&mut save);
     save
 }
 

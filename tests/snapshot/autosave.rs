@@ -37,7 +37,7 @@ fn saved_number(path: &Path) -> u8 {
 fn start(name: &str) -> (tempfile::TempDir, PathBuf, Autosave) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
-    let autosave = Autosave::new(hooked_schema(), &path).unwrap();
+    let autosave = Autosave::new(&hooked_schema(), &path).unwrap();
     (folder, path, autosave)
 }
 
@@ -50,8 +50,8 @@ fn let_finish(autosave: &Autosave) {
 #[test]
 fn the_file_holds_the_world_as_it_was_at_the_call() {
     let folder = tempfile::tempdir().unwrap();
-    let (schema, path) = (Arc::new(schema()), folder.path().join("auto.sav"));
-    let mut autosave = Autosave::new(schema.clone(), &path).unwrap();
+    let (schema, path) = (schema(), folder.path().join("auto.sav"));
+    let mut autosave = Autosave::new(&schema, &path).unwrap();
     assert!(autosave.wait().is_ok() && autosave.poll().is_none() && !path.exists());
     for mut world in [played(), set_up()] {
         let bytes = schema.save(&world).unwrap();
@@ -132,7 +132,7 @@ fn a_panic_in_the_capture_leaves_it_usable() {
     }
     let folder = tempfile::tempdir().unwrap();
     let (schema, path) = (Schema::new().component::<Unique>("unique"), folder.path().join("auto.sav"));
-    let (mut autosave, mut world) = (Autosave::new(schema, &path).unwrap(), World::new());
+    let (mut autosave, mut world) = (Autosave::new(&schema, &path).unwrap(), World::new());
     world.spawn((Unique,));
     assert!(catch_unwind(AssertUnwindSafe(|| autosave.save(&world))).is_err() && !autosave.is_saving());
     world.clear();
@@ -153,7 +153,7 @@ fn dropping_it_finishes_the_running_save() {
 fn a_system_can_keep_it_in_a_local_resource() {
     let folder = tempfile::tempdir().unwrap();
     let (mut world, path) = (hooked(5, || ()), folder.path().join("auto.sav"));
-    world.insert_resource(Autosave::new(hooked_schema().local_resource::<Autosave>(), &path).unwrap());
+    world.insert_resource(Autosave::new(&hooked_schema().local_resource::<Autosave>(), &path).unwrap());
     let save = |world: &mut World| {
         world.resource_scope(|world, autosave: &mut Autosave| assert!(autosave.save(world).unwrap()));
     };

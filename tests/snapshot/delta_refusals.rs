@@ -43,6 +43,7 @@ fn every_cut_and_every_changed_byte_is_told_apart() {
     later[8] = 2;
     later.extend(xxh3_64(&later).to_le_bytes());
     assert_says(refusal(&schema, &mut replica, &later), &["format version 2", "later slotworld"]);
+    assert!(matches!(schema.apply_delta(&mut replica, &later), Err(Error::NewerFormat { version: 2, .. })));
     schema.apply_delta(&mut replica, &delta).unwrap();
 }
 

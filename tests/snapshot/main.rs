@@ -2,6 +2,7 @@
 
 mod access;
 mod adopt;
+mod advice;
 mod autosave;
 mod bad_files;
 mod by_name;

@@ -18,7 +18,7 @@ impl Game {
         let mut world = World::new();
         // A checkpoint or a digest then costs only what was written, whether by Rust or by Lua.
         world.track_writes();
-        world.check_writes(cfg!(debug_assertions));
+        world.set_write_checks(cfg!(debug_assertions));
         village::populate(&mut world);
         Self { schema: village::schema(), world, script: None }
     }

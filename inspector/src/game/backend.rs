@@ -39,12 +39,12 @@ impl GameBackend {
 
 impl Backend for GameBackend {
     fn answer(&self, request: Request) -> Result<Value, Failure> {
-        let (queue, options) = (&*self.queue, self.options);
+        let (queue, options) = (&*self.queue, self.options.clone());
         match request {
-            Request::Status => Ok(json!(queue.ask(move |game| Ok(status(game, options)))?)),
+            Request::Status => Ok(json!(queue.ask(move |game| Ok(status(game, &options)))?)),
             // A checkpoint's memory says nothing about the game's, so that is always the present one.
             Request::Read { frame: None, query } | Request::Read { query: query @ Query::Memory, .. } => {
-                queue.ask(move |game| present(game, options).answer(&query))
+                queue.ask(move |game| present(game, &options).answer(&query))
             }
             Request::Read { frame: Some(frame), query } => self.past().answer(queue, frame, &query),
             Request::Recall(frame) => Ok(self.past().recall(queue, frame)?.into()),
@@ -58,7 +58,7 @@ impl Backend for GameBackend {
     }
 }
 
-fn status(game: &Game<'_>, options: Options) -> Status {
+fn status(game: &Game<'_>, options: &Options) -> Status {
     Status {
         can_edit: options.editing,
         can_pause: options.pausing,
@@ -69,7 +69,7 @@ fn status(game: &Game<'_>, options: Options) -> Status {
     }
 }
 
-fn present<'a>(game: &'a Game<'_>, options: Options) -> Subject<'a> {
+fn present<'a>(game: &'a Game<'_>, options: &Options) -> Subject<'a> {
     Subject {
         schema: game.schema,
         sides: vec![("now".into(), game.world)],

@@ -4,7 +4,7 @@ use slotworld::{CheckpointRing, Schedule};
 
 /// What a game lends to [`Inspector::poll_with`](crate::Inspector::poll_with) beside its world. Making one costs
 /// nothing, so make it anew in each frame.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 #[must_use]
 pub struct Extras<'a> {
     pub(super) schedule: Option<&'a Schedule>,

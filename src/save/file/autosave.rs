@@ -23,7 +23,7 @@ struct Mailbox {
 }
 
 struct Shared {
-    schema: Arc<Schema>,
+    schema: Schema,
     path: PathBuf,
     mailbox: Mutex<Mailbox>,
     changed: Condvar,
@@ -78,12 +78,11 @@ fn panicked(panic: Box<dyn Any + Send>) -> Error {
 ///
 /// ```
 /// use slotworld::{Autosave, prelude::*};
-/// use std::sync::Arc;
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("auto.sav");
 ///
-/// let schema = Arc::new(Schema::new().component::<u32>("health"));
-/// let mut autosave = Autosave::new(schema.clone(), &path)?;
+/// let schema = Schema::new().component::<u32>("health");
+/// let mut autosave = Autosave::new(&schema, &path)?;
 /// let mut world = World::new();
 /// let ship = world.spawn((10_u32,));
 ///
@@ -114,14 +113,15 @@ pub struct Autosave {
 }
 
 impl Autosave {
-    /// Starts the thread, which sleeps between saves. It takes a `Schema` or an `Arc` of one, and does not
-    /// touch the file yet.
+    /// Starts the thread, which sleeps between saves. It does not touch the file yet.
+    ///
+    /// It keeps a copy of the schema, so make a new `Autosave` after the game's schema has gained types.
     ///
     /// # Errors
     ///
     /// [`Error::Io`] if the system cannot start a thread.
-    pub fn new(schema: impl Into<Arc<Schema>>, path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (schema, path) = (schema.into(), path.as_ref().into());
+    pub fn new(schema: &Schema, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (schema, path) = (schema.clone(), path.as_ref().into());
         let shared = Arc::new(Shared { schema, path, mailbox: Mutex::default(), changed: Condvar::new() });
         let for_worker = shared.clone();
         let worker = thread::Builder::new().name("autosave".into()).spawn(move || for_worker.work());

@@ -94,7 +94,7 @@ impl Temporary {
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        // The first fails after a rename, and the second while another saver is at work.
+        // The file is gone after a rename, and the folder is not empty while another saver works. Neither is an error.
         let _ = fs::remove_file(&self.path);
         let _ = fs::remove_dir(&self.workspace);
     }

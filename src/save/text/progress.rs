@@ -10,7 +10,7 @@ use serde::de;
 
 /// A place in a text, which is shown as in "entities[3] (7v1), `children`".
 #[derive(Clone, Copy, Default)]
-pub(super) struct Place {
+pub(super) struct Location {
     /// A key of the top level.
     pub(super) section: Option<&'static str>,
     pub(super) index: Option<usize>,
@@ -18,7 +18,7 @@ pub(super) struct Place {
     pub(super) field: Option<&'static str>,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(section) = self.section else { return Ok(()) };
         match self.index {
@@ -38,7 +38,7 @@ impl fmt::Display for Place {
 /// Shared by all the visitors of one text.
 pub(super) struct Progress {
     pub(super) limits: Limits,
-    pub(super) place: Cell<Place>,
+    pub(super) place: Cell<Location>,
     /// Whether the error that is on its way out already says where it is.
     located: Cell<bool>,
     /// The size that the save will have at least.
@@ -108,7 +108,7 @@ impl Progress {
     /// Runs `read` at a place inside the current one.
     pub(super) fn at<T, E: de::Error>(
         &self,
-        enter: impl FnOnce(&mut Place),
+        enter: impl FnOnce(&mut Location),
         read: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         let outer = self.place.get();

@@ -4,7 +4,7 @@
 use super::entries::{DroppedFields, EdgeFields, KeptFields};
 use super::model::{ChangesText, PoolText, TEXT_FORMAT};
 use super::parsed::{HANDLE, Parsed, ParsedEntity, SECTION};
-use super::progress::{Place, Progress, refusal};
+use super::progress::{Location, Progress, refusal};
 use super::structure::{Each, Fields, Items, read_list, read_struct};
 use super::value::read_values;
 use crate::error::Error;
@@ -184,7 +184,7 @@ impl Fields for EntityFields<'_, '_> {
     fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
         let Self { text, entity, list } = self;
         let (progress, is_live) = (text.progress, *list == "entities");
-        progress.place.update(|place| Place { entity: entity.id, ..place });
+        progress.place.update(|place| Location { entity: entity.id, ..place });
         match name {
             "id" => {
                 let id = *entity.id.insert(Entity::deserialize(value)?);
@@ -196,7 +196,7 @@ impl Fields for EntityFields<'_, '_> {
             }
             "components" => {
                 // The name of the component says more than the name of this field.
-                progress.place.update(|place| Place { field: None, ..place });
+                progress.place.update(|place| Location { field: None, ..place });
                 let role = if *list == "sparse" { SavedKind::Sparse } else { SavedKind::Component };
                 entity.components = read_values(text.schema, progress, role, value)?;
             }
@@ -214,7 +214,7 @@ impl Fields for EntityFields<'_, '_> {
 
     fn finish<E: de::Error>(&mut self) -> Result<(), E> {
         let entity = take(&mut self.entity);
-        self.text.progress.place.update(|place| Place { entity: entity.id, ..place });
+        self.text.progress.place.update(|place| Location { entity: entity.id, ..place });
         if self.list == "entities" {
             self.text.add_entity(entity)
         } else {

@@ -1,7 +1,7 @@
 //! Reading structs and lists piece by piece, so that nothing is kept before it is counted.
 
 use super::dialect::Dialect;
-use super::progress::{Place, Progress, refusal};
+use super::progress::{Location, Progress, refusal};
 use crate::error::Error;
 use core::{fmt, marker::PhantomData};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -125,7 +125,7 @@ impl<'de, F: Fields> DeserializeSeed<'de> for FieldValue<'_, '_, F> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         let (Struct { progress, fields, seen, .. }, name) = (self.0, F::FIELDS[self.1]);
         *seen |= 1 << self.1;
-        let enter = |place: &mut Place| match place.section {
+        let enter = |place: &mut Location| match place.section {
             None => place.section = Some(name),
             Some(_) => place.field = Some(name),
         };
@@ -173,7 +173,7 @@ impl<'de, I: Items> DeserializeSeed<'de> for &mut List<'_, I> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         let index = self.index;
-        let enter = |place: &mut Place| {
+        let enter = |place: &mut Location| {
             if place.field.is_none() {
                 place.index.get_or_insert(index);
             }

@@ -212,6 +212,11 @@ impl Parser<'_> {
     fn names(&mut self) -> Result<Vec<Cow<'static, str>>, String> {
         let (is_typed, has_escapes) = (self.grammar == Grammar::Typed, self.grammar != Grammar::Saved(1));
         let mut names = vec![String::new()];
+        self.skip_spaces();
+        // Someone who is used to JSON may quote a name, and would then get a field that no value fits.
+        if is_typed && self.rest.starts_with(['"', '\'', '“', '‘']) {
+            return Err(self.error("expected a name without quotes"));
+        }
         loop {
             let mut letters = self.rest.chars();
             let (first, name) = (letters.next(), names.len() - 1);
@@ -225,7 +230,11 @@ impl Parser<'_> {
                 {
                     names[name].push(letter)
                 }
-                _ => return Err(self.error("expected a name, and then `:` and its shape")),
+                _ => {
+                    return Err(
+                        self.error("expected a name, and then `:` and its shape, as in `x:f32` or `Idle:()`")
+                    );
+                }
             }
             self.rest = letters.as_str();
         }

@@ -48,7 +48,8 @@ impl<T: Component + Clone> RecordBuilder for ChangeRecord<T> {
         column: Option<(TableId, StoreId)>,
         rows: usize,
     ) -> Result<(), &'static str> {
-        // A signature is a sum of hashes, so no table with a type has a small number for one.
+        // A shadow with no table takes its position as its signature. Real signatures are sums of hashes, and so
+        // do not collide with such a small number.
         let signature = column.map_or(at as u64, |(table, _)| storage.tables()[table].signature());
         if self.shadows.positions.get(signature).is_some_and(|earlier| earlier < at) {
             return Err("a change record lists a table twice");

@@ -152,7 +152,7 @@ impl<T: fmt::Debug> fmt::Debug for Relations<'_, T> {
     }
 }
 
-/// Changes the edges of one [relation](Relations) at once: a system's parameter, or from
+/// Changes the edges of one [relation](Relations) directly, without commands: a system's parameter, or from
 /// [`World::relations_mut`].
 ///
 /// ```

@@ -277,7 +277,7 @@ impl<T: Component + Clone> Shadows<T> {
             self.move_to(at, table.signature());
         }
         if self.list.is_empty() && !entities.is_empty() {
-            // No table has the type any more. No table with the type has the signature 0 either.
+            // No table has the type any more, so the rows go under signature 0, which no table with a type has.
             self.position(0);
         }
         let mut lens = holders::<T>(storage).map(|(table, _)| table.len());

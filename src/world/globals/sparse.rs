@@ -112,7 +112,7 @@ impl<T: fmt::Debug> fmt::Debug for Sparse<'_, T> {
     }
 }
 
-/// Changes the [sparse](Sparse) components of one type at once: a system's parameter, or from
+/// Changes the [sparse](Sparse) components of one type directly, without commands: a system's parameter, or from
 /// [`World::sparse_mut`].
 ///
 /// ```

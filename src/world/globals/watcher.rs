@@ -58,7 +58,8 @@ impl<T: Component + Clone + PartialEq> Watcher<T> {
     /// # Panics
     ///
     /// If `report` or the type's `PartialEq` does; the next update then reports the same again. If its `Clone` or
-    /// `Drop` does, or [`World::check_writes`] finds a change; the next update then reports every value as added.
+    /// `Drop` does, or [`World::set_write_checks`] finds a change; the next update then reports every value as added.
+    /// Also if there is no memory for that room.
     pub fn update(&mut self, world: &World, report: impl FnMut(Entity, Option<&T>, Option<&T>)) {
         expect_room(self.0.fit(&world.storage).map(|_| ()));
         self.0.compare(&world.storage, report);

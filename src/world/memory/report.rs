@@ -63,13 +63,13 @@ pub struct MemoryEntry {
     pub growths: u64,
     /// Whether these are commands that a budget reserved for a system that no schedule has prepared or
     /// run. After [`Schedule::prepare`](crate::Schedule::prepare), that means a renamed or removed system.
-    pub unclaimed: bool,
+    pub is_unclaimed: bool,
 }
 
 impl MemoryEntry {
     fn new(kind: MemoryKind, name: impl ToString, usage: BufferUsage) -> Self {
         let BufferUsage { len, peak, capacity, bytes, growths } = usage;
-        Self { kind, name: name.to_string(), len, peak, capacity, bytes, growths, unclaimed: false }
+        Self { kind, name: name.to_string(), len, peak, capacity, bytes, growths, is_unclaimed: false }
     }
 }
 
@@ -93,11 +93,11 @@ impl MemoryReport {
 impl fmt::Display for MemoryReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{:<9} {:>9} {:>9} {:>9} {:>11}  name", "kind", "len", "peak", "capacity", "bytes")?;
-        for MemoryEntry { kind, name, len, peak, capacity, bytes, growths, unclaimed } in &self.0 {
+        for MemoryEntry { kind, name, len, peak, capacity, bytes, growths, is_unclaimed } in &self.0 {
             let kind = format!("{kind:?}").to_lowercase();
             write!(f, "{kind:<9} {len:>9} {peak:>9} {capacity:>9} {bytes:>11}  {name}")?;
             match growths {
-                0 if *unclaimed => writeln!(f, "  <- no schedule has this system")?,
+                0 if *is_unclaimed => writeln!(f, "  <- no schedule has this system")?,
                 0 => writeln!(f)?,
                 1 => writeln!(f, "  <- grew once")?,
                 _ => writeln!(f, "  <- grew {growths} times")?,
@@ -140,7 +140,7 @@ impl World {
         entries.extend(self.global_entries(GlobalKind::Events, MemoryKind::Events));
         for (sizes, usage) in self.queues.usage() {
             let entry = MemoryEntry::new(MemoryKind::Commands, &sizes.name, usage);
-            entries.push(MemoryEntry { unclaimed: !sizes.is_claimed, ..entry });
+            entries.push(MemoryEntry { is_unclaimed: !sizes.is_claimed, ..entry });
         }
         let pools = &self.attached.pools;
         entries.extend(

@@ -40,6 +40,7 @@ pub fn to_lua(lua: &Lua, data: &Data) -> Result<Value> {
             let has_numbers = matches!(entries.first(), Some((Data::Integer(_), _)));
             Ok(Value::Table(if has_numbers { mark_as_map(lua, table)? } else { table }))
         }
+        other => Err(Error::external(format!("Lua has no form for {other:?}"))),
     }
 }
 
