@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs fuzz targets for SECONDS each, from the committed corpus and under a memory cap.
-# New inputs go to a temporary folder. A failing input stays in fuzz/artifacts/.
+# The targets of the users' template are called template/play and template/load.
+# New inputs go to a temporary folder. A failing input stays in the crate's artifacts/.
 # Needs `cargo install cargo-fuzz`, and works on stable Rust.
 set -eu
 
@@ -16,12 +17,13 @@ shift
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-targets=${*:-$(cargo fuzz list)}
+targets=${*:-$(cargo fuzz list; cargo fuzz list --fuzz-dir fuzz/template | sed 's|^|template/|')}
 
 for target in $targets; do
-    mkdir "$scratch/$target"
+    crate=$(dirname "fuzz/$target") name=$(basename "$target")
+    mkdir -p "$scratch/$target"
     # libFuzzer writes only to the first folder.
-    if cargo fuzz run -s none "$target" "$scratch/$target" "fuzz/corpus/$target" -- \
+    if cargo fuzz run -s none --fuzz-dir "$crate" "$name" "$scratch/$target" "$crate/corpus/$name" -- \
         -max_total_time="$seconds" -rss_limit_mb=512 -timeout=20 -max_len=4096 >"$scratch/log" 2>&1; then
         echo "$target: $(grep DONE "$scratch/log")"
     else

@@ -13,7 +13,7 @@ fn write(target: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn write_save(name: &str, save: &[u8], schema: &Schema) -> Result<(), Box<dyn Error>> {
-    write("load", name, &save[..save.len() - 8])?;
+    write("load", name, save)?;
     Ok(write("text", &format!("{name}.json"), &serde_json::to_vec(&schema.to_text(save)?)?)?)
 }
 
@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("world", 0..3),
         ("replay", 20..24),
         ("snapshots", 30..33),
-        ("diagnose", 40..43),
+        ("diagnose", 40..44),
         ("tracking", 50..54),
         ("shapes", 60..62),
     ] {

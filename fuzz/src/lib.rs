@@ -36,6 +36,8 @@ pub mod schedules;
 pub mod shapes;
 #[path = "../../tests/model/slots.rs"]
 pub mod slots;
+#[path = "../../tests/model/steps.rs"]
+pub mod steps;
 #[path = "../../tests/model/tracking.rs"]
 pub mod tracking;
 #[path = "../../tests/model/world.rs"]

@@ -5,7 +5,7 @@ use crate::game::{self, Link, assert_same};
 use crate::rollback::through_text;
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
-use slotworld::{Limits, prelude::*};
+use slotworld::{Limits, Pick, prelude::*};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
@@ -70,11 +70,6 @@ pub fn played_world(seed: u64, count: u64) -> World {
     world
 }
 
-/// Gives the bytes the integrity check that a save ends in.
-pub fn sealed(body: &[u8]) -> Vec<u8> {
-    [body, &xxh3_64(body).to_le_bytes()].concat()
-}
-
 /// The world is sound, saves exactly, and plays as a load of that save does.
 fn check_accepted(mut world: World, input: &[u8]) {
     let (saved, mut copy) = (SCHEMA.save(&world).unwrap(), game::new_world());
@@ -84,6 +79,8 @@ fn check_accepted(mut world: World, input: &[u8]) {
     let mut tail = Unstructured::new(&input[input.len().saturating_sub(8)..]);
     let made_up = Entity::arbitrary(&mut tail).unwrap();
     assert_eq!(world.despawn(made_up), copy.despawn(made_up));
+    let picked = Pick(xxh3_64(input) as u32).entity(&world);
+    assert!(picked.is_none_or(|live| world.despawn(live) && copy.despawn(live)));
     for op in ops(xxh3_64(input) % 64, 12) {
         assert_eq!(op.play(&mut world), op.play(&mut copy));
     }

@@ -21,6 +21,7 @@ mod scenes;
 mod schedules;
 mod shapes;
 mod slots;
+mod steps;
 mod tracking;
 mod world;
 mod writes;
@@ -178,6 +179,11 @@ proptest! {
     }
 
     #[test]
+    fn a_checked_step_equals_an_unchecked_one(ops in script(calls::Op::decode, 40)) {
+        steps::check(&ops);
+    }
+
+    #[test]
     fn nothing_grows_under_the_budget_of_the_same_play(ops in script(calls::Op::decode, 100)) {
         budgets::check(&ops);
     }
@@ -200,7 +206,7 @@ fn a_load_after_each_of_a_thousand_operations_changes_nothing() {
 fn each_way_of_writing_reaches_captures_restores_digests_ticks_and_watchers() {
     let (schema, mut world) = (game::schema(), game::new_world());
     world.track_writes();
-    world.check_writes(true);
+    world.set_write_checks(true);
     world.insert_resource(game::Score(0));
     world.spawn_batch((0..8_200).map(|_| (game::Health(0),)));
     tracking::crowd(&mut world, calls::Mix::HealthTrail, 200);
@@ -214,7 +220,7 @@ fn each_way_of_writing_reaches_captures_restores_digests_ticks_and_watchers() {
             schema.capture(&world, &mut after).unwrap();
             slotworld::Watcher::<game::Health>::update(&mut watcher, &world, |_, _, _| {});
             writes::write(&mut world, way, at);
-            // Under `check_writes`, each of these fails if it has skipped a page that differs.
+            // Under `set_write_checks`, each of these fails if it has skipped a page that differs.
             let digest = schema.digest(&mut world).unwrap();
             schema.capture(&world, &mut after).unwrap();
             watcher.update(&world, |_, _, _| {});
