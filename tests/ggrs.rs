@@ -6,7 +6,7 @@ mod duel;
 #[path = "../examples/duel/rollback.rs"]
 mod rollback;
 
-use duel::state::{Pos, SHOTS, Spark, Tally};
+use duel::state::{Inputs, Pos, SHOTS, Spark, Tally};
 use duel::{Duel, scripted_input};
 use ggrs::{GgrsError, SessionBuilder};
 use rayon::ThreadPoolBuilder;
@@ -101,4 +101,17 @@ fn a_desync_in_the_handles_of_future_spawns_is_caught() {
             world.despawn(ghost);
         }
     });
+}
+
+#[test]
+fn the_step_check_finds_nothing_in_the_duel_and_does_not_change_its_course() {
+    let Duel { mut world, schema, mut schedule } = Duel::new().unwrap();
+    for frame in 0..120 {
+        let found = schema.check_step(&mut world, |world| {
+            world.insert_resource(Inputs([0, 1].map(|player| scripted_input(player, frame))));
+            schedule.run(world).map(|()| world.tick())
+        });
+        assert_eq!(found.unwrap(), [], "in frame {frame}");
+    }
+    assert_eq!(schema.checksum(&world).unwrap(), Duel::new().unwrap().play_script(120).unwrap());
 }

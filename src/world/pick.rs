@@ -30,7 +30,8 @@ impl Pick {
     /// One of the world's entities, enabled or not, or `None` if it has none. This walks the world's slots.
     #[must_use]
     pub fn entity(self, world: &World) -> Option<Entity> {
-        world.storage.slots().live().nth(self.position(world.len())?)
+        let slots = world.storage.slots();
+        slots.live_in(0..slots.used()).nth(self.position(slots.len())?)
     }
 
     /// One of any candidates, such as the items of a query or the handles of an arena, or `None` if there are
