@@ -1,4 +1,4 @@
-//! The files in tests/golden were written by format version 1. They are never regenerated.
+//! The golden files of format 1. They are never regenerated, and tests/golden/SHA256SUMS holds them to that.
 
 use crate::game::*;
 use crate::raw::{Raw, handle};
