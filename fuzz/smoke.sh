@@ -21,7 +21,7 @@ targets=${*:-$(cargo fuzz list; cargo fuzz list --fuzz-dir fuzz/template | sed '
 
 for target in $targets; do
     crate=$(dirname "fuzz/$target") name=$(basename "$target")
-    mkdir -p "$scratch/$target"
+    mkdir -p "$scratch/$target" "$crate/corpus/$name"
     # libFuzzer writes only to the first folder.
     if cargo fuzz run -s none --fuzz-dir "$crate" "$name" "$scratch/$target" "$crate/corpus/$name" -- \
         -max_total_time="$seconds" -rss_limit_mb=512 -timeout=20 -max_len=4096 >"$scratch/log" 2>&1; then

@@ -96,15 +96,18 @@ pub enum Rerun {
     /// In a rayon pool of four threads. Parallel loops and stages are shared among them however short they are, and
     /// start from the back, so that a result which depends on their order shows in a small world too.
     OnSeveralThreads,
+    /// In one of those ways, but not when that way was tried a second time, so it is probably not the cause.
+    NowAndThen,
 }
 
 impl Rerun {
     fn usual_cause(self) -> &'static str {
         match self {
             Self::AfterRestore => {
-                "state outside the world, such as in a closure, and for the order of a hash map"
+                "a value that a restore does not bring back, as in a closure, and for the order of a hash map"
             }
             Self::AfterLoad => "a field that serde skips, and for a hash map in the state",
+            Self::NowAndThen => "a counter in a closure or a `static`, a small hash map, or a rare race",
             Self::OnOneThread | Self::OnSeveralThreads => {
                 "atomics, locks, thread-local values and rayon's own reductions"
             }
@@ -119,6 +122,7 @@ impl fmt::Display for Rerun {
             Self::AfterLoad => "after a save and a load",
             Self::OnOneThread => "on one thread",
             Self::OnSeveralThreads => "on several threads",
+            Self::NowAndThen => "now and then",
         })
     }
 }

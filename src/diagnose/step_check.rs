@@ -4,7 +4,7 @@ use super::difference::{Difference, Rerun};
 use crate::error::Error;
 use crate::rollback::Checkpoint;
 use crate::schedule::{Failure, SystemOutput};
-use crate::schema::Schema;
+use crate::schema::{SavedKind, Schema};
 use crate::support::threads;
 use crate::support::unwind::Finally;
 use crate::world::{LogEntry, SystemLog, World};
@@ -13,11 +13,10 @@ use alloc::{boxed::Box, collections::BTreeSet, format, string::String, string::T
 /// More than two, so that a result which goes by halves of the work differs too.
 const SEVERAL_THREADS: usize = 4;
 
-/// Each rerun, and whether it logs its systems. A log makes them run one by one, so the last rerun has none.
+/// Each rerun, and whether it logs its systems. A log makes them run one by one, so one rerun has none.
 ///
-/// The plainest comes first, because state outside the world makes every rerun differ, and must not be put down to
-/// saves or threads. The last starts from a restore, because a game that passes is left with that rerun's world. Its
-/// skipped fields have then survived, and its transient values have been through the step.
+/// The plainest comes first, because state outside the world tends to make every rerun differ, and must not be put
+/// down to saves or threads.
 const RERUNS: &[(Rerun, bool)] = if threads::HAS_TEST_POOLS {
     &[
         (Rerun::AfterRestore, true),
@@ -27,25 +26,25 @@ const RERUNS: &[(Rerun, bool)] = if threads::HAS_TEST_POOLS {
         (Rerun::OnSeveralThreads, false),
     ]
 } else {
-    &[(Rerun::AfterRestore, true), (Rerun::AfterLoad, true), (Rerun::AfterRestore, false)]
+    &[(Rerun::AfterRestore, true), (Rerun::AfterLoad, true)]
 };
 
 impl Schema {
     /// Tests that one step of a game is deterministic, and leaves the world one step on.
     ///
-    /// The step runs once as it is. It then runs again from the same state in each way that [`Rerun`] lists: after a
-    /// restore, after a save and a load, on one thread and on several. The list is empty if every run gave the same
-    /// world.
-    /// Otherwise each rerun that finds a difference which is not yet listed adds, in this order:
+    /// The step runs once on the calling thread, and the world ends as that run left it. In between, the step runs
+    /// again from the same state in each way that [`Rerun`] lists: after a restore, after a save and a load, on one
+    /// thread and on several. The list is empty if every run gave the same world. Otherwise each rerun that finds a
+    /// difference which is not yet listed adds, in this order:
     ///
     /// 1. what differs, as [`diff`](Self::diff) gives it with the first run's world first;
     /// 2. a [`Difference::System`], if the first thing to differ was a system of a schedule that the step ran;
     /// 3. a [`Difference::Rerun`], which says how the step was run.
     ///
-    /// `step` returns nothing or a `Result`, as a system does. It is called up to six times, so it must not use up
-    /// its input, and whatever it does outside the world's state happens that often. That includes writing to local
-    /// resources. Observers see a load. The check allocates, starts threads and hashes the world after each system,
-    /// so it is for tests and fuzzers.
+    /// `step` returns nothing or a `Result`, as a system does. It is called six times, and more often after a finding,
+    /// so it must not use up its input. Whatever it does outside the world's state happens that often, and that
+    /// includes writing to local resources and adding set-up. The check allocates, starts threads and hashes the world
+    /// after each system, so it is for tests and fuzzers.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -67,7 +66,7 @@ impl Schema {
     ///     "entity 1v1 differs in `health`",
     ///     "the first system whose result differs is `poison`",
     ///     "the step gives another result after a restore; \
-    ///      look for state outside the world, such as in a closure, and for the order of a hash map",
+    ///      look for a value that a restore does not bring back, as in a closure, and for the order of a hash map",
     /// ]);
     /// assert_eq!(world.query::<&u32>().single()?, &9);
     /// # Ok::<(), slotworld::Error>(())
@@ -109,35 +108,64 @@ impl StepCheck<'_> {
         let (schema, mut expected) = (self.schema, Checkpoint::new());
         let expected_log = self.run(world, None, true)?;
         schema.capture(world, &mut expected)?;
+        // The reruns make transient values anew, so the first run's wait in the checkpoint.
+        self.swap_transient_values(world, expected.world_mut()?);
 
-        let (mut found, mut listed, mut is_as_expected) = (Vec::new(), BTreeSet::new(), true);
+        let (mut found, mut listed) = (Vec::new(), BTreeSet::new());
         for &(rerun, is_logged) in RERUNS {
-            let mut differences = self.go_back(world, rerun)?;
-            let log = self.run(world, Some(rerun), is_logged)?;
-            differences.extend(schema.diff(expected.world()?, world)?);
-            is_as_expected = differences.is_empty();
+            let (mut differences, log) = self.rerun(world, rerun, is_logged, &expected)?;
             differences.retain(|difference| listed.insert(difference.to_string()));
-            if !differences.is_empty() {
-                found.append(&mut differences);
-                found.extend(first_differing_system(&expected_log, log).map(Difference::System));
-                found.push(Difference::Rerun(rerun));
+            if differences.is_empty() {
+                continue;
             }
+            // A counter in a closure can act in any one run, and is then no fault of a load or of threads.
+            let is_the_cause = rerun == Rerun::AfterRestore
+                || matches!(differences[0], Difference::HashOrder(_))
+                || !self.rerun(world, rerun, is_logged, &expected)?.0.is_empty();
+            found.append(&mut differences);
+            found.extend(first_differing_system(&expected_log, log).map(Difference::System));
+            found.push(Difference::Rerun(if is_the_cause { rerun } else { Rerun::NowAndThen }));
         }
-        if !is_as_expected {
-            schema.restore(world, &expected)?;
-        }
+        schema.restore(world, &expected)?;
+        self.swap_transient_values(world, expected.world_mut()?);
         Ok(found)
     }
 
-    /// Takes the world back to the start. A load that does not give that state is a finding of its own.
+    /// The two worlds must have the same state.
     #[inline]
-    fn go_back(&self, world: &mut World, rerun: Rerun) -> Result<Vec<Difference>, Error> {
+    fn swap_transient_values(&self, world: &mut World, copy: &mut World) {
+        for entry in &self.schema.entries {
+            if entry.kind == SavedKind::TransientComponent {
+                world.storage.swap_values(&mut copy.storage, entry.key);
+            } else if let Some(ops) = &entry.global
+                && let Some(own) = world.globals.by_key_mut(ops.key())
+                && let Some(other) = copy.globals.by_key_mut(ops.key())
+            {
+                ops.swap_transient(own, other);
+            }
+        }
+    }
+
+    /// Goes back to the start, runs the step, and returns what differs and the log. A load that does not give the
+    /// state of the start is a finding of its own.
+    #[inline]
+    fn rerun(
+        &mut self,
+        world: &mut World,
+        rerun: Rerun,
+        is_logged: bool,
+        expected: &Checkpoint,
+    ) -> Result<(Vec<Difference>, Vec<LogEntry>), Error> {
+        let mut differences = Vec::new();
         if rerun == Rerun::AfterLoad {
             self.schema.load(world, &self.save)?;
-            self.schema.diff(self.start.world()?, world)
+            differences = self.schema.diff(self.start.world()?, world)?;
         } else {
-            self.schema.restore(world, &self.start).map(|()| Vec::new())
+            self.schema.restore(world, &self.start)?;
         }
+        let log = self.run(world, Some(rerun), is_logged)?;
+        differences.extend(self.schema.diff(expected.world()?, world)?);
+        Ok((differences, log))
     }
 
     /// Runs the step once, and returns its log. `rerun` is `None` for the first run.
@@ -158,7 +186,8 @@ impl StepCheck<'_> {
         let result = match rerun {
             Some(Rerun::OnOneThread) => threads::in_test_pool(1, || step(stepped)),
             Some(Rerun::OnSeveralThreads) => threads::in_test_pool(SEVERAL_THREADS, || step(stepped)),
-            _ => step(stepped),
+            // A race in these runs would be put down to the restore or the load.
+            _ => threads::without_sharing(|| step(stepped)),
         };
         result.map_err(|source| match rerun {
             Some(rerun) => Error::System { system: format!("the step, {rerun}"), source },

@@ -241,7 +241,7 @@ impl Stage {
         }
         let adapts = parallelism == Parallelism::Auto && self.nodes.len() > 1;
         let wanted = parallelism == Parallelism::Always
-            || adapts && (self.cost == Cost::Spread || threads::is_in_test_pool());
+            || adapts && (self.cost == Cost::Spread || threads::sharing() == threads::Sharing::Always);
         let parallel = wanted && self.nodes.len() > 1 && threads::count() > 1;
         let timed = timed || adapts && self.cost != Cost::Cheap;
         let watch = (adapts && !timed).then(Stopwatch::start);

@@ -34,6 +34,9 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// Exchanges the hashes that `digest` keeps in two such globals.
     fn swap_sums(&self, _: &mut dyn Global, _: &mut dyn Global) {}
 
+    /// Exchanges the values of two such globals, if those are transient.
+    fn swap_transient(&self, _: &mut dyn Global, _: &mut dyn Global) {}
+
     /// The ways in which a delta reads and edits it.
     fn editing(&self) -> Editing<'_>;
 

@@ -115,6 +115,10 @@ impl<T: Component, F: Fn() -> T + Send + Sync> GlobalOps for Transient<T, F> {
         self.0.id.key
     }
 
+    fn swap_transient(&self, a: &mut dyn Global, b: &mut dyn Global) {
+        core::mem::swap(typed_mut::<Resource<T>>(a).value_mut(), typed_mut::<Resource<T>>(b).value_mut());
+    }
+
     fn editing(&self) -> Editing<'_> {
         Editing::Resource(&self.0)
     }

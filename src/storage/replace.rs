@@ -5,6 +5,7 @@ use super::ids::{Place, TableId};
 use super::state::Storage;
 use super::store::{Store, append};
 use crate::handle::Entity;
+use crate::support::reserve::expect_room;
 use crate::support::stamps::Changed;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 
@@ -143,6 +144,19 @@ impl Storage {
             (copy.enabled, copy.peak) = (table.enabled, copy.peak.max(table.len()));
         }
         self.empty_tables(source.tables.ranked);
+    }
+
+    /// Exchanges the values of the type that has this key with those of a copy, which has the same tables and rows.
+    /// It marks no stamps, so it is only for a transient type, whose stamps no copy trusts.
+    #[inline]
+    pub(crate) fn swap_values(&mut self, copy: &mut Self, key: u64) {
+        let Some((own, other)) = self.types().find(key).zip(copy.types().find(key)) else { return };
+        let holders = self.tables.iter_ranked().filter(|(_, table)| table.stores.contains(&own));
+        for (id, table) in holders {
+            let store = self.stores.get_mut(own);
+            store.swap_columns_with(copy.stores.get_mut(other), &mut core::iter::once(id));
+            expect_room(store.reserve(id, table.capacity()));
+        }
     }
 
     /// Lets `resize` add or take values at the end of each column of the type that has this key. It

@@ -5,7 +5,7 @@
 //! whichever says more. A loop whose first rows are cheap is thus serial once, and parallel from then on.
 
 use super::clock::Stopwatch;
-use super::threads;
+use super::threads::{self, Sharing};
 use core::{ops::Add, panic::Location, time::Duration};
 
 /// The most pieces that a loop is cut into.
@@ -135,8 +135,12 @@ impl LoopTimer {
         }
         let last = self.last.map(|last| Work { rows: last.rows, time: last.shareable, ..Work::default() });
         let work = self.done.shareable(rows).max(last.unwrap_or_default().shareable(rows));
-        let is_worth_it = threads::repay(work) || threads::is_in_test_pool();
-        let threads = is_worth_it.then(threads::count).filter(|&threads| threads > 1)?;
+        let is_shared = match threads::sharing() {
+            Sharing::IfWorthIt => threads::repay(work),
+            Sharing::Never => false,
+            Sharing::Always => true,
+        };
+        let threads = is_shared.then(threads::count).filter(|&threads| threads > 1)?;
         let pieces = (work.as_nanos() / PIECE.as_nanos()).min(MAX_PIECES as u128) as usize;
         Some(pieces.max(2 * threads).min(MAX_PIECES).min(rows))
     }
@@ -154,7 +158,7 @@ impl LoopTimer {
     pub(crate) fn finish(self, pieces: Work) {
         let (all, rows) = (self.done + pieces, self.rows() + pieces.rows);
         let untimed_runs =
-            if all.time < VERY_SHORT && !threads::is_in_test_pool() { UNTIMED_RUNS } else { 0 };
+            if all.time < VERY_SHORT && threads::sharing() != Sharing::Always { UNTIMED_RUNS } else { 0 };
         memory::keep(LastRun { site: self.site, rows, shareable: all.shareable(rows), untimed_runs });
     }
 }

@@ -39,23 +39,41 @@ pub(crate) fn join<A: Send, B: Send>(
 ) -> (A, B) {
     if parallel {
         #[cfg(feature = "parallel")]
-        return if is_in_test_pool() { join_backwards(a, b) } else { rayon::join(a, b) };
+        return if sharing() == Sharing::Always { join_backwards(a, b) } else { rayon::join(a, b) };
     }
     (a(), b())
 }
 
-#[cfg(feature = "parallel")]
-std::thread_local! {
-    static IS_IN_TEST_POOL: core::cell::Cell<bool> = const { core::cell::Cell::new(false) };
+/// When the loops and stages that start on this thread are shared with others. Only a step check changes it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(all(feature = "parallel", feature = "serde")), expect(dead_code))]
+pub(crate) enum Sharing {
+    IfWorthIt,
+    Never,
+    /// However short they are, and starting from the back.
+    Always,
 }
 
-/// Whether this thread is a worker of [`in_test_pool`]. Work is then shared however short it is.
+#[cfg(feature = "parallel")]
+std::thread_local! {
+    static SHARING: core::cell::Cell<Sharing> = const { core::cell::Cell::new(Sharing::IfWorthIt) };
+}
+
 #[inline]
-pub(crate) fn is_in_test_pool() -> bool {
+pub(crate) fn sharing() -> Sharing {
     #[cfg(feature = "parallel")]
-    return IS_IN_TEST_POOL.get();
+    return SHARING.get();
     #[cfg(not(feature = "parallel"))]
-    false
+    Sharing::IfWorthIt
+}
+
+/// Runs `work` on this thread, and keeps its parallel loops here too.
+#[cfg(feature = "serde")]
+#[inline]
+pub(crate) fn without_sharing<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(feature = "parallel")]
+    let _guard = super::unwind::Finally::new(SHARING.replace(Sharing::Never), |before| SHARING.set(*before));
+    work()
 }
 
 /// Starts with `b`. A short `a` would be done before another thread woke, so every test would see the serial order.
@@ -75,7 +93,7 @@ fn join_backwards<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce
 #[cfg(feature = "serde")]
 pub(crate) const HAS_TEST_POOLS: bool = cfg!(all(feature = "parallel", not(target_family = "wasm")));
 
-/// Runs `work` in a new pool, whose threads remember nothing of earlier runs.
+/// Runs `work` in a new pool, whose threads share all work, and remember nothing of earlier runs.
 #[cfg(feature = "serde")]
 #[inline]
 #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
@@ -88,7 +106,7 @@ pub(crate) fn in_test_pool<E: Send + From<alloc::string::String>>(
         // The work has already run on the caller's thread, which may be a main thread with a stack of this size.
         const STACK_BYTES: usize = 8 << 20;
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-        let pool = builder.start_handler(|_| IS_IN_TEST_POOL.set(true)).build();
+        let pool = builder.start_handler(|_| SHARING.set(Sharing::Always)).build();
         pool.map_err(|error| alloc::format!("its threads could not be started: {error}"))?.install(work)
     }
     #[cfg(not(feature = "parallel"))]

@@ -31,6 +31,7 @@ fn schema() -> Schema {
         .component::<Gun>("gun")
         .resource::<Score>("score")
         .resource::<Prices>("prices")
+        .transient_component::<Charge>("own_charge", || Charge(0))
         .transient_resource::<Charge>("charge", || Charge(0))
 }
 
@@ -177,15 +178,54 @@ fn two_faults_in_one_step_are_each_listed_under_their_own_rerun() {
 }
 
 #[test]
-fn a_transient_value_that_carries_over_between_steps_is_found() {
-    fn discharge(mut charge: ResMut<Charge>, mut score: ResMut<Score>) {
-        score.0 += u64::from(charge.0);
-        charge.0 += 1;
+fn transient_values_are_kept_and_so_are_found_when_they_have_built_up() {
+    fn discharge(mut own: Query<&mut Charge>, mut shared: ResMut<Charge>, mut score: ResMut<Score>) {
+        shared.0 += 1;
+        own.for_each(|charge| charge.0 += 1);
+        score.0 += u64::from(shared.0 == 3) + own.iter_mut().filter(|charge| charge.0 == 15).count() as u64;
     }
-    let ((mut world, _), mut schedule) = (new_world(), schedule_with(discharge));
-    world.insert_resource(Charge(0));
-    assert_eq!(check(&mut world, &mut schedule), []);
-    assert_eq!(check(&mut world, &mut schedule)[1..], blame("discharge", Rerun::AfterRestore));
+    for tracks_writes in [false, true] {
+        let ((mut world, gunner), mut schedule) = (new_world(), schedule_with(discharge));
+        if tracks_writes {
+            world.track_writes();
+        }
+        world.insert_resource(Charge(0));
+        world.insert(gunner, (Charge(10),)).unwrap();
+        for step in 1..=6 {
+            let found = check(&mut world, &mut schedule);
+            assert_eq!(found.ends_with(&blame("discharge", Rerun::AfterRestore)), [3, 5].contains(&step));
+            let charges = [world.resource::<Charge>(), world.get(gunner)].map(|charge| charge.unwrap().0);
+            assert_eq!(charges, [step, 10 + step]);
+            world.check_invariants().unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_counter_that_acts_now_and_then_is_not_put_down_to_a_load_or_to_threads() {
+    for period in [2, 3, 4, 5, 7, 60] {
+        let mut frames = 0;
+        let wave = move |mut score: ResMut<Score>| {
+            frames += 1;
+            score.0 += u64::from(frames % period == 0);
+        };
+        let ((mut world, _), mut schedule) = (new_world(), schedule_with(wave));
+        let found =
+            (0..20).map(|_| check(&mut world, &mut schedule)).find(|found| !found.is_empty()).unwrap();
+        // With these periods it acts in a first run or in the rerun after a restore.
+        let rerun = if [2, 7].contains(&period) { Rerun::AfterRestore } else { Rerun::NowAndThen };
+        assert_eq!(found.last(), Some(&Difference::Rerun(rerun)), "with a period of {period}");
+    }
+}
+
+#[test]
+fn an_observer_sees_only_the_step() {
+    let ((mut world, _), mut seen) = (new_world(), Vec::new());
+    let mut observer = world.observer::<()>();
+    observer.update(&world, |_| ());
+    assert_eq!(schema().check_step(&mut world, |world| _ = world.spawn(())).unwrap(), []);
+    observer.update(&world, |observed| seen.push(observed));
+    assert!(matches!(seen[..], [Observed::Appeared(_)]), "{seen:?}");
 }
 
 #[test]
@@ -227,22 +267,21 @@ fn no_system_is_blamed_for_what_the_step_did_before_the_schedule() {
     );
 }
 
-/// The first run is on one thread, so that only the reruns on several can differ.
-#[cfg(all(feature = "parallel", not(target_family = "wasm")))]
-fn check_from_one_thread(world: &mut World, schedule: &mut Schedule) -> Vec<Difference> {
-    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| check(world, schedule))
-}
-
 #[test]
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
-fn an_atomic_in_a_short_parallel_loop_is_found() {
-    fn number(mut units: Query<&mut Health>) {
-        let next = AtomicU32::new(0);
-        units.par_for_each(|health| health.0 = next.fetch_add(1, Relaxed));
+fn an_atomic_in_a_parallel_loop_is_put_down_to_threads_whether_the_loop_is_short_or_long() {
+    for pause in [0, 200].map(std::time::Duration::from_micros) {
+        let number = move |mut units: Query<&mut Health>| {
+            let next = AtomicU32::new(0);
+            units.par_for_each(|health| {
+                std::thread::sleep(pause);
+                health.0 = next.fetch_add(1, Relaxed);
+            });
+        };
+        let found = check(&mut new_world().0, &mut schedule_with(number.named("number")));
+        let end = found.iter().position(|it| matches!(it, Difference::Rerun(_))).unwrap();
+        assert_eq!(found[end - 1..=end], blame("number", Rerun::OnSeveralThreads));
     }
-    let found = check_from_one_thread(&mut new_world().0, &mut schedule_with(number));
-    let end = found.iter().position(|it| matches!(it, Difference::Rerun(_))).unwrap();
-    assert_eq!(found[end - 1..=end], blame("number", Rerun::OnSeveralThreads));
 }
 
 #[test]
@@ -257,7 +296,7 @@ fn systems_that_share_a_lock_within_a_stage_are_found() {
         world
             .insert_resource(Score(order.lock().unwrap().drain(..).fold(0, |all, number| all * 12 + number)));
     });
-    let found = check_from_one_thread(&mut new_world().0, &mut schedule);
+    let found = check(&mut new_world().0, &mut schedule);
     assert_eq!(found, [Difference::Resource("score".into()), Difference::Rerun(Rerun::OnSeveralThreads)]);
 }
 

@@ -3,7 +3,7 @@
 mod dungeon;
 
 use arbitrary::Arbitrary;
-use slotworld::{Error, Pick, prelude::*};
+use slotworld::{Difference, Error, Pick, prelude::*};
 
 /// What a player can do in one step. A `Pick` stands for an entity, since a made-up handle is nearly always dead.
 #[derive(Arbitrary, Clone, Copy, Debug)]
@@ -13,6 +13,15 @@ pub enum Input {
     Hunt { hunter: Pick, prey: Pick },
     Banish(Pick),
 }
+
+/// A short game that uses every saved type. `examples/seed.rs` saves its result.
+pub const SAMPLE_GAME: &[Input] = &[
+    Input::Summon { health: 90 },
+    Input::Summon { health: 50 },
+    Input::Summon { health: 30 },
+    Input::Hunt { hunter: Pick(0), prey: Pick(1) },
+    Input::Banish(Pick(2)),
+];
 
 pub struct Game {
     pub schema: Schema,
@@ -33,8 +42,12 @@ impl Game {
     /// If the step fails or is not deterministic, which is how a fuzzer learns of it.
     pub fn checked_step(&mut self, input: Input) {
         let found = self.schema.check_step(&mut self.world, |world| step(world, &mut self.schedule, input));
-        let found: Vec<String> = found.expect("the step runs").iter().map(ToString::to_string).collect();
-        assert!(found.is_empty(), "the game desyncs:\n{}", found.join("\n"));
+        let found = found.expect("the step runs");
+        // One desync can change thousands of entities, so this shows a few of them, and then the causes.
+        let is_a_cause = |it: &Difference| matches!(it, Difference::System(_) | Difference::Rerun(_));
+        let shown = found.iter().enumerate().filter(|(at, it)| *at < 10 || is_a_cause(it));
+        let lines: Vec<String> = shown.map(|(_, it)| it.to_string()).collect();
+        assert!(lines.is_empty(), "the game desyncs:\n{}", lines.join("\n"));
         self.world.check_invariants().expect("the world is sound");
     }
 }
