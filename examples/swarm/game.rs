@@ -86,6 +86,10 @@ impl Game {
         self.schema.checksum(&self.world)
     }
 
+    pub fn digest(&mut self) -> Result<u64, Error> {
+        self.schema.digest(&mut self.world)
+    }
+
     pub fn world(&self) -> &World {
         &self.world
     }

@@ -40,7 +40,7 @@ fn play(options: &Options<Swarm>) -> Result<(), Failure> {
     if let Some(path) = &options.save {
         game.save(path).map_err(|error| file_error("save", path, &error))?;
     }
-    report(&game, options.frames, meter)
+    report(&mut game, options.frames, meter)
 }
 
 fn start(options: &Options<Swarm>) -> Result<Game, Failure> {
@@ -57,7 +57,8 @@ fn start(options: &Options<Swarm>) -> Result<Game, Failure> {
     }
 }
 
-fn report(game: &Game, frames: usize, meter: Meter) -> Result<(), Failure> {
+fn report(game: &mut Game, frames: usize, meter: Meter) -> Result<(), Failure> {
+    let digest = game.digest()?;
     let world = game.world();
     let score = world.resource::<Score>().ok_or("the game has no score")?;
     let mut out = io::stdout().lock();
@@ -69,6 +70,7 @@ fn report(game: &Game, frames: usize, meter: Meter) -> Result<(), Failure> {
     writeln!(out, "bullet_hits: {}", score.bullet_hits)?;
     writeln!(out, "missile_hits: {}", score.missile_hits)?;
     writeln!(out, "kills: {}", score.kills)?;
+    writeln!(out, "digest: {digest:016x}")?;
     writeln!(out, "checksum: {:016x}", game.checksum()?)?;
     Ok(meter.report(&mut out)?)
 }
