@@ -22,7 +22,7 @@ use components::*;
 use game::Game;
 use options::Colony;
 use rollback::Rollback;
-use slotworld::{Autosave, Error, World};
+use slotworld::{Autosave, Error};
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -45,7 +45,7 @@ fn play(options: &Options<Colony>) -> Result<(), Failure> {
         meter.measure(|| {
             rollback.frame(&mut game)?;
             match &mut saver {
-                Some(saver) if frame.is_multiple_of(AUTOSAVE_INTERVAL) => saver.begin(&game.world),
+                Some(saver) if frame.is_multiple_of(AUTOSAVE_INTERVAL) => saver.begin(&game),
                 _ => Ok(()),
             }
         })?;
@@ -54,7 +54,7 @@ fn play(options: &Options<Colony>) -> Result<(), Failure> {
     drop(progress);
 
     if let Some(saver) = &mut saver {
-        saver.save_and_wait(&game.world)?;
+        saver.save_and_wait(&game)?;
     }
     report(&mut game, options.frames, meter)
 }
@@ -75,27 +75,37 @@ fn start(options: &Options<Colony>) -> Result<Game, Failure> {
 
 /// An autosave whose errors name its file.
 struct Saver<'a> {
-    autosave: Autosave,
+    /// `None` on WebAssembly, which has no thread to give it, so there the frame waits for the file.
+    autosave: Option<Autosave>,
     path: &'a Path,
 }
 
 impl<'a> Saver<'a> {
     /// It saves at once, so that a bad path is found before the game is played.
     fn new(game: &Game, path: &'a Path) -> Result<Self, Failure> {
-        let mut saver = Self { autosave: Autosave::new(&game.schema, path)?, path };
-        saver.save_and_wait(&game.world)?;
+        let autosave = cfg!(not(target_family = "wasm")).then(|| Autosave::new(&game.schema, path));
+        let mut saver = Self { autosave: autosave.transpose()?, path };
+        saver.save_and_wait(game)?;
         Ok(saver)
     }
 
     /// The frame pays only for a capture, and skips its turn if the last save is still being written.
-    fn begin(&mut self, world: &World) -> Result<(), Failure> {
-        self.autosave.save(world).map(drop).map_err(|error| self.explain(error))
+    fn begin(&mut self, game: &Game) -> Result<(), Failure> {
+        let begun = match &mut self.autosave {
+            Some(autosave) => autosave.save(&game.world).map(drop),
+            None => game.schema.save_file(&game.world, self.path),
+        };
+        begun.map_err(|error| self.explain(error))
     }
 
-    fn save_and_wait(&mut self, world: &World) -> Result<(), Failure> {
-        self.autosave.wait().map_err(|error| self.explain(error))?;
-        self.begin(world)?;
-        self.autosave.wait().map_err(|error| self.explain(error))
+    fn save_and_wait(&mut self, game: &Game) -> Result<(), Failure> {
+        self.wait()?;
+        self.begin(game)?;
+        self.wait()
+    }
+
+    fn wait(&mut self) -> Result<(), Failure> {
+        self.autosave.as_mut().map_or(Ok(()), Autosave::wait).map_err(|error| self.explain(error))
     }
 
     fn explain(&self, error: Error) -> Failure {

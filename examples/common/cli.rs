@@ -82,6 +82,10 @@ fn obey_flags<G: GameFlags>(play: fn(&Options<G>) -> Result<(), Failure>) -> Res
             _ => options.game.read(flag)?,
         }
     }
+    // WebAssembly cannot start a pool, so there rayon runs everything on the calling thread.
+    if cfg!(target_family = "wasm") && options.threads <= 1 {
+        return play(&options);
+    }
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.threads).build()?;
     // Entering a rayon pool allocates now and then, so the whole game runs inside it.
     threads.install(|| play(&options))
