@@ -15,9 +15,17 @@ pub fn child(test: &str) -> Command {
     command
 }
 
+/// An empty folder, which is removed when it is dropped.
+pub fn scratch() -> tempfile::TempDir {
+    // WASI has no folder for temporary files, and asking for one panics.
+    let parent =
+        if cfg!(target_os = "wasi") { env!("CARGO_TARGET_TMPDIR").into() } else { std::env::temp_dir() };
+    tempfile::tempdir_in(parent).unwrap()
+}
+
 #[test]
 fn files_writers_readers_and_reused_buffers_hold_the_same_bytes() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let (schema, world, path) = (schema(), played(), folder.path().join("spiel 1.sav"));
     let (mut written, mut reused) = (Vec::new(), vec![7; 100_000]);
     schema.save_file(&set_up(), &path).unwrap();
@@ -44,7 +52,7 @@ fn a_writer_that_fails_at_any_offset_gives_its_error() {
 
 #[test]
 fn a_bad_path_is_named_and_leaves_nothing_behind() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let missing = folder.path().join("nowhere/game.sav");
     assert_says(schema().save_file(&set_up(), &missing).unwrap_err(), &["nowhere"]);
     assert_says(schema().load_file(&mut set_up(), &missing).unwrap_err(), &["nowhere"]);
@@ -58,7 +66,7 @@ fn a_bad_path_is_named_and_leaves_nothing_behind() {
 #[test]
 fn a_save_through_a_link_keeps_the_link_and_the_permissions() {
     use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let (real, link) = (folder.path().join("real.sav"), folder.path().join("link.sav"));
     std::fs::write(&real, "old").unwrap();
     std::fs::set_permissions(&real, PermissionsExt::from_mode(0o600)).unwrap();
@@ -81,7 +89,7 @@ fn a_kill_at_any_moment_leaves_a_whole_save() {
         }
         return;
     }
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let path = folder.path().join("game.sav");
     for round in 0..30 {
         let mut command = child("files::a_kill_at_any_moment_leaves_a_whole_save");
@@ -101,7 +109,7 @@ fn a_kill_at_any_moment_leaves_a_whole_save() {
 
 #[test]
 fn a_checkpoint_saves_on_another_thread_while_the_game_goes_on() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let (schema, path, mut world, mut checkpoint) =
         (schema(), folder.path().join("auto.sav"), played(), Checkpoint::new());
     schema.capture(&world, &mut checkpoint).unwrap();
@@ -123,7 +131,7 @@ fn names(folder: &Path) -> Vec<String> {
 
 #[test]
 fn a_save_removes_abandoned_temporary_files_and_no_others() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let (folder, save) = (folder.path(), schema().save(&played()).unwrap());
     let plant = |name: &str, bytes: &[u8], hours: u64| {
         std::fs::write(folder.join(name), bytes).unwrap();
@@ -152,7 +160,7 @@ fn a_save_removes_abandoned_temporary_files_and_no_others() {
 
 #[test]
 fn a_file_with_the_name_of_the_temporary_folder_stops_no_save() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     std::fs::write(folder.path().join(".slotworld-tmp"), "mine").unwrap();
     schema().save_file(&played(), folder.path().join("game.sav")).unwrap();
     assert_eq!(names(folder.path()), [".slotworld-tmp", "game.sav"]);
@@ -160,7 +168,7 @@ fn a_file_with_the_name_of_the_temporary_folder_stops_no_save() {
 
 #[test]
 fn savers_in_one_folder_do_not_disturb_each_other() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let path = folder.path().join("game.sav");
     std::thread::scope(|scope| {
         for _ in 0..6 {
@@ -172,7 +180,7 @@ fn savers_in_one_folder_do_not_disturb_each_other() {
 
 #[test]
 fn a_read_only_save_is_refused_and_stands() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch();
     let path = folder.path().join("game.sav");
     std::fs::write(&path, "old").unwrap();
     let mut permissions = path.metadata().unwrap().permissions();
@@ -189,7 +197,7 @@ mod unix {
 
     #[test]
     fn a_chain_of_relative_links_leads_to_a_save_that_does_not_exist_yet() {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch();
         let at = |name| folder.path().join(name);
         std::fs::create_dir_all(at("cloud/deep")).unwrap();
         symlink("cloud/deep", at("short")).unwrap();
@@ -202,7 +210,7 @@ mod unix {
 
     #[test]
     fn a_link_that_leads_nowhere_is_refused_and_stays() {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch();
         let links = [("a", "b"), ("b", "a"), ("self", "self"), ("lost", "nowhere/game.sav"), ("up", ".")];
         links.iter().for_each(|(link, target)| symlink(target, folder.path().join(link)).unwrap());
         for path in links.map(|(link, _)| folder.path().join(link)) {
@@ -213,7 +221,7 @@ mod unix {
 
     #[test]
     fn a_pipe_is_refused_and_stays() {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch();
         let (pipe, link) = (folder.path().join("pipe"), folder.path().join("link"));
         assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
         symlink(&pipe, &link).unwrap();
@@ -226,7 +234,7 @@ mod unix {
     /// Root may list any folder, so only another user's run reaches the refusal to open it.
     #[test]
     fn a_folder_that_cannot_be_listed_takes_a_save() {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = scratch();
         let path = folder.path().join("game.sav");
         let set_mode = |mode| std::fs::set_permissions(&folder, PermissionsExt::from_mode(mode)).unwrap();
         set_mode(0o300);

@@ -11,7 +11,7 @@ use std::{cell::RefCell, fmt};
 /// Checks that the value cannot be saved, and that the save before it stays.
 #[track_caller]
 fn refused<T: Clone + Send + Sync + Serialize + DeserializeOwned + 'static>(value: T, why: &str) {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = crate::files::scratch();
     let (schema, path) = (Schema::new().component::<T>("odd"), folder.path().join("game.sav"));
     let mut world = World::new();
     schema.save_file(&world, &path).unwrap();

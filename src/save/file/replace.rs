@@ -56,9 +56,11 @@ fn check_replaceable(path: &Path) -> io::Result<Option<Permissions>> {
         let reason = "it is not a regular file; use `save_to` for a pipe or a device";
         return Err(io::Error::new(ErrorKind::InvalidInput, reason));
     }
+    // WASI has no permission bits, and the standard library takes that for read-only.
+    let marked = cfg!(not(target_os = "wasi")) && old.permissions().readonly();
     // The permission bits do not say whether this user may write, so the system is asked too.
     let denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
-    if old.permissions().readonly() || File::options().write(true).open(path).is_err_and(denied) {
+    if marked || File::options().write(true).open(path).is_err_and(denied) {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
     }
     Ok(Some(old.permissions()))
