@@ -190,6 +190,28 @@ fn a_read_only_save_is_refused_and_stands() {
     assert_eq!((std::fs::read(&path).unwrap(), names(folder.path()).len()), (b"old".into(), 1));
 }
 
+#[cfg(windows)]
+#[test]
+fn a_save_waits_for_a_reader_of_the_old_one_but_not_for_ever() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARE_READ_AND_WRITE: u32 = 3;
+    let folder = scratch();
+    let (schema, world, path) = (schema(), played(), folder.path().join("game.sav"));
+    std::fs::write(&path, "old").unwrap();
+    // Like most programs, this reader does not let its file be replaced.
+    let reader = std::fs::File::options().read(true).share_mode(SHARE_READ_AND_WRITE).open(&path).unwrap();
+    assert_says(schema.save_file(&world, &path).unwrap_err(), &["game.sav"]);
+    assert_eq!((std::fs::read(&path).unwrap(), names(folder.path()).len()), (b"old".into(), 1));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(Duration::from_millis(200));
+            drop(reader);
+        });
+        schema.save_file(&world, &path).unwrap();
+    });
+    assert_eq!(std::fs::read(&path).unwrap(), schema.save(&world).unwrap());
+}
+
 #[cfg(unix)]
 mod unix {
     use super::*;

@@ -30,6 +30,10 @@ const MAX_LISTED: usize = 2048;
 /// Where no lock can tell, a file that has not been written for this long has no live saver.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
+/// How often a rename is tried again while the old save is open elsewhere, and the pause before each try.
+const RENAME_RETRIES: usize = 100;
+const RENAME_PAUSE: Duration = Duration::from_millis(10);
+
 /// A new, locked file. Dropping it removes it.
 pub(super) struct Temporary {
     pub(super) file: File,
@@ -85,7 +89,13 @@ impl Temporary {
 
     /// The lock is held until the file has its new name, so it never looks abandoned.
     pub(super) fn rename(self, to: &Path) -> io::Result<()> {
-        fs::rename(&self.path, to)?;
+        let mut retries = 0..RENAME_RETRIES;
+        while let Err(error) = fs::rename(&self.path, to) {
+            if !may_be_in_use(&error) || retries.next().is_none() {
+                return Err(error);
+            }
+            std::thread::sleep(RENAME_PAUSE);
+        }
         // On Windows the lock would keep readers out. If this fails, closing the file releases it.
         let _ = self.file.unlock();
         Ok(())
@@ -98,6 +108,14 @@ impl Drop for Temporary {
         let _ = fs::remove_file(&self.path);
         let _ = fs::remove_dir(&self.workspace);
     }
+}
+
+/// Windows may refuse to replace a file that is open, which a reader, a virus scanner or another saver
+/// keeps it for only a moment.
+fn may_be_in_use(error: &io::Error) -> bool {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
 }
 
 /// Removes the temporary files in `folder` whose savers are gone. A failure only leaves a file there.
