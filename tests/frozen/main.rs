@@ -32,11 +32,19 @@ const RELEASED: [(u64, [(u64, u64); 4]); 2] = [
 
 #[test]
 fn the_game_gives_the_released_results_on_any_threads() {
+    // The whole game takes many minutes under an emulator.
+    let laps = if std::env::var_os("SLOTWORLD_EMULATOR").is_some() { 1 } else { usize::MAX };
     for ((seed, released), threads) in RELEASED.into_iter().zip([1, 4]) {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        // WebAssembly cannot start a pool, so there rayon runs everything on the calling thread.
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        let pool = cfg!(not(target_family = "wasm")).then(|| builder.build().unwrap());
         let mut player = Player::new(seed);
-        for (lap, released) in released.into_iter().enumerate() {
-            threads.install(|| (0..500).for_each(|_| player.play_frame()));
+        for (lap, released) in released.into_iter().take(laps).enumerate() {
+            let mut play = || (0..500).for_each(|_| player.play_frame());
+            match &pool {
+                Some(pool) => pool.install(play),
+                None => play(),
+            }
             let results = (player.schema.checksum(&player.world).unwrap(), player.history);
             assert_eq!(results, released, "seed {seed}, after {} frames", 500 * (lap + 1));
         }

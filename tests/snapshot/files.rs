@@ -10,7 +10,11 @@ use std::time::{Duration, SystemTime};
 
 /// This test program again, running one test.
 pub fn child(test: &str) -> Command {
-    let mut command = Command::new(std::env::current_exe().unwrap());
+    let program = std::env::current_exe().unwrap();
+    // A program for another processor cannot start itself without its emulator.
+    let emulator = std::env::var_os("SLOTWORLD_EMULATOR");
+    let mut command = Command::new(emulator.as_deref().unwrap_or(program.as_os_str()));
+    command.args(emulator.map(|_| program));
     command.args(["--exact", test, "--nocapture", "--test-threads=1"]);
     command
 }
