@@ -1,4 +1,5 @@
-# Finds or installs the toolchains that .ci/run needs: through rustup where it can, else conda-forge.
+# shellcheck shell=bash
+# Finds or installs the toolchains that the checks need: through rustup where it can, else conda-forge.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/slotworld-ci
 
@@ -14,10 +15,15 @@ conda() {
     echo "$prefix/bin"
 }
 
+# from_rustup TARGET: installs the target's standard library, unless it is there.
+from_rustup() {
+    [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1"
+}
+
 # with_target TARGET COMMAND...: runs the command with a Rust that can build for the target.
 with_target() {
     local bin
-    if [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1"; then
+    if from_rustup "$1"; then
         "${@:2}"
     elif [ "$1" = wasm32-unknown-unknown ]; then
         bin=$(conda wasm rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0)
@@ -45,9 +51,11 @@ need_node() {
 }
 
 # from_debian PROGRAM PACKAGE ADVICE: installs the package, unless the program is there. ADVICE is for other systems.
+# A package with no program is known by the absolute path of one of its files.
 from_debian() {
     local as_root=()
     command -v "$1" > /dev/null && return
+    [[ $1 == /* && -e $1 ]] && return
     command -v apt-get > /dev/null || { echo "install $1, $3" >&2; return 1; }
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update --quiet >&2
