@@ -38,7 +38,17 @@ const RENAME_PAUSE: Duration = Duration::from_millis(10);
 pub(super) struct Temporary {
     pub(super) file: File,
     path: PathBuf,
-    workspace: PathBuf,
+    /// It is dropped after `file`, since Windows may keep a removed file in its folder until it is closed.
+    workspace: Workspace,
+}
+
+/// Dropping it removes the folder, unless another saver is at work there.
+struct Workspace(PathBuf);
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir(&self.0);
+    }
 }
 
 impl Temporary {
@@ -65,7 +75,7 @@ impl Temporary {
     /// Fails with `NotFound` if another saver took the file for abandoned before it was locked.
     fn create_in(folder: &Path, workspace: &Path) -> io::Result<Self> {
         let path = folder.join(format!(".slotworld-{:016x}.tmp", RandomState::new().hash_one(())));
-        let temporary = Self { file: File::create_new(&path)?, path, workspace: workspace.into() };
+        let temporary = Self { file: File::create_new(&path)?, path, workspace: Workspace(workspace.into()) };
         match temporary.file.try_lock() {
             Err(TryLockError::WouldBlock) => Err(ErrorKind::NotFound.into()),
             // A file system with no locks can still hold a save.
@@ -75,7 +85,7 @@ impl Temporary {
 
     /// A link could lead to another file system, and another owner could swap the file for theirs.
     fn owns_workspace(&self) -> bool {
-        fs::symlink_metadata(&self.workspace).is_ok_and(|workspace| {
+        fs::symlink_metadata(&self.workspace.0).is_ok_and(|workspace| {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::MetadataExt;
@@ -104,14 +114,13 @@ impl Temporary {
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        // The file is gone after a rename, and the folder is not empty while another saver works. Neither is an error.
+        // After a rename the file is gone, which is no error.
         let _ = fs::remove_file(&self.path);
-        let _ = fs::remove_dir(&self.workspace);
     }
 }
 
-/// Windows may refuse to replace a file that is open, which a reader, a virus scanner or another saver
-/// keeps it for only a moment.
+/// Windows may refuse to replace a file that is open. Waiting helps, since a reader, a virus scanner or
+/// another saver soon closes it.
 fn may_be_in_use(error: &io::Error) -> bool {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
