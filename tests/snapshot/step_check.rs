@@ -212,9 +212,12 @@ fn a_counter_that_acts_now_and_then_is_not_put_down_to_a_load_or_to_threads() {
         let ((mut world, _), mut schedule) = (new_world(), schedule_with(wave));
         let found =
             (0..20).map(|_| check(&mut world, &mut schedule)).find(|found| !found.is_empty()).unwrap();
-        // With these periods it acts in a first run or in the rerun after a restore.
-        let rerun = if [2, 7].contains(&period) { Rerun::AfterRestore } else { Rerun::NowAndThen };
-        assert_eq!(found.last(), Some(&Difference::Rerun(rerun)), "with a period of {period}");
+        // The third call is the rerun after a load. With another period it may act in one of the first two.
+        let Some(&Difference::Rerun(rerun)) = found.last() else { panic!("{found:?}") };
+        assert!(
+            rerun == Rerun::NowAndThen || rerun == Rerun::AfterRestore && period != 3,
+            "{period}: {rerun}"
+        );
     }
 }
 

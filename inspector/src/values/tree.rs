@@ -159,6 +159,8 @@ impl Speller<'_> {
                 if matches!(part, Some(Part::Enum(_))) { Group::Variant } else { Group::Map },
                 entries.iter().map(|(key, value)| self.entry(key, value, part)).collect(),
             ),
+            // A later release of the library may add kinds of data.
+            (other, _) => Tree::leaf(Kind::Plain, format!("{other:?}")),
         }
     }
 
