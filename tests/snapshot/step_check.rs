@@ -51,7 +51,8 @@ fn heal(mut units: Query<&mut Health>) {
 fn breed(mut units: Query<(Entity, &Health)>, mut commands: Commands) {
     units.par_for_each_with(&mut commands, |commands, (unit, health)| match health.0 % 9 {
         0 => commands.despawn(unit),
-        4 => _ = commands.spawn((Health(health.0 * 3),)),
+        // A child breeds in the next step, so without a bound a long game would overflow.
+        4 => _ = commands.spawn((Health(health.0 * 3 % 900),)),
         _ => {}
     });
 }
