@@ -41,10 +41,10 @@ impl Schema {
     /// 2. a [`Difference::System`], if the first thing to differ was a system of a schedule that the step ran;
     /// 3. a [`Difference::Rerun`], which says how the step was run.
     ///
-    /// `step` returns nothing or a `Result`, as a system does. It is called six times, and more often after a finding,
-    /// so it must not use up its input. Whatever it does outside the world's state happens that often, and that
-    /// includes writing to local resources and adding set-up. The check allocates, starts threads and hashes the world
-    /// after each system, so it is for tests and fuzzers.
+    /// `step` returns nothing or a `Result`, as a system does. It is called six times, or three where there are no
+    /// threads, and more often after a finding, so it must not use up its input. Whatever it does outside the world's
+    /// state happens that often, and that includes writing to local resources and adding set-up. The check allocates,
+    /// starts threads and hashes the world after each system, so it is for tests and fuzzers.
     ///
     /// ```
     /// use slotworld::prelude::*;
