@@ -46,6 +46,8 @@ need_qemu() {
     from_debian "$1-linux-gnu-gcc" "gcc-$1-linux-gnu" "which is a cross compiler"
     from_debian "/usr/$1-linux-gnu/lib/libc.so" "libc6-dev-$2-cross" "which is the C library for $1"
     export "CARGO_TARGET_${1^^}_UNKNOWN_LINUX_GNU_LINKER=$1-linux-gnu-gcc"
+    # Before GLib 2.76, QEMU can fork while another thread holds the slice allocator's lock, and the child then hangs.
+    export G_SLICE=always-malloc
 }
 
 need_wine() {
