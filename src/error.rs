@@ -143,8 +143,8 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
-    /// [`World::set_write_checks`](crate::World::set_write_checks) found a value that was changed through a shared
-    /// reference, which [`World::track_writes`](crate::World::track_writes) cannot see.
+    /// An [audit](crate::World::set_write_checks) found a value that was changed through a lock, an atomic or a shared
+    /// `Arc`, so that a checkpoint, a digest or a delta would have been wrong.
     #[non_exhaustive]
     UntrackedWrite {
         /// The type's name in the schema.
@@ -370,8 +370,9 @@ impl fmt::Display for Error {
             ),
             Self::UntrackedWrite { name, type_name } => write!(
                 f,
-                "`{name}` (`{type_name}`) was changed through a shared reference, which `track_writes` cannot see; \
-                 change it through `&mut`, or make it transient or local"
+                "`{name}` (`{type_name}`) was changed through a shared reference, such as a lock, an atomic or an \
+                 `Arc`, which snapshots cannot follow; change it through `&mut` and `Arc::make_mut`, or make it \
+                 transient or local. If it has none of those, its `Clone` loses some of what it saves"
             ),
             Self::InvalidSchema { reason } => write!(f, "invalid schema: {reason}"),
             Self::InvalidShape { name, reason } => {

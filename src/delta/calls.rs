@@ -57,6 +57,7 @@ impl Schema {
         buffer: &mut Vec<u8>,
     ) -> Result<(), Error> {
         buffer.clear();
+        base.audit(self)?;
         let (base, mut buffers) = (base.world_mut()?, SenderBuffers::take_from(world));
         let written = self.write_delta(base, world, buffer, &mut buffers);
         buffers.give_back(world);

@@ -1,5 +1,6 @@
 //! Checkpoints: copies of a world's state in memory.
 
+use super::audit::Witnesses;
 use crate::error::Error;
 use crate::schema::{GlobalOps, Schema};
 use crate::storage::{Global, Globals, Storage};
@@ -32,6 +33,7 @@ use core::fmt;
 #[derive(Default)]
 pub struct Checkpoint {
     world: World,
+    witnesses: Witnesses,
     pub(crate) filled: bool,
 }
 
@@ -54,6 +56,11 @@ impl Checkpoint {
     /// The same, for reaching its caches. The caller must not change its state.
     pub(crate) fn world_mut(&mut self) -> Result<&mut World, Error> {
         if self.filled { Ok(&mut self.world) } else { Err(Error::EmptyCheckpoint) }
+    }
+
+    /// Fails if it is found to share a value that has changed since the capture.
+    pub(crate) fn audit(&self, schema: &Schema) -> Result<(), Error> {
+        self.witnesses.check(schema, self.world()?)
     }
 }
 
@@ -81,7 +88,7 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::NotInSchema`] or [`Error::ResourceInScope`]. The checkpoint is then unchanged.
-    /// [`Error::UntrackedWrite`] under [`World::set_write_checks`], and the checkpoint is then empty.
+    /// [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write. The checkpoint is then empty.
     ///
     /// # Panics
     ///
@@ -89,19 +96,18 @@ impl Schema {
     pub fn capture(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
         self.check(world)?;
         checkpoint.filled = false;
+        if let Err(error) = self.audit_skipped_pages(world, &checkpoint.world, world) {
+            // The next capture must not skip the same page.
+            *checkpoint = Checkpoint::new();
+            return Err(error);
+        }
         let copy = &mut checkpoint.world;
         expect_room(prepare_copy(world, copy));
         copy.replace_state(|copy| {
             self.copy(world, copy, |ops, from, storage, to| ops.capture(from, storage, to))
         });
         copy.storage.keep_only_tables_of(&world.storage);
-        if world.storage.checks_writes()
-            && let Err(error) = self.verify_copy(world, copy)
-        {
-            // The next capture must not skip the same page.
-            *checkpoint = Checkpoint::new();
-            return Err(error);
-        }
+        checkpoint.witnesses.record(self, world, copy);
         checkpoint.filled = true;
         Ok(())
     }
@@ -112,8 +118,8 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::EmptyCheckpoint`], [`Error::NotInSchema`], [`Error::ResourceInScope`], or
-    /// [`Error::UnknownPool`] or [`Error::InvalidRelation`] if the checkpoint is of another world. The world is then unchanged.
-    /// [`Error::UntrackedWrite`] under [`World::set_write_checks`], and the world has then been restored in full.
+    /// [`Error::UnknownPool`] or [`Error::InvalidRelation`] if the checkpoint is of another world.
+    /// [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write. The world is then unchanged.
     ///
     /// # Panics
     ///
@@ -132,18 +138,12 @@ impl Schema {
                 ops.check_restore(global, &world.globals)?;
             }
         }
-        self.overwrite(world, past);
-        if world.storage.checks_writes()
-            && let Err(error) = self.verify_copy(past, world)
-        {
+        checkpoint.audit(self)?;
+        if let Err(error) = self.audit_skipped_pages(past, world, world) {
+            // The next restore must not skip the same page.
             world.each_stamps(&mut |stamps, _| stamps.mark_all());
-            self.overwrite(world, past);
             return Err(error);
         }
-        Ok(())
-    }
-
-    fn overwrite(&self, world: &mut World, past: &World) {
         world.timeline.branch(&past.timeline, past.storage.slots());
         world.replace_state(|world| {
             world
@@ -152,6 +152,7 @@ impl Schema {
                 .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
             self.copy(past, world, |ops, from, storage, to| ops.restore(from, storage, to));
         });
+        Ok(())
     }
 
     fn copy(

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::schema::codec::{Fault, Hasher};
-use crate::schema::{Entry, List, Schema, Summer};
+use crate::schema::{Entry, List, Schema, Summer, in_order};
 use crate::storage::{Storage, StoreId, TableId};
 use crate::support::stamps::{PageSums, Stamps, Version};
 use crate::world::{RecordKind, World};
@@ -12,9 +12,9 @@ use twox_hash::XxHash3_64;
 /// Is told the hash of each global that is not empty, with the position of its entry.
 type Note<'a> = &'a mut dyn FnMut(usize, u64);
 
-/// The library's own lists always encode, and cannot be changed through a shared reference.
+/// The sum for one of the library's own lists.
 fn own(sum: Result<u64, Fault>) -> u64 {
-    sum.expect("every write to the library's own lists is marked")
+    sum.expect("the library's own types always encode")
 }
 
 /// The sum for a list whose positions are not state. `each` visits the items in some of its rows.
@@ -47,7 +47,7 @@ fn sum_entities(summer: &mut Summer, storage: &mut Storage, table: TableId) -> u
         |storage, sums| {
             let entities = storage.tables()[table].stamped_entities();
             let list = List { version: entities.version(), len: entities.len() };
-            own(summer.sum_in_order(sums, list, &|hasher, rows| hasher.put_slice(&entities[rows])))
+            own(summer.sum(sums, list, 0, &mut in_order(|hasher, rows| hasher.put_slice(&entities[rows]))))
         },
     )
 }
@@ -66,7 +66,13 @@ fn sum_column(
         |storage, sums| {
             let (rows, values) = (&storage.tables()[table], storage.store(store));
             let list = List { version: rows.column_version(store), len: rows.len() };
-            summer.sum_in_order(sums, list, &|hasher, rows| codec.coder.hash(values, table, rows, hasher))
+            let mut hash = in_order(|hasher, rows| codec.coder.hash(values, table, rows, hasher));
+            summer.audited_sum(
+                sums,
+                list,
+                &|rows, most| codec.coder.fingerprint(values, table, rows, most),
+                &mut hash,
+            )
         },
     );
     sum.map_err(|fault| entry.error(fault))
@@ -98,7 +104,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] under [`World::set_write_checks`].
+    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -147,8 +153,8 @@ impl Schema {
 
     pub(crate) fn digest_noting(&self, world: &mut World, note: Note<'_>) -> Result<u64, Error> {
         self.check(world)?;
-        let checks_writes = world.storage.checks_writes();
-        let (summary, summer) = (&mut Hasher::new(), &mut Summer { hasher: Hasher::new(), checks_writes });
+        let audit = world.audit_cursors.hashed.start(world.storage.checks_writes());
+        let (summary, summer) = (&mut Hasher::new(), &mut Summer { hasher: Hasher::new(), audit });
         let first_free = world.storage.slots().free_keys().next().map_or(0, |key| key.index());
         summary.put((world.ticks, u64::from(first_free), sum_vacant_slots(summer, &mut world.storage)));
         self.summarise_tables(&mut world.storage, summary, summer)?;
@@ -171,6 +177,7 @@ impl Schema {
             .iter()
             .for_each(|pool| summary.put((pool.name(), pool.limiter.usage.limit)));
         RecordKind::ALL.into_iter().for_each(|kind| summary.put(sum_records(summer, world, kind)));
+        world.audit_cursors.hashed.finish(&summer.audit);
         Ok(summary.take_hash())
     }
 

@@ -1,8 +1,9 @@
 //! Writing and reading the values of one type, which is either a Rust type or a shape.
 
-use super::codec::{Decoder, Encodings, Fault, Hasher, Output, encode, encode_slice};
+use super::codec::{Decoder, Encodings, Fault, Fingerprint, Hasher, Output, encode, encode_slice};
 use super::shape::{Reading, Style, View};
 use crate::storage::{Component, Store, TableId, TypedStore};
+use crate::support::stamps::Allowance;
 use alloc::{boxed::Box, vec::Vec};
 use core::{any::Any, marker::PhantomData, ops::Range};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
@@ -64,6 +65,11 @@ pub(crate) trait Coder: Send + Sync {
         to: &mut Encodings,
     ) -> Result<(), Fault>;
 
+    /// The fingerprint of the first few of some rows. Values that are plain bytes need none.
+    fn fingerprint(&self, _: &dyn Store, _: TableId, _rows: Range<usize>, _: Allowance) -> Fingerprint {
+        Fingerprint::default()
+    }
+
     /// See [`Decoder::read_onto`]. The list is a store's first column.
     fn decode_onto(&self, decoder: Decoder<'_, '_>, count: usize, to: &mut dyn Store)
     -> Result<usize, Fault>;
@@ -114,6 +120,16 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         to: &mut Encodings,
     ) -> Result<(), Fault> {
         to.encode(&store.typed::<T>().column(table)[rows])
+    }
+
+    fn fingerprint(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        most: Allowance,
+    ) -> Fingerprint {
+        Fingerprint::of(&store.typed::<T>().column(table)[rows], most)
     }
 
     fn decode_onto(

@@ -59,6 +59,8 @@ pub struct Schema {
     pub(crate) limits: Limits,
     /// The entity pools that a load makes if the world lacks them.
     pub(crate) adopted_pools: BTreeSet<String>,
+    /// Whether any type may hold an `Arc`, which a checkpoint would share with its world.
+    pub(crate) may_share_values: bool,
     pub(super) mistake: Option<String>,
     pub(super) validity: Validity,
 }
@@ -132,6 +134,7 @@ impl Schema {
     pub(super) fn insert_entries(&mut self, new: Vec<Entry>) {
         let Some(least) = new.iter().map(|entry| &entry.name).min() else { return };
         let first = self.entries.partition_point(|other| other.name < *least);
+        self.may_share_values |= new.iter().any(|entry| entry.needs_drop);
         self.entries.extend(new);
         self.entries[first..].sort_by(|a, b| a.name.cmp(&b.name));
         for (at, entry) in self.entries.iter().enumerate().skip(first) {

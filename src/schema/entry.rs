@@ -81,6 +81,8 @@ pub(crate) struct Entry {
     pub(crate) type_name: &'static str,
     /// The size of a value in memory.
     pub(crate) size: usize,
+    /// Whether it is a Rust type with something to drop. Only such a type can hold an `Arc`.
+    pub(crate) needs_drop: bool,
     /// An empty store of the type.
     pub(crate) model: Arc<dyn Store>,
     pub(crate) content: Content,
@@ -98,7 +100,11 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub(crate) fn new<T: Component>(name: &str, kind: SavedKind, content: Content) -> Self {
-        Self::of_model(name, kind, size_of::<T>(), Arc::new(TypedStore::<T>::single(Vec::new())), content)
+        let model = Arc::new(TypedStore::<T>::single(Vec::new()));
+        Self {
+            needs_drop: core::mem::needs_drop::<T>(),
+            ..Self::of_model(name, kind, size_of::<T>(), model, content)
+        }
     }
 
     pub(super) fn of_model(
@@ -116,6 +122,7 @@ impl Entry {
             key,
             type_name,
             size,
+            needs_drop: false,
             model,
             content,
             migrations: BTreeMap::new(),

@@ -1,6 +1,6 @@
 //! What snapshots can do to a global whose type only the schema knows.
 
-use super::codec::{Fault, Output};
+use super::codec::{Fault, Fingerprint, Output};
 use super::coder::Item;
 use super::column::Values;
 use super::editing::Editing;
@@ -10,8 +10,9 @@ use super::summer::Summer;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::storage::{Global, GlobalId, Globals, Stacks, Storage, Store};
+use crate::support::stamps::{Allowance, Stamps};
 use alloc::{collections::BTreeSet, vec::Vec};
-use core::{any::Any, marker::PhantomData};
+use core::{any::Any, marker::PhantomData, ops::Range};
 
 /// The operations on the global of one schema entry. `from` always has that global's type.
 pub(crate) trait GlobalOps: Send + Sync {
@@ -29,6 +30,16 @@ pub(crate) trait GlobalOps: Send + Sync {
     /// What a digest has for a global that is not empty.
     fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
         self.encode(global, &mut summer.hasher).map(|()| summer.hasher.take_hash())
+    }
+
+    /// The stamps and the length of its list of values, if the game can reach those through a shared reference.
+    fn audited_rows<'a>(&self, _from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        None
+    }
+
+    /// The fingerprint of the first few of some rows of that list.
+    fn fingerprint(&self, _from: &dyn Global, _rows: Range<usize>, _: Allowance) -> Fingerprint {
+        Fingerprint::default()
     }
 
     /// Exchanges the hashes that `digest` keeps in two such globals.

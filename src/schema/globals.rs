@@ -1,6 +1,6 @@
 //! What snapshots do to resources, event channels and change records.
 
-use super::codec::{Fault, Hasher, Output, encode, encode_all};
+use super::codec::{Fault, Fingerprint, Hasher, Output, encode, encode_all};
 use super::coder::Item;
 use super::column::{Values, unpack};
 use super::editing::Editing;
@@ -14,9 +14,9 @@ use crate::pool::{Pool, PoolState};
 use crate::storage::{Component, Global, GlobalId, Globals, Stacks, Storage, Store, TableId};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
-use crate::support::stamps::Stamps;
+use crate::support::stamps::{Allowance, Stamps};
 use crate::world::{ChangeRecord, Channel, Resource};
-use core::any::Any;
+use core::{any::Any, ops::Range};
 use serde::Serialize;
 
 fn capture_resource<T: Component>(
@@ -58,13 +58,22 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Resource<T>> {
         capture_resource(from, self.make(to), Option::clone_from);
     }
 
+    fn audited_rows<'a>(&self, from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        Some((&typed::<Resource<T>>(from).stamps, 1))
+    }
+
+    fn fingerprint(&self, from: &dyn Global, _: Range<usize>, most: Allowance) -> Fingerprint {
+        Fingerprint::of(typed::<Resource<T>>(from).value(), most)
+    }
+
     fn digest(&self, global: &mut dyn Global, summer: &mut Summer) -> Result<u64, Fault> {
         Stamps::with_sums(
             typed_mut::<Resource<T>>(global),
             |resource| Some(&mut resource.stamps),
             |resource, sums| {
                 let list = List { version: resource.version(), len: 1 };
-                summer.sum(sums, list, 0, &mut |hasher, _| {
+                let weigh = |rows, most| self.fingerprint(resource, rows, most);
+                summer.audited_sum(sums, list, &weigh, &mut |hasher, _| {
                     hasher.put_all(resource.value()).map(|()| hasher.take_hash())
                 })
             },
@@ -175,6 +184,14 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Pool<T>> {
         Saved::<Resource<Pool<T>>>::new(self.id.clone()).digest(global, summer)
     }
 
+    fn audited_rows<'a>(&self, from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        Some((&typed::<Resource<Pool<T>>>(from).stamps, 1))
+    }
+
+    fn fingerprint(&self, from: &dyn Global, rows: Range<usize>, most: Allowance) -> Fingerprint {
+        Saved::<Resource<Pool<T>>>::new(self.id.clone()).fingerprint(from, rows, most)
+    }
+
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
         capture_resource::<Pool<T>>(from, to.make(), |copy, pool| match (copy, pool) {
             (Some(copy), Some(pool)) => copy.clone_from(pool),
@@ -260,6 +277,20 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<Channel<T>> {
         }
         encode(&(ready.len(), pending.len()), output)?;
         encode_all(kept.events.iter().chain(ready).chain(pending), output)
+    }
+
+    /// Events are always copied and hashed whole, but they can hold an `Arc`.
+    fn audited_rows<'a>(&self, from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        let Channel::<T> { kept, ready, pending, .. } = typed(from);
+        Some((Stamps::off(), kept.events.len() + ready.len() + pending.len()))
+    }
+
+    fn fingerprint(&self, from: &dyn Global, rows: Range<usize>, most: Allowance) -> Fingerprint {
+        let Channel::<T> { kept, ready, pending, .. } = typed(from);
+        Fingerprint::of(
+            kept.events.iter().chain(ready).chain(pending).skip(rows.start).take(rows.len()),
+            most,
+        )
     }
 
     fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {

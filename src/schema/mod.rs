@@ -35,4 +35,4 @@ pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many}
 pub(crate) use shape::{
     FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
 };
-pub(crate) use summer::{List, Summer};
+pub(crate) use summer::{List, Summer, in_order};

@@ -1,21 +1,21 @@
 //! What snapshots do to sparse components and relations.
 
-use super::codec::{Fault, Output, encode, encode_all, encode_slice};
+use super::codec::{Fault, Fingerprint, Output, encode, encode_all, encode_slice};
 use super::coder::Item;
 use super::column::{Values, unpack};
 use super::editing::Editing;
 use super::global_ops::{Chosen, GlobalOps, Saved, SetOps, incoming, typed, typed_mut};
 use super::limits::Limits;
 use super::manifest::{GlobalHeader, Section};
-use super::summer::{List, Summer, sum_items};
+use super::summer::{List, Summer, in_order, sum_items};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::storage::{Component, EdgeSet, End, Global, Globals, Lists, SparseSet, Stacks, Storage, Store};
 use crate::support::reserve::expect_room;
-use crate::support::stamps::Stamps;
+use crate::support::stamps::{Allowance, Stamps};
 use crate::world::not_exclusive;
 use alloc::vec::Vec;
-use core::any::Any;
+use core::{any::Any, ops::Range};
 use serde::Serialize;
 
 impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
@@ -57,11 +57,20 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<SparseSet<T>> {
             |set, sums| {
                 let (entities, values) = (set.entities(), set.values());
                 let list = List { version: entities.version(), len: entities.len() };
-                summer.sum_in_order(sums, list, &|hasher, rows| {
-                    hasher.put_all(entities[rows.clone()].iter().zip(&values[rows]))
-                })
+                let mut hash =
+                    in_order(|hasher, rows| hasher.put_all(entities[rows.clone()].iter().zip(&values[rows])));
+                summer.audited_sum(sums, list, &|rows, most| self.fingerprint(set, rows, most), &mut hash)
             },
         )
+    }
+
+    fn audited_rows<'a>(&self, from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        let entities = typed::<SparseSet<T>>(from).entities();
+        Some((entities.stamps(), entities.len()))
+    }
+
+    fn fingerprint(&self, from: &dyn Global, rows: Range<usize>, most: Allowance) -> Fingerprint {
+        Fingerprint::of(&typed::<SparseSet<T>>(from).values()[rows], most)
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
@@ -184,11 +193,21 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<EdgeSet<T>> {
             |set| Some(set.stamps_mut()),
             |set, sums| {
                 let (version, len) = set.version();
-                summer.sum(sums, List { version, len }, 0, &mut |hasher, rows| {
+                let weigh = |rows, most| self.fingerprint(set, rows, most);
+                summer.audited_sum(sums, List { version, len }, &weigh, &mut |hasher, rows| {
                     sum_items(hasher, set.words_in(rows), |hasher, edge| hasher.put_all([edge]))
                 })
             },
         )
+    }
+
+    fn audited_rows<'a>(&self, from: &'a dyn Global) -> Option<(&'a Stamps, usize)> {
+        let (stamps, values) = typed::<EdgeSet<T>>(from).stamped_values();
+        Some((stamps, values.len()))
+    }
+
+    fn fingerprint(&self, from: &dyn Global, rows: Range<usize>, most: Allowance) -> Fingerprint {
+        Fingerprint::of(&typed::<EdgeSet<T>>(from).stamped_values().1[rows], most)
     }
 
     fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {

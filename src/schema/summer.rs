@@ -1,7 +1,7 @@
 //! Summing the hashes of a list's pages, for a digest. docs/file-format.md specifies the sums.
 
-use super::codec::{Fault, Hasher};
-use crate::support::stamps::{PageSums, SUM_ROWS, Version};
+use super::codec::{Fault, Fingerprint, Hasher};
+use crate::support::stamps::{Allowance, Audit, PageSums, SUM_ROWS, Taken, Version};
 use core::ops::Range;
 
 /// A list whose pages are summed.
@@ -11,10 +11,13 @@ pub(crate) struct List<'a> {
     pub(crate) len: usize,
 }
 
+/// Gives the hash of one page.
+type HashPage<'a> = &'a mut dyn FnMut(&mut Hasher, Range<usize>) -> Result<u64, Fault>;
+
 pub(crate) struct Summer {
     pub(crate) hasher: Hasher,
-    /// Whether to hash the pages that have not been written too, and compare.
-    pub(crate) checks_writes: bool,
+    /// It chooses the kept hashes that this digest does not take on trust.
+    pub(crate) audit: Audit,
 }
 
 impl Summer {
@@ -24,28 +27,47 @@ impl Summer {
         sums: &mut PageSums,
         List { version, len }: List<'_>,
         overlap: usize,
-        hash: &mut dyn FnMut(&mut Hasher, Range<usize>) -> Result<u64, Fault>,
+        hash: HashPage<'_>,
     ) -> Result<u64, Fault> {
-        let hash = &mut |rows| hash(&mut self.hasher, rows);
-        let sum = sums.sum(version, len, overlap, hash)?;
-        if self.checks_writes && sum != PageSums::default().sum(version, len, overlap, hash)? {
-            sums.forget();
-            return Err(Fault::untracked_write());
-        }
-        Ok(sum)
+        sums.sum(version, len, overlap, &mut |rows| hash(&mut self.hasher, rows))
     }
 
-    /// The sum for a list whose positions are state: each page is hashed as its number, and what `put` adds for its rows.
-    pub(crate) fn sum_in_order(
+    /// The same for values that the game can reach. It first makes some of the kept hashes anew, and fails if one
+    /// differs. Hashing cannot stop halfway, so `weigh` is asked whether a page holds a value that is too large.
+    pub(crate) fn audited_sum(
         &mut self,
         sums: &mut PageSums,
         list: List<'_>,
-        put: &dyn Fn(&mut Hasher, Range<usize>) -> Result<(), Fault>,
+        weigh: &dyn Fn(Range<usize>, Allowance) -> Fingerprint,
+        hash: HashPage<'_>,
     ) -> Result<u64, Fault> {
-        self.sum(sums, list, 0, &mut |hasher, rows| {
-            hasher.put((rows.start / SUM_ROWS) as u64);
-            put(hasher, rows).map(|()| hasher.take_hash())
-        })
+        if sums.is_on() && self.audit.takes_next_list() {
+            let audited = self.audit.walk(list.len, SUM_ROWS, |rows, Allowance { largest, .. }| {
+                let Some(kept) = sums.trusted(list.version, list.len, &rows) else {
+                    return Ok(Taken::nothing_of(&rows));
+                };
+                let weight = weigh(rows.clone(), Allowance { bytes: usize::MAX, largest });
+                let taken = Taken { rows: rows.len(), bytes: weight.taken.bytes };
+                match weight.is_partial || hash(&mut self.hasher, rows)? == kept {
+                    true => Ok(taken),
+                    false => Err(Fault::untracked_write()),
+                }
+            });
+            // The next digest must not trust the same page.
+            audited.inspect_err(|_| sums.forget())?;
+        }
+        self.sum(sums, list, 0, hash)
+    }
+}
+
+/// The hash of a page of a list whose positions are state: that of its number, and of what `put` adds for its rows.
+#[inline]
+pub(crate) fn in_order(
+    put: impl Fn(&mut Hasher, Range<usize>) -> Result<(), Fault>,
+) -> impl FnMut(&mut Hasher, Range<usize>) -> Result<u64, Fault> {
+    move |hasher, rows| {
+        hasher.put((rows.start / SUM_ROWS) as u64);
+        put(hasher, rows).map(|()| hasher.take_hash())
     }
 }
 

@@ -3,9 +3,10 @@
 use super::entity_table::EntityTable;
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::support::atomic::AtomicU32;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use alloc::{collections::TryReserveError, vec::Vec};
-use core::sync::atomic::{AtomicU32, Ordering};
+use core::sync::atomic::Ordering;
 
 /// How many sets have a bit of their own. Set number `n` has bit `n % MASK_BITS`.
 pub(super) const MASK_BITS: usize = u32::BITS as usize;
@@ -47,7 +48,7 @@ impl Masks {
     /// Clears the mask of an entity that has one, and returns it.
     #[inline]
     pub(super) fn take(&mut self, entity: Entity) -> u32 {
-        core::mem::take(self.0[entity.0.index() as usize].get_mut())
+        core::mem::take(&mut self.0[entity.0.index() as usize]).into_inner()
     }
 
     /// Whether every slot that the entity table has room for has a mask.

@@ -13,9 +13,8 @@ impl Table {
     /// The stamps of one of its columns. They are off in a world that does not track writes.
     #[inline]
     pub(crate) fn column_stamps(&self, store: StoreId) -> &Stamps {
-        static OFF: Stamps = Stamps::new();
         let mut columns = self.column_stamps.iter().zip(&self.stores);
-        columns.find(|(_, id)| **id == store).map_or(&OFF, |(stamps, _)| stamps)
+        columns.find(|(_, id)| **id == store).map_or(Stamps::off(), |(stamps, _)| stamps)
     }
 
     #[cfg(feature = "serde")]
@@ -86,9 +85,9 @@ impl Storage {
         self.slots.tracks_writes()
     }
 
-    /// Whether there are pages that get skipped, and they are to be checked.
+    /// Whether audits are to look at everything.
     pub(crate) fn checks_writes(&self) -> bool {
-        self.checks_writes && self.tracks_writes()
+        self.checks_writes
     }
 
     pub(crate) fn set_checks_writes(&mut self, on: bool) {

@@ -1,5 +1,6 @@
 //! Helpers that know nothing of entities: threads, unwinding, names, tuples, reserving and write stamps.
 
+pub(crate) mod atomic;
 pub(crate) mod clock;
 pub(crate) mod loop_timer;
 pub(crate) mod name;

@@ -8,6 +8,8 @@ use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
 use crate::storage::{Global, Globals, Storage, StoreId};
 use crate::support::name::Short;
+#[cfg(feature = "serde")]
+use crate::support::stamps::AuditCursors;
 use alloc::{boxed::Box, format, string::String, string::ToString, vec::Vec};
 use core::{any::Any, fmt};
 
@@ -38,6 +40,8 @@ pub struct World {
     pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
     pub(crate) delta_buffers: DeltaBuffers,
+    #[cfg(feature = "serde")]
+    pub(crate) audit_cursors: AuditCursors,
     pub(crate) system_log: Option<Box<SystemLog<Self>>>,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,
@@ -70,6 +74,8 @@ impl World {
             queues: Queues::default(),
             timeline: Timeline::new(),
             delta_buffers: DeltaBuffers::default(),
+            #[cfg(feature = "serde")]
+            audit_cursors: AuditCursors::default(),
             system_log: None,
             is_playing: false,
         }

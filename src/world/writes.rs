@@ -14,8 +14,7 @@ impl World {
     /// What is handed out mutably counts as written, in pages of 32 rows: a value from `get_mut`, every row that a
     /// loop over `&mut T` could visit, and a resource whose `ResMut` is dereferenced mutably.
     ///
-    /// A change through a shared reference, by an atomic, a lock or an `Arc`, **is not seen**, and desyncs the game.
-    /// [`set_write_checks`](Self::set_write_checks) finds such changes.
+    /// A write through a lock or an atomic is not noted. An [audit](Self::set_write_checks) reports it.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -37,11 +36,16 @@ impl World {
         self.timeline.record_births(self.storage.slots());
     }
 
-    /// Turns on or off a check of every page that [`track_writes`](Self::track_writes) lets be skipped. It is as
-    /// slow as not tracking, or slower, and it allocates, so it is for tests and debug builds.
+    /// Makes each audit look at every value, and not at the next few. That is slow, and it allocates, so it is for
+    /// tests.
     ///
-    /// If a type has been changed through a shared reference, then a capture, a restore or a digest fails with
-    /// [`Error::UntrackedWrite`](crate::Error::UntrackedWrite), and a tick or a watcher panics. Each names the type.
+    /// Snapshots cannot follow a write through a shared reference. [`track_writes`](Self::track_writes) does not see
+    /// one through a lock or an atomic, and one through an `Arc` changes the checkpoints too. So each capture, restore,
+    /// digest and delta audits about 4 KiB of the values that it would have trusted, taking them in turn, and 16 KiB in
+    /// a debug build. If one has changed, the call fails with [`Error::UntrackedWrite`](crate::Error::UntrackedWrite).
+    /// An audit calls the values' `Serialize`, and passes over a value that is larger than its share.
+    ///
+    /// With the checks on, a tick and a watcher also panic on such a write to their type.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -56,7 +60,7 @@ impl World {
     /// let (schema, mut world) = (Schema::new().component::<Hits>("hits"), World::new());
     /// world.track_writes();
     /// world.set_write_checks(true);
-    /// let wall = world.spawn((Hits(0.into()),));
+    /// let wall = world.spawn_batch((0..100_000).map(|_| (Hits(0.into()),)))[70_000];
     /// schema.digest(&mut world)?;
     ///
     /// world.get::<Hits>(wall).unwrap().0.fetch_add(1, Relaxed);

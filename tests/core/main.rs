@@ -2,6 +2,7 @@
 #![cfg(all(feature = "parallel", feature = "serde"))]
 
 mod arena;
+mod audit;
 mod bundles;
 mod changes;
 mod closures;

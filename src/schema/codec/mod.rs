@@ -9,6 +9,7 @@ mod decode;
 mod encode;
 mod encodings;
 mod fault;
+mod fingerprint;
 mod hasher;
 mod quota;
 #[cfg(test)]
@@ -18,5 +19,6 @@ pub(crate) use decode::{Decoder, Remap};
 pub(crate) use encode::{Output, encode, encode_all, encode_slice, is_awkward};
 pub(crate) use encodings::{EncodeRows, Encodings};
 pub(crate) use fault::{Cause, Fault};
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use hasher::Hasher;
 pub(crate) use quota::{Quota, collection_bytes};

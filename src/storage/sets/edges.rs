@@ -388,6 +388,11 @@ impl<T: Clone> EdgeSet<T> {
         self.edges.stamps_mut()
     }
 
+    /// The value at each position, unless that is vacant, with the stamps of the positions.
+    pub(crate) fn stamped_values(&self) -> (&Stamps, &[Option<T>]) {
+        (self.edges.stamps(), &self.values[..self.edges.len()])
+    }
+
     /// What a digest has for each edge at these positions: its source and target, the source's next target or 0, the
     /// target's next source or 0, and its value. All of that changes only when the edge is written.
     pub(crate) fn words_in(&self, positions: Range<usize>) -> impl Iterator<Item = ([u64; 4], &T)> {

@@ -10,6 +10,14 @@ use core::ops::Range;
 /// mark, and its own, which writes mark.
 pub(crate) type Version<'a> = [Option<&'a Tree>; 2];
 
+/// Whether a copy of a settled list is taken to equal it in these rows, which lie in one page.
+#[inline]
+pub(crate) fn have_same_rows(old: Version<'_>, new: Version<'_>, rows: &Range<usize>) -> bool {
+    old.into_iter()
+        .zip(new)
+        .all(|(old, new)| old.zip(new).is_some_and(|(old, new)| old.has_same_rows(new, rows)))
+}
+
 /// Some neighbouring stamps that share a stamp of the next level.
 #[derive(Clone, Copy, Debug, Default)]
 struct Group {

@@ -13,12 +13,18 @@
 //! Comparing changes no stamp, so any number of checkpoints, observers and caches can follow one list.
 #![cfg_attr(not(feature = "serde"), allow(dead_code, reason = "most of it serves snapshots"))]
 
+#[cfg(feature = "serde")]
+mod audit;
 mod changed;
 mod page_sums;
 mod stamped_vec;
 mod tracker;
 mod tree;
 
+#[cfg(feature = "serde")]
+pub(crate) use audit::{Allowance, Audit, AuditCursors, MOST_AUDITED_LISTS, Taken};
+#[cfg(feature = "serde")]
+pub(crate) use changed::have_same_rows;
 pub(crate) use changed::{Changed, Version};
 #[cfg(feature = "serde")]
 pub(crate) use page_sums::{PageSums, SUM_ROWS};

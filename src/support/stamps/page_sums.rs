@@ -1,6 +1,6 @@
 //! The sum of a hash for each page of a list, kept up to date by hashing only the pages that have changed.
 
-use super::changed::{Changed, Version};
+use super::changed::{Changed, Version, have_same_rows};
 use super::tree::Tree;
 use crate::support::reserve::heap_bytes;
 use alloc::{boxed::Box, vec::Vec};
@@ -36,7 +36,7 @@ impl PageSums {
         cache.hashes.reserve_exact(rows.div_ceil(SUM_ROWS).saturating_sub(cache.hashes.len()));
     }
 
-    pub(super) fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         self.0.is_some()
     }
 
@@ -51,6 +51,14 @@ impl PageSums {
 
     pub(crate) fn forget(&mut self) {
         self.0.iter_mut().flat_map(|cache| &mut cache.seen).for_each(Tree::forget);
+    }
+
+    /// The hash that `sum` would reuse for these rows of a list of this length, if they are a whole page.
+    pub(crate) fn trusted(&self, version: Version<'_>, len: usize, rows: &Range<usize>) -> Option<u64> {
+        let (Cache { seen, len: old_len, hashes, .. }, page) = (self.0.as_deref()?, rows.start / SUM_ROWS);
+        let old = [Some(&seen[0]), Some(&seen[usize::from(!is_single(version))])];
+        let is_whole = *rows == rows_of(page, len) && *rows == rows_of(page, *old_len);
+        hashes.get(page).copied().filter(|_| is_whole && have_same_rows(old, version, rows))
     }
 
     /// The wrapping sum of `hash` over the pages of a list. A page's hash may depend on the `overlap` rows after it.

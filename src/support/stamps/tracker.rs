@@ -30,6 +30,13 @@ impl Stamps {
         Self(None)
     }
 
+    /// The stamps of a list that has none.
+    #[inline]
+    pub(crate) fn off() -> &'static Self {
+        static OFF: Stamps = Stamps::new();
+        &OFF
+    }
+
     #[inline(always)]
     pub(crate) fn is_on(&self) -> bool {
         self.0.is_some()

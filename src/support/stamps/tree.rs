@@ -1,10 +1,10 @@
 //! The stamps of one list: one for each page, and above those one for each group of stamps.
 
+use crate::support::atomic::{AtomicU32, AtomicUsize, SpinLock};
 use crate::support::reserve::heap_bytes;
 use alloc::{sync::Arc, vec::Vec};
 use core::ops::Range;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU32, AtomicUsize};
 
 /// How many rows share a stamp. No result depends on it.
 pub(crate) const PAGE_ROWS: usize = 32;
@@ -49,9 +49,11 @@ fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Stamps are atomic because a capture settles them through `&World`, and a system marks them through that too.
-/// Marks never race with settling, since nothing can read a list while it is written. Two threads may settle at
-/// once: whichever stamp a page ends up with, it is new and names the same content.
+/// Stamps are atomic because systems mark them through `&World`, and readers settle them through that too.
+///
+/// A list is either being written or being read, so marks never meet readers. Each reader settles the stamps before
+/// it looks at them. The first one does that under a lock, and the others wait for it, or find nothing left to do.
+/// So no stamp changes while any reader looks at it.
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
     /// `None` for a copy that has not copied anything yet.
@@ -62,6 +64,7 @@ pub(crate) struct Tree {
     root: AtomicU32,
     /// How many rows the stamps speak for. Rows that are appended need no mark, since they lie beyond these.
     rows: AtomicUsize,
+    settling: SpinLock,
 }
 
 impl Tree {
@@ -121,14 +124,23 @@ impl Tree {
 
     /// Makes every row count as changed, in constant time.
     pub(super) fn forget(&mut self) {
-        (*self.rows.get_mut(), *self.root.get_mut()) = (0, DIRTY);
+        self.rows.store(0, Relaxed);
+        self.root.store(DIRTY, Relaxed);
     }
 
     /// Gives the written pages of a list of this length a new stamp. It returns `false` if the clock has run out,
     /// and the stamps must then not be followed.
     #[inline]
     pub(super) fn settle(&self, len: usize) -> bool {
-        let (old, new) = (self.rows(), len.min(self.capacity()));
+        let rows = len.min(self.capacity());
+        let is_settled = self.rows() == rows && self.root.load(Acquire) != DIRTY;
+        is_settled || self.settling.hold(|| self.settle_alone(rows))
+    }
+
+    /// The root is made dirty before the new length is stored, and gets its stamp last of all. So a reader that sees
+    /// that length and then a clean root needs no lock.
+    fn settle_alone(&self, new: usize) -> bool {
+        let old = self.rows();
         if old != new {
             self.mark_rows(old.min(new)..old.max(new));
             self.rows.store(new, Release);
@@ -169,6 +181,16 @@ impl Tree {
         root != DIRTY && root == other.root.load(Acquire)
     }
 
+    /// Whether these rows, which lie in one page, are known to equal those of a settled list.
+    #[inline]
+    pub(super) fn has_same_rows(&self, settled: &Self, rows: &Range<usize>) -> bool {
+        let page = rows.start / PAGE_ROWS;
+        let stamp = |tree: &Self| tree.levels[0][page / FAN_OUT].0[page % FAN_OUT].load(Relaxed);
+        self.shares_clock_with(settled)
+            && rows.end <= self.rows().min(settled.rows())
+            && stamp(self) == stamp(settled)
+    }
+
     /// A bit for each stamp of one group that differs from that of a settled list. The bits beyond that list's rows
     /// mean nothing, since its stamps there can be dirty.
     #[inline(always)]
@@ -189,9 +211,9 @@ impl Tree {
         }
         if !self.is_same_as(source) {
             (0..self.levels[TOP].len()).for_each(|group| self.copy_group(source, TOP, group));
-            *self.root.get_mut() = source.root.load(Acquire);
+            self.root.store(source.root.load(Acquire), Relaxed);
         }
-        *self.rows.get_mut() = source.rows().min(self.capacity());
+        self.rows.store(source.rows().min(self.capacity()), Relaxed);
     }
 
     fn copy_group(&mut self, source: &Self, level: usize, number: usize) {
@@ -207,7 +229,7 @@ impl Tree {
         let own = &mut self.levels[level][number];
         match source.levels[level].get(number) {
             Some(group) => {
-                own.0.iter_mut().zip(&group.0).for_each(|(to, from)| *to.get_mut() = from.load(Acquire))
+                own.0.iter().zip(&group.0).for_each(|(to, from)| to.store(from.load(Acquire), Relaxed))
             }
             None => *own = Group::default(),
         }

@@ -215,7 +215,7 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
             }
             shadow.copy_from(&column);
             shadow.unequal_pages.iter().for_each(|page| shadow.value_stamps.mark(page * PAGE_ROWS));
-            if storage.checks_writes() {
+            if storage.checks_writes() && storage.tracks_writes() {
                 check_copy(shadow, &column);
             }
             used += 1;
