@@ -118,7 +118,7 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
-    /// A system returned an error.
+    /// A system returned an error, or was not run because a parameter asks for a type in a way that could find nothing.
     #[non_exhaustive]
     System {
         /// The system's name.
@@ -143,6 +143,8 @@ pub enum Error {
         /// The Rust type.
         type_name: &'static str,
     },
+    /// A save or a capture was asked for inside a schedule, while earlier systems' commands had not applied.
+    QueuedCommands,
     /// An [audit](crate::World::set_write_checks) found a value that was changed through a lock, an atomic or a shared
     /// `Arc`, so that a checkpoint, a digest or a delta would have been wrong.
     #[non_exhaustive]
@@ -367,6 +369,10 @@ impl fmt::Display for Error {
                 f,
                 "`resource_scope` has taken `{type_name}` out of the world, so its state is not whole; \
                  save, load, capture or restore after the scope has ended"
+            ),
+            Self::QueuedCommands => f.write_str(
+                "systems have queued commands that have not applied, so the world's state is not whole; call \
+                 `Schedule::flush` before adding the system that saves or captures, or do that after the schedule has run",
             ),
             Self::UntrackedWrite { name, type_name } => write!(
                 f,

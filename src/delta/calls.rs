@@ -208,6 +208,7 @@ impl Receiver<'_> {
         receiver.cancel();
 
         self.editor().commit();
+        self.schema.allow_both_kinds(self.world);
         let World { attached, storage, globals, .. } = self.world;
         if attached.hierarchy_reservation == Reservation::Unused && attached.usage()[0].len > 0 {
             attached.start_hierarchy(storage);

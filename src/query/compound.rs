@@ -3,7 +3,7 @@
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row, as_argument};
 use super::filter::{QueryFilter, passes};
 use crate::handle::Entity;
-use crate::storage::{Globals, Place, Storage, StoresMut, Table, TableId, Types};
+use crate::storage::{Asked, Globals, Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use core::{iter::Zip, ops::Range, slice};
@@ -123,6 +123,11 @@ impl<D: QueryData> QueryData for Option<D> {
     type Lent = D::Lent;
 
     const WRITES_ODD_SIZE: bool = D::WRITES_ODD_SIZE;
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        D::asks(visit);
+    }
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
@@ -250,6 +255,11 @@ macro_rules! data {
             type Lent = ($($T::Lent,)*);
 
             const WRITES_ODD_SIZE: bool = $($T::WRITES_ODD_SIZE)||*;
+
+            #[inline(always)]
+            fn asks(visit: &mut impl FnMut(Asked)) {
+                $($T::asks(visit);)*
+            }
 
             #[inline(always)]
             fn borrows(visit: &mut impl FnMut(Borrow)) {

@@ -3,8 +3,8 @@
 use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
 use crate::storage::{
-    ColumnsMut, Component, Globals, Place, Storage, Store, StoresMut, Table, TableId, TypedStore, Types,
-    type_key,
+    Asked, ColumnsMut, Component, Globals, Place, Storage, Store, StoresMut, Table, TableId, TypedStore,
+    Types, type_key,
 };
 use crate::support::sealed::Sealed;
 use alloc::vec::Vec;
@@ -88,6 +88,13 @@ pub trait QueryData: Sealed {
 
     #[doc(hidden)]
     fn borrows(visit: &mut impl FnMut(Borrow));
+
+    /// Visits the types that it names, borrowed or not.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        Self::Required::asks(visit);
+    }
 
     /// Columns that still lack their stores, which `accept` supplies.
     #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! Filters: which tables and rows a query visits.
 
-use crate::storage::{Component, TableId, Types, type_key};
+use crate::storage::{Asked, Component, TableId, Types, type_key};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
 use alloc::{vec, vec::Vec};
@@ -50,6 +50,11 @@ pub trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]
     fn masks(types: &Types) -> Self::Masks<'_>;
 
+    /// Visits the types that it names.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn asks(_: &mut impl FnMut(Asked)) {}
+
     /// A bit for each of the 64 tables from `64 * word` on: whether it passes.
     #[doc(hidden)]
     fn word(masks: Self::Masks<'_>, word: usize) -> u64;
@@ -79,6 +84,11 @@ impl<T: Component> QueryFilter for With<T> {
     }
 
     #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        visit(Asked::plain::<T>());
+    }
+
+    #[inline(always)]
     fn word(mask: &[u64], word: usize) -> u64 {
         mask.get(word).copied().unwrap_or(0)
     }
@@ -94,6 +104,11 @@ impl<T: Component> QueryFilter for Without<T> {
     #[inline(always)]
     fn masks(types: &Types) -> &[u64] {
         With::<T>::masks(types)
+    }
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        With::<T>::asks(visit);
     }
 
     #[inline(always)]
@@ -152,6 +167,11 @@ macro_rules! filter {
             }
 
             #[inline(always)]
+            fn asks(visit: &mut impl FnMut(Asked)) {
+                $($T::asks(visit);)*
+            }
+
+            #[inline(always)]
             fn word(masks: Self::Masks<'_>, word: usize) -> u64 {
                 $($T::word(masks.$i, word))&*
             }
@@ -168,6 +188,11 @@ macro_rules! filter {
             fn masks(types: &Types) -> Self::Masks<'_> {
                 const { assert!(!<($($T,)*)>::DISABLED, "put the filter on disabled entities outside `Or`") };
                 ($($T::masks(types),)*)
+            }
+
+            #[inline(always)]
+            fn asks(visit: &mut impl FnMut(Asked)) {
+                <($($T,)*)>::asks(visit);
             }
 
             #[inline(always)]

@@ -3,7 +3,7 @@
 use super::data::{Borrow, QueryData, ReadOnlyData, Row};
 use super::filter::{QueryFilter, With, passes};
 use crate::handle::Entity;
-use crate::storage::{Component, Globals, Place, Storage, Table, TableId, Types};
+use crate::storage::{Asked, Component, Globals, Place, Storage, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use core::iter::{Repeat, repeat};
 use core::{marker::PhantomData, ops::Range};
@@ -39,6 +39,11 @@ impl<T: Component> QueryData for Has<T> {
     type Columns<'a> = &'a [u64];
     type Rows<'a> = Repeat<bool>;
     type Lent = ();
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        With::<T>::asks(visit);
+    }
 
     #[inline(always)]
     fn borrows(_: &mut impl FnMut(Borrow)) {}

@@ -5,7 +5,7 @@
 
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
 use crate::handle::Entity;
-use crate::storage::{Globals, Place, Storage, StoresMut, Table, TableId, Types};
+use crate::storage::{Asked, Globals, Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use core::{marker::PhantomData, ops::Range};
 
@@ -125,6 +125,11 @@ impl<S: QueryStruct> QueryData for Named<S> {
     type Lent = <S::Fields as QueryData>::Lent;
 
     const WRITES_ODD_SIZE: bool = S::Fields::WRITES_ODD_SIZE;
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        S::Fields::asks(visit);
+    }
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {

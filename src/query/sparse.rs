@@ -2,7 +2,7 @@
 
 use super::data::{Borrow, QueryData, ReadOnlyData, Row};
 use crate::handle::Entity;
-use crate::storage::{Component, Globals, Place, SparseSet, Storage, Table, TableId, Types};
+use crate::storage::{Asked, Component, Globals, Place, SparseSet, Storage, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use core::{any::type_name, marker::PhantomData, ops::Range};
 
@@ -68,6 +68,11 @@ impl<T: Component> QueryData for MaybeSparse<T> {
     type Columns<'a> = (&'a [Table], &'a SparseSet<T>);
     type Rows<'a> = SparseSlice<'a, T>;
     type Lent = ();
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        visit(Asked::sparse::<T>());
+    }
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {

@@ -5,7 +5,8 @@ use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{Globals, Layout, Place, Storage, Table, TableId};
+use crate::storage::{Asked, Globals, Layout, Place, Storage, Table, TableId, stop_at};
+use alloc::string::String;
 use core::fmt;
 
 /// The entities that have the data `D` and pass the filter `F`.
@@ -46,12 +47,38 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     columns: D::Columns<'a>,
     filter: F::Masks<'a>,
     layout: Layout<'a>,
+    globals: &'a Globals,
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline(always)]
-    pub(crate) fn new(layout: Layout<'a>, columns: D::Columns<'a>) -> Self {
-        Self { columns, filter: F::masks(layout.types), layout }
+    pub(crate) fn new(layout: Layout<'a>, globals: &'a Globals, columns: D::Columns<'a>) -> Self {
+        Self { columns, filter: F::masks(layout.types), layout, globals }
+    }
+
+    /// The advice for the first of its types that is a slip in this world.
+    #[inline(always)]
+    pub(crate) fn slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
+        let mut is_suspect = false;
+        Self::asks(&mut |asked| is_suspect |= asked.is_suspect(globals));
+        if is_suspect { Self::find_slip(layout, globals) } else { None }
+    }
+
+    #[cold]
+    fn find_slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
+        let mut found = None;
+        Self::asks(&mut |asked| {
+            if found.is_none() && asked.is_suspect(globals) {
+                found = asked.slip(layout, globals);
+            }
+        });
+        found
+    }
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        D::asks(visit);
+        F::asks(visit);
     }
 
     /// Borrows the stores in rising order of id, which safe code can do in one pass.
@@ -61,6 +88,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         if let Some(name) = aliased::<D>() {
             panic!("a query borrows `{name}` twice, at least once mutably");
         }
+        stop_at(Self::slip(storage.layout(), globals));
         let (layout, mut stores) = storage.split_mut();
         let mut columns = D::unfilled(layout.types, layout.tables, globals);
         loop {
@@ -71,7 +99,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
                 }
                 _ => {}
             });
-            let Some((id, key)) = next else { return Self::new(layout, columns) };
+            let Some((id, key)) = next else { return Self::new(layout, globals, columns) };
             D::accept(&mut columns, &mut Offer { key, unique: Some(stores.take(id)), shared: None });
         }
     }
@@ -92,16 +120,22 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// The same query with one more filter.
+    ///
+    /// # Panics
+    ///
+    /// As [`World::query`](crate::World::query).
     #[inline]
+    #[track_caller]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
-        let Self { columns, filter, layout } = self;
-        Query { columns, filter: (filter, G::masks(layout.types)), layout }
+        let Self { columns, filter, layout, globals } = self;
+        stop_at(Query::<Entity, G>::slip(layout, globals));
+        Query { columns, filter: (filter, G::masks(layout.types)), layout, globals }
     }
 
     /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
     #[inline]
     pub fn as_read_only(&self) -> Query<'_, D::ReadOnly, F> {
-        Query::new(self.layout, D::read_only(&self.columns))
+        Query::new(self.layout, self.globals, D::read_only(&self.columns))
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ use core::fmt;
 pub struct Checkpoint {
     world: World,
     witnesses: Witnesses,
-    pub(crate) filled: bool,
+    pub(super) filled: bool,
 }
 
 impl Checkpoint {
@@ -78,7 +78,7 @@ fn prepare_copy(world: &World, copy: &mut World) -> Result<(), TryReserveError> 
     }
     copy.storage.reserve_like(&world.storage)?;
     copy.attached.reserve_like(&world.attached)?;
-    copy.timeline.copy_from(&world.timeline)
+    copy.timeline.copy_from(&world.timeline, world.storage.slots())
 }
 
 impl Schema {
@@ -87,14 +87,14 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`] or [`Error::ResourceInScope`]. The checkpoint is then unchanged.
+    /// [`Error::NotInSchema`], [`Error::ResourceInScope`] or [`Error::QueuedCommands`]. The checkpoint is then unchanged.
     /// [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write. The checkpoint is then empty.
     ///
     /// # Panics
     ///
     /// If a user's `Clone` or `Drop` does. The checkpoint is then empty.
     pub fn capture(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
-        self.check(world)?;
+        self.check_whole(world)?;
         checkpoint.filled = false;
         if let Err(error) = self.audit_skipped_pages(world, &checkpoint.world, world) {
             // The next capture must not skip the same page.
@@ -144,7 +144,7 @@ impl Schema {
             world.each_stamps(&mut |stamps, _| stamps.mark_all());
             return Err(error);
         }
-        world.timeline.branch(&past.timeline, past.storage.slots());
+        world.timeline.branch(world.storage.slots(), &past.timeline, past.storage.slots());
         world.replace_state(|world| {
             world
                 .attached
@@ -164,11 +164,13 @@ impl Schema {
         let copier =
             |key| self.by_key(key).and_then(|entry| entry.copy.as_deref()).expect("the schema was checked");
         to.storage.copy_from(&from.storage, copier);
+        self.allow_both_kinds(to);
         to.ticks = from.ticks;
         to.attached.copy_from(&from.attached);
         for (key, global) in to.globals.iter_mut() {
             if self.locals.get(key).is_none() && from.globals.by_key(key).is_none() {
                 global.clear();
+                global.start_late(&to.storage, from.ticks);
             }
         }
         for (key, global) in from.globals.iter() {

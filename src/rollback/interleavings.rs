@@ -86,14 +86,13 @@ fn a_capture_beside_a_watcher_restores_exactly() {
 }
 
 #[test]
-fn two_captures_share_the_stamps_and_the_cursors_of_the_audit() {
+fn two_captures_share_the_cursors_of_the_audit() {
     in_every_order(|schema| {
-        let theirs = schema.clone();
-        let (mut world, first, second) = side_by_side(
-            grown_world(schema),
-            move |world| captured(&theirs, world),
-            |world| captured(schema, world),
-        );
+        let (world, theirs) = (grown_world(schema), schema.clone());
+        // This settles the stamps, which keeps the number of orders small.
+        captured(schema, &world);
+        let (mut world, first, second) =
+            side_by_side(world, move |world| captured(&theirs, world), |world| captured(schema, world));
         assert_takes_writes_back(schema, &mut world, &first);
         assert_takes_writes_back(schema, &mut world, &second);
     });
@@ -144,7 +143,7 @@ fn two_systems_mark_pages_of_one_column() {
 #[test]
 fn two_systems_add_one_entity_to_two_sets() {
     fn admit<T: Send + Sync + 'static>(unit: Entity) -> impl Fn(&World) {
-        move |world| world.globals.marker::<SparseSet<T>>(world.storage.slots()).unwrap().admit(unit).unwrap()
+        move |world| world.globals.marker::<SparseSet<T>>(&world.storage).unwrap().admit(unit).unwrap()
     }
     in_every_order(|_| {
         let mut world = World::new();

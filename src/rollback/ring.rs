@@ -4,12 +4,10 @@ use super::checkpoint::Checkpoint;
 use crate::error::Error;
 use crate::schema::Schema;
 use crate::world::World;
-use alloc::vec::Vec;
+use alloc::collections::VecDeque;
 
-/// The checkpoints of the last frames. Capturing a frame overwrites the one a whole ring before it.
-///
-/// A frame's place is its number modulo the ring's size. Frames can be skipped, but their places then go unused: a
-/// ring of 10 that is given frames 0, 10 and 20 keeps only the last.
+/// The checkpoints of the last captures, by frame number. The numbers can have gaps. When the ring is full, a capture
+/// overwrites the oldest frame.
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -26,7 +24,11 @@ use alloc::vec::Vec;
 /// # Ok::<(), slotworld::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct CheckpointRing(Vec<(u64, Checkpoint)>);
+pub struct CheckpointRing {
+    /// The frames that it holds, in rising order, and then the checkpoints that are free.
+    places: VecDeque<(u64, Checkpoint)>,
+    held: usize,
+}
 
 impl CheckpointRing {
     /// A ring that holds this many frames.
@@ -37,17 +39,23 @@ impl CheckpointRing {
     #[must_use]
     pub fn new(frames: usize) -> Self {
         assert!(frames > 0, "a ring needs room for at least one frame");
-        Self((0..frames).map(|_| (0, Checkpoint::new())).collect())
+        Self { places: (0..frames).map(|_| (0, Checkpoint::new())).collect(), held: 0 }
     }
 
     /// How many frames it can hold.
     #[must_use]
     pub fn capacity(&self) -> usize {
-        self.0.len()
+        self.places.len()
     }
 
-    fn position(&self, frame: u64) -> usize {
-        (frame % self.0.len() as u64) as usize
+    /// How many of the frames that it holds come before this one.
+    fn earlier(&self, frame: u64) -> usize {
+        self.places.range(..self.held).rposition(|&(held, _)| held < frame).map_or(0, |last| last + 1)
+    }
+
+    fn position(&self, frame: u64) -> Option<usize> {
+        let at = self.earlier(frame);
+        (at < self.held && self.places[at].0 == frame && self.places[at].1.filled).then_some(at)
     }
 
     /// Sizes every checkpoint to the world's capacity, so that the first lap does not allocate.
@@ -58,11 +66,11 @@ impl CheckpointRing {
     ///
     /// As [`Schema::capture`].
     pub fn reserve(&mut self, schema: &Schema, world: &World) -> Result<(), Error> {
-        schema.check(world)?;
-        for (_, checkpoint) in &mut self.0 {
+        schema.check_whole(world)?;
+        self.clear();
+        for (_, checkpoint) in &mut self.places {
             *checkpoint = Checkpoint::new();
             schema.capture(world, checkpoint)?;
-            checkpoint.filled = false;
         }
         Ok(())
     }
@@ -73,11 +81,13 @@ impl CheckpointRing {
     ///
     /// As [`Schema::capture`].
     pub fn capture(&mut self, schema: &Schema, world: &World, frame: u64) -> Result<(), Error> {
-        let position = self.position(frame);
-        let (held, checkpoint) = &mut self.0[position];
+        let earlier = self.earlier(frame);
+        let is_full = earlier == self.capacity();
+        let (held, checkpoint) = &mut self.places[if is_full { 0 } else { earlier }];
         schema.capture(world, checkpoint)?;
         *held = frame;
-        self.0.iter_mut().for_each(|(held, checkpoint)| checkpoint.filled &= *held <= frame);
+        self.places.rotate_left(usize::from(is_full));
+        self.held = self.capacity().min(earlier + 1);
         Ok(())
     }
 
@@ -90,7 +100,7 @@ impl CheckpointRing {
         schema.restore(world, self.get(frame).ok_or(Error::MissingFrame { frame })?)
     }
 
-    /// The numbers of the frames that it holds, in no particular order.
+    /// The numbers of the frames that it holds, in rising order.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -100,26 +110,23 @@ impl CheckpointRing {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn frames(&self) -> impl Iterator<Item = u64> {
-        self.0.iter().filter(|(_, checkpoint)| checkpoint.filled).map(|(frame, _)| *frame)
+        self.places.range(..self.held).filter(|(_, checkpoint)| checkpoint.filled).map(|(frame, _)| *frame)
     }
 
     /// This frame's checkpoint, if the ring holds it.
     #[must_use]
     pub fn get(&self, frame: u64) -> Option<&Checkpoint> {
-        let (held, checkpoint) = &self.0[self.position(frame)];
-        (*held == frame && checkpoint.filled).then_some(checkpoint)
+        self.position(frame).map(|at| &self.places[at].1)
     }
 
     /// The same, mutably: for the base of a [delta](Schema::delta_into).
     #[must_use]
     pub fn get_mut(&mut self, frame: u64) -> Option<&mut Checkpoint> {
-        let position = self.position(frame);
-        let (held, checkpoint) = &mut self.0[position];
-        (*held == frame && checkpoint.filled).then_some(checkpoint)
+        self.position(frame).map(|at| &mut self.places[at].1)
     }
 
     /// Forgets every frame and keeps the memory, as after a load.
     pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(|(_, checkpoint)| checkpoint.filled = false);
+        self.held = 0;
     }
 }

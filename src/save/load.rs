@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::schema::{Entry, GlobalHeader, Schema};
 use crate::storage::SavedRows;
 use crate::world::World;
-use alloc::vec::Vec;
+use alloc::{collections::BTreeSet, vec::Vec};
 
 impl Schema {
     /// Replaces the world's state with a save's. Handles, their order and those to come are as they
@@ -75,11 +75,15 @@ impl Schema {
             // The state is whole without this room, which the world then takes as it needs it.
             let _ = world.fit();
             world.attached.add_listed(&world.storage, &attached, &pools, |entity| entity);
+            let saved_keys: BTreeSet<u64> = globals.iter().map(|global| global.ops.key()).collect();
             for global in globals {
                 global.ops.install(global.header, global.values, &world.storage, &mut world.globals);
             }
             world.attached.pools.restock();
+            let unsaved = world.globals.iter_mut().filter(|(key, _)| !saved_keys.contains(key));
+            unsaved.for_each(|(_, global)| global.start_late(&world.storage, ticks));
         });
+        self.allow_both_kinds(world);
         Ok(())
     }
 

@@ -31,10 +31,10 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`], or [`Error::Value`] if a value cannot be written. The buffer then
+    /// [`Error::NotInSchema`], [`Error::QueuedCommands`], or [`Error::Value`] if a value cannot be written. The buffer then
     /// holds no usable save.
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        self.check(world)?;
+        self.check_whole(world)?;
         let used = |entry: &&Entry| entry.global_in(world).is_some() || entry.store_in_use(world).is_some();
         let any_used = |needs: fn(&Codec) -> bool| {
             self.entries.iter().any(|entry| entry.codec().is_some_and(needs) && used(&entry))
@@ -43,7 +43,7 @@ impl Schema {
         let features = Features::of(globals.map(|(ops, global)| ops.section(global)));
         let format = features.format().max(1 + u32::from(any_used(|codec| codec.shape.known.format > 1)));
         let types = || self.entries.iter().filter(used).map(|entry| entry.declared(format));
-        self.write(world, Writer::start(buffer, format, features, types))?;
+        self.write(world, Writer::start(buffer, format, features, types), true)?;
         if any_used(|codec| codec.shape.has_hidden_parts) { self.reveal_shapes(buffer) } else { Ok(()) }
     }
 
@@ -66,13 +66,15 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// As [`save_into`](Self::save_into).
+    /// [`Error::NotInSchema`], or [`Error::Value`] if a value cannot be written.
     pub fn checksum(&self, world: &World) -> Result<u64, Error> {
         self.check(world)?;
-        checksum(|out| self.write(world, out))
+        checksum(|out| self.write(world, out, false))
     }
 
-    fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
+    /// A load takes a save without a type's change record for one that did not track the type. So a save holds the
+    /// empty record of a type whose first components have come since the last tick. That is not state, and no hash has it.
+    fn write(&self, world: &World, mut out: Writer<'_>, is_save: bool) -> Result<(), Error> {
         let (storage, slots) = (&world.storage, world.storage.slots());
         out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
         for (id, table) in storage.tables().iter_ranked() {
@@ -89,7 +91,12 @@ impl Schema {
             }
         }
         for entry in &self.entries {
-            if let Some((ops, global)) = entry.global_in(world) {
+            let awaiting = || {
+                let ops =
+                    entry.global.as_deref().filter(|_| is_save && world.ticks > 0 && !entry.is_run_time())?;
+                Some((ops, world.globals.by_key(ops.key()).filter(|global| global.is_awaiting(storage))?))
+            };
+            if let Some((ops, global)) = entry.global_in(world).or_else(awaiting) {
                 let written = out.values(global_tag(ops.section(global)), &entry.name, |output| {
                     ops.encode(global, output)
                 });

@@ -90,7 +90,11 @@ where
     let (era, mut closures, mut ran) = (world.timeline.era(), replay.closures.columns::<(F,)>(), 0);
     // A closure can change any member's importance unseen, so evictions share no scan across it.
     world.attached.pools.end_batch();
-    for _ in 0..count {
+    for left in (0..count).rev() {
+        if left + replay.later == 0 {
+            // The last command may save the world.
+            *replay.waiting = None;
+        }
         let entities: [Entity; N] = core::array::from_fn(|_| replay.args.entity());
         let (closure,) = payload::<(F,)>(&mut closures);
         if entities.iter().all(|&entity| world.contains(entity)) {

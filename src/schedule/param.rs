@@ -7,16 +7,27 @@ use crate::support::sealed::Sealed;
 use crate::support::stamps::Stamps;
 use crate::support::tuples::for_tuples;
 use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
-use alloc::boxed::Box;
+use alloc::{boxed::Box, string::String};
 use core::any::{Any, type_name};
 use core::fmt;
 use core::ops::{Deref, DerefMut};
 
-/// Why a system cannot run, with the type's name.
+/// Why a system cannot run.
 #[derive(Debug)]
 pub enum Missing {
+    /// The name of a resource that the world lacks.
     Resource(&'static str),
+    /// The name of a type that is not tracked.
     Tracking(&'static str),
+    /// The advice for a type that a parameter cannot have meant.
+    Slip(String),
+}
+
+impl Missing {
+    #[inline(always)]
+    pub(super) fn unless_no_slip(slip: Option<String>) -> Result<(), Self> {
+        slip.map_or(Ok(()), |advice| Err(Self::Slip(advice)))
+    }
 }
 
 /// What a running system's parameters are made from.
@@ -134,6 +145,11 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     }
 
     #[inline(always)]
+    fn ready(world: &mut World) -> Result<(), Missing> {
+        Missing::unless_no_slip(Self::slip(world.storage.layout(), &world.globals))
+    }
+
+    #[inline(always)]
     fn swap(lent: &mut D::Lent, world: &mut World, loan: Loan) {
         Query::<D, F>::swap_lent(&mut world.storage, lent, loan);
     }
@@ -141,7 +157,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     #[inline]
     fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
         let World { storage, globals, .. } = context.world;
-        Query::new(storage.layout(), D::in_system(storage, globals, lent))
+        Query::new(storage.layout(), globals, D::in_system(storage, globals, lent))
     }
 }
 
@@ -281,6 +297,7 @@ impl<T: Component> SystemParam for Changes<'_, T> {
 
     #[inline]
     fn ready(world: &mut World) -> Result<(), Missing> {
+        Query::<&T>::ready(world)?;
         world.changes::<T>().map(|_| ()).ok_or(Missing::Tracking(type_name::<T>()))
     }
 

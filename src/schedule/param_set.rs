@@ -1,7 +1,7 @@
 //! [`ParamSet`]: queries that conflict, and so take turns.
 
 use super::access::Access;
-use super::param::{Context, SystemParam};
+use super::param::{Context, Missing, SystemParam};
 use crate::query::{Loan, Query, QueryData, QueryFilter, SetColumns};
 use crate::support::sealed::Sealed;
 use crate::world::World;
@@ -75,6 +75,11 @@ macro_rules! param_sets {
 
             fn access(access: &mut Access) {
                 access.set(<($(Query<'_, $D, $F>,)*)>::access);
+            }
+
+            #[inline]
+            fn ready(world: &mut World) -> Result<(), Missing> {
+                <($(Query<'_, $D, $F>,)*)>::ready(world)
             }
 
             #[inline]

@@ -60,7 +60,7 @@ impl Sequence {
             self.stages.push(Stage::new());
         }
         self.placements.push(Placement { stage, node: self.stages[stage].nodes.len(), after });
-        self.stages[stage].nodes.push(Node::new(system));
+        self.stages[stage].add(system);
     }
 
     pub(super) fn flush(&mut self) {

@@ -2,15 +2,15 @@
 
 use super::access::Access;
 use super::commands::{Commands, Target, each, payload};
-use super::param::{Context, LentGlobal, Missing, SystemParam, lent_global, swap_global};
-use crate::query::Loan;
-use crate::storage::{Component, EdgeSet, SparseSet};
+use super::param::{Context, LentGlobal, Missing, SystemParam, lent_global};
+use crate::query::{Loan, MaybeSparse, Query};
+use crate::storage::{Asked, Component, EdgeSet, SparseSet};
 use crate::support::sealed::Sealed;
 use crate::world::{Apply, Relations, RelationsMut, Replay, Sparse, SparseMut, World};
 
 /// Makes a set's two views parameters. `$advice` is the way out for a system that takes both.
 macro_rules! set_params {
-    ($set:ident, $reader:ident, $read:ident, $writer:ident, $advice:literal) => {
+    ($set:ident, $reader:ident, $read:ident, $writer:ident, $ready_to_read:expr, $advice:literal) => {
         impl<T> Sealed for $reader<'_, T> {}
         impl<T> Sealed for $writer<'_, T> {}
 
@@ -20,6 +20,11 @@ macro_rules! set_params {
 
             fn access(access: &mut Access) {
                 access.global::<$set<T>, T>(false, $advice);
+            }
+
+            #[inline]
+            fn ready(world: &mut World) -> Result<(), Missing> {
+                $ready_to_read(world)
             }
 
             #[inline]
@@ -44,13 +49,13 @@ macro_rules! set_params {
 
             #[inline]
             fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
-                swap_global::<$set<T>>(lent, world);
+                world.globals.swap_set::<$set<T>>(lent);
             }
 
             #[inline]
             fn get<'a>(lent: &'a mut LentGlobal, context: &mut Context<'a>) -> Self::Item<'a> {
                 let World { globals, storage, .. } = context.world;
-                let marker = globals.marker::<$set<T>>(storage.slots());
+                let marker = globals.marker::<$set<T>>(storage);
                 let (set, marker) = lent_global(lent).zip(marker).expect("`ready` made it");
                 $writer { set, marker }
             }
@@ -58,12 +63,20 @@ macro_rules! set_params {
     };
 }
 
-set_params!(SparseSet, Sparse, sparse, SparseMut, "take one `SparseMut`, which also reads");
+set_params!(
+    SparseSet,
+    Sparse,
+    sparse,
+    SparseMut,
+    Query::<MaybeSparse<T>>::ready,
+    "take one `SparseMut`, which also reads"
+);
 set_params!(
     EdgeSet,
     Relations,
     relations,
     RelationsMut,
+    <()>::ready,
     "take one `RelationsMut`, and read through its `as_read_only`"
 );
 
@@ -101,7 +114,10 @@ impl Commands<'_> {
         self.push_for(target, |world, Replay { args, .. }, count| {
             each(count, || {
                 let entity = args.entity();
-                world.globals.get_mut::<SparseSet<T>>().and_then(|set| set.remove(entity));
+                let set = world.globals.get_mut::<SparseSet<T>>();
+                if set.and_then(|set| set.remove(entity)).is_none() {
+                    Asked::sparse::<T>().expect_no_slip(world.storage.layout(), &world.globals);
+                }
                 world.place(entity).map(|_| ())
             })
         });

@@ -159,6 +159,7 @@ pub(super) fn cannot_run(system: String, missing: Missing) -> Error {
     match missing {
         Missing::Resource(type_name) => Error::MissingResource { system, type_name },
         Missing::Tracking(type_name) => Error::NotTracked { system, type_name },
+        Missing::Slip(advice) => Error::System { system, source: advice.into() },
     }
 }
 

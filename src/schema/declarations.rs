@@ -9,7 +9,7 @@ use super::manifest::SavedKind;
 use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, EdgeSet, Global, GlobalId, IdMap, SparseSet, type_key};
+use crate::storage::{Component, EdgeSet, Global, GlobalId, IdMap, SparseSet, Store, type_key};
 use crate::support::name;
 use crate::world::{ChangeRecord, Channel, Resource};
 use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
@@ -61,6 +61,8 @@ pub struct Schema {
     pub(crate) adopted_pools: BTreeSet<String>,
     /// Whether any type may hold an `Arc`, which a checkpoint would share with its world.
     pub(crate) may_share_values: bool,
+    /// An empty store of each type that is declared both as a component and as a sparse one.
+    pub(super) both_kinds: Vec<Arc<dyn Store>>,
     pub(super) mistake: Option<String>,
     pub(super) validity: Validity,
 }
@@ -135,6 +137,14 @@ impl Schema {
         let Some(least) = new.iter().map(|entry| &entry.name).min() else { return };
         let first = self.entries.partition_point(|other| other.name < *least);
         self.may_share_values |= new.iter().any(|entry| entry.needs_drop);
+        for entry in new.iter().filter(|entry| !entry.is_run_time()) {
+            let is_component = |other: &Entry| other.copy.is_some() && other.key == entry.key;
+            let is_sparse = |other: &Entry| other.kind == SavedKind::Sparse && other.key == entry.key;
+            let others = self.entries.iter().chain(&new);
+            if others.clone().any(is_component) && { others }.any(is_sparse) {
+                self.both_kinds.push(entry.model.clone());
+            }
+        }
         self.entries.extend(new);
         self.entries[first..].sort_by(|a, b| a.name.cmp(&b.name));
         for (at, entry) in self.entries.iter().enumerate().skip(first) {

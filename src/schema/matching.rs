@@ -148,7 +148,7 @@ impl Schema {
                      `Commands::insert_sparse`, and not in a bundle"
                 }
                 true => {
-                    "bundles do not nest, so it is one component: flatten the bundle, or declare the tuple"
+                    "a tuple inside a bundle is one component: join the bundles with `and`, or declare the tuple"
                 }
                 false => {
                     "declare it with `component` or `transient_component`, even if no entity has it any more, or call `World::compact`"
@@ -208,6 +208,20 @@ impl Schema {
         self.check_globals(world)?;
         let mut stores = world.storage.tables().ranked().iter().flat_map(Table::stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
+    }
+
+    /// The same, for a copy of the state that a game will go on from.
+    pub(crate) fn check_whole(&self, world: &World) -> Result<(), Error> {
+        if world.queues.has_waiting(world.timeline.era()) {
+            Err(Error::QueuedCommands)
+        } else {
+            self.check(world)
+        }
+    }
+
+    /// Lets a world that it fills use each type that it declares both for tables and as sparse in either way.
+    pub(crate) fn allow_both_kinds(&self, world: &mut World) {
+        self.both_kinds.iter().for_each(|model| world.storage.allow_as_sparse(&**model));
     }
 
     /// The error for the global of this key, whose type the schema lacks.

@@ -153,11 +153,13 @@ impl Storage {
         done
     }
 
-    /// Returns how many of the entities had a `T`.
+    /// Returns how many of the entities had a `T`. `elsewhere` is given those whose tables lack it, and says
+    /// whether it has removed one.
     pub(crate) fn remove_batch<T: Component>(
         &mut self,
         entities: impl Iterator<Item = Entity>,
         follower: &mut dyn FollowsSlots,
+        mut elsewhere: impl FnMut(&Self, Entity) -> bool,
     ) -> usize {
         let (mut entities, mut done) = (entities.peekable(), 0);
         while let Some(&first) = entities.peek() {
@@ -173,7 +175,7 @@ impl Storage {
                 });
             } else {
                 entities.next();
-                done += usize::from(self.remove::<T>(first, follower).is_some());
+                done += usize::from(self.remove::<T>(first, follower).is_some() || elsewhere(self, first));
             }
         }
         done

@@ -4,6 +4,7 @@ use super::component::Component;
 use super::gather::Gather;
 use super::id_map::type_key;
 use super::ids::{StoreId, TableId};
+use super::slips::Asked;
 use super::stores::Stores;
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
@@ -19,12 +20,13 @@ pub trait SealedBundle {}
 /// Components of distinct types: a tuple of up to 12, two bundles joined by
 /// [`and`](crate::JoinBundles::and), or a struct from [`bundle_struct!`](crate::bundle_struct).
 ///
-/// One component is written `(value,)`. A tuple inside a bundle is one component.
+/// One component is written `(value,)`. A tuple such as `(f32, f32)` or `(Entity, Slot)` can be a component too.
 ///
-/// A bundle that holds a type twice makes the call that gets it panic, with the type's name.
+/// The call that gets a bundle panics, with the type's name, if the bundle holds a type twice or holds another bundle.
+/// A tuple counts as a bundle if its elements are distinct types, all from outside std and this crate.
 #[diagnostic::on_unimplemented(
     note = "a bundle is a tuple of up to 12 `Send + Sync + 'static` values; write one component as `(value,)`",
-    note = "for more than 12, join tuples with `(a, b).and((c,))`; a tuple inside a bundle is one component",
+    note = "for more than 12, join tuples with `(a, b).and((c,))`",
     note = "to make a struct a bundle, declare it with `slotworld::bundle_struct!`"
 )]
 pub trait Bundle: SealedBundle + Component + Sized {
@@ -34,6 +36,9 @@ pub trait Bundle: SealedBundle + Component + Sized {
 
     #[doc(hidden)]
     fn each_type(visit: impl FnMut(u64, &'static str));
+
+    #[doc(hidden)]
+    fn asks(visit: &mut impl FnMut(Asked));
 
     /// Makes the stores, and gives their ids.
     #[doc(hidden)]
@@ -142,6 +147,11 @@ macro_rules! bundle {
             #[inline(always)]
             fn each_type(mut visit: impl FnMut(u64, &'static str)) {
                 $(visit(type_key::<$T>(), type_name::<$T>());)*
+            }
+
+            #[inline]
+            fn asks(visit: &mut impl FnMut(Asked)) {
+                $(visit(Asked::plain::<$T>());)*
             }
 
             fn register(stores: &mut Stores) -> Vec<StoreId> {

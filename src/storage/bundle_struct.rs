@@ -3,6 +3,7 @@
 use super::bundle::{Bundle, SealedBundle};
 use super::component::Component;
 use super::ids::{StoreId, TableId};
+use super::slips::Asked;
 use super::stores::Stores;
 use alloc::vec::Vec;
 use core::any::Any;
@@ -114,6 +115,11 @@ impl<S: BundleStruct> Bundle for S {
     #[inline(always)]
     fn each_type(visit: impl FnMut(u64, &'static str)) {
         S::Fields::each_type(visit);
+    }
+
+    #[inline]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        S::Fields::asks(visit);
     }
 
     fn register(stores: &mut Stores) -> Vec<StoreId> {

@@ -32,6 +32,11 @@ pub trait Global: Any + Send + Sync {
 
     fn is_empty(&self) -> bool;
 
+    /// Whether being empty says something about it, since it would otherwise [start late](Self::start_late).
+    fn is_awaiting(&self, _: &Storage) -> bool {
+        false
+    }
+
     /// Whether its value has been taken out by `World::resource_scope`, and will come back.
     fn is_in_scope(&self) -> bool {
         false
@@ -41,6 +46,9 @@ pub trait Global: Any + Send + Sync {
 
     /// Does the global's part of `World::tick`.
     fn tick(&mut self, _: &Storage) {}
+
+    /// Takes what exists for old, in a world that has had this many ticks without the global's set-up. It is empty.
+    fn start_late(&mut self, _: &Storage, _ticks: u64) {}
 
     /// Makes the room that it needs when the tables are as full as they can get without allocating.
     fn fit(&mut self, _: &Storage) -> Result<(), TryReserveError> {
@@ -86,6 +94,8 @@ struct Entry {
     set_number: usize,
     /// `None` while a running system holds it.
     global: Option<Box<dyn Global>>,
+    /// For a set that is lent, whether it had members then.
+    had_members: bool,
 }
 
 /// The globals by type.
@@ -95,6 +105,8 @@ pub struct Globals {
     list: Vec<Entry>,
     /// The position of each set, by its number.
     sets: Vec<usize>,
+    /// The bit of each set's key, by which a query rules out at once that a type is sparse.
+    set_bits: u64,
     masks: Masks,
     /// The queue of the entities that a despawn in progress takes along. It is empty at other times.
     pub(crate) doomed: Vec<Entity>,
@@ -158,9 +170,12 @@ impl Globals {
             global.each_stamps(&mut Stamps::start);
         }
         let (at, set_number) = (self.list.len(), self.sets.len());
-        self.sets.extend(global.as_set().map(|_| at));
+        if global.as_set().is_some() {
+            self.sets.push(at);
+            self.set_bits |= bit_of(id.key);
+        }
         self.ids.set(id.key, at);
-        self.list.push(Entry { id, set_number, global: Some(global) });
+        self.list.push(Entry { id, set_number, global: Some(global), had_members: false });
         at
     }
 
@@ -217,8 +232,35 @@ impl Globals {
     }
 }
 
+#[inline(always)]
+fn bit_of(key: u64) -> u64 {
+    1 << (key >> 58)
+}
+
 // The methods for the globals that are sets.
 impl Globals {
+    /// `false` only if there is no set of this key.
+    #[inline(always)]
+    pub(crate) fn may_have_set(&self, key: u64) -> bool {
+        self.set_bits & bit_of(key) != 0
+    }
+
+    /// Whether the set of this key holds anything, or did when it was lent.
+    pub(crate) fn set_has_members(&self, key: u64) -> bool {
+        let entry = self.ids.get(key).map(|at| &self.list[at]);
+        entry.is_some_and(|entry| entry.global.as_ref().map_or(entry.had_members, |set| !set.is_empty()))
+    }
+
+    /// Exchanges the box of a set with `lent`, to lend the set or to take it back.
+    #[inline]
+    pub(crate) fn swap_set<C: Global>(&mut self, lent: &mut Option<Box<dyn Global>>) {
+        if let Some(at) = self.ids.get(type_key::<C>()) {
+            let entry = &mut self.list[at];
+            entry.had_members = entry.global.as_ref().is_some_and(|set| !set.is_empty());
+            core::mem::swap(&mut entry.global, lent);
+        }
+    }
+
     /// A set, made empty if there was none, and the way to admit entities to it.
     #[inline(always)]
     pub(crate) fn set_mut<'a, C: Global + Default>(
@@ -242,12 +284,11 @@ impl Globals {
 
     #[inline(always)]
     fn set_at<'a, C: Global>(&'a mut self, at: usize, storage: &'a Storage) -> (&'a mut C, Marker<'a>) {
-        let slots = storage.slots();
-        if !self.masks.covers(slots) {
+        if !self.masks.covers(storage.slots()) {
             expect_room(self.fit_sets(storage));
         }
         let entry = &mut self.list[at];
-        let marker = self.masks.marker(entry.set_number, slots);
+        let marker = self.masks.marker(entry.set_number, storage);
         (entry.typed_mut(), marker)
     }
 
@@ -263,8 +304,8 @@ impl Globals {
 
     /// The way to admit entities to a set that is lent. No slot may have been added since `set_mut` was called.
     #[inline]
-    pub(crate) fn marker<'a, C: Global>(&'a self, slots: &'a EntityTable) -> Option<Marker<'a>> {
-        Some(self.masks.marker(self.list[self.ids.get(type_key::<C>())?].set_number, slots))
+    pub(crate) fn marker<'a, C: Global>(&'a self, storage: &'a Storage) -> Option<Marker<'a>> {
+        Some(self.masks.marker(self.list[self.ids.get(type_key::<C>())?].set_number, storage))
     }
 
     /// Each set that is not lent, with its number.

@@ -3,6 +3,7 @@
 use super::bundle::{Bundle, SealedBundle};
 use super::gather::gather;
 use super::ids::{StoreId, TableId};
+use super::slips::Asked;
 use super::stores::Stores;
 use alloc::vec::Vec;
 use core::any::Any;
@@ -60,6 +61,12 @@ impl<A: Bundle, B: Bundle> Bundle for Joined<A, B> {
     fn each_type(mut visit: impl FnMut(u64, &'static str)) {
         A::each_type(&mut visit);
         B::each_type(visit);
+    }
+
+    #[inline]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        A::asks(visit);
+        B::asks(visit);
     }
 
     fn register(stores: &mut Stores) -> Vec<StoreId> {

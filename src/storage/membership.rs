@@ -1,6 +1,7 @@
 //! Which sets an entity may be in, so that a despawn need not visit them all.
 
 use super::entity_table::EntityTable;
+use super::state::Storage;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::support::atomic::AtomicU32;
@@ -15,6 +16,11 @@ pub(super) const MASK_BITS: usize = u32::BITS as usize;
 pub trait EntitySet {
     /// Whether the entity has a value, or is the source of an edge.
     fn holds(&self, entity: Entity) -> bool;
+
+    /// Whether it has ever held a sparse value in this world.
+    fn has_been_used(&self) -> bool {
+        false
+    }
 
     /// Removes all that it has for an entity, even if a value's `Drop` panics. It appends the entities
     /// that must be despawned in turn to `doomed`.
@@ -72,8 +78,8 @@ impl Masks {
 
     /// The way to mark the members of the set of this number. The masks must cover the slots.
     #[inline(always)]
-    pub(super) fn marker<'a>(&'a self, set: usize, slots: &'a EntityTable) -> Marker<'a> {
-        Marker { masks: &self.0, bit: 1 << (set % MASK_BITS), slots }
+    pub(super) fn marker<'a>(&'a self, set: usize, storage: &'a Storage) -> Marker<'a> {
+        Marker { masks: &self.0, bit: 1 << (set % MASK_BITS), storage }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -90,14 +96,14 @@ impl Masks {
 pub(crate) struct Marker<'a> {
     masks: &'a [AtomicU32],
     bit: u32,
-    slots: &'a EntityTable,
+    pub(crate) storage: &'a Storage,
 }
 
 impl Marker<'_> {
     /// Checks that an entity is alive, and notes that it may be in the set from now on.
     #[inline(always)]
     pub(crate) fn admit(self, entity: Entity) -> Result<(), Error> {
-        if self.slots.get(entity).is_none() {
+        if self.storage.slots().get(entity).is_none() {
             return Err(Error::NoSuchEntity(entity));
         }
         self.mark(entity);

@@ -40,6 +40,7 @@ mod raw;
 mod replace;
 mod rows;
 mod sets;
+mod slips;
 mod spawn;
 mod spawner;
 mod state;
@@ -68,7 +69,7 @@ pub(crate) use globals::{Global, GlobalKind, Globals};
 pub(crate) use id_map::{IdMap, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};
-pub(crate) use membership::Marker;
+pub(crate) use membership::{EntitySet, Marker};
 #[cfg(feature = "serde")]
 pub(crate) use raw::{Packing, Raw, RawStore};
 #[cfg(feature = "serde")]
@@ -76,6 +77,7 @@ pub(crate) use replace::{CopyColumn, SavedRows};
 #[cfg(feature = "serde")]
 pub(crate) use sets::EdgeLists;
 pub(crate) use sets::{EdgeSet, End, Rules, SparseSet};
+pub(crate) use slips::{Asked, stop_at};
 pub(crate) use spawn::NewRow;
 pub use spawn::Spawned;
 pub use spawner::Spawner;

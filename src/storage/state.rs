@@ -87,6 +87,12 @@ impl Storage {
         self.stores.get_mut(id).typed_mut().columns_mut().into_value(place)
     }
 
+    /// Lets the type of `model` be used both in tables and as a sparse component.
+    #[cfg(feature = "serde")]
+    pub(crate) fn allow_as_sparse(&mut self, model: &dyn Store) {
+        self.stores.allow_as_sparse(model);
+    }
+
     /// Every entity, enabled or not, in table and row order.
     pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
         self.tables.ranked().iter().flat_map(|table| table.entities.iter().copied())

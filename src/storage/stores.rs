@@ -13,6 +13,8 @@ use core::ops::Index;
 pub struct TypeInfo {
     pub(crate) key: u64,
     pub(crate) name: &'static str,
+    /// Whether a schema that has filled this world declares it as a sparse component too. Neither use is then a slip.
+    pub(super) is_also_sparse: bool,
     mask: Vec<u64>,
 }
 
@@ -57,6 +59,10 @@ impl Types {
     #[inline(always)]
     pub(crate) fn id<T: Component>(&self) -> Option<StoreId> {
         self.find(type_key::<T>())
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &TypeInfo> {
+        self.list.iter()
     }
 
     /// The store of the type that has this key, if the table has that type.
@@ -135,10 +141,21 @@ impl Stores {
             let mut store = model.sibling();
             store.set_width(self.width);
             self.types.ids.set(key, self.list.len());
-            self.types.list.push(TypeInfo { key, name, mask: vec![0; self.width.div_ceil(64)] });
+            self.types.list.push(TypeInfo {
+                key,
+                name,
+                is_also_sparse: false,
+                mask: vec![0; self.width.div_ceil(64)],
+            });
             self.list.push(store);
             StoreId(self.list.len() - 1)
         })
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn allow_as_sparse(&mut self, model: &dyn Store) {
+        let id = self.register_like(model);
+        self.types.list[id.0].is_also_sparse = true;
     }
 
     /// `T`'s column in a table. The store is made if need be.

@@ -4,6 +4,7 @@ use super::bundle::Bundle;
 use super::demand::SlotDemand;
 use super::id_map::IdMap;
 use super::ids::{Place, StoreId, TableId};
+use super::slips::expect_no_nested_bundle;
 use super::state::Storage;
 use super::store::Store;
 use super::table::Table;
@@ -45,13 +46,20 @@ impl Storage {
         self.table_of(stores)
     }
 
+    /// The stores of a bundle that needs a new table. Panics if another bundle is nested in it.
+    #[cold]
+    fn register_bundle<B: Bundle>(&mut self) -> Vec<StoreId> {
+        B::each_type(|_, name| expect_no_nested_bundle(name));
+        B::register(&mut self.stores)
+    }
+
     /// `B`'s table, ranked or not.
     #[inline]
     pub(crate) fn table_for<B: Bundle>(&mut self) -> TableId {
         match self.tables.find(B::signature()) {
             Some(table) => table,
             None => {
-                let stores = B::register(&mut self.stores);
+                let stores = self.register_bundle::<B>();
                 self.table_of(stores)
             }
         }
@@ -68,7 +76,7 @@ impl Storage {
             }
         });
         self.tables.find(signature).unwrap_or_else(|| {
-            let stores = B::register(&mut self.stores);
+            let stores = self.register_bundle::<B>();
             self.table_beyond(base, stores)
         })
     }

@@ -21,6 +21,23 @@ impl fmt::Display for Short<'_> {
     }
 }
 
+/// The names of a tuple's elements, given that of a tuple that has any.
+pub(crate) fn tuple_elements(name: &str) -> Option<impl Iterator<Item = &str> + Clone> {
+    let inside = name.strip_prefix('(')?.strip_suffix(')').filter(|inside| !inside.is_empty())?;
+    let (mut depth, mut last) = (0_i32, ' ');
+    let is_own_comma = move |letter| {
+        match (core::mem::replace(&mut last, letter), letter) {
+            // The arrow of a function type closes nothing.
+            ('-', '>') => {}
+            (_, '(' | '<' | '[') => depth += 1,
+            (_, ')' | '>' | ']') => depth -= 1,
+            _ => {}
+        }
+        letter == ',' && depth == 0
+    };
+    Some(inside.split_terminator(is_own_comma).map(str::trim))
+}
+
 /// Prints the start of a text from outside, with its control characters escaped.
 #[cfg(feature = "serde")]
 pub(crate) struct Quoted<'a>(pub(crate) &'a str);
@@ -57,6 +74,14 @@ mod tests {
     fn paths_are_left_out() {
         assert_eq!(Short("a::Map<b::c::K, (u8, d::V)>").to_string(), "Map<K, (u8, V)>");
         assert_eq!(Short("game::main::{{closure}}").to_string(), "main::{{closure}}");
+    }
+
+    #[test]
+    fn a_tuple_is_split_at_its_own_commas() {
+        let elements = |name| tuple_elements(name).map(alloc::vec::Vec::from_iter);
+        assert_eq!(elements("(a::A<u8, (u8,)>, fn(u8, u8) -> u8, [u8; 2])").unwrap().len(), 3);
+        assert_eq!(elements("(a::A,)").unwrap(), ["a::A"]);
+        assert_eq!([elements("()"), elements("a::A<(u8, u8)>")], [None, None]);
     }
 
     #[test]

@@ -121,11 +121,13 @@ pub(crate) fn warm_up() {
         const PATIENCE: Duration = Duration::from_millis(100);
         let (done, reports) = std::sync::mpsc::sync_channel(count());
         rayon::spawn_broadcast(move |_| _ = done.send(()));
-        // If this thread is a worker, it has to take its own turn.
-        rayon::yield_local();
-        let watch = Stopwatch::start();
-        while watch.elapsed().is_some_and(|time| reports.recv_timeout(PATIENCE.saturating_sub(time)).is_ok())
-        {
+        // If this thread is a worker, it has started. It must not yield for its turn, since that runs any queued task.
+        let (others, watch) = (count() - usize::from(current_index().is_some()), Stopwatch::start());
+        for _ in 0..others {
+            if watch.elapsed().is_none_or(|time| reports.recv_timeout(PATIENCE.saturating_sub(time)).is_err())
+            {
+                break;
+            }
         }
     }
 }

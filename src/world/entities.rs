@@ -4,8 +4,29 @@ use super::state::World;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::IncludeDisabled;
-use crate::storage::{Bundle, BundleColumns, Component, Place, Spawned, Spawner, TableId};
+use crate::storage::{
+    Asked, Bundle, BundleColumns, Component, Globals, Place, SparseSet, Spawned, Spawner, Storage, TableId,
+};
 use crate::support::unwind::Finally;
+
+/// Where a lookup goes on when an entity's table lacks a `T`: the type's sparse set, if there is one. Panics if the
+/// type is a bundle or a reference in place of a component.
+#[inline(always)]
+#[track_caller]
+fn may_be_sparse<T: Component>(storage: &Storage, globals: &Globals) -> bool {
+    let asked = Asked::plain::<T>();
+    if asked.looks_odd() && globals.get::<SparseSet<T>>().is_none() {
+        asked.expect_no_slip(storage.layout(), globals);
+    }
+    asked.is_suspect(globals)
+}
+
+/// The sparse set in which a lookup of a `T` goes on.
+#[inline(always)]
+#[track_caller]
+fn sparse_set<'a, T: Component>(storage: &Storage, globals: &'a mut Globals) -> Option<&'a mut SparseSet<T>> {
+    if may_be_sparse::<T>(storage, globals) { globals.get_mut() } else { None }
+}
 
 impl World {
     /// The number of entities, enabled or not.
@@ -35,7 +56,7 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If the tuple holds a type twice. So does every method that takes a [`Bundle`].
+    /// If the tuple holds a type twice, or holds another bundle. So does every method that takes a [`Bundle`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         self.storage.spawn(bundle, &mut self.attached)
@@ -227,30 +248,55 @@ impl World {
         self.storage.insert_batch(items.into_iter(), &mut self.attached)
     }
 
-    /// Takes a component off an entity.
+    /// Takes a component off an entity, from its table or else from its [sparse](crate::Sparse) set.
+    ///
+    /// # Panics
+    ///
+    /// As [`get`](Self::get). To remove several types, call [`remove_bundle`](Self::remove_bundle).
     #[inline]
+    #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        self.storage.remove(entity, &mut self.attached)
+        match self.storage.remove(entity, &mut self.attached) {
+            None => sparse_set(&self.storage, &mut self.globals)?.remove(entity),
+            found => found,
+        }
     }
 
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
-        self.storage.remove_batch::<T>(entities.into_iter(), &mut self.attached)
+        self.storage.remove_batch::<T>(entities.into_iter(), &mut self.attached, |storage, entity| {
+            sparse_set::<T>(storage, &mut self.globals).and_then(|set| set.remove(entity)).is_some()
+        })
     }
 
-    /// An entity's component, whether the entity is enabled or not. For many lookups,
-    /// [`Query::get`](crate::Query::get) is faster.
+    /// An entity's component, from its table or else from its [sparse](crate::Sparse) set, whether the entity is enabled
+    /// or not. For many lookups, [`Query::get`](crate::Query::get) is faster.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is a bundle or a reference in place of a component. The message gives the way out.
     #[inline]
     #[must_use]
+    #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.storage.get(entity)
+        match self.storage.get(entity) {
+            None if may_be_sparse::<T>(&self.storage, &self.globals) => {
+                self.globals.get::<SparseSet<T>>()?.get(entity)
+            }
+            found => found,
+        }
     }
 
-    /// An entity's component, mutably.
+    /// Does what [`get`](Self::get) does, mutably.
     #[inline]
     #[must_use]
+    #[track_caller]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        self.storage.get_mut(entity)
+        // A hit borrows the storage for good, so what a miss needs of it is asked first, for odd types alone.
+        if Asked::plain::<T>().looks_odd() && self.storage.get::<T>(entity).is_none() {
+            return sparse_set(&self.storage, &mut self.globals)?.get_mut(entity);
+        }
+        self.storage.get_mut(entity).or_else(|| self.globals.get_mut::<SparseSet<T>>()?.get_mut(entity))
     }
 
     /// The `T` of several entities at once, enabled or not. For several types, see

@@ -11,6 +11,10 @@ impl World {
     ///
     /// If the entity lacks any of them, or is not alive, it changes nothing and returns `None`.
     ///
+    /// # Panics
+    ///
+    /// As [`query`](Self::query), if one of them is sparse, a bundle or a reference.
+    ///
     /// ```
     /// # use slotworld::prelude::*;
     /// struct Vel(f32);
@@ -25,7 +29,11 @@ impl World {
     /// ```
     #[inline]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
-        self.storage.remove_bundle(entity, &mut self.attached)
+        let removed = self.storage.remove_bundle(entity, &mut self.attached);
+        if removed.is_none() {
+            B::asks(&mut |asked| asked.expect_no_slip(self.storage.layout(), &self.globals));
+        }
+        removed
     }
 
     /// Does what [`spawn`](Self::spawn) does, with the components of a builder, which it leaves empty.

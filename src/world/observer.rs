@@ -18,7 +18,7 @@ pub enum Observed {
     Vanished(Entity),
     /// The handle passed both times, but a restore or a load has given it to another entity. Where
     /// that cannot be ruled out, it is reported: for every such handle after a load, and after a restore
-    /// in a world that had no observer.
+    /// of a checkpoint from a future that was abandoned, or from many rollbacks ago, before anything was observed.
     Reissued(Entity),
 }
 
@@ -116,16 +116,14 @@ impl<F: QueryFilter> fmt::Debug for Observer<F> {
 
 impl World {
     /// An observer of the entities that pass `F`; `()` is all enabled ones. Make it after
-    /// reserving and [`track_writes`](Self::track_writes), and before the first checkpoint.
+    /// reserving and [`track_writes`](Self::track_writes), so that it has its room from the start.
     ///
-    /// If this world follows another through that one's checkpoints, call this on the other world too.
-    /// Otherwise each rollback there makes every entity [`Reissued`](Observed::Reissued) here.
+    /// An observed world records when its entities were born. So does a world whose checkpoints it restores. That one
+    /// makes room for the records once, at its next restore or [`reserve`](Self::reserve).
     #[must_use]
     pub fn observer<F: QueryFilter>(&mut self) -> Observer<F> {
-        self.timeline.is_observed = true;
         let slots = self.storage.slots();
-        expect_room(self.timeline.reserve(slots));
-        self.timeline.record_births(slots);
+        expect_room(self.timeline.observe(slots));
         let births = SideTable::with_capacity(slots.slot_capacity());
         let mut observer =
             Observer { births, seen: Default::default(), candidates: Vec::new(), filter: PhantomData };

@@ -6,7 +6,7 @@ use super::system_log::{LogEntry, SystemLog};
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Global, Globals, Storage, StoreId};
+use crate::storage::{Global, Globals, Storage, StoreId, stop_at};
 use crate::support::name::Short;
 #[cfg(feature = "serde")]
 use crate::support::stamps::AuditCursors;
@@ -83,19 +83,27 @@ impl World {
 
     /// A query that only reads. Add a filter with [`Query::filtered`].
     ///
+    /// # Panics
+    ///
+    /// If the query could only miss what it means. That is so if it names a bundle or a reference in place of a
+    /// component, a type whose values are [sparse](crate::Sparse) as a plain one, or the reverse. The message gives the
+    /// way out.
+    ///
     /// ```compile_fail,E0277
     /// slotworld::World::new().query::<&mut u32>();
     /// ```
     #[inline(always)]
+    #[track_caller]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        Query::new(self.storage.layout(), D::shared(&self.storage, &self.globals))
+        stop_at(Query::<D>::slip(self.storage.layout(), &self.globals));
+        Query::new(self.storage.layout(), &self.globals, D::shared(&self.storage, &self.globals))
     }
 
     /// A query that may write.
     ///
     /// # Panics
     ///
-    /// If `D` has `&mut T` and also a second borrow of `T`. The message names the type.
+    /// As [`query`](Self::query), or if `D` has `&mut T` and also a second borrow of `T`. The message names the type.
     #[inline(always)]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {

@@ -1,33 +1,64 @@
 //! Telling apart entities that had one handle in different histories.
 
-use crate::handle::Entity;
+use crate::handle::{Entity, Key};
 use crate::storage::EntityTable;
+use crate::support::atomic::AtomicBool;
 use crate::support::reserve::BufferUsage;
 use crate::support::stamps::{Changed, EachStamps, StampedVec, Stamps};
-use alloc::collections::TryReserveError;
-use core::sync::atomic::{AtomicUsize, Ordering};
+use alloc::{collections::TryReserveError, sync::Arc};
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A stretch of one world's history. Each new world, restore and load starts one, and no handle is
 /// issued twice within it. It never affects game state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// An era is known by the moment of its start, so it also serves as a moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Era(usize);
 
 impl Era {
     /// Eras are unique in the process, because a checkpoint can be restored into another world.
-    fn new() -> Self {
+    fn now() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+/// The latest eras that a state has come through, newest first, each with the moment at which it left that era.
+#[derive(Clone, Copy, Default)]
+struct Ancestry([Option<(Era, Era)>; 8]);
+
+impl Ancestry {
+    /// That of the present state of a world that has this ancestry, and is in this era.
+    fn through(mut self, era: Era) -> Self {
+        self.0.rotate_right(1);
+        self.0[0] = Some((era, Era::now()));
+        self
+    }
+
+    /// Whether it is known to lead through a captured state.
+    #[cfg(feature = "serde")]
+    fn includes(&self, captured: &Self) -> bool {
+        let Some((era, moment)) = captured.0[0] else { return false };
+        self.0.iter().flatten().any(|&(own, left)| own == era && moment <= left)
     }
 }
 
 /// A handle and the era of its birth name an entity for ever.
 ///
-/// Only the entities that came through the last restore need a record: the rest were born in this era,
-/// so spawning costs nothing. A world that nobody observes keeps no records. Its entities all count as
-/// born in this era, so an observer that meets them later errs towards reporting a reissue.
+/// Only the entities that came through the last restore need a record: the rest were born in this era, so spawning
+/// costs nothing. A world keeps no records until it is observed, or one that restores its checkpoints is. The entities
+/// that it has by then all count as born in one era. Where that is too coarse, observers err towards a reissue.
 pub(crate) struct Timeline {
-    pub(crate) is_observed: bool,
+    /// A world shares this with its checkpoints, and with the worlds that restore those.
+    is_observed: Arc<AtomicBool>,
+    /// Once it keeps records: the era in which the entities of that time count as born, and their ancestry.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    first_record: Option<(Era, Ancestry)>,
     era: Era,
+    /// That of a checkpoint starts with its capture.
+    ancestry: Ancestry,
+    /// If it follows another world, the era of the checkpoint that it restored last, and the next handle at that time.
+    followed: Option<(Era, NextHandle)>,
     /// By position in the entity table. A record can outlive its entity.
     pub(super) births: StampedVec<Option<(Entity, Era)>>,
     /// The version of the entity table in which every entity had a record.
@@ -35,15 +66,36 @@ pub(crate) struct Timeline {
     growths: u64,
 }
 
+/// The first free key, and the number of slots. Spawning an entity changes one of the two.
+type NextHandle = (Option<Key>, usize);
+
+fn next_handle(slots: &EntityTable) -> NextHandle {
+    (slots.free_keys().next(), slots.used())
+}
+
 impl Timeline {
+    /// The size of its flag on the heap.
+    pub(super) const OWN_BYTES: usize = 3 * size_of::<usize>();
+
     pub(crate) fn new() -> Self {
         Self {
-            is_observed: false,
-            era: Era::new(),
+            is_observed: Arc::default(),
+            first_record: None,
+            era: Era::now(),
+            ancestry: Ancestry::default(),
+            followed: None,
             births: StampedVec::new(),
             recorded: Stamps::new(),
             growths: 0,
         }
+    }
+
+    /// Makes this world, and the one that it follows, keep records from now on.
+    pub(super) fn observe(&mut self, slots: &EntityTable) -> Result<(), TryReserveError> {
+        self.is_observed.store(true, Relaxed);
+        self.reserve(slots)?;
+        self.record_births(slots);
+        Ok(())
     }
 
     #[inline]
@@ -61,9 +113,17 @@ impl Timeline {
 
     /// Makes the room that the entity table has, if anyone observes the world.
     pub(crate) fn reserve(&mut self, slots: &EntityTable) -> Result<(), TryReserveError> {
-        if self.is_observed {
-            self.recorded.reserve_like(slots.stamps());
-            self.births.reserve_total(slots.slot_capacity())?;
+        if !self.is_observed.load(Relaxed) {
+            return Ok(());
+        }
+        self.recorded.reserve_like(slots.stamps());
+        self.births.reserve_total(slots.slot_capacity())?;
+        if self.first_record.is_none() {
+            // A follower gives its entities the era that the next checkpoints will give them.
+            let followed = self.followed.filter(|&(_, next)| next == next_handle(slots));
+            let era = followed.map_or(self.era, |(era, _)| era);
+            self.first_record = Some((era, self.ancestry.through(self.era)));
+            self.record(slots, era);
         }
         Ok(())
     }
@@ -71,7 +131,7 @@ impl Timeline {
     /// Gives the entities that have been born lately their records, if that takes time only for them. The next
     /// restore then has less to do.
     pub(super) fn record_births(&mut self, slots: &EntityTable) {
-        if self.is_observed && slots.tracks_writes() {
+        if self.first_record.is_some() && slots.tracks_writes() {
             self.recorded.reserve_like(slots.stamps());
             self.record(slots, self.era);
         }
@@ -115,13 +175,27 @@ impl Timeline {
 
 #[cfg(feature = "serde")]
 impl Timeline {
-    /// Makes a checkpoint's timeline a copy of its world's, with at least the same room.
-    pub(crate) fn copy_from(&mut self, source: &Self) -> Result<(), TryReserveError> {
+    /// Makes a checkpoint's timeline a copy of its world's, with at least the same room. `slots` are the world's.
+    pub(crate) fn copy_from(&mut self, source: &Self, slots: &EntityTable) -> Result<(), TryReserveError> {
+        self.share_flag_of(source);
         self.births.reserve_like(&source.births)?;
         self.recorded.reserve_like(&source.recorded);
-        self.era = source.era;
+        if self.is_observed.load(Relaxed) {
+            self.births.reserve_total(slots.slot_capacity())?;
+        }
+        (self.era, self.first_record) = (source.era, source.first_record);
+        self.ancestry = source.ancestry.through(source.era);
         self.copy_records(source);
         Ok(())
+    }
+
+    /// Returns whether the flag was another one.
+    fn share_flag_of(&mut self, other: &Self) -> bool {
+        let differs = !Arc::ptr_eq(&self.is_observed, &other.is_observed);
+        if differs {
+            self.is_observed = Arc::clone(&other.is_observed);
+        }
+        differs
     }
 
     fn copy_records(&mut self, source: &Self) {
@@ -132,17 +206,31 @@ impl Timeline {
 
     /// Starts an era in which every entity is new.
     pub(crate) fn restart(&mut self) {
-        self.era = Era::new();
+        (self.era, self.ancestry, self.followed) = (Era::now(), Ancestry::default(), None);
         self.births.clear();
         self.recorded.mark_all();
     }
 
-    /// Starts an era in which the entities of `slots` are those that they were in `past`.
-    pub(crate) fn branch(&mut self, past: &Self, slots: &EntityTable) {
-        self.era = Era::new();
-        if self.is_observed {
+    /// Starts an era in which the entities of `past_slots` are those that they were in `past`. `slots` are the
+    /// world's, before the restore.
+    pub(crate) fn branch(&mut self, slots: &EntityTable, past: &Self, past_slots: &EntityTable) {
+        if self.first_record.is_some() {
+            past.is_observed.store(true, Relaxed);
+        }
+        let follows = self.share_flag_of(past) || self.followed.is_some();
+        if self.first_record.is_none() {
+            let bytes = self.births.bytes();
+            // If this fails, the next restore tries again.
+            let _ = self.reserve(slots);
+            self.growths += u64::from(self.births.bytes() > bytes);
+        }
+        (self.era, self.ancestry) = (Era::now(), past.ancestry);
+        self.followed = follows.then(|| (past.era, next_handle(past_slots)));
+        if let Some((first_era, ancestry)) = self.first_record {
+            // No handle is issued twice on the way from an ancestor, so its entities are those that were first recorded.
+            let is_ancestor = past.first_record.is_none() && ancestry.includes(&past.ancestry);
             self.copy_records(past);
-            self.record(slots, past.era);
+            self.record(past_slots, if is_ancestor { first_era } else { past.era });
         }
     }
 }

@@ -19,6 +19,7 @@ mod hierarchy;
 mod kept_events;
 mod lifetimes;
 mod loops;
+mod losses;
 mod mid_frame;
 mod observer;
 mod param_sets;

@@ -28,26 +28,6 @@ fn a_reused_checkpoint_brings_no_tracking_from_its_last_world() {
 }
 
 #[test]
-fn a_world_that_follows_another_hears_of_handles_that_a_rollback_there_reissued() {
-    for is_observed in [false, true] {
-        let (mut simulation, mut view) = (World::new(), World::new());
-        let (mut observer, _unused) = (view.observer(), is_observed.then(|| simulation.observer::<()>()));
-        let (rock, start) = (simulation.spawn(()), captured(&simulation));
-        let mut show = |simulation: &World| {
-            schema().restore(&mut view, &captured(simulation)).unwrap();
-            news(&mut observer, &view)
-        };
-        let bullet = simulation.spawn(());
-        show(&simulation);
-        assert_eq!(show(&simulation), []);
-        schema().restore(&mut simulation, &start).unwrap();
-        assert_eq!(simulation.spawn(()), bullet);
-        // With no observer, the simulation does not know that the rock came through its rollback.
-        assert_eq!(show(&simulation), [rock, bullet].map(Observed::Reissued)[usize::from(is_observed)..]);
-    }
-}
-
-#[test]
 fn entities_of_another_history_or_another_world_are_reissued() {
     let (mut world, mut stranger) = (World::new(), World::new());
     let start = captured(&world);

@@ -19,7 +19,7 @@ fn values_come_and_go_in_a_stated_order_and_leave_the_tables_alone() {
     assert_eq!((hits.remove(c), hits.remove(c), hits.len()), (Some(Hit(1)), None, 3));
     hits.get_mut(d).unwrap().0 *= 2;
     assert_eq!(held(&world), [(b, 4), (a, 5), (d, 6)]);
-    assert_eq!((positions(&world), world.get::<Hit>(a)), (vec![0, 1, 2, 3], None));
+    assert_eq!((positions(&world), world.get::<Hit>(a)), (vec![0, 1, 2, 3], Some(&Hit(5))));
     assert_eq!(world.memory_report().entries().iter().filter(|it| it.kind == MemoryKind::Table).count(), 1);
 }
 

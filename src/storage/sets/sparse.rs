@@ -32,6 +32,8 @@ pub struct SparseSet<T> {
     /// Whether room has been asked for. The index then has room for every slot.
     is_reserved: bool,
     peak: usize,
+    /// Whether it held a value before the peak was last reset.
+    was_used: bool,
     growths: u64,
 }
 
@@ -67,6 +69,7 @@ impl<T> SparseSet<T> {
             values: Vec::new(),
             is_reserved: false,
             peak: 0,
+            was_used: false,
             growths: 0,
         }
     }
@@ -221,7 +224,7 @@ impl<T: Component> Global for SparseSet<T> {
     }
 
     fn reset_usage(&mut self) {
-        (self.peak, self.growths) = (0, 0);
+        (self.was_used, self.peak, self.growths) = (self.has_been_used(), 0, 0);
     }
 
     fn each_stamps(&mut self, visit: EachStamps<'_>) {
@@ -239,6 +242,11 @@ impl<T: Component> Global for SparseSet<T> {
 }
 
 impl<T> EntitySet for SparseSet<T> {
+    #[inline]
+    fn has_been_used(&self) -> bool {
+        self.entities.len() > 0 || self.peak > 0 || self.was_used
+    }
+
     fn holds(&self, entity: Entity) -> bool {
         self.row(entity).is_some()
     }

@@ -1,5 +1,6 @@
 //! A list of commands, and reading it back.
 
+use super::waiting::Waiting;
 use crate::handle::Entity;
 use crate::storage::{Bundle, Component, ValueBuffer};
 use crate::support::reserve::{heap_bytes, reserve_total};
@@ -144,6 +145,9 @@ pub(crate) struct Replay<'a> {
     pub(crate) unknown_pool: &'a mut Option<PoolId>,
     /// Whether a closure has ended the era that the remaining commands' handles belong to.
     pub(crate) era_ended: bool,
+    /// How many commands come after this batch.
+    pub(crate) later: usize,
+    pub(crate) waiting: &'a mut Option<Waiting>,
 }
 
 pub(crate) struct Args<'a> {

@@ -9,6 +9,7 @@ mod queues;
 mod sizes;
 #[cfg(feature = "parallel")]
 mod staging;
+mod waiting;
 
 pub(crate) use buffer::{Apply, Arg, CommandBuffer, Replay};
 pub(crate) use queue::Queue;

@@ -4,6 +4,7 @@ use super::buffer::{Args, Batch, CommandBuffer, Replay};
 use super::sizes::QueueSizes;
 #[cfg(feature = "parallel")]
 use super::staging::Staging;
+use super::waiting::Waiting;
 use crate::handle::Entity;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::Finally;
@@ -14,6 +15,8 @@ pub(crate) struct Queue<W> {
     pub(crate) buffer: CommandBuffer<W>,
     /// What the spawns gave, while the commands apply.
     spawned: Vec<Entity>,
+    /// It is held from the end of the system's stage until its last command starts.
+    pub(crate) waiting: Option<Waiting>,
     /// Whether the system has called for a parallel loop.
     pub(crate) has_parallel_loop: bool,
     #[cfg(feature = "parallel")]
@@ -25,6 +28,7 @@ impl<W> Default for Queue<W> {
         Self {
             buffer: CommandBuffer::default(),
             spawned: Vec::new(),
+            waiting: None,
             has_parallel_loop: false,
             #[cfg(feature = "parallel")]
             staging: Staging::default(),
@@ -37,15 +41,28 @@ impl<W> Queue<W> {
     /// and the world lacked. After a panic, or a closure that ends the era, the rest are dropped.
     pub(crate) fn apply(&mut self, world: &mut W) -> (usize, Option<PoolId>) {
         let mut queue = Finally::new(self, |queue| queue.discard());
-        let Self { buffer: CommandBuffer { batches, args, payloads, closures, .. }, spawned, .. } =
-            &mut **queue;
+        let Self {
+            buffer: CommandBuffer { batches, args, payloads, closures, commands, .. },
+            spawned,
+            waiting,
+            ..
+        } = &mut **queue;
         args.reverse();
         payloads.reverse();
         closures.reverse();
         let args = Args { list: args, spawned };
-        let mut replay = Replay { payloads, closures, args, unknown_pool: &mut None, era_ended: false };
+        let mut replay = Replay {
+            payloads,
+            closures,
+            args,
+            unknown_pool: &mut None,
+            era_ended: false,
+            waiting,
+            later: *commands,
+        };
         let mut skipped = 0;
         for &Batch { apply, count } in &*batches {
+            replay.later -= count;
             skipped += if replay.era_ended { count } else { apply(world, &mut replay, count) };
         }
         (skipped, *replay.unknown_pool)
@@ -53,6 +70,7 @@ impl<W> Queue<W> {
 
     /// Drops the commands that have not applied.
     pub(crate) fn discard(&mut self) {
+        self.waiting = None;
         self.spawned.clear();
         self.buffer.clear();
     }

@@ -2,9 +2,11 @@
 
 use super::queue::Queue;
 use super::sizes::QueueSizes;
+use super::waiting::Waiting;
 use crate::storage::IdMap;
 use crate::support::name;
 use crate::support::reserve::{BufferUsage, heap_bytes};
+use crate::world::timeline::Era;
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 
 struct NamedQueue<W> {
@@ -25,11 +27,13 @@ pub(crate) struct Queues<W> {
     /// Positions by the hash of a name.
     ids: IdMap,
     list: Vec<NamedQueue<W>>,
+    /// What the queues whose commands wait hold a clone of, and the era of the latest. It is made with the first queue.
+    waiting: Option<(Waiting, Option<Era>)>,
 }
 
 impl<W> Default for Queues<W> {
     fn default() -> Self {
-        Self { ids: IdMap::default(), list: Vec::new() }
+        Self { ids: IdMap::default(), list: Vec::new(), waiting: None }
     }
 }
 
@@ -38,6 +42,7 @@ impl<W> Queues<W> {
     #[inline]
     fn entry(&mut self, key: u64, name: &str) -> &mut NamedQueue<W> {
         let at = self.ids.get(key).unwrap_or_else(|| {
+            self.waiting.get_or_insert_default();
             self.ids.set(key, self.list.len());
             self.list.push(NamedQueue { sizes: QueueSizes::new(name), queue: None, is_outgrown: false });
             self.list.len() - 1
@@ -51,6 +56,20 @@ impl<W> Queues<W> {
         let entry = self.entry(key, name);
         entry.sizes.is_claimed = true;
         entry.queue.take().unwrap_or_default()
+    }
+
+    /// Makes saves and captures fail until the result is dropped or the era ends.
+    #[inline]
+    pub(crate) fn start_waiting(&mut self, era: Era) -> Waiting {
+        let (waiting, latest) = self.waiting.get_or_insert_default();
+        *latest = Some(era);
+        waiting.clone()
+    }
+
+    /// Whether a running schedule holds commands that will apply in this era.
+    #[cfg(feature = "serde")]
+    pub(crate) fn has_waiting(&self, era: Era) -> bool {
+        self.waiting.as_ref().is_some_and(|(waiting, latest)| *latest == Some(era) && waiting.is_held())
     }
 
     /// Notes what a run has queued, before it applies.
@@ -98,7 +117,7 @@ impl<W> Queues<W> {
 
     /// The size of the list of queues.
     pub(crate) fn own_bytes(&self) -> usize {
-        self.ids.bytes() + heap_bytes(&self.list)
+        self.ids.bytes() + heap_bytes(&self.list) + self.waiting.iter().len() * 2 * size_of::<usize>()
     }
 
     pub(crate) fn reset_usage(&mut self) {

@@ -99,6 +99,18 @@ impl<T: Component> Global for ChangeRecord<T> {
         }
     }
 
+    fn is_awaiting(&self, storage: &Storage) -> bool {
+        self.is_tracked() && self.is_empty() && storage.columns::<T>().iter().any(|column| !column.is_empty())
+    }
+
+    /// Before the first tick every record is empty, and all components are still to be reported.
+    fn start_late(&mut self, storage: &Storage, ticks: u64) {
+        if ticks > 0 {
+            self.tick(storage);
+            self.lists_mut().into_iter().for_each(Vec::clear);
+        }
+    }
+
     fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
         let rows = if self.is_tracked() { self.shadows.fit(storage)? } else { 0 };
         self.lists_mut().into_iter().try_for_each(|list| reserve_total(list, rows))

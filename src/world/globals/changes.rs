@@ -2,7 +2,7 @@
 
 use super::change_record::ChangeRecord;
 use crate::handle::Entity;
-use crate::storage::{Component, Global};
+use crate::storage::{Asked, Component, Global};
 use crate::support::reserve::expect_room;
 use crate::world::state::World;
 
@@ -60,15 +60,34 @@ impl<T> core::fmt::Debug for Changes<'_, T> {
 impl World {
     /// Starts tracking a component type. Each [`tick`](Self::tick) then compares and copies all its
     /// values, and snapshots hold that copy too. This is set-up: do it before a load.
+    ///
+    /// The first tick of a world reports all its components as added. After that tick, those that exist when tracking
+    /// starts are old, and so are those of a save or a checkpoint that was made without it.
+    ///
+    /// # Panics
+    ///
+    /// As [`query`](Self::query), if `T` is sparse, a bundle or a reference.
+    #[track_caller]
     pub fn track<T: Component + Clone + PartialEq>(&mut self) {
+        Asked::plain::<T>().expect_no_slip(self.storage.layout(), &self.globals);
         let record = self.globals.make::<ChangeRecord<T>>();
+        let is_new = !record.is_tracked();
         record.track();
         expect_room(record.fit(&self.storage));
+        if is_new && record.is_empty() {
+            record.start_late(&self.storage, self.ticks);
+        }
     }
 
     /// The changes of a type, or `None` if it is not [tracked](Self::track).
+    ///
+    /// # Panics
+    ///
+    /// As [`track`](Self::track).
     #[must_use]
+    #[track_caller]
     pub fn changes<T: Component>(&self) -> Option<Changes<'_, T>> {
+        Asked::plain::<T>().expect_no_slip(self.storage.layout(), &self.globals);
         self.globals.get::<ChangeRecord<T>>().filter(|record| record.is_tracked()).map(Changes)
     }
 }

@@ -4,6 +4,7 @@
 use super::kept_events::KeptTicks;
 use super::kept_events::{EventCursor, Kept};
 use crate::storage::{Component, Global, GlobalKind, Storage};
+use crate::support::name::Short;
 use crate::support::reserve::{BufferUsage, expect_room, reserve_total};
 use crate::world::state::World;
 use alloc::{collections::TryReserveError, vec::Vec};
@@ -17,13 +18,23 @@ pub(crate) struct Channel<T> {
     pub(crate) kept: Kept<T>,
     /// How many events a tick it has been asked to make room for.
     reserved: usize,
+    /// How many events the last tick dropped, if they are not counted. It is not game state.
+    expired: usize,
     peak: usize,
     growths: u64,
 }
 
 impl<T> Default for Channel<T> {
     fn default() -> Self {
-        Self { ready: Vec::new(), pending: Vec::new(), kept: Kept::new(), reserved: 0, peak: 0, growths: 0 }
+        Self {
+            ready: Vec::new(),
+            pending: Vec::new(),
+            kept: Kept::new(),
+            reserved: 0,
+            expired: 0,
+            peak: 0,
+            growths: 0,
+        }
     }
 }
 
@@ -64,6 +75,7 @@ impl<T: Component + Clone> Channel<T> {
         self.kept.copy_from(&source.kept);
         self.ready.clone_from(&source.ready);
         self.pending.clone_from(&source.pending);
+        self.expired = source.expired;
         self.growths += u64::from(self.usage().bytes != bytes);
     }
 }
@@ -82,6 +94,7 @@ impl<T: Component> Global for Channel<T> {
     }
 
     fn clear(&mut self) {
+        self.expired = 0;
         self.kept.clear();
         self.ready.clear();
         self.pending.clear();
@@ -95,6 +108,7 @@ impl<T: Component> Global for Channel<T> {
             self.kept.tick(&mut self.pending);
             self.growths += u64::from(self.kept.bytes() != bytes);
         }
+        self.expired = self.pending.len();
         self.pending.clear();
     }
 
@@ -141,6 +155,7 @@ pub struct EventReader<'a, T> {
     ready: &'a [T],
     pending: &'a [T],
     kept: &'a Kept<T>,
+    expired: usize,
     /// The world's ticks.
     ticks: u64,
 }
@@ -218,7 +233,11 @@ impl<'a, T> EventReader<'a, T> {
     }
 
     /// How many events were dropped before a cursor saw them. Ask before [`since`](Self::since), which moves
-    /// the cursor past them. Events are counted only from the call of [`World::keep_events`] on.
+    /// the cursor past them. Events are counted from the call of [`World::keep_events`] on.
+    ///
+    /// # Panics
+    ///
+    /// If that has not been called, and the cursor may have missed some: it has skipped a tick, or left events unread.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -233,7 +252,18 @@ impl<'a, T> EventReader<'a, T> {
     /// assert_eq!(world.events::<u32>().missed(&cursor), 0);
     /// ```
     #[must_use]
+    #[track_caller]
     pub fn missed(&self, cursor: &EventCursor) -> u64 {
+        let has_kept_up = match self.ticks.saturating_sub(cursor.tick) {
+            0 => true,
+            1 => cursor.next >= self.expired as u64,
+            _ => false,
+        };
+        assert!(
+            has_kept_up || self.kept.is_counting(),
+            "the `{0}` events that a cursor has missed were not counted; call `World::keep_events::<{0}>` in set-up",
+            Short(core::any::type_name::<T>())
+        );
         self.kept.dropped.saturating_sub(cursor.next)
     }
 }
@@ -290,10 +320,12 @@ impl World {
     #[must_use]
     pub fn events<T: Component>(&self) -> EventReader<'_, T> {
         match self.globals.get::<Channel<T>>() {
-            Some(Channel { ready, pending, kept, .. }) => {
-                EventReader { ready, pending, kept, ticks: self.ticks }
+            Some(Channel { ready, pending, kept, expired, .. }) => {
+                EventReader { ready, pending, kept, expired: *expired, ticks: self.ticks }
             }
-            None => EventReader { ready: &[], pending: &[], kept: Kept::EMPTY, ticks: self.ticks },
+            None => {
+                EventReader { ready: &[], pending: &[], kept: Kept::EMPTY, expired: 0, ticks: self.ticks }
+            }
         }
     }
 

@@ -14,13 +14,15 @@ pub(crate) struct Resource<T> {
     pub(crate) stamps: Stamps,
     /// How many calls of `resource_scope` hold a value that will come back here.
     scopes: usize,
+    /// Whether the last thing done to it was a removal, after which a scope must not bring its value back.
+    is_removed: bool,
     /// Whether this was allocated after set-up.
     grew: bool,
 }
 
 impl<T> Default for Resource<T> {
     fn default() -> Self {
-        Self { value: None, stamps: Stamps::new(), scopes: 0, grew: false }
+        Self { value: None, stamps: Stamps::new(), scopes: 0, is_removed: false, grew: false }
     }
 }
 
@@ -104,12 +106,15 @@ impl World {
         let grows = self.is_playing && self.globals.get::<Resource<T>>().is_none();
         let resource = self.globals.make::<Resource<T>>();
         resource.grew |= grows;
+        resource.is_removed = false;
         resource.value_mut().replace(value)
     }
 
     /// Takes the resource of this type out.
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
-        self.globals.get_mut::<Resource<T>>()?.value_mut().take()
+        let resource = self.globals.get_mut::<Resource<T>>()?;
+        resource.is_removed = true;
+        resource.value_mut().take()
     }
 
     /// The resource of this type.
@@ -129,6 +134,8 @@ impl World {
     /// Takes a resource out while `work` runs, so that both it and the world can be changed. It
     /// goes back afterwards, also on a panic. `None` if there is no such resource.
     ///
+    /// If `work` inserts or removes a resource of this type, that stands, and the one that was taken out is dropped.
+    ///
     /// The world is not whole meanwhile. If the schema saves this resource, then saves, loads, captures,
     /// restores and checksums fail with [`Error::ResourceInScope`](crate::Error::ResourceInScope).
     ///
@@ -147,12 +154,14 @@ impl World {
     ) -> Option<R> {
         let resource = self.globals.get_mut::<Resource<T>>()?;
         let taken = Some(resource.value_mut().take()?);
-        resource.scopes += 1;
+        (resource.scopes, resource.is_removed) = (resource.scopes + 1, false);
         let mut lent = Finally::new((self, taken), |(world, taken)| {
             let resource = world.globals.make::<Resource<T>>();
             // `work` may have replaced the whole world with one that has no open scope.
             resource.scopes = resource.scopes.saturating_sub(1);
-            *resource.value_mut() = taken.take();
+            if resource.value.is_none() && !resource.is_removed {
+                *resource.value_mut() = taken.take();
+            }
         });
         let (world, taken) = &mut *lent;
         taken.as_mut().map(|value| work(world, value))

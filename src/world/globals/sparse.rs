@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::{Borrow, Query, QueryData, QueryFilter};
-use crate::storage::{Component, Marker, SparseSet};
+use crate::storage::{Asked, Component, EntitySet, Marker, SparseSet, Storage, stop_at};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use crate::world::state::World;
@@ -12,9 +12,11 @@ use core::{any::Any, any::type_name, fmt};
 /// Reads the sparse components of one type: a system's parameter, or from [`World::sparse`].
 ///
 /// A sparse component is kept outside the tables, so adding and removing one moves no row and makes no
-/// table. That suits status effects and markers that come and go. It goes when its entity does. A type's
-/// sparse values and its table components have nothing to do with each other: `&T`, `With<T>` and
-/// `World::get` see only the tables.
+/// table. That suits status effects and markers that come and go. It goes when its entity does.
+///
+/// [`World::get`], `get_mut` and `remove` find it too. `&T`, `With<T>` and tracking work on tables, so they
+/// [stop](World::query) at a type whose values are all sparse. Likewise, reading a set that has never had a value
+/// panics if the type's values are in tables.
 ///
 /// A new value comes last in the order, and the last one takes the place of one that is removed. The
 /// order is part of the game's state.
@@ -138,11 +140,21 @@ pub struct SparseMut<'a, T> {
     pub(crate) marker: Marker<'a>,
 }
 
-impl<T> SparseMut<'_, T> {
+/// Panics if a set that is read has never had a value, while the type has some in tables.
+#[inline(always)]
+#[track_caller]
+fn expect_sparse<T: Component>(set: &SparseSet<T>, storage: &Storage) {
+    if !set.has_been_used() {
+        stop_at(Asked::sparse::<T>().plain_as_sparse(storage.layout()));
+    }
+}
+
+impl<T: Component> SparseMut<'_, T> {
     /// A view that only reads, which threads can share.
     #[inline]
     #[must_use]
     pub fn as_read_only(&self) -> Sparse<'_, T> {
+        expect_sparse(self.set, self.marker.storage);
         Sparse(self.set)
     }
 
@@ -169,7 +181,7 @@ impl<T> SparseMut<'_, T> {
     #[inline]
     #[must_use]
     pub fn get(&self, entity: Entity) -> Option<&T> {
-        self.set.get(entity)
+        self.as_read_only().get(entity)
     }
 
     /// As [`Sparse::iter`].
@@ -182,12 +194,14 @@ impl<T> SparseMut<'_, T> {
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        expect_sparse(self.set, self.marker.storage);
         self.set.get_mut(entity)
     }
 
     /// The entities with their values, mutably.
     #[inline]
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Entity, &mut T)> {
+        expect_sparse(self.set, self.marker.storage);
         let (entities, values) = self.set.split_mut();
         entities.iter().copied().zip(values)
     }
@@ -217,7 +231,11 @@ impl<T> SparseMut<'_, T> {
     /// Takes an entity's value off it.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
-        self.set.remove(entity)
+        let removed = self.set.remove(entity);
+        if removed.is_none() {
+            expect_sparse(self.set, self.marker.storage);
+        }
+        removed
     }
 
     /// Removes the values for which `keep` returns `false`. It visits each once, from the last to the first.
@@ -234,16 +252,23 @@ impl<T> SparseMut<'_, T> {
 
 impl<T: fmt::Debug> fmt::Debug for SparseMut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_read_only().fmt(f)
+        Sparse(self.set).fmt(f)
     }
 }
 
 impl World {
     /// The sparse components of this type. There are none if the type has never been used.
+    ///
+    /// # Panics
+    ///
+    /// If the type has values in tables, and has never had a sparse one.
     #[inline]
     #[must_use]
+    #[track_caller]
     pub fn sparse<T: Component>(&self) -> Sparse<'_, T> {
-        Sparse(self.globals.get().unwrap_or(SparseSet::EMPTY))
+        let set = self.globals.get().unwrap_or(SparseSet::EMPTY);
+        expect_sparse(set, &self.storage);
+        Sparse(set)
     }
 
     /// The sparse components of this type, to change.
@@ -277,11 +302,12 @@ impl World {
         let mut is_aliased = false;
         D::borrows(&mut |borrow| is_aliased |= borrow.clashes_with(Borrow::of::<SparseSet<T>>(true)));
         assert!(!is_aliased, "a join borrows the sparse `{}` twice", type_name::<T>());
+        Asked::sparse::<T>().expect_no_slip(self.storage.layout(), &self.globals);
         // The set leaves the world meanwhile, as it does for a system, so that the query can read the others.
-        let Some(set) = self.globals.entry::<SparseSet<T>>().map(Option::take) else { return };
-        let mut lent = Finally::new((self, set), |(world, set)| {
-            *world.globals.entry::<SparseSet<T>>().expect("a global stays") = set.take();
-        });
+        let swap = |(world, set): &mut (&mut Self, _)| world.globals.swap_set::<SparseSet<T>>(set);
+        let mut lent = (self, None);
+        swap(&mut lent);
+        let mut lent = Finally::new(lent, swap);
         let (world, set) = &mut *lent;
         if let Some(set) =
             set.as_deref_mut().and_then(|set| (set as &mut dyn Any).downcast_mut::<SparseSet<T>>())

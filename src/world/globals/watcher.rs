@@ -2,7 +2,7 @@
 
 use super::shadows::Shadows;
 use crate::handle::Entity;
-use crate::storage::Component;
+use crate::storage::{Asked, Component};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use crate::world::state::World;
@@ -12,8 +12,8 @@ use core::{any::type_name, fmt};
 /// spawns, despawns, restores and loads. It is no part of the game's state.
 ///
 /// It holds a copy of each value, and compares that with the world's. Only the net difference between two updates
-/// counts: writing an equal value is no change, and a NaN has always changed. Disabled entities are included, and
-/// sparse components are not. After [`World::track_writes`], an update takes time only for what has been written.
+/// counts: writing an equal value is no change, and a NaN has always changed. Disabled entities are included.
+/// After [`World::track_writes`], an update takes time only for what has been written.
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -59,8 +59,10 @@ impl<T: Component + Clone + PartialEq> Watcher<T> {
     ///
     /// If `report` or the type's `PartialEq` does; the next update then reports the same again. If its `Clone` or
     /// `Drop` does, or [`World::set_write_checks`] finds a change; the next update then reports every value as added.
-    /// Also if there is no memory for that room.
+    /// Also if there is no memory for that room, and as [`World::query`] if `T` is sparse, a bundle or a reference.
+    #[track_caller]
     pub fn update(&mut self, world: &World, report: impl FnMut(Entity, Option<&T>, Option<&T>)) {
+        Asked::plain::<T>().expect_no_slip(world.storage.layout(), &world.globals);
         expect_room(self.0.fit(&world.storage).map(|_| ()));
         self.0.compare(&world.storage, report);
         let mut shadows = Finally::new(&mut self.0, |shadows| shadows.clear_from(0));

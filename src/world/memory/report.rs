@@ -3,6 +3,7 @@
 use crate::storage::GlobalKind;
 use crate::support::reserve::BufferUsage;
 use crate::world::state::World;
+use crate::world::timeline::Timeline;
 use alloc::{format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 
@@ -166,8 +167,11 @@ impl World {
             ));
         }
 
-        let bytes =
-            self.storage.own_bytes() + self.globals.own_bytes() + self.queues.own_bytes() + pools.own_bytes();
+        let bytes = Timeline::OWN_BYTES
+            + self.storage.own_bytes()
+            + self.globals.own_bytes()
+            + self.queues.own_bytes()
+            + pools.own_bytes();
         let index = BufferUsage { bytes, ..BufferUsage::default() };
         entries.push(MemoryEntry::new(MemoryKind::Index, "tables and types", index));
         MemoryReport(entries)
