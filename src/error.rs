@@ -410,7 +410,8 @@ impl fmt::Display for Error {
             Self::LimitExceeded { limit, max } => {
                 write!(
                     f,
-                    "the data goes past `Limits::{limit}`, which is {max}; raise it if the data is sound"
+                    "the data goes past `Limits::{limit}`, which is {max}; if the data is sound, \
+                     raise that field in a `Limits` and give it to `Schema::limits`"
                 )
             }
             Self::InvalidDelta { reason } => write!(f, "invalid delta: {reason}"),

@@ -7,6 +7,7 @@ use super::sender::Sender;
 use super::undo::{GlobalUndo, Undo};
 use super::wire::{invalid, require};
 use crate::error::Error;
+use crate::save::shadow_bytes;
 use crate::schema::codec::Fault;
 use crate::schema::{Codec, Listing, RecordOps};
 use crate::storage::{Global, Storage, StoreId, TableId};
@@ -14,9 +15,6 @@ use crate::storage::{Global, Storage, StoreId, TableId};
 // How the values are given.
 const AS_IN_THE_TABLES: usize = 0;
 const SHADOW_BY_SHADOW: usize = 1;
-
-/// The memory that `Limits::memory` counts for a shadow with no rows.
-const BYTES_PER_SHADOW: usize = 1024;
 
 /// The columns of the type with this key that have rows, in order.
 fn columns(storage: &Storage, key: u64) -> impl Iterator<Item = (TableId, StoreId)> {
@@ -68,6 +66,7 @@ impl Sender<'_> {
 impl Receiver<'_> {
     pub(super) fn read_changes(&mut self, at: usize, ops: &dyn RecordOps) -> Result<(), Error> {
         let (entry, input, storage) = (&self.schema.entries[at], &mut self.input, &self.world.storage);
+        let shadow_bytes = shadow_bytes(self.world);
         let record = ops.builder(&mut self.world.globals, &mut self.buffers.log.spares);
         for list in record.entity_lists() {
             list.clear();
@@ -78,7 +77,8 @@ impl Receiver<'_> {
         let (form, mut shadows) = (input.reader.size()?, 0);
         require(form <= SHADOW_BY_SHADOW, "a change record is in no known form")?;
         for column in columns(storage, entry.key).take_while(|_| form == AS_IN_THE_TABLES) {
-            record.start_shadow(shadows, storage, Some(column), usize::MAX).map_err(invalid)?;
+            let is_new = record.start_shadow(shadows, storage, Some(column), usize::MAX).map_err(invalid)?;
+            input.spend(is_new.into(), shadow_bytes)?;
             shadows += 1;
         }
         while form == SHADOW_BY_SHADOW
@@ -90,10 +90,9 @@ impl Receiver<'_> {
             };
             let column =
                 input.reader.item()?.map(|table| find(table).ok_or("it names a column that does not exist"));
-            input.spend(1, BYTES_PER_SHADOW)?;
-            record
-                .start_shadow(shadows, storage, column.transpose().map_err(invalid)?, rows)
-                .map_err(invalid)?;
+            let column = column.transpose().map_err(invalid)?;
+            let is_new = record.start_shadow(shadows, storage, column, rows).map_err(invalid)?;
+            input.spend(is_new.into(), shadow_bytes)?;
             let mut next = 0_usize;
             while let Some(gap) = input.reader.item()? {
                 let (row, entity) = (next.saturating_add(gap), input.reader.entity()?);

@@ -8,7 +8,7 @@ use super::rows::{no_such_row, read_placements};
 use super::sender::Sender;
 use super::wire::{invalid, require};
 use crate::error::Error;
-use crate::save::BYTES_PER_TABLE_AND_TYPE;
+use crate::save::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE};
 use crate::schema::within;
 use crate::storage::{Table, TableId};
 use crate::support::stamps::Changed;
@@ -86,10 +86,9 @@ impl Receiver<'_> {
         let kept = old.checked_sub(replaced).ok_or_else(no_such_table)?;
         if listed > 0 {
             within((kept + listed) as u64, self.schema.limits.tables, "tables")?;
-            let components = entries.iter().filter(|entry| entry.copy.is_some()).count();
-            let each = components * BYTES_PER_TABLE_AND_TYPE as usize + size_of::<Table>();
-            self.input.spend(listed, each)?;
         }
+        let (stamps, mut components) =
+            (BYTES_PER_STAMPS * usize::from(self.world.storage.tracks_writes()), None);
         let mut types = core::mem::take(&mut *self.buffers.types);
         for position in kept..kept + listed {
             types.clear();
@@ -98,9 +97,20 @@ impl Receiver<'_> {
                 require(fits, "a table's types are repeated, out of order, or not components")?;
                 types.push(entry);
             }
-            self.editor()
-                .place_table(position, types.iter().map(|&at| &*entries[at].model))
-                .map_err(invalid)?;
+            let models = types.iter().map(|&at| &*entries[at].model);
+            let signature = models.clone().fold(0_u64, |sum, model| sum.wrapping_add(model.identity().0));
+            let table = match self.world.storage.tables().find(signature) {
+                Some(table) => table,
+                None => {
+                    let count = || entries.iter().filter(|entry| entry.copy.is_some()).count();
+                    self.input
+                        .spend(*components.get_or_insert_with(count), BYTES_PER_TABLE_AND_TYPE as usize)?;
+                    // The list of entities has stamps, and so has each column.
+                    self.input.spend(1, size_of::<Table>() + (1 + types.len()) * stamps)?;
+                    self.world.storage.table_like(models)
+                }
+            };
+            self.editor().place_table(position, table).map_err(invalid)?;
         }
         *self.buffers.types = types;
         self.editor().follow_tables();

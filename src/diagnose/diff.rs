@@ -32,7 +32,7 @@ impl Entry {
 impl Schema {
     /// Marks a difference between two encodings of some values, if only the order of hash maps causes it.
     fn explain(&self, difference: Difference, entry: &Entry, first: Rows<'_>, second: &[u8]) -> Difference {
-        let quota = Quota::new(self.limits, second.len());
+        let quota = Quota::new(self.limits.for_saving(), second.len());
         match entry.codec().map(|codec| codec.compare(first, second, quota)) {
             Some(Sameness::Equal) => Difference::HashOrder(Box::new(difference)),
             _ => difference,

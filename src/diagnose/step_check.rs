@@ -74,9 +74,11 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// Those of [`save`](Self::save), [`load`](Self::load) and [`restore`](Self::restore), and the step's own. If the
-    /// step's error is of another type, or comes only in a rerun, it is wrapped in [`Error::System`]. The world is then
-    /// restored to where it started, unless the step has given it a resource or an event that the schema lacks.
+    /// Those of [`save`](Self::save), [`load`](Self::load) and [`restore`](Self::restore), and the step's own.
+    /// [`Error::LimitExceeded`] if the world is past one of the schema's [limits](crate::Limits) before or after the
+    /// step, so that its save would not load. If the step's error is of another type, or comes only in a rerun, it is
+    /// wrapped in [`Error::System`]. The world is then restored to where it started, unless the step has given it a
+    /// resource or an event that the schema lacks.
     ///
     /// # Panics
     ///
@@ -108,6 +110,8 @@ impl StepCheck<'_> {
         let (schema, mut expected) = (self.schema, Checkpoint::new());
         let expected_log = self.run(world, None, true)?;
         schema.capture(world, &mut expected)?;
+        // A rerun loads the state before the step, but none loads this one.
+        schema.check_limits(world)?;
         // The reruns make transient values anew, so the first run's wait in the checkpoint.
         self.swap_transient_values(world, expected.world_mut()?);
 

@@ -1,7 +1,7 @@
 //! Copying entities within one world.
 
 use super::format::SavedEntities;
-use super::merge::{EntityMap, Outside};
+use super::merge::{EntityMap, Origin};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
@@ -42,7 +42,7 @@ impl Schema {
     ) -> Result<EntityMap, Error> {
         let entities = entities.into_iter().collect();
         let document = self.scene(world, Chosen { entities: &entities, keeps_outside: true })?;
-        ValueReader::new(self, &document).prove(document.size)?;
-        self.add_document(world, &document, &SavedEntities::number_all(&document)?, Outside::Same)
+        ValueReader::new(self, &document, self.limits.for_saving()).prove_own()?;
+        self.add_document(world, &document, &SavedEntities::number_all(&document)?, Origin::ThisWorld)
     }
 }

@@ -15,7 +15,8 @@ impl Schema {
     /// Capacity, local resources and set-up stay, and a resource that the world has is overwritten with
     /// `clone_from`, so it keeps its room too. Add entity pools, `Pool` resources, relations' rules,
     /// tracking and kept events before the load. It reserves only for what the save holds, so if it can raise a pool's
-    /// limit, call [`World::set_pool_limit`] with that limit afterwards.
+    /// limit, call [`World::set_pool_limit`] with that limit afterwards. The tables that an earlier load made and this
+    /// save lacks are freed, unless they have been reserved.
     ///
     /// # Errors
     ///
@@ -37,7 +38,7 @@ impl Schema {
         for (at, pool) in self.match_pools(world, &attached.pools)? {
             self.limits.check_pool(pool.limit, world.attached.pools.list[at].limiter.usage.limit)?;
         }
-        let mut reader = ValueReader::new(self, &document);
+        let mut reader = ValueReader::new(self, &document, self.limits);
         reader.world = Some(world);
         let (columns, mut globals) = (reader.tables()?, reader.globals(|_| true)?);
         self.add_fallbacks(&mut globals);

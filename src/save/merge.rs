@@ -4,7 +4,7 @@ use super::format::{Document, SavedEntities};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{GlobalHeader, Schema};
+use crate::schema::{GlobalHeader, Limits, Schema};
 use crate::storage::SavedRows;
 use crate::world::World;
 use alloc::{collections::BTreeMap, vec::Vec};
@@ -39,13 +39,13 @@ impl EntityMap {
     }
 }
 
-/// What becomes of a handle to an entity that a document lacks.
+/// Where a document comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outside {
-    /// It is dead, since the document may come from any world.
-    Dead,
-    /// It stays as it is, since the document was made from this world just now.
-    Same,
+pub(super) enum Origin {
+    /// The schema's limits hold for it, and a handle to an entity that it lacks is dead.
+    Anywhere,
+    /// It was made from this world just now. It needs no limits, and a handle to an entity that it lacks stays.
+    ThisWorld,
 }
 
 impl Schema {
@@ -75,7 +75,7 @@ impl Schema {
     pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
-        self.add_document(world, &document, &SavedEntities::validate(&document)?, Outside::Dead)
+        self.add_document(world, &document, &SavedEntities::validate(&document)?, Origin::Anywhere)
     }
 
     pub(super) fn add_document(
@@ -83,7 +83,7 @@ impl Schema {
         world: &mut World,
         document: &Document<'_>,
         saved_entities: &SavedEntities,
-        outside: Outside,
+        origin: Origin,
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let missing_pools = self.missing_pools(world, saved_pools.clone())?;
@@ -94,16 +94,16 @@ impl Schema {
         let mut dead = BTreeMap::new();
         let mut remap = |saved: Entity| match saved_entities.number(saved) {
             Some(number) => new[number],
-            None if saved == Entity::DANGLING || outside == Outside::Same => saved,
+            None if saved == Entity::DANGLING || origin == Origin::ThisWorld => saved,
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
-        let mut reader = ValueReader::new(self, document);
+        let limits = if origin == Origin::ThisWorld { Limits::OWN_VALUES } else { self.limits };
+        let mut reader = ValueReader::new(self, document, limits);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
         let (columns, sets) = (reader.tables()?, reader.globals(GlobalHeader::is_set)?);
         drop(upcoming);
-        sets.iter()
-            .try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &self.limits))?;
+        sets.iter().try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &limits))?;
 
         let pools = self.complete_pools(world, &missing_pools, saved_pools);
         for (table, columns) in

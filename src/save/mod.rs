@@ -31,4 +31,4 @@ pub use file::Autosave;
 pub(crate) use format::{Document, MAGIC, SavedEntities, global_values, integrity_check};
 pub use merge::EntityMap;
 pub(crate) use text::{Dialect, Node, read_edit};
-pub(crate) use values::BYTES_PER_TABLE_AND_TYPE;
+pub(crate) use values::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, shadow_bytes};

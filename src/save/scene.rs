@@ -29,7 +29,7 @@ impl Schema {
     ) -> Result<Vec<u8>, Error> {
         let entities = entities.into_iter().collect();
         let bytes = self.scene(world, Chosen { entities: &entities, keeps_outside: false })?.to_bytes();
-        self.prove(&bytes, bytes.len()).map(|()| bytes)
+        self.prove_own(&bytes).map(|()| bytes)
     }
 
     /// What the chosen entities have in each set, by the position of its entry.
@@ -103,7 +103,7 @@ impl Schema {
         }
         document.globals.extend(sets.into_iter().map(|(at, (header, bytes))| (header, encoded(at, bytes))));
         document.size = document.least_size();
-        let quota = Quota::new(self.limits, document.size);
+        let quota = Quota::new(self.limits.for_saving(), document.size);
         self.add_shapes(&mut document, quota)?;
         Ok(document)
     }

@@ -6,8 +6,8 @@ use crate::error::Error;
 use crate::handle::PAGE_SLOTS;
 use crate::schema::codec::{Cause, Decoder, Fault, Quota, Remap};
 use crate::schema::{
-    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Matched, Migration, Rows, SavedKind, Schema,
-    Shape, Values,
+    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Limits, Matched, Migration, Rows, SavedKind,
+    Schema, Shape, Values,
 };
 use crate::storage::{Raw, RawStore, TableId};
 use crate::support::name::Quoted;
@@ -18,6 +18,17 @@ use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, v
 /// list that may have as much spare room.
 pub(crate) const BYTES_PER_TABLE_AND_TYPE: u64 = 48;
 
+/// The most memory that the write stamps of a short list take. Those of a longer one add little to its rows.
+pub(crate) const BYTES_PER_STAMPS: usize = 1152;
+
+/// The memory of a tracked type's copy of one table, without its rows and its two lists' stamps.
+const BYTES_PER_SHADOW: usize = 1024;
+
+/// The same with the stamps, if the world has any.
+pub(crate) fn shadow_bytes(world: &World) -> usize {
+    BYTES_PER_SHADOW + 2 * BYTES_PER_STAMPS * usize::from(world.storage.tracks_writes())
+}
+
 /// The memory that tracking takes for each row, besides a copy of the value.
 const BYTES_PER_TRACKED_ROW: usize = 48;
 
@@ -26,6 +37,9 @@ const BYTES_PER_SET_ROW: u64 = 128;
 
 /// The same for each page of slots that a set reaches: a page in each of two indexes.
 const BYTES_PER_INDEX_PAGE: u64 = 4 * 4 * PAGE_SLOTS as u64;
+
+const NOT_AS_WRITTEN: &str = "it does not read back as it was written; look for `#[serde(skip)]` on a variant, or \
+    for a `Deserialize` that does not mirror its `Serialize`";
 
 /// Reads the values of one document.
 pub(crate) struct ValueReader<'s, 'a> {
@@ -52,13 +66,13 @@ pub(crate) struct DecodedGlobal<'s> {
 }
 
 impl<'s, 'a> ValueReader<'s, 'a> {
-    pub(crate) fn new(schema: &'s Schema, document: &'a Document<'a>) -> Self {
+    pub(crate) fn new(schema: &'s Schema, document: &'a Document<'a>, limits: Limits) -> Self {
         Self {
             schema,
             document,
             matched: vec![None; document.types.len()],
             old_shapes: BTreeMap::new(),
-            quota: Quota::new(schema.limits, document.size),
+            quota: Quota::new(limits, document.size),
             world: None,
             remap: None,
             pool_ids: schema.old_pools.pool_ids(),
@@ -72,6 +86,28 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let mut reader = Self { pool_ids: Vec::new(), proves: true, quota, ..self };
         reader.tables()?;
         reader.globals(|_| true).map(|_| ())
+    }
+
+    /// Does the same for a save that was written just now, under [`Limits::for_saving`]. It passes over the values that
+    /// cannot be read back safely: those that are too deep, or have billions of elements with no bytes.
+    pub(crate) fn prove_own(self) -> Result<(), Error> {
+        let document = self.document;
+        let mut reader = Self { pool_ids: Vec::new(), proves: true, ..self };
+        let tables = document.tables.iter();
+        let columns = tables.flat_map(|table| table.columns.iter().map(|it| (it, table.entities.len())));
+        let globals = document.globals.iter().map(|(header, values)| (values, header.count()));
+        for (values, count) in columns.chain(globals) {
+            match reader.decode(values, count) {
+                Ok(_) | Err(Error::LimitExceeded { limit: "depth" | "empty_elements", .. }) => {}
+                // No world reaches the other limits, so the type has taken some other bytes for a length.
+                Err(Error::LimitExceeded { .. }) => {
+                    let matched = reader.matched[values.declared].expect("its values were being read");
+                    return Err(matched.entry.error(Fault::new(NOT_AS_WRITTEN)));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     /// Matches a type of the manifest with the schema, and checks its shape the first time.
@@ -112,9 +148,6 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             // Every other kind of row has a handle or a section of its own, and so takes bytes.
             self.quota.spend_empty_events(rows.count.saturating_sub(rows.bytes.len()), size)?;
         }
-        if !self.quota.limits.caps_memory() {
-            return Ok(());
-        }
         let steps = entry.steps_from(version).filter(|_| codec.is_some());
         // The parts of a split are counted as if each were tracked.
         let parts = |step: &Migration| {
@@ -133,7 +166,8 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             self.world.zip(entry.global.as_ref()).and_then(|(world, ops)| world.globals.by_key(ops.key()));
         let is_tracked = entry.kind == SavedKind::Component && record.is_some();
         let each = size + older + if is_tracked { size + BYTES_PER_TRACKED_ROW } else { 0 };
-        self.quota.spend_memory((rows.count as u64).saturating_mul(each as u64))
+        let shadow = self.world.filter(|_| is_tracked && rows.count > 0).map_or(0, shadow_bytes);
+        self.quota.spend_memory((rows.count as u64).saturating_mul(each as u64).saturating_add(shadow as u64))
     }
 
     /// Decodes values at the version that they were saved in, or at the one that reads them by name. `None` if their
@@ -281,7 +315,18 @@ fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared)
 fn prove_values(codec: &Codec, saved: Rows<'_>, values: &Values, quota: Quota) -> Result<(), Fault> {
     let mut again = Vec::with_capacity(saved.bytes.len());
     codec.coder.encode(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
-    let advice = "it does not read back as it was written; look for `#[serde(skip)]` on a variant, or for \
-        a `Deserialize` that does not mirror its `Serialize`";
-    if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(advice)) }
+    if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(NOT_AS_WRITTEN)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::BYTES_PER_STAMPS;
+    use crate::support::stamps::Stamps;
+
+    #[test]
+    fn the_stamps_of_a_short_list_take_no_more_than_is_counted() {
+        let mut stamps = Stamps::new();
+        stamps.start(4);
+        assert!(size_of::<Stamps>() + stamps.bytes() <= BYTES_PER_STAMPS, "{}", stamps.bytes());
+    }
 }

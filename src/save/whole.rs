@@ -16,12 +16,12 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`] for a type that is not declared, [`Error::Value`] for one that does
-    /// not survive the round trip, and [`Error::LimitExceeded`] if a load would refuse the save.
+    /// [`Error::NotInSchema`] for a type that is not declared, and [`Error::Value`] for one that does
+    /// not survive the round trip. It never fails on the schema's [limits](crate::Limits).
     pub fn save(&self, world: &World) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         self.save_into(world, &mut bytes)?;
-        self.prove(&bytes, bytes.len())?;
+        self.prove_own(&bytes)?;
         Ok(bytes)
     }
 
@@ -50,9 +50,8 @@ impl Schema {
     /// Writes a save again, with the shapes that its own values show.
     #[cold]
     fn reveal_shapes(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        let unlimited = Limits { bytes: u64::MAX, entities: u64::MAX, tables: u64::MAX, ..self.limits };
-        let mut document = Document::parse(buffer, &unlimited)?;
-        self.add_shapes(&mut document, Quota::new(self.limits, buffer.len()))?;
+        let mut document = Document::parse(buffer, &Limits::OWN_VALUES)?;
+        self.add_shapes(&mut document, Quota::new(self.limits.for_saving(), buffer.len()))?;
         let bytes = document.to_bytes();
         buffer.clone_from(&bytes);
         Ok(())
@@ -101,10 +100,28 @@ impl Schema {
     }
 
     /// Reads a save as a load would, and checks that its values encode again as they were.
-    /// `input_len` is the size of the save, or of the text that it was made from.
+    /// `input_len` is the size of the text that it was made from.
     pub(crate) fn prove(&self, bytes: &[u8], input_len: usize) -> Result<(), Error> {
         let document = Document::parse(bytes, &self.limits)?;
         SavedEntities::validate(&document)?;
-        ValueReader::new(self, &document).prove(input_len)
+        ValueReader::new(self, &document, self.limits).prove(input_len)
+    }
+
+    /// The same for a save that was written from a world just now, which no limit refuses.
+    pub(super) fn prove_own(&self, bytes: &[u8]) -> Result<(), Error> {
+        let document = Document::parse(bytes, &Limits::OWN_VALUES)?;
+        SavedEntities::validate(&document)?;
+        ValueReader::new(self, &document, self.limits.for_saving()).prove_own()
+    }
+
+    /// Fails if the world's save is past a limit, so that a load into this world would refuse it.
+    pub(crate) fn check_limits(&self, world: &World) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        self.save_into(world, &mut bytes)?;
+        let document = Document::parse(&bytes, &self.limits)?;
+        let mut reader = ValueReader::new(self, &document, self.limits);
+        reader.world = Some(world);
+        reader.tables()?;
+        reader.globals(|_| true).map(drop)
     }
 }

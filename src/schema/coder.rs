@@ -1,6 +1,6 @@
 //! Writing and reading the values of one type, which is either a Rust type or a shape.
 
-use super::codec::{Decoder, Encodings, Fault, Hasher, Output, encode, encode_slice};
+use super::codec::{Decoder, Encodings, Fault, Hasher, Meter, Metered, Output, encode, encode_slice};
 use super::shape::{Reading, Style, View};
 use crate::storage::{Component, Store, TableId, TypedStore};
 use alloc::{boxed::Box, vec::Vec};
@@ -32,8 +32,12 @@ impl Serialize for InStyle<'_> {
     }
 }
 
-/// A deserializer, and how a run-time type is to read from it.
-pub(crate) struct Source<'a, 'de>(pub(crate) &'a mut dyn erased_serde::Deserializer<'de>, pub(crate) Reading);
+/// A deserializer, how a run-time type is to read from it, and what counts the memory of a Rust type.
+pub(crate) struct Source<'a, 'de>(
+    pub(crate) &'a mut dyn erased_serde::Deserializer<'de>,
+    pub(crate) Reading,
+    pub(crate) &'a dyn Meter,
+);
 
 /// Every store and item that it is given has its type.
 pub(crate) trait Coder: Send + Sync {
@@ -83,7 +87,21 @@ pub(crate) trait Coder: Send + Sync {
 }
 
 /// The coder of a Rust type.
-pub(super) struct Typed<T>(pub(super) PhantomData<fn() -> T>);
+pub(super) struct Typed<T> {
+    /// That of its shape.
+    largest_element: usize,
+    values: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Typed<T> {
+    pub(super) fn new(largest_element: usize) -> Self {
+        Self { largest_element, values: PhantomData }
+    }
+
+    fn read_from(Source(deserializer, _, meter): Source<'_, '_>) -> Result<T, Fault> {
+        T::deserialize(Metered(deserializer, meter)).map_err(Fault::new)
+    }
+}
 
 impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
     fn encode(
@@ -122,11 +140,15 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         count: usize,
         to: &mut dyn Store,
     ) -> Result<usize, Fault> {
-        decoder.read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
+        decoder
+            .for_elements_up_to(self.largest_element)
+            .read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
     }
 
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {
-        Ok(Box::new(TypedStore::single(decoder.read_all::<T>(count)?)))
+        Ok(Box::new(TypedStore::single(
+            decoder.for_elements_up_to(self.largest_element).read_all::<T>(count)?,
+        )))
     }
 
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
@@ -138,11 +160,11 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
     }
 
     fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        take(&mut Some(T::deserialize(source.0).map_err(Fault::new)?));
+        take(&mut Some(Self::read_from(source)?));
         Ok(())
     }
 
     fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-        encode(&T::deserialize(source.0).map_err(Fault::new)?, bytes)
+        encode(&Self::read_from(source)?, bytes)
     }
 }

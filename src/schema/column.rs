@@ -7,7 +7,7 @@ use super::coder::{Coder, Typed};
 use super::shape::{Rows, Sameness, TypeShape, compare_values, runner};
 use crate::storage::{Component, CopyColumn, Store, TableId, TypedStore, type_key};
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
-use core::{any::type_name, marker::PhantomData};
+use core::any::type_name;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub(crate) type Values = Box<dyn Store>;
@@ -41,12 +41,13 @@ pub(crate) struct Codec {
 
 impl Codec {
     pub(crate) fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
+        let shape = TypeShape::new(runner::<T>());
         Self {
             key: type_key::<T>(),
             type_name: type_name::<T>(),
             size: size_of::<T>(),
-            shape: TypeShape::new(runner::<T>()),
-            coder: Arc::new(Typed::<T>(PhantomData)),
+            coder: Arc::new(Typed::<T>::new(shape.known.largest_element)),
+            shape,
         }
     }
 

@@ -284,7 +284,7 @@ impl Schema {
         self.retire(|schema| &mut schema.old_pools, old, None)
     }
 
-    /// Sets how much a load, a merge or a delta accepts.
+    /// Sets how much a load, a merge, a text or a delta accepts.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }

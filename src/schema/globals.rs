@@ -349,13 +349,16 @@ impl<T: Component + Clone + Serialize> GlobalOps for Saved<ChangeRecord<T>> {
         Ok(summer.hasher.take_hash())
     }
 
-    fn restore(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
-        self.make(to).copy_from(typed(from));
+    fn restore(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
+        let record = self.make(to);
+        record.copy_from(typed(from));
+        record.shadows.forget_dropped_tables(storage);
     }
 
-    fn capture(&self, from: &dyn Global, storage: &Storage, to: &mut Globals) {
-        expect_room(self.make(to).reserve_like(typed(from)));
-        self.restore(from, storage, to);
+    fn capture(&self, from: &dyn Global, _: &Storage, to: &mut Globals) {
+        let record = self.make(to);
+        expect_room(record.reserve_like(typed(from)));
+        record.copy_from(typed(from));
     }
 
     /// A game that has stopped tracking a type has no use for its record. That of a run-time type is kept for the

@@ -5,11 +5,13 @@ use crate::error::Error;
 /// How much of [`Limits::memory`] each byte of the input earns.
 pub(crate) const MEMORY_PER_BYTE: u64 = 32;
 
-/// How much a load, a merge or a delta accepts. Set them with [`Schema::limits`](crate::Schema::limits).
+/// How much a load, a merge, a text or a delta accepts. Set them with [`Schema::limits`](crate::Schema::limits).
 ///
-/// The defaults are far above real games. Use [`untrusted`](Self::untrusted) for files from other
-/// players. `save` reads its bytes back under the same limits, so it fails where a load would. Only what
-/// depends on the world that is loaded into cannot be foreseen: its pools' limits and its tracked types.
+/// The defaults are far above real games, and bound memory to about 1 GiB plus a multiple of the input. Use
+/// [`untrusted`](Self::untrusted) for files from other players.
+///
+/// Saving never fails on a limit, since that would lose the game: a save that is past one loads once the limit is
+/// raised. [`Schema::check_step`](crate::Schema::check_step) reports such a world in your tests.
 ///
 /// ```
 /// use slotworld::{Limits, Schema};
@@ -37,7 +39,7 @@ pub struct Limits {
     /// As `empty_elements`, for events that take no bytes in the save. The default is 256 MiB.
     pub empty_events: u64,
     /// The memory for its decoded values and its tables, beyond the 32 bytes that each byte of the input
-    /// earns. The default is `u64::MAX`, under which memory is not counted.
+    /// earns. The default is 1 GiB.
     pub memory: u64,
     /// How high it can raise the limit of an entity pool or a `Pool` resource. A limit that the world's
     /// pool has already is always accepted. The default is 2²⁷.
@@ -54,13 +56,27 @@ impl Default for Limits {
             empty_elements: 1 << 18,
             depth: 128,
             empty_events: 1 << 28,
-            memory: u64::MAX,
+            memory: 1 << 30,
             pool_limit: 1 << 27,
         }
     }
 }
 
 impl Limits {
+    /// For bytes that were written from a world just now, and so hold no more than that world does. A type that
+    /// misreads its own bytes can still claim endless elements that take none, which is why those keep a limit.
+    pub(crate) const OWN_VALUES: Self = Self {
+        bytes: u64::MAX,
+        entities: u64::MAX,
+        tables: u64::MAX,
+        elements: u64::MAX,
+        empty_elements: 1 << 32,
+        depth: u32::MAX,
+        empty_events: u64::MAX,
+        memory: u64::MAX,
+        pool_limit: u64::MAX,
+    };
+
     /// Limits for files from other players. Under them a load, a merge or a text holds at most 128 times
     /// the size of its input plus 48 MiB, and is refused before it takes more. What a game's own
     /// conversions, migrations and hooks allocate comes on top.
@@ -80,9 +96,10 @@ impl Limits {
         }
     }
 
-    #[inline]
-    pub(crate) fn caps_memory(&self) -> bool {
-        self.memory != u64::MAX
+    /// For reading a new save back. Reading takes more stack than writing, and an overflow would lose the game, so
+    /// the depth stays one that a load is trusted with.
+    pub(crate) fn for_saving(&self) -> Self {
+        Self { depth: self.depth.max(Self::default().depth), ..Self::OWN_VALUES }
     }
 
     /// Fails if a save raises a pool's limit too far from the `current` one.

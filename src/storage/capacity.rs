@@ -92,8 +92,7 @@ impl Storage {
                 self.stores.get_mut(id).shrink_to(TableId::new(at), rows);
             }
         }
-        self.drop_spares(|table| table.promised() == 0);
-        self.demand = SlotDemand::of(&self.tables);
+        self.drop_unpromised_spares(|_| true);
         self.slots.shrink_to(self.demand.slots(self.slots.len()));
     }
 

@@ -29,7 +29,9 @@ impl Storage {
         self.tables.ranked = 0;
         self.slots.replace(slots);
         for (saved_at, rows) in tables.enumerate() {
+            let known = self.tables.list.len();
             let table = self.ranked_table_for(&rows);
+            self.tables[table].is_from_a_load |= self.tables.list.len() > known;
             // Dropping a type from the schema can make two tables alike, and then they are joined.
             if table.index() != saved_at {
                 let start = self.tables[table].len();
@@ -39,8 +41,8 @@ impl Storage {
             }
             self.append(table, rows);
         }
-        // The empty tables of earlier loads would otherwise pile up.
-        self.drop_spares(|table| table.capacity() == 0);
+        // The tables of earlier loads would otherwise pile up.
+        self.drop_unpromised_spares(|table| table.is_from_a_load || table.capacity() == 0);
     }
 
     /// Adds rows under the next handles, which replace those in `rows`.
@@ -93,8 +95,9 @@ impl Storage {
         found.unwrap_or_else(|| self.table_like(table.stores.iter().map(|&id| other.store(id))))
     }
 
-    /// Makes every table that `source` has, spares too, with at least the same room.
+    /// Makes this a checkpoint of `source`'s world, with every table that it has, spares too, and at least their room.
     pub(crate) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
+        self.owner = source.owner;
         for (id, table) in source.tables.iter() {
             let copy = self.counterpart(source, id);
             if self.tables[copy].capacity() < table.capacity() {
@@ -144,6 +147,11 @@ impl Storage {
             (copy.enabled, copy.peak) = (table.enabled, copy.peak.max(table.len()));
         }
         self.empty_tables(source.tables.ranked);
+        // A world that rolls back will need its spares again, and compacts by itself. One that follows another world
+        // never compacts, so it drops what that one has dropped.
+        if self.owner != source.owner {
+            self.drop_unpromised_spares(|table| source.tables.find(table.signature).is_none());
+        }
     }
 
     /// Exchanges the values of the type that has this key with those of a copy, which has the same tables and rows.

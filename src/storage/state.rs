@@ -22,6 +22,23 @@ pub struct Storage {
     pub(super) demand: SlotDemand,
     /// Whether the pages that write stamps let be skipped are checked all the same.
     pub(super) checks_writes: bool,
+    #[cfg(feature = "serde")]
+    pub(super) owner: Owner,
+}
+
+/// Tells the world that a storage belongs to, or is a checkpoint of, from all others in the process. It decides only
+/// what memory is kept, and so is no part of the game's state.
+#[cfg(feature = "serde")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Owner(usize);
+
+#[cfg(feature = "serde")]
+impl Default for Owner {
+    fn default() -> Self {
+        use core::sync::atomic::{AtomicUsize, Ordering};
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 /// Everything in a [`Storage`] but the values: what a query reads while it writes to columns.

@@ -25,6 +25,9 @@ pub struct Table {
     pub(super) peak: usize,
     /// How often it allocated because it was full.
     pub(super) growths: u64,
+    /// Whether a load made it, so that a later load may drop it. The room that the game has made stays.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(super) is_from_a_load: bool,
 }
 
 impl Table {

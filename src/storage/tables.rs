@@ -32,7 +32,7 @@ impl Storage {
         let table = self.stores.add_table(&stores);
         let figures = self.tables.dropped.remove(&signature).unwrap_or_default();
         self.tables.positions.set(signature, table.index());
-        self.tables.list.push(Table { stores: stores.into(), signature, ..figures });
+        self.tables.list.push(Table { stores: stores.into(), signature, is_from_a_load: false, ..figures });
         if self.tracks_writes() {
             self.tables[table].each_stamps(&mut Stamps::start);
         }
@@ -142,7 +142,7 @@ impl Storage {
                 }
             }
         }
-        self.drop_unpromised_spares();
+        self.drop_unpromised_spares(|_| true);
     }
 
     /// Tells the slots of the entities in some rows of a table where they are.
@@ -154,8 +154,9 @@ impl Storage {
         }
     }
 
-    pub(super) fn drop_unpromised_spares(&mut self) {
-        self.drop_spares(|table| table.promised() == 0);
+    /// Drops the spare tables that are `unwanted`, except those that were promised rows.
+    pub(super) fn drop_unpromised_spares(&mut self, unwanted: impl Fn(&Table) -> bool) {
+        self.drop_spares(|table| table.promised() == 0 && unwanted(table));
         self.demand = SlotDemand::of(&self.tables);
     }
 

@@ -192,7 +192,8 @@ impl World {
     /// call it at the same point. Handles, and the order of the entities that exist, do not change.
     ///
     /// A table that [`reserve`](Self::reserve), a budget or a pool made room in keeps that room. The
-    /// others are freed. It takes time per table, and per entity of the tables that move up.
+    /// others are freed. It takes time per table, and per entity of the tables that move up. A world
+    /// that follows this one by deltas, restores or loads frees the same tables.
     ///
     /// ```
     /// # use slotworld::prelude::*;

@@ -56,3 +56,10 @@ pub fn with_blocks_up_to<T>(size: usize, work: impl FnOnce() -> T) -> T {
     LARGEST.set(usize::MAX);
     result
 }
+
+/// How many bytes a value frees when it is dropped.
+pub fn owned_by<T>(value: T) -> usize {
+    HELD.set((0, 0));
+    drop(value);
+    HELD.get().0.unsigned_abs()
+}

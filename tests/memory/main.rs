@@ -1,5 +1,8 @@
-//! The memory that loads, merges and texts take.
+//! The memory that loads, merges, texts and deltas take, and that the followers of a world keep.
 
+mod defaults;
+mod followers;
 mod heap;
+mod parts;
 mod texts;
 mod untrusted;

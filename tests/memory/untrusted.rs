@@ -1,6 +1,7 @@
 //! The bound that `Limits::untrusted` promises, and what happens when memory runs out.
 
 use crate::heap::{peak, with_blocks_up_to};
+use crate::parts;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use slotworld::prelude::*;
 use slotworld::{Error, Limits};
@@ -280,4 +281,82 @@ fn a_small_delta_cannot_take_much_memory() {
         assert_eq!(applies(slim(), large(), fill), count == 4000);
     }
     assert!(applies(slim(), slim(), |world| _ = world.spawn_batch((0..300_000).map(|_| ()))));
+}
+
+#[test]
+fn the_stamps_and_tracked_copies_of_many_tables_stay_within_the_bound() {
+    let strict = parts::schema().limits(Limits::untrusted());
+    for (tables, tracks_changes, fits) in
+        [(500, false, true), (10_000, false, false), (300, true, true), (1400, true, false)]
+    {
+        let set_up = || {
+            let mut world = World::new();
+            if tracks_changes {
+                parts::track_all(&mut world);
+            }
+            world
+        };
+        let tracking_writes = || {
+            let mut world = set_up();
+            world.track_writes();
+            world
+        };
+        let (mut world, mut base, mut delta) = (set_up(), Checkpoint::new(), Vec::new());
+        strict.capture(&world, &mut base).unwrap();
+        (0..tables).for_each(|n| _ = parts::spawn_mix(&mut world, 65_535 - n));
+        world.tick();
+        strict.delta_into(&mut base, &mut world, &mut delta).unwrap();
+        let mut replica = tracking_writes();
+        assert_eq!(bounded(delta.len(), || strict.apply_delta(&mut replica, &delta)), fits, "{tables}");
+        assert_eq!(replica.len(), if fits { tables } else { 0 });
+        assert!(loads(parts::schema(), tracking_writes, &strict.save(&world).unwrap()) || !fits);
+    }
+}
+
+#[test]
+fn a_delta_does_not_pay_again_for_tables_that_only_move() {
+    let (schema, mut world, mut replica) = (parts::schema(), World::new(), World::new());
+    let first = parts::spawn_mix(&mut world, 0);
+    (0..3000).for_each(|n| _ = parts::spawn_mix(&mut world, 65_535 - n));
+    replica.track_writes();
+    schema.load(&mut replica, &schema.save(&world).unwrap()).unwrap();
+    let (mut base, mut delta) = (Checkpoint::new(), Vec::new());
+    schema.capture(&world, &mut base).unwrap();
+    world.despawn(first);
+    world.compact();
+    schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
+    schema.limits(Limits::untrusted()).apply_delta(&mut replica, &delta).unwrap();
+    assert_eq!(replica.len(), 3000);
+}
+
+#[test]
+fn a_collection_that_trusts_its_hint_stays_within_the_bound() {
+    #[derive(Clone, Default, Serialize)]
+    struct Eager(Vec<Option<Page>>);
+    impl<'de> Deserialize<'de> for Eager {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            deserializer.deserialize_seq(Self::default())
+        }
+    }
+    impl<'de> serde::de::Visitor<'de> for Eager {
+        type Value = Self;
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a list")
+        }
+        fn visit_seq<A: serde::de::SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+            self.0.reserve(list.size_hint().unwrap_or(0));
+            while let Some(element) = list.next_element()? {
+                self.0.push(element);
+            }
+            Ok(self)
+        }
+    }
+    for (count, fits) in [(1000, true), (200_000, false)] {
+        assert_eq!(loads_as::<Eager>(vec![Slim::None; count]), fits);
+        let text = serde_json::json!({"entities": [{"components": {"it": vec![(); count]}}]});
+        let (text, schema) = (rmp_serde::to_vec(&text).unwrap(), Schema::new().component::<Eager>("it"));
+        let schema = schema.limits(Limits::untrusted());
+        let read = || schema.from_text(&mut rmp_serde::Deserializer::new(&text[..])).map(drop);
+        assert_eq!(bounded(text.len(), read), fits);
+    }
 }

@@ -7,6 +7,7 @@ use slotworld::prelude::*;
 use slotworld::{Error, Limits};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use std::alloc::System;
+use std::collections::BTreeMap;
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
@@ -96,8 +97,6 @@ fn endless_empty_or_deep_values_are_refused_with_little_memory() {
         _bulk: [u64; 32],
     }
     #[derive(Clone, Default, Serialize, Deserialize)]
-    struct Chain(Option<Box<Chain>>);
-    #[derive(Clone, Default, Serialize, Deserialize)]
     struct Tree(Vec<Tree>);
     if !alone() {
         return;
@@ -106,7 +105,7 @@ fn endless_empty_or_deep_values_are_refused_with_little_memory() {
     let cases = [
         (resource_file::<Vec<()>>(&many), "empty_elements"),
         (resource_file::<Vec<Skipped>>(&many), "empty_elements"),
-        (resource_file::<std::collections::BTreeMap<(), ()>>(&many), "empty_elements"),
+        (resource_file::<BTreeMap<(), ()>>(&many), "empty_elements"),
         (resource_file::<Vec<u64>>(&bytes(u64::MAX)), "`Limits::elements`"),
         (resource_file::<Vec<u64>>(&many), "end early"),
         (resource_file::<String>(&many), "end early"),
@@ -156,9 +155,11 @@ fn each_limit_is_exact_and_adjustable() {
         set(&mut limits, needed);
         schema(limits).load_from(&mut World::new(), &save[..]).unwrap();
         set(&mut limits, needed - 1);
-        for result in
-            [schema(limits).load_from(&mut World::new(), &save[..]), schema(limits).save(&world).map(drop)]
-        {
+        assert_eq!(schema(limits).save(&world).unwrap(), save);
+        for result in [
+            schema(limits).load_from(&mut World::new(), &save[..]),
+            schema(limits).check_step(&mut world, |_| ()).map(drop),
+        ] {
             assert!(
                 matches!(result, Err(Error::LimitExceeded { limit, max, .. }) if limit == name && max == needed - 1)
             );
@@ -227,7 +228,7 @@ fn every_mix_of_many_markers_saves_by_default() {
 }
 
 #[test]
-fn a_flood_of_events_with_no_bytes_saves_up_to_its_own_limit() {
+fn a_flood_of_events_with_no_bytes_loads_up_to_its_own_limit() {
     let (schema, mut world) = (|limits| Schema::new().event::<Burning>("burn").limits(limits), World::new());
     (0..400_000).for_each(|_| world.send(Burning));
     let save = schema(Limits::default()).save(&world).unwrap();
@@ -265,4 +266,77 @@ fn an_ordinary_game_passes_the_untrusted_limits() {
     let again = schema.from_text(&mut serde_json::Deserializer::from_str(&json)).unwrap();
     schema.load(&mut world, &again).unwrap();
     schema.merge(&mut world, &save).unwrap();
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Chain(Option<Box<Chain>>);
+
+fn chain(links: usize) -> Chain {
+    (0..links).fold(Chain(None), |inner, _| Chain(Some(inner.into())))
+}
+
+#[test]
+fn no_limit_stops_a_save_a_scene_a_delta_or_a_copy() {
+    type Cargo = (Vec<()>, Vec<Option<Box<Page>>>, BTreeMap<uuid::Uuid, u8>);
+    type Page = [[u64; 32]; 4];
+    let schema = || Schema::new().component::<Cargo>("cargo").component::<Chain>("chain").event::<()>("ping");
+    let mut none = Limits::default();
+    (none.bytes, none.entities, none.tables, none.elements, none.depth) = (0, 0, 0, 0, 0);
+    (none.empty_elements, none.empty_events, none.memory, none.pool_limit) = (0, 0, 0, 0);
+    let (strict, mut world, mut base) = (schema().limits(none), World::new(), Checkpoint::new());
+    strict.capture(&world, &mut base).unwrap();
+    let cargo: Cargo = (vec![(); 1_000_000], vec![None; 100], [(uuid::Uuid::nil(), 1)].into());
+    let ship = world.spawn((cargo.clone(), chain(200)));
+    (0..100_000).for_each(|_| world.send(()));
+
+    let save = strict.save(&world).unwrap();
+    assert_eq!(save, schema().save(&world).unwrap());
+    assert_eq!(
+        strict.save_entities(&world, [ship]).unwrap(),
+        schema().save_entities(&world, [ship]).unwrap()
+    );
+    strict.delta_into(&mut base, &mut world, &mut Vec::new()).unwrap();
+    if cfg!(not(target_family = "wasm")) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut autosave = slotworld::Autosave::new(&strict, folder.path().join("auto.sav")).unwrap();
+        autosave.save(&world).and_then(|_| autosave.wait()).unwrap();
+        assert_eq!(std::fs::read(folder.path().join("auto.sav")).unwrap(), save);
+    }
+    let copy = strict.duplicate(&mut world, [ship]).unwrap().get(ship).unwrap();
+    assert!(world.get(copy) == Some(&cargo) && world.get(copy) == Some(&chain(200)));
+
+    assert_says(schema().load(&mut world, &save).unwrap_err(), &["`Limits::", "`Schema::limits`"]);
+    let mut raised = Limits::default();
+    (raised.depth, raised.empty_elements) = (200, 1 << 20);
+    schema().limits(raised).load(&mut world, &save).unwrap();
+    assert_eq!(world.get(ship), Some(&chain(200)));
+}
+
+#[test]
+fn a_type_that_misreads_a_length_still_fails_to_save() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Uneven {
+        #[serde(skip_deserializing)]
+        id: u64,
+        list: Vec<u32>,
+    }
+    let (schema, mut world) = (Schema::new().component::<Uneven>("uneven"), World::new());
+    let unit = world.spawn((Uneven { id: 0, list: vec![1] },));
+    for id in [1 << 40, u64::MAX] {
+        world.get_mut::<Uneven>(unit).unwrap().id = id;
+        assert!(matches!(schema.save(&world), Err(Error::Value { name, .. }) if name == "uneven"));
+    }
+}
+
+#[test]
+fn a_step_check_reports_the_step_that_takes_a_world_past_a_limit() {
+    let (schema, mut world) = (Schema::new().resource::<Chain>("chain"), World::new());
+    world.insert_resource(chain(127));
+    let lengthen = |world: &mut World| {
+        let end = world.resource_mut::<Chain>().unwrap();
+        *end = Chain(Some(end.clone().into()));
+    };
+    assert_eq!(schema.check_step(&mut world, lengthen).unwrap(), []);
+    assert_says(schema.check_step(&mut world, lengthen).unwrap_err(), &["`Limits::depth`"]);
+    assert_eq!(world.resource(), Some(&chain(128)));
 }

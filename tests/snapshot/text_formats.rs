@@ -317,7 +317,7 @@ enum Tree {
     Named { below: Box<Tree> },
 }
 
-/// Every depth that a save allows is tried, as a component, a resource and an event.
+/// Every depth that a load allows is tried, as a component, a resource and an event.
 #[test]
 fn a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses() {
     let steps: [fn(Tree) -> Tree; 4] = [
@@ -340,7 +340,7 @@ fn a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses() {
         let shallow = [Json, Ron].map(|format| format.round_trip(schema, &holding(Tree::Leaf)));
         for tree in std::iter::successors(Some(Tree::Leaf), |tree| Some(step(tree.clone()))) {
             let world = holding(tree.clone());
-            if schema().save(&world).is_err() {
+            if schema().load(&mut World::new(), &schema().save(&world).unwrap()).is_err() {
                 break;
             }
             let [json, ron, ..] = FORMATS.map(|format| format.round_trip(schema, &world));

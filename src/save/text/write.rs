@@ -59,7 +59,7 @@ impl Schema {
         self.validate()?;
         let document = Document::parse(save, &self.limits)?;
         SavedEntities::validate(&document)?;
-        let mut reader = ValueReader::new(self, &document);
+        let mut reader = ValueReader::new(self, &document, self.limits);
         let (mut tables, mut globals) = (Vec::new(), Vec::new());
         for table in &document.tables {
             let columns = table.columns.iter().map(|column| reader.decode(column, table.entities.len()));

@@ -2,7 +2,7 @@
 
 use super::config::CONFIG;
 use super::fault::Fault;
-use super::quota::{Quota, collection_bytes};
+use super::quota::{Quota, Room, is_a_vec};
 use crate::handle::{ENTITY_NAME, Entity};
 use crate::world::PoolId;
 use alloc::vec::Vec;
@@ -11,9 +11,15 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 
 /// A collection allocates for its size hint before any element is read, and before their size is known,
 /// at every level of nesting. So a hint is given only for a short one, or for one near the top that the
-/// input has bytes for. Where memory is capped, it must be both short and near the top.
+/// input has bytes for, and only if there is memory left for that many of the type's largest element.
 const SHORT: u64 = 32;
 const NEAR_THE_TOP: u32 = 4;
+
+/// serde's collections make no more room than this for a hint, and grow from there.
+const MOST_HINTED_BYTES: u64 = 1 << 20;
+
+/// What an element is assumed to take in a type whose shape is still being traced.
+const UNKNOWN_ELEMENT: usize = 1024;
 
 /// Gives the handle that a saved one gets in a merge.
 pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
@@ -21,6 +27,8 @@ pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 pub(crate) struct Decoder<'a, 'de> {
     input: &'de [u8],
     depth: u32,
+    /// The size of the largest element that a collection in these values can have.
+    largest_element: usize,
     quota: &'a mut Quota,
     remap: Option<Remap<'a>>,
     /// The old and the current id of each renamed pool.
@@ -54,12 +62,17 @@ fn unreadable(type_name: &str) -> Fault {
 
 impl<'a, 'de> Decoder<'a, 'de> {
     pub(crate) fn new(input: &'de [u8], quota: &'a mut Quota) -> Self {
-        Self { input, depth: 0, quota, remap: None, pool_ids: &[] }
+        Self { input, depth: 0, largest_element: UNKNOWN_ELEMENT, quota, remap: None, pool_ids: &[] }
     }
 
     /// Changes the entities and the pool ids inside values as they are read.
     pub(crate) fn mapping(self, remap: Option<Remap<'a>>, pool_ids: &'a [(PoolId, PoolId)]) -> Self {
         Self { remap, pool_ids, ..self }
+    }
+
+    /// Tells it the size of the largest element that a collection in its values can have.
+    pub(crate) fn for_elements_up_to(self, largest_element: usize) -> Self {
+        Self { largest_element, ..self }
     }
 
     /// The input, the limits and the change of entities, for values that no Rust type reads.
@@ -132,11 +145,21 @@ impl<'a, 'de> Decoder<'a, 'de> {
         value
     }
 
+    /// Whether a collection that claims this length may be told so.
+    #[inline(always)]
+    fn can_hint(&self, len: u64, is_backed: bool) -> bool {
+        (len <= SHORT || self.depth <= NEAR_THE_TOP && is_backed)
+            && self.quota.affords(Room::EXACT.bytes(len, self.largest_element))
+    }
+
     #[inline]
     fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         self.nested(|decoder| {
-            let unpaid = decoder.quota.limits.caps_memory();
-            let mut elements = Elements { left: decoder.length()?, start: 0, unpaid, decoder };
+            let left = decoder.length()?;
+            let is_backed = left <= decoder.input.len() as u64;
+            let (is_hinted, is_a_vec) = (decoder.can_hint(left, is_backed), is_a_vec::<V::Value>());
+            let mut elements =
+                Elements { left, start: 0, unpaid: true, is_backed, is_hinted, is_a_vec, decoder };
             let value =
                 if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
             if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
@@ -319,6 +342,11 @@ struct Elements<'d, 'a, 'de> {
     start: usize,
     /// Whether their memory has yet to be counted. That waits for the first one, which shows their size.
     unpaid: bool,
+    /// Whether the input has a byte for each of them. If not, they take none or their number is false, so each is
+    /// counted only as it comes, and the error is the one that tells which.
+    is_backed: bool,
+    is_hinted: bool,
+    is_a_vec: bool,
 }
 
 impl<'de> Elements<'_, '_, 'de> {
@@ -332,7 +360,7 @@ impl<'de> Elements<'_, '_, 'de> {
     fn finish<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         if self.unpaid {
             self.pay(size_of::<S::Value>())?;
-            self.unpaid = false;
+            self.unpaid = !self.is_backed;
         }
         let value = seed.deserialize(&mut *self.decoder)?;
         if self.decoder.input.len() == self.start {
@@ -341,21 +369,22 @@ impl<'de> Elements<'_, '_, 'de> {
         Ok(value)
     }
 
-    /// Counts this much memory for the current element and for each one to come.
+    /// Counts this much memory for the current element, and for each one to come if the input backs them.
     #[inline]
     fn pay(&mut self, size: usize) -> Result<(), Fault> {
-        self.decoder.quota.spend_memory(collection_bytes(self.left + 1, size))
+        let len = if self.is_backed { self.left + 1 } else { 1 };
+        let room = match self.is_a_vec {
+            true if self.is_hinted && len <= MOST_HINTED_BYTES / size.max(1) as u64 => Room::EXACT,
+            true => Room::DOUBLING,
+            false => Room::ANY,
+        };
+        self.decoder.quota.spend_memory(room.bytes(len, size))
     }
 
     /// The hint is exact or absent, since some visitors read just as many elements as it says.
     #[inline]
     fn hint(&self) -> Option<usize> {
-        let (is_short, is_near_the_top) = (self.left <= SHORT, self.decoder.depth <= NEAR_THE_TOP);
-        let is_safe = match self.decoder.quota.limits.caps_memory() {
-            true => is_short && is_near_the_top,
-            false => is_short || is_near_the_top && self.left <= self.decoder.input.len() as u64,
-        };
-        is_safe.then_some(self.left as usize)
+        self.is_hinted.then_some(self.left as usize)
     }
 }
 

@@ -10,6 +10,7 @@ mod encode;
 mod encodings;
 mod fault;
 mod hasher;
+mod metered;
 mod quota;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,5 @@ pub(crate) use encode::{Output, encode, encode_all, encode_slice, is_awkward};
 pub(crate) use encodings::{EncodeRows, Encodings};
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use hasher::Hasher;
-pub(crate) use quota::{Quota, collection_bytes};
+pub(crate) use metered::{Meter, Metered};
+pub(crate) use quota::{Quota, Room};

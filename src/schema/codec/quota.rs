@@ -19,11 +19,34 @@ fn spend(left: &mut u64, amount: u64, name: &'static str, max: u64) -> Result<()
     Ok(())
 }
 
-/// The most memory that a collection of the standard library takes for `len` elements of this size. A
-/// list or a hash table that grows holds its old room beside twice as much new room, and the smallest
-/// B-tree has room for eleven elements.
-pub(crate) fn collection_bytes(len: u64, size: usize) -> u64 {
-    len.saturating_mul(3).saturating_add(8).saturating_mul(size as u64)
+/// The most room that a collection takes, in elements: so many for each that it has, and so many more.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub(super) each: u64,
+    pub(super) spare: u64,
+}
+
+impl Room {
+    /// For any collection of the standard library. A hash table that grows holds its old room beside twice as
+    /// much new room, and the smallest B-tree has room for eleven elements.
+    pub(crate) const ANY: Self = Self { each: 3, spare: 8 };
+    /// For a `Vec` that grows. It starts with room for four.
+    pub(super) const DOUBLING: Self = Self { each: 2, spare: 2 };
+    /// For a `Vec` that has made all its room at once.
+    pub(super) const EXACT: Self = Self { each: 1, spare: 0 };
+
+    /// The memory for `len` elements of this size.
+    #[inline(always)]
+    pub(crate) fn bytes(self, len: u64, size: usize) -> u64 {
+        len.saturating_mul(self.each).saturating_add(self.spare).saturating_mul(size as u64)
+    }
+}
+
+/// Whether a collection is a `Vec`, the commonest and the most compact. If its name ever changes, it is only counted
+/// for more than it takes.
+#[inline(always)]
+pub(super) fn is_a_vec<C>() -> bool {
+    core::any::type_name::<C>().starts_with("alloc::vec::Vec<")
 }
 
 impl Quota {
@@ -62,10 +85,23 @@ impl Quota {
     /// Counts memory. Call it before the memory is taken.
     #[inline]
     pub(crate) fn spend_memory(&mut self, bytes: u64) -> Result<(), Fault> {
-        if self.limits.caps_memory() {
-            spend(&mut self.memory, bytes, "memory", self.limits.memory)
-        } else {
-            Ok(())
-        }
+        spend(&mut self.memory, bytes, "memory", self.limits.memory)
+    }
+
+    /// Whether this much memory is left.
+    #[inline(always)]
+    pub(super) fn affords(&self, bytes: u64) -> bool {
+        bytes <= self.memory
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_a_vec;
+    use alloc::{collections::VecDeque, vec::Vec};
+
+    #[test]
+    fn a_vec_is_known_by_its_name() {
+        assert!(is_a_vec::<Vec<u8>>() && !is_a_vec::<VecDeque<Vec<u8>>>());
     }
 }

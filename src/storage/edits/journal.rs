@@ -2,7 +2,7 @@
 
 use super::stacks::Stacks;
 use crate::handle::{Entity, Slot};
-use crate::storage::demand::{FollowsSlots, SlotDemand};
+use crate::storage::demand::FollowsSlots;
 use crate::storage::ids::{Place, StoreId, TableId};
 use crate::storage::state::Storage;
 use crate::support::scratch::ScratchVec;
@@ -63,12 +63,15 @@ pub(crate) struct Journal {
     pub(crate) displaced: ScratchVec<(Entity, Place)>,
     /// How many slots are neither live, free nor retired. The edits are not complete until there is none.
     pub(super) unassigned: usize,
+    /// Whether any table has lost its rank. As many others may have gained one.
+    pub(super) has_unranked: bool,
 }
 
 impl Journal {
     pub(crate) fn begin(&mut self, Storage { slots, tables, .. }: &Storage) {
         let (first_free, free, retired) = (slots.first_free, slots.free, slots.retired);
         self.before = Counts { first_free, free, retired, ranked: tables.ranked, tables: tables.list.len() };
+        self.has_unranked = false;
     }
 
     /// Forgets the edits, and returns the size of its buffers.
@@ -141,8 +144,7 @@ impl TableEditor<'_> {
         self.storage.tables.ranked = ranked;
         // The tables of refused deltas would otherwise pile up.
         if self.storage.tables.list.len() > tables {
-            self.storage.drop_spares(|table| table.promised() == 0 && table.peak == 0);
-            self.storage.demand = SlotDemand::of(&self.storage.tables);
+            self.storage.drop_unpromised_spares(|table| table.peak == 0);
         }
     }
 
@@ -150,8 +152,8 @@ impl TableEditor<'_> {
     pub(crate) fn commit(&mut self) {
         let tables = &mut self.storage.tables;
         tables.list.iter_mut().for_each(|table| table.peak = table.peak.max(table.len()));
-        if tables.ranked < self.journal.before.ranked {
-            self.storage.drop_unpromised_spares();
+        if self.journal.has_unranked {
+            self.storage.drop_unpromised_spares(|_| true);
         }
     }
 }

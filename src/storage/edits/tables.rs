@@ -3,19 +3,12 @@
 use super::journal::{Step, TableEditor};
 use crate::handle::Entity;
 use crate::storage::ids::{Place, StoreId, TableId};
-use crate::storage::store::Store;
 use core::ops::Range;
 
 impl TableEditor<'_> {
-    /// Gives the table of these distinct types a position. The tables before that have theirs already, and those
-    /// after it may move. `follow_tables` must be called when all are placed.
-    pub(crate) fn place_table<'a>(
-        &mut self,
-        position: usize,
-        types: impl Iterator<Item = &'a dyn Store> + Clone,
-    ) -> Result<(), &'static str> {
-        let signature = types.clone().fold(0_u64, |sum, model| sum.wrapping_add(model.identity().0));
-        let table = self.storage.tables.find(signature).unwrap_or_else(|| self.storage.table_like(types));
+    /// Gives a table a position. The tables before that have theirs already, and those after it may move.
+    /// `follow_tables` must be called when all are placed.
+    pub(crate) fn place_table(&mut self, position: usize, table: TableId) -> Result<(), &'static str> {
         let table = self.storage.rank(table).index();
         if table < position {
             return Err("two tables have the same components");
@@ -48,6 +41,7 @@ impl TableEditor<'_> {
         for table in count..self.storage.tables.ranked {
             self.set_enabled(TableId::new(table), 0);
         }
+        self.journal.has_unranked = count < self.storage.tables.ranked;
         self.storage.tables.ranked = count;
         Ok(())
     }

@@ -100,6 +100,7 @@ impl<T: Component> Global for ChangeRecord<T> {
     }
 
     fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        self.shadows.forget_dropped_tables(storage);
         let rows = if self.is_tracked() { self.shadows.fit(storage)? } else { 0 };
         self.lists_mut().into_iter().try_for_each(|list| reserve_total(list, rows))
     }

@@ -12,14 +12,15 @@ pub(crate) trait RecordBuilder {
     /// The entities that were added, changed and removed.
     fn entity_lists(&mut self) -> [&mut Vec<Entity>; 3];
 
-    /// Starts a shadow, as at most `rows` rows of a column, or else as empty. Fails if the column has had its shadow.
+    /// Starts a shadow, as at most `rows` rows of a column, or else as empty, and says whether it had to be made.
+    /// Fails if the column has had its shadow.
     fn start_shadow(
         &mut self,
         at: usize,
         storage: &Storage,
         column: Option<(TableId, StoreId)>,
         rows: usize,
-    ) -> Result<(), &'static str>;
+    ) -> Result<bool, &'static str>;
 
     fn shadow_rows(&self, at: usize) -> usize;
 
@@ -47,11 +48,12 @@ impl<T: Component + Clone> RecordBuilder for ChangeRecord<T> {
         storage: &Storage,
         column: Option<(TableId, StoreId)>,
         rows: usize,
-    ) -> Result<(), &'static str> {
+    ) -> Result<bool, &'static str> {
         // A shadow with no table takes its position as its signature. Real signatures are sums of hashes, and so
         // do not collide with such a small number.
         let signature = column.map_or(at as u64, |(table, _)| storage.tables()[table].signature());
-        if self.shadows.positions.get(signature).is_some_and(|earlier| earlier < at) {
+        let held = self.shadows.positions.get(signature);
+        if held.is_some_and(|earlier| earlier < at) {
             return Err("a change record lists a table twice");
         }
         let shadow = self.shadows.move_to(at, signature);
@@ -71,7 +73,7 @@ impl<T: Component + Clone> RecordBuilder for ChangeRecord<T> {
         let rows = column.map_or(0, |_| rows);
         (rows..shadow.entities.len()).for_each(|_| _ = shadow.entities.pop());
         shadow.values.truncate(rows);
-        Ok(())
+        Ok(held.is_none())
     }
 
     fn shadow_rows(&self, at: usize) -> usize {
@@ -92,6 +94,7 @@ impl<T: Component + Clone> RecordBuilder for ChangeRecord<T> {
 
     fn finish(&mut self, shadows: usize, storage: &Storage) -> Result<(), &'static str> {
         self.shadows.clear_from(shadows);
+        self.shadows.forget_dropped_tables(storage);
         if self.added.len() + self.changed.len() > self.shadows.rows() {
             return Err("a change record has more changes than entities");
         }

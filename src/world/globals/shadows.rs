@@ -88,6 +88,14 @@ impl<T: Component> Shadows<T> {
         }
     }
 
+    /// Drops the empty shadows of the tables that have been dropped, for a record that is filled without a tick. A
+    /// shadow that stands for no table has a small number as its signature, and stays to be used again.
+    pub(crate) fn forget_dropped_tables(&mut self, storage: &Storage) {
+        self.drop_empty(|signature| {
+            signature <= u32::MAX.into() || storage.tables().find(signature).is_some()
+        });
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.drop_empty(|_| false);
         self.origins = Vec::new();

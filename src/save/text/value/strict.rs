@@ -4,9 +4,10 @@
 //! since a misspelt optional one would go unnoticed. It notes the path to a fault.
 
 use super::spelling::Spelling;
+use crate::error::Error;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::{Progress, refusal};
-use crate::schema::codec::{Fault, collection_bytes};
+use crate::schema::codec::{Fault, Meter, Room};
 use crate::schema::{Codec, Purpose, Reading, Source, within};
 use crate::support::name::Quoted;
 use alloc::{format, string::String, vec::Vec};
@@ -36,8 +37,6 @@ pub(super) struct ValueState<'a> {
     size: Cell<u64>,
     /// A high estimate of its memory so far.
     memory: Cell<u64>,
-    /// Whether the element that has just been read was a number with nothing around it.
-    was_number: Cell<bool>,
     depth: Cell<u32>,
     /// The key that was read last, if it was a string.
     key: RefCell<KeyBytes>,
@@ -55,21 +54,8 @@ impl<'a> ValueState<'a> {
         is_readable: bool,
         purpose: Purpose,
     ) -> Self {
-        let (size, memory, was_number, depth, key, path) = Default::default();
-        Self {
-            progress,
-            codec,
-            dialect,
-            spelling,
-            is_readable,
-            purpose,
-            size,
-            memory,
-            was_number,
-            depth,
-            key,
-            path,
-        }
+        let (size, memory, depth, key, path) = Default::default();
+        Self { progress, codec, dialect, spelling, is_readable, purpose, size, memory, depth, key, path }
     }
 
     /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
@@ -92,7 +78,7 @@ impl<'a> ValueState<'a> {
         let (purpose, style) = (self.purpose, self.dialect.style(self.is_readable));
         let reading = Reading { purpose, style, depth: self.progress.limits.depth };
         let strict = Strict { inner: deserializer, state: self, is_key: false };
-        read(Source(&mut <dyn erased_serde::Deserializer>::erase(strict), reading))
+        read(Source(&mut <dyn erased_serde::Deserializer>::erase(strict), reading, self))
             .map_err(|fault| (self.path.take(), fault))
     }
 
@@ -103,22 +89,7 @@ impl<'a> ValueState<'a> {
         within(total, self.progress.limits.bytes, "bytes").map_err(refusal)
     }
 
-    /// Counts memory for some parts of the value. Their sizes cannot be seen through `erased_serde`, so
-    /// each counts as the largest that the type has, unless it was a bare number.
-    fn spend_memory<E: de::Error>(&self, parts: u64) -> Result<(), E> {
-        let largest = self.codec.shape.known.largest_element;
-        let size = if self.was_number.take() { largest.min(size_of::<u64>()) } else { largest };
-        self.memory.update(|memory| memory.saturating_add(parts * size as u64));
-        self.progress.check_memory(self.memory.get()).map_err(refusal)
-    }
-
-    /// A collection allocates for a hint at once, and a text can claim any length.
-    fn hint(&self, claimed: Option<usize>) -> Option<usize> {
-        claimed.filter(|_| !self.progress.limits.caps_memory())
-    }
-
-    fn spend_element<E: de::Error>(&self, is_first: bool) -> Result<(), E> {
-        self.spend_memory(collection_bytes(1, 1) - if is_first { 0 } else { collection_bytes(0, 1) })?;
+    fn spend_element<E: de::Error>(&self) -> Result<(), E> {
         self.progress.elements.update(|elements| elements + 1);
         within(self.progress.elements.get(), self.progress.limits.elements, "elements").map_err(refusal)
     }
@@ -128,12 +99,8 @@ impl<'a> ValueState<'a> {
         let depth = self.depth.get();
         within(u64::from(depth) + 1, self.progress.limits.depth.into(), "depth").map_err(refusal)?;
         self.spend(1)?;
-        // What is inside may be in a `Box`.
-        self.was_number.set(false);
-        self.spend_memory(1)?;
         self.depth.set(depth + 1);
         let value = read();
-        self.was_number.set(false);
         self.depth.set(depth);
         value
     }
@@ -153,6 +120,19 @@ impl<'a> ValueState<'a> {
 
     fn visitor<V>(&self, inner: V, asked: Asked) -> Watch<'_, V> {
         Watch { inner, state: self, asked }
+    }
+}
+
+impl Meter for ValueState<'_> {
+    fn spend_memory(&self, bytes: u64) -> Result<(), Error> {
+        self.memory.update(|memory| memory.saturating_add(bytes));
+        self.progress.check_memory(self.memory.get())
+    }
+
+    /// The room is counted before the elements' text has earned anything, so as much again is left for their parts.
+    fn affords(&self, elements: usize) -> bool {
+        let room = Room::ANY.bytes(elements as u64, 2 * self.codec.shape.known.largest_element);
+        self.progress.check_memory(self.memory.get().saturating_add(room)).is_ok()
     }
 }
 
@@ -348,11 +328,6 @@ struct Watch<'r, V> {
 }
 
 impl<V> Watch<'_, V> {
-    fn note_number<E: de::Error>(&self) -> Result<(), E> {
-        self.state.was_number.set(self.asked != Asked::Key);
-        self.state.spend(1)
-    }
-
     /// A string may stand for something much shorter, as a UUID does, so it counts for an eighth.
     fn note_str<E: de::Error>(&self, text: &str) -> Result<(), E> {
         if self.asked != Asked::Name {
@@ -369,7 +344,7 @@ impl<V> Watch<'_, V> {
 macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<V::Value, E> {
-            self.note_number().and_then(|()| self.inner.$method(value))
+            self.state.spend(1).and_then(|()| self.inner.$method(value))
         }
     )*};
 }
@@ -417,7 +392,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         if overflows && self.state.purpose != Purpose::Text {
             return Err(E::custom(format_args!("{value:?} does not fit `f32`")));
         }
-        self.note_number().and_then(|()| self.inner.visit_f64(value))
+        self.state.spend(1).and_then(|()| self.inner.visit_f64(value))
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
@@ -499,9 +474,8 @@ impl<'r, A> Elements<'r, A> {
         self.ended = element.is_none();
         self.len += usize::from(!self.ended);
         if self.counted && !self.ended {
-            self.state.spend_element(self.len == 1)?;
+            self.state.spend_element()?;
         }
-        self.state.was_number.set(false);
         Ok(element)
     }
 
@@ -535,7 +509,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Elements<'_, A> {
     }
 
     fn size_hint(&self) -> Option<usize> {
-        self.state.hint(self.inner.size_hint())
+        self.inner.size_hint()
     }
 }
 
@@ -550,7 +524,6 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         let key = KeyBytes::from_slice(&self.state.key.borrow());
         let value = self.inner.next_value_seed(self.state.wrap(seed));
-        self.state.was_number.set(false);
         match &key[..] {
             _ if value.is_ok() => value,
             [] => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
@@ -559,7 +532,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
     }
 
     fn size_hint(&self) -> Option<usize> {
-        self.state.hint(self.inner.size_hint())
+        self.inner.size_hint()
     }
 }
 
@@ -572,7 +545,7 @@ impl<'de, A: SeqAccess<'de>> MapAccess<'de> for Pairs<'_, '_, A> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
         let key = self.0.next_element_seed(seed)?;
-        key.map(|key| self.0.state.spend_element(self.0.len == 1).map(|()| key)).transpose()
+        key.map(|key| self.0.state.spend_element().map(|()| key)).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {

@@ -124,12 +124,7 @@ impl Rehearsal<'_> {
     #[inline]
     fn read(&self, sorts: bool) -> Option<Vec<u8>> {
         // The value has come from a save, so it is within the schema's limits already.
-        let progress = Progress::new(Limits {
-            bytes: u64::MAX,
-            elements: u64::MAX,
-            depth: u32::MAX,
-            ..Limits::default()
-        });
+        let progress = Progress::new(Limits::OWN_VALUES);
         let state = ValueState::new(
             &progress,
             self.codec,
@@ -152,6 +147,6 @@ impl Rehearsal<'_> {
         if sorts && self.read(false).is_some_and(|back| back == bytes) {
             return false;
         }
-        self.codec.reads_back(Rows { bytes, count: 1 }, &back, Quota::new(Limits::default(), bytes.len()))
+        self.codec.reads_back(Rows { bytes, count: 1 }, &back, Quota::new(Limits::OWN_VALUES, bytes.len()))
     }
 }
