@@ -46,6 +46,8 @@ pub enum Error {
     PoolFull {
         /// The pool's limit.
         limit: usize,
+        /// The name of the entity pool, if it refused a merge or a duplicate, where the call does not show which.
+        pool: Option<String>,
     },
     /// The world has no such pool.
     #[non_exhaustive]
@@ -327,7 +329,12 @@ impl fmt::Display for Error {
             Self::UnevenColumns => {
                 f.write_str("the columns differ in length; give each one value per entity")
             }
-            Self::PoolFull { limit } => write!(f, "the pool is full at its limit of {limit}"),
+            Self::PoolFull { limit, pool: None } => write!(f, "the pool is full at its limit of {limit}"),
+            Self::PoolFull { limit, pool: Some(pool) } => write!(
+                f,
+                "the new entities would take the pool `{pool}` past its limit of {limit}; \
+                 despawn some of its members, or raise the limit with `World::set_pool_limit`"
+            ),
             Self::UnknownPool { pool, known } => {
                 write!(f, "the world has no pool `{pool}`; add it before it is used or loaded")?;
                 if known.is_empty() { Ok(()) } else { write!(f, " (it has `{}`)", known.join("`, `")) }

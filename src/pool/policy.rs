@@ -148,6 +148,20 @@ impl Limiter {
         Admission::Free
     }
 
+    /// What its limit and its number of members become if it takes these newcomers one by one. Fails with the limit at
+    /// which it refuses one. It cannot see their importance, so it takes one that is too low as evicted at once.
+    #[cfg(feature = "serde")]
+    pub(crate) fn usage_after(mut self, newcomers: usize) -> Result<PoolUsage, usize> {
+        for _ in 0..newcomers {
+            match self.admission() {
+                Admission::Free => self.usage.live += 1,
+                Admission::ReplaceOldest | Admission::ReplaceLeast => {}
+                Admission::Refused => return Err(self.usage.limit),
+            }
+        }
+        Ok(self.usage)
+    }
+
     #[inline]
     pub(crate) fn set_live(&mut self, live: usize) {
         self.usage.live = live;
@@ -156,7 +170,7 @@ impl Limiter {
 
     pub(crate) fn refuse<T>(&mut self, value: T) -> Refused<T> {
         self.usage.refusals += 1;
-        Refused { value, error: Error::PoolFull { limit: self.usage.limit } }
+        Refused { value, error: Error::PoolFull { limit: self.usage.limit, pool: None } }
     }
 
     pub(crate) fn reset_usage(&mut self) {

@@ -87,6 +87,7 @@ impl Schema {
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let missing_pools = self.missing_pools(world, saved_pools.clone())?;
+        let admissions = self.admit(world, saved_pools.clone().filter(|_| origin == Origin::ThisWorld))?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -128,6 +129,7 @@ impl Schema {
             set.header.map_members(find);
             set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
         }
+        admissions.enforce(world);
         Ok(map)
     }
 }

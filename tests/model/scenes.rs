@@ -2,11 +2,36 @@
 
 use super::calls::{Op, played};
 use super::game::*;
-use slotworld::{EntityMap, prelude::*};
+use slotworld::{EntityMap, Error, prelude::*};
 use std::collections::{BTreeMap, BTreeSet};
 
 fn members(world: &World, pool: usize) -> Vec<Entity> {
     world.pool_members(pool_id(pool)).collect()
+}
+
+/// Gives each pool room for some newcomers, so that none is refused and no member is evicted.
+fn with_room(mut world: World, newcomers: usize) -> World {
+    for pool in (0..POOLS.len()).map(pool_id) {
+        world.set_pool_limit(pool, world.pool_usage(pool).unwrap().live + newcomers).unwrap();
+    }
+    world
+}
+
+/// Whatever the pools make of the copies, none ends up further past its limit, and a refusal changes nothing.
+fn check_full_pools(
+    schema: &Schema,
+    mut world: World,
+    add: impl FnOnce(&mut World) -> Result<EntityMap, Error>,
+) {
+    let usages =
+        |world: &World| Vec::from_iter((0..POOLS.len()).map(|at| world.pool_usage(pool_id(at)).unwrap()));
+    let (before, checksum) = (usages(&world), schema.checksum(&world).unwrap());
+    if let Err(error) = add(&mut world) {
+        assert!(matches!(error, Error::PoolFull { .. }), "{error}");
+        assert_eq!(schema.checksum(&world).unwrap(), checksum);
+    }
+    world.check_invariants().unwrap();
+    assert!(before.iter().zip(usages(&world)).all(|(old, new)| new.live <= new.limit.max(old.live)));
 }
 
 /// A link to a chosen entity follows it. Any other is dead, and links are equal only if they were.
@@ -88,7 +113,8 @@ pub fn check(choice: u32, source_ops: &[Op], target_ops: &[Op]) {
         assert_eq!(members(&target, pool), expected, "the ages in pool {pool}");
     }
 
-    check_duplicate(&schema, played(source_ops), &chosen);
+    check_duplicate(&schema, with_room(played(source_ops), chosen.len()), &chosen);
+    check_full_pools(&schema, played(source_ops), |world| schema.duplicate(world, chosen.iter().copied()));
 
     // No later spawn may take a handle that a dead link was given.
     let dead: Vec<Entity> = links.into_values().filter(|&to| !target.contains(to)).collect();

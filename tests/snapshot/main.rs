@@ -17,6 +17,7 @@ mod drift;
 mod evolution;
 mod files;
 mod format_2;
+mod full_pools;
 mod game;
 mod golden;
 mod include;
