@@ -1,7 +1,7 @@
 //! Copying entities within one world.
 
 use super::format::SavedEntities;
-use super::merge::{EntityMap, Outside};
+use super::merge::{EntityMap, Origin};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
@@ -16,12 +16,14 @@ impl Schema {
     /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
     ///
     /// The rest is as in [`save_entities`](Self::save_entities) and [`merge`](Self::merge). Children are not
-    /// chosen with their parent, values are copied through serde, and pooled entities join their pools. It
-    /// allocates, and takes time for the chosen entities only.
+    /// chosen with their parent, and values are copied through serde. Pooled entities join their pools, which grow,
+    /// evict or refuse by their [policies](crate::Overflow). It allocates, and takes time for the chosen entities
+    /// only, and for the members of a pool that evicts.
     ///
     /// # Errors
     ///
-    /// As [`save_entities`](Self::save_entities). The world is then unchanged.
+    /// [`Error::PoolFull`] if a pool refuses a copy, and those of [`save_entities`](Self::save_entities).
+    /// The world is then unchanged.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -42,7 +44,7 @@ impl Schema {
     ) -> Result<EntityMap, Error> {
         let entities = entities.into_iter().collect();
         let document = self.scene(world, Chosen { entities: &entities, keeps_outside: true })?;
-        ValueReader::new(self, &document).prove(document.size)?;
-        self.add_document(world, &document, &SavedEntities::number_all(&document)?, Outside::Same)
+        ValueReader::new(self, &document, self.limits.for_saving()).prove_own()?;
+        self.add_document(world, &document, &SavedEntities::number_all(&document)?, Origin::ThisWorld)
     }
 }

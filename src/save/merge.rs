@@ -4,7 +4,7 @@ use super::format::{Document, SavedEntities};
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{GlobalHeader, Schema};
+use crate::schema::{GlobalHeader, Limits, Schema};
 use crate::storage::SavedRows;
 use crate::world::World;
 use alloc::{collections::BTreeMap, vec::Vec};
@@ -39,13 +39,13 @@ impl EntityMap {
     }
 }
 
-/// What becomes of a handle to an entity that a document lacks.
+/// Where a document comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outside {
-    /// It is dead, since the document may come from any world.
-    Dead,
-    /// It stays as it is, since the document was made from this world just now.
-    Same,
+pub(super) enum Origin {
+    /// The schema's limits hold for it, and a handle to an entity that it lacks is dead.
+    Anywhere,
+    /// It was made from this world just now. It needs no limits, and a handle to an entity that it lacks stays.
+    ThisWorld,
 }
 
 impl Schema {
@@ -53,12 +53,13 @@ impl Schema {
     /// their components to match. A handle that was dead stays dead, and distinct handles stay
     /// distinct.
     ///
-    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. Pooled entities join their pools as the
-    /// youngest members, even beyond the limit. The save's resources and events are ignored.
+    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. The save's resources and events
+    /// are ignored. Pooled entities join their pools as the youngest members, and each pool grows, evicts or refuses by
+    /// its [policy](crate::Overflow). If it evicts a newcomer, that one's new handle is dead.
     ///
     /// # Errors
     ///
-    /// As [`load`](Self::load). The world is then unchanged.
+    /// [`Error::PoolFull`] if a pool refuses a member, and those of [`load`](Self::load). The world is then unchanged.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -75,7 +76,7 @@ impl Schema {
     pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
-        self.add_document(world, &document, &SavedEntities::validate(&document)?, Outside::Dead)
+        self.add_document(world, &document, &SavedEntities::validate(&document)?, Origin::Anywhere)
     }
 
     pub(super) fn add_document(
@@ -83,10 +84,11 @@ impl Schema {
         world: &mut World,
         document: &Document<'_>,
         saved_entities: &SavedEntities,
-        outside: Outside,
+        origin: Origin,
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let missing_pools = self.missing_pools(world, saved_pools.clone())?;
+        let admissions = self.admit(world, saved_pools.clone())?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -94,16 +96,16 @@ impl Schema {
         let mut dead = BTreeMap::new();
         let mut remap = |saved: Entity| match saved_entities.number(saved) {
             Some(number) => new[number],
-            None if saved == Entity::DANGLING || outside == Outside::Same => saved,
+            None if saved == Entity::DANGLING || origin == Origin::ThisWorld => saved,
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
-        let mut reader = ValueReader::new(self, document);
+        let limits = if origin == Origin::ThisWorld { Limits::OWN_VALUES } else { self.limits };
+        let mut reader = ValueReader::new(self, document, limits);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
         let (columns, sets) = (reader.tables()?, reader.globals(GlobalHeader::is_set)?);
         drop(upcoming);
-        sets.iter()
-            .try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &self.limits))?;
+        sets.iter().try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &limits))?;
 
         let pools = self.complete_pools(world, &missing_pools, saved_pools);
         for (table, columns) in
@@ -128,6 +130,7 @@ impl Schema {
             set.header.map_members(find);
             set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
         }
+        admissions.enforce(world);
         Ok(map)
     }
 }

@@ -11,6 +11,7 @@ mod encodings;
 mod fault;
 mod fingerprint;
 mod hasher;
+mod metered;
 mod quota;
 #[cfg(test)]
 mod tests;
@@ -21,4 +22,5 @@ pub(crate) use encodings::{EncodeRows, Encodings};
 pub(crate) use fault::{Cause, Fault};
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use hasher::Hasher;
-pub(crate) use quota::{Quota, collection_bytes};
+pub(crate) use metered::{Meter, Metered};
+pub(crate) use quota::{Quota, Room};
