@@ -100,7 +100,12 @@ impl Receiver<'_> {
             let models = types.iter().map(|&at| &*entries[at].model);
             let signature = models.clone().fold(0_u64, |sum, model| sum.wrapping_add(model.identity().0));
             let table = match self.world.storage.tables().find(signature) {
-                Some(table) => table,
+                Some(table) => {
+                    let is_right =
+                        self.world.storage.has_types(table, models.map(|model| model.identity().0));
+                    require(is_right, "the names of its types make two tables look alike")?;
+                    table
+                }
                 None => {
                     let count = || entries.iter().filter(|entry| entry.copy.is_some()).count();
                     self.input

@@ -152,6 +152,7 @@ impl Schema {
                 .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
             self.copy(past, world, |ops, from, storage, to| ops.restore(from, storage, to));
         });
+        self.drop_unknown_types(world);
         Ok(())
     }
 

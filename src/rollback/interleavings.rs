@@ -5,6 +5,7 @@ use crate::handle::Entity;
 use crate::query::{Loan, Query};
 use crate::schema::Schema;
 use crate::storage::{SparseSet, TypedStore};
+use crate::support::stamps::{Changed, Stamps};
 use crate::world::{Watcher, World};
 use alloc::{sync::Arc, vec::Vec};
 
@@ -64,6 +65,25 @@ fn assert_takes_writes_back(schema: &Schema, world: &mut World, checkpoint: &Che
     world.query_mut::<&mut u32>().for_each(|health| *health = 1);
     schema.restore(world, checkpoint).unwrap();
     assert_eq!(healths(world), 0);
+}
+
+#[test]
+fn two_readers_of_a_list_that_has_grown_see_the_stamps_that_it_keeps() {
+    fn copy_of(stamps: &Stamps) -> Stamps {
+        let mut copy = Stamps::new();
+        copy.reserve_like(stamps);
+        copy.copy_from(stamps.settled(40));
+        copy
+    }
+    in_every_order(|_| {
+        let mut stamps = Stamps::new();
+        stamps.start(40);
+        stamps.settled(1);
+        let (stamps, first, second) = side_by_side(stamps, copy_of, copy_of);
+        for copy in [first, second] {
+            assert_eq!(Changed::new([copy.tree(); 2], [stamps.settled(40); 2], 40).next(), None);
+        }
+    });
 }
 
 #[test]

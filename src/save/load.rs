@@ -84,6 +84,7 @@ impl Schema {
             let unsaved = world.globals.iter_mut().filter(|(key, _)| !saved_keys.contains(key));
             unsaved.for_each(|(_, global)| global.start_late(&world.storage, ticks));
         });
+        self.drop_unknown_types(world);
         self.allow_both_kinds(world);
         Ok(())
     }

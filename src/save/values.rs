@@ -269,7 +269,15 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let spent =
             self.quota.spend_memory(document.tables.len() as u64 * components * BYTES_PER_TABLE_AND_TYPE);
         spent.map_err(|_| Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory })?;
-        document.tables.iter().map(|table| self.columns(table)).collect()
+        let tables =
+            document.tables.iter().map(|table| self.columns(table)).collect::<Result<Vec<_>, _>>()?;
+        let mixes = tables.iter().map(|columns| columns.iter().map(|column| column.identity().0).collect());
+        if self.schema.entries.iter().any(Entry::is_run_time)
+            && self.world.is_some_and(|world| world.storage.confuses(mixes))
+        {
+            return Err(Error::corrupt("the names of its types make two tables look alike"));
+        }
+        Ok(tables)
     }
 
     /// The globals that are `wanted`.

@@ -9,7 +9,7 @@ use super::shape::Rows;
 use crate::error::Error;
 use crate::storage::{GlobalKind, Globals, Storage, StoreId, Table, TableId};
 use crate::support::name::{self, Quoted};
-use crate::world::{PoolId, World};
+use crate::world::{DeltaBuffers, PoolId, World};
 use alloc::{format, string::String, string::ToString};
 use core::num::NonZeroU128;
 
@@ -219,7 +219,16 @@ impl Schema {
         }
     }
 
-    /// Lets a world that it fills use each type that it declares both for tables and as sparse in either way.
+    /// Frees what is left of the run-time types that it lacks, in a world whose state it has just replaced.
+    pub(crate) fn drop_unknown_types(&self, world: &mut World) {
+        let known = |key| self.positions.get(key).is_some();
+        if world.storage.drop_run_time_types(known) | world.globals.drop_run_time_types(known, &world.storage)
+        {
+            world.delta_buffers = DeltaBuffers::default();
+        }
+    }
+
+    /// Lets a world use a type both in tables and as a sparse component, if it is declared as both.
     pub(crate) fn allow_both_kinds(&self, world: &mut World) {
         self.both_kinds.iter().for_each(|model| world.storage.allow_as_sparse(&**model));
     }

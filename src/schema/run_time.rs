@@ -14,7 +14,7 @@ use crate::handle::Entity;
 use crate::storage::{EdgeSet, GlobalId, Packing, Raw, RawStore, SparseSet, Store, TableId};
 use crate::support::name::{Quoted, RUN_TIME_TYPE};
 use crate::world::{ChangeRecord, Channel, Resource};
-use alloc::{borrow::Cow, boxed::Box, format, sync::Arc, vec, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
 use core::{any::Any, ops::Range};
 use serde::ser::{Serialize, SerializeTuple, Serializer};
 use twox_hash::XxHash3_64;
@@ -126,15 +126,21 @@ impl Coder for Shaped {
 
 /// What a world knows a run-time type by. A type with another shape is another type, so that no bytes are misread.
 ///
-/// Tables are found by the sum of their types' keys. The hash has a secret seed where one can be had, lest a file
-/// choose names whose sums collide.
+/// Tables are found by the sum of their types' keys. The hash has a secret seed, lest a file choose names whose sums
+/// collide. Not every platform can keep one secret, so `storage/signatures.rs` checks each file too.
 fn key_of(name: &str, kind: SavedKind, shape: &str) -> u64 {
     #[cfg(feature = "std")]
     static SEED: std::sync::LazyLock<u64> =
         std::sync::LazyLock::new(|| core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
+    #[cfg(feature = "std")]
+    let seed = *SEED;
     #[cfg(not(feature = "std"))]
-    const SEED: &u64 = &0;
-    XxHash3_64::oneshot_with_seed(*SEED, format!("{name}@{}@{shape}", kind as u8).as_bytes())
+    let seed = {
+        // Most systems load a program at a random address.
+        static SOMEWHERE: u8 = 0;
+        (&raw const SOMEWHERE).addr() as u64
+    };
+    XxHash3_64::oneshot_with_seed(seed, format!("{name}@{}@{shape}", kind as u8).as_bytes())
 }
 
 fn packing_of(shape: Option<&Shape>) -> Packing {
@@ -177,10 +183,12 @@ pub(crate) fn parse_shape(name: &str, text: &str, grammar: Grammar) -> Result<Sh
 impl Entry {
     /// The entry of a run-time type, which has a shape unless it is transient.
     pub(crate) fn run_time(name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
-        let (key, packing) = (
-            key_of(name, kind, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES))),
-            packing_of(shape.as_ref()),
-        );
+        let key = key_of(name, kind, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
+        Self::of_key(key, name, kind, version, shape)
+    }
+
+    fn of_key(key: u64, name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
+        let packing = packing_of(shape.as_ref());
         let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
         let model = RawStore::new(key, shared_name.clone(), packing);
         let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };
@@ -267,6 +275,12 @@ impl Schema {
         {
             return Err(too_many("run-time types"));
         }
+        let mut keys = BTreeSet::new();
+        let mut is_taken = |key| self.positions.get(key).is_some() || !keys.insert(key);
+        if let Some(Entry { name, .. }) = entries.iter().find(|entry| entry.keys().any(&mut is_taken)) {
+            let reason = format!("`{}` has the same hash as another type; rename it", Quoted(name));
+            return Err(Error::InvalidSchema { reason });
+        }
         self.insert_entries(entries);
         Ok(())
     }
@@ -274,4 +288,53 @@ impl Schema {
 
 pub(crate) fn too_many(what: &str) -> Error {
     Error::InvalidSchema { reason: format!("it would have more than {MAX_RUN_TIME_TYPES} {what}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rollback::Checkpoint;
+    use crate::storage::EntityBuilder;
+    use crate::world::World;
+    use alloc::string::ToString;
+
+    /// The markers `a`, `b` and `c`, with keys such as a file could bring about.
+    fn markers(keys: [u64; 3]) -> Result<Schema, Error> {
+        let entry = |(name, key)| {
+            let shape = parse_shape(name, "()", Grammar::Typed).ok();
+            Entry::of_key(key, name, SavedKind::Component, 1, shape)
+        };
+        let mut schema = Schema::new();
+        schema.add_run_time(["a", "b", "c"].into_iter().zip(keys).map(entry).collect()).map(|()| schema)
+    }
+
+    fn world_of(schema: &Schema, mixes: &[&[&str]]) -> World {
+        let (mut world, mut builder) = (World::new(), EntityBuilder::new());
+        for mix in mixes {
+            mix.iter().for_each(|name| schema.add_to(&mut builder, name, serde_json::Value::Null).unwrap());
+            world.spawn_built(&mut builder);
+        }
+        world
+    }
+
+    #[test]
+    fn a_file_whose_tables_look_alike_is_refused() {
+        let (honest, colliding) = (markers([1, 2, 4]).unwrap(), markers([1, 2, 3]).unwrap());
+        let (mut both, mut empty, mut delta) =
+            (world_of(&honest, &[&["a", "b"], &["c"]]), Checkpoint::new(), Vec::new());
+        honest.capture(&World::new(), &mut empty).unwrap();
+        honest.delta_into(&mut empty, &mut both, &mut delta).unwrap();
+        let only_c = honest.save(&world_of(&honest, &[&["c"]])).unwrap();
+        let errors = [
+            colliding.load(&mut World::new(), &honest.save(&both).unwrap()).unwrap_err(),
+            colliding.merge(&mut world_of(&colliding, &[&["a", "b"]]), &only_c).unwrap_err(),
+            colliding.apply_delta(&mut World::new(), &delta).unwrap_err(),
+        ];
+        assert!(errors.iter().all(|error| error.to_string().contains("look alike")), "{errors:?}");
+    }
+
+    #[test]
+    fn two_types_cannot_share_a_key() {
+        assert!(markers([1, 2, 1]).unwrap_err().to_string().contains("`c` has the same hash"));
+    }
 }

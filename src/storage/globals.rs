@@ -186,6 +186,26 @@ impl Globals {
         self.list[at].typed_mut()
     }
 
+    /// Drops the globals of run-time types whose keys are not `known`, which must be empty, and says whether there
+    /// were any.
+    #[cfg(feature = "serde")]
+    pub(crate) fn drop_run_time_types(&mut self, known: impl Fn(u64) -> bool, storage: &Storage) -> bool {
+        let is_wanted = |entry: &Entry| entry.id.run_time_name.is_none() || known(entry.id.key);
+        if self.list.iter().all(is_wanted) {
+            return false;
+        }
+        let fresh = Self { tracks_writes: self.tracks_writes, ..Self::default() };
+        for Entry { id, global, .. } in core::mem::replace(self, fresh).list.into_iter().filter(is_wanted) {
+            self.add(id, global.expect("no system is running"));
+        }
+        // The sets have new numbers, and so new bits in the masks.
+        expect_room(self.fit_sets(storage));
+        for (number, set) in self.each_set() {
+            set.each_member(&mut |entity| self.masks.marker(number, storage).mark(entity));
+        }
+        true
+    }
+
     /// Each global with the key of its own type.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &dyn Global)> {
         self.list.iter().filter_map(|entry| Some((entry.id.key, entry.global.as_deref()?)))

@@ -40,6 +40,8 @@ mod raw;
 mod replace;
 mod rows;
 mod sets;
+#[cfg(feature = "serde")]
+mod signatures;
 mod slips;
 mod spawn;
 mod spawner;

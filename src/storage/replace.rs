@@ -1,9 +1,11 @@
 //! Filling tables wholesale, for loads, merges and checkpoints.
 
+use super::demand::SlotDemand;
 use super::entity_table::EntityTable;
 use super::ids::{Place, TableId};
 use super::state::Storage;
 use super::store::{Store, append};
+use super::table::Table;
 use crate::handle::Entity;
 use crate::support::reserve::expect_room;
 use crate::support::stamps::Changed;
@@ -111,12 +113,33 @@ impl Storage {
         self.slots.reserve_like(&source.slots)
     }
 
-    /// Drops the spare tables that `source` lacks. This storage must have all of the source's.
+    /// Drops the spare tables and the run-time types that `source` lacks. This storage must have all of the source's.
     pub(crate) fn keep_only_tables_of(&mut self, source: &Self) {
         if self.tables.list.len() > source.tables.list.len() {
             self.drop_spares(|table| source.tables.find(table.signature).is_none());
             self.tables.dropped.clear();
         }
+        if self.stores.len() > source.stores.len() {
+            self.drop_run_time_types(|key| source.types().find(key).is_some());
+        }
+    }
+
+    /// Drops the run-time types whose keys are not `known`, with their tables, which must be spares, and says whether
+    /// there were any. Each version of a mod has types of its own, which would otherwise pile up.
+    pub(crate) fn drop_run_time_types(&mut self, known: impl Fn(u64) -> bool) -> bool {
+        let is_unwanted = |id| !known(self.types()[id].key) && self.store(id).run_time_name().is_some();
+        if !self.stores.ids().any(is_unwanted) {
+            return false;
+        }
+        let unwanted: Vec<bool> = self.stores.ids().map(is_unwanted).collect();
+        let has_unwanted = |table: &Table| table.stores.iter().any(|id| unwanted[id.0]);
+        self.drop_spares(has_unwanted);
+        self.demand = SlotDemand::of(&self.tables);
+        self.tables.dropped.retain(|_, table| !has_unwanted(table));
+        let new_ids = self.stores.drop_stores(&unwanted);
+        let tables = self.tables.list.iter_mut().chain(self.tables.dropped.values_mut());
+        tables.flat_map(|table| &mut table.stores).for_each(|id| *id = new_ids[id.0]);
+        true
     }
 
     /// Becomes a copy of `source`. `copier` gives the function for the type that has a key.

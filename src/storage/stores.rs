@@ -158,6 +158,23 @@ impl Stores {
         self.types.list[id.0].is_also_sparse = true;
     }
 
+    /// Drops the stores that are `unwanted`, which no table may have. Gives the new id of each of the others, by its
+    /// old one.
+    #[cfg(feature = "serde")]
+    pub(super) fn drop_stores(&mut self, unwanted: &[bool]) -> Vec<StoreId> {
+        let old = core::mem::take(&mut self.list).into_iter().zip(core::mem::take(&mut self.types).list);
+        let keep = |((store, info), &is_unwanted): ((_, TypeInfo), &bool)| {
+            let id = StoreId(self.list.len());
+            if !is_unwanted {
+                self.types.ids.set(info.key, id.0);
+                self.types.list.push(info);
+                self.list.push(store);
+            }
+            id
+        };
+        old.zip(unwanted).map(keep).collect()
+    }
+
     /// `T`'s column in a table. The store is made if need be.
     #[inline(always)]
     pub(super) fn column_mut<T: Component>(&mut self, table: TableId) -> &mut Vec<T> {

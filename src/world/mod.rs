@@ -37,6 +37,8 @@ pub(crate) use globals::{Channel, Resource};
 pub use memory::{MemoryEntry, MemoryKind, MemoryReport};
 pub use observer::{Observed, Observer};
 pub use pick::Pick;
+#[cfg(feature = "serde")]
+pub(crate) use state::DeltaBuffers;
 pub use state::World;
 #[cfg(feature = "serde")]
 pub(crate) use system_log::{LogEntry, SystemLog};

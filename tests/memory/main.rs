@@ -3,6 +3,7 @@
 mod defaults;
 mod followers;
 mod heap;
+mod mods;
 mod parts;
 mod texts;
 mod untrusted;
