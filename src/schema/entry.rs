@@ -12,31 +12,49 @@ use crate::support::name::Quoted;
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
+use core::any::Any;
 
 /// The format of saves whose spelling of shapes leaves nothing out. Outside a save, shapes are always spelt that way.
 pub(crate) const FULL_SHAPES: u32 = 2;
 
-/// A function of the game's. Two of them count as equal if they have one Rust type, and so one source.
+/// What tells one of the game's functions from every other: the key of its type, and its address if it is a pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Identity(u64, Option<usize>);
+
+impl Identity {
+    pub(super) fn of_key(key: u64) -> Self {
+        Self(key, None)
+    }
+
+    /// A closure that captures something has none, since what it holds cannot be compared. `P` is the type of a
+    /// pointer to such a function.
+    pub(super) fn of<F: Any, P: Any + Copy>(function: &F, address: fn(P) -> usize) -> Option<Self> {
+        let address = (function as &dyn Any).downcast_ref().copied().map(address);
+        (size_of::<F>() == 0 || address.is_some()).then(|| Self(type_key::<F>(), address))
+    }
+}
+
+/// A function of the game's.
 pub(crate) struct Function<F: ?Sized> {
-    pub(crate) key: u64,
+    identity: Option<Identity>,
     pub(crate) call: Arc<F>,
 }
 
 impl<F: ?Sized> Function<F> {
-    pub(crate) fn of_key(key: u64, call: Arc<F>) -> Self {
-        Self { key, call }
+    pub(super) fn new(identity: Option<Identity>, call: Arc<F>) -> Self {
+        Self { identity, call }
+    }
+
+    /// Whether the two are sure to do the same.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.call, &other.call) || self.identity.is_some() && self.identity == other.identity
     }
 }
 
 impl<F: ?Sized> Clone for Function<F> {
     fn clone(&self) -> Self {
-        Self::of_key(self.key, self.call.clone())
+        Self::new(self.identity, self.call.clone())
     }
-}
-
-/// The key of a value's type.
-pub(super) fn key_of_val<T: 'static>(_: &T) -> u64 {
-    type_key::<T>()
 }
 
 /// Appends a new value to a store's first column.
@@ -51,8 +69,8 @@ pub(crate) enum Content {
 
 impl Content {
     pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
-        Self::Made(Function::of_key(
-            key_of_val(&make),
+        Self::Made(Function::new(
+            Identity::of(&*make, |pointer: fn() -> T| pointer as usize),
             Arc::new(move |to| to.typed_mut().column_mut(TableId::ONLY).push(make())),
         ))
     }

@@ -1,12 +1,15 @@
 //! Joining the schemas of plug-ins.
 
 use super::declarations::Schema;
-use super::entry::{Content, Entry};
+use super::entry::{Content, Entry, Migration};
 use super::limits::Limits;
 use super::run_time::{MAX_RUN_TIME_TYPES, too_many};
 use crate::error::Error;
 use crate::storage::TableId;
 use alloc::{format, string::String, vec::Vec};
+
+const SAME_FUNCTION: &str = "give both the same function. A closure that captures a value cannot be compared, so \
+    declare that in one schema, and include a clone of it in both";
 
 impl Entry {
     /// The bytes of the value that it has for a save that lacks it.
@@ -23,8 +26,8 @@ impl Entry {
         }
         let differs = |what: &str| Err(format!("`{}` is declared twice, with different {what}", other.name));
         match (&self.content, &other.content) {
-            (Content::Made(own), Content::Made(theirs)) if own.key != theirs.key => {
-                return differs("functions to make its values; give both the same one");
+            (Content::Made(own), Content::Made(theirs)) if !own.is_same(theirs) => {
+                return differs(&format!("functions to make its values; {SAME_FUNCTION}"));
             }
             (Content::Saved(own), Content::Saved(theirs))
                 if own.shape.known.format < theirs.shape.known.format =>
@@ -43,8 +46,9 @@ impl Entry {
         self.by_name.extend(&other.by_name);
         for (&from, step) in &other.migrations {
             let own = self.migrations.entry(from).or_insert_with(|| step.clone());
-            if (own.convert.key, own.via.is_some()) != (step.convert.key, step.via.is_some()) {
-                return differs(&format!("migrations from version {from}; give both the same function"));
+            let role = |it: &Migration| (it.via.is_some(), it.split_size.is_some());
+            if !own.convert.is_same(&step.convert) || role(own) != role(step) {
+                return differs(&format!("migrations from version {from}; {SAME_FUNCTION}"));
             }
         }
         match self.by_name.iter().find(|from| self.migrations.contains_key(from)) {
@@ -58,7 +62,8 @@ impl Schema {
     /// Adds the declarations of another schema, such as a plug-in's. Any order gives the same result.
     ///
     /// Both may declare a type, with one name, kind and version. Its migrations are joined, and where both have a
-    /// function for one job it must be the same function. [`Limits`] that only one has set hold for the whole.
+    /// function for one job it must be the same function. A closure that captures a value counts as the same only in
+    /// clones of the schema that declared it. [`Limits`] that only one has set hold for the whole.
     ///
     /// # Errors
     ///

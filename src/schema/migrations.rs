@@ -3,7 +3,7 @@
 use super::codec::Fault;
 use super::column::{Codec, collected, unpack};
 use super::declarations::Schema;
-use super::entry::{Content, Entry, Function, Migration, key_of_val};
+use super::entry::{Content, Entry, Function, Identity, Migration};
 use super::manifest::SavedKind;
 use crate::storage::{Bundle, Component, type_key, unzip};
 use alloc::{format, sync::Arc, vec, vec::Vec};
@@ -200,7 +200,7 @@ impl Schema {
                 self = self.declare(retired);
             }
         }
-        let key = key_of_val(&convert);
+        let identity = identity_of(&convert);
         let convert = Arc::new(move |old| {
             let old = unpack::<Old>(old);
             let rows = old.len();
@@ -211,7 +211,7 @@ impl Schema {
             outputs,
             via: None,
             split_size: Some(size_of::<New>()),
-            convert: Function::of_key(key, convert),
+            convert: Function::new(identity, convert),
         };
         self.change(name, |entry| {
             if entry.is_retired() {
@@ -224,6 +224,10 @@ impl Schema {
 
 const TWICE: &str = "has two migrations from one version";
 
+fn identity_of<Old: 'static, New: 'static>(convert: &(impl Fn(Old) -> New + 'static)) -> Option<Identity> {
+    Identity::of(convert, |pointer: fn(Old) -> New| pointer as usize)
+}
+
 fn converting<Old: Component + Serialize + DeserializeOwned, New: Component>(
     convert: impl Fn(Old) -> New + Send + Sync + 'static,
 ) -> Migration {
@@ -232,8 +236,8 @@ fn converting<Old: Component + Serialize + DeserializeOwned, New: Component>(
         outputs: vec![(type_key::<New>(), type_name::<New>())],
         via: None,
         split_size: None,
-        convert: Function::of_key(
-            key_of_val(&convert),
+        convert: Function::new(
+            identity_of(&convert),
             Arc::new(move |old| Ok(vec![collected(unpack::<Old>(old).into_iter().map(&convert))?])),
         ),
     }

@@ -4,7 +4,7 @@ use super::codec::{Decoder, Encodings, Fault, Hasher, Output};
 use super::coder::{Coder, Item, Shown, Source};
 use super::column::{Codec, Values};
 use super::declarations::Schema;
-use super::entry::{Content, Entry, FULL_SHAPES, Function};
+use super::entry::{Content, Entry, FULL_SHAPES, Function, Identity};
 use super::global_ops::{GlobalOps, Saved};
 use super::globals::Transient;
 use super::manifest::SavedKind;
@@ -189,7 +189,10 @@ impl Entry {
                 let (known, coder) = (TypeShape::whole(shape.clone()), Arc::new(Shaped { shape, model }));
                 Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, shape: known, coder })
             }
-            (None, _) => Content::Made(Function::of_key(key, Arc::new(|to| RawStore::push_to(to, &[])))),
+            (None, _) => Content::Made(Function::new(
+                Some(Identity::of_key(key)),
+                Arc::new(|to| RawStore::push_to(to, &[])),
+            )),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
         entry.version = version;

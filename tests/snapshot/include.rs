@@ -103,3 +103,40 @@ fn a_clone_goes_its_own_way() {
     assert_eq!(copy.types().count(), original.types().count() + 1);
     assert!(copy.dropped("pos").validate().is_err() && original.validate().is_ok());
 }
+
+/// Each gives a plug-in whose function has one Rust type, whatever the number.
+const CAPTURING: [fn(u8) -> Schema; 5] = [
+    |n| health().migration("health", 2, move |old: u8| Health((old * n).into())),
+    |n| health().migration_via("health", 2, move |old: u8| u32::from(old * n)),
+    |n| health().split("stats", 1, move |old: u8| (Health((old * n).into()),)),
+    |n| Schema::new().transient_component("sprite", move || Sprite(n.into())),
+    |n| Schema::new().transient_resource("cache", move || Cache(n.into())),
+];
+
+#[test]
+fn closures_that_capture_are_the_same_only_in_clones_of_one_schema() {
+    for plug_in in CAPTURING {
+        let (first, mut schema) = (plug_in(2), Schema::new());
+        schema.include(first.clone()).unwrap();
+        schema.include(first).unwrap();
+        assert_says(schema.include(plug_in(3)).unwrap_err(), &["declared twice", "captures", "clone"]);
+    }
+}
+
+#[test]
+fn function_pointers_are_the_same_only_if_they_point_to_one_function() {
+    let migrating = |convert: fn(u8) -> u16| health().migration("health", 1, convert);
+    let making = |make: fn() -> Sprite| Schema::new().transient_component("sprite", make);
+    let (convert, make): (fn(u8) -> u16, fn() -> Sprite) = (widen, Sprite::default);
+    migrating(convert).include(migrating(convert)).unwrap();
+    making(make).include(making(make)).unwrap();
+    assert_says(migrating(convert).include(migrating(|_| 9)).unwrap_err(), &["migrations from version 1"]);
+    assert_says(making(make).include(making(|| Sprite(9))).unwrap_err(), &["`sprite`", "functions"]);
+}
+
+#[test]
+fn one_function_as_a_migration_and_as_a_split_is_a_conflict() {
+    let convert = |old: u8| (Health(old.into()),);
+    let mut schema = health().migration("health", 1, convert);
+    assert_says(schema.include(health().split("health", 1, convert)).unwrap_err(), &["from version 1"]);
+}
