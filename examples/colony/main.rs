@@ -89,7 +89,7 @@ impl<'a> Saver<'a> {
         Ok(saver)
     }
 
-    /// The frame pays only for a capture, and skips its turn if the last save is still being written.
+    /// The frame pays only for a capture, even if the last save is still being written.
     fn begin(&mut self, game: &Game) -> Result<(), Failure> {
         let begun = match &mut self.autosave {
             Some(autosave) => autosave.save(&game.world).map(drop),
@@ -99,7 +99,6 @@ impl<'a> Saver<'a> {
     }
 
     fn save_and_wait(&mut self, game: &Game) -> Result<(), Failure> {
-        self.wait()?;
         self.begin(game)?;
         self.wait()
     }

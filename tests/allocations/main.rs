@@ -30,6 +30,7 @@ fn main() -> ExitCode {
     let tests = tests![
         counter::allocations_and_reallocations_on_any_thread_are_counted,
         autosave::it_allocates_only_what_its_worker_needs_for_the_file,
+        autosave::a_request_while_it_is_busy_allocates_nothing,
         bundles::joining_and_removing_bundles_from_the_first_frame,
         bundles::a_builder_that_has_met_each_type_once,
         by_name::getting_and_setting_a_small_value_from_the_first_call,

@@ -1,11 +1,12 @@
 //! Saving from another thread.
 
+use crate::files::child;
 use crate::game::*;
 use serde::{Deserialize, Serialize, Serializer};
 use slotworld::{Autosave, Error, prelude::*};
 use std::panic::{AssertUnwindSafe, catch_unwind, panic_any};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 
 /// A resource that runs a test's code when it is written.
 #[derive(Clone, Deserialize)]
@@ -62,18 +63,73 @@ fn the_file_holds_the_world_as_it_was_at_the_call() {
     }
 }
 
+/// Starts a save that stays busy until the sender is dropped, and then runs `rest`.
+fn start_slowly(autosave: &mut Autosave, rest: fn()) -> mpsc::Sender<()> {
+    let (gate, opened) = mpsc::channel();
+    let opened = Mutex::new(opened);
+    let wait = move || {
+        let _ = opened.lock().unwrap().recv();
+        rest();
+    };
+    assert!(autosave.save(&hooked(1, wait)).unwrap());
+    gate
+}
+
 #[test]
-fn a_turn_is_skipped_while_a_save_runs_and_its_result_comes_once() {
-    static GATE: Mutex<()> = Mutex::new(());
+fn a_busy_autosave_writes_the_newest_request_and_its_result_comes_once() {
     let (_folder, path, mut autosave) = start("auto.sav");
-    let closed = GATE.lock();
-    assert!(autosave.save(&hooked(1, || drop(GATE.lock()))).unwrap());
-    assert!(!autosave.save(&hooked(2, || ())).unwrap());
+    let gate = start_slowly(&mut autosave, || ());
+    assert!(!autosave.save(&hooked(2, || panic!("it has been overtaken"))).unwrap());
+    assert!(!autosave.save(&hooked(3, || ())).unwrap());
     assert!(autosave.is_saving() && autosave.poll().is_none() && !path.exists());
-    drop(closed);
+    drop(gate);
     let_finish(&autosave);
     assert!(matches!((autosave.poll(), autosave.poll()), (Some(Ok(())), None)));
-    assert_eq!(saved_number(&path), 1);
+    assert_eq!(saved_number(&path), 3);
+}
+
+#[test]
+fn waiting_and_dropping_both_finish_a_request_that_waits() {
+    let ends: [fn(Autosave); 2] = [|mut autosave| autosave.wait().unwrap(), drop];
+    for end in ends {
+        let (_folder, path, mut autosave) = start("auto.sav");
+        let gate = start_slowly(&mut autosave, || ());
+        autosave.save(&hooked(2, || ())).unwrap();
+        drop(gate);
+        end(autosave);
+        assert_eq!(saved_number(&path), 2);
+    }
+}
+
+#[test]
+fn neither_a_refused_request_nor_a_later_success_hides_anything() {
+    let (_folder, path, mut autosave) = start("auto.sav");
+    let gate = start_slowly(&mut autosave, || panic!("the first"));
+    autosave.save(&hooked(2, || ())).unwrap();
+    let mut undeclared = World::new();
+    undeclared.spawn((1_u8,));
+    let refused = autosave.save(&undeclared);
+    drop(gate);
+    assert!(matches!(refused, Err(Error::NotInSchema { .. })));
+    assert_says(autosave.wait().unwrap_err(), &["the first"]);
+    assert_eq!(saved_number(&path), 2);
+}
+
+#[test]
+fn dropping_it_prints_a_failure_that_nobody_has_been_given() {
+    if let Ok(name) = std::env::var("SLOTWORLD_DROP_AUTOSAVE") {
+        let (_folder, _, mut autosave) = start(&name);
+        autosave.save(&hooked(1, || ())).unwrap();
+        return assert!(!name.starts_with("reported") || autosave.wait().is_err());
+    }
+    let printed = |name| {
+        let mut game = child("autosave::dropping_it_prints_a_failure_that_nobody_has_been_given");
+        let output = game.env("SLOTWORLD_DROP_AUTOSAVE", name).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).into_owned()
+    };
+    assert_says(printed("nowhere/auto.sav"), &["autosave", "nowhere"]);
+    assert!(!printed("reported/auto.sav").contains("autosave") && !printed("auto.sav").contains("autosave"));
 }
 
 #[test]

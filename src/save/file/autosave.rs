@@ -1,23 +1,31 @@
 //! [`Autosave`]: saving to a file without making the frame wait.
 //!
-//! One checkpoint goes back and forth between the game's thread, which fills it, and a worker, which
-//! saves it. Whoever holds it needs no lock, so the lock is only ever held to hand it over.
+//! There are two checkpoints. A worker saves the first, and holds no lock meanwhile, so the game's thread never waits
+//! for the disk. A request that comes in that time is captured into the second, and the worker then exchanges the two.
 
 use crate::error::Error;
 use crate::rollback::Checkpoint;
 use crate::schema::Schema;
 use crate::world::World;
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::{any::Any, boxed::Box, fmt, string::String};
+use std::{any::Any, boxed::Box, fmt, mem, string::String};
 
-/// What one thread has left for the other.
+/// What the two threads share.
 #[derive(Default)]
 struct Mailbox {
-    request: Option<Checkpoint>,
-    reply: Option<(Checkpoint, Result<(), Error>)>,
+    /// It belongs to the worker while `is_busy`, and is an empty stand-in while that has taken it out.
+    first: Checkpoint,
+    second: Checkpoint,
+    /// Whether a request has not been written yet.
+    is_busy: bool,
+    /// Whether `second` holds a request. A capture that fails can still have emptied it.
+    second_waits: bool,
+    /// The newest failure that has not been reported, or else the success of the newest request.
+    result: Option<Result<(), Error>>,
     /// Whether the worker is to end, once it has no request.
     is_closed: bool,
 }
@@ -30,7 +38,8 @@ struct Shared {
 }
 
 impl Shared {
-    /// No user's code runs under the lock, so the mailbox is sound after any panic.
+    /// The only user's code under the lock is in a capture, which leaves its checkpoint empty if it panics. So the
+    /// mailbox is sound after any panic.
     fn lock(&self) -> MutexGuard<'_, Mailbox> {
         self.mailbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -46,17 +55,39 @@ impl Shared {
     }
 
     fn next_request(&self) -> Option<Checkpoint> {
-        self.wait_until(|mailbox| mailbox.request.is_some() || mailbox.is_closed).request.take()
+        let mut mailbox = self.wait_until(|mailbox| mailbox.is_busy || mailbox.is_closed);
+        mailbox.is_busy.then(|| mem::take(&mut mailbox.first))
     }
 
-    /// The worker's whole life. It replies to every request, or the game's thread would wait for ever.
+    /// The worker's whole life. It ends every request, or the game's thread would wait for ever.
     fn work(&self) {
         while let Some(checkpoint) = self.next_request() {
             let save = || self.schema.save_file(checkpoint.world()?, &self.path);
             let result = catch_unwind(AssertUnwindSafe(save)).unwrap_or_else(|panic| Err(panicked(panic)));
-            self.post(|mailbox| mailbox.reply = Some((checkpoint, result)));
+            self.post(|mailbox| mailbox.finish(checkpoint, result));
         }
     }
+}
+
+impl Mailbox {
+    fn finish(&mut self, saved: Checkpoint, result: Result<(), Error>) {
+        self.first = saved;
+        self.is_busy = mem::take(&mut self.second_waits) && self.second.world().is_ok();
+        if self.is_busy {
+            mem::swap(&mut self.first, &mut self.second);
+        }
+        if result.is_err() || !self.is_busy && self.result.is_none() {
+            self.result = Some(result);
+        }
+    }
+}
+
+/// A number that changes when a world's buffers grow. Finding it allocates nothing.
+fn room_of(world: &World) -> usize {
+    let tables = world.storage.table_usage().map(|table| table.rows);
+    let globals = world.globals.iter().map(|(_, global)| global.usage());
+    let all = tables.chain(globals).chain(world.attached.usage()).chain([world.storage.slots().usage()]);
+    all.map(|usage| 1 + usage.bytes).sum()
 }
 
 fn panicked(panic: Box<dyn Any + Send>) -> Error {
@@ -69,12 +100,13 @@ fn panicked(panic: Box<dyn Any + Send>) -> Error {
 
 /// Saves a world to one file from a thread of its own, so that no frame waits for the disk.
 ///
-/// The frame pays for a [capture](Schema::capture) into a checkpoint that is reused, and allocates only
-/// what that does. The file is written by [`Schema::save_file`], so it always holds a whole save.
+/// The frame pays for a [capture](Schema::capture) into one of two checkpoints that are reused. It allocates only in
+/// the first save and after the world has grown, and for what the game's own `Clone`s do. The file is written by
+/// [`Schema::save_file`], so it always holds a whole save.
 ///
 /// A save that fails is reported once, by the next call of [`save`](Self::save), [`poll`](Self::poll) or
-/// [`wait`](Self::wait). Dropping an `Autosave` finishes the running save, but cannot report on it, so call
-/// `wait` when the game quits.
+/// [`wait`](Self::wait). Dropping an `Autosave` finishes what it has been asked to save, and prints a failure that
+/// has not been reported on standard error.
 ///
 /// ```
 /// use slotworld::{Autosave, prelude::*};
@@ -104,10 +136,8 @@ fn panicked(panic: Box<dyn Any + Send>) -> Error {
 /// ```
 pub struct Autosave {
     shared: Arc<Shared>,
-    /// `None` from the start of a save until its reply has been taken.
-    checkpoint: Option<Checkpoint>,
-    /// The result of the last save that ended, until it has been reported.
-    result: Option<Result<(), Error>>,
+    /// The room of the first checkpoint when the second was last given as much.
+    room: usize,
     /// `None` only while this is dropped.
     worker: Option<JoinHandle<()>>,
 }
@@ -126,61 +156,63 @@ impl Autosave {
         let for_worker = shared.clone();
         let worker = thread::Builder::new().name("autosave".into()).spawn(move || for_worker.work());
         let worker = worker.map_err(|source| Error::Io { path: None, source })?;
-        Ok(Self { shared, checkpoint: Some(Checkpoint::new()), result: None, worker: Some(worker) })
+        Ok(Self { shared, room: 0, worker: Some(worker) })
     }
 
-    /// Captures the world, starts to save it, and returns `true`. While the last save is still running it
-    /// does nothing, and returns `false`. To be sure of a final save, call [`wait`](Self::wait) before and
-    /// after it.
+    /// Captures the world, to be saved as soon as the disk is free. It returns whether that is at once. Otherwise the
+    /// request waits for the running save, and takes the place of any request that was waiting.
     ///
     /// # Errors
     ///
-    /// Those of [`Schema::capture`], and then no save starts. Otherwise the error of the last save, if that
-    /// has not been reported yet. The new save starts all the same, so a failure does not cost a turn.
+    /// Those of [`Schema::capture`], and then this world is not saved. One that leaves a checkpoint empty also cancels
+    /// the request that was waiting. Otherwise the error of an earlier save, if that has not been reported yet. The
+    /// new request stands all the same.
     ///
     /// # Panics
     ///
-    /// If a user's `Clone` or `Drop` does. No save starts, and the next call works as usual.
+    /// If a user's `Clone` or `Drop` does. Neither this request nor one that was waiting is saved, and the next call
+    /// works as usual.
     pub fn save(&mut self, world: &World) -> Result<bool, Error> {
-        self.take_reply();
-        let Some(checkpoint) = &mut self.checkpoint else { return Ok(false) };
-        self.shared.schema.capture(world, checkpoint)?;
-        self.shared.post(|mailbox| mailbox.request = self.checkpoint.take());
-        self.result.take().unwrap_or(Ok(())).map(|()| true)
+        let (schema, mut mailbox) = (&self.shared.schema, self.shared.lock());
+        let starts = !mailbox.is_busy;
+        if starts {
+            schema.capture(world, &mut mailbox.first)?;
+            // The second grows along with the first, so that a slow disk cannot make a later frame allocate.
+            let room = room_of(mailbox.first.world()?);
+            if room != self.room {
+                schema.capture(world, &mut mailbox.second)?;
+                self.room = room;
+            }
+            mailbox.is_busy = true;
+            self.shared.changed.notify_all();
+        } else {
+            schema.capture(world, &mut mailbox.second)?;
+            mailbox.second_waits = true;
+        }
+        mailbox.result.take().unwrap_or(Ok(())).map(|()| starts)
     }
 
-    /// The result of the last save, if it has ended and has not been reported yet. It does not wait. The
-    /// errors are those of [`wait`](Self::wait).
+    /// A failure that has not been reported yet, or else `Ok` once when the newest request has been written. It does
+    /// not wait. The errors are those of [`wait`](Self::wait).
     #[must_use = "a failed save is reported only once"]
     pub fn poll(&mut self) -> Option<Result<(), Error>> {
-        self.take_reply();
-        self.result.take()
+        self.shared.lock().result.take()
     }
 
-    /// Whether a save is running, so that [`save`](Self::save) would skip its turn.
+    /// Whether a request has not been written yet.
     #[must_use]
     pub fn is_saving(&self) -> bool {
-        self.checkpoint.is_none() && self.shared.lock().reply.is_none()
+        self.shared.lock().is_busy
     }
 
-    /// Waits for the running save, if there is one.
+    /// Waits until the newest request has been written.
     ///
     /// # Errors
     ///
-    /// The error of the last save, if that has not been reported yet: one of those of
-    /// [`Schema::save_file`], or [`Error::AutosavePanicked`]. Later saves are not affected.
+    /// The newest failure that has not been reported yet: one of those of [`Schema::save_file`], or
+    /// [`Error::AutosavePanicked`]. Later saves are not affected.
     pub fn wait(&mut self) -> Result<(), Error> {
-        if self.checkpoint.is_none() {
-            drop(self.shared.wait_until(|mailbox| mailbox.reply.is_some()));
-        }
-        self.poll().unwrap_or(Ok(()))
-    }
-
-    /// No result is overwritten here, because the `save` that sent the request reported the one before.
-    fn take_reply(&mut self) {
-        if let Some((checkpoint, result)) = self.shared.lock().reply.take() {
-            (self.checkpoint, self.result) = (Some(checkpoint), Some(result));
-        }
+        self.shared.wait_until(|mailbox| !mailbox.is_busy).result.take().unwrap_or(Ok(()))
     }
 }
 
@@ -189,6 +221,14 @@ impl Drop for Autosave {
         self.shared.post(|mailbox| mailbox.is_closed = true);
         // The worker catches the panics of its saves, so joining it has nothing to report.
         let _ = self.worker.take().map(JoinHandle::join);
+        if let Some(Err(error)) = self.poll() {
+            // A full disk is no programmer's mistake, so this does not panic, even if nothing can be printed.
+            let _ = writeln!(
+                io::stderr(),
+                "slotworld: an autosave to {} failed: {error}",
+                self.shared.path.display()
+            );
+        }
     }
 }
 
