@@ -76,7 +76,7 @@ pub use query::{
     ReadOnlyData, With, Without,
 };
 #[cfg(all(feature = "std", feature = "serde"))]
-pub use save::Autosave;
+pub use save::{Autosave, write_save};
 pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, ParamSet, Res, ResMut, Schedule, ScheduledSystem, Scratch,
     System, SystemParam, Target,

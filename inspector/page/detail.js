@@ -59,7 +59,7 @@ function sectionOf({ role, name, rows, error, left_out, can_show_more, is_editab
     { key: `${role} ${name}`, "aria-label": name },
     lines,
     wide("more", left_out ? hint([`${counted(left_out, "more field")} `, more]) : null),
-    wide("editor", editorFor(whole)),
+    wide("editor", is_editable && editorFor(whole)),
     wide("error", error && problem(error)),
   );
 }

@@ -3,6 +3,7 @@
 import { call, messageOf } from "./api.js";
 import { app } from "./app.js";
 import { h } from "./dom.js";
+import { here } from "./place.js";
 import { button, problem } from "./widgets.js";
 
 /**
@@ -59,7 +60,7 @@ export function editorFor(target) {
   };
   const save = async () => {
     try {
-      await call({ edit: { ...target, text: editor.text } });
+      await call({ edit: { ...target, frame: here().frame, text: editor.text } });
       await app.refresh();
       close();
     } catch (error) {

@@ -3,6 +3,7 @@
 import { call, isLost, messageOf } from "./api.js";
 import { app } from "./app.js";
 import { h } from "./dom.js";
+import { closeEditor } from "./editor.js";
 import { here, linkTo } from "./place.js";
 import { button, counted } from "./widgets.js";
 
@@ -67,6 +68,8 @@ function returnToPresent(request) {
  * @param {Status} status
  */
 async function scrub(frame, status) {
+  // An editor belongs to the present. The slider causes no `hashchange`, which closes it on any other move.
+  closeEditor();
   const isUnderWay = wantedFrame !== null;
   wantedFrame = frame;
   if (isUnderWay) return;

@@ -28,17 +28,35 @@ impl Key {
     /// For `#[serde(tag)]`, `untagged` and `flatten`, serde reads the input into a buffer, which says so
     /// whatever the format was. A binary format has put a number there. Only the error type still shows
     /// the format, and in a text a number must stay a number, or an untagged enum would change its meaning.
+    /// An erased format, which is what access by name reads from, may be a text and so counts as one.
     pub(crate) fn deserialize_readable<'de, D: Deserializer<'de>, V: Visitor<'de>>(
         deserializer: D,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         let (source, error) = (type_name::<D>(), type_name::<D::Error>());
-        let is_buffer = source.starts_with("serde::") && source.contains("::Content");
-        if is_buffer && !["json", "ron::", "toml", "yaml", "yml"].iter().any(|text| error.contains(text)) {
+        if ["erased_serde::", "json", "ron::", "toml", "yaml", "yml"].iter().any(|text| error.contains(text))
+        {
+            deserializer.deserialize_str(OnlyText(visitor))
+        } else if source.starts_with("serde::") && source.contains("::Content") {
             deserializer.deserialize_any(visitor)
         } else {
             deserializer.deserialize_str(visitor)
         }
+    }
+}
+
+/// Keeps numbers from a visitor, since a deserializer may give one although it was asked for a string.
+struct OnlyText<V>(V);
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for OnlyText<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<V::Value, E> {
+        self.0.visit_str(text)
     }
 }
 

@@ -129,9 +129,9 @@ impl Schema {
     /// Gives an entity the component or sparse component of this name, or replaces the one that it has. The value is
     /// read from any deserializer, such as a `serde_json::Value` or a [`&Data`](crate::Data).
     ///
-    /// It is read under the schema's [limits](crate::Limits), and an unknown field is refused. The whole value is
-    /// replaced, so a field with `#[serde(skip)]` gets its default. A run-time type sorts its maps by key.
-    /// A transient type ignores the value, and makes a new one.
+    /// It is read under the schema's [limits](crate::Limits), and an unknown field is refused, as is a key that a text
+    /// has twice. The whole value is replaced, so a field with `#[serde(skip)]` gets its default. A run-time type
+    /// sorts its maps by key. A transient type ignores the value, and makes a new one.
     ///
     /// Reading allocates only for a Rust value of more than 16 bytes, a run-time one of more than 48, and what a
     /// value owns.

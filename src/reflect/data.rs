@@ -49,7 +49,7 @@ pub enum Data {
     Entity(Entity),
     /// A sequence, a tuple or a string of bytes.
     List(Vec<Data>),
-    /// A map, the fields of a struct, or one variant with its value.
+    /// A map, the fields of a struct, or one variant with its value. When a map is read, the last of equal keys counts.
     Map(Vec<(Data, Data)>),
 }
 

@@ -2,7 +2,7 @@
 
 use super::data::Data;
 use crate::error::Error;
-use crate::save::{Dialect, Node};
+use crate::save::{Node, write_edit};
 use crate::schema::{Entry, InStyle, Item, Shown, Style};
 use crate::storage::{Place, Store};
 use core::fmt;
@@ -15,6 +15,10 @@ use serde::{Serialize, Serializer};
 /// for each variant, which in JSON and most formats is what a Rust type of its shape has. In an unknown binary
 /// format it has tuples, which in bincode and postcard are that type's bytes. Of several names for one field
 /// or variant, it shows the first in its shape.
+///
+/// JSON has no number for an infinity or a NaN, so there it is the string `"inf"`, `"-inf"` or `"NaN"`, which
+/// [`set`](crate::Schema::set) reads back. A NaN with other bits has them after a colon, and a `Some` of a type with no
+/// data is `{}`. Serializing fails for a value that would still not come back, such as `Some(None)`.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     entry: &'a Entry,
@@ -45,8 +49,7 @@ impl<'a> Value<'a> {
 impl Serialize for Value<'_> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        InStyle(self.shown, Dialect::of::<S::Error>().style(serializer.is_human_readable()))
-            .serialize(serializer)
+        write_edit(self.entry, self.shown, serializer)
     }
 }
 

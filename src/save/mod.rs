@@ -27,8 +27,8 @@ mod values;
 mod whole;
 
 #[cfg(feature = "std")]
-pub use file::Autosave;
+pub use file::{Autosave, write_save};
 pub(crate) use format::{Document, MAGIC, SavedEntities, global_values, integrity_check};
 pub use merge::EntityMap;
-pub(crate) use text::{Dialect, Node, read_edit};
+pub(crate) use text::{Node, read_edit, write_edit};
 pub(crate) use values::BYTES_PER_TABLE_AND_TYPE;

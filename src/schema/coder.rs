@@ -32,8 +32,20 @@ impl Serialize for InStyle<'_> {
     }
 }
 
-/// A deserializer, and how a run-time type is to read from it.
-pub(crate) struct Source<'a, 'de>(pub(crate) &'a mut dyn erased_serde::Deserializer<'de>, pub(crate) Reading);
+/// A deserializer, how a run-time type is to read from it, and a check for the Rust value that has been read from it.
+pub(crate) struct Source<'a, 'de>(
+    pub(crate) &'a mut dyn erased_serde::Deserializer<'de>,
+    pub(crate) Reading,
+    pub(crate) &'a dyn Fn(&dyn erased_serde::Serialize) -> Result<(), Fault>,
+);
+
+impl Source<'_, '_> {
+    #[inline]
+    fn value<T: Serialize + DeserializeOwned>(self) -> Result<T, Fault> {
+        let value = T::deserialize(self.0).map_err(Fault::new)?;
+        self.2(&value).map(|()| value)
+    }
+}
 
 /// Every store and item that it is given has its type.
 pub(crate) trait Coder: Send + Sync {
@@ -138,11 +150,11 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
     }
 
     fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        take(&mut Some(T::deserialize(source.0).map_err(Fault::new)?));
+        take(&mut Some(source.value::<T>()?));
         Ok(())
     }
 
     fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-        encode(&T::deserialize(source.0).map_err(Fault::new)?, bytes)
+        encode(&source.value::<T>()?, bytes)
     }
 }

@@ -34,5 +34,6 @@ pub(crate) use matching::Matched;
 pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};
 pub(crate) use shape::{
     FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
+    repeated_key,
 };
 pub(crate) use summer::{List, Summer};

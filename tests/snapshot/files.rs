@@ -46,6 +46,16 @@ fn files_writers_readers_and_reused_buffers_hold_the_same_bytes() {
 }
 
 #[test]
+fn only_the_bytes_of_a_save_replace_a_file() {
+    let folder = scratch();
+    let (path, scene) =
+        (folder.path().join("ship.sav"), schema().save_entities(&played(), [entity(1, 1)]).unwrap());
+    slotworld::write_save(&scene, &path).unwrap();
+    assert!(matches!(slotworld::write_save(b"a text by mistake", &path), Err(Error::NotASave)));
+    assert_eq!(std::fs::read(&path).unwrap(), scene);
+}
+
+#[test]
 fn a_writer_that_fails_at_any_offset_gives_its_error() {
     let (schema, world) = (schema(), set_up());
     for room in 0..schema.save(&world).unwrap().len() {
@@ -219,7 +229,38 @@ fn a_save_waits_for_a_reader_of_the_old_one_but_not_for_ever() {
 #[cfg(unix)]
 mod unix {
     use super::*;
-    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+    use std::fs;
+    use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, chown, symlink};
+
+    /// Only root can give a file away, and other users need a second group. Without either, only the mode differs
+    /// from that of a new file.
+    #[test]
+    fn a_save_keeps_its_owner_its_group_and_its_mode() {
+        let folder = scratch();
+        let path = folder.path().join("game.sav");
+        let access = || path.metadata().map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+        fs::write(&path, "old").unwrap();
+        let (owner, group, _) = access();
+        let listed = Command::new("id").arg("-G").output().map(|it| it.stdout).unwrap_or_default();
+        let listed = String::from_utf8_lossy(&listed);
+        let groups = listed.split_whitespace().filter_map(|it| it.parse().ok()).chain([group + 1]);
+        groups.filter(|&it| it != group).for_each(|it| _ = chown(&path, None, Some(it)));
+        let _ = chown(&path, Some(owner + 1), None);
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o660)).unwrap();
+
+        let before = access();
+        schema().save_file(&played(), &path).unwrap();
+        assert_eq!(access(), before);
+    }
+
+    #[test]
+    fn a_new_save_has_the_mode_of_any_new_file() {
+        let folder = scratch();
+        let [save, plain] = ["game.sav", "plain"].map(|name| folder.path().join(name));
+        schema().save_file(&played(), &save).unwrap();
+        fs::write(&plain, "").unwrap();
+        assert_eq!(save.metadata().unwrap().mode(), plain.metadata().unwrap().mode());
+    }
 
     #[test]
     fn a_chain_of_relative_links_leads_to_a_save_that_does_not_exist_yet() {

@@ -1,10 +1,10 @@
-//! Reading and writing files, with errors that name them.
+//! Reading files, with errors that name them.
 
 use crate::failure::Failure;
 use slotworld::{Error, Limits};
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// The text of two million entities has about a tenth of this.
@@ -58,25 +58,4 @@ pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
         )));
     }
     Ok(text.into_owned())
-}
-
-/// Writes a temporary file and renames it, so the path holds the old bytes or the new ones, whatever fails.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // The file that a link leads to is replaced, and the link stays.
-    let (path, old) = match fs::canonicalize(path) {
-        Ok(real) => (real, Some(fs::metadata(path)?)),
-        Err(_) if path.is_symlink() => return Err(io::Error::other("it is a link that leads to no file")),
-        Err(_) => (std::path::absolute(path)?, None),
-    };
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-        return Err(io::Error::other("it is read-only, or is not a regular file"));
-    }
-    let folder = path.parent().unwrap_or(&path);
-    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    new.write_all(bytes)?;
-    if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(&path).map(drop).map_err(|failed| failed.error)
 }

@@ -1,6 +1,6 @@
 //! `slotworld json` and `slotworld pack`.
 
-use super::files::{in_file, read_text, replace};
+use super::files::{in_file, read_text};
 use super::saves::adopt;
 use super::terminal::{self, printable};
 use crate::failure::Failure;
@@ -50,5 +50,5 @@ pub(super) fn pack(text_path: &Path, like: &Path, output: &Path) -> Result<(), F
     let mut reader = serde_json::Deserializer::from_str(&text);
     let save = schema.from_text(&mut reader).map_err(in_file(text_path))?;
     reader.end().map_err(in_file(text_path))?;
-    replace(output, &save).map_err(in_file(output))
+    Ok(slotworld::write_save(&save, output)?)
 }

@@ -105,6 +105,20 @@ test("the slider goes back through the frames, and shows what changed in each", 
   await rowShown(page, "x", `${tick}.0`);
 });
 
+test("an open editor does not follow the slider into the past", async (t) => {
+  const { page } = await open(t, [HARBOUR], "#entity=1v1");
+  const tick = await pause(page);
+  await page.getByTitle("Edit pos as JSON").click();
+  await page.getByRole("textbox").fill('{"x": -1, "y": -1}');
+  await page.getByRole("slider").press("ArrowLeft");
+  await rowShown(page, "x", `${tick - 2}.0`, `${tick - 1}.0`);
+  assert.equal(await page.locator("article button, #editor").count(), 0);
+
+  await page.getByRole("button", { name: "Present" }).click();
+  await rowShown(page, "x", `${tick}.0`);
+  assert.equal(await page.locator("#editor").count(), 0);
+});
+
 test("moving the slider pauses a running game", async (t) => {
   const { page } = await open(t, [HARBOUR]);
   await page.getByRole("slider").press("Home");

@@ -123,3 +123,29 @@ fn a_panic_in_the_games_own_deserialize_does_not_end_the_game() {
     assert!(edit(&mut game, "1v1", "level", json!([]), "11").unwrap_err().contains("panicked"));
     assert_eq!(rows_of(&game.section("1v1", "level")), ["=1"]);
 }
+
+#[test]
+fn an_edit_on_a_past_frame_is_refused() {
+    let mut game = editable();
+    game.ring.capture(&game.schema, &game.world, 0).unwrap();
+    game.call(json!({ "recall": 0 })).unwrap();
+    let before = game.schema.checksum(&game.world).unwrap();
+    let edit = |frame: Value, path: Value| json!({ "edit": { "frame": frame, "entity": "1v1", "name": "hp", "path": path, "text": "1" } });
+    for path in [json!([]), json!(null)] {
+        let error = game.call(edit(json!(0), path)).unwrap_err();
+        assert!(error.contains("frame 0 is in the past"), "{error}");
+    }
+    assert_eq!(game.schema.checksum(&game.world).unwrap(), before);
+    game.call(edit(json!(null), json!([]))).unwrap();
+    assert_eq!(game.world.get::<u8>(entity("1v1")), Some(&1));
+}
+
+#[test]
+fn json_with_one_key_twice_is_refused() {
+    let mut game = editable();
+    let text =
+        game.read(json!({ "resource": { "name": "weather", "rows": 200 } }))["sections"][0]["json"].clone();
+    let text = text.as_str().unwrap().replace("\"fog\"", "\"fog\": 9, \"fog\"");
+    let error = game.call(json!({ "edit": { "name": "weather", "text": text } })).unwrap_err();
+    assert!(error.contains("`fog` is given twice"), "{error}");
+}

@@ -56,6 +56,7 @@ fn a_bad_text_is_named_and_leaves_the_output_as_it_was() {
     for (bytes, cause) in [
         (text.replace("\"hp\": 100", "\"hp\": 300").into_bytes(), "300"),
         (text.replace("\"hp\"", "\"mana\"").into(), "mana"),
+        (text.replace("\"fog\"", "\"fog\": 9, \"fog\"").into(), "`fog` is given twice"),
         (text[..text.len() / 2].into(), "EOF"),
         (format!("{text}}}").into(), "trailing characters"),
         (format!("{{\"resources\": {{\"weather\": {}", "[".repeat(100_000)).into(), "line 1"),
@@ -81,7 +82,7 @@ fn an_output_that_must_not_or_cannot_be_written_is_refused() {
     for (output, cause) in [
         ("text.json", "the text itself"),
         ("guest.sav", "read-only"),
-        (".", "regular file"),
+        (".", "a folder"),
         ("lost/out.sav", "os error"),
     ] {
         folder.expect_trouble(&format!("pack text.json --like host.sav -o {output}"), output, cause);
@@ -100,6 +101,22 @@ fn a_link_stays_and_the_file_behind_it_is_replaced() {
     std::os::unix::fs::symlink("guest.sav", folder.path("out.sav")).unwrap();
     folder.output(PACK);
     assert!(folder.path("out.sav").is_symlink() && folder.read("guest.sav") == folder.read("host.sav"));
+}
+
+/// Only root may give a file any group. For other users this checks the mode alone.
+#[cfg(unix)]
+#[test]
+fn the_output_keeps_its_group_and_its_mode() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let folder = Folder::new();
+    let access = || folder.path("out.sav").metadata().map(|it| (it.gid(), it.mode())).unwrap();
+    folder.write("text.json", folder.output("json host.sav"));
+    folder.write("out.sav", "older");
+    let _ = chown(folder.path("out.sav"), None, Some(access().0 + 1));
+    fs::set_permissions(folder.path("out.sav"), PermissionsExt::from_mode(0o640)).unwrap();
+    let before = access();
+    folder.output(PACK);
+    assert_eq!(access(), before);
 }
 
 #[cfg(unix)]

@@ -14,6 +14,32 @@ fn io_error(path: Option<&Path>) -> impl Fn(io::Error) -> Error {
     move |source| Error::Io { path: path.map(Into::into), source }
 }
 
+/// Puts the bytes of a save or a scene in a file, with all the care of [`Schema::save_file`].
+///
+/// ```
+/// use slotworld::prelude::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("ship.sav");
+///
+/// let (schema, mut world) = (Schema::new().component::<u32>("health"), World::new());
+/// let ship = world.spawn((10_u32,));
+/// slotworld::write_save(&schema.save_entities(&world, [ship])?, &path)?;
+///
+/// schema.merge(&mut world, &std::fs::read(&path)?)?;
+/// assert_eq!(world.len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Io`] as in `save_file`, or the error of a load if the bytes do not start as a save does.
+pub fn write_save(save: &[u8], path: impl AsRef<Path>) -> Result<(), Error> {
+    // An abandoned temporary file is known by this header, so one with other bytes would never be removed.
+    after_header(save)?;
+    let path = path.as_ref();
+    replace(path, |file| file.write_all(save)).map_err(io_error(Some(path)))
+}
+
 impl Schema {
     /// Writes the proven bytes of [`save`](Self::save) to a writer, and flushes it.
     ///
@@ -30,7 +56,8 @@ impl Schema {
     ///
     /// The proven bytes go to a temporary file, which is synced and renamed. Then the folder is
     /// synced, where the system allows that. If a process dies on the way, the next save to that
-    /// folder removes its temporary file. A symbolic link is followed, and stays.
+    /// folder removes its temporary file. A symbolic link is followed, and stays. On Unix the file
+    /// keeps its mode, and its group and owner where this user may set them.
     ///
     /// This waits for the disk. An [`Autosave`](crate::Autosave) does not.
     ///
@@ -40,8 +67,7 @@ impl Schema {
     /// and to anything that is not a regular file. After an error the previous save stands, unless
     /// the message says that it was replaced.
     pub fn save_file(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
-        let (path, bytes) = (path.as_ref(), self.save(world)?);
-        replace(path, |file| file.write_all(&bytes)).map_err(io_error(Some(path)))
+        write_save(&self.save(world)?, path)
     }
 
     /// [Loads](Self::load) what a reader gives up to its end.

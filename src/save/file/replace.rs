@@ -1,8 +1,11 @@
 //! Replacing a file in one step, so that a reader finds the old content or the new.
 
+use super::access::inherit;
 use super::temporary::{Temporary, remove_abandoned};
+#[cfg(target_vendor = "apple")]
+use rustix::io::Errno;
 use std::format;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +15,18 @@ const MAX_LINKS: usize = 64;
 /// Replaces a file with what `write` puts in a new one. After an error the old file stands, unless
 /// the error says otherwise.
 pub(super) fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    replace_syncing(path, write, File::sync_all)
+    replace_syncing(path, write, sync)
+}
+
+fn sync(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    // There `sync_all` asks for `F_FULLFSYNC`, which some file systems refuse although they have `fsync`. Any other
+    // failure stands, since a second sync can succeed after the first has lost the data.
+    #[cfg(target_vendor = "apple")]
+    if synced.as_ref().is_err_and(cannot_sync) {
+        return Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?);
+    }
+    synced
 }
 
 fn replace_syncing(
@@ -22,17 +36,17 @@ fn replace_syncing(
 ) -> io::Result<()> {
     let mut sync =
         |file: &File| sync(file).or_else(|error| if cannot_sync(&error) { Ok(()) } else { Err(error) });
-    let permissions = check_replaceable(path)?;
+    let old = check_replaceable(path)?;
     let path = follow_links(path)?;
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     // This comes first, since the abandoned files may be what fills the disk.
     remove_abandoned(folder, &path);
-    let mut temporary = Temporary::create(folder)?;
-    if let Some(permissions) = permissions {
-        // Some file systems have no permissions, and the save matters more.
-        let _ = temporary.file.set_permissions(permissions);
-    }
+    // Only the system knows the mode that a first save should have, so that one is made with it.
+    let mut temporary = Temporary::create(folder, old.is_some())?;
     write(&mut temporary.file)?;
+    if let Some(old) = &old {
+        inherit(&temporary.file, old);
+    }
     sync(&temporary.file)?;
     let folder = open_to_sync(folder)?;
     temporary.rename(&path)?;
@@ -42,9 +56,9 @@ fn replace_syncing(
     })
 }
 
-/// Refuses what a rename would replace although a write would not, and gives the permissions of
+/// Refuses what a rename would replace although a write would not, and gives the metadata of
 /// the old file if there is one.
-fn check_replaceable(path: &Path) -> io::Result<Option<Permissions>> {
+fn check_replaceable(path: &Path) -> io::Result<Option<Metadata>> {
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         old => old?,
@@ -63,7 +77,7 @@ fn check_replaceable(path: &Path) -> io::Result<Option<Permissions>> {
     if marked || File::options().write(true).open(path).is_err_and(denied) {
         return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
     }
-    Ok(Some(old.permissions()))
+    Ok(Some(old))
 }
 
 /// Where a chain of symbolic links ends, whether or not a file is there yet. Renaming over a link
@@ -92,10 +106,12 @@ fn open_to_sync(folder: &Path) -> io::Result<Option<File>> {
 
 /// Whether the error means that the file system has no sync, rather than that a sync failed.
 fn cannot_sync(error: &io::Error) -> bool {
-    // On Apple's systems `ENOTSUP` differs from `EOPNOTSUPP`, and has no `ErrorKind`.
-    const APPLE_ENOTSUP: i32 = 45;
+    // Apple's file systems also refuse with these two, which have no `ErrorKind`.
+    #[cfg(target_vendor = "apple")]
+    if let Some(Errno::NOTSUP | Errno::NOTTY) = Errno::from_io_error(error) {
+        return true;
+    }
     matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
-        || cfg!(target_vendor = "apple") && error.raw_os_error() == Some(APPLE_ENOTSUP)
 }
 
 #[cfg(test)]
@@ -157,6 +173,30 @@ mod tests {
             assert_eq!((error.kind(), &*held), (ErrorKind::StorageFull, &expected[..]));
             assert_eq!(error.to_string().contains("has replaced the old"), expected == b"new");
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn nobody_else_can_open_a_temporary_file() {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt};
+        let folder = tempfile::tempdir().unwrap();
+        let [path, workspace] = ["game.sav", ".slotworld-tmp"].map(|name| folder.path().join(name));
+        let is_private = |about: io::Result<fs::Metadata>| about.unwrap().mode() & 0o077 == 0;
+        let mut seen = std::vec::Vec::new();
+        let mut save = || {
+            let look = |file: &mut File| {
+                seen.push([is_private(workspace.metadata()), is_private(file.metadata())]);
+                Ok(())
+            };
+            replace(&path, look).unwrap();
+            fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
+        };
+        save();
+        save();
+        // A file in the place of the workspace puts the temporary file beside the save.
+        fs::write(&workspace, "").unwrap();
+        save();
+        assert!(matches!(seen[..], [[true, _], [true, true], [_, true]]), "{seen:?}");
     }
 
     #[test]

@@ -10,6 +10,7 @@
 //! file, which the system releases if the process dies. Names are random and never reused, so no
 //! race can make one saver rename the half-written file of another.
 
+use super::access::{create_file, create_private_folder};
 use crate::error::Error;
 use crate::save::format::after_header;
 use std::fs::{self, File, TryLockError};
@@ -52,30 +53,34 @@ impl Drop for Workspace {
 }
 
 impl Temporary {
-    /// Makes a file that can be renamed into `folder`.
-    pub(super) fn create(folder: &Path) -> io::Result<Self> {
+    /// Makes a file that can be renamed into `folder`. No other user can enter the workspace, and `is_private` says
+    /// whether the file's own mode keeps them out too.
+    pub(super) fn create(folder: &Path, is_private: bool) -> io::Result<Self> {
         let workspace = folder.join(WORKSPACE);
+        let create_in = |folder| Self::create_in(folder, &workspace, is_private);
         for _ in 0..ATTEMPTS {
-            if fs::create_dir(&workspace).is_err_and(|error| error.kind() != ErrorKind::AlreadyExists) {
+            if create_private_folder(&workspace).is_err_and(|error| error.kind() != ErrorKind::AlreadyExists)
+            {
                 break;
             }
-            match Self::create_in(&workspace, &workspace) {
+            match create_in(&workspace) {
                 Ok(temporary) if temporary.owns_workspace() => return Ok(temporary),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 _ => break,
             }
         }
         // The workspace cannot be made, or is another user's, so the file goes beside the save.
-        let mut attempts = (1..ATTEMPTS).map(|_| Self::create_in(folder, &workspace));
+        let mut attempts = (1..ATTEMPTS).map(|_| create_in(folder));
         let created =
             attempts.find(|created| !matches!(created, Err(error) if error.kind() == ErrorKind::NotFound));
-        created.unwrap_or_else(|| Self::create_in(folder, &workspace))
+        created.unwrap_or_else(|| create_in(folder))
     }
 
     /// Fails with `NotFound` if another saver took the file for abandoned before it was locked.
-    fn create_in(folder: &Path, workspace: &Path) -> io::Result<Self> {
+    fn create_in(folder: &Path, workspace: &Path, is_private: bool) -> io::Result<Self> {
         let path = folder.join(format!(".slotworld-{:016x}.tmp", RandomState::new().hash_one(())));
-        let temporary = Self { file: File::create_new(&path)?, path, workspace: Workspace(workspace.into()) };
+        let file = create_file(&path, is_private)?;
+        let temporary = Self { file, path, workspace: Workspace(workspace.into()) };
         match temporary.file.try_lock() {
             Err(TryLockError::WouldBlock) => Err(ErrorKind::NotFound.into()),
             // A file system with no locks can still hold a save.

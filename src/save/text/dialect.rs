@@ -31,6 +31,12 @@ impl Dialect {
         }
     }
 
+    /// Whether this is the error type of `erased_serde`, behind which any format can be.
+    #[inline]
+    pub(super) fn is_erased<E>() -> bool {
+        core::any::type_name::<E>().starts_with("erased_serde::")
+    }
+
     /// How a run-time type spells its structs and enums. An unknown binary format may hold no names.
     #[inline]
     pub(crate) fn style(self, is_readable: bool) -> Style {

@@ -20,5 +20,4 @@ mod structure;
 mod value;
 mod write;
 
-pub(crate) use dialect::Dialect;
-pub(crate) use value::{Node, read_by_name, read_edit};
+pub(crate) use value::{Node, read_by_name, read_edit, write_edit};

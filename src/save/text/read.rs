@@ -19,8 +19,8 @@ impl Schema {
     /// Reads the form that [`to_text`](Self::to_text) writes, and gives a save to
     /// [load](Self::load) or [merge](Self::merge).
     ///
-    /// The order of keys does not matter. For exact `f64`s in JSON, turn on `serde_json`'s
-    /// `float_roundtrip` feature. Reading stops as soon as the save would pass one of the schema's
+    /// The order of keys does not matter, and one that is given twice is an error. For exact `f64`s in JSON, turn on
+    /// `serde_json`'s `float_roundtrip` feature. Reading stops as soon as the save would pass one of the schema's
     /// [`Limits`](crate::Limits).
     ///
     /// # Errors

@@ -36,7 +36,7 @@ pub(crate) use by_name::OldValue;
 pub(crate) use order::{Sameness, compare_values};
 pub(crate) use parse::Grammar;
 pub(crate) use probe::runner;
-pub(crate) use read::{Purpose, Reading};
+pub(crate) use read::{Purpose, Reading, repeated_key};
 pub(crate) use scalar::Scalar;
 pub(crate) use show::{FIELDS_NAME, Style};
 pub(crate) use tree::Shape;

@@ -1,13 +1,15 @@
 //! Reading a value of a shape from any deserializer, into the bytes that a Rust type of that shape would have.
 
+use super::scalar::Scalar;
 use super::scan::Depth;
 use super::show::Style;
 use super::tree::{Member, Node, PartId, Shape};
-use super::view::View;
+use super::view::{Opened, View};
 use crate::handle::{Entity, Key};
+use crate::schema::codec::Fault;
 use crate::storage::Raw;
 use crate::support::name::Quoted;
-use alloc::vec::Vec;
+use alloc::{string::String, string::ToString, vec::Vec};
 use core::{fmt, ops::Range};
 use serde::de::{
     self, Deserialize, DeserializeSeed, Deserializer, EnumAccess, IgnoredAny, MapAccess, SeqAccess,
@@ -44,6 +46,24 @@ pub(crate) struct Reading {
     pub(crate) style: Style,
     /// The value of `Limits::depth`.
     pub(crate) depth: u32,
+}
+
+impl Reading {
+    /// Whether the value comes from a text, in which a key that is given twice is a mistake. An edit in a binary form
+    /// with no names, such as `Data`, is a list that a program has made, and there the last entry counts.
+    #[inline]
+    pub(crate) fn refuses_repeats(self) -> bool {
+        match self.purpose {
+            Purpose::Text | Purpose::OldText => true,
+            Purpose::Edit => self.style != Style::Positional,
+            Purpose::OldSave => false,
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn repeated_key(key: impl fmt::Display) -> Fault {
+    Fault::new(format_args!("the key `{key}` is given twice; keep one of its entries"))
 }
 
 impl Shape {
@@ -192,13 +212,23 @@ impl<'a> Seed<'a> {
             map.next_value_seed(self.child(value))?;
             entries.push([start, middle, self.len()]);
         }
+        if self.reading.purpose == Purpose::OldSave {
+            return Ok(entries.len());
+        }
+        let key =
+            |&[start, middle, _]: &[usize; 3]| View::of_part(self.shape, key, &self.out.0[start..middle]);
+        // Of equal keys the last one comes first, and so is the one that stays.
+        entries.sort_unstable_by(|a, b| key(a).compare(key(b)).then(b[0].cmp(&a[0])));
+        let mut repeat = None;
+        entries.dedup_by(|a, b| {
+            let is_equal = key(a).compare(key(b)).is_eq();
+            repeat = repeat.or(is_equal.then_some(*a));
+            is_equal
+        });
+        if let Some(entry) = repeat.filter(|_| self.reading.refuses_repeats()) {
+            return Err(de::Error::custom(repeated_key(KeyText(key(&entry)))));
+        }
         if self.reading.purpose == Purpose::Edit {
-            let key =
-                |&[start, middle, _]: &[usize; 3]| View::of_part(self.shape, key, &self.out.0[start..middle]);
-            // Of equal keys the last one counts, as in a `BTreeMap`.
-            entries.reverse();
-            entries.sort_by(|a, b| key(a).compare(key(b)));
-            entries.dedup_by(|a, b| key(a).compare(key(b)).is_eq());
             self.arrange(first, entries.iter().map(|&[start, _, end]| start..end));
         }
         Ok(entries.len())
@@ -351,6 +381,30 @@ impl<'de> Visitor<'de> for Seed<'_> {
         };
         let (index, value) = access.variant_seed(Name::of_variant(variants))?;
         value.newtype_variant_seed(self.variant(variants, index)?)
+    }
+}
+
+/// Prints the start of a key for a message.
+struct KeyText<'a>(View<'a>);
+
+impl fmt::Display for KeyText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.open() {
+            Opened::Scalar(Scalar::Str(text)) => Quoted(text).fmt(f),
+            Opened::Scalar(Scalar::Char(letter)) => Quoted(&letter.to_string()).fmt(f),
+            Opened::Scalar(Scalar::Entity(Entity(key)) | Scalar::Handle(key)) => key.fmt(f),
+            Opened::Scalar(scalar) => scalar.fmt(f),
+            Opened::Variant(_, names, _) => Quoted(&names[0]).fmt(f),
+            Opened::Option(inner) => match inner {
+                Some(inner) => Self(inner).fmt(f),
+                None => f.write_str("None"),
+            },
+            Opened::Bytes(bytes) => write!(f, "{:?}", &bytes[..bytes.len().min(16)]),
+            Opened::Sequence(parts) | Opened::Tuple(parts) | Opened::Map(parts) | Opened::Struct(parts) => {
+                let parts: Vec<String> = parts.take(16).map(|part| Self(part).to_string()).collect();
+                Quoted(&parts.join(" ")).fmt(f)
+            }
+        }
     }
 }
 

@@ -100,6 +100,8 @@ pub(crate) struct Shape {
     pub(crate) format: u32,
     /// The size in memory of the largest part that a value can hold any number of.
     pub(crate) largest_element: usize,
+    /// Whether a value can hold a float or an option, of which JSON cannot tell some from `None`.
+    pub(crate) may_be_awkward: bool,
 }
 
 /// The bytes of some siblings together, if that is fixed.
@@ -131,7 +133,10 @@ impl Shape {
             text.part(0);
             text.out
         });
-        Self { parts, texts, format, largest_element }
+        let may_be_awkward = parts.iter().any(|part| {
+            matches!(part.node, Node::Primitive("f32" | "f64" | "?", _) | Node::Option(_) | Node::Hidden(_))
+        });
+        Self { parts, texts, format, largest_element, may_be_awkward }
     }
 
     /// Its text in a save of this format.

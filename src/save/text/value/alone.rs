@@ -27,7 +27,8 @@ pub(crate) fn read_edit<'de, D: Deserializer<'de>>(
     take: &mut dyn FnMut(&mut dyn Any),
 ) -> Result<(), Fault> {
     let (progress, dialect) = (Progress::new(limits), Dialect::of::<D::Error>());
-    ValueState::new(&progress, codec, dialect, Spelling::Own, deserializer.is_human_readable(), Purpose::Edit)
+    let spelling = if dialect == Dialect::Json { Spelling::Edit } else { Spelling::Own };
+    ValueState::new(&progress, codec, dialect, spelling, deserializer.is_human_readable(), Purpose::Edit)
         .run(deserializer, |source| codec.coder.read(source, take))
         .map_err(located)
 }

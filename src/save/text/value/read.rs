@@ -8,7 +8,7 @@ use crate::save::text::parsed::Value;
 use crate::save::text::progress::{Progress, refusal};
 use crate::schema::codec::{Decoder, Fault};
 use crate::schema::{Codec, Entry, Matched, Purpose, SavedKind, Schema};
-use alloc::{format, string::String, string::ToString, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
@@ -63,13 +63,18 @@ impl<'de, 'a> Visitor<'de> for Named<'a, '_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut values: Vec<Value<'a>> = Vec::new();
+        let twice = |key: &str| de::Error::custom(format_args!("`{key}` is given twice"));
+        let mut dropped = BTreeSet::new();
         while let Some((key, matched)) = map.next_key_seed(self)? {
             let Some(matched) = matched else {
+                if !dropped.insert(key.split('@').next().map(String::from)) {
+                    return Err(twice(&key));
+                }
                 map.next_value::<IgnoredAny>()?;
                 continue;
             };
             let Err(at) = values.binary_search_by(|other| other.0.entry.name.cmp(&matched.entry.name)) else {
-                return Err(de::Error::custom(format_args!("`{key}` is given twice")));
+                return Err(twice(&key));
             };
             let bytes = match matched.codec {
                 Some(codec) => {

@@ -1,6 +1,7 @@
 //! The model of a format's writer: it makes the nodes that the format would hold, or fails where the
 //! format would refuse or lose something.
 
+use super::floats::{name_of_f32, name_of_f64};
 use super::node::Node;
 use super::spelling::Spelling;
 use crate::save::text::dialect::Dialect;
@@ -36,7 +37,7 @@ impl Recorder {
             spelling,
             is_readable,
             has_fields: Cell::new(false),
-            respelt: Cell::new(spelling != Spelling::Own),
+            respelt: Cell::new(spelling.has_pairs()),
             wide: Cell::new(false),
         }
     }
@@ -45,6 +46,12 @@ impl Recorder {
     pub(super) fn record<T: Serialize + ?Sized>(&self, value: &T) -> Result<Node, Fault> {
         let node = value.serialize(self)?;
         require(self.dialect != Dialect::Toml || !node.is_null()).map(|()| node)
+    }
+
+    #[inline]
+    fn respell(&self, node: Node) -> Node {
+        self.respelt.set(true);
+        node
     }
 
     /// RON writes names as identifiers.
@@ -98,6 +105,9 @@ impl<'r> ser::Serializer for &'r Recorder {
 
     #[inline]
     fn serialize_f32(self, value: f32) -> Result<Node, Fault> {
+        if self.spelling == Spelling::Edit && !value.is_finite() {
+            return Ok(self.respell(Node::Str(name_of_f32(value))));
+        }
         // TOML reads the digits as an `f64`, and rounding twice can give the next `f32`.
         let survives = || value.to_string().parse::<f64>().is_ok_and(|wide| wide as f32 == value);
         require(self.dialect != Dialect::Toml || survives())?;
@@ -106,6 +116,9 @@ impl<'r> ser::Serializer for &'r Recorder {
 
     #[inline]
     fn serialize_f64(self, value: f64) -> Result<Node, Fault> {
+        if self.spelling == Spelling::Edit && !value.is_finite() {
+            return Ok(self.respell(Node::Str(name_of_f64(value))));
+        }
         require(self.dialect != Dialect::Json || value.is_finite()).map(|()| Node::F64(value))
     }
 
@@ -129,6 +142,9 @@ impl<'r> ser::Serializer for &'r Recorder {
         if self.spelling == Spelling::Lists {
             return Ok(Node::List(vec![inner]));
         }
+        if self.spelling == Spelling::Edit && inner.is_null() {
+            return Ok(self.respell(Node::Some(Box::new(Node::Map(Vec::new())))));
+        }
         require(matches!(self.dialect, Dialect::Ron | Dialect::Other) || !inner.is_null())
             .map(|()| Node::Some(Box::new(inner)))
     }
@@ -139,8 +155,7 @@ impl<'r> ser::Serializer for &'r Recorder {
         if self.dialect != Dialect::Toml {
             return Ok(Node::Null);
         }
-        self.respelt.set(true);
-        Ok(Node::Map(Vec::new()))
+        Ok(self.respell(Node::Map(Vec::new())))
     }
 
     #[inline]
@@ -267,7 +282,7 @@ impl Parts<'_> {
     #[inline]
     fn map(self) -> Result<Node, Fault> {
         let Recorder { dialect, spelling, .. } = self.recorder;
-        if *spelling != Spelling::Own && self.name != FIELDS_NAME {
+        if spelling.has_pairs() && self.name != FIELDS_NAME {
             return self.list();
         }
         let mut items = self.items.into_iter();

@@ -1,9 +1,14 @@
 //! The ways to write one value, and the suffix that each gives its key.
 
+use serde::de::{DeserializeSeed, Deserializer, Visitor};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Spelling {
     /// The type's own serde form.
     Own,
+    /// As `Own`, for a value in JSON that is got or set by name. It has no key to carry a suffix, so an infinity or a
+    /// NaN is a string, and a unit in a `Some` is `{}`.
+    Edit,
     /// Each map is one list of its keys and values in turn.
     Pairs,
     /// As `Pairs`, and each option is a list of one value or none.
@@ -16,11 +21,16 @@ impl Spelling {
     #[inline]
     pub(super) fn suffix(self) -> &'static str {
         match self {
-            Self::Own => "",
+            Self::Own | Self::Edit => "",
             Self::Pairs => "@pairs",
             Self::Lists => "@lists",
             Self::Hex => "@hex",
         }
+    }
+
+    #[inline]
+    pub(super) fn has_pairs(self) -> bool {
+        matches!(self, Self::Pairs | Self::Lists)
     }
 
     /// Takes the suffix off a key.
@@ -28,5 +38,16 @@ impl Spelling {
     pub(super) fn split(key: &str) -> (&str, Self) {
         let stripped = |spelling: Self| Some((key.strip_suffix(spelling.suffix())?, spelling));
         [Self::Pairs, Self::Lists, Self::Hex].into_iter().find_map(stripped).unwrap_or((key, Self::Own))
+    }
+}
+
+/// Gives the element of a list to a visitor as a `Some`. The visitor stays if there is no element.
+pub(super) struct SomeOf<'v, V>(pub(super) &'v mut Option<V>);
+
+impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for SomeOf<'_, V> {
+    type Value = V::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.0.take().expect("a seed is used once").visit_some(inner)
     }
 }

@@ -1,13 +1,16 @@
 //! An adapter around a deserializer, through which a game's type reads one value.
 //!
 //! It undoes the value's spelling, and stops at a limit. It refuses a field that the type would skip,
-//! since a misspelt optional one would go unnoticed. It notes the path to a fault.
+//! since a misspelt optional one would go unnoticed. It notes the path to a fault, and repeated keys.
 
-use super::spelling::Spelling;
+use super::asked::Asked;
+use super::floats::OrName;
+use super::keys::Keys;
+use super::spelling::{SomeOf, Spelling};
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::{Progress, refusal};
-use crate::schema::codec::{Fault, collection_bytes};
-use crate::schema::{Codec, Purpose, Reading, Source, within};
+use crate::schema::codec::collection_bytes;
+use crate::schema::{Codec, Purpose, within};
 use crate::support::name::Quoted;
 use alloc::{format, string::String, vec::Vec};
 use core::cell::{Cell, RefCell};
@@ -26,12 +29,13 @@ type KeyBytes = SmallVec<[u8; 32]>;
 
 /// The state of reading one value.
 pub(super) struct ValueState<'a> {
-    progress: &'a Progress,
-    codec: &'a Codec,
-    dialect: Dialect,
+    pub(super) progress: &'a Progress,
+    pub(super) codec: &'a Codec,
+    pub(super) dialect: Dialect,
     spelling: Spelling,
-    is_readable: bool,
-    purpose: Purpose,
+    pub(super) is_readable: bool,
+    pub(super) purpose: Purpose,
+    pub(super) keys: Keys,
     /// A low estimate of the value's bytes so far.
     size: Cell<u64>,
     /// A high estimate of its memory so far.
@@ -42,7 +46,7 @@ pub(super) struct ValueState<'a> {
     /// The key that was read last, if it was a string.
     key: RefCell<KeyBytes>,
     /// The way to the fault. It grows at the front as the error passes outwards.
-    path: RefCell<String>,
+    pub(super) path: RefCell<String>,
 }
 
 impl<'a> ValueState<'a> {
@@ -55,7 +59,7 @@ impl<'a> ValueState<'a> {
         is_readable: bool,
         purpose: Purpose,
     ) -> Self {
-        let (size, memory, was_number, depth, key, path) = Default::default();
+        let (keys, size, memory, was_number, depth, key, path) = Default::default();
         Self {
             progress,
             codec,
@@ -63,6 +67,7 @@ impl<'a> ValueState<'a> {
             spelling,
             is_readable,
             purpose,
+            keys,
             size,
             memory,
             was_number,
@@ -70,30 +75,6 @@ impl<'a> ValueState<'a> {
             key,
             path,
         }
-    }
-
-    /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
-    pub(super) fn transcode<'de>(
-        self,
-        deserializer: impl Deserializer<'de>,
-    ) -> Result<Vec<u8>, (String, Fault)> {
-        let mut bytes = Vec::new();
-        let coder = &self.codec.coder;
-        self.run(deserializer, |source| coder.transcode(source, &mut bytes)).map(|()| bytes)
-    }
-
-    /// Lets `read` take the value from the adapter. The error is as in `transcode`.
-    #[inline]
-    pub(super) fn run<'de>(
-        &self,
-        deserializer: impl Deserializer<'de>,
-        read: impl FnOnce(Source<'_, 'de>) -> Result<(), Fault>,
-    ) -> Result<(), (String, Fault)> {
-        let (purpose, style) = (self.purpose, self.dialect.style(self.is_readable));
-        let reading = Reading { purpose, style, depth: self.progress.limits.depth };
-        let strict = Strict { inner: deserializer, state: self, is_key: false };
-        read(Source(&mut <dyn erased_serde::Deserializer>::erase(strict), reading))
-            .map_err(|fault| (self.path.take(), fault))
     }
 
     fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
@@ -142,7 +123,7 @@ impl<'a> ValueState<'a> {
         read.inspect_err(|_| self.path.borrow_mut().insert_str(0, &format!("{step}")))
     }
 
-    fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
+    pub(super) fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
         Strict { inner, state: self, is_key: false }
     }
 
@@ -157,31 +138,10 @@ impl<'a> ValueState<'a> {
 }
 
 /// A deserializer, a seed or an enum's access, each of which wraps whatever it hands on.
-struct Strict<'r, T> {
+pub(super) struct Strict<'r, T> {
     inner: T,
     state: &'r ValueState<'r>,
     is_key: bool,
-}
-
-/// What the type asked for, where that changes how the answer is treated.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Asked {
-    /// A sequence or a map, whose elements count against the limits.
-    Collection,
-    /// A map that is spelt as a list.
-    Pairs,
-    /// An option that is spelt as a list.
-    ListedOption,
-    /// A unit, which may be spelt as `{}`, `[]` or `true`.
-    Unit,
-    /// The name of a field or a variant, which takes no bytes in a save.
-    Name,
-    Key,
-    /// A struct, which a migration by name cannot take as a list.
-    Fields,
-    /// An `f32`, of which serde makes an infinity if the number is too large.
-    F32,
-    Other,
 }
 
 macro_rules! forward {
@@ -203,7 +163,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     type Error = D::Error;
 
     forward! {
-        deserialize_any() deserialize_bool() deserialize_char() deserialize_f64()
+        deserialize_any() deserialize_bool() deserialize_char()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_string() deserialize_byte_buf() deserialize_newtype_struct(name: &'static str)
@@ -221,8 +181,19 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let asked = if self.is_key { Asked::Key } else { Asked::F32 };
-        self.inner.deserialize_f32(self.state.visitor(visitor, asked))
+        let inner = self.state.visitor(visitor, if self.is_key { Asked::Key } else { Asked::F32 });
+        match self.state.spelling {
+            Spelling::Edit if !self.is_key => self.inner.deserialize_any(OrName { inner, is_f32: true }),
+            _ => self.inner.deserialize_f32(inner),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let inner = self.state.visitor(visitor, self.asked());
+        match self.state.spelling {
+            Spelling::Edit if !self.is_key => self.inner.deserialize_any(OrName { inner, is_f32: false }),
+            _ => self.inner.deserialize_f64(inner),
+        }
     }
 
     /// ciborium reads a long string only if it is asked for an owned one. The same holds for bytes.
@@ -276,9 +247,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.state.nested(|| match self.state.spelling {
-            Spelling::Own => self.inner.deserialize_map(self.state.visitor(visitor, Asked::Collection)),
-            _ => self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Pairs)),
+        self.state.nested(|| match self.state.spelling.has_pairs() {
+            false => self.inner.deserialize_map(self.state.visitor(visitor, Asked::Collection)),
+            true => self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Pairs)),
         })
     }
 
@@ -312,7 +283,11 @@ impl<'de, 'r, A: EnumAccess<'de>> EnumAccess<'de> for Strict<'r, A> {
     type Variant = Strict<'r, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
-        self.inner.variant_seed(seed).map(|(name, variant)| (name, self.state.wrap(variant)))
+        let read = match self.state.keys.is_reading() {
+            true => self.inner.variant_seed(self.state.wrap(seed)),
+            false => self.inner.variant_seed(seed),
+        };
+        read.map(|(name, variant)| (name, self.state.wrap(variant)))
     }
 }
 
@@ -348,13 +323,15 @@ struct Watch<'r, V> {
 }
 
 impl<V> Watch<'_, V> {
-    fn note_number<E: de::Error>(&self) -> Result<(), E> {
+    fn note_number<E: de::Error>(&self, number: impl fmt::Display) -> Result<(), E> {
+        self.state.keys.note(number);
         self.state.was_number.set(self.asked != Asked::Key);
         self.state.spend(1)
     }
 
     /// A string may stand for something much shorter, as a UUID does, so it counts for an eighth.
     fn note_str<E: de::Error>(&self, text: &str) -> Result<(), E> {
+        self.state.keys.note_str(text);
         if self.asked != Asked::Name {
             self.state.spend(1 + text.len() / 8)?;
         }
@@ -369,7 +346,7 @@ impl<V> Watch<'_, V> {
 macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<V::Value, E> {
-            self.note_number().and_then(|()| self.inner.$method(value))
+            self.note_number(value).and_then(|()| self.inner.$method(value))
         }
     )*};
 }
@@ -382,6 +359,7 @@ macro_rules! strings {
         }
 
         fn $bytes<E: de::Error>(self, bytes: $bytes_type) -> Result<V::Value, E> {
+            self.state.keys.note(bytes.escape_ascii());
             self.state.spend(bytes.len())?;
             self.inner.$bytes(bytes)
         }
@@ -417,10 +395,11 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         if overflows && self.state.purpose != Purpose::Text {
             return Err(E::custom(format_args!("{value:?} does not fit `f32`")));
         }
-        self.note_number().and_then(|()| self.inner.visit_f64(value))
+        self.note_number(value).and_then(|()| self.inner.visit_f64(value))
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
+        self.state.keys.note(value);
         match self.asked {
             Asked::Unit if value => self.inner.visit_unit(),
             _ => self.state.spend(1).and_then(|()| self.inner.visit_bool(value)),
@@ -432,10 +411,12 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
+        self.state.keys.note("None");
         self.state.spend(1).and_then(|()| self.inner.visit_none())
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.state.keys.note_border(false);
         self.state.nested(|| self.inner.visit_some(self.state.wrap(inner)))
     }
 
@@ -451,7 +432,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         let (state, asked) = (self.state, self.asked);
         let mut list = Elements::new(access, state, asked);
         let value = match asked {
-            Asked::Pairs => self.inner.visit_map(Pairs(&mut list))?,
+            Asked::Pairs => self.inner.visit_map(state.keys.watch(Pairs(&mut list), state.watches(asked)))?,
             Asked::Unit => self.inner.visit_unit()?,
             Asked::Fields if state.purpose.migrates() => return Err(de::Error::custom(Purpose::NO_NAMES)),
             Asked::ListedOption => {
@@ -471,7 +452,8 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<V::Value, A::Error> {
         if self.asked != Asked::Unit {
-            return self.inner.visit_map(Elements::new(access, self.state, self.asked));
+            let entries = Elements::new(access, self.state, self.asked);
+            return self.inner.visit_map(self.state.keys.watch(entries, self.state.watches(self.asked)));
         }
         match access.next_key::<String>()? {
             Some(key) => Err(de::Error::unknown_field(&key, &[])),
@@ -484,21 +466,21 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
 struct Elements<'r, A> {
     inner: A,
     state: &'r ValueState<'r>,
-    /// Whether they count against `Limits::elements`. The fields of a tuple or a struct do not.
-    counted: bool,
+    /// Only those of a collection count against `Limits::elements`. The fields of a tuple or a struct do not.
+    asked: Asked,
     len: usize,
     ended: bool,
 }
 
 impl<'r, A> Elements<'r, A> {
     fn new(inner: A, state: &'r ValueState<'r>, asked: Asked) -> Self {
-        Self { inner, state, counted: asked == Asked::Collection, len: 0, ended: false }
+        Self { inner, state, asked, len: 0, ended: false }
     }
 
     fn count<T, E: de::Error>(&mut self, element: Option<T>) -> Result<Option<T>, E> {
         self.ended = element.is_none();
         self.len += usize::from(!self.ended);
-        if self.counted && !self.ended {
+        if self.asked == Asked::Collection && !self.ended {
             self.state.spend_element(self.len == 1)?;
         }
         self.state.was_number.set(false);
@@ -510,6 +492,9 @@ impl<'r, A> Elements<'r, A> {
         A: SeqAccess<'de>,
     {
         let element = self.inner.next_element_seed(seed);
+        if self.asked != Asked::Pairs {
+            self.state.keys.note_border(matches!(element, Ok(None)));
+        }
         let element = self.state.step(format_args!("[{}]", self.len), element)?;
         self.count(element)
     }
@@ -577,16 +562,5 @@ impl<'de, A: SeqAccess<'de>> MapAccess<'de> for Pairs<'_, '_, A> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         self.0.next_element_seed(seed)?.ok_or_else(|| de::Error::custom("the last key has no value after it"))
-    }
-}
-
-/// Gives the element of a list to a visitor as a `Some`. The visitor stays if there is no element.
-struct SomeOf<'v, V>(&'v mut Option<V>);
-
-impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for SomeOf<'_, V> {
-    type Value = V::Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.0.take().expect("a seed is used once").visit_some(inner)
     }
 }

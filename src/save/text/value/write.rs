@@ -8,12 +8,12 @@ use super::strict::ValueState;
 use crate::handle::Entity;
 use crate::save::text::dialect::Dialect;
 use crate::save::text::progress::Progress;
-use crate::schema::codec::{Quota, is_awkward};
-use crate::schema::{Codec, InStyle, Limits, Matched, Purpose, Rows, Style, Values};
+use crate::schema::codec::{Fault, Output, Quota, encode, is_awkward};
+use crate::schema::{Codec, Entry, InStyle, Limits, Matched, Purpose, Rows, Shown, Style, Values};
 use crate::storage::TableId;
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
-use serde::ser::{self, SerializeMap};
+use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
 /// A deeper value of a run-time type is written in hexadecimal. A file can choose its depth, and in a debug build a
 /// rehearsal takes 20 KiB of stack for each level.
@@ -109,6 +109,49 @@ pub(in crate::save::text) fn write_value<M: SerializeMap>(
     }
     let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     map.serialize_entry(&key(Spelling::Hex), &digits)
+}
+
+/// Gives a serializer a value that was found by name. JSON would write some values as `null` with no error, so those
+/// get [`Spelling::Edit`], or are refused if they do not come back from it either.
+#[inline]
+pub(crate) fn write_edit<S: Serializer>(entry: &Entry, value: Shown<'_>, out: S) -> Result<S::Ok, S::Error> {
+    let (dialect, is_readable) = (Dialect::of::<S::Error>(), out.is_human_readable());
+    let may_be_json = dialect == Dialect::Json || is_readable && Dialect::is_erased::<S::Error>();
+    if let Some(codec) = entry.codec().filter(|codec| may_be_json && codec.shape.known.may_be_awkward)
+        && let Some(node) = respelt_for_json(entry, codec, value).map_err(ser::Error::custom)?
+    {
+        return node.serialize(out);
+    }
+    InStyle(value, dialect.style(is_readable)).serialize(out)
+}
+
+struct Discard;
+
+impl Output for Discard {
+    fn write(&mut self, _: &[u8]) {}
+}
+
+/// `None` if the value needs no other spelling, which is found without allocating for any type that can be saved.
+fn respelt_for_json(entry: &Entry, codec: &Codec, value: Shown<'_>) -> Result<Option<Node>, Fault> {
+    let (plain, dialect, spelling) = (InStyle(value, Style::Positional), Dialect::Json, Spelling::Edit);
+    if matches!(is_awkward(&plain, &mut Discard), Ok(false)) {
+        return Ok(None);
+    }
+    let (recorder, mut bytes) = (Recorder::new(dialect, spelling, true), Vec::new());
+    let recorded = recorder.record(&InStyle(value, Style::Named));
+    if !recorder.respelt.get() {
+        return Ok(None);
+    }
+    let is_encoded = encode(&plain, &mut bytes).is_ok();
+    let comes_back = |node: &Node| {
+        is_encoded && Rehearsal { codec, dialect, spelling, is_readable: true, node }.gives_back(&bytes)
+    };
+    recorded.ok().filter(comes_back).map(Some).ok_or_else(|| {
+        Fault::new(format_args!(
+            "`{}` holds an infinity, a NaN or a `Some(None)` that would not come back from JSON; use `to_data`",
+            entry.name
+        ))
+    })
 }
 
 /// Reading a value back before it is written.
