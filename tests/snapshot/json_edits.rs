@@ -1,15 +1,12 @@
 //! Values that go through JSON between `get` and `set`.
 
 use crate::game::*;
-use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use crate::text_formats::Saved;
+use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use slotworld::{Data, prelude::*};
 use std::collections::BTreeMap;
-
-trait Saved: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
-
-impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Saved for T {}
 
 fn holding<T: Saved>(value: T) -> (Schema, World, Entity) {
     let mut world = World::new();

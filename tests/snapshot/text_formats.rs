@@ -85,7 +85,7 @@ impl Format {
     }
 }
 
-trait Saved: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
+pub trait Saved: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Saved for T {}
 
@@ -114,13 +114,13 @@ const PAIRS: [&str; 3] = ["@pairs", "", "@pairs"];
 const LISTS: [&str; 3] = ["", "", "@lists"];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Cell {
+pub struct Cell {
     x: i8,
     y: i8,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Side {
+pub enum Side {
     Top,
     Door(u8),
     Span(u8, u8),
