@@ -35,12 +35,16 @@ impl Serialize for InStyle<'_> {
     }
 }
 
-/// A deserializer, how a run-time type is to read from it, and what counts the memory of a Rust type.
-pub(crate) struct Source<'a, 'de>(
-    pub(crate) &'a mut dyn erased_serde::Deserializer<'de>,
-    pub(crate) Reading,
-    pub(crate) &'a dyn Meter,
-);
+/// A deserializer, and how to read one value from it.
+pub(crate) struct Source<'a, 'de> {
+    pub(crate) deserializer: &'a mut dyn erased_serde::Deserializer<'de>,
+    /// How a run-time type is to read.
+    pub(crate) reading: Reading,
+    /// It counts the memory of a Rust type.
+    pub(crate) meter: &'a dyn Meter,
+    /// It is shown a Rust value once that has been read.
+    pub(crate) check: &'a dyn Fn(&dyn erased_serde::Serialize) -> Result<(), Fault>,
+}
 
 /// Every store and item that it is given has its type.
 pub(crate) trait Coder: Send + Sync {
@@ -101,13 +105,14 @@ pub(super) struct Typed<T> {
     values: PhantomData<fn() -> T>,
 }
 
-impl<T: DeserializeOwned> Typed<T> {
+impl<T: Serialize + DeserializeOwned> Typed<T> {
     pub(super) fn new(largest_element: usize) -> Self {
         Self { largest_element, values: PhantomData }
     }
 
-    fn read_from(Source(deserializer, _, meter): Source<'_, '_>) -> Result<T, Fault> {
-        T::deserialize(Metered(deserializer, meter)).map_err(Fault::new)
+    fn read_from(Source { deserializer, meter, check, .. }: Source<'_, '_>) -> Result<T, Fault> {
+        let value = T::deserialize(Metered(deserializer, meter)).map_err(Fault::new)?;
+        check(&value).map(|()| value)
     }
 }
 

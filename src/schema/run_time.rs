@@ -4,7 +4,7 @@ use super::codec::{Decoder, Encodings, Fault, Hasher, Output};
 use super::coder::{Coder, Item, Shown, Source};
 use super::column::{Codec, Values};
 use super::declarations::Schema;
-use super::entry::{Content, Entry, FULL_SHAPES, Function};
+use super::entry::{Content, Entry, FULL_SHAPES, Function, Identity};
 use super::global_ops::{GlobalOps, Saved};
 use super::globals::Transient;
 use super::manifest::SavedKind;
@@ -114,12 +114,12 @@ impl Coder for Shaped {
     }
 
     fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        take(&mut Some(self.shape.read(source.1, source.0).map_err(Fault::new)?));
+        take(&mut Some(self.shape.read(source.reading, source.deserializer).map_err(Fault::new)?));
         Ok(())
     }
 
     fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-        bytes.extend_from_slice(&self.shape.read(source.1, source.0).map_err(Fault::new)?.0);
+        bytes.extend_from_slice(&self.shape.read(source.reading, source.deserializer).map_err(Fault::new)?.0);
         Ok(())
     }
 }
@@ -197,7 +197,10 @@ impl Entry {
                 let (known, coder) = (TypeShape::whole(shape.clone()), Arc::new(Shaped { shape, model }));
                 Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, shape: known, coder })
             }
-            (None, _) => Content::Made(Function::of_key(key, Arc::new(|to| RawStore::push_to(to, &[])))),
+            (None, _) => Content::Made(Function::new(
+                Some(Identity::of_key(key)),
+                Arc::new(|to| RawStore::push_to(to, &[])),
+            )),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
         entry.version = version;
