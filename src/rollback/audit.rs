@@ -8,7 +8,7 @@ use crate::schema::codec::{Fault, Fingerprint};
 use crate::schema::{Entry, GlobalOps, Schema};
 use crate::storage::{Global, Store, TableId};
 use crate::support::reserve::{expect_room, reserve_total};
-use crate::support::stamps::{Allowance, MOST_AUDITED_LISTS, PAGE_ROWS, Stamps, Taken, have_same_rows};
+use crate::support::stamps::{AUDIT_BYTES, Allowance, PAGE_ROWS, Stamps, Taken, have_same_rows};
 use crate::world::World;
 use alloc::vec::Vec;
 use core::{convert::Infallible, ops::Range};
@@ -80,6 +80,9 @@ impl<'a> List<'a> {
     }
 }
 
+/// How many witnesses one audit can leave, unless it looks at everything. Each uses up its part of the share.
+const MOST_WITNESSES: usize = 32;
+
 /// Some rows of a checkpoint, with the fingerprint that they had when they were captured.
 struct Witness {
     list: ListId,
@@ -99,7 +102,7 @@ impl Witnesses {
         if !schema.may_share_values {
             return;
         }
-        expect_room(reserve_total(&mut self.0, MOST_AUDITED_LISTS));
+        expect_room(reserve_total(&mut self.0, MOST_WITNESSES));
         let cursor = &world.audit_cursors.shared;
         let mut audit = cursor.start(world.storage.checks_writes());
         let Ok(()) = each_list::<Infallible>(world, |id| {
@@ -110,7 +113,7 @@ impl Witnesses {
                 let Fingerprint { hash, taken, .. } = list.fingerprint(rows.clone(), allowance);
                 let rows = rows.start..rows.start + taken.rows;
                 self.0.push(Witness { list: id, rows, largest: allowance.largest, hash });
-                Ok(taken)
+                Ok(Taken { bytes: taken.bytes.max(AUDIT_BYTES / MOST_WITNESSES), ..taken })
             })
         });
         cursor.finish(&audit);

@@ -92,8 +92,17 @@ impl Schema {
     ///
     /// # Panics
     ///
-    /// If a user's `Clone` or `Drop` does. The checkpoint is then empty.
+    /// If a user's `Clone`, `Drop` or `Serialize` does. The checkpoint is then empty.
     pub fn capture(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+        self.capture_to_read(world, checkpoint)?;
+        checkpoint.filled = false;
+        checkpoint.witnesses.record(self, world, &checkpoint.world);
+        checkpoint.filled = true;
+        Ok(())
+    }
+
+    /// The same, for a checkpoint that is never restored, and so needs no witnesses.
+    pub(crate) fn capture_to_read(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
         self.check_whole(world)?;
         checkpoint.filled = false;
         if let Err(error) = self.audit_skipped_pages(world, &checkpoint.world, world) {
@@ -107,7 +116,6 @@ impl Schema {
             self.copy(world, copy, |ops, from, storage, to| ops.capture(from, storage, to))
         });
         copy.storage.keep_only_tables_of(&world.storage);
-        checkpoint.witnesses.record(self, world, copy);
         checkpoint.filled = true;
         Ok(())
     }

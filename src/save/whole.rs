@@ -91,9 +91,9 @@ impl Schema {
         }
         for entry in &self.entries {
             let awaiting = || {
-                let ops =
-                    entry.global.as_deref().filter(|_| is_save && world.ticks > 0 && !entry.is_run_time())?;
-                Some((ops, world.globals.by_key(ops.key()).filter(|global| global.is_awaiting(storage))?))
+                let ops = entry.global.as_deref().filter(|_| is_save && world.ticks > 0)?;
+                let global = world.globals.by_key(ops.key())?;
+                (global.is_awaiting() && storage.layout().has_values(entry.key)).then_some((ops, global))
             };
             if let Some((ops, global)) = entry.global_in(world).or_else(awaiting) {
                 let written = out.values(global_tag(ops.section(global)), &entry.name, |output| {

@@ -32,8 +32,9 @@ pub trait Global: Any + Send + Sync {
 
     fn is_empty(&self) -> bool;
 
-    /// Whether being empty says something about it, since it would otherwise [start late](Self::start_late).
-    fn is_awaiting(&self, _: &Storage) -> bool {
+    /// Whether it is empty although it is in use, so that it must not [start late](Self::start_late).
+    #[cfg(feature = "serde")]
+    fn is_awaiting(&self) -> bool {
         false
     }
 

@@ -7,7 +7,6 @@
 use super::component::Component;
 use super::globals::{Global, GlobalKind, Globals};
 use super::id_map::type_key;
-use super::ids::TableId;
 use super::sets::SparseSet;
 use super::state::Layout;
 use crate::support::name::{Short, tuple_elements};
@@ -90,7 +89,7 @@ impl Asked {
     #[cold]
     pub(crate) fn plain_as_sparse(self, layout: Layout<'_>) -> Option<String> {
         let (info, name) = (&layout.types[layout.types.find(self.key)?], Short(self.name));
-        (!info.is_also_sparse && has_rows(layout, |table| info.is_in(table))).then(|| {
+        (!info.is_also_sparse && layout.has_values(self.key)).then(|| {
             format!(
                 "`{name}` is a component of tables, and no value of it is sparse; reach it with a query for `&{name}` \
                  or `Option<&{name}>`, with `get` or with `remove`, or add it with `sparse_mut` or `insert_sparse`"
@@ -153,10 +152,6 @@ fn refers_to_components(name: &str, layout: Layout<'_>, globals: &Globals) -> bo
     let Some(referent) = name.strip_prefix("&mut ").or(name.strip_prefix('&')) else { return false };
     let is_sparse =
         |it: &dyn Global| it.kind() == GlobalKind::Sparse && it.type_name() == referent && !it.is_empty();
-    layout.types.iter().any(|info| info.name == referent && has_rows(layout, |table| info.is_in(table)))
+    layout.types.iter().any(|info| info.name == referent && layout.has_values(info.key))
         || globals.iter().any(|(_, global)| is_sparse(global))
-}
-
-fn has_rows(layout: Layout<'_>, has_type: impl Fn(TableId) -> bool) -> bool {
-    layout.tables.iter().enumerate().any(|(at, table)| table.len() > 0 && has_type(TableId::new(at)))
 }

@@ -4,7 +4,7 @@ use super::component::Component;
 use super::demand::SlotDemand;
 use super::entity_table::EntityTable;
 use super::id_map::type_key;
-use super::ids::{Place, StoreId};
+use super::ids::{Place, StoreId, TableId};
 use super::store::Store;
 use super::stores::{Stores, StoresMut, Types};
 use super::table::{Table, Tables};
@@ -48,6 +48,15 @@ pub(crate) struct Layout<'a> {
     pub(crate) types: &'a Types,
     /// The ranked tables.
     pub(crate) tables: &'a [Table],
+}
+
+impl Layout<'_> {
+    /// Whether any entity's table has the type of this key.
+    pub(crate) fn has_values(self, key: u64) -> bool {
+        let Some(store) = self.types.find(key) else { return false };
+        let mut tables = self.tables.iter().enumerate();
+        tables.any(|(at, table)| table.len() > 0 && self.types[store].is_in(TableId::new(at)))
+    }
 }
 
 impl Storage {

@@ -213,6 +213,19 @@ fn the_rollbacks_of_a_large_world_come_to_the_arc_that_is_written() {
     }
 }
 
+#[test]
+fn an_autosave_reports_such_a_write_and_saves_it_too() {
+    let (schema, (world, still)) = (schema_of::<Atomic>(), world_of(40, Atomic::new));
+    let (folder, mut loaded) = (tempfile::tempdir().unwrap(), World::new());
+    let mut autosave = slotworld::Autosave::new(&schema, folder.path().join("auto.sav")).unwrap();
+    autosave.save(&world).and_then(|_| autosave.wait()).unwrap();
+    writes::<Atomic>()[0].1(&world, still[0]);
+    assert_untracked(autosave.save(&world), "`component`");
+    autosave.wait().unwrap();
+    schema.load_file(&mut loaded, folder.path().join("auto.sav")).unwrap();
+    assert_eq!(schema.checksum(&loaded).unwrap(), schema.checksum(&world).unwrap());
+}
+
 thread_local!(static SERIALIZED: Cell<usize> = const { Cell::new(0) });
 
 /// Four bytes that count how often they are serialized.

@@ -37,7 +37,10 @@ pub fn check(size: usize, steps: &[Step]) {
             Step::Play(op) => drop(op.play(&mut world)),
             Step::Capture(advance) => {
                 ring.capture(&schema, &world, frame).unwrap();
-                saves.retain(|&held, _| held < frame && !(frame - held).is_multiple_of(size as u64));
+                saves.retain(|&held, _| held < frame);
+                if saves.len() == size {
+                    saves.pop_first();
+                }
                 saves.insert(frame, schema.save(&world).unwrap());
                 frame += advance;
             }

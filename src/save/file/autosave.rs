@@ -54,24 +54,29 @@ impl Shared {
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn next_request(&self) -> Option<Checkpoint> {
+    /// Waits for a request and exchanges it for a stand-in. `false` if none will come.
+    fn take_request(&self, stand_in: &mut Checkpoint) -> bool {
         let mut mailbox = self.wait_until(|mailbox| mailbox.is_busy || mailbox.is_closed);
-        mailbox.is_busy.then(|| mem::take(&mut mailbox.first))
+        if mailbox.is_busy {
+            mem::swap(&mut mailbox.first, stand_in);
+        }
+        mailbox.is_busy
     }
 
     /// The worker's whole life. It ends every request, or the game's thread would wait for ever.
     fn work(&self) {
-        while let Some(checkpoint) = self.next_request() {
+        let mut checkpoint = Checkpoint::new();
+        while self.take_request(&mut checkpoint) {
             let save = || self.schema.save_file(checkpoint.world()?, &self.path);
             let result = catch_unwind(AssertUnwindSafe(save)).unwrap_or_else(|panic| Err(panicked(panic)));
-            self.post(|mailbox| mailbox.finish(checkpoint, result));
+            self.post(|mailbox| mailbox.finish(&mut checkpoint, result));
         }
     }
 }
 
 impl Mailbox {
-    fn finish(&mut self, saved: Checkpoint, result: Result<(), Error>) {
-        self.first = saved;
+    fn finish(&mut self, saved: &mut Checkpoint, result: Result<(), Error>) {
+        mem::swap(&mut self.first, saved);
         self.is_busy = mem::take(&mut self.second_waits) && self.second.world().is_ok();
         if self.is_busy {
             mem::swap(&mut self.first, &mut self.second);
@@ -164,9 +169,8 @@ impl Autosave {
     ///
     /// # Errors
     ///
-    /// Those of [`Schema::capture`], and then this world is not saved. One that leaves a checkpoint empty also cancels
-    /// the request that was waiting. Otherwise the error of an earlier save, if that has not been reported yet. The
-    /// new request stands all the same.
+    /// Those of [`Schema::capture`], and then this world is not saved, unless it is [`Error::UntrackedWrite`].
+    /// Otherwise the error of an earlier save, if that has not been reported yet. The new request stands all the same.
     ///
     /// # Panics
     ///
@@ -174,22 +178,30 @@ impl Autosave {
     /// works as usual.
     pub fn save(&mut self, world: &World) -> Result<bool, Error> {
         let (schema, mut mailbox) = (&self.shared.schema, self.shared.lock());
-        let starts = !mailbox.is_busy;
+        let (starts, mut finding) = (!mailbox.is_busy, Ok(()));
+        // A finding of the audit empties the checkpoint, so a second capture is whole. The game is saved all the same.
+        let mut capture = |checkpoint: &mut Checkpoint| match schema.capture_to_read(world, checkpoint) {
+            Err(error @ Error::UntrackedWrite { .. }) => {
+                finding = Err(error);
+                schema.capture_to_read(world, checkpoint)
+            }
+            result => result,
+        };
         if starts {
-            schema.capture(world, &mut mailbox.first)?;
+            capture(&mut mailbox.first)?;
             // The second grows along with the first, so that a slow disk cannot make a later frame allocate.
             let room = room_of(mailbox.first.world()?);
             if room != self.room {
-                schema.capture(world, &mut mailbox.second)?;
+                capture(&mut mailbox.second)?;
                 self.room = room;
             }
             mailbox.is_busy = true;
             self.shared.changed.notify_all();
         } else {
-            schema.capture(world, &mut mailbox.second)?;
+            capture(&mut mailbox.second)?;
             mailbox.second_waits = true;
         }
-        mailbox.result.take().unwrap_or(Ok(())).map(|()| starts)
+        finding.and_then(|()| mailbox.result.take().unwrap_or(Ok(()))).map(|()| starts)
     }
 
     /// A failure that has not been reported yet, or else `Ok` once when the newest request has been written. It does

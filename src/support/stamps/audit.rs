@@ -8,13 +8,10 @@ use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 
 /// About how many bytes of values one call looks at. A larger value is passed over.
-const AUDIT_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
+pub(crate) const AUDIT_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
 
 /// What entering a list or a page counts for, so that a call is short even if it finds nothing to look at.
 const STEP_BYTES: usize = 32;
-
-/// The most lists that one call looks at, unless it looks at everything.
-pub(crate) const MOST_AUDITED_LISTS: usize = AUDIT_BYTES / (2 * STEP_BYTES) + 1;
 
 /// Where the next audit starts. It is not game state.
 ///

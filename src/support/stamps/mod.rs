@@ -22,7 +22,7 @@ mod tracker;
 mod tree;
 
 #[cfg(feature = "serde")]
-pub(crate) use audit::{Allowance, Audit, AuditCursors, MOST_AUDITED_LISTS, Taken};
+pub(crate) use audit::{AUDIT_BYTES, Allowance, Audit, AuditCursors, Taken};
 #[cfg(feature = "serde")]
 pub(crate) use changed::have_same_rows;
 pub(crate) use changed::{Changed, Version};

@@ -20,13 +20,23 @@ pub(crate) struct ChangeRecord<T> {
     pub(super) changed: Vec<Entity>,
     pub(super) removed: Vec<Entity>,
     pub(crate) shadows: Shadows<T>,
+    /// Whether a load has filled it. The record of a run-time type is passed on as it was, even if it is empty.
+    is_from_a_save: bool,
     growths: u64,
 }
 
 impl<T> Default for ChangeRecord<T> {
     fn default() -> Self {
         let (added, changed, removed) = (Vec::new(), Vec::new(), Vec::new());
-        Self { compare: None, added, changed, removed, shadows: Shadows::default(), growths: 0 }
+        Self {
+            compare: None,
+            added,
+            changed,
+            removed,
+            shadows: Shadows::default(),
+            is_from_a_save: false,
+            growths: 0,
+        }
     }
 }
 
@@ -89,6 +99,7 @@ impl<T: Component> Global for ChangeRecord<T> {
     }
 
     fn clear(&mut self) {
+        self.is_from_a_save = false;
         self.lists_mut().into_iter().for_each(Vec::clear);
         self.shadows.clear_from(0);
     }
@@ -99,8 +110,9 @@ impl<T: Component> Global for ChangeRecord<T> {
         }
     }
 
-    fn is_awaiting(&self, storage: &Storage) -> bool {
-        self.is_tracked() && self.is_empty() && storage.columns::<T>().iter().any(|column| !column.is_empty())
+    #[cfg(feature = "serde")]
+    fn is_awaiting(&self) -> bool {
+        (self.is_tracked() || self.is_from_a_save) && self.is_empty()
     }
 
     /// Before the first tick every record is empty, and all components are still to be reported.
@@ -175,7 +187,7 @@ impl<T: Component + Clone> ChangeRecord<T> {
     }
 
     pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.compare = source.compare;
+        (self.compare, self.is_from_a_save) = (source.compare, source.is_from_a_save);
         self.refill(|record| {
             record.shadows.copy_from(&source.shadows);
             record
@@ -188,6 +200,7 @@ impl<T: Component + Clone> ChangeRecord<T> {
 
     /// Fills an empty record from a save. If the type is not tracked, ticks then leave the record as it is.
     pub(crate) fn load(&mut self, storage: &Storage, saved: &ChangeLists, values: Vec<T>) {
+        self.is_from_a_save = true;
         self.shadows.load(storage, &saved.seen, values);
         self.lists_mut().into_iter().zip(saved.all()).for_each(|(list, from)| list.extend_from_slice(from));
         if storage.tracks_writes() {
