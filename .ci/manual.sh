@@ -59,5 +59,5 @@ excused=$(awk '
 broken=$(comm -23 <(ended FAILED) <(echo "$excused"))
 needless=$(comm -13 <(ended FAILED) <(echo "$excused"))
 [[ -z $broken ]] || fail "these programs of $released fail, and CHANGELOG.md has no upgrade step for them:" "$broken"
-[[ -z $needless ]] || fail "CHANGELOG.md marks these as broken, but they run or do not exist; remove the marks:" "$needless"
+[[ -z $needless ]] || fail "CHANGELOG.md should not mark these, which run or do not exist:" "$needless"
 echo "every program of $released runs, or has its upgrade step"

@@ -130,7 +130,10 @@ fn an_edit_on_a_past_frame_is_refused() {
     game.ring.capture(&game.schema, &game.world, 0).unwrap();
     game.call(json!({ "recall": 0 })).unwrap();
     let before = game.schema.checksum(&game.world).unwrap();
-    let edit = |frame: Value, path: Value| json!({ "edit": { "frame": frame, "entity": "1v1", "name": "hp", "path": path, "text": "1" } });
+    let edit = |frame: Value, path: Value| {
+        let edit = json!({ "frame": frame, "entity": "1v1", "name": "hp", "path": path, "text": "1" });
+        json!({ "edit": edit })
+    };
     for path in [json!([]), json!(null)] {
         let error = game.call(edit(json!(0), path)).unwrap_err();
         assert!(error.contains("frame 0 is in the past"), "{error}");
