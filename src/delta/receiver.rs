@@ -77,9 +77,12 @@ pub(super) struct Input<'a> {
 
 impl Input<'_> {
     /// Counts the memory of some things of one size. Call it before the memory is taken.
+    #[inline(always)]
     pub(super) fn spend(&mut self, count: usize, size: usize) -> Result<(), Error> {
-        let spent = self.quota.spend_memory((count as u64).saturating_mul(size as u64));
-        spent.map_err(|_| Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory })
+        match self.quota.spend_memory((count as u64).saturating_mul(size as u64)) {
+            Ok(()) => Ok(()),
+            Err(_) => Err(Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory }),
+        }
     }
 
     /// Appends some values to an incoming stack. Those of a transient type are made, and not read.

@@ -19,6 +19,7 @@ pub(crate) struct SlotsBuilder<T> {
 impl<T: Copy + PartialEq> SlotsBuilder<T> {
     /// `count` is the number of live, free and retired slots together, and `retired` is the value
     /// that marks a retired slot.
+    #[inline]
     pub(crate) fn new(count: usize, retired: T) -> Result<Self, String> {
         if count > MAX_SLOTS {
             return Err(format!("{count} slots are too many"));

@@ -136,19 +136,17 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
 
     fn decode_onto(
         &self,
-        decoder: Decoder<'_, '_>,
+        mut decoder: Decoder<'_, '_>,
         count: usize,
         to: &mut dyn Store,
     ) -> Result<usize, Fault> {
-        decoder
-            .for_elements_up_to(self.largest_element)
-            .read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
+        decoder.set_largest_element(self.largest_element);
+        decoder.read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
     }
 
-    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {
-        Ok(Box::new(TypedStore::single(
-            decoder.for_elements_up_to(self.largest_element).read_all::<T>(count)?,
-        )))
+    fn decode(&self, mut decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {
+        decoder.set_largest_element(self.largest_element);
+        Ok(Box::new(TypedStore::single(decoder.read_all::<T>(count)?)))
     }
 
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {

@@ -18,6 +18,10 @@ const NEAR_THE_TOP: u32 = 4;
 /// serde's collections make no more room than this for a hint, and grow from there.
 const MOST_HINTED_BYTES: u64 = 1 << 20;
 
+/// What a collection owes if it claims more elements than the input has bytes. They take none, or their number is
+/// false, so each is counted only as it comes. The error then tells which it is.
+const UNBACKED: u64 = u64::MAX;
+
 /// What an element is assumed to take in a type whose shape is still being traced.
 const UNKNOWN_ELEMENT: usize = 1024;
 
@@ -71,8 +75,9 @@ impl<'a, 'de> Decoder<'a, 'de> {
     }
 
     /// Tells it the size of the largest element that a collection in its values can have.
-    pub(crate) fn for_elements_up_to(self, largest_element: usize) -> Self {
-        Self { largest_element, ..self }
+    #[inline]
+    pub(crate) fn set_largest_element(&mut self, size: usize) {
+        self.largest_element = size;
     }
 
     /// The input, the limits and the change of entities, for values that no Rust type reads.
@@ -145,21 +150,28 @@ impl<'a, 'de> Decoder<'a, 'de> {
         value
     }
 
-    /// Whether a collection that claims this length may be told so.
+    /// For a collection of type `C` that claims this length: whether it may be told so, and its `Elements::owed`.
     #[inline(always)]
-    fn can_hint(&self, len: u64, is_backed: bool) -> bool {
-        (len <= SHORT || self.depth <= NEAR_THE_TOP && is_backed)
-            && self.quota.affords(Room::EXACT.bytes(len, self.largest_element))
+    fn plan<C>(&self, len: u64) -> (bool, u64) {
+        let fits = || self.quota.affords(len.saturating_mul(self.largest_element as u64));
+        if len > self.input.len() as u64 {
+            return (len <= SHORT && fits(), UNBACKED);
+        }
+        let is_hinted = (len <= SHORT || self.depth <= NEAR_THE_TOP) && fits();
+        let room = match is_a_vec::<C>() {
+            true if is_hinted => return (true, len),
+            true => Room::DOUBLING,
+            false => Room::ANY,
+        };
+        (is_hinted, room.elements(len))
     }
 
     #[inline]
     fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         self.nested(|decoder| {
             let left = decoder.length()?;
-            let is_backed = left <= decoder.input.len() as u64;
-            let (is_hinted, is_a_vec) = (decoder.can_hint(left, is_backed), is_a_vec::<V::Value>());
-            let mut elements =
-                Elements { left, start: 0, unpaid: true, is_backed, is_hinted, is_a_vec, decoder };
+            let (is_hinted, owed) = decoder.plan::<V::Value>(left);
+            let mut elements = Elements { left, start: 0, owed, key_size: 0, is_hinted, decoder };
             let value =
                 if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
             if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
@@ -334,19 +346,30 @@ impl<'de> de::SeqAccess<'de> for Fields<'_, '_, 'de> {
     }
 }
 
+/// The rare cases of `Elements::pay`, for a collection of `len` elements. Returns what the next element owes.
+#[cold]
+fn pay_for_many(quota: &mut Quota, owed: u64, len: u64, size: usize) -> Result<u64, Fault> {
+    let (room, still_owed) = match owed {
+        UNBACKED => (Room::ANY.elements(1), UNBACKED),
+        // This `Vec` was to have exact room, but is too large to be given it at once.
+        _ if owed == len => (Room::DOUBLING.elements(len), 0),
+        _ => (owed, 0),
+    };
+    quota.spend_memory(room.saturating_mul(size as u64)).map(|()| still_owed)
+}
+
 /// The elements of a sequence or a map. The input claims their number.
 struct Elements<'d, 'a, 'de> {
     decoder: &'d mut Decoder<'a, 'de>,
     left: u64,
     /// How much input was left before the current element.
     start: usize,
-    /// Whether their memory has yet to be counted. That waits for the first one, which shows their size.
-    unpaid: bool,
-    /// Whether the input has a byte for each of them. If not, they take none or their number is false, so each is
-    /// counted only as it comes, and the error is the one that tells which.
-    is_backed: bool,
+    /// For how many elements the collection takes room that has yet to be counted. That waits for the first one, which
+    /// shows their size.
+    owed: u64,
+    /// The size of a map's keys, which are counted with its first value.
+    key_size: usize,
     is_hinted: bool,
-    is_a_vec: bool,
 }
 
 impl<'de> Elements<'_, '_, 'de> {
@@ -357,10 +380,9 @@ impl<'de> Elements<'_, '_, 'de> {
     }
 
     #[inline]
-    fn finish<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        if self.unpaid {
-            self.pay(size_of::<S::Value>())?;
-            self.unpaid = !self.is_backed;
+    fn finish<S: DeserializeSeed<'de>>(&mut self, seed: S, key_size: usize) -> Result<S::Value, Fault> {
+        if self.owed != 0 {
+            self.pay(key_size + size_of::<S::Value>())?;
         }
         let value = seed.deserialize(&mut *self.decoder)?;
         if self.decoder.input.len() == self.start {
@@ -369,16 +391,15 @@ impl<'de> Elements<'_, '_, 'de> {
         Ok(value)
     }
 
-    /// Counts this much memory for the current element, and for each one to come if the input backs them.
-    #[inline]
+    /// Counts the room that is owed, at this size for each element.
+    #[inline(always)]
     fn pay(&mut self, size: usize) -> Result<(), Fault> {
-        let len = if self.is_backed { self.left + 1 } else { 1 };
-        let room = match self.is_a_vec {
-            true if self.is_hinted && len <= MOST_HINTED_BYTES / size.max(1) as u64 => Room::EXACT,
-            true => Room::DOUBLING,
-            false => Room::ANY,
-        };
-        self.decoder.quota.spend_memory(room.bytes(len, size))
+        let owed = core::mem::take(&mut self.owed);
+        if owed <= MOST_HINTED_BYTES / size.max(1) as u64 {
+            return self.decoder.quota.spend_memory(owed * size as u64);
+        }
+        self.owed = pay_for_many(self.decoder.quota, owed, self.left + 1, size)?;
+        Ok(())
     }
 
     /// The hint is exact or absent, since some visitors read just as many elements as it says.
@@ -393,9 +414,10 @@ impl<'de> de::SeqAccess<'de> for Elements<'_, '_, 'de> {
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        self.begin().then(|| self.finish(seed)).transpose()
+        self.begin().then(|| self.finish(seed, 0)).transpose()
     }
 
+    #[inline]
     fn size_hint(&self) -> Option<usize> {
         self.hint()
     }
@@ -408,16 +430,15 @@ impl<'de> de::MapAccess<'de> for Elements<'_, '_, 'de> {
         if !self.begin() {
             return Ok(None);
         }
-        if self.unpaid {
-            self.pay(size_of::<S::Value>())?;
-        }
+        self.key_size = size_of::<S::Value>();
         seed.deserialize(&mut *self.decoder).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        self.finish(seed)
+        self.finish(seed, self.key_size)
     }
 
+    #[inline]
     fn size_hint(&self) -> Option<usize> {
         self.hint()
     }

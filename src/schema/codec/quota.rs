@@ -32,11 +32,15 @@ impl Room {
     pub(crate) const ANY: Self = Self { each: 3, spare: 8 };
     /// For a `Vec` that grows. It starts with room for four.
     pub(super) const DOUBLING: Self = Self { each: 2, spare: 2 };
-    /// For a `Vec` that has made all its room at once.
-    pub(super) const EXACT: Self = Self { each: 1, spare: 0 };
+
+    /// The room for a collection of this length, which is at most that of a slice.
+    #[inline(always)]
+    pub(super) fn elements(self, len: u64) -> u64 {
+        len * self.each + self.spare
+    }
 
     /// The memory for `len` elements of this size.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn bytes(self, len: u64, size: usize) -> u64 {
         len.saturating_mul(self.each).saturating_add(self.spare).saturating_mul(size as u64)
     }
