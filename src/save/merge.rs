@@ -53,12 +53,13 @@ impl Schema {
     /// their components to match. A handle that was dead stays dead, and distinct handles stay
     /// distinct.
     ///
-    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. Pooled entities join their pools as the
-    /// youngest members, even beyond the limit. The save's resources and events are ignored.
+    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. The save's resources and events
+    /// are ignored. Pooled entities join their pools as the youngest members, and each pool grows, evicts or refuses by
+    /// its [policy](crate::Overflow). If it evicts a newcomer, that one's new handle is dead.
     ///
     /// # Errors
     ///
-    /// As [`load`](Self::load). The world is then unchanged.
+    /// [`Error::PoolFull`] if a pool refuses a member, and those of [`load`](Self::load). The world is then unchanged.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -87,7 +88,7 @@ impl Schema {
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let missing_pools = self.missing_pools(world, saved_pools.clone())?;
-        let admissions = self.admit(world, saved_pools.clone().filter(|_| origin == Origin::ThisWorld))?;
+        let admissions = self.admit(world, saved_pools.clone())?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();

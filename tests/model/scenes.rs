@@ -79,14 +79,16 @@ fn check_duplicate(schema: &Schema, mut world: World, chosen: &BTreeSet<Entity>)
 
 /// The bits of `choice`, repeated, say which entities of the visiting order are left out.
 pub fn check(choice: u32, source_ops: &[Op], target_ops: &[Op]) {
-    let (schema, source, mut target) = (schema(), played(source_ops), played(target_ops));
+    let (schema, source) = (schema(), played(source_ops));
     let is_chosen = |at: u32| choice.rotate_right(at) & 3 != 3;
     let chosen = entities(&source).into_iter().zip(0..).filter(|it| is_chosen(it.1)).map(|it| it.0);
     let chosen: BTreeSet<Entity> = chosen.collect();
+    let mut target = with_room(played(target_ops), chosen.len());
     let residents = records(&target);
     let resident_members: Vec<_> = (0..POOLS.len()).map(|pool| members(&target, pool)).collect();
 
     let scene = schema.save_entities(&source, chosen.iter().copied()).unwrap();
+    check_full_pools(&schema, played(target_ops), |world| schema.merge(world, &scene));
     let map = schema.merge(&mut target, &scene).unwrap();
     target.check_invariants().unwrap();
     assert!(map.iter().map(|(old, _)| old).eq(chosen.iter().copied()));

@@ -24,8 +24,15 @@ fn volumes(world: &World) -> Vec<u8> {
 }
 
 /// Each way to add copies of a world's entities to it.
-const ROUTES: &[fn(&mut World, &[Entity]) -> Result<EntityMap, Error>] =
-    &[|world, chosen| schema().duplicate(world, chosen.iter().copied())];
+const ROUTES: &[fn(&mut World, &[Entity]) -> Result<EntityMap, Error>] = &[
+    |world, chosen| schema().duplicate(world, chosen.iter().copied()),
+    |world, chosen| schema().merge(world, &schema().save_entities(world, chosen.iter().copied())?),
+    |world, chosen| {
+        let scene = schema().save_entities(world, chosen.iter().copied())?;
+        let text = serde_json::to_string(&schema().to_text(&scene)?).unwrap();
+        schema().merge(world, &schema().from_text(&mut serde_json::Deserializer::from_str(&text)).unwrap())
+    },
+];
 
 #[test]
 fn a_pool_that_refuses_is_not_overfilled() {
