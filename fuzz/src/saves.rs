@@ -110,10 +110,6 @@ fn load(schema: &Schema, bytes: &[u8]) -> Option<World> {
 /// The merge fails and changes nothing, or adds entities and leaves the others alone.
 fn merge(schema: &Schema, bytes: &[u8]) -> Option<World> {
     let mut world = played_world(7, 8);
-    // With this room, no pool evicts a resident. A save lists each member's eight bytes at least twice.
-    for pool in (0..game::POOLS.len()).map(game::pool_id) {
-        world.set_pool_limit(pool, world.pool_usage(pool).unwrap().live + bytes.len() / 16).unwrap();
-    }
     let (before, residents) = (SCHEMA.checksum(&world).unwrap(), game::records(&world));
     let Ok(map) = schema.merge(&mut world, bytes) else {
         check_unchanged(&world, before);

@@ -3,9 +3,12 @@
 use crate::error::{Error, checked_reserve};
 use crate::schema::{Entry, SavedKind, Schema};
 use crate::storage::GlobalKind;
+use crate::support::name::Quoted;
 use crate::world::{Reservation, World};
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
-use serde::{Deserialize, Serialize};
+use core::fmt;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// The peak sizes of a play-test, with headroom, by schema name. Ship it in any serde format, and
 /// [apply](Schema::apply_budget) it at start-up or per level. It is never part of the game's state.
@@ -31,10 +34,13 @@ use serde::{Deserialize, Serialize};
 pub struct Budget {
     tables: Vec<TableBudget>,
     /// Events per tick, sparse components, edges, the objects of `Pool` resources, and at least 1 for any other resource.
+    #[serde(deserialize_with = "distinct_names")]
     values: BTreeMap<String, u64>,
     /// The members of entity pools.
+    #[serde(deserialize_with = "distinct_names")]
     pools: BTreeMap<String, u64>,
     /// By system name.
+    #[serde(deserialize_with = "distinct_names")]
     commands: BTreeMap<String, QueueBudget>,
     hierarchy: bool,
     lifetimes: bool,
@@ -52,8 +58,39 @@ struct TableBudget {
 struct QueueBudget {
     count: u64,
     /// The components, events and resources that they carry.
+    #[serde(deserialize_with = "distinct_names")]
     values: BTreeMap<String, u64>,
     parallel: bool,
+}
+
+/// Reads a map, and refuses a name that comes twice, since one of its numbers would be lost.
+fn distinct_names<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
+    from: D,
+) -> Result<BTreeMap<String, V>, D::Error> {
+    struct Entries<V>(BTreeMap<String, V>);
+
+    impl<'de, V: Deserialize<'de>> Visitor<'de> for Entries<V> {
+        type Value = BTreeMap<String, V>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a map by name")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self::Value, A::Error> {
+            while let Some(name) = map.next_key::<String>()? {
+                if self.0.contains_key(&name) {
+                    return Err(de::Error::custom(format_args!(
+                        "`{}` is given twice; keep one entry",
+                        Quoted(&name)
+                    )));
+                }
+                self.0.insert(name, map.next_value()?);
+            }
+            Ok(self.0)
+        }
+    }
+
+    from.deserialize_map(Entries(BTreeMap::new()))
 }
 
 fn is_component(entry: &Entry) -> bool {

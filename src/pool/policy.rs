@@ -148,18 +148,16 @@ impl Limiter {
         Admission::Free
     }
 
-    /// What its limit and its number of members become if it takes these newcomers one by one. Fails with the limit at
-    /// which it refuses one. It cannot see their importance, so it takes one that is too low as evicted at once.
+    /// The limit at which it would refuse one of these newcomers, if they came one by one.
     #[cfg(feature = "serde")]
-    pub(crate) fn usage_after(mut self, newcomers: usize) -> Result<PoolUsage, usize> {
+    pub(crate) fn refusal_of(mut self, newcomers: usize) -> Option<usize> {
         for _ in 0..newcomers {
-            match self.admission() {
-                Admission::Free => self.usage.live += 1,
-                Admission::ReplaceOldest | Admission::ReplaceLeast => {}
-                Admission::Refused => return Err(self.usage.limit),
+            if let Admission::Refused = self.admission() {
+                return Some(self.usage.limit);
             }
+            self.usage.live += 1;
         }
-        Ok(self.usage)
+        None
     }
 
     #[inline]

@@ -152,7 +152,7 @@ impl Schema {
             world.each_stamps(&mut |stamps, _| stamps.mark_all());
             return Err(error);
         }
-        world.timeline.branch(world.storage.slots(), &past.timeline, past.storage.slots());
+        world.timeline.branch(&world.storage, &past.timeline, &past.storage);
         world.replace_state(|world| {
             world
                 .attached

@@ -16,9 +16,8 @@ impl Schema {
     /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
     ///
     /// The rest is as in [`save_entities`](Self::save_entities) and [`merge`](Self::merge). Children are not
-    /// chosen with their parent, and values are copied through serde. Pooled entities join their pools, which grow,
-    /// evict or refuse by their [policies](crate::Overflow). It allocates, and takes time for the chosen entities
-    /// only, and for the members of a pool that evicts.
+    /// chosen with their parent, values are copied through serde, and pooled entities join their pools. It
+    /// allocates, and takes time for the chosen entities only.
     ///
     /// # Errors
     ///

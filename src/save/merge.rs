@@ -54,8 +54,8 @@ impl Schema {
     /// distinct.
     ///
     /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. The save's resources and events
-    /// are ignored. Pooled entities join their pools as the youngest members, and each pool grows, evicts or refuses by
-    /// its [policy](crate::Overflow). If it evicts a newcomer, that one's new handle is dead.
+    /// are ignored. Pooled entities join their pools as the youngest members, also beyond the limit of a pool whose
+    /// [policy](crate::Overflow) is to grow or to evict. A merge evicts nothing.
     ///
     /// # Errors
     ///
@@ -88,7 +88,7 @@ impl Schema {
     ) -> Result<EntityMap, Error> {
         let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
         let missing_pools = self.missing_pools(world, saved_pools.clone())?;
-        let admissions = self.admit(world, saved_pools.clone())?;
+        self.check_room(world, saved_pools.clone())?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -130,7 +130,6 @@ impl Schema {
             set.header.map_members(find);
             set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
         }
-        admissions.enforce(world);
         Ok(map)
     }
 }

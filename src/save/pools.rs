@@ -1,53 +1,22 @@
-//! Matching a save's entity pools with a world's, and holding them to their policies when members are added.
+//! Matching a save's entity pools with a world's.
 
 use crate::error::Error;
-use crate::pool::PoolUsage;
 use crate::schema::Schema;
 use crate::world::{EntityPool, PoolDoc, PoolId, World};
 use alloc::{collections::BTreeMap, vec::Vec};
 
-/// The figures that some pools are to have once their policies have taken a document's members.
-pub(super) struct Admissions(Vec<(PoolId, PoolUsage)>);
-
-impl Admissions {
-    /// Grows the pools and evicts from them, after the members have joined. Evicting comes last, so that it can take
-    /// along whatever depends on a member, old or new.
-    pub(super) fn enforce(self, world: &mut World) {
-        let position = |world: &World, id| world.attached.pools.find(id).expect("no pool is ever removed");
-        for &(id, planned) in &self.0 {
-            let at = position(world, id);
-            let usage = &mut world.attached.pools.list[at].limiter.usage;
-            (usage.limit, usage.growths) = (planned.limit, planned.growths);
-        }
-        for (id, planned) in self.0 {
-            let at = position(world, id);
-            let is_over = |world: &World| world.attached.pools.list[at].limiter.usage.live > planned.live;
-            if is_over(world) {
-                let mut victims = world.attached.pools.eviction_order(at, &world.storage).into_iter();
-                while let Some(victim) = victims.next().filter(|_| is_over(world)) {
-                    let was_alive = world.despawn(victim);
-                    world.attached.pools.list[at].limiter.usage.evictions += u64::from(was_alive);
-                }
-            }
-        }
-    }
-}
-
 impl Schema {
-    /// Asks each of the world's pools to take its saved members, and changes nothing yet.
-    pub(super) fn admit<'d>(
+    /// Fails if one of the world's pools refuses the members that are to be added to it.
+    pub(super) fn check_room<'d>(
         &self,
         world: &World,
         saved: impl IntoIterator<Item = &'d PoolDoc>,
-    ) -> Result<Admissions, Error> {
-        let admit = |(at, saved): (usize, &PoolDoc)| {
+    ) -> Result<(), Error> {
+        self.match_pools(world, saved)?.into_iter().try_for_each(|(at, saved)| {
             let pool = &world.attached.pools.list[at];
-            match pool.limiter.usage_after(saved.members.len()) {
-                Ok(usage) => Ok((pool.id, usage)),
-                Err(limit) => Err(Error::PoolFull { limit, pool: Some(pool.name().into()) }),
-            }
-        };
-        self.match_pools(world, saved)?.into_iter().map(admit).collect::<Result<_, _>>().map(Admissions)
+            let refusal = pool.limiter.refusal_of(saved.members.len());
+            refusal.map_or(Ok(()), |limit| Err(Error::PoolFull { limit, pool: Some(pool.name().into()) }))
+        })
     }
 
     /// The position of the world's pool that a name from outside means. `None` if it was dropped, or is adopted and

@@ -142,6 +142,11 @@ impl Storage {
         true
     }
 
+    /// Whether a checkpoint's storage is that of another world than this one.
+    pub(crate) fn follows(&self, checkpoint: &Self) -> bool {
+        self.owner != checkpoint.owner
+    }
+
     /// Becomes a copy of `source`. `copier` gives the function for the type that has a key.
     ///
     /// Tables get the same ranks as in the source, so the slots are copied as they are.
@@ -172,7 +177,7 @@ impl Storage {
         self.empty_tables(source.tables.ranked);
         // A world that rolls back will need its spares again, and compacts by itself. One that follows another world
         // never compacts, so it drops what that one has dropped.
-        if self.owner != source.owner {
+        if self.follows(source) {
             self.drop_unpromised_spares(|table| source.tables.find(table.signature).is_none());
         }
     }

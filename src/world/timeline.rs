@@ -2,6 +2,8 @@
 
 use crate::handle::{Entity, Key};
 use crate::storage::EntityTable;
+#[cfg(feature = "serde")]
+use crate::storage::Storage;
 use crate::support::atomic::AtomicBool;
 use crate::support::reserve::BufferUsage;
 use crate::support::stamps::{Changed, EachStamps, StampedVec, Stamps};
@@ -189,13 +191,10 @@ impl Timeline {
         Ok(())
     }
 
-    /// Returns whether the flag was another one.
-    fn share_flag_of(&mut self, other: &Self) -> bool {
-        let differs = !Arc::ptr_eq(&self.is_observed, &other.is_observed);
-        if differs {
+    fn share_flag_of(&mut self, other: &Self) {
+        if !Arc::ptr_eq(&self.is_observed, &other.is_observed) {
             self.is_observed = Arc::clone(&other.is_observed);
         }
-        differs
     }
 
     fn copy_records(&mut self, source: &Self) {
@@ -211,13 +210,14 @@ impl Timeline {
         self.recorded.mark_all();
     }
 
-    /// Starts an era in which the entities of `past_slots` are those that they were in `past`. `slots` are the
+    /// Starts an era in which a checkpoint's entities are those that they were in its timeline. `storage` is the
     /// world's, before the restore.
-    pub(crate) fn branch(&mut self, slots: &EntityTable, past: &Self, past_slots: &EntityTable) {
+    pub(crate) fn branch(&mut self, storage: &Storage, past: &Self, past_storage: &Storage) {
+        let (slots, past_slots) = (storage.slots(), past_storage.slots());
         if self.first_record.is_some() {
             past.is_observed.store(true, Relaxed);
         }
-        let follows = self.share_flag_of(past) || self.followed.is_some();
+        self.share_flag_of(past);
         if self.first_record.is_none() {
             let bytes = self.births.bytes();
             // If this fails, the next restore tries again.
@@ -225,7 +225,7 @@ impl Timeline {
             self.growths += u64::from(self.births.bytes() > bytes);
         }
         (self.era, self.ancestry) = (Era::now(), past.ancestry);
-        self.followed = follows.then(|| (past.era, next_handle(past_slots)));
+        self.followed = storage.follows(past_storage).then(|| (past.era, next_handle(past_slots)));
         if let Some((first_era, ancestry)) = self.first_record {
             // No handle is issued twice on the way from an ancestor, so its entities are those that were first recorded.
             let is_ancestor = past.first_record.is_none() && ancestry.includes(&past.ancestry);

@@ -21,14 +21,12 @@ pub fn commands_evict_from_a_pool_that_is_over_its_limit_without_allocating() {
         world.add_pool(pool.overflow(Overflow::EvictLeastImportant).importance(|rank: &u8| *rank)).unwrap();
         world
     };
-    let (mut lowered, mut restored) = (world_with_pool(100), world_with_pool(4));
+    let (mut lowered, mut merged) = (world_with_pool(100), world_with_pool(4));
     (0..100_u8).for_each(|rank| _ = lowered.spawn_from(id, (rank,)).unwrap());
     lowered.set_pool_limit(id, 4).unwrap();
-    let mut checkpoint = Checkpoint::new();
-    schema.capture(&lowered, &mut checkpoint).unwrap();
-    schema.restore(&mut restored, &checkpoint).unwrap();
+    schema.merge(&mut merged, &schema.save(&lowered).unwrap()).unwrap();
 
-    for world in [&mut lowered, &mut restored] {
+    for world in [&mut lowered, &mut merged] {
         let play = move |mut commands: Commands| (0..2).for_each(|_| _ = commands.spawn_from(id, (200_u8,)));
         let mut schedule = Schedule::new();
         schedule.add(play.reserve_commands::<(u8,)>(2));

@@ -72,3 +72,15 @@ fn every_way_to_fill_a_table_shows_in_its_peak_and_growths() {
         assert!((table.len, table.peak) == (0, 20) && table.capacity >= 20 && table.bytes >= 20 * 12);
     }
 }
+
+#[test]
+fn a_budget_that_gives_one_name_twice_is_refused() {
+    for text in
+        [r#"{"values": {"hit": 9, "hit": 1}}"#, r#"{"commands": {"fire": {"values": {"hit": 9, "hit": 1}}}}"#]
+    {
+        assert_mentions(
+            serde_json::from_str::<slotworld::Budget>(text).unwrap_err(),
+            &["`hit` is given twice"],
+        );
+    }
+}

@@ -1,7 +1,8 @@
 //! A long random game over every feature of the first release, with the results that it gave.
 //!
 //! Users' replays and peers on other releases depend on these results. Neither the game nor the
-//! numbers may ever change: a later release's features get a game of their own.
+//! numbers may ever change, except that the game follows the changelog's upgrade steps. A later release's
+//! features get a game of their own.
 
 mod game;
 mod player;

@@ -168,7 +168,12 @@ impl Player {
                 let members = POOLS.iter().flat_map(|&pool| self.world.pool_members(pool).step_by(7));
                 let scene = self.schema.save_entities(&self.world, family.chain(members)).unwrap();
                 self.note(xxh3_64_with_seed(&scene, 0));
+                // A pool that refuses takes no merge beyond its limit, so the limits are raised for it.
+                let limits = POOLS.map(|pool| (pool, self.world.pool_usage(pool).unwrap().limit));
+                let room = 2 * self.world.len();
+                POOLS.into_iter().for_each(|pool| self.world.set_pool_limit(pool, room).unwrap());
                 let map = self.schema.merge(&mut self.world, &scene).unwrap();
+                limits.into_iter().for_each(|(pool, limit)| self.world.set_pool_limit(pool, limit).unwrap());
                 self.remember(map.iter().map(|(_, new)| new).collect());
             }
             25 | 26 => self.world.shrink_to_fit(),

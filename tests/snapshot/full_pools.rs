@@ -53,35 +53,13 @@ fn a_pool_that_refuses_is_not_overfilled() {
 }
 
 #[test]
-fn a_pool_grows_and_evicts_as_it_does_for_single_spawns() {
+fn a_pool_that_grows_or_evicts_takes_them_all() {
     let policies =
-        [Overflow::Grow, Overflow::GrowTo(9), Overflow::EvictOldest, Overflow::EvictLeastImportant];
+        [Overflow::Grow, Overflow::GrowTo(4), Overflow::EvictOldest, Overflow::EvictLeastImportant];
     for (copy, overflow) in ROUTES.iter().flat_map(|copy| policies.map(|overflow| (copy, overflow))) {
-        // A limit that has been lowered harms no member, so the pool can be over it already.
-        for limit in 1..=8 {
-            let [(mut copied, members), (mut spawned, _)] =
-                [(); 2].map(|()| playing(8, overflow, &[5, 1, 7, 5]));
-            [&mut copied, &mut spawned].into_iter().for_each(|it| it.set_pool_limit(SOUNDS, limit).unwrap());
-            copy(&mut copied, &members).unwrap();
-            [5_u8, 1, 7, 5].into_iter().for_each(|volume| _ = spawned.spawn_from(SOUNDS, (volume,)));
-            let [copied, spawned] = [copied, spawned].map(|world| {
-                let usage = world.pool_usage(SOUNDS).unwrap();
-                (volumes(&world), world.len(), usage.limit, usage.growths, usage.evictions + usage.refusals)
-            });
-            assert_eq!(copied, spawned, "{overflow:?} at {limit}");
-        }
-    }
-}
-
-#[test]
-fn an_evicted_member_takes_its_children_along() {
-    for copy in ROUTES {
-        let (mut world, members) = playing(1, Overflow::EvictOldest, &[1]);
-        let echo = world.spawn((2_u8,));
-        world.set_parent(echo, members[0]).unwrap();
-        let copies = copy(&mut world, &[members[0], echo]).unwrap();
-        assert_eq!((volumes(&world), world.len(), world.contains(echo)), (vec![1], 2, false));
-        assert_eq!(world.hierarchy().parent(copies.get(echo).unwrap()), copies.get(members[0]));
+        let (mut world, members) = playing(2, overflow, &[5, 1]);
+        copy(&mut world, &members).unwrap();
+        assert_eq!(volumes(&world), [5, 1, 5, 1]);
     }
 }
 

@@ -86,13 +86,12 @@ fn arena_handles_and_lookalike_integers_are_not_remapped() {
 #[test]
 fn merged_members_join_their_pool_as_the_youngest() {
     let mut world = played();
-    world.set_pool_limit(BULLETS, 4).unwrap();
     let old: Vec<Entity> = world.pool_members(BULLETS).collect();
     let map = schema().merge(&mut world, &schema().save(&played()).unwrap()).unwrap();
     assert!(
         world.pool_members(BULLETS).eq(old.iter().copied().chain(old.iter().map(|&it| map.get(it).unwrap())))
     );
-    assert_eq!(world.pool_usage(BULLETS).unwrap().limit, 4);
+    assert_eq!(world.pool_usage(BULLETS).unwrap().limit, 3);
 }
 
 #[test]

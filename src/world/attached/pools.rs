@@ -8,8 +8,6 @@ use super::ranking::Candidate;
 use crate::error::Error;
 use crate::handle::{Entity, List, RecordId, Records};
 use crate::pool::{Admission, least_important};
-#[cfg(feature = "serde")]
-use crate::pool::{Overflow, importance_rank};
 use crate::storage::{Bundle, EntityTable, IdMap, Storage};
 use crate::support::reserve::heap_bytes;
 use alloc::vec::Vec;
@@ -114,7 +112,7 @@ impl Pools {
         let newcomer =
             (importance.of_value)(overrides.find(importance.key).unwrap_or_else(|| template.part.preview()));
         let rated = |member| (member, importance.of_entity(storage, member));
-        // A restore can bring more members than the ranking has room for, and a scan allocates nothing.
+        // A merge can bring more members than the ranking has room for, and a scan allocates nothing.
         if !self.in_batch || !ranking.has_room_for(limiter.usage.live) {
             return least_important(ids.map(entity).map(rated), newcomer);
         }
@@ -204,19 +202,6 @@ impl Pools {
         for PoolEntry { members, limiter, settings, .. } in &mut self.list {
             (*members, limiter.usage.live, limiter.usage.limit) = (List::default(), 0, settings.limit);
         }
-    }
-
-    /// A pool's members, in the order in which its policy evicts them.
-    pub(crate) fn eviction_order(&self, at: usize, storage: &Storage) -> Vec<Entity> {
-        let pool = &self.list[at];
-        let mut members: Vec<Entity> = self.members(pool).collect();
-        if let (Overflow::EvictLeastImportant, Some(importance)) =
-            (pool.limiter.overflow, &pool.settings.importance)
-        {
-            // The sort is stable, so the oldest comes first among equals.
-            members.sort_by_cached_key(|&member| importance_rank(importance.of_entity(storage, member)));
-        }
-        members
     }
 
     /// Forgets the pools of a checkpoint that was last filled from another world.
