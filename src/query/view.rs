@@ -56,16 +56,26 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         Self { columns, filter: F::masks(layout.types), layout, globals }
     }
 
-    /// The advice for the first of its types that is a slip in this world.
+    /// `false` only if none of its types is a slip. For most queries this is one test of some bits.
     #[inline(always)]
-    pub(crate) fn slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
+    pub(crate) fn is_suspect(globals: &Globals) -> bool {
         let mut is_suspect = false;
         Self::asks(&mut |asked| is_suspect |= asked.is_suspect(globals));
-        if is_suspect { Self::find_slip(layout, globals) } else { None }
+        is_suspect
     }
 
+    /// Panics if one of its types is a slip in this world.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn expect_no_slip(layout: Layout<'_>, globals: &Globals) {
+        if Self::is_suspect(globals) {
+            stop_at(Self::slip(layout, globals));
+        }
+    }
+
+    /// The advice for the first of its types that is a slip in this world.
     #[cold]
-    fn find_slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
+    pub(crate) fn slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
         let mut found = None;
         Self::asks(&mut |asked| {
             if found.is_none() && asked.is_suspect(globals) {
@@ -88,7 +98,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         if let Some(name) = aliased::<D>() {
             panic!("a query borrows `{name}` twice, at least once mutably");
         }
-        stop_at(Self::slip(storage.layout(), globals));
+        Self::expect_no_slip(storage.layout(), globals);
         let (layout, mut stores) = storage.split_mut();
         let mut columns = D::unfilled(layout.types, layout.tables, globals);
         loop {
@@ -128,7 +138,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[track_caller]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
         let Self { columns, filter, layout, globals } = self;
-        stop_at(Query::<Entity, G>::slip(layout, globals));
+        Query::<Entity, G>::expect_no_slip(layout, globals);
         Query { columns, filter: (filter, G::masks(layout.types)), layout, globals }
     }
 

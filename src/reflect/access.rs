@@ -153,7 +153,7 @@ impl Schema {
             (Incoming::Read(value), Some(ops)) => ops.put(value, entity, storage, globals),
             (mut value, _) => {
                 let write = |store: &mut dyn Store, table, row| value.write(store, table, row);
-                storage.insert_like((entity, place), &*entry.model, attached, write)
+                storage.insert_like((entity, place), (entry.key, &*entry.model), attached, write)
             }
         })
     }

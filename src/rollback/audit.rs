@@ -146,7 +146,8 @@ impl Schema {
                     return Ok(Taken::nothing_of(&rows));
                 }
                 let Fingerprint { hash, taken, .. } = new.fingerprint(rows.clone(), allowance);
-                old.expect(rows.start..rows.start + taken.rows, allowance.largest, hash).map(|()| taken)
+                old.expect(rows.start..rows.start + taken.rows, allowance.largest, hash)
+                    .map(|()| taken.twice())
             })
         })?;
         cursor.finish(&audit);

@@ -4,9 +4,20 @@ use super::format::{COLUMN, Document, Features, SavedEntities, Writer, checksum,
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::schema::codec::Quota;
-use crate::schema::{Codec, Entry, Limits, Schema};
+use crate::schema::{Codec, Entry, GlobalOps, Limits, Schema};
+use crate::storage::Global;
 use crate::world::World;
 use alloc::vec::Vec;
+
+/// The empty change record of a type whose first components have come since the last tick.
+///
+/// A save holds it, since a load takes a save without a record for one that did not track the type. It is not state,
+/// and no hash has it.
+fn empty_record<'a>(entry: &'a Entry, world: &'a World) -> Option<(&'a dyn GlobalOps, &'a dyn Global)> {
+    let ops = entry.global.as_deref().filter(|_| world.ticks > 0)?;
+    let global = world.globals.by_key(ops.key())?;
+    (global.is_awaiting() && world.storage.layout().has_values(entry.key)).then_some((ops, global))
+}
 
 impl Schema {
     /// The world's whole state as bytes, proven by reading them back.
@@ -71,8 +82,6 @@ impl Schema {
         checksum(|out| self.write(world, out, false))
     }
 
-    /// A load takes a save without a type's change record for one that did not track the type. So a save holds the
-    /// empty record of a type whose first components have come since the last tick. That is not state, and no hash has it.
     fn write(&self, world: &World, mut out: Writer<'_>, is_save: bool) -> Result<(), Error> {
         let (storage, slots) = (&world.storage, world.storage.slots());
         out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
@@ -90,12 +99,9 @@ impl Schema {
             }
         }
         for entry in &self.entries {
-            let awaiting = || {
-                let ops = entry.global.as_deref().filter(|_| is_save && world.ticks > 0)?;
-                let global = world.globals.by_key(ops.key())?;
-                (global.is_awaiting() && storage.layout().has_values(entry.key)).then_some((ops, global))
-            };
-            if let Some((ops, global)) = entry.global_in(world).or_else(awaiting) {
+            if let Some((ops, global)) =
+                entry.global_in(world).or_else(|| is_save.then(|| empty_record(entry, world))?)
+            {
                 let written = out.values(global_tag(ops.section(global)), &entry.name, |output| {
                     ops.encode(global, output)
                 });

@@ -23,11 +23,11 @@ pub enum Missing {
     Slip(String),
 }
 
-impl Missing {
-    #[inline(always)]
-    pub(super) fn unless_no_slip(slip: Option<String>) -> Result<(), Self> {
-        slip.map_or(Ok(()), |advice| Err(Self::Slip(advice)))
-    }
+#[cold]
+#[inline(never)]
+fn check_slips<D: QueryData, F: QueryFilter>(world: &World) -> Result<(), Missing> {
+    Query::<D, F>::slip(world.storage.layout(), &world.globals)
+        .map_or(Ok(()), |advice| Err(Missing::Slip(advice)))
 }
 
 /// What a running system's parameters are made from.
@@ -146,7 +146,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 
     #[inline(always)]
     fn ready(world: &mut World) -> Result<(), Missing> {
-        Missing::unless_no_slip(Self::slip(world.storage.layout(), &world.globals))
+        if Self::is_suspect(&world.globals) { check_slips::<D, F>(world) } else { Ok(()) }
     }
 
     #[inline(always)]

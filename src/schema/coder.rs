@@ -110,6 +110,7 @@ impl<T: Serialize + DeserializeOwned> Typed<T> {
         Self { largest_element, values: PhantomData }
     }
 
+    #[inline]
     fn read_from(Source { deserializer, meter, check, .. }: Source<'_, '_>) -> Result<T, Fault> {
         let value = T::deserialize(Metered(deserializer, meter)).map_err(Fault::new)?;
         check(&value).map(|()| value)

@@ -47,7 +47,7 @@ impl Summer {
                     return Ok(Taken::nothing_of(&rows));
                 };
                 let weight = weigh(rows.clone(), Allowance { bytes: usize::MAX, largest });
-                let taken = Taken { rows: rows.len(), bytes: weight.taken.bytes };
+                let taken = Taken { rows: rows.len(), ..weight.taken.twice() };
                 match weight.is_partial || hash(&mut self.hasher, rows)? == kept {
                     true => Ok(taken),
                     false => Err(Fault::untracked_write()),

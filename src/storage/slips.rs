@@ -54,7 +54,11 @@ impl Asked {
     pub(crate) fn slip(self, layout: Layout<'_>, globals: &Globals) -> Option<String> {
         if self.as_sparse {
             let set = globals.by_key(self.set_key).and_then(Global::as_set);
-            return self.plain_as_sparse(layout).filter(|_| !set.is_some_and(|set| set.has_been_used()));
+            return if set.is_some_and(|set| set.has_been_used()) {
+                None
+            } else {
+                self.plain_as_sparse(layout)
+            };
         }
         let store = layout.types.find(self.key).map(|id| &layout.types[id]);
         if store.is_some_and(|it| it.is_also_sparse || it.mask().iter().any(|&word| word != 0)) {

@@ -100,8 +100,10 @@ impl Storage {
 
     #[inline]
     pub(crate) fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let (place, id) = (self.slots.get(entity)?, self.types().id::<T>()?);
-        self.store(id).typed().columns().get(place.table().index())?.get(place.row())
+        // The virtual call comes first, so that few values have to be kept across it.
+        let (columns, place) =
+            (self.store(self.types().id::<T>()?).typed().columns(), self.slots.get(entity)?);
+        columns.get(place.table().index())?.get(place.row())
     }
 
     #[inline]

@@ -135,21 +135,24 @@ impl Stores {
     }
 
     /// The id of the store of `model`'s type, which is made if need be.
+    #[inline]
     pub(super) fn register_like(&mut self, model: &dyn Store) -> StoreId {
-        let (key, name) = model.identity();
-        self.types.find(key).unwrap_or_else(|| {
-            let mut store = model.sibling();
-            store.set_width(self.width);
-            self.types.ids.set(key, self.list.len());
-            self.types.list.push(TypeInfo {
-                key,
-                name,
-                is_also_sparse: false,
-                mask: vec![0; self.width.div_ceil(64)],
-            });
-            self.list.push(store);
-            StoreId(self.list.len() - 1)
-        })
+        self.types.find(model.identity().0).unwrap_or_else(|| self.add_like(model))
+    }
+
+    #[cold]
+    fn add_like(&mut self, model: &dyn Store) -> StoreId {
+        let ((key, name), mut store) = (model.identity(), model.sibling());
+        store.set_width(self.width);
+        self.types.ids.set(key, self.list.len());
+        self.types.list.push(TypeInfo {
+            key,
+            name,
+            is_also_sparse: false,
+            mask: vec![0; self.width.div_ceil(64)],
+        });
+        self.list.push(store);
+        StoreId(self.list.len() - 1)
     }
 
     #[cfg(feature = "serde")]

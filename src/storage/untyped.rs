@@ -8,15 +8,16 @@ use crate::handle::Entity;
 use alloc::vec;
 
 impl Storage {
-    /// Does what `insert` does, for a live entity and the type of `model`. `write` must replace or append a row.
+    /// Does what `insert` does, for a live entity and the type that has this key and model. `write` must replace or append a row.
     pub(crate) fn insert_like(
         &mut self,
         (entity, place): (Entity, Place),
-        model: &dyn Store,
+        (key, model): (u64, &dyn Store),
         follower: &mut dyn FollowsSlots,
         write: impl FnOnce(&mut dyn Store, TableId, usize),
     ) {
-        let (id, base) = (self.stores.register_like(model), place.table());
+        let (id, base) =
+            (self.types().find(key).unwrap_or_else(|| self.stores.register_like(model)), place.table());
         if self.types()[id].is_in(base) {
             self.tables[base].column_stamps(id).mark(place.row());
             return write(self.stores.get_mut(id), base, place.row());

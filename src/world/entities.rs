@@ -9,23 +9,37 @@ use crate::storage::{
 };
 use crate::support::unwind::Finally;
 
-/// Where a lookup goes on when an entity's table lacks a `T`: the type's sparse set, if there is one. Panics if the
+/// Where a lookup goes on when an entity's table lacks a `T`: in the type's sparse set, if there is one. Panics if the
 /// type is a bundle or a reference in place of a component.
-#[inline(always)]
+#[inline]
 #[track_caller]
-fn may_be_sparse<T: Component>(storage: &Storage, globals: &Globals) -> bool {
-    let asked = Asked::plain::<T>();
-    if asked.looks_odd() && globals.get::<SparseSet<T>>().is_none() {
+fn sparse_set<'a, T: Component>(storage: &Storage, globals: &'a Globals) -> Option<&'a SparseSet<T>> {
+    let (asked, set) = (Asked::plain::<T>(), globals.get());
+    if asked.looks_odd() && set.is_none() {
         asked.expect_no_slip(storage.layout(), globals);
     }
-    asked.is_suspect(globals)
+    set
 }
 
-/// The sparse set in which a lookup of a `T` goes on.
-#[inline(always)]
+#[cold]
+#[inline(never)]
 #[track_caller]
-fn sparse_set<'a, T: Component>(storage: &Storage, globals: &'a mut Globals) -> Option<&'a mut SparseSet<T>> {
-    if may_be_sparse::<T>(storage, globals) { globals.get_mut() } else { None }
+fn remove_sparse<T: Component>(storage: &Storage, globals: &mut Globals, entity: Entity) -> Option<T> {
+    sparse_set::<T>(storage, globals)?;
+    globals.get_mut::<SparseSet<T>>()?.remove(entity)
+}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn sparse_value<T: Component>(world: &World, entity: Entity) -> Option<&T> {
+    sparse_set(&world.storage, &world.globals)?.get(entity)
+}
+
+#[cold]
+#[inline(never)]
+fn sparse_value_mut<T: Component>(globals: &mut Globals, entity: Entity) -> Option<&mut T> {
+    globals.get_mut::<SparseSet<T>>()?.get_mut(entity)
 }
 
 impl World {
@@ -258,7 +272,7 @@ impl World {
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         match self.storage.remove(entity, &mut self.attached) {
-            None => sparse_set(&self.storage, &mut self.globals)?.remove(entity),
+            None => remove_sparse(&self.storage, &mut self.globals, entity),
             found => found,
         }
     }
@@ -266,7 +280,7 @@ impl World {
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
         self.storage.remove_batch::<T>(entities.into_iter(), &mut self.attached, |storage, entity| {
-            sparse_set::<T>(storage, &mut self.globals).and_then(|set| set.remove(entity)).is_some()
+            remove_sparse::<T>(storage, &mut self.globals, entity).is_some()
         })
     }
 
@@ -281,9 +295,7 @@ impl World {
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         match self.storage.get(entity) {
-            None if may_be_sparse::<T>(&self.storage, &self.globals) => {
-                self.globals.get::<SparseSet<T>>()?.get(entity)
-            }
+            None => sparse_value(self, entity),
             found => found,
         }
     }
@@ -295,9 +307,9 @@ impl World {
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         // A hit borrows the storage for good, so what a miss needs of it is asked first, for odd types alone.
         if Asked::plain::<T>().looks_odd() && self.storage.get::<T>(entity).is_none() {
-            return sparse_set(&self.storage, &mut self.globals)?.get_mut(entity);
+            sparse_set::<T>(&self.storage, &self.globals)?;
         }
-        self.storage.get_mut(entity).or_else(|| self.globals.get_mut::<SparseSet<T>>()?.get_mut(entity))
+        self.storage.get_mut(entity).or_else(|| sparse_value_mut(&mut self.globals, entity))
     }
 
     /// The `T` of several entities at once, enabled or not. For several types, see

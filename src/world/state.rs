@@ -6,7 +6,7 @@ use super::system_log::{LogEntry, SystemLog};
 use super::timeline::Timeline;
 use crate::error::Error;
 use crate::query::{Query, QueryData, ReadOnlyData};
-use crate::storage::{Global, Globals, Storage, StoreId, stop_at};
+use crate::storage::{Global, Globals, Storage, StoreId};
 use crate::support::name::Short;
 #[cfg(feature = "serde")]
 use crate::support::stamps::AuditCursors;
@@ -40,8 +40,9 @@ pub struct World {
     pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
     pub(crate) delta_buffers: DeltaBuffers,
+    /// With an atomic in the world itself, the compiler could not take a `&World` for constant in a loop.
     #[cfg(feature = "serde")]
-    pub(crate) audit_cursors: AuditCursors,
+    pub(crate) audit_cursors: Box<AuditCursors>,
     pub(crate) system_log: Option<Box<SystemLog<Self>>>,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,
@@ -75,7 +76,7 @@ impl World {
             timeline: Timeline::new(),
             delta_buffers: DeltaBuffers::default(),
             #[cfg(feature = "serde")]
-            audit_cursors: AuditCursors::default(),
+            audit_cursors: Box::default(),
             system_log: None,
             is_playing: false,
         }
@@ -95,7 +96,7 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
-        stop_at(Query::<D>::slip(self.storage.layout(), &self.globals));
+        Query::<D>::expect_no_slip(self.storage.layout(), &self.globals);
         Query::new(self.storage.layout(), &self.globals, D::shared(&self.storage, &self.globals))
     }
 

@@ -125,7 +125,9 @@ impl Timeline {
             let followed = self.followed.filter(|&(_, next)| next == next_handle(slots));
             let era = followed.map_or(self.era, |(era, _)| era);
             self.first_record = Some((era, self.ancestry.through(self.era)));
-            self.record(slots, era);
+            if era != self.era {
+                self.record(slots, era);
+            }
         }
         Ok(())
     }

@@ -41,8 +41,8 @@ impl World {
     ///
     /// Snapshots cannot follow a write through a shared reference. [`track_writes`](Self::track_writes) does not see
     /// one through a lock or an atomic, and one through an `Arc` changes the checkpoints too. So each capture, restore,
-    /// digest and delta audits about 4 KiB of the values that it would have trusted, taking them in turn, and 16 KiB in
-    /// a debug build. If one has changed, the call fails with [`Error::UntrackedWrite`](crate::Error::UntrackedWrite).
+    /// digest and delta audits some of the values that it would have trusted, taking them in turn. It reads about 4 KiB, or
+    /// 16 KiB in a debug build. If one has changed, the call fails with [`Error::UntrackedWrite`](crate::Error::UntrackedWrite).
     /// An audit calls the values' `Serialize`, and passes over a value that is larger than its share.
     ///
     /// With the checks on, a tick and a watcher also panic on such a write to their type.

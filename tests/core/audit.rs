@@ -165,8 +165,8 @@ fn in_a_large_world_the_calls_take_turns_until_they_find_one_write() {
         schema.capture(&world, &mut checkpoint).unwrap();
         schema.digest(&mut world).unwrap();
         write(&world, still[7_777]);
-        // The world has 170 KB of values, and each call looks at 4 KiB or more.
-        assert_untracked((0..70).try_for_each(|_| call(&schema, &mut world, &mut checkpoint)), name);
+        // The world has 170 KB of values, and each call compares 2 KiB or more.
+        assert_untracked((0..140).try_for_each(|_| call(&schema, &mut world, &mut checkpoint)), name);
     }
 }
 
@@ -270,8 +270,8 @@ fn constant_data_in_an_arc_is_legal_and_a_call_looks_at_little_of_it() {
         schema.capture(&world, &mut checkpoint).unwrap();
         schema.restore(&mut world, &checkpoint).unwrap();
         schema.digest(&mut world).unwrap();
-        // The three calls take eight fingerprints or hashes of a share, which is 4,096 tiles in a debug build.
-        assert!(SERIALIZED.get() < 9 * 4_096, "{} tiles were looked at", SERIALIZED.get());
+        // The three calls take five shares, each of 4,096 tiles in a debug build.
+        assert!(SERIALIZED.get() < 7 * 4_096, "{} tiles were looked at", SERIALIZED.get());
     }
 }
 

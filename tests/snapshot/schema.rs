@@ -107,8 +107,8 @@ fn transient_values_do_not_count_but_their_presence_does() {
 }
 
 #[test]
-fn a_nested_bundle_is_pointed_out() {
+fn an_undeclared_tuple_may_be_a_nested_bundle() {
     let mut world = World::new();
-    world.spawn(((pos(1.0), Health(1)), Burning));
-    assert_says(schema().save(&world).unwrap_err(), &["Pos, ", "bundles do not nest"]);
+    world.spawn(((pos(1.0), 1_u8), Burning));
+    assert_says(schema().save(&world).unwrap_err(), &["Pos, ", "join the bundles with `and`"]);
 }

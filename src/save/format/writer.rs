@@ -82,7 +82,12 @@ impl<'a> Writer<'a> {
         name: &str,
         values: impl FnOnce(&mut dyn Output) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        self.section(tag, |output| encode(name, output).and_then(|()| values(output)))
+        self.section(tag, |output| {
+            // A name is written for each column, and an encoder would clear a whole stage for it.
+            output.write(&(name.len() as u64).to_le_bytes());
+            output.write(name.as_bytes());
+            values(output)
+        })
     }
 
     pub(crate) fn world<F: Iterator<Item = Key>, R: Iterator<Item = u32>>(

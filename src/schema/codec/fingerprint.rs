@@ -3,7 +3,7 @@
 //! They are never stored or sent, so they can differ from the encoding where an audit needs that. They stop at a large
 //! value without allocating, and they ignore the order of maps and hash sets, which a `Clone` need not keep.
 
-use crate::support::stamps::{Allowance, Taken};
+use crate::support::stamps::{AUDIT_BYTES, Allowance, Taken};
 use core::fmt;
 use serde::ser::{self, Serialize};
 use twox_hash::XxHash3_64;
@@ -26,22 +26,38 @@ pub(crate) struct Fingerprint {
 impl Fingerprint {
     /// Takes values until the allowance is used up.
     #[inline]
-    pub(crate) fn of<T: Serialize>(values: impl IntoIterator<Item = T>, allowance: Allowance) -> Self {
-        let mut print = Self::default();
+    pub(crate) fn of<'a, T: Serialize + 'a>(
+        values: impl IntoIterator<Item = &'a T>,
+        allowance: Allowance,
+    ) -> Self {
+        let (mut print, values) = (Self::default(), values.into_iter());
+        if !core::mem::needs_drop::<T>() && allowance.largest == AUDIT_BYTES {
+            // Such a value is about as large as its type. With constants alone, the compiler drops all the counting.
+            let size = size_of::<T>().clamp(LEAST_BYTES, AUDIT_BYTES);
+            values.take(allowance.bytes.div_ceil(size)).for_each(|value| _ = print.add(value, AUDIT_BYTES));
+            print.taken.bytes = print.taken.rows * size;
+            return print;
+        }
         for value in values {
-            let mut printer = Printer { hash: print.hash, left: allowance.largest, depth: 0 };
-            match value.serialize(&mut printer) {
-                Ok(()) => print.hash = printer.hash,
-                Err(PassOver) => print.is_partial = true,
-            }
-            print.taken.rows += 1;
-            print.taken.bytes =
-                print.taken.bytes.saturating_add(LEAST_BYTES.max(allowance.largest - printer.left));
+            let bytes = print.add(value, allowance.largest).max(LEAST_BYTES);
+            print.taken.bytes = print.taken.bytes.saturating_add(bytes);
             if print.taken.bytes >= allowance.bytes {
                 break;
             }
         }
         print
+    }
+
+    /// Adds a value unless it has more bytes than `largest`, and returns how many it has looked at.
+    #[inline(always)]
+    fn add(&mut self, value: &impl Serialize, largest: usize) -> usize {
+        let mut printer = Printer { hash: self.hash, left: largest, depth: 0 };
+        match value.serialize(&mut printer) {
+            Ok(()) => self.hash = printer.hash,
+            Err(PassOver) => self.is_partial = true,
+        }
+        self.taken.rows += 1;
+        largest - printer.left
     }
 }
 
@@ -77,7 +93,9 @@ impl Printer {
     #[inline]
     fn put(&mut self, word: u64, bytes: usize) -> Outcome {
         self.left = self.left.checked_sub(bytes).ok_or(PassOver)?;
-        self.hash = (self.hash ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        // A product carries nothing downwards, so the changed top bits of two long words could otherwise cancel.
+        let word = if bytes > 4 { word ^ word >> 32 } else { word };
+        self.hash = self.hash.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(word);
         Ok(())
     }
 
@@ -130,9 +148,9 @@ impl ser::SerializeMap for Unordered<'_> {
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         self.printer.put_part(value)?;
-        // One more round keeps the changes of two elements from cancelling each other.
-        self.printer.put(self.printer.hash >> 32, 0)?;
-        self.sum = self.sum.wrapping_add(core::mem::take(&mut self.printer.hash));
+        // A plain sum would not notice two keys that exchange their values.
+        let hash = core::mem::take(&mut self.printer.hash);
+        self.sum = self.sum.wrapping_add(XxHash3_64::oneshot(&hash.to_le_bytes()));
         Ok(())
     }
 

@@ -55,6 +55,11 @@ impl Taken {
     pub(crate) fn nothing_of(rows: &Range<usize>) -> Self {
         Self { rows: rows.len(), bytes: 0 }
     }
+
+    /// For rows that have been looked at twice.
+    pub(crate) fn twice(self) -> Self {
+        Self { bytes: self.bytes.saturating_mul(2), ..self }
+    }
 }
 
 /// One call's turn. The caller goes through all its lists, in the same order in each call.

@@ -41,13 +41,16 @@ impl<W> Queues<W> {
     /// `key` is the hash of `name`.
     #[inline]
     fn entry(&mut self, key: u64, name: &str) -> &mut NamedQueue<W> {
-        let at = self.ids.get(key).unwrap_or_else(|| {
-            self.waiting.get_or_insert_default();
-            self.ids.set(key, self.list.len());
-            self.list.push(NamedQueue { sizes: QueueSizes::new(name), queue: None, is_outgrown: false });
-            self.list.len() - 1
-        });
+        let at = self.ids.get(key).unwrap_or_else(|| self.add(key, name));
         &mut self.list[at]
+    }
+
+    #[cold]
+    fn add(&mut self, key: u64, name: &str) -> usize {
+        self.waiting.get_or_insert_default();
+        self.ids.set(key, self.list.len());
+        self.list.push(NamedQueue { sizes: QueueSizes::new(name), queue: None, is_outgrown: false });
+        self.list.len() - 1
     }
 
     /// Takes a system's queue out for one run.

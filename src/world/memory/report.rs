@@ -172,6 +172,8 @@ impl World {
             + self.globals.own_bytes()
             + self.queues.own_bytes()
             + pools.own_bytes();
+        #[cfg(feature = "serde")]
+        let bytes = bytes + size_of_val(&*self.audit_cursors);
         let index = BufferUsage { bytes, ..BufferUsage::default() };
         entries.push(MemoryEntry::new(MemoryKind::Index, "tables and types", index));
         MemoryReport(entries)

@@ -76,11 +76,9 @@ impl Ecs for Slotworld {
 
     fn digest(&mut self) -> u64 {
         let mut digest = Digest::default();
-        let sparse = self.0.sparse::<Life>();
-        for (entity, pos, vel, rot, life) in
-            self.0.query::<(Entity, &Pos, &Vel, Option<&Rot>, Option<&Life>)>()
-        {
-            digest.row(pos, vel, rot, life.or(sparse.get(entity)));
+        for (entity, pos, vel, rot) in self.0.query::<(Entity, &Pos, &Vel, Option<&Rot>)>() {
+            // This finds a sparse `Life` too.
+            digest.row(pos, vel, rot, self.0.get::<Life>(entity));
         }
         digest.0
     }

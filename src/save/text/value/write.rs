@@ -117,12 +117,23 @@ pub(in crate::save::text) fn write_value<M: SerializeMap>(
 pub(crate) fn write_edit<S: Serializer>(entry: &Entry, value: Shown<'_>, out: S) -> Result<S::Ok, S::Error> {
     let (dialect, is_readable) = (Dialect::of::<S::Error>(), out.is_human_readable());
     let may_be_json = dialect == Dialect::Json || is_readable && Dialect::is_erased::<S::Error>();
-    if let Some(codec) = entry.codec().filter(|codec| may_be_json && codec.shape.known.may_be_awkward)
-        && let Some(node) = respelt_for_json(entry, codec, value).map_err(ser::Error::custom)?
-    {
-        return node.serialize(out);
+    match entry.codec().filter(|codec| may_be_json && codec.shape.known.may_be_awkward) {
+        Some(codec) => write_for_json(entry, codec, InStyle(value, dialect.style(is_readable)), out),
+        None => InStyle(value, dialect.style(is_readable)).serialize(out),
     }
-    InStyle(value, dialect.style(is_readable)).serialize(out)
+}
+
+#[inline(never)]
+fn write_for_json<S: Serializer>(
+    entry: &Entry,
+    codec: &Codec,
+    value: InStyle<'_>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    match respelt_for_json(entry, codec, value.0).map_err(ser::Error::custom)? {
+        Some(node) => node.serialize(out),
+        None => value.serialize(out),
+    }
 }
 
 struct Discard;
