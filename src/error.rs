@@ -379,7 +379,7 @@ impl fmt::Display for Error {
             ),
             Self::QueuedCommands => f.write_str(
                 "systems have queued commands that have not applied, so the world's state is not whole; call \
-                 `Schedule::flush` before adding the system that saves or captures, or do that after the schedule has run",
+                 `Schedule::flush` before adding the system that saves or captures, or do that after the run",
             ),
             Self::UntrackedWrite { name, type_name } => write!(
                 f,

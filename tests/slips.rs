@@ -89,7 +89,8 @@ fn a_bundle_in_place_of_a_component_is_stopped() {
 #[test]
 fn a_bundle_inside_a_bundle_is_stopped() {
     const ICE: (Vel, Frozen) = (Vel(0), Frozen);
-    let uses: [Use; 8] = [
+    let uses: [Use; 9] = [
+        |_, _| _ = EntityPool::new("ice", 1).with(ICE),
         |world, _| _ = world.spawn((ICE, 5_u8)),
         |world, _| _ = world.spawn(((ICE, Pos(0)),)),
         |world, _| _ = world.spawn((ICE.and((1_u8,)), 5_u16)),
@@ -113,7 +114,7 @@ fn tuples_and_references_that_are_values_stay_components() {
         assert_eq!(world.remove::<T>(unit), Some(value));
     }
     assert_legal("a name");
-    assert_legal(&Score(7));
+    assert_legal::<&Score>(&Score(7));
     assert_legal(());
     assert_legal((1.0_f32, 2.0_f32));
     assert_legal((Entity::DANGLING, 1_u32));
@@ -240,6 +241,10 @@ fn a_type_that_is_declared_as_both_kinds_can_be_moved_after_any_load() {
         schema.load(&mut world, &save).unwrap();
         assert_eq!((world.query::<&Burning>().count(), world.sparse::<Burning>().len()), counts);
         assert_eq!(world.get(unit), Some(&Burning(3)));
+
+        let mut merged = World::new();
+        schema.merge(&mut merged, &save).unwrap();
+        assert_eq!((merged.query::<&Burning>().count(), merged.sparse::<Burning>().len()), counts);
     }
 }
 

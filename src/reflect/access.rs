@@ -254,8 +254,9 @@ impl Schema {
     /// [`Error::UnknownName`].
     pub fn remove_resource(&self, world: &mut World, name: &str) -> Result<bool, Error> {
         let ops = self.named(name, is_resource)?.global.as_ref();
-        let global =
-            ops.and_then(|ops| world.globals.by_key_mut(ops.key())).filter(|global| !global.is_empty());
-        Ok(global.map(|global| global.clear()).is_some())
+        let Some(global) = ops.and_then(|ops| world.globals.by_key_mut(ops.key())) else { return Ok(false) };
+        let had_it = !global.is_empty();
+        global.remove();
+        Ok(had_it)
     }
 }

@@ -12,7 +12,7 @@ use core::fmt;
 /// A copy of a world's state, for rolling back or for saving from another thread.
 ///
 /// A capture sizes it to the world's capacity. From then on, captures and restores allocate only
-/// what the game's own `Clone`s do. A derived `clone_from` throws a `Vec`'s buffer away, so write
+/// what the game's own `Clone`s and `Serialize`s do. A derived `clone_from` throws a `Vec`'s buffer away, so write
 /// `clone_from` by hand for types that own one. Even so, a row that the other side lacks is made by
 /// `clone`, so components that should roll back without allocating keep their data inline.
 ///
@@ -87,8 +87,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`], [`Error::ResourceInScope`] or [`Error::QueuedCommands`]. The checkpoint is then unchanged.
-    /// [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write. The checkpoint is then empty.
+    /// [`Error::NotInSchema`], [`Error::ResourceInScope`] or [`Error::QueuedCommands`], and the checkpoint is then
+    /// unchanged. [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write, and it is then empty.
     ///
     /// # Panics
     ///

@@ -104,7 +104,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write.
+    /// As [`checksum`](Self::checksum), and [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a
+    /// write.
     ///
     /// ```
     /// use slotworld::prelude::*;

@@ -130,6 +130,7 @@ impl Schema {
             set.header.map_members(find);
             set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
         }
+        self.allow_both_kinds(world);
         Ok(map)
     }
 }

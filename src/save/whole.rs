@@ -27,8 +27,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`] for a type that is not declared, and [`Error::Value`] for one that does
-    /// not survive the round trip. It never fails on the schema's [limits](crate::Limits).
+    /// [`Error::NotInSchema`] for a type that is not declared, [`Error::Value`] for one that does not survive the
+    /// round trip, and [`Error::QueuedCommands`]. It never fails on the schema's [limits](crate::Limits).
     pub fn save(&self, world: &World) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         self.save_into(world, &mut bytes)?;
@@ -42,8 +42,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::NotInSchema`], [`Error::QueuedCommands`], or [`Error::Value`] if a value cannot be written. The buffer then
-    /// holds no usable save.
+    /// [`Error::NotInSchema`], [`Error::QueuedCommands`], or [`Error::Value`] if a value cannot be written. The
+    /// buffer then holds no usable save.
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
         self.check_whole(world)?;
         let used = |entry: &&Entry| entry.global_in(world).is_some() || entry.store_in_use(world).is_some();

@@ -44,6 +44,8 @@ impl Claim {
 pub struct Access {
     pub(super) claims: Vec<Claim>,
     pub(super) reads_world: bool,
+    /// Whether the system itself takes `&World`, and not just a condition. It may then save the world.
+    pub(super) may_save: bool,
     pub(super) writes_world: bool,
     pub(super) commands: usize,
     /// A type that one query borrows twice.
@@ -116,7 +118,7 @@ impl Access {
             .or((self.commands > 1).then_some(("Commands", "take one `Commands`")))
     }
 
-    /// A type that keeps the two systems from running together.
+    /// A type that keeps this system from running together with an earlier one.
     pub(super) fn conflict(&self, other: &Self) -> Option<&'static str> {
         if self.writes_world || other.writes_world {
             return Some("World");
@@ -126,5 +128,6 @@ impl Access {
             .map(|claim| claim.borrow.name)
             .or(self.written_type().filter(|_| other.reads_world))
             .or(other.written_type().filter(|_| self.reads_world))
+            .or((self.may_save && other.commands > 0).then_some("Commands"))
     }
 }

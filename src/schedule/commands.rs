@@ -212,7 +212,8 @@ impl<'a> Commands<'a> {
         self.push(apply, [target.into().0], bundle);
     }
 
-    /// Queues [`World::remove`]. It does nothing to an entity that has no `T`.
+    /// Queues [`World::remove`]. It does nothing to an entity that has no `T`. Where that call
+    /// would panic, the flush does.
     #[inline]
     pub fn remove<'t, T: Component>(&mut self, target: impl Into<Target<'t>>) {
         self.push_for(target, |world, Replay { args, .. }, count| {

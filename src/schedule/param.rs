@@ -322,7 +322,7 @@ impl SystemParam for &World {
     type Item<'a> = &'a World;
 
     fn access(access: &mut Access) {
-        access.reads_world = true;
+        (access.reads_world, access.may_save) = (true, true);
     }
 
     #[inline]

@@ -17,6 +17,9 @@ pub(super) struct LatestBorrowers {
     writer: Option<Standing>,
     world_reader: Option<Standing>,
     world_writer: Option<Standing>,
+    /// A system that may save the world runs after those whose commands it must know of, and not after any later one.
+    saver: Option<Standing>,
+    commander: Option<Standing>,
 }
 
 impl LatestBorrowers {
@@ -30,9 +33,15 @@ impl LatestBorrowers {
             self.world_writer,
             self.any.filter(|_| access.writes_world),
             self.writer.filter(|_| access.reads_world),
+            self.commander.filter(|_| access.may_save),
             self.world_reader.filter(|_| access.written_type().is_some()),
         ];
         clashes.chain(over_the_world.into_iter().flatten()).max()
+    }
+
+    /// The first stage in which its commands are not taken for those of a system that was added before a saver.
+    pub(super) fn earliest_stage(&self, access: &Access) -> usize {
+        self.saver.filter(|_| access.commands > 0).map_or(0, |(stage, _)| stage)
     }
 
     pub(super) fn add(&mut self, access: &Access, standing: Standing) {
@@ -48,6 +57,8 @@ impl LatestBorrowers {
             (&mut self.writer, access.written_type().is_some()),
             (&mut self.world_reader, access.reads_world),
             (&mut self.world_writer, access.writes_world),
+            (&mut self.saver, access.may_save),
+            (&mut self.commander, access.commands > 0),
         ];
         for (latest, _) in roles.into_iter().filter(|(_, has_role)| *has_role) {
             *latest = Some(standing).max(*latest);

@@ -53,6 +53,7 @@ impl Sequence {
         let latest =
             self.borrowers.conflicting(&system.access).filter(|&(stage, _)| stage >= self.first_open_stage);
         let stage = latest.map_or(self.first_open_stage, |(stage, _)| stage + 1);
+        let stage = stage.max(self.borrowers.earliest_stage(&system.access));
         let after = latest
             .and_then(|(_, other)| Some((other, system.access.conflict(&self.node(other).system.access)?)));
         self.borrowers.add(&system.access, (stage, self.placements.len()));
@@ -60,7 +61,7 @@ impl Sequence {
             self.stages.push(Stage::new());
         }
         self.placements.push(Placement { stage, node: self.stages[stage].nodes.len(), after });
-        self.stages[stage].add(system);
+        self.stages[stage].nodes.push(Node::new(system));
     }
 
     pub(super) fn flush(&mut self) {

@@ -108,7 +108,8 @@ impl Commands<'_> {
         self.push(apply, [target.into().0], (value,));
     }
 
-    /// Queues [`SparseMut::remove`]. It does nothing to an entity that has no sparse `T`.
+    /// Queues [`SparseMut::remove`]. It does nothing to an entity that has no sparse `T`. Where that call
+    /// would panic, the flush does.
     #[inline]
     pub fn remove_sparse<'t, T: Component>(&mut self, target: impl Into<Target<'t>>) {
         self.push_for(target, |world, Replay { args, .. }, count| {

@@ -233,27 +233,17 @@ pub(super) struct Stage {
     pub(super) nodes: Vec<Node>,
     /// Whether commands apply after it.
     pub(super) flushes: bool,
-    /// Whether a system that reads the whole world comes after one that takes commands.
-    reads_after_commands: bool,
     cost: Cost,
 }
 
 impl Stage {
     pub(super) fn new() -> Self {
-        Self { nodes: Vec::new(), flushes: false, reads_after_commands: false, cost: Cost::Spread }
-    }
-
-    pub(super) fn add(&mut self, system: System) {
-        self.reads_after_commands |=
-            system.access.reads_world && self.nodes.iter().any(|it| it.queue_key.is_some());
-        self.nodes.push(Node::new(system));
+        Self { nodes: Vec::new(), flushes: false, cost: Cost::Spread }
     }
 
     /// Returns whether a system has left commands or an error.
     pub(super) fn run(&mut self, world: &mut World, parallelism: Parallelism, timed: bool) -> bool {
         self.nodes.iter_mut().for_each(|node| node.start(world));
-        // The two may run side by side. So that threads change no result, the commands count as queued from the start.
-        let _waiting = self.reads_after_commands.then(|| world.queues.start_waiting(world.timeline.era()));
         let has_results = self.run_systems(world, parallelism, timed);
         if has_results {
             self.nodes.iter_mut().for_each(|node| node.announce_commands(world));

@@ -45,6 +45,11 @@ pub trait Global: Any + Send + Sync {
 
     fn clear(&mut self);
 
+    /// Empties it at the game's wish. Unlike `clear`, this also holds for a value that is in a scope.
+    fn remove(&mut self) {
+        self.clear();
+    }
+
     /// Does the global's part of `World::tick`.
     fn tick(&mut self, _: &Storage) {}
 

@@ -79,7 +79,7 @@ pub(crate) use replace::{CopyColumn, SavedRows};
 #[cfg(feature = "serde")]
 pub(crate) use sets::EdgeLists;
 pub(crate) use sets::{EdgeSet, End, Rules, SparseSet};
-pub(crate) use slips::{Asked, stop_at};
+pub(crate) use slips::{Asked, expect_no_nested_bundle, stop_at};
 pub(crate) use spawn::NewRow;
 pub use spawn::Spawned;
 pub use spawner::Spawner;

@@ -1,8 +1,8 @@
 //! Slips: types that compile as components, but that a program cannot have meant.
 //!
-//! Any type is a component, so `With<&A>`, `remove::<(A, B)>` and `With<T>` for a sparse `T` all compile, and would find
-//! nothing. They are told apart at run time, by the type's name and by the values that the world holds. A type that has
-//! a column in a table is never a slip.
+//! Any type is a component, so `With<&A>`, `remove::<(A, B)>` and `With<T>` for a sparse `T` all compile, and would
+//! find nothing. They are told apart at run time, by the type's name and by the values that the world holds. A type
+//! that has a column in a table is never a slip.
 
 use super::component::Component;
 use super::globals::{Global, GlobalKind, Globals};
@@ -121,7 +121,7 @@ pub(crate) fn stop_at(slip: Option<String>) {
 }
 
 /// Panics if a component of this name is a bundle that has been put inside another.
-pub(super) fn expect_no_nested_bundle(name: &str) {
+pub(crate) fn expect_no_nested_bundle(name: &str) {
     assert!(
         !is_bundle(name),
         "`{}` is a bundle inside a bundle, and would be one component; join bundles with `and`, as in \

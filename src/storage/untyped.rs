@@ -8,7 +8,8 @@ use crate::handle::Entity;
 use alloc::vec;
 
 impl Storage {
-    /// Does what `insert` does, for a live entity and the type that has this key and model. `write` must replace or append a row.
+    /// Does what `insert` does, for a live entity and the type that has this key and model. `write` must replace or
+    /// append a row.
     pub(crate) fn insert_like(
         &mut self,
         (entity, place): (Entity, Place),

@@ -284,8 +284,8 @@ impl World {
         })
     }
 
-    /// An entity's component, from its table or else from its [sparse](crate::Sparse) set, whether the entity is enabled
-    /// or not. For many lookups, [`Query::get`](crate::Query::get) is faster.
+    /// An entity's component, from its table or else from its [sparse](crate::Sparse) set, whether the entity is
+    /// enabled or not. For many lookups, [`Query::get`](crate::Query::get) is faster.
     ///
     /// # Panics
     ///

@@ -119,7 +119,8 @@ impl World {
     /// reserving and [`track_writes`](Self::track_writes), so that it has its room from the start.
     ///
     /// An observed world records when its entities were born. So does a world whose checkpoints it restores. That one
-    /// makes room for the records once, at its next restore or [`reserve`](Self::reserve).
+    /// makes room for the records at its next restore or [`reserve`](Self::reserve), and each of its checkpoints at the
+    /// next capture.
     #[must_use]
     pub fn observer<F: QueryFilter>(&mut self) -> Observer<F> {
         let slots = self.storage.slots();

@@ -1,6 +1,8 @@
 //! Telling apart entities that had one handle in different histories.
 
-use crate::handle::{Entity, Key};
+use crate::handle::Entity;
+#[cfg(feature = "serde")]
+use crate::handle::Key;
 use crate::storage::EntityTable;
 #[cfg(feature = "serde")]
 use crate::storage::Storage;
@@ -60,6 +62,7 @@ pub(crate) struct Timeline {
     /// That of a checkpoint starts with its capture.
     ancestry: Ancestry,
     /// If it follows another world, the era of the checkpoint that it restored last, and the next handle at that time.
+    #[cfg(feature = "serde")]
     followed: Option<(Era, NextHandle)>,
     /// By position in the entity table. A record can outlive its entity.
     pub(super) births: StampedVec<Option<(Entity, Era)>>,
@@ -69,8 +72,10 @@ pub(crate) struct Timeline {
 }
 
 /// The first free key, and the number of slots. Spawning an entity changes one of the two.
+#[cfg(feature = "serde")]
 type NextHandle = (Option<Key>, usize);
 
+#[cfg(feature = "serde")]
 fn next_handle(slots: &EntityTable) -> NextHandle {
     (slots.free_keys().next(), slots.used())
 }
@@ -85,6 +90,7 @@ impl Timeline {
             first_record: None,
             era: Era::now(),
             ancestry: Ancestry::default(),
+            #[cfg(feature = "serde")]
             followed: None,
             births: StampedVec::new(),
             recorded: Stamps::new(),
@@ -121,9 +127,11 @@ impl Timeline {
         self.recorded.reserve_like(slots.stamps());
         self.births.reserve_total(slots.slot_capacity())?;
         if self.first_record.is_none() {
+            let era = self.era;
             // A follower gives its entities the era that the next checkpoints will give them.
-            let followed = self.followed.filter(|&(_, next)| next == next_handle(slots));
-            let era = followed.map_or(self.era, |(era, _)| era);
+            #[cfg(feature = "serde")]
+            let era =
+                self.followed.filter(|&(_, next)| next == next_handle(slots)).map_or(era, |(era, _)| era);
             self.first_record = Some((era, self.ancestry.through(self.era)));
             if era != self.era {
                 self.record(slots, era);
@@ -229,7 +237,7 @@ impl Timeline {
         (self.era, self.ancestry) = (Era::now(), past.ancestry);
         self.followed = storage.follows(past_storage).then(|| (past.era, next_handle(past_slots)));
         if let Some((first_era, ancestry)) = self.first_record {
-            // No handle is issued twice on the way from an ancestor, so its entities are those that were first recorded.
+            // No handle is issued twice on the way from an ancestor, so it has the entities of the first record.
             let is_ancestor = past.first_record.is_none() && ancestry.includes(&past.ancestry);
             self.copy_records(past);
             self.record(past_slots, if is_ancestor { first_era } else { past.era });

@@ -14,7 +14,7 @@ impl World {
     /// What is handed out mutably counts as written, in pages of 32 rows: a value from `get_mut`, every row that a
     /// loop over `&mut T` could visit, and a resource whose `ResMut` is dereferenced mutably.
     ///
-    /// A write through a lock or an atomic is not noted. An [audit](Self::set_write_checks) reports it.
+    /// A write through a lock or an atomic is not noted. An [audit](Self::set_write_checks) looks for those.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -41,11 +41,11 @@ impl World {
     ///
     /// Snapshots cannot follow a write through a shared reference. [`track_writes`](Self::track_writes) does not see
     /// one through a lock or an atomic, and one through an `Arc` changes the checkpoints too. So each capture, restore,
-    /// digest and delta audits some of the values that it would have trusted, taking them in turn. It reads about 4 KiB, or
-    /// 16 KiB in a debug build. If one has changed, the call fails with [`Error::UntrackedWrite`](crate::Error::UntrackedWrite).
-    /// An audit calls the values' `Serialize`, and passes over a value that is larger than its share.
+    /// digest and delta audits some of the values that it would have trusted, taking them in turn. If one has changed,
+    /// the call fails with [`Error::UntrackedWrite`](crate::Error::UntrackedWrite). An audit reads about 4 KiB through
+    /// the values' `Serialize`, or 16 KiB in a debug build, and passes over a value that is larger.
     ///
-    /// With the checks on, a tick and a watcher also panic on such a write to their type.
+    /// With the checks on, a tick and a watcher also panic if they have skipped a write through a lock or an atomic.
     ///
     /// ```
     /// use slotworld::prelude::*;

@@ -152,6 +152,23 @@ fn a_save_or_a_capture_is_refused_while_commands_are_queued() {
 }
 
 #[test]
+fn the_commands_of_systems_that_are_added_later_refuse_no_save() {
+    let refusals = Refusals::of(|schedule, it| {
+        schedule.add(|_: Query<&mut Pos>| {}).add(move |world: &World| it.attempt(world));
+        schedule.add(spawn).add(spawn.run_if(|_: &World| true)).add(|_: &World| {});
+    });
+    assert_eq!(refusals, [false]);
+}
+
+#[test]
+fn a_resource_that_is_removed_by_name_in_its_own_scope_stays_removed() {
+    let mut world = World::new();
+    world.insert_resource(Score(1));
+    world.resource_scope(|world, _: &mut Score| schema().remove_resource(world, "score").unwrap());
+    assert_eq!(world.resource::<Score>(), None);
+}
+
+#[test]
 fn a_queued_closure_can_save_only_as_the_last_command() {
     let queue_two = |it: Refusals| {
         move |mut commands: Commands| {

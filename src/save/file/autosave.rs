@@ -106,7 +106,7 @@ fn panicked(panic: Box<dyn Any + Send>) -> Error {
 /// Saves a world to one file from a thread of its own, so that no frame waits for the disk.
 ///
 /// The frame pays for a [capture](Schema::capture) into one of two checkpoints that are reused. It allocates only in
-/// the first save and after the world has grown, and for what the game's own `Clone`s do. The file is written by
+/// the first save and after the world has grown, and for what the game's own code does. The file is written by
 /// [`Schema::save_file`], so it always holds a whole save.
 ///
 /// A save that fails is reported once, by the next call of [`save`](Self::save), [`poll`](Self::poll) or

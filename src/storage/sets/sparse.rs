@@ -244,7 +244,7 @@ impl<T: Component> Global for SparseSet<T> {
 impl<T> EntitySet for SparseSet<T> {
     #[inline]
     fn has_been_used(&self) -> bool {
-        self.entities.len() > 0 || self.peak > 0 || self.was_used
+        !self.entities.is_empty() || self.peak > 0 || self.was_used
     }
 
     fn holds(&self, entity: Entity) -> bool {

@@ -2,7 +2,9 @@
 
 use crate::handle::Entity;
 use crate::pool::Overflow;
-use crate::storage::{Component, NewRow, Storage, Store, TableId, TypedStore, type_key};
+use crate::storage::{
+    Component, NewRow, Storage, Store, TableId, TypedStore, expect_no_nested_bundle, type_key,
+};
 use crate::support::reserve::heap_bytes;
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
 use core::any::Any;
@@ -185,6 +187,7 @@ impl EntityPool {
     }
 
     fn part<T: Component>(mut self, recycled: bool, part: Box<dyn Part>) -> Self {
+        expect_no_nested_bundle(core::any::type_name::<T>());
         self.parts.retain(|other| other.key != type_key::<T>());
         self.parts.push(PrefabPart {
             key: type_key::<T>(),
@@ -199,6 +202,10 @@ impl EntityPool {
     ///
     /// The pool reserves for the prefab's mix of components, so include those that every spawn
     /// overrides.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is a [bundle](crate::Bundle). Add its components one by one.
     pub fn with<T: Component + Clone>(self, template: T) -> Self {
         self.part::<T>(false, Box::new(Cloned(template)))
     }

@@ -237,7 +237,8 @@ impl<'a, T> EventReader<'a, T> {
     ///
     /// # Panics
     ///
-    /// If that has not been called, and the cursor may have missed some: it has skipped a tick, or left events unread.
+    /// If that has not been called, and the cursor has fallen behind: it has skipped a tick, or this world has dropped
+    /// events that it left unread.
     ///
     /// ```
     /// # use slotworld::prelude::*;

@@ -81,6 +81,11 @@ impl<T: Component> Global for Resource<T> {
         *self.value_mut() = None;
     }
 
+    fn remove(&mut self) {
+        self.is_removed = true;
+        self.clear();
+    }
+
     fn usage(&self) -> BufferUsage {
         BufferUsage {
             len: self.value.iter().len(),

@@ -117,6 +117,10 @@ impl<T: fmt::Debug> fmt::Debug for Sparse<'_, T> {
 /// Changes the [sparse](Sparse) components of one type directly, without commands: a system's parameter, or from
 /// [`World::sparse_mut`].
 ///
+/// # Panics
+///
+/// Each method but `insert` does if the type has values in tables, and has never had a sparse one.
+///
 /// ```
 /// use slotworld::prelude::*;
 /// struct Stunned(u32);
