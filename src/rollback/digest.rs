@@ -1,7 +1,7 @@
 //! The digest: a hash of a world's state that is kept up to date page by page. docs/file-format.md specifies it.
 
 use crate::error::Error;
-use crate::schema::codec::{Fault, Hasher};
+use crate::schema::codec::{Fault, Fingerprint, Hasher};
 use crate::schema::{Entry, List, Schema, Summer, in_order};
 use crate::storage::{Storage, StoreId, TableId};
 use crate::support::stamps::{PageSums, Stamps, Version};
@@ -67,12 +67,11 @@ fn sum_column(
             let (rows, values) = (&storage.tables()[table], storage.store(store));
             let list = List { version: rows.column_version(store), len: rows.len() };
             let mut hash = in_order(|hasher, rows| codec.coder.hash(values, table, rows, hasher));
-            summer.audited_sum(
-                sums,
-                list,
-                &|rows, most| codec.coder.fingerprint(values, table, rows, most),
-                &mut hash,
-            )
+            let weigh = |rows: Range<usize>, most| match entry.needs_drop {
+                true => codec.coder.fingerprint(values, table, rows, most),
+                false => Fingerprint::weight_of(rows.len(), entry.size, most),
+            };
+            summer.audited_sum(sums, list, &weigh, &mut hash)
         },
     );
     sum.map_err(|fault| entry.error(fault))

@@ -48,6 +48,13 @@ impl Fingerprint {
         print
     }
 
+    /// Stands in for that of values with nothing to drop, where only their size is asked for.
+    #[inline]
+    pub(crate) fn weight_of(rows: usize, size: usize, allowance: Allowance) -> Self {
+        let taken = Taken { rows, bytes: rows * size.max(LEAST_BYTES) };
+        Self { hash: 0, taken, is_partial: size > allowance.largest }
+    }
+
     /// Adds a value unless it has more bytes than `largest`, and returns how many it has looked at.
     #[inline(always)]
     fn add(&mut self, value: &impl Serialize, largest: usize) -> usize {

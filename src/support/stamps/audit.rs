@@ -11,7 +11,7 @@ use core::sync::atomic::Ordering::Relaxed;
 pub(crate) const AUDIT_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
 
 /// What entering a list or a page counts for, so that a call is short even if it finds nothing to look at.
-const STEP_BYTES: usize = 32;
+const STEP_BYTES: usize = 64;
 
 /// Where the next audit starts. It is not game state.
 ///
