@@ -18,6 +18,11 @@ impl Counted {
     }
 }
 
+/// A digest's audit asks for a fingerprint first only if a type has something to drop.
+impl Drop for Counted {
+    fn drop(&mut self) {}
+}
+
 impl Clone for Counted {
     fn clone(&self) -> Self {
         Self(self.visit())
