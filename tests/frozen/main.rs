@@ -7,9 +7,9 @@
 mod game;
 mod player;
 
-use player::Player;
+use player::{Player, first_checksum};
 
-/// For each seed, after every 500 frames: the world's checksum, and the hash of all results so far.
+/// For each seed, after every 500 frames: the world's [`first_checksum`], and the hash of all results so far.
 const RELEASED: [(u64, [(u64, u64); 4]); 2] = [
     (
         1,
@@ -31,11 +31,17 @@ const RELEASED: [(u64, [(u64, u64); 4]); 2] = [
     ),
 ];
 
+/// The world's digest at the same moments, as release 0.1.1 gave it. The first release had no digest.
+const DIGESTS: [[u64; 4]; 2] = [
+    [0x9b77_64cb_950d_6d6b, 0x8cef_bbdb_6e5c_7a01, 0xc62a_ff49_35a3_e1a3, 0x739c_e10e_344b_b226],
+    [0x5bde_99cb_292e_6269, 0x85f4_86cd_d44b_c650, 0x4502_bd4b_e5b1_3a45, 0x77a8_8ac5_49ba_e00e],
+];
+
 #[test]
 fn the_game_gives_the_released_results_on_any_threads() {
     // The whole game takes many minutes under an emulator.
     let laps = if std::env::var_os("SLOTWORLD_EMULATOR").is_some() { 1 } else { usize::MAX };
-    for ((seed, released), threads) in RELEASED.into_iter().zip([1, 4]) {
+    for (((seed, released), digests), threads) in RELEASED.into_iter().zip(DIGESTS).zip([1, 4]) {
         // WebAssembly cannot start a pool, so there rayon runs everything on the calling thread.
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
         let pool = cfg!(not(target_family = "wasm")).then(|| builder.build().unwrap());
@@ -46,8 +52,10 @@ fn the_game_gives_the_released_results_on_any_threads() {
                 Some(pool) => pool.install(play),
                 None => play(),
             }
-            let results = (player.schema.checksum(&player.world).unwrap(), player.history);
+            let results = (first_checksum(&player.schema, &player.world), player.history);
             assert_eq!(results, released, "seed {seed}, after {} frames", 500 * (lap + 1));
+            let digest = player.schema.digest(&mut player.world).unwrap();
+            assert_eq!(digest, digests[lap], "the digest of seed {seed}, after {} frames", 500 * (lap + 1));
         }
     }
 }

@@ -5,6 +5,33 @@ use slotworld::prelude::*;
 use std::fmt::Debug;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+/// What the first release gave as a world's checksum: the hash of the tags and payloads of its save's sections, apart
+/// from those that only describe the others. It is computed here from the save, so that it pins those bytes whatever
+/// the library's own hashes do.
+pub fn first_checksum(schema: &Schema, world: &World) -> u64 {
+    let (mut save, mut hashed) = (Vec::new(), Vec::new());
+    schema.save_into(world, &mut save).unwrap();
+    // The sections lie between the header and the integrity check.
+    let mut sections = &save[12..save.len() - 8];
+    while let Some((tag, rest)) = sections.split_first_chunk::<4>() {
+        let (length, rest) = rest.split_first_chunk().unwrap();
+        let (payload, rest) = rest.split_at(u64::from_le_bytes(*length) as usize);
+        if !matches!(tag, b"NEED" | b"TYPE") && !is_empty_record(tag, payload) {
+            hashed.extend_from_slice(tag);
+            hashed.extend_from_slice(payload);
+        }
+        sections = rest;
+    }
+    xxh3_64_with_seed(&hashed, 0)
+}
+
+/// A change record whose four lists are empty only says that its type is tracked. The first release did not write it.
+fn is_empty_record(tag: &[u8; 4], payload: &[u8]) -> bool {
+    let after_name =
+        |(length, rest): (&[u8; 8], &[u8])| rest[u64::from_le_bytes(*length) as usize..] == [0; 32];
+    tag == b"CHNG" && payload.split_first_chunk().is_some_and(after_name)
+}
+
 pub struct Player {
     pub world: World,
     pub schema: Schema,
@@ -202,7 +229,7 @@ impl Player {
         let relatives: Vec<_> =
             world.hierarchy().ancestors(probe).chain(world.hierarchy().descendants(probe)).collect();
         let probed = (relatives, world.lifetime(probe), world.pool_of(probe), world.is_enabled(probe));
-        let checksum = self.schema.checksum(world).unwrap();
+        let checksum = first_checksum(&self.schema, world);
         self.note((checksum, order, heat, probed, observed, self.schedule.skipped_commands()));
     }
 }

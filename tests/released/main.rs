@@ -1,0 +1,19 @@
+//! What release 0.1.1 wrote and answered, for every kind of state and every odd shape.
+//!
+//! The files `tests/golden/0.1.1-*` and the expected values here were recorded from a build of that release,
+//! unless a test says otherwise. Players keep such files and peers compare such digests, so none of them is ever
+//! recorded again.
+
+#![cfg(feature = "serde")]
+
+#[macro_use]
+mod pinned;
+
+mod budgets;
+mod diffs;
+mod formats;
+mod game;
+mod kinds;
+mod migrations;
+mod shapes;
+mod states;
