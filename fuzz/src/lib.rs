@@ -18,6 +18,8 @@ pub mod files;
 pub mod game;
 #[path = "../../tests/model/mods.rs"]
 pub mod mods;
+#[path = "../../tests/model/pages.rs"]
+pub mod pages;
 #[path = "../../tests/model/policy.rs"]
 pub mod policy;
 #[path = "../../tests/model/pool.rs"]

@@ -12,6 +12,7 @@ mod diffs;
 mod files;
 mod game;
 mod mods;
+mod pages;
 mod policy;
 mod pool;
 mod report;
@@ -83,6 +84,16 @@ proptest! {
         ops in script(pool::Op::decode, 100),
     ) {
         pool::check_shared(overflow, &ops);
+    }
+}
+
+proptest! {
+    // Some marks matter in only one game of ten. `.ci/write-marks.sh` checks that these games are enough.
+    #![proptest_config(seeded(80))]
+
+    #[test]
+    fn each_small_edit_marks_its_pages(steps in script(pages::Step::decode, 32)) {
+        pages::check(&steps);
     }
 }
 
