@@ -217,7 +217,6 @@ impl Timeline {
     pub(crate) fn restart(&mut self) {
         (self.era, self.ancestry, self.followed) = (Era::now(), Ancestry::default(), None);
         self.births.clear();
-        self.recorded.mark_all();
     }
 
     /// Starts an era in which a checkpoint's entities are those that they were in its timeline. `storage` is the
