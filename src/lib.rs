@@ -93,7 +93,7 @@ pub use {
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     save::EntityMap,
-    schema::{Limits, SavedKind, Schema},
+    schema::{Limits, SavedKind, Schema, ShapeKind, ShapePart},
 };
 // The expansions of `query_struct!` and `bundle_struct!` name these.
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use super::value::Value;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{FULL_SHAPES, SavedKind, Schema};
+use crate::schema::{FULL_SHAPES, SavedKind, Schema, ShapePart};
 use crate::world::World;
 use alloc::vec::Vec;
 
@@ -18,7 +18,7 @@ pub struct DeclaredType<'a> {
     /// Its version.
     pub version: u32,
     /// Its fields and variants, in the grammar of [`Schema::define`]. A transient type has an empty one, and a
-    /// `?` is a part that only real values show.
+    /// `?` is a part that only real values show. [`Schema::shape`] gives it as a tree.
     pub shape: &'a str,
     /// Whether it was defined or adopted, and so has no Rust type.
     pub is_run_time: bool,
@@ -45,6 +45,31 @@ impl Schema {
             let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
             DeclaredType { name, kind, version, shape, is_run_time: entry.is_run_time() }
         })
+    }
+
+    /// The [shape](DeclaredType::shape) of one of the [types](Self::types), as a tree. It is `None` for a transient
+    /// type and for any other name.
+    ///
+    /// A shape tells apart what [`Data`](crate::Data) does not: an `f32` from an `f64`, a handle from a number, and a
+    /// variant from a string.
+    ///
+    /// ```
+    /// use slotworld::{Schema, ShapeKind};
+    ///
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Route { speed: f32, stops: Vec<u16> }
+    ///
+    /// let schema = Schema::new().component::<Route>("route");
+    /// let route = schema.shape("route").unwrap();
+    /// let fields = route.members().map(|(name, part)| (name, part.kind()));
+    /// assert!(fields.eq([("speed", ShapeKind::Primitive("f32")), ("stops", ShapeKind::Sequence)]));
+    ///
+    /// let stop = route.child(1).and_then(|stops| stops.child(0)).unwrap();
+    /// assert_eq!(stop.kind(), ShapeKind::Primitive("u16"));
+    /// ```
+    pub fn shape(&self, name: &str) -> Option<ShapePart<'_>> {
+        let codec = self.entry(name).filter(|entry| !entry.is_retired())?.codec()?;
+        Some(ShapePart::whole(&codec.shape.known))
     }
 
     /// An entity's components, and then its sparse components and edges, each in order of name. Of one relation, the

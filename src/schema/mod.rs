@@ -36,4 +36,5 @@ pub(crate) use shape::{
     FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, View,
     repeated_key,
 };
+pub use shape::{ShapeKind, ShapePart};
 pub(crate) use summer::{List, Summer, in_order};
