@@ -31,6 +31,7 @@ mod rollback;
 mod run_time;
 mod schema;
 mod sets;
+mod shape_parts;
 mod shapes;
 mod step_check;
 mod text;
