@@ -12,10 +12,10 @@ use std::path::PathBuf;
 pub(super) fn print(paths: [PathBuf; 2]) -> Result<bool, Failure> {
     let (schema, worlds) = open(&paths)?;
     let differences = schema.diff(&worlds[0], &worlds[1])?;
-    let mut reader = Reader::new(&schema, usize::MAX);
+    let reader = Reader::new(&schema, usize::MAX);
     terminal::print(|out| {
         for difference in &differences {
-            let change = Change::read(&mut reader, [&worlds[0], &worlds[1]], difference)?;
+            let change = Change::read(&reader, [&worlds[0], &worlds[1]], difference)?;
             lines(&change, difference, &paths).iter().try_for_each(|line| write_line(out, line))?;
         }
         Ok(())

@@ -31,7 +31,7 @@ impl Edit {
                 format!("frame {frame} is in the past, and cannot be edited; press Present first").into()
             );
         }
-        let mut reader = Reader::new(schema, limit);
+        let reader = Reader::new(schema, limit);
         let data = reader.data(world, self.entity, &self.name)?;
         let mut data = data.ok_or_else(|| format!("`{}` is no longer there", self.name))?;
         let Some(path) = &self.path else {

@@ -11,7 +11,6 @@ mod edit;
 mod number;
 mod reader;
 mod rows;
-mod shape;
 mod tree;
 
 pub(crate) use edit::Edit;

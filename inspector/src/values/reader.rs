@@ -1,12 +1,11 @@
 //! Reading what an entity or a resource holds, up to a limit on size.
 
 use super::data::{count_fields, fits_json, keep_first_fields};
-use super::shape::Shape;
 use super::tree::{Group, Kind, Token, Tree};
 use crate::failure::Failure;
 use serde::Serialize;
-use slotworld::{Data, Entity, NamedValue, SavedKind, Schema, Value, World};
-use std::collections::{BTreeMap, HashMap};
+use slotworld::{Data, Entity, NamedValue, SavedKind, Schema, ShapeKind, Value, World};
+use std::collections::BTreeMap;
 use std::{fmt, io};
 
 /// What a [`Section`] is. An entity's sections are shown in this order.
@@ -74,12 +73,11 @@ pub(crate) struct Reader<'a> {
     schema: &'a Schema,
     /// The most bytes that one section may have, as a save would count them.
     limit: usize,
-    shapes: HashMap<String, Shape>,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(schema: &'a Schema, limit: usize) -> Self {
-        Self { schema, limit, shapes: HashMap::new() }
+        Self { schema, limit }
     }
 
     /// The sections of an entity, in order. One that is not alive has none.
@@ -107,7 +105,7 @@ impl<'a> Reader<'a> {
 
     /// A section's value, if the world has it. A resource has no `owner`.
     pub(crate) fn tree(
-        &mut self,
+        &self,
         world: &World,
         owner: Option<Entity>,
         Section { role, name }: Section<'_>,
@@ -123,7 +121,7 @@ impl<'a> Reader<'a> {
     /// As [`tree`](Self::tree), but it may leave out what follows the first `fields` fields, since spelling is the
     /// slow part. It also gives the number of fields that it has left out.
     pub(crate) fn start_of_tree(
-        &mut self,
+        &self,
         world: &World,
         owner: Option<Entity>,
         section: Section<'_>,
@@ -140,15 +138,11 @@ impl<'a> Reader<'a> {
 
     /// The whole value as JSON, for editing. `None` for a marker, and for a value that JSON would not hold exactly.
     pub(crate) fn json(&self, world: &World, owner: Option<Entity>, name: &str) -> Option<String> {
-        let is_marker = matches!(self.shape_text(name), "" | "()");
+        let is_marker = self.schema.shape(name).is_none_or(|it| it.kind() == ShapeKind::Primitive("()"));
         if is_marker || !fits_json(&self.data(world, owner, name).ok()??) {
             return None;
         }
         serde_json::to_string_pretty(&self.value(world, owner, name).ok()??).ok()
-    }
-
-    fn shape_text(&self, name: &str) -> &'a str {
-        self.schema.types().find(|it| it.name == name).map_or("", |it| it.shape)
     }
 
     fn value<'w>(
@@ -184,11 +178,8 @@ impl<'a> Reader<'a> {
         meter.left.map(drop).ok_or(TooLarge(self.limit))
     }
 
-    pub(super) fn spell(&mut self, world: &World, name: &str, data: &Data) -> Tree {
-        if !self.shapes.contains_key(name) {
-            self.shapes.insert(name.into(), Shape::parse(self.shape_text(name)));
-        }
-        Tree::of(data, &self.shapes[name], world)
+    pub(super) fn spell(&self, world: &World, name: &str, data: &Data) -> Tree {
+        Tree::of(data, self.schema.shape(name), world)
     }
 
     fn state(&self, world: &World, entity: Entity, name: &str) -> Result<Option<Tree>, Failure> {
@@ -212,7 +203,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An entity's edges in one relation: `to` and `from`, each a map from the other end to the edge's value.
-    fn edges(&mut self, world: &World, entity: Entity, relation: &str) -> Result<Option<Tree>, Failure> {
+    fn edges(&self, world: &World, entity: Entity, relation: &str) -> Result<Option<Tree>, Failure> {
         let (mut ends, mut meter) = (BTreeMap::<_, Vec<_>>::new(), Meter { left: Some(self.limit) });
         for NamedValue { name, edge, value, .. } in self.schema.values(world, entity)? {
             let Some((source, target)) = edge.filter(|_| name == relation) else { continue };

@@ -1,9 +1,8 @@
 //! [`Tree`]: a value whose parts are spelt out as text.
 
 use super::number::spell_float;
-use super::shape::{Part, PartId, Shape};
 use serde::Serialize;
-use slotworld::{Data, Entity, World};
+use slotworld::{Data, Entity, ShapeKind, ShapePart, World};
 
 /// A value that is spelt on one line ends with an ellipsis after this many tokens.
 const MAX_LINE_TOKENS: usize = 2000;
@@ -80,8 +79,8 @@ impl Tree {
     }
 
     /// The world says which entities are alive.
-    pub(super) fn of(data: &Data, shape: &Shape, world: &World) -> Self {
-        Speller { shape, world }.tree(data, Some(0))
+    pub(super) fn of(data: &Data, shape: Option<ShapePart<'_>>, world: &World) -> Self {
+        Speller { world }.tree(data, shape)
     }
 
     /// The whole value on one line.
@@ -121,23 +120,23 @@ impl Tree {
 
 /// Walks a value and its shape together. Where the shape is hidden, the value is still spelt exactly.
 struct Speller<'a> {
-    shape: &'a Shape,
     world: &'a World,
 }
 
 impl Speller<'_> {
-    fn tree(&self, data: &Data, id: Option<PartId>) -> Tree {
-        let part = self.shape.part(id);
-        let is = |name: &str| matches!(part, Some(Part::Primitive(it)) if it == name);
-        match (data, part) {
-            (Data::Null, Some(Part::Option(_))) => Tree::leaf(Kind::Plain, "None"),
+    fn tree(&self, data: &Data, part: Option<ShapePart<'_>>) -> Tree {
+        let kind = part.map_or(ShapeKind::Hidden, ShapePart::kind);
+        let is = |name| kind == ShapeKind::Primitive(name);
+        let child = |at| part.and_then(|it| it.child(at));
+        match (data, kind) {
+            (Data::Null, ShapeKind::Option) => Tree::leaf(Kind::Plain, "None"),
             (Data::Null, _) => Tree::leaf(Kind::Plain, "()"),
             (Data::Some(inner), _) => {
-                let id = if let Some(Part::Option(id)) = part { Some(*id) } else { None };
-                Tree::Branch(Group::Variant, vec![(Token::new(Kind::Name, "Some"), self.tree(inner, id))])
+                let inner = self.tree(inner, child(0).filter(|_| kind == ShapeKind::Option));
+                Tree::Branch(Group::Variant, vec![(Token::new(Kind::Name, "Some"), inner)])
             }
             // Any other `Some` is just its value.
-            (_, Some(Part::Option(inner))) => self.tree(data, Some(*inner)),
+            (_, ShapeKind::Option) => self.tree(data, child(0)),
             (Data::Bool(value), _) => Tree::leaf(Kind::Bool, value),
             (Data::Integer(value), _) => {
                 let handle = u64::try_from(*value).ok().and_then(Entity::from_bits).filter(|_| is("handle"));
@@ -147,16 +146,16 @@ impl Speller<'_> {
             (Data::Float(value), _) => {
                 Tree::leaf(if is("f32") { Kind::F32 } else { Kind::F64 }, spell_float(*value, is("f32")))
             }
-            (Data::Text(name), Some(Part::Enum(_))) => Tree::leaf(Kind::Variant, name),
+            (Data::Text(name), ShapeKind::Enum) => Tree::leaf(Kind::Variant, name),
             (Data::Text(text), _) => Tree::leaf(Kind::Text, serde_json::Value::from(text.as_str())),
             (Data::Entity(entity), _) => Tree::Leaf(Token::entity(*entity, self.world)),
-            (Data::List(items), _) => Tree::list(items.iter().enumerate().map(|(at, item)| match part {
-                Some(Part::Sequence(id)) => self.tree(item, Some(*id)),
-                Some(Part::Tuple(ids)) => self.tree(item, ids.get(at).copied()),
+            (Data::List(items), _) => Tree::list(items.iter().enumerate().map(|(at, item)| match kind {
+                ShapeKind::Sequence => self.tree(item, child(0)),
+                ShapeKind::Tuple => self.tree(item, child(at)),
                 _ => self.tree(item, None),
             })),
             (Data::Map(entries), _) => Tree::Branch(
-                if matches!(part, Some(Part::Enum(_))) { Group::Variant } else { Group::Map },
+                if kind == ShapeKind::Enum { Group::Variant } else { Group::Map },
                 entries.iter().map(|(key, value)| self.entry(key, value, part)).collect(),
             ),
             // A later release of the library may add kinds of data.
@@ -164,21 +163,21 @@ impl Speller<'_> {
         }
     }
 
-    fn entry(&self, key: &Data, value: &Data, part: Option<&Part>) -> (Token, Tree) {
-        match (key, part) {
-            (_, Some(Part::Map(keys, values))) => {
-                (self.label(key, Some(*keys)), self.tree(value, Some(*values)))
+    fn entry(&self, key: &Data, value: &Data, part: Option<ShapePart<'_>>) -> (Token, Tree) {
+        match (key, part.map(|it| (it, it.kind()))) {
+            (_, Some((map, ShapeKind::Map))) => {
+                (self.label(key, map.child(0)), self.tree(value, map.child(1)))
             }
-            (Data::Text(name), Some(Part::Struct(members) | Part::Enum(members))) => {
-                let id = members.iter().find(|(it, _)| it == name).map(|(_, id)| *id);
-                (Token::new(Kind::Name, name), self.tree(value, id))
+            (Data::Text(name), Some((part, ShapeKind::Struct | ShapeKind::Enum))) => {
+                let member = part.members().find(|(it, _)| it == name).map(|(_, member)| member);
+                (Token::new(Kind::Name, name), self.tree(value, member))
             }
             _ => (self.label(key, None), self.tree(value, None)),
         }
     }
 
-    fn label(&self, key: &Data, id: Option<PartId>) -> Token {
-        match self.tree(key, id) {
+    fn label(&self, key: &Data, part: Option<ShapePart<'_>>) -> Token {
+        match self.tree(key, part) {
             Tree::Leaf(token) => token,
             branch => Token::new(Kind::Plain, String::from_iter(branch.line().into_iter().map(|it| it.text))),
         }

@@ -24,7 +24,7 @@ pub(crate) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub(crate) fn read(
-        reader: &mut Reader<'a>,
+        reader: &Reader<'a>,
         worlds: [&'a World; 2],
         difference: &'a Difference,
     ) -> Result<Self, Failure> {
@@ -69,10 +69,10 @@ fn pool(reader: &Reader<'_>, world: &World, id: PoolId) -> Result<Option<Tree>, 
 pub(super) fn list(subject: &Subject<'_>, wanted: usize) -> Result<Value, Failure> {
     let differences = subject.comparison.map_or(&[][..], |it| &it.differences);
     let page = wanted.min(differences.len().saturating_sub(1) / PAGE_SIZE);
-    let (mut reader, worlds) = (subject.reader(), [subject.sides[0].1, subject.world()]);
+    let (reader, worlds) = (subject.reader(), [subject.sides[0].1, subject.world()]);
     let changes = differences.iter().skip(page * PAGE_SIZE).take(PAGE_SIZE).map(|difference| {
         let (mut rows, mut count) = (Vec::new(), 0);
-        let change = Change::read(&mut reader, worlds, difference);
+        let change = Change::read(&reader, worlds, difference);
         for (name, [first, second]) in change.iter().flat_map(|it| &it.values) {
             each_row(&[first.as_ref(), second.as_ref()], &mut |row| {
                 count += usize::from(row.differs());

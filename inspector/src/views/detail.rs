@@ -11,17 +11,17 @@ use std::collections::BTreeSet;
 const MAX_ROWS: usize = 12_800;
 
 pub(super) fn entity(subject: &Subject<'_>, entity: Entity, rows: usize) -> Result<Value, Failure> {
-    let (mut reader, mut sections) = (subject.reader(), BTreeSet::new());
+    let (reader, mut sections) = (subject.reader(), BTreeSet::new());
     for (_, world) in &subject.sides {
         sections.extend(reader.sections(world, entity)?);
     }
-    let sections = sections.into_iter().map(|it| section(subject, &mut reader, Some(entity), it, rows));
+    let sections = sections.into_iter().map(|it| section(subject, &reader, Some(entity), it, rows));
     let exists: Vec<_> = subject.sides.iter().map(|(_, world)| world.contains(entity)).collect();
     Ok(json!({ "titles": subject.titles(), "exists": exists, "sections": Vec::from_iter(sections) }))
 }
 
 pub(super) fn resource(subject: &Subject<'_>, name: &str, rows: usize) -> Value {
-    let section = section(subject, &mut subject.reader(), None, Section { role: Role::Resource, name }, rows);
+    let section = section(subject, &subject.reader(), None, Section { role: Role::Resource, name }, rows);
     let exists = subject
         .sides
         .iter()
@@ -45,7 +45,7 @@ pub(super) fn resources(subject: &Subject<'_>) -> Result<Value, Failure> {
 /// A value that cannot be read has its error in its own place, so that the others are still shown.
 fn section(
     subject: &Subject<'_>,
-    reader: &mut Reader<'_>,
+    reader: &Reader<'_>,
     owner: Option<Entity>,
     section: Section<'_>,
     rows: usize,
