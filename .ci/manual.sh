@@ -15,7 +15,7 @@ fail() { printf '%s\n' "$@" >&2; exit 1; }
 
 # The programs become the doctests of a crate of their own, so they do not depend on today's pages.
 mkdir "$scratch/src"
-cp inspector/Cargo.lock "$scratch"
+cp Cargo.lock "$scratch"
 cat > "$scratch/Cargo.toml" << END
 [package]
 name = "manual"

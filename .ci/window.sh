@@ -21,9 +21,8 @@ from_debian "$libraries/dri/swrast_dri.so" libgl1-mesa-dri "which is Mesa's soft
 from_debian "$libraries/libXi.so.6" libxi6 "which is X's input extension"
 from_debian "$libraries/libxkbcommon.so.0" libxkbcommon0 "which reads keyboard layouts"
 
-# This is the profile of the arcade's tests, so after .ci/run there is little to build.
-cargo build --locked --manifest-path examples/arcade/Cargo.toml
-arcade=${CARGO_TARGET_DIR:-examples/arcade/target}/debug/arcade
+cargo build --locked -p arcade
+arcade=${CARGO_TARGET_DIR:-target}/debug/arcade
 
 scratch=$(mktemp -d)
 server='' game=''

@@ -4,7 +4,6 @@ import globals from "globals";
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
 
 export default [
-  { ignores: ["target/"] },
   js.configs.recommended,
   {
     files: ["page/**"],

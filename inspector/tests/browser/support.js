@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 /** Tests wait for conditions, so this only decides how soon one that has failed says so. */
 const PATIENCE_MS = 60_000;
 
-const built = path.join(process.env.CARGO_TARGET_DIR ?? fileURLToPath(new URL("../../target", import.meta.url)), "debug");
+const built = path.join(process.env.CARGO_TARGET_DIR ?? fileURLToPath(new URL("../../../target", import.meta.url)), "debug");
 export const HARBOUR = path.join(built, "examples", "harbour");
 export const SLOTWORLD = path.join(built, "slotworld");
 
