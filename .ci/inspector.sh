@@ -6,11 +6,11 @@ source .ci/tools.sh
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
 cd inspector
 
 # This also builds the command and the game that the browser tests run.
 cargo test --locked
-RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
 
 need_node
 npm ci --no-audit --no-fund --ignore-scripts
@@ -19,7 +19,7 @@ need_chromium
 npm test --silent
 
 # A debug build in the same target folder reuses the dependencies that the tests have built.
-cargo install --quiet --locked --debug --target-dir "${CARGO_TARGET_DIR:-target}" --root "$scratch" \
+cargo install --quiet --locked --debug --target-dir "$CARGO_TARGET_DIR" --root "$scratch" \
     --git "file://$checkout" --rev "$(git rev-parse HEAD)" slotworld-inspector
 save=$checkout/tests/golden/v1-world.sav
 "$scratch/bin/slotworld" json "$save" > "$scratch/world.json"

@@ -17,7 +17,7 @@ conda() {
 
 # from_rustup TARGET: installs the target's standard library, unless it is there.
 from_rustup() {
-    [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1"
+    [ -d "$(rustc --print target-libdir --target "$1")" ] || in_turn rustup timeout 120 rustup target add "$1"
 }
 
 # with_target TARGET COMMAND...: runs the command with a Rust that can build for the target.
@@ -50,16 +50,29 @@ need_node() {
     command -v node > /dev/null || { bin=$(conda node nodejs) && PATH=$PATH:$bin; }
 }
 
-# from_debian PROGRAM PACKAGE ADVICE: installs the package, unless the program is there. ADVICE is for other systems.
-# A package with no program is known by the absolute path of one of its files.
+# in_turn LOCK COMMAND...: runs the command once no other step holds the lock, on systems that have flock.
+in_turn() {
+    mkdir -p "$tools"
+    (
+        if command -v flock > /dev/null; then flock 9; fi
+        "${@:2}"
+    ) 9> "$tools/$1.lock"
+}
+
+# from_debian PROGRAM PACKAGE ADVICE [APT_FLAG...]: installs the package, unless the program is there. ADVICE is for
+# other systems. A package with no program is known by the absolute path of one of its files.
 from_debian() {
+    in_turn apt install_from_debian "$@"
+}
+
+install_from_debian() {
     local as_root=()
     command -v "$1" > /dev/null && return
     [[ $1 == /* && -e $1 ]] && return
     command -v apt-get > /dev/null || { echo "install $1, $3" >&2; return 1; }
     [ "$(id -u)" = 0 ] || as_root=(sudo)
     "${as_root[@]}" apt-get update --quiet >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes "$2" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes "${@:4}" "$2" >&2
 }
 
 # conda-forge has no luacheck, so it comes from Debian's package.
@@ -68,5 +81,17 @@ need_luacheck() {
 }
 
 need_chromium() {
-    [ -n "${CHROMIUM:-}" ] || from_debian chromium chromium "or set CHROMIUM to its path"
+    [ -n "${CHROMIUM:-}" ] || from_debian chromium chromium "or set CHROMIUM to its path" --no-install-recommends
+}
+
+# Neither Debian 12 nor conda-forge has it. It only starts other programs, so it need not be optimised.
+need_cargo_fuzz() {
+    PATH=$PATH:$tools/cargo/bin
+    command -v cargo-fuzz > /dev/null ||
+        in_turn cargo-fuzz cargo install --quiet --locked --debug --root "$tools/cargo" cargo-fuzz
+}
+
+# library_alone: prints the root's manifest without the workspace's other members.
+library_alone() {
+    sed -E '/^members =/d; /^\[profile\.dev\.package\./,/^$/d' Cargo.toml
 }

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Checks that the compiler's message for each common mistake leads to the fix.
+# The backticks in single quotes are those of the messages.
+# shellcheck disable=SC2016
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --quiet --no-default-features --target-dir target/advice
-built=target/advice/debug
+cargo build --quiet --no-default-features
+built=${CARGO_TARGET_DIR:-target}/debug
 
 # advises WORDS CODE: the code must fail to compile, with those words in the message.
 advises() {

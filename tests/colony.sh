@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release --example colony
-colony=${CARGO_TARGET_DIR:-target}/release/examples/colony
+cargo build --profile checks --example colony
+colony=${CARGO_TARGET_DIR:-target}/checks/examples/colony
 tmp=$(mktemp -d)
 running=
 trap '[[ -z $running ]] || kill "$running"; rm -rf "$tmp"' EXIT
@@ -57,6 +57,7 @@ done
 play --tiles 20000 --frames 320 --threads 1
 straight=$(state)
 for flags in "--threads 8" "--rollback 1 --threads 2" "--rollback 7 --threads 1" "--rollback 7 --threads 8"; do
+    # shellcheck disable=SC2086 # Each item is several flags.
     play --tiles 20000 --frames 320 $flags
     ends_at "$straight"
 done
@@ -123,14 +124,14 @@ for flag in --frames --tiles --rollback --threads --save --load --help; do
     [[ $help == *$flag* ]] || fail "--help leaves out $flag"
 done
 
-refuses "unknown flag" --fast
+refuses "unexpected argument '--fast'" --fast
 for flag in --frames --tiles --rollback --threads; do
-    refuses "needs a value" $flag
+    refuses "a value is required" $flag
     for number in many -1 4000000000 99999999999999999999; do
         refuses $flag $flag $number
     done
 done
-refuses "needs a value" --save
+refuses "a value is required" --save
 refuses --threads --threads 0
 refuses "fit in memory" --tiles 300000 --rollback 600
 refuses "20000 tiles" --tiles 5 --load "$tmp/end.sav"

@@ -3,11 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release --example colony --example spectate
-colony=${CARGO_TARGET_DIR:-target}/release/examples/colony
-spectate=${CARGO_TARGET_DIR:-target}/release/examples/spectate
+cargo build --profile checks --example colony --example spectate
+colony=${CARGO_TARGET_DIR:-target}/checks/examples/colony
+spectate=${CARGO_TARGET_DIR:-target}/checks/examples/spectate
 tmp=$(mktemp -d)
-server= client=
+server='' client=''
 trap 'kill $server $client 2>/dev/null || true; rm -rf "$tmp"' EXIT
 
 fail() {
@@ -118,7 +118,7 @@ for seed in 1 2 3; do
     holds 'new_saves > 0 && deltas_applied > 0 && bases_restored > 0'
     losses+=("$(value packets_lost)")
 done
-[[ ${losses[0]} != "${losses[1]}" || ${losses[0]} != "${losses[2]}" ]] || fail "--seed changes nothing"
+[[ ${losses[*]} != "${losses[0]} ${losses[0]} ${losses[0]}" ]] || fail "--seed changes nothing"
 watch "$digest" "${small[@]}" --ring 1 --join 190
 holds 'new_saves == 10 && deltas_sent == 0'
 
@@ -154,9 +154,9 @@ for flag in "${numeric[@]}" --help; do
     [[ $help == *$flag* ]] || fail "--help leaves out $flag"
 done
 
-refuses "unknown flag" --fast
+refuses "unexpected argument '--fast'" --fast
 for flag in "${numeric[@]}"; do
-    refuses "needs a value" "$flag"
+    refuses "a value is required" "$flag"
     for number in many -1 5000000000; do
         refuses "$flag" "$flag" $number
     done

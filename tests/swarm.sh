@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release --example swarm
-swarm=${CARGO_TARGET_DIR:-target}/release/examples/swarm
+cargo build --profile checks --example swarm
+swarm=${CARGO_TARGET_DIR:-target}/checks/examples/swarm
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 
@@ -82,8 +82,8 @@ for flag in --frames --bullets --threads --save --load --help; do
     [[ $help == *$flag* ]] || fail "--help leaves out $flag"
 done
 
-refuses "unknown flag" --fast
-refuses "needs a value" --frames
+refuses "unexpected argument '--fast'" --fast
+refuses "a value is required" --frames
 refuses --frames --frames many
 refuses --frames --frames -1
 refuses --threads --threads 0

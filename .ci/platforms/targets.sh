@@ -64,12 +64,12 @@ need_wine() {
     done
 }
 
-# The library's own package, less two dependencies that nothing here uses. They take long to build, and
+# The library's own package, less three dependencies that nothing here uses. They take long to build, and
 # criterion would need a C compiler for WASI. The other versions stay as the lock file has them.
 make_package() {
     mkdir -p "$package"
     ln -sfn "$PWD"/{src,tests,examples,benches,docs,README.md} "$package"
-    { sed -E '/^(criterion|ggrs) =/d' Cargo.toml && printf '\n[workspace]\n'; } > "$package/Cargo.toml"
+    library_alone | sed -E '/^(criterion|ggrs|loom) =/d' > "$package/Cargo.toml"
     cp Cargo.lock "$package"
 }
 

@@ -1,11 +1,11 @@
 //! The flags that every headless game has, its threads, and its errors.
 
-use std::env::ArgsOs;
-use std::ffi::OsString;
-use std::io::{self, Write};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::str::FromStr;
 
 const MAX_FRAMES: usize = 10_000_000;
 const MAX_THREADS: usize = 256;
@@ -14,45 +14,37 @@ const MAX_THREADS: usize = 256;
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The flags that only one game has.
-pub trait GameFlags: Default + Sync {
+pub trait GameFlags: Args + Sync {
     const NAME: &str;
-    const HELP: &str;
-
-    /// Takes in one flag, or returns [`Flag::unknown`].
-    fn read(&mut self, flag: Flag) -> Result<(), Failure>;
+    /// What `--save` does. A game without it leaves `--save` and `--load` out of its help.
+    const SAVE_HELP: Option<&str>;
 }
 
-pub struct Options<G> {
+#[derive(Parser)]
+#[command(args_override_self = true)]
+pub struct Options<G: GameFlags> {
+    /// Frames to play
+    #[arg(long, value_name = "N", default_value_t = 600, value_parser = number(0..=MAX_FRAMES))]
     pub frames: usize,
-    /// 0 leaves the choice to rayon.
-    threads: usize,
-    pub save: Option<PathBuf>,
-    pub load: Option<PathBuf>,
+    #[command(flatten)]
     pub game: G,
+    /// Worker threads [default: one per core]
+    #[arg(long, value_name = "N", value_parser = number(1..=MAX_THREADS))]
+    threads: Option<usize>,
+    #[arg(long, value_name = "PATH", help = G::SAVE_HELP.unwrap_or_default(), hide = G::SAVE_HELP.is_none())]
+    pub save: Option<PathBuf>,
+    /// Go on from a save
+    #[arg(long, value_name = "PATH", hide = G::SAVE_HELP.is_none())]
+    pub load: Option<PathBuf>,
 }
 
-/// A flag, and the arguments that follow it.
-pub struct Flag<'a> {
-    pub name: &'a str,
-    rest: &'a mut ArgsOs,
-}
-
-impl Flag<'_> {
-    pub fn number(mut self, range: RangeInclusive<usize>) -> Result<usize, Failure> {
-        let text = self.value()?;
-        let parsed = text.to_str().and_then(|text| text.parse().ok());
-        parsed.filter(|number| range.contains(number)).ok_or_else(|| {
-            let (name, least, most) = (self.name, range.start(), range.end());
-            format!("{name} takes a whole number from {least} to {most}, not {text:?}").into()
-        })
-    }
-
-    pub fn unknown(self) -> Failure {
-        format!("unknown flag {:?}; try --help", self.name).into()
-    }
-
-    fn value(&mut self) -> Result<OsString, Failure> {
-        self.rest.next().ok_or_else(|| format!("{} needs a value", self.name).into())
+/// Reads a flag's value. Unlike those of clap's own parsers, each of its errors gives the range.
+pub fn number<T: Clone + Display + FromStr + PartialOrd>(
+    range: RangeInclusive<T>,
+) -> impl Clone + Fn(&str) -> Result<T, String> {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("it takes a whole number from {} to {}", range.start(), range.end()))
     }
 }
 
@@ -68,27 +60,26 @@ pub fn run<G: GameFlags>(play: fn(&Options<G>) -> Result<(), Failure>) -> ExitCo
 }
 
 fn obey_flags<G: GameFlags>(play: fn(&Options<G>) -> Result<(), Failure>) -> Result<(), Failure> {
-    let mut options = Options { frames: 600, threads: 0, save: None, load: None, game: G::default() };
-    let mut args = std::env::args_os();
-    let _program = args.next();
-    while let Some(name) = args.next() {
-        let mut flag = Flag { name: &name.to_string_lossy(), rest: &mut args };
-        match flag.name {
-            "--frames" => options.frames = flag.number(0..=MAX_FRAMES)?,
-            "--threads" => options.threads = flag.number(1..=MAX_THREADS)?,
-            "--save" => options.save = Some(flag.value()?.into()),
-            "--load" => options.load = Some(flag.value()?.into()),
-            "--help" | "-h" => return Ok(io::stdout().write_all(G::HELP.as_bytes())?),
-            _ => options.game.read(flag)?,
+    // Otherwise `--frames -1` would be refused as an unknown flag `-1`.
+    let command = Options::<G>::command().name(G::NAME).mut_args(|flag| flag.allow_hyphen_values(true));
+    let options = match command.try_get_matches().and_then(|matches| Options::from_arg_matches(&matches)) {
+        Ok(options) => options,
+        Err(help) if !help.use_stderr() => return Ok(help.print()?),
+        Err(error) => {
+            let message = error.to_string();
+            let reason = message.trim_start_matches("error: ").lines().next().unwrap_or_default();
+            return Err(format!("{reason}; try --help").into());
         }
-    }
+    };
+    // 0 leaves the choice to rayon.
+    let threads = options.threads.unwrap_or(0);
     // WebAssembly cannot start a pool, so there rayon runs everything on the calling thread.
-    if cfg!(target_family = "wasm") && options.threads <= 1 {
+    if cfg!(target_family = "wasm") && threads <= 1 {
         return play(&options);
     }
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.threads).build()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     // Entering a rayon pool allocates now and then, so the whole game runs inside it.
-    threads.install(|| play(&options))
+    pool.install(|| play(&options))
 }
 
 pub fn file_error(action: &str, path: &Path, error: &slotworld::Error) -> Failure {

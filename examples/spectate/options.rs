@@ -1,64 +1,42 @@
 //! The command line.
 
-use crate::common::cli::{Failure, Flag, GameFlags, Options};
+use crate::common::cli::{Failure, GameFlags, Options, number};
 use crate::land::{Land, MAX_TILES};
 
 const MAX_RING: usize = 1_000;
 /// Each checkpoint is a whole world. This many entities in all take about three gigabytes.
 const MAX_KEPT_ENTITIES: usize = 80_000_000;
 
-const HELP: &str = "\
-A server plays the colony, and a client in a second process follows it by deltas over a bad network.
-
-Usage: spectate [FLAGS]
-
-  --frames N     frames to play (default 600)
-  --tiles N      trees, walls and logs at the start (default 200000)
-  --join N       the frame at which the client joins (default: a quarter of --frames)
-  --loss P       percent of packets that are lost, each way, at most 99 (default 2)
-  --reorder P    percent of packets that are held back, each way (default 5)
-  --seed N       decides which packets those are (default 1)
-  --ring N       frames that each side keeps; a client further behind gets a new save (default 32)
-  --threads N    the server's worker threads (default: one per core)
-  --server PORT  be the client of the server at this loopback port; the server passes this itself
-  --help         print this text
-";
-
+/// A server plays the colony, and a client in a second process follows it by deltas over a bad network.
+#[derive(clap::Args)]
 pub struct Spectate {
+    /// Trees, walls and logs at the start
+    #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = number(0..=MAX_TILES))]
     pub tiles: usize,
+    /// The frame at which the client joins [default: a quarter of --frames]
+    #[arg(long, value_name = "N", value_parser = number(0..=u32::MAX as usize))]
     pub join: Option<usize>,
+    /// Percent of packets that are lost, each way, at most 99
+    // If every packet were lost, the last delta would be repeated for ever.
+    #[arg(long, value_name = "P", default_value_t = 2, value_parser = number(0..=99_u32))]
     pub loss: u32,
+    /// Percent of packets that are held back, each way
+    #[arg(long, value_name = "P", default_value_t = 5, value_parser = number(0..=100_u32))]
     pub reorder: u32,
+    /// Decides which packets those are
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = number(0..=u64::from(u32::MAX)))]
     pub seed: u64,
+    /// Frames that each side keeps; a client further behind gets a new save
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = number(1..=MAX_RING))]
     pub ring: usize,
-    /// Only the client has this.
+    /// Be the client of the server at this loopback port; the server passes this itself
+    #[arg(long, value_name = "PORT", value_parser = number(1..=u16::MAX))]
     pub server: Option<u16>,
-}
-
-impl Default for Spectate {
-    fn default() -> Self {
-        Self { tiles: 200_000, join: None, loss: 2, reorder: 5, seed: 1, ring: 32, server: None }
-    }
 }
 
 impl GameFlags for Spectate {
     const NAME: &str = "spectate";
-    const HELP: &str = HELP;
-
-    fn read(&mut self, flag: Flag) -> Result<(), Failure> {
-        match flag.name {
-            "--tiles" => self.tiles = flag.number(0..=MAX_TILES)?,
-            "--join" => self.join = Some(flag.number(0..=u32::MAX as usize)?),
-            // If every packet were lost, the last delta would be repeated for ever.
-            "--loss" => self.loss = flag.number(0..=99)? as u32,
-            "--reorder" => self.reorder = flag.number(0..=100)? as u32,
-            "--seed" => self.seed = flag.number(0..=u32::MAX as usize)? as u64,
-            "--ring" => self.ring = flag.number(1..=MAX_RING)?,
-            "--server" => self.server = Some(flag.number(1..=u16::MAX.into())? as u16),
-            _ => return Err(flag.unknown()),
-        }
-        Ok(())
-    }
+    const SAVE_HELP: Option<&str> = None;
 }
 
 impl Spectate {

@@ -1,37 +1,19 @@
 //! The command line.
 
-use crate::common::cli::{Failure, Flag, GameFlags};
+use crate::common::cli::{GameFlags, number};
 
 pub const DEFAULT_BULLETS: usize = 100_000;
 const MAX_BULLETS: usize = 10_000_000;
 
-const HELP: &str = "\
-A headless bullet-hell on slotworld.
-
-Usage: swarm [FLAGS]
-
-  --frames N    frames to play (default 600)
-  --bullets N   most bullets alive at once (default 100000; a save keeps its own)
-  --threads N   worker threads (default: one per core)
-  --save PATH   save the game after the last frame
-  --load PATH   go on from a save
-  --help        print this text
-";
-
-#[derive(Default)]
+/// A headless bullet-hell on slotworld.
+#[derive(clap::Args)]
 pub struct Swarm {
+    /// Most bullets alive at once [default: 100000; a save keeps its own]
+    #[arg(long, value_name = "N", value_parser = number(0..=MAX_BULLETS))]
     pub bullets: Option<usize>,
 }
 
 impl GameFlags for Swarm {
     const NAME: &str = "swarm";
-    const HELP: &str = HELP;
-
-    fn read(&mut self, flag: Flag) -> Result<(), Failure> {
-        match flag.name {
-            "--bullets" => self.bullets = Some(flag.number(0..=MAX_BULLETS)?),
-            _ => return Err(flag.unknown()),
-        }
-        Ok(())
-    }
+    const SAVE_HELP: Option<&str> = Some("Save the game after the last frame");
 }

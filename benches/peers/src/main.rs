@@ -3,11 +3,12 @@
 mod options;
 mod subject;
 
+use clap::Parser;
 use harness::drive::THREADS;
 use harness::report::Report;
 use harness::workloads::WORKLOADS;
 use harness::{Contender, heap, measure};
-use options::{HELP, Options, Request};
+use options::Options;
 use std::error::Error;
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -24,12 +25,11 @@ fn main() -> ExitCode {
 
 fn serve() -> Outcome<ExitCode> {
     let contenders = [subject::CONTENDERS, &rivals::contenders()].concat();
-    match options::parse(std::env::args().skip(1))? {
-        Request::Help => writeln!(stdout(), "{HELP}")?,
-        Request::List => list(&contenders)?,
-        Request::Run(options) => return run(&options, &options.choose(contenders)?),
+    let options = Options::parse();
+    if options.list {
+        return list(&contenders).map(|()| ExitCode::SUCCESS);
     }
-    Ok(ExitCode::SUCCESS)
+    run(&options, &options.choose(contenders)?)
 }
 
 fn list(contenders: &[Contender]) -> Outcome {

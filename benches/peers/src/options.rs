@@ -5,68 +5,48 @@ use harness::measure::Effort;
 use harness::workloads::{WORKLOADS, Workload};
 use std::path::PathBuf;
 
-pub const HELP: &str = "\
-Measures slotworld beside other ECS and arena crates.
-
-Usage: cargo run --release --manifest-path benches/peers/Cargo.toml -- [WORKLOAD...] [OPTIONS]
-
-With no WORKLOAD, all run. A name that ends in * selects all that start that way: 'grow_*'.
-
-Options:
-  --list            Name the workloads and the contenders
-  --quick           Measure briefly, and skip sizes above 100,000 where there is a smaller one
-  --size N          Run only the rows of this size
-  --only CONTENDER  Run only this contender, or all variants of this library; may be repeated
-  --rounds N        Run exactly N rounds, so that a profiler's counts repeat
-  --markdown PATH   Write the results as Markdown tables
-  --overview PATH   Write the short table of the manual
-  --svg PATH        Write a bar chart of that table's ratios to the best peer
-  --help            Show this text
-
+const NOTES: &str = "\
 A ratio is the contender's figure divided by slotworld's: above 1, slotworld is ahead.
 Allocations are those of one pass over the entities, or of one frame, after warming up.
 The exit status is 1 if checksums differ, and 2 for any other error. A missed target is no error.";
 
-pub enum Request {
-    Help,
-    List,
-    Run(Options),
-}
-
-#[derive(Default)]
+/// Measures slotworld beside other ECS and arena crates.
+#[derive(clap::Parser)]
+#[command(bin_name = "cargo run --release --manifest-path benches/peers/Cargo.toml --")]
+#[command(after_help = NOTES, args_override_self = true)]
 pub struct Options {
+    /// With none, all run. A name that ends in * selects all that start that way: 'grow_*'
+    #[arg(value_name = "WORKLOAD", value_parser = pattern)]
     patterns: Vec<String>,
+    /// Name the workloads and the contenders
+    #[arg(long)]
+    pub list: bool,
+    /// Measure briefly, and skip sizes above 100,000 where there is a smaller one
+    #[arg(long)]
     quick: bool,
+    /// Run only the rows of this size
+    #[arg(long, value_name = "N", value_parser = positive)]
     size: Option<u32>,
-    rounds: Option<u32>,
+    /// Run only this contender, or all variants of this library; may be repeated
+    #[arg(long, value_name = "CONTENDER")]
     pub only: Vec<String>,
+    /// Run exactly N rounds, so that a profiler's counts repeat
+    #[arg(long, value_name = "N", value_parser = positive)]
+    rounds: Option<u32>,
+    /// Write the results as Markdown tables
+    #[arg(long, value_name = "PATH")]
     pub markdown: Option<PathBuf>,
+    /// Write the short table of the manual
+    #[arg(long, value_name = "PATH")]
     pub overview: Option<PathBuf>,
+    /// Write a bar chart of that table's ratios to the best peer
+    #[arg(long, value_name = "PATH")]
     pub svg: Option<PathBuf>,
 }
 
-pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Request, String> {
-    let mut options = Options::default();
-    while let Some(argument) = arguments.next() {
-        let mut value = || arguments.next().ok_or(format!("{argument} needs a value"));
-        match argument.as_str() {
-            "--help" | "-h" => return Ok(Request::Help),
-            "--list" => return Ok(Request::List),
-            "--quick" => options.quick = true,
-            "--size" => options.size = Some(positive(&value()?)?),
-            "--rounds" => options.rounds = Some(positive(&value()?)?),
-            "--only" => options.only.push(value()?),
-            "--markdown" => options.markdown = Some(value()?.into()),
-            "--overview" => options.overview = Some(value()?.into()),
-            "--svg" => options.svg = Some(value()?.into()),
-            flag if flag.starts_with('-') => return Err(format!("there is no option {flag}; see --help")),
-            pattern if WORKLOADS.iter().any(|workload| selects(pattern, workload)) => {
-                options.patterns.push(argument);
-            }
-            name => return Err(format!("there is no workload {name}; see --list")),
-        }
-    }
-    Ok(Request::Run(options))
+fn pattern(text: &str) -> Result<String, &'static str> {
+    let is_known = WORKLOADS.iter().any(|workload| selects(text, workload));
+    if is_known { Ok(text.into()) } else { Err("there is no such workload; see --list") }
 }
 
 fn positive(text: &str) -> Result<u32, String> {
