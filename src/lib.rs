@@ -45,6 +45,7 @@ mod delta;
 mod diagnose;
 mod error;
 mod handle;
+mod paged;
 mod pool;
 mod query;
 #[cfg(feature = "serde")]
@@ -56,15 +57,20 @@ mod save;
 mod schedule;
 #[cfg(feature = "serde")]
 mod schema;
-mod storage;
+mod state;
 mod support;
+mod tables;
+#[cfg(feature = "serde")]
+mod text;
+#[cfg(feature = "serde")]
+mod value;
 mod world;
 
 #[doc(inline)]
 pub use arena::Arena;
 pub use error::Error;
 pub use handle::{
-    Entity, Handle, ParseHandleError, SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut,
+    Entity, Handle, ParseHandleError, PoolId, SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut,
 };
 #[cfg(feature = "serde")]
 pub use pool::PoolState;
@@ -72,8 +78,8 @@ pub use pool::{Acquired, Overflow, Pool, PoolBuilder, PoolUsage, Refused};
 #[cfg(feature = "std")]
 pub use pool::{Lease, SharedPool};
 pub use query::{
-    Has, IncludeDisabled, MaybeSparse, Named, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter,
-    ReadOnlyData, With, Without,
+    Has, IncludeDisabled, Named, OnlyDisabled, Or, Query, QueryData, QueryFilter, QueryIter, ReadOnlyData,
+    With, Without,
 };
 #[cfg(all(feature = "std", feature = "serde"))]
 pub use save::{Autosave, write_save};
@@ -81,23 +87,25 @@ pub use schedule::{
     Commands, FixedStep, IntoSystem, Parallelism, ParamSet, Res, ResMut, Schedule, ScheduledSystem, Scratch,
     System, SystemParam, Target,
 };
-pub use storage::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
-pub use world::{
-    Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MemoryEntry, MemoryKind,
-    MemoryReport, Observed, Observer, Pick, PoolId, Relation, Relations, RelationsMut, Sparse, SparseMut,
-    Watcher, World,
+pub use state::{
+    Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MaybeSparse, MemoryKind, Relation,
+    Relations, RelationsMut, Sparse, SparseMut,
 };
+pub use tables::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
+pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, World};
 #[cfg(feature = "serde")]
 pub use {
-    diagnose::{Budget, Difference, Rerun, SaveInfo, SavedPool, SavedType, inspect, reseal},
+    diagnose::{Budget, SaveInfo, SavedPool, SavedType, inspect, reseal},
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     save::EntityMap,
-    schema::{Limits, SavedKind, Schema, ShapeKind, ShapePart},
+    schema::Schema,
+    state::{Difference, Rerun, SavedKind},
+    value::{Limits, ShapeKind, ShapePart},
 };
 // The expansions of `query_struct!` and `bundle_struct!` name these.
 #[doc(hidden)]
-pub use {query::QueryStruct, storage::BundleStruct};
+pub use {query::QueryStruct, tables::BundleStruct};
 
 /// What most games use: `use slotworld::prelude::*`.
 pub mod prelude {

@@ -26,14 +26,15 @@ play() {
     [[ ! -s $tmp/err ]] || fail "it wrote to standard error, which is not a terminal"
     ! grep -vE '^[a-z0-9_]+: [0-9a-f.]+$' "$tmp/out" || fail "that line is not 'key: value'"
     [[ " $* " == *" --save "* || $(value allocations) == 0 ]] || fail "$(value allocations) allocations"
+    [[ $(value checksum) == "$(value digest)" ]] || fail "the checksum is not the digest"
 }
 
 state() {
-    echo "$(value checksum) $(value digest)"
+    value digest
 }
 
 ends_at() {
-    [[ $(state) == "$1" ]] || fail "checksum and digest $(state), expected $1"
+    [[ $(state) == "$1" ]] || fail "digest $(state), expected $1"
 }
 
 # refuses WORDS FLAGS...: it must exit with 1 and a one-line error that has those words.
@@ -49,6 +50,8 @@ refuses() {
 
 play
 cat "$tmp/out"
+# This is what release 0.1.1 gave.
+ends_at 199901887651cba7
 (($(value frames) == 600 && $(value entities) > 190000)) || fail "wrong defaults"
 for key in frame_median_ms frame_p99_ms frame_worst_ms; do
     value $key >/dev/null

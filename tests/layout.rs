@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: &str = "support handle error arena pool storage query world schedule schema rollback save reflect delta diagnose";
+const LAYERS: &str = "support handle error paged arena pool value tables query state world schedule schema rollback \
+    save text reflect delta diagnose";
 
 /// The crates of this repository that have modules.
 const ROOTS: [&str; 5] =
@@ -130,4 +131,13 @@ fn no_import_goes_in_a_circle_or_through_the_root() {
         }
         assert!(left.is_empty(), "these are in a circle, or import from one: {:?}", left.keys());
     }
+}
+
+/// Operations loop over the kinds of state, so few files have cause to name one. Texts are three of those.
+#[test]
+fn few_files_name_relations() {
+    let sources = Sources::read("src");
+    let naming = sources.0.iter().filter(|(_, code)| code.to_lowercase().contains("relation"));
+    let modules: Vec<_> = naming.map(|(module, _)| module).collect();
+    assert!((1..=15).contains(&modules.len()), "{modules:?}");
 }

@@ -25,6 +25,7 @@ play() {
     [[ ! -s $tmp/err ]] || fail "it wrote to standard error, which is not a terminal"
     ! grep -vE '^[a-z0-9_]+: [0-9a-f.]+$' "$tmp/out" || fail "that line is not 'key: value'"
     [[ $(value allocations) == 0 ]] || fail "$(value allocations) allocations"
+    [[ $(value checksum) == "$(value digest)" ]] || fail "the checksum is not the digest"
 }
 
 ends_at() {
@@ -45,6 +46,8 @@ refuses() {
 play --threads 1
 cat "$tmp/out"
 straight=$(value checksum)
+# This is what release 0.1.1 gave.
+ends_at 0a81b5914882db1a
 (($(value frames) == 600 && $(value bullets) >= 95000 && $(value bullets) <= 100000)) || fail "wrong defaults"
 (($(value bullet_hits) > 0 && $(value missile_hits) > 0 && $(value kills) > 0)) || fail "nothing was hit"
 for key in frame_median_ms frame_p99_ms frame_worst_ms; do

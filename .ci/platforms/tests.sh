@@ -28,7 +28,7 @@ required=(golden:: format_2:: sets:: digest:: delta_format:: adopt:: text_format
 choose "$@"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-build --test snapshot --test frozen
+build --test snapshot --test frozen --test released
 
 # passes PLATFORM PROGRAM FLAGS...: runs the tests, and leaves their report in the scratch folder.
 passes() {
@@ -63,6 +63,7 @@ for platform in "${platforms[@]}"; do
     [[ $platform == wasm32 ]] || ran autosave::
     ran "${required[@]}"
     passes "$platform" frozen
+    passes "$platform" released
 done
 
 echo "tests: all checks passed"

@@ -1,18 +1,16 @@
 //! Making and applying a delta, part by part.
 
 use super::buffers::Buffers;
-use super::header::{HEADER_BYTES, Header};
-use super::manifest::hash_versions;
-use super::receiver::{Input, Receiver, ReceiverBuffers};
+use super::header::{HEADER_BYTES, Header, hash_versions};
+use super::receiver::{Receiver, ReceiverBuffers};
 use super::sender::{Sender, SenderBuffers};
-use super::undo::ListsId;
-use super::wire::{Reader, Writer, invalid, require};
 use crate::error::Error;
 use crate::rollback::Checkpoint;
 use crate::schema::Schema;
-use crate::schema::codec::Quota;
+use crate::state::{Pools, Saved, State, States};
 use crate::support::unwind::Finally;
-use crate::world::{Reservation, World};
+use crate::value::{DeltaReader, DeltaWriter, Input, Quota, invalid, require};
+use crate::world::World;
 use alloc::{format, vec::Vec};
 
 impl Schema {
@@ -71,7 +69,7 @@ impl Schema {
         delta: &mut Vec<u8>,
         buffers: &mut SenderBuffers,
     ) -> Result<(), Error> {
-        check_pools(base, world)?;
+        check_pools(&base.states.pools, &world.states.pools)?;
         buffers.numbers.resize(self.entries.len(), None);
         buffers.hashes.resize(self.entries.len(), [None; 2]);
         let header = Header {
@@ -81,7 +79,7 @@ impl Schema {
             versions: hash_versions(self, base),
         };
         delta.resize(HEADER_BYTES, 0);
-        let mut sender = Sender { schema: self, base, world, out: Writer::new(delta), buffers };
+        let mut sender = Sender { schema: self, base, world, out: DeltaWriter::new(delta), buffers };
         sender.write_parts()?;
         // The manifest comes first, but only the parts can tell what it needs.
         let parts = sender.out.bytes.len() - HEADER_BYTES;
@@ -91,7 +89,7 @@ impl Schema {
         Ok(())
     }
 
-    /// Turns a world that equals a delta's base into its result, exactly: with the same digest and checksum, the same
+    /// Turns a world that equals a delta's base into its result, exactly: with the same digest, the same
     /// order, and the same handles to come. See [`delta_into`](Self::delta_into).
     ///
     /// After [`World::track_writes`] on the replica, it takes time only for what changes. Observers and watchers see
@@ -124,9 +122,41 @@ impl Schema {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn apply_delta(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
+        match self.apply_as_it_is(replica, delta) {
+            Err(refusal @ Error::WrongBase { .. }) => self.apply_without_late_starts(replica, delta, refusal),
+            other => other,
+        }
+    }
+
+    /// A load fills the change records that a save lacks, but the sender may have had them empty. A stored replay
+    /// must play all the same, so they are set aside for a second try, and come back if that fails too.
+    #[cold]
+    fn apply_without_late_starts(
+        &self,
+        replica: &mut World,
+        delta: &[u8],
+        refusal: Error,
+    ) -> Result<(), Error> {
+        let late = replica.states.typed().filter(|(_, state)| state.has_started_late());
+        let late: Vec<&dyn Saved> = late.filter_map(|(key, _)| self.saved(key)).collect();
+        if late.is_empty() {
+            return Err(refusal);
+        }
+        let mut aside = States::default();
+        late.iter().for_each(|saved| saved.exchange([&mut replica.states, &mut aside]));
+        self.apply_as_it_is(replica, delta).map_err(|error| {
+            late.iter().for_each(|saved| saved.exchange([&mut replica.states, &mut aside]));
+            if matches!(error, Error::WrongBase { .. }) { refusal } else { error }
+        })?;
+        // Their room was set aside with them. If this fails, a tick takes that room when it needs to.
+        let _ = replica.states.fit(&replica.storage);
+        Ok(())
+    }
+
+    fn apply_as_it_is(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
         let (header, body) = Header::open(delta, &self.limits)?;
         let mut buffers = ReceiverBuffers::take_from(replica);
-        let input = Input { reader: Reader::new(body), quota: Quota::new(self.limits, delta.len()) };
+        let input = Input { reader: DeltaReader::new(body), quota: Quota::new(self.limits, delta.len()) };
         let mut receiver = Receiver { schema: self, world: replica, input, buffers: &mut buffers };
         let checked = receiver.read_manifest().and_then(|()| receiver.check_base(&header));
         if checked.is_ok() {
@@ -139,18 +169,10 @@ impl Schema {
 }
 
 /// Pools are set-up, which no delta can add to a replica or take from it.
-fn check_pools(base: &World, world: &World) -> Result<(), Error> {
-    for (one, other) in [(base, world), (world, base)] {
-        if let Some(pool) =
-            one.attached.pools.list.iter().find(|pool| other.attached.pools.find(pool.id).is_none())
-        {
-            let name = pool.name();
-            let reason =
-                format!("only one of a delta's base and its world has `{name}`; add it before the capture");
-            return Err(Error::InvalidPool { reason });
-        }
-    }
-    Ok(())
+fn check_pools(base: &Pools, world: &Pools) -> Result<(), Error> {
+    let Some(name) = base.lacking_in(world).or_else(|| world.lacking_in(base)) else { return Ok(()) };
+    let reason = format!("only one of a delta's base and its world has `{name}`; add it before the capture");
+    Err(Error::InvalidPool { reason })
 }
 
 impl Sender<'_> {
@@ -160,12 +182,7 @@ impl Sender<'_> {
         self.write_slots();
         self.write_arrivals()?;
         self.write_columns()?;
-        self.write_lifetimes();
-        self.write_pool_limits();
-        let (old, new) = (&self.base.attached, &self.world.attached);
-        let written = self.write_lists([&old.pools, &new.pools], None);
-        written.and(self.write_lists([&old.hierarchy, &new.hierarchy], None)).expect("only a value can fail");
-        self.write_globals()
+        self.write_states()
     }
 }
 
@@ -209,30 +226,26 @@ impl Receiver<'_> {
 
         self.editor().commit();
         self.schema.allow_both_kinds(self.world);
-        let World { attached, storage, globals, .. } = self.world;
-        if attached.hierarchy_reservation == Reservation::Unused && attached.usage()[0].len > 0 {
-            attached.start_hierarchy(storage);
+        let World { storage, states, .. } = self.world;
+        if !states.hierarchy.is_empty() {
+            states.hierarchy.prepare(storage);
         }
         // If this fails, a despawn takes its room when it needs to.
-        let _ = globals.fit_doomed();
-        if globals.tracks_writes {
+        let _ = states.fit_doomed();
+        if states.tracks_writes {
             self.world.tend_stamps();
         }
+        self.buffers.log.drop_old_values(self.schema);
         Ok(())
     }
 
     fn read_parts(&mut self) -> Result<(), Error> {
-        let ticks = self.world.ticks;
         let tables = self.read_table_list()?;
         self.read_table_rows(tables)?;
         self.read_slots()?;
         self.read_arrivals()?;
         self.arrange_tables(tables)?;
         self.read_columns()?;
-        self.read_lifetimes()?;
-        self.read_pool_limits()?;
-        self.read_lists(ListsId::Pools, None)?;
-        self.read_lists(ListsId::Hierarchy, None)?;
-        self.read_globals(self.world.ticks.wrapping_sub(ticks))
+        self.read_states()
     }
 }

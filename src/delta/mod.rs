@@ -8,27 +8,18 @@
 //! So a replica's memory can be laid out in any way. The receiver believes nothing: each of its edits keeps the world
 //! sound, and is noted in a journal. If one is refused, or the result has the wrong digest, all are undone.
 //!
-//! `calls.rs` has the order of the parts. Each part has a file with both its writing and its reading.
+//! `calls.rs` has the order of the parts: those of `tables.rs`, and then those of `states.rs`. A state is sent by its view,
+//! in `rows.rs` or `pairs.rs`, or else whole. Each file has both the writing and the reading.
 
 mod buffers;
 mod calls;
-mod changes;
-mod columns;
-mod compare;
-mod events;
-mod globals;
 mod header;
-mod lifetimes;
-mod lists;
-mod loops;
-mod manifest;
+mod pairs;
 mod receiver;
 mod rows;
 mod sender;
-mod slots;
-mod sparse;
+mod states;
 mod tables;
 mod undo;
-mod wire;
 
 pub(crate) use header::correct_length;

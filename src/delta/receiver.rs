@@ -1,21 +1,16 @@
 //! [`Receiver`]: what the parts of a delta need while they are applied.
 
 use super::buffers::Buffers;
-use super::loops::LoopFinder;
+use super::pairs::LoopFinder;
 use super::undo::{Undo, UndoLog};
-use super::wire::Reader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::codec::{Decoder, Quota};
-use crate::schema::{Content, Entry, EventCounts, Schema};
-use crate::storage::{Journal, Stacks, Store, TableEditor, TableId};
-use crate::support::reserve::heap_bytes;
+use crate::schema::{Content, Entry, Schema};
 use crate::support::scratch::ScratchVec;
+use crate::tables::{Journal, Stacks, Store, TableEditor, TableId};
+use crate::value::{Decoder, Input};
 use crate::world::World;
 use core::ops::Range;
-
-/// The memory that `Limits::memory` counts for each entity, slot, pair or row that a delta adds, beside any value.
-pub(super) const BYTES_PER_ITEM: usize = 64;
 
 /// Where the entity of a row comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,8 +48,6 @@ pub(super) struct ReceiverBuffers {
     /// Where the journal has the rows of the last list whose values were changed.
     pub(super) changed_rows: Range<usize>,
     pub(super) loops: LoopFinder,
-    /// For the base and for the result.
-    pub(super) event_counts: [EventCounts; 2],
 }
 
 impl Buffers for ReceiverBuffers {
@@ -64,45 +57,7 @@ impl Buffers for ReceiverBuffers {
         self.changed_rows = 0..0;
         let lists =
             self.manifest.reset() + self.placements.reset() + self.types.reset() + self.enabled.reset();
-        let ticks: usize = self.event_counts.iter().map(|counts| heap_bytes(&counts.kept.ticks)).sum();
-        lists + ticks + self.journal.reset() + self.log.reset() + self.loops.reset() + self.stacks.reset()
-    }
-}
-
-/// The unread part of a delta, with what is left of the limits.
-pub(super) struct Input<'a> {
-    pub(super) reader: Reader<'a>,
-    pub(super) quota: Quota,
-}
-
-impl Input<'_> {
-    /// Counts the memory of some things of one size. Call it before the memory is taken.
-    #[inline(always)]
-    pub(super) fn spend(&mut self, count: usize, size: usize) -> Result<(), Error> {
-        match self.quota.spend_memory((count as u64).saturating_mul(size as u64)) {
-            Ok(()) => Ok(()),
-            Err(_) => Err(Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory }),
-        }
-    }
-
-    /// Appends some values to an incoming stack. Those of a transient type are made, and not read.
-    pub(super) fn values(&mut self, entry: &Entry, count: usize, stack: &mut dyn Store) -> Result<(), Error> {
-        // A value counts twice: once in the world, and once on the stack of new values or that of old ones.
-        self.spend(count, 2 * entry.size)?;
-        match &entry.content {
-            Content::Saved(codec) => {
-                let bytes = self.reader.bytes;
-                let left = codec.coder.decode_onto(Decoder::new(bytes, &mut self.quota), count, stack);
-                self.reader.bytes = &bytes[bytes.len() - left.map_err(|fault| entry.error(fault))?..];
-            }
-            Content::Made(make) => (0..count).for_each(|_| (make.call)(stack)),
-        }
-        Ok(())
-    }
-
-    /// The same, for one value of the entry's global.
-    pub(super) fn item(&mut self, entry: &Entry, stacks: &mut Stacks) -> Result<(), Error> {
-        entry.global.iter().try_for_each(|ops| self.values(entry, 1, ops.stack(stacks)))
+        lists + self.journal.reset() + self.log.reset() + self.loops.reset() + self.stacks.reset()
     }
 }
 
@@ -115,9 +70,9 @@ pub(super) struct Receiver<'a> {
 
 impl Receiver<'_> {
     pub(super) fn editor(&mut self) -> TableEditor<'_> {
-        let World { storage, attached, .. } = self.world;
+        let World { storage, states, .. } = self.world;
         let ReceiverBuffers { journal, stacks, .. } = self.buffers;
-        TableEditor { storage, follower: attached, journal, stacks }
+        TableEditor { storage, follower: states, journal, stacks }
     }
 
     pub(super) fn log(&mut self, undo: Undo) {
@@ -129,5 +84,40 @@ impl Receiver<'_> {
         self.buffers.stacks.reverse();
         self.buffers.log.undo(self.schema, self.world, &mut self.buffers.stacks);
         self.editor().undo();
+    }
+}
+
+impl Entry {
+    /// Appends some values from a delta to an incoming stack. Those of a transient type are made, and not read.
+    pub(super) fn read_values(
+        &self,
+        input: &mut Input<'_>,
+        count: usize,
+        stack: &mut dyn Store,
+    ) -> Result<(), Error> {
+        // A value counts twice: once in the world, and once on the stack of new values or that of old ones.
+        input.spend(count, 2 * self.size)?;
+        match &self.content {
+            Content::Saved(codec) => {
+                let bytes = input.reader.bytes;
+                let left = codec.coder.decode_onto(Decoder::new(bytes, &mut input.quota), count, stack);
+                input.reader.bytes = &bytes[bytes.len() - left.map_err(|fault| self.error(fault))?..];
+            }
+            Content::Made(make) => (0..count).for_each(|_| (make.call)(stack)),
+        }
+        Ok(())
+    }
+
+    /// The same for values of its state. It gives their stack.
+    pub(super) fn read_state_values<'s>(
+        &self,
+        input: &mut Input<'_>,
+        count: usize,
+        stacks: &'s mut Stacks,
+    ) -> Result<&'s mut dyn Store, Error> {
+        let without_bytes = count.saturating_sub(input.reader.bytes.len());
+        input.quota.spend_empty_events(without_bytes, self.size).map_err(|fault| self.error(fault))?;
+        let stack = (self.state.as_ref().expect("only a state's values are asked for").stack)(stacks);
+        self.read_values(input, count, stack).map(|()| stack)
     }
 }

@@ -1,14 +1,14 @@
-//! What tables and sparse sets have in common: rows that get other entities, and rows that get other values.
+//! Rows that get other entities, and rows that get other values: in a table, or in a state whose view is rows.
 
-use super::receiver::{Origin, Placement};
+use super::receiver::{Origin, Placement, ReceiverBuffers};
 use super::sender::{Sender, SenderBuffers};
-use super::wire::{Reader, invalid, require};
+use super::undo::{RowUndo, Undo, Which};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::Listing;
-use crate::schema::codec::{Encodings, Fault};
-use crate::storage::TableId;
-use crate::support::stamps::Changed;
+use crate::paged::Changed;
+use crate::state::{Decode, Marker, RowView};
+use crate::tables::{Listing, Place, TableId};
+use crate::value::{BYTES_PER_ITEM, DeltaReader, EncodeRows, Encodings, Fault, Input, invalid, require};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -90,7 +90,7 @@ impl Sender<'_> {
 
 /// Appends the placements of a list that has the entities `old`. `origin` tells of an entity that is new there.
 pub(super) fn read_placements(
-    reader: &mut Reader<'_>,
+    reader: &mut DeltaReader<'_>,
     (table, old): (TableId, &[Entity]),
     origin: impl Fn(Entity) -> Origin,
     placements: &mut Vec<Placement>,
@@ -110,7 +110,7 @@ pub(super) fn read_placements(
 /// Appends the rows whose values change, in a list of this length. They ascend. `last` is where the rows of the list
 /// before are among `rows`, and becomes where these are.
 pub(super) fn read_changed_rows(
-    reader: &mut Reader<'_>,
+    reader: &mut DeltaReader<'_>,
     len: usize,
     rows: &mut Vec<u32>,
     last: &mut Range<usize>,
@@ -138,4 +138,136 @@ const NO_SUCH_ROW: &str = "it names a row that does not exist";
 
 pub(super) fn no_such_row() -> Error {
     invalid(NO_SUCH_ROW)
+}
+
+impl Sender<'_> {
+    /// The values of despawned entities go without being named.
+    pub(super) fn write_rows(
+        &mut self,
+        [old_set, set]: [&dyn RowView; 2],
+        [old_values, values]: [&dyn EncodeRows; 2],
+    ) -> Result<(), Fault> {
+        let listings @ [old, new] = [(old_set, old_values), (set, values)].map(|(set, values)| Listing {
+            entities: set.members(),
+            version: set.version(),
+            values,
+        });
+        let changed = |len| Changed::new(old.version, new.version, len);
+        self.find_placements([old.entities, new.entities], changed(new.entities.len()), |it| {
+            old_set.row_of(it)
+        });
+        self.write_placements([old.entities, new.entities]);
+
+        let rows = changed(old.entities.len()).flatten();
+        let replaced = rows.filter(|&row| new.entities.get(row) != Some(&old.entities[row]));
+        let is_removed = |&entity: &Entity| set.row_of(entity).is_none() && self.world.contains(entity);
+        self.buffers.entities.clear();
+        self.buffers.entities.extend(replaced.map(|row| old.entities[row]).filter(is_removed));
+        self.out.entities(&self.buffers.entities);
+
+        for &(row, _) in self.buffers.placements.iter().filter(|(_, old_row)| old_row.is_none()) {
+            self.out.raw(self.buffers.single.of_row(values, row)?);
+        }
+        self.find_changed_values(listings, &|entity, value| {
+            old_set.row_of(entity).map_or(Ok(false), |row| value.of_row(old_values, row).map(|_| true))
+        })?;
+        self.write_changed_values();
+        Ok(())
+    }
+}
+
+/// Edits the rows of one state, and notes how to undo that.
+pub(super) struct RowEditor<'a> {
+    pub(super) id: Which,
+    pub(super) set: &'a mut dyn RowView,
+    pub(super) buffers: &'a mut ReceiverBuffers,
+}
+
+impl RowEditor<'_> {
+    fn log(&mut self, step: RowUndo) {
+        self.buffers.log.steps.push(Undo::Row(self.id, step));
+    }
+
+    /// Swaps an entity into a row, if both exist. Says whether they do.
+    fn put_in_row(&mut self, entity: Entity, row: usize) -> bool {
+        let from = self.set.row_of(entity).filter(|_| row < self.set.members().len());
+        if let Some(from) = from.filter(|&from| from != row) {
+            self.set.swap_rows(from, row);
+            self.log(RowUndo::SwapRows(from, row));
+        }
+        from.is_some()
+    }
+
+    /// Says whether the entity had a value.
+    fn remove(&mut self, entity: Entity) -> bool {
+        let (Some(_), Some(&last)) = (self.set.row_of(entity), self.set.members().last()) else {
+            return false;
+        };
+        let end = self.set.members().len() - 1;
+        self.buffers.journal.displaced.push((last, Place::new(TableId::ONLY, end, true)));
+        self.put_in_row(entity, end);
+        self.set.pop_row(&mut self.buffers.stacks);
+        self.log(RowUndo::PushRow(entity));
+        true
+    }
+
+    pub(super) fn remove_despawned(&mut self) {
+        (0..self.buffers.journal.despawned.len())
+            .for_each(|at| _ = self.remove(self.buffers.journal.despawned[at]));
+    }
+
+    pub(super) fn read(
+        &mut self,
+        input: &mut Input<'_>,
+        marker: Marker<'_>,
+        decode: Decode<'_>,
+    ) -> Result<(), Error> {
+        self.buffers.placements.clear();
+        read_placements(
+            &mut input.reader,
+            (TableId::ONLY, self.set.members()),
+            |_| Origin::New,
+            &mut self.buffers.placements,
+        )?;
+
+        self.remove_despawned();
+        for _ in 0..input.reader.count()? {
+            require(self.remove(input.reader.entity()?), "it removes a sparse value that does not exist")?;
+        }
+        for at in 0..self.buffers.placements.len() {
+            let Placement { entity, origin: Origin::New, .. } = self.buffers.placements[at] else {
+                continue;
+            };
+            marker
+                .admit(entity)
+                .map_err(|_| invalid("it gives a sparse value to an entity that is not alive"))?;
+            require(self.set.row_of(entity).is_none(), "it gives an entity a sparse value twice")?;
+            input.spend(1, BYTES_PER_ITEM)?;
+            decode(input, 1, &mut self.buffers.stacks)?;
+            self.set.push_row(entity, &mut self.buffers.stacks);
+            self.log(RowUndo::PopRow);
+        }
+        self.arrange()?;
+
+        let ReceiverBuffers { journal, changed_rows, .. } = self.buffers;
+        read_changed_rows(&mut input.reader, self.set.members().len(), &mut journal.rows, changed_rows)?;
+        for at in changed_rows.clone() {
+            let row = self.buffers.journal.rows[at] as usize;
+            decode(input, 1, &mut self.buffers.stacks)?;
+            self.set.replace_value(row, &mut self.buffers.stacks);
+            self.log(RowUndo::ReplaceValue(row));
+        }
+        Ok(())
+    }
+
+    /// As `Receiver::arrange_tables`.
+    fn arrange(&mut self) -> Result<(), Error> {
+        while let Some((entity, place)) = self.buffers.journal.displaced.pop() {
+            self.put_in_row(entity, place.row());
+        }
+        (0..self.buffers.placements.len()).try_for_each(|at| {
+            let Placement { entity, row, .. } = self.buffers.placements[at];
+            self.put_in_row(entity, row as usize).then_some(()).ok_or_else(no_such_row)
+        })
+    }
 }

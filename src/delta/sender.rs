@@ -1,14 +1,12 @@
 //! [`Sender`]: what the parts of a delta need while they are written.
 
 use super::buffers::Buffers;
-use super::compare::Comparer;
-use super::wire::Writer;
 use crate::handle::Entity;
-use crate::schema::codec::Encodings;
-use crate::schema::{EventCounts, Schema};
-use crate::storage::{End, Pair, TableId};
-use crate::support::reserve::heap_bytes;
+use crate::schema::Schema;
+use crate::state::{End, Pair};
 use crate::support::scratch::ScratchVec;
+use crate::tables::{Comparer, TableId};
+use crate::value::{DeltaWriter, Encodings};
 use crate::world::World;
 use core::ops::Range;
 
@@ -28,7 +26,7 @@ pub(super) struct SenderBuffers {
     pub(super) manifest: ScratchVec<usize>,
     /// By entry: its number in the manifest.
     pub(super) numbers: ScratchVec<Option<usize>>,
-    /// By entry: the hash of its global in the base and in the world, unless that is empty.
+    /// By entry: the hash of its state in the base and in the world, unless that is empty.
     pub(super) hashes: ScratchVec<[Option<u64>; 2]>,
     pub(super) comparer: Comparer,
     /// For one value at a time.
@@ -46,8 +44,6 @@ pub(super) struct SenderBuffers {
     pub(super) misplaced: ScratchVec<Misplaced>,
     /// The positions of the pairs that move in their lists, each with whether it goes to the end.
     pub(super) moves: ScratchVec<(usize, bool)>,
-    /// For the base and for the world.
-    pub(super) event_counts: [EventCounts; 2],
 }
 
 impl Buffers for SenderBuffers {
@@ -57,11 +53,7 @@ impl Buffers for SenderBuffers {
         let types = self.manifest.reset() + self.numbers.reset() + self.hashes.reset();
         let values = self.comparer.reset() + self.single.reset() + self.changed_values.reset();
         let rows = self.placements.reset() + self.arrivals.reset() + self.entities.reset();
-        let twins = (0..2).map(|at| {
-            self.changed_rows[at].reset()
-                + self.pairs[at].reset()
-                + heap_bytes(&self.event_counts[at].kept.ticks)
-        });
+        let twins = (0..2).map(|at| self.changed_rows[at].reset() + self.pairs[at].reset());
         types + values + rows + twins.sum::<usize>() + self.misplaced.reset() + self.moves.reset()
     }
 }
@@ -70,6 +62,6 @@ pub(super) struct Sender<'a> {
     pub(super) schema: &'a Schema,
     pub(super) base: &'a World,
     pub(super) world: &'a World,
-    pub(super) out: Writer<'a>,
+    pub(super) out: DeltaWriter<'a>,
     pub(super) buffers: &'a mut SenderBuffers,
 }

@@ -1,17 +1,18 @@
-//! The list of tables, and which entity is in which row.
+//! The parts that concern the tables: their list, which entity is in which row, the slots, and the columns' values.
 //!
-//! An entity takes its values along when it moves. So only those of the components that it gains are sent here.
+//! An entity takes its values along when it moves, so of an arrival only the components that it gains are sent.
+//!
+//! The list of free slots is a stack, so two states of it share their bottom. A delta takes off the rest of the old one,
+//! and puts on the rest of the new one. An entity whose slot changes is despawned.
 
-use super::compare::Column;
-use super::receiver::{BYTES_PER_ITEM, Origin, Placement, Receiver};
-use super::rows::{no_such_row, read_placements};
+use super::receiver::{Origin, Placement, Receiver};
+use super::rows::{no_such_row, read_changed_rows, read_placements};
 use super::sender::Sender;
-use super::wire::{invalid, require};
 use crate::error::Error;
-use crate::save::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE};
-use crate::schema::within;
-use crate::storage::{Table, TableId};
-use crate::support::stamps::Changed;
+use crate::handle::{Entity, Key};
+use crate::paged::Changed;
+use crate::tables::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, Column, Listing, SlotState, Table, TableId};
+use crate::value::{BYTES_PER_ITEM, invalid, require, within};
 
 impl Sender<'_> {
     /// Writes how many tables at the end of the list are replaced, and the types of each that takes their place.
@@ -166,7 +167,7 @@ impl Receiver<'_> {
             let entry = &self.schema.entries[entry];
             match old.filter(|old| storage.types()[store].is_in(old.table())) {
                 Some(_) => self.input.spend(1, entry.size)?,
-                None => self.input.values(entry, 1, self.buffers.stacks.like(&*entry.model))?,
+                None => entry.read_values(&mut self.input, 1, self.buffers.stacks.like(&*entry.model))?,
             }
         }
         match old {
@@ -195,4 +196,119 @@ impl Receiver<'_> {
 
 pub(super) fn no_such_table() -> Error {
     invalid("it names a table that does not exist")
+}
+
+impl Sender<'_> {
+    pub(super) fn write_slots(&mut self) {
+        let [old, new] = [self.base, self.world].map(|world| world.storage.slots());
+        let (entities, mut newly_free) = (&mut self.buffers.entities, 0);
+        entities.clear();
+        for position in
+            Changed::new(old.version(), new.version(), new.used()).flat_map(|it| new.vacant_in(it))
+        {
+            match new.state(position).filter(|&state| Some(state) != old.state(position)) {
+                Some(SlotState::Free(..)) => newly_free += 1,
+                Some(SlotState::Retired) => entities.push(Entity(Key::new(position as u32 + 1, 1))),
+                Some(SlotState::Live(_)) | None => {}
+            }
+        }
+        let retired = entities.len();
+        let mut free_keys = new.free_keys();
+        while let Some(key) = (newly_free > 0).then(|| free_keys.next()).flatten() {
+            let position = key.index() as usize - 1;
+            newly_free -= usize::from(new.state(position) != old.state(position));
+            entities.push(Entity(key));
+        }
+        entities[retired..].reverse();
+        self.out.change(old.used() as u64, new.used() as u64);
+        self.out.size(old.free_keys().len() - free_keys.len());
+        self.out.entities(&entities[retired..]);
+        self.out.entities(&entities[..retired]);
+    }
+}
+
+impl Receiver<'_> {
+    /// It leaves the slots of the new entities ready for them.
+    pub(super) fn read_slots(&mut self) -> Result<(), Error> {
+        let old = self.world.storage.slots().used();
+        let count = self.input.reader.change(old as u64)?;
+        let count = usize::try_from(count).unwrap_or(usize::MAX);
+        let (added, taken) = (count.saturating_sub(old), self.input.reader.size()?);
+        if added > 0 {
+            within(count as u64, self.schema.limits.entities, "entities")?;
+        }
+        // Each new slot is for a placement, or is named in what follows.
+        self.input.reader.holds(added.saturating_sub(self.buffers.placements.len()))?;
+        self.input.spend(added, BYTES_PER_ITEM)?;
+        self.editor().add_slots(count).map_err(invalid)?;
+        self.editor().take_free(taken).map_err(invalid)?;
+        for _ in 0..self.input.reader.count()? {
+            let Entity(key) = self.input.reader.entity()?;
+            self.editor().free(key).map_err(invalid)?;
+        }
+        for _ in 0..self.input.reader.count()? {
+            let Entity(key) = self.input.reader.entity()?;
+            self.editor().retire(key).map_err(invalid)?;
+        }
+        for at in 0..self.buffers.placements.len() {
+            let placement = self.buffers.placements[at];
+            if placement.origin == Origin::New {
+                self.editor().clear_slot(placement.entity).map_err(invalid)?;
+            }
+        }
+        self.editor().drop_slots(count).map_err(invalid)
+    }
+}
+
+impl Sender<'_> {
+    pub(super) fn write_columns(&mut self) -> Result<(), Error> {
+        let (schema, base, storage) = (self.schema, &self.base.storage, &self.world.storage);
+        for (id, table) in storage.tables().iter_ranked().filter(|(_, table)| table.len() > 0) {
+            let old_id = base.tables().find_ranked(table.signature());
+            for (at, _) in schema.columns(storage, id) {
+                let entry = &schema.entries[at];
+                let Some(codec) = entry.codec() else { continue };
+                let [old, new] =
+                    [(base, old_id), (storage, Some(id))].map(|(it, id)| Column::find(it, id?, codec));
+                let listings = [&old, &new].map(|it| it.as_ref().map_or(Listing::EMPTY, Column::listing));
+                let found = self.find_changed_values(listings, &|entity, value| {
+                    let Some(place) = base.slots().get(entity) else { return Ok(false) };
+                    let column = Column::find(base, place.table(), codec);
+                    column.map_or(Ok(false), |column| value.of_row(&column, place.row()).map(|_| true))
+                });
+                if found.map_err(|fault| entry.error(fault))? {
+                    self.write_type(at);
+                    self.out.size(id.index());
+                    self.write_changed_values();
+                }
+            }
+        }
+        self.out.size(0);
+        Ok(())
+    }
+}
+
+impl Receiver<'_> {
+    pub(super) fn read_columns(&mut self) -> Result<(), Error> {
+        let mut last = None;
+        while let Some(at) = self.read_type()? {
+            let (entry, storage, table) =
+                (&self.schema.entries[at], &self.world.storage, self.input.reader.size()?);
+            // With each column once at most, the work is bounded by the world's size.
+            require(
+                last.replace((table, at)) < Some((table, at)),
+                "its columns are repeated or out of order",
+            )?;
+            let len = storage.tables().ranked().get(table).ok_or_else(no_such_table)?.len();
+            let store = storage.types().find_in(entry.key, TableId::new(table));
+            let store = store.filter(|_| entry.copy.is_some() && entry.codec().is_some());
+            let store = store.ok_or_else(|| invalid("it names a column that does not exist"))?;
+            let rows = &mut self.buffers.changed_rows;
+            read_changed_rows(&mut self.input.reader, len, &mut self.buffers.journal.rows, rows)?;
+            let rows = rows.clone();
+            entry.read_values(&mut self.input, rows.len(), self.buffers.stacks.like(&*entry.model))?;
+            self.editor().replace_values(TableId::new(table), store, rows);
+        }
+        Ok(())
+    }
 }

@@ -1,62 +1,45 @@
-//! Undoing the edits to everything but slots and tables, which have a journal of their own.
+//! Undoing the edits to states. Slots and tables have a journal of their own.
 
 use crate::handle::Entity;
-use crate::schema::{Editing, Schema};
-use crate::storage::{End, EntityTable, Globals, Lists, Marker, Pair, Stacks};
+use crate::schema::{Entry, Schema};
+use crate::state::{BUILT_IN, End, Note, Pair, PairView, Saved, State, States, ViewMut};
 use crate::support::scratch::ScratchVec;
+use crate::support::unwind::visit_all;
+use crate::tables::{Stacks, Storage};
 use crate::world::World;
 
-/// Which lists are meant.
+/// Which state is meant, by its position in `BUILT_IN` or by that of its entry.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum ListsId {
-    Pools,
-    Hierarchy,
-    /// The relation of the entry at this position.
-    Relation(usize),
+pub(super) enum Which {
+    BuiltIn(usize),
+    Typed(usize),
 }
 
-impl ListsId {
-    /// The lists, with the way to admit entities to them if they are a set, and the world's slots.
-    pub(super) fn open<'a>(
-        self,
-        schema: &Schema,
-        World { storage, attached, globals, .. }: &'a mut World,
-    ) -> (&'a mut dyn Lists, Option<Marker<'a>>, &'a EntityTable) {
+impl Which {
+    #[inline]
+    pub(super) fn find(self, schema: &Schema) -> (&dyn Saved, Option<&Entry>) {
         match self {
-            Self::Pools => (&mut attached.pools, None, storage.slots()),
-            Self::Hierarchy => (&mut attached.hierarchy, None, storage.slots()),
-            Self::Relation(entry) => {
-                let Editing::Relation(ops) = editing(schema, entry) else { unreachable!("it is a relation") };
-                let (edges, marker) = ops.open_mut(globals, storage);
-                (edges, Some(marker), storage.slots())
+            Self::BuiltIn(at) => (BUILT_IN[at].saved, None),
+            Self::Typed(at) => {
+                let entry = &schema.entries[at];
+                (&*entry.state.as_ref().expect("only an entry with a state is named").saved, Some(entry))
             }
         }
     }
 }
 
-fn editing(schema: &Schema, entry: usize) -> Editing<'_> {
-    schema.entries[entry].global.as_ref().expect("it has been edited").editing()
-}
-
 /// A step that undoes an edit. A pair's position can change on the way back, so a step has the pair itself.
 pub(super) enum Undo {
     SetTicks(u64),
-    SetLifetime(Entity, Option<u32>),
-    SetLimit {
-        pool: usize,
-        limit: usize,
-    },
-    /// For the global of the entry at this position.
-    Global(usize, GlobalUndo),
-    Pair(ListsId, Pair, PairUndo),
+    /// Exchanges a whole value with its spare.
+    Exchange(Which),
+    Row(Which, RowUndo),
+    Pair(Which, Pair, PairUndo),
+    /// For a kind that has its own spelling.
+    Own(Which, Note),
 }
 
-pub(super) enum GlobalUndo {
-    PutBack {
-        had_value: bool,
-    },
-    /// Exchanges a channel or a change record with its spare.
-    Exchange,
+pub(super) enum RowUndo {
     PushRow(Entity),
     PopRow,
     SwapRows(usize, usize),
@@ -74,22 +57,25 @@ pub(super) enum PairUndo {
 pub(super) struct UndoLog {
     pub(super) steps: ScratchVec<Undo>,
     /// The lists whose order numbers no longer rise, each with the end and the entity that keep it.
-    unsorted: ScratchVec<(ListsId, End, Entity)>,
-    /// A channel or a change record is built here, and then has the state that the world's had.
-    pub(super) spares: Globals,
+    unsorted: ScratchVec<(Which, End, Entity)>,
+    /// A state is built here, and then has what the world's had.
+    pub(super) spares: States,
 }
 
-pub(super) fn set_ticks(world: &mut World, ticks: u64) {
-    // A lifetime that the delta does not name ends at the same tick as before.
-    world.attached.lifetimes.skip(ticks.wrapping_sub(world.ticks) as u32);
-    world.ticks = ticks;
+/// Numbers the pairs of one list anew.
+fn renumber_list(lists: &mut dyn PairView, end: End, owner: Entity) {
+    let (mut next, mut order) = (lists.list_of(owner, end).map(|[first, _]| first), 0);
+    while let Some(at) = next {
+        lists.set_order(at, end, order);
+        (next, order) = (lists.link_at(at, end).next, order + 1);
+    }
 }
 
 impl UndoLog {
     /// Moves a pair within a list. `renumber` must follow.
     pub(super) fn move_after(
         &mut self,
-        (id, lists): (ListsId, &mut dyn Lists),
+        (id, lists): (Which, &mut dyn PairView),
         at: usize,
         end: End,
         previous: Option<usize>,
@@ -101,65 +87,56 @@ impl UndoLog {
         }
     }
 
-    /// Numbers each list anew in which a pair has gone elsewhere than to the end.
-    pub(super) fn renumber(&mut self, schema: &Schema, world: &mut World) {
+    /// Takes each list in which a pair has gone elsewhere than to the end, once.
+    fn take_unsorted(&mut self) -> impl Iterator<Item = (Which, End, Entity)> {
         self.unsorted.sort_unstable();
         self.unsorted.dedup();
-        for (id, end, owner) in self.unsorted.drain(..) {
-            let lists = id.open(schema, world).0;
-            let (mut next, mut order) = (lists.list_of(owner, end).map(|[first, _]| first), 0);
-            while let Some(at) = next {
-                lists.set_order(at, end, order);
-                (next, order) = (lists.link_at(at, end).next, order + 1);
-            }
-        }
+        self.unsorted.drain(..)
+    }
+
+    /// Numbers those lists anew. They must all be of these pairs.
+    pub(super) fn renumber(&mut self, lists: &mut dyn PairView) {
+        self.take_unsorted().for_each(|(_, end, owner)| renumber_list(lists, end, owner));
     }
 
     /// The stacks must have been reversed.
     pub(super) fn undo(&mut self, schema: &Schema, world: &mut World, stacks: &mut Stacks) {
+        let (World { storage, states, ticks, .. }, saved) = (world, |id: Which| id.find(schema).0);
         while let Some(step) = self.steps.pop() {
             match step {
-                Undo::SetTicks(ticks) => set_ticks(world, ticks),
-                Undo::SetLifetime(entity, Some(left)) => world.attached.lifetimes.set_exactly(entity, left),
-                Undo::SetLifetime(entity, None) => _ = world.attached.lifetimes.remove(entity),
-                Undo::SetLimit { pool, limit } => world.attached.pools.list[pool].limiter.usage.limit = limit,
-                Undo::Global(entry, step) => self.undo_in_global(editing(schema, entry), step, world, stacks),
+                Undo::SetTicks(before) => *ticks = before,
+                Undo::Exchange(id) => saved(id).exchange([states, &mut self.spares]),
+                Undo::Own(id, note) => {
+                    saved(id).spelling().expect("it has made the note").undo(
+                        note,
+                        [states, &mut self.spares],
+                        stacks,
+                    );
+                }
+                Undo::Row(id, step) => {
+                    let ViewMut::Rows(set, _) = saved(id).view_mut(states, storage) else {
+                        unreachable!("it had rows")
+                    };
+                    match step {
+                        RowUndo::PushRow(entity) => set.push_row(entity, stacks),
+                        RowUndo::PopRow => _ = set.pop_row(stacks),
+                        RowUndo::SwapRows(a, b) => set.swap_rows(a, b),
+                        RowUndo::ReplaceValue(row) => set.replace_value(row, stacks),
+                    }
+                }
                 Undo::Pair(id, pair, step) => {
-                    self.undo_in_lists((id, id.open(schema, world).0), pair, step, stacks)
+                    self.undo_in_lists((id, pairs_of(saved(id), states, storage)), pair, step, stacks)
                 }
             }
         }
-        self.renumber(schema, world);
-    }
-
-    fn undo_in_global(
-        &mut self,
-        editing: Editing<'_>,
-        step: GlobalUndo,
-        world: &mut World,
-        stacks: &mut Stacks,
-    ) {
-        let World { globals, storage, .. } = world;
-        match (editing, step) {
-            (Editing::Resource(ops), GlobalUndo::PutBack { had_value }) => {
-                ops.put_back(globals, stacks, had_value)
-            }
-            (Editing::Events(ops), GlobalUndo::Exchange) => ops.exchange([globals, &mut self.spares]),
-            (Editing::Changes(ops), GlobalUndo::Exchange) => ops.exchange([globals, &mut self.spares]),
-            (Editing::Sparse(ops), step) => match (ops.open_mut(globals, storage).0, step) {
-                (set, GlobalUndo::PushRow(entity)) => set.push_row(entity, stacks),
-                (set, GlobalUndo::PopRow) => _ = set.pop_row(stacks),
-                (set, GlobalUndo::SwapRows(a, b)) => set.swap_rows(a, b),
-                (set, GlobalUndo::ReplaceValue(row)) => set.replace_value(row, stacks),
-                _ => unreachable!("a step is noted for its own kind of global"),
-            },
-            _ => unreachable!("a step is noted for its own kind of global"),
+        for (id, end, owner) in self.take_unsorted() {
+            renumber_list(pairs_of(saved(id), states, storage), end, owner);
         }
     }
 
     fn undo_in_lists(
         &mut self,
-        (id, lists): (ListsId, &mut dyn Lists),
+        (id, lists): (Which, &mut dyn PairView),
         pair: Pair,
         step: PairUndo,
         stacks: &mut Stacks,
@@ -176,9 +153,25 @@ impl UndoLog {
         }
     }
 
+    /// Drops the whole values that an accepted delta has replaced, which leaves their spares empty for the next.
+    pub(super) fn drop_old_values(&mut self, schema: &Schema) {
+        visit_all(self.steps.iter(), |step| {
+            if let Undo::Exchange(id) = step
+                && let Some(Entry { state: Some(declared), .. }) = id.find(schema).1
+            {
+                self.spares.by_key_mut(declared.key).into_iter().for_each(State::clear);
+            }
+        });
+    }
+
     /// Forgets the steps, and returns the size of its buffers.
     pub(super) fn reset(&mut self) -> usize {
-        let spares = self.spares.iter().map(|(_, spare)| size_of_val(spare) + spare.usage().bytes);
+        let spares = self.spares.typed().map(|(_, spare)| size_of_val(spare) + spare.usage().bytes);
         spares.sum::<usize>() + self.spares.own_bytes() + self.steps.reset() + self.unsorted.reset()
     }
+}
+
+fn pairs_of<'a>(saved: &dyn Saved, states: &'a mut States, storage: &'a Storage) -> &'a mut dyn PairView {
+    let ViewMut::Pairs(lists, _) = saved.view_mut(states, storage) else { unreachable!("it had pairs") };
+    lists
 }

@@ -1,10 +1,11 @@
 //! Budgets: the sizes that a play-test reached, for reserving ahead of the next play.
 
 use crate::error::{Error, checked_reserve};
-use crate::schema::{Entry, SavedKind, Schema};
-use crate::storage::GlobalKind;
+use crate::schema::{Entry, Schema};
+use crate::state::SavedKind;
+use crate::state::{MemoryKind, Reservation};
 use crate::support::name::Quoted;
-use crate::world::{Reservation, World};
+use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
 use core::fmt;
 use serde::de::{self, MapAccess, Visitor};
@@ -97,11 +98,6 @@ fn is_component(entry: &Entry) -> bool {
     entry.kind.role() == SavedKind::Component
 }
 
-/// Whether a global's peak says that the game has used it.
-fn is_counted(kind: GlobalKind) -> bool {
-    matches!(kind, GlobalKind::Events | GlobalKind::Sparse | GlobalKind::Relation)
-}
-
 impl Schema {
     /// The types that a budget's name stands for: its own, or those that it has been split into.
     fn budgeted(&self, name: &str, fits: fn(&Entry) -> bool) -> Result<Vec<&Entry>, Error> {
@@ -127,8 +123,8 @@ impl Schema {
         self.validate()?;
         let padded = |peak: usize| (peak as u64).saturating_add((peak as f64 * headroom + 0.999) as u64);
         let mut budget = Budget {
-            hierarchy: world.attached.hierarchy_reservation != Reservation::Unused,
-            lifetimes: world.attached.lifetime_reservation != Reservation::Unused,
+            hierarchy: world.states.hierarchy.reservation != Reservation::Unused,
+            lifetimes: world.states.lifetimes.reservation != Reservation::Unused,
             ..Budget::default()
         };
         for table in world.storage.table_usage().filter(|table| table.is_ranked || table.rows.peak > 0) {
@@ -139,18 +135,19 @@ impl Schema {
                 rows: padded(table.rows.peak),
             });
         }
-        for (key, global) in world.globals.iter().filter(|(key, _)| self.locals.get(*key).is_none()) {
+        for (key, state) in world.states.typed().filter(|(key, _)| self.locals.get(*key).is_none()) {
             match self.by_key(key) {
-                Some(Entry { name, global: Some(ops), .. }) => {
-                    budget.values.extend(ops.peak(global).map(|peak| (name.clone(), padded(peak))));
+                Some(Entry { name, state: Some(declared), .. }) => {
+                    budget.values.extend(declared.saved.peak(state).map(|peak| (name.clone(), padded(peak))));
                 }
-                _ if !global.is_empty() || is_counted(global.kind()) && global.usage().peak > 0 => {
-                    return Err(self.undeclared(&world.globals, key));
+                // A resource's peak is always 1, and any other says that the game has used the state.
+                _ if !state.is_empty() || state.kind() != MemoryKind::Resource && state.usage().peak > 0 => {
+                    return Err(self.undeclared(&world.states, key));
                 }
                 _ => {}
             }
         }
-        for pool in &world.attached.pools.list {
+        for pool in &world.states.pools.list {
             budget.pools.insert(pool.name().into(), padded(pool.limiter.usage.peak));
         }
         for (queue, _) in world.queues.usage() {
@@ -206,20 +203,22 @@ impl Schema {
             checked_reserve(*rows, |rows| world.storage.reserve_rows(table, rows))?;
         }
         if budget.hierarchy {
-            world.attached.hierarchy_reservation = Reservation::EverySlot;
+            world.states.hierarchy.reservation = Reservation::EverySlot;
         }
         if budget.lifetimes {
-            world.attached.lifetime_reservation = Reservation::EverySlot;
+            world.states.lifetimes.reservation = Reservation::EverySlot;
         }
         for (name, &items) in &budget.values {
-            if let Some(Entry { global: Some(ops), .. }) = self.lookup(name, |entry| !is_component(entry))? {
-                ops.reserve(&mut world.globals, items)?;
+            if let Some(Entry { state: Some(declared), .. }) =
+                self.lookup(name, |entry| !is_component(entry))?
+            {
+                declared.saved.reserve(&mut world.states, items)?;
             }
         }
         checked_reserve(rows, |_| world.fit())?;
         for (name, &members) in &budget.pools {
             if let Some(at) = self.find_pool(world, name)? {
-                checked_reserve(members, |members| world.attached.pools.list[at].stock(members))?;
+                checked_reserve(members, |members| world.states.pools.list[at].stock(members))?;
             }
         }
         for (system, QueueBudget { count, values, parallel }) in &budget.commands {

@@ -1,13 +1,12 @@
 //! Listing how two states differ.
 
-use super::difference::Difference;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::save::global_values;
-use crate::schema::codec::Quota;
-use crate::schema::{Entry, Rows, Sameness, SavedKind, Schema, Section, SetOps};
-use crate::storage::{Place, Store, TableId};
-use crate::world::{PoolId, World};
+use crate::schema::{Entry, Schema};
+use crate::state::{BUILT_IN, Declaration, Difference, End, Pair, Saved, States, View};
+use crate::tables::{Place, Store, TableId};
+use crate::value::{Encodings, Fault, Quota, Rows, Sameness, SectionReader, Tag};
+use crate::world::World;
 use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, vec::Vec};
 
 impl Entry {
@@ -21,11 +20,43 @@ impl Entry {
             .map_err(|fault| self.error(fault))
     }
 
-    fn global_bytes(&self, world: &World) -> Result<Option<(Section, Vec<u8>)>, Error> {
-        let Some((ops, global)) = self.global_in(world) else { return Ok(None) };
-        let mut bytes = Vec::new();
-        ops.encode(global, &mut bytes).map_err(|fault| self.error(fault))?;
-        Ok(Some((ops.section(global), bytes)))
+    /// The tag and the payload of its state in a world, unless that is empty.
+    fn payload(&self, states: &States) -> Result<Option<(Tag, Vec<u8>)>, Error> {
+        let (Some(saved), mut found) = (self.saved_in(states), None) else { return Ok(None) };
+        let written =
+            saved.write(states, &mut |tag, payload| payload(&mut found.insert((tag, Vec::new())).1));
+        written.map(|()| found).map_err(|fault| self.error(fault))
+    }
+}
+
+/// What one entity has in a state whose view is rows or pairs.
+#[derive(Default)]
+struct Share {
+    /// Its row, or its pairs in the order of its lists.
+    parts: Vec<Option<(End, Pair)>>,
+    /// The values of its row, or of the pairs that it is the source of, and their number.
+    bytes: Vec<u8>,
+    values: usize,
+}
+
+impl Share {
+    fn of(
+        entity: Entity,
+        saved: &dyn Saved,
+        states: &States,
+        encodings: &mut Encodings,
+    ) -> Result<Self, Fault> {
+        let (mut share, mut own) = (Self::default(), Vec::new());
+        saved.view(states).each_of(entity, |at, pair| {
+            share.parts.push(pair);
+            own.extend(pair.is_none_or(|(end, _)| end == End::Source).then_some(at));
+        });
+        if let Some(values) = saved.values(states) {
+            share.values = own.len();
+            own.into_iter()
+                .try_for_each(|at| encodings.of_row(values, at).map(|it| share.bytes.extend(it)))?;
+        }
+        Ok(share)
     }
 }
 
@@ -39,68 +70,59 @@ impl Schema {
         }
     }
 
-    fn diff_global(&self, entry: &Entry, first: &World, second: &World) -> Result<Option<Difference>, Error> {
-        let (a, b) = (entry.global_bytes(first)?, entry.global_bytes(second)?);
-        if a == b {
-            return Ok(None);
-        }
-        let difference = match entry.kind.role() {
-            SavedKind::Component => Difference::Changes(entry.name.clone()),
-            SavedKind::Event => Difference::Events(entry.name.clone()),
-            _ => Difference::Resource(entry.name.clone()),
-        };
-        let Some(((section, a), (_, b))) = a.zip(b) else { return Ok(Some(difference)) };
-        let values = global_values(section, &entry.name, &a)?;
-        Ok(Some(match b.strip_prefix(&a[..a.len() - values.bytes.len()]) {
-            Some(after_same_header) => self.explain(difference, entry, values, after_same_header),
-            None => difference,
-        }))
-    }
-
-    /// Compares what each entity that is alive in both worlds has in a set.
+    /// Compares one typed state: as a whole if its view is a value, and otherwise entity by entity.
     #[inline]
-    fn diff_set(
+    fn diff_state(
         &self,
         entry: &Entry,
-        ops: &dyn SetOps,
         worlds: [&World; 2],
         found: &mut Vec<Difference>,
     ) -> Result<(), Error> {
-        if entry.global_bytes(worlds[0])? == entry.global_bytes(worlds[1])? {
+        let Some(Declaration { key, format, saved, .. }) = &entry.state else { return Ok(()) };
+        let (first, second) = (entry.payload(&worlds[0].states)?, entry.payload(&worlds[1].states)?);
+        if first == second {
             return Ok(());
         }
-        let (globals, mut members) =
-            (worlds.map(|world| entry.global_in(world).map(|it| it.1)), BTreeSet::new());
-        for set in globals.iter().flatten().filter_map(|global| global.as_set()) {
+        let difference = |entity| (format.difference)(entry.name.clone(), entity);
+        if let View::Value = saved.view(&worlds[0].states) {
+            let Some(((tag, a), (_, b))) = first.zip(second) else {
+                found.push(difference(None));
+                return Ok(());
+            };
+            let mut values = SectionReader(&a);
+            let count = (format.read)(tag, &entry.name, &mut values)?.count();
+            found.push(match b.strip_prefix(&a[..a.len() - values.0.len()]) {
+                Some(after_same_start) => {
+                    self.explain(difference(None), entry, Rows { bytes: values.0, count }, after_same_start)
+                }
+                None => difference(None),
+            });
+            return Ok(());
+        }
+
+        let mut members = BTreeSet::new();
+        for set in worlds.iter().filter_map(|world| world.states.by_key(*key)) {
             set.each_member(&mut |member| _ = members.insert(member));
         }
-        let (listed, count) = (found.len(), members.len());
+        let (listed, count, encodings) = (found.len(), members.len(), &mut Encodings::default());
         members.retain(|&member| worlds.iter().all(|world| world.contains(member)));
         for &member in &members {
-            let [first, second] = globals.map(|global| {
-                let (mut neighbours, mut bytes) = (Vec::new(), Vec::new());
-                let values =
-                    global.map_or(Ok(0), |set| ops.describe(set, member, &mut neighbours, &mut bytes));
-                values.map(|values| ((values, neighbours), bytes)).map_err(|fault| entry.error(fault))
-            });
-            let ((links, a), (other_links, b)) = (first?, second?);
-            let difference = || match entry.kind {
-                SavedKind::Sparse => Difference::Sparse(member, entry.name.clone()),
-                _ => Difference::Edges(member, entry.name.clone()),
-            };
-            if links != other_links {
-                found.push(difference());
-            } else if a != b {
-                found.push(self.explain(difference(), entry, Rows { bytes: &a, count: links.0 }, &b));
+            let [a, b] = worlds.map(|world| Share::of(member, &**saved, &world.states, encodings));
+            let (a, b) = a.and_then(|a| Ok((a, b?))).map_err(|fault| entry.error(fault))?;
+            if a.parts != b.parts {
+                found.push(difference(Some(member)));
+            } else if a.bytes != b.bytes {
+                let values = Rows { bytes: &a.bytes, count: a.values };
+                found.push(self.explain(difference(Some(member)), entry, values, &b.bytes));
             }
         }
         let is_unexplained = found.len() == listed && members.len() == count;
-        found.extend(is_unexplained.then(|| Difference::SparseOrder(entry.name.clone())));
+        found.extend(is_unexplained.then(|| difference(None)));
         Ok(())
     }
 
     /// Lists what differs between two worlds: entities first, in slot order, then the rest by name.
-    /// The list is empty exactly when the two have the same state, as a checksum sees it.
+    /// The list is empty exactly when the two have the same state, as a digest sees it.
     ///
     /// To find a desync, diff a peer's loaded save against [`Checkpoint::world`](crate::Checkpoint::world).
     ///
@@ -112,7 +134,12 @@ impl Schema {
         self.check(first)?;
         self.check(second)?;
         let mut found = Vec::new();
-        self.diff_entities(first, second, &mut found)?;
+        let in_both = self.diff_entities(first, second, &mut found)?;
+        let built_in =
+            BUILT_IN.iter().flat_map(|kind| (kind.diff)([&first.states, &second.states], &in_both));
+        let (of_entities, mut last): (Vec<_>, Vec<_>) = built_in.partition(|it| it.entity().is_some());
+        found.extend(of_entities);
+        found.sort_by_key(Difference::entity);
 
         // Entities that came, went or moved always change order and free slots too, so those two
         // are reported only where nothing else explains them.
@@ -126,39 +153,26 @@ impl Schema {
         found.extend((unexplained && !same_slots).then_some(Difference::NextHandles));
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
 
-        for entry in &self.entries {
-            match entry.set_ops() {
-                Some(ops) => self.diff_set(entry, ops, [first, second], &mut found)?,
-                None => found.extend(self.diff_global(entry, first, second)?),
-            }
-        }
-        let pools: BTreeSet<&str> = first
-            .attached
-            .pools
-            .list
-            .iter()
-            .chain(&second.attached.pools.list)
-            .map(|pool| pool.name())
-            .collect();
-        for name in pools {
-            let (id, limit) =
-                (PoolId::new(name), |world: &World| world.pool_usage(PoolId::new(name)).map(|it| it.limit));
-            if limit(first) != limit(second) || first.pool_members(id).ne(second.pool_members(id)) {
-                found.push(Difference::Pool(name.into()));
-            }
-        }
+        self.entries.iter().try_for_each(|entry| self.diff_state(entry, [first, second], &mut found))?;
+        found.append(&mut last);
         Ok(found)
     }
 
+    /// Compares what the tables have, and gives the entities that are alive in both worlds.
     #[inline]
-    fn diff_entities(&self, first: &World, second: &World, found: &mut Vec<Difference>) -> Result<(), Error> {
+    fn diff_entities(
+        &self,
+        first: &World,
+        second: &World,
+        found: &mut Vec<Difference>,
+    ) -> Result<Vec<Entity>, Error> {
         let mut entities: Vec<Entity> =
             first.storage.slots().live().chain(second.storage.slots().live()).collect();
         // This merges the two sorted halves in linear time.
         entities.sort();
         entities.dedup();
         let (mut columns, mut a, mut b) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for entity in entities {
+        for &entity in &entities {
             let places = [first, second].map(|world| world.storage.slots().get(entity));
             let [Some(in_first), Some(in_second)] = places else {
                 found.push(if places[0].is_some() {
@@ -184,14 +198,13 @@ impl Schema {
                     found.push(self.explain(difference(), entry, Rows { bytes: &a, count: 1 }, &b));
                 }
             }
-            let [children, lifetime] = first.attached.differs_at(&second.attached, entity);
+
             found.extend(
                 (in_first.is_enabled() != in_second.is_enabled()).then_some(Difference::Enabled(entity)),
             );
-            found.extend(children.then_some(Difference::Children(entity)));
-            found.extend(lifetime.then_some(Difference::Lifetime(entity)));
         }
-        Ok(())
+        entities.retain(|&entity| first.contains(entity) && second.contains(entity));
+        Ok(entities)
     }
 
     /// The components that either of two worlds' tables has, by the position of their entries, with the

@@ -1,8 +1,10 @@
-//! Describing a save without the game's types.
+//! Working on a save without the game's types: describing it, and resealing it for a fuzzer.
 
+use crate::delta::correct_length;
 use crate::error::Error;
-use crate::save::{Document, SavedEntities};
-use crate::schema::{Limits, SavedKind};
+use crate::save::{Document, SavedEntities, StateDoc, integrity_check};
+use crate::state::{PoolDocs, SavedKind};
+use crate::value::Limits;
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
@@ -73,8 +75,9 @@ pub struct SavedType {
 /// ```
 #[inline]
 pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
-    let document = Document::parse(bytes, &Limits::default())?;
+    let mut document = Document::parse(bytes, &Limits::default())?;
     let entities = SavedEntities::validate(&document)?.count;
+    let pools = core::mem::take(&mut document.built_in_mut::<PoolDocs>().0).into_iter();
     let types = document.types.into_iter().map(|it| SavedType {
         name: it.name,
         kind: it.kind,
@@ -90,12 +93,12 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
             types[column.declared].bytes += column.bytes.len();
         }
     }
-    for (header, global) in &document.globals {
-        let saved = &mut types[global.declared];
-        saved.count += if saved.kind == SavedKind::Component { 0 } else { header.count() };
-        saved.bytes += global.bytes.len();
+    for StateDoc { section, values, .. } in &document.states {
+        let saved = &mut types[values.declared];
+        saved.count += if saved.kind == SavedKind::Component { 0 } else { section.count() };
+        saved.bytes += values.bytes.len();
     }
-    let pools = document.attached.pools.into_iter();
+
     Ok(SaveInfo {
         format_version: document.format,
         bytes: bytes.len(),
@@ -131,5 +134,36 @@ impl fmt::Display for SaveInfo {
         pools
             .iter()
             .try_for_each(|SavedPool { name, live, limit }| writeln!(f, "pool {name}: {live} of {limit}"))
+    }
+}
+
+/// Makes a save, a scene or a delta pass its integrity check again after its bytes have been changed.
+///
+/// A fuzzer that mutates a save gets no further than that check, and so never reaches the game's own
+/// `Deserialize`, migrations and systems. This overwrites the last eight bytes with the right check, and corrects
+/// the length in a delta's header. Every other check still applies. Fewer than eight bytes are left as they are.
+///
+/// Never use it on a player's file: it would turn damage that is reported into damage that is loaded.
+///
+/// ```
+/// use slotworld::prelude::*;
+///
+/// let (schema, mut world) = (Schema::new().component::<u8>("health"), World::new());
+/// let unit = world.spawn((0xAB_u8,));
+/// let mut save = schema.save(&world)?;
+///
+/// let health = save.iter().position(|&byte| byte == 0xAB).unwrap();
+/// save[health] = 7;
+/// assert!(schema.load(&mut world, &save).is_err());
+///
+/// slotworld::reseal(&mut save);
+/// schema.load(&mut world, &save)?;
+/// assert_eq!(world.get::<u8>(unit), Some(&7));
+/// # Ok::<(), slotworld::Error>(())
+/// ```
+pub fn reseal(bytes: &mut [u8]) {
+    correct_length(bytes);
+    if let Some((sealed, check)) = bytes.split_last_chunk_mut() {
+        *check = integrity_check(sealed);
     }
 }

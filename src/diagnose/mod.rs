@@ -4,12 +4,8 @@
 
 mod budget;
 mod diff;
-mod difference;
 mod inspect;
-mod reseal;
 mod step_check;
 
 pub use budget::Budget;
-pub use difference::{Difference, Rerun};
-pub use inspect::{SaveInfo, SavedPool, SavedType, inspect};
-pub use reseal::reseal;
+pub use inspect::{SaveInfo, SavedPool, SavedType, inspect, reseal};

@@ -1,10 +1,11 @@
 //! Running one step of a game in every way that must give the same world.
 
-use super::difference::{Difference, Rerun};
 use crate::error::Error;
 use crate::rollback::Checkpoint;
 use crate::schedule::{Failure, SystemOutput};
-use crate::schema::{SavedKind, Schema};
+use crate::schema::Schema;
+use crate::state::SavedKind;
+use crate::state::{Difference, Rerun};
 use crate::support::threads;
 use crate::support::unwind::Finally;
 use crate::world::{LogEntry, SystemLog, World};
@@ -141,11 +142,8 @@ impl StepCheck<'_> {
         for entry in &self.schema.entries {
             if entry.kind == SavedKind::TransientComponent {
                 world.storage.swap_values(&mut copy.storage, entry.key);
-            } else if let Some(ops) = &entry.global
-                && let Some(own) = world.globals.by_key_mut(ops.key())
-                && let Some(other) = copy.globals.by_key_mut(ops.key())
-            {
-                ops.swap_transient(own, other);
+            } else if let Some(saved) = entry.saved_in(&world.states).filter(|_| entry.codec().is_none()) {
+                saved.exchange([&mut world.states, &mut copy.states]);
             }
         }
     }

@@ -1,29 +1,15 @@
-//! Handles, and the structures that are indexed by their slots.
+//! Handles, and the side table that an engine indexes by them.
 
 mod key;
-mod paged_index;
-mod parse;
-mod records;
+mod pool_id;
 #[cfg(feature = "serde")]
 mod saved;
-#[cfg(feature = "serde")]
-mod saved_slots;
 mod side_table;
-mod side_table_iter;
-mod slot;
 mod typed;
 
-pub(crate) use key::Key;
+pub(crate) use key::{Key, MAX_SLOTS, Slot};
+pub use pool_id::PoolId;
 #[cfg(feature = "serde")]
-pub(crate) use paged_index::PAGE_SLOTS;
-pub(crate) use paged_index::PagedIndex;
-pub use parse::ParseHandleError;
-pub(crate) use records::{List, RecordId, Records};
-#[cfg(feature = "serde")]
-pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME};
-#[cfg(feature = "serde")]
-pub(crate) use saved_slots::SlotsBuilder;
-pub use side_table::SideTable;
-pub use side_table_iter::{SideTableIntoIter, SideTableIter, SideTableIterMut};
-pub(crate) use slot::{MAX_SLOTS, Slot};
-pub use typed::{Entity, Handle};
+pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME, SlotsBuilder};
+pub use side_table::{SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut};
+pub use typed::{Entity, Handle, ParseHandleError};

@@ -1,6 +1,5 @@
 //! Object pools, and the policies and figures that every kind of pool shares.
 
-mod access;
 mod builder;
 mod hooks;
 mod objects;
@@ -12,9 +11,8 @@ mod shared;
 
 pub use builder::PoolBuilder;
 pub use objects::Pool;
-pub(crate) use policy::importance_rank;
 pub use policy::{Acquired, Overflow, PoolUsage, Refused};
-pub(crate) use policy::{Admission, Limiter, least_important};
+pub(crate) use policy::{Admission, Limiter, importance_rank, least_important};
 #[cfg(feature = "serde")]
 pub use saved::PoolState;
 #[cfg(feature = "std")]

@@ -1,12 +1,13 @@
 //! The query terms that borrow no component themselves: `Entity`, `Option` and tuples.
 
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row, as_argument};
-use super::filter::{QueryFilter, passes};
+use super::filter::{QueryFilter, With, passes};
 use crate::handle::Entity;
-use crate::storage::{Asked, Globals, Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
-use core::{iter::Zip, ops::Range, slice};
+use crate::tables::{Asked, Component, Place, SparseSets, Storage, StoresMut, Table, TableId, Types};
+use core::iter::{Repeat, Zip, repeat};
+use core::{marker::PhantomData, ops::Range, slice};
 
 impl Sealed for Entity {}
 
@@ -23,13 +24,13 @@ impl QueryData for Entity {
     fn borrows(_: &mut impl FnMut(Borrow)) {}
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, tables: &'a [Table], _: &'a Globals) -> &'a [Table] {
+    fn unfilled<'a>(_: &'a Types, tables: &'a [Table], _: &'a dyn SparseSets) -> &'a [Table] {
         tables
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, (): &'a mut ()) -> &'a [Table] {
-        Self::shared(storage, globals)
+    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Table] {
+        Self::shared(storage, sets)
     }
 
     #[inline(always)]
@@ -84,7 +85,7 @@ impl QueryData for Entity {
 
 impl ReadOnlyData for Entity {
     #[inline(always)]
-    fn shared<'a>(storage: &'a Storage, _: &'a Globals) -> &'a [Table] {
+    fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [Table] {
         storage.tables().ranked()
     }
 
@@ -135,8 +136,8 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a> {
-        (D::unfilled(types, tables, globals), types)
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+        (D::unfilled(types, tables, sets), types)
     }
 
     #[inline(always)]
@@ -145,8 +146,12 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, lent: &'a mut D::Lent) -> Self::Columns<'a> {
-        (D::in_system(storage, globals, lent), storage.types())
+    fn in_system<'a>(
+        storage: &'a Storage,
+        sets: &'a dyn SparseSets,
+        lent: &'a mut D::Lent,
+    ) -> Self::Columns<'a> {
+        (D::in_system(storage, sets, lent), storage.types())
     }
 
     #[inline(always)]
@@ -217,8 +222,8 @@ impl<D: QueryData> QueryData for Option<D> {
 
 impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
     #[inline(always)]
-    fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a> {
-        (D::shared(storage, globals), storage.types())
+    fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+        (D::shared(storage, sets), storage.types())
     }
 
     #[inline(always)]
@@ -267,8 +272,8 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a> {
-                ($($T::unfilled(types, tables, globals),)*)
+            fn unfilled<'a>(types: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+                ($($T::unfilled(types, tables, sets),)*)
             }
 
             #[inline(always)]
@@ -277,8 +282,8 @@ macro_rules! data {
             }
 
             #[inline(always)]
-            fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
-                ($($T::in_system(storage, globals, &mut lent.$i),)*)
+            fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
+                ($($T::in_system(storage, sets, &mut lent.$i),)*)
             }
 
             #[inline(always)]
@@ -346,8 +351,8 @@ macro_rules! data {
 
         impl<$($T: ReadOnlyData),*> ReadOnlyData for ($($T,)*) {
             #[inline(always)]
-            fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a> {
-                ($($T::shared(storage, globals),)*)
+            fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+                ($($T::shared(storage, sets),)*)
             }
 
             #[inline(always)]
@@ -359,3 +364,111 @@ macro_rules! data {
 }
 
 for_tuples!(data);
+
+/// Query data that gives `true` for an entity that has a `T`, and `false` for the others.
+///
+/// Unlike `Option<&T>` it borrows nothing, so it conflicts with no query that writes `T`. Among slices it
+/// is one `bool`, since the entities of a table all have the same types.
+///
+/// ```
+/// use slotworld::{Has, prelude::*};
+/// struct Hp(u32);
+/// struct Shield;
+///
+/// let mut world = World::new();
+/// let knight = world.spawn((Hp(9), Shield));
+/// for (hp, shielded) in world.query_mut::<(&mut Hp, Has<Shield>)>() {
+///     hp.0 -= if shielded { 1 } else { 4 };
+/// }
+/// assert_eq!(world.get::<Hp>(knight).unwrap().0, 8);
+/// ```
+#[derive(Debug)]
+pub struct Has<T>(PhantomData<fn() -> T>);
+
+impl<T> Sealed for Has<T> {}
+
+impl<T: Component> QueryData for Has<T> {
+    type Item<'a> = bool;
+    type Slices<'a> = bool;
+    type ReadOnly = Self;
+    type Required = ();
+    /// The mask of the tables that have a `T`. It stays in the world while the columns are lent.
+    type Columns<'a> = &'a [u64];
+    type Rows<'a> = Repeat<bool>;
+    type Lent = ();
+
+    #[inline(always)]
+    fn asks(visit: &mut impl FnMut(Asked)) {
+        With::<T>::asks(visit);
+    }
+
+    #[inline(always)]
+    fn borrows(_: &mut impl FnMut(Borrow)) {}
+
+    #[inline(always)]
+    fn unfilled<'a>(types: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> &'a [u64] {
+        With::<T>::masks(types)
+    }
+
+    #[inline(always)]
+    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [u64] {
+        Self::shared(storage, sets)
+    }
+
+    #[inline(always)]
+    fn reborrow<'s>(mask: &'s mut &[u64]) -> &'s [u64] {
+        mask
+    }
+
+    #[inline(always)]
+    fn read_only<'s>(mask: &'s &[u64]) -> &'s [u64] {
+        mask
+    }
+
+    #[inline(always)]
+    fn take_table<'a>(mask: &mut Self::Columns<'a>, table: TableId, _: Range<usize>) -> Self::Slices<'a> {
+        passes::<With<T>>(mask, table)
+    }
+
+    #[inline]
+    fn take_tables<'a>(mask: &mut Self::Columns<'a>, _: TableId) -> Self::Columns<'a> {
+        mask
+    }
+
+    #[inline(always)]
+    fn take_rows<'a>(has: &mut Self::Slices<'a>, _: usize) -> Self::Slices<'a> {
+        *has
+    }
+
+    #[inline(always)]
+    fn take_item<'a>(has: &mut Self::Slices<'a>) -> Self::Item<'a> {
+        *has
+    }
+
+    #[inline(always)]
+    fn rows(has: Self::Slices<'_>) -> Self::Rows<'_> {
+        repeat(has)
+    }
+
+    #[inline(always)]
+    fn item<'a>(has: Row<'a, Self>) -> Self::Item<'a> {
+        has
+    }
+
+    #[inline(always)]
+    fn fetch(mask: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
+        Some(passes::<With<T>>(mask, place.table()))
+    }
+}
+
+impl<T: Component> ReadOnlyData for Has<T> {
+    #[inline(always)]
+    fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [u64] {
+        With::<T>::masks(storage.types())
+    }
+
+    #[inline(always)]
+    fn copy<'a>(mask: &Self::Columns<'a>) -> Self::Columns<'a> {
+        mask
+    }
+}

@@ -2,11 +2,11 @@
 
 use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
-use crate::storage::{
-    Asked, ColumnsMut, Component, Globals, Place, Storage, Store, StoresMut, Table, TableId, TypedStore,
+use crate::support::sealed::Sealed;
+use crate::tables::{
+    Asked, ColumnsMut, Component, Place, SparseSets, Storage, Store, StoresMut, Table, TableId, TypedStore,
     Types, type_key,
 };
-use crate::support::sealed::Sealed;
 use alloc::vec::Vec;
 use core::any::type_name;
 use core::mem::take;
@@ -98,7 +98,7 @@ pub trait QueryData: Sealed {
 
     /// Columns that still lack their stores, which `accept` supplies.
     #[doc(hidden)]
-    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a>;
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a>;
 
     #[doc(hidden)]
     fn accept<'a>(_: &mut Self::Columns<'a>, _: &mut Offer<'a>) {}
@@ -107,7 +107,7 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     fn in_system<'a>(
         storage: &'a Storage,
-        globals: &'a Globals,
+        sets: &'a dyn SparseSets,
         lent: &'a mut Self::Lent,
     ) -> Self::Columns<'a>;
 
@@ -165,7 +165,7 @@ pub trait QueryData: Sealed {
 }
 
 /// An item before its nested pairs are flattened.
-pub(super) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
+pub(crate) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
 
 /// Query data with no `&mut T`.
 // The advice is in the message, because the compiler drops a note in favour of a suggestion of its own.
@@ -175,7 +175,7 @@ pub(super) type Row<'a, D> = <<D as QueryData>::Rows<'a> as Iterator>::Item;
 )]
 pub trait ReadOnlyData: QueryData {
     #[doc(hidden)]
-    fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a>;
+    fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a>;
 
     #[doc(hidden)]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a>;
@@ -247,7 +247,7 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a Globals) -> &'a [Vec<T>] {
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> &'a [Vec<T>] {
         &[]
     }
 
@@ -260,8 +260,8 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn in_system<'a>(storage: &'a Storage, globals: &'a Globals, (): &'a mut ()) -> &'a [Vec<T>] {
-        Self::shared(storage, globals)
+    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Vec<T>] {
+        Self::shared(storage, sets)
     }
 
     #[inline(always)]
@@ -320,7 +320,7 @@ impl<T: Component> QueryData for &T {
 
 impl<T: Component> ReadOnlyData for &T {
     #[inline(always)]
-    fn shared<'a>(storage: &'a Storage, _: &'a Globals) -> &'a [Vec<T>] {
+    fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [Vec<T>] {
         storage.columns()
     }
 
@@ -347,7 +347,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a Globals) -> Self::Columns<'a> {
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> Self::Columns<'a> {
         ColumnsMut::default()
     }
 
@@ -359,7 +359,11 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline(always)]
-    fn in_system<'a>(_: &'a Storage, _: &'a Globals, lent: &'a mut TypedStore<T>) -> Self::Columns<'a> {
+    fn in_system<'a>(
+        _: &'a Storage,
+        _: &'a dyn SparseSets,
+        lent: &'a mut TypedStore<T>,
+    ) -> Self::Columns<'a> {
         lent.columns_mut()
     }
 

@@ -1,8 +1,8 @@
 //! Filters: which tables and rows a query visits.
 
-use crate::storage::{Asked, Component, TableId, Types, type_key};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
+use crate::tables::{Asked, Component, TableId, Types, type_key};
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 

@@ -5,8 +5,8 @@
 
 use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
 use crate::handle::Entity;
-use crate::storage::{Asked, Globals, Place, Storage, StoresMut, Table, TableId, Types};
 use crate::support::sealed::Sealed;
+use crate::tables::{Asked, Place, SparseSets, Storage, StoresMut, Table, TableId, Types};
 use core::{marker::PhantomData, ops::Range};
 
 /// Declares a struct that a query can give in place of a tuple. Ask for it as
@@ -137,8 +137,8 @@ impl<S: QueryStruct> QueryData for Named<S> {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], globals: &'a Globals) -> Self::Columns<'a> {
-        S::Fields::unfilled(types, tables, globals)
+    fn unfilled<'a>(types: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+        S::Fields::unfilled(types, tables, sets)
     }
 
     #[inline(always)]
@@ -149,10 +149,10 @@ impl<S: QueryStruct> QueryData for Named<S> {
     #[inline(always)]
     fn in_system<'a>(
         storage: &'a Storage,
-        globals: &'a Globals,
+        sets: &'a dyn SparseSets,
         lent: &'a mut Self::Lent,
     ) -> Self::Columns<'a> {
-        S::Fields::in_system(storage, globals, lent)
+        S::Fields::in_system(storage, sets, lent)
     }
 
     #[inline(always)]
@@ -222,8 +222,8 @@ impl<S: QueryStruct> QueryData for Named<S> {
 
 impl<S: QueryStruct<Fields: ReadOnlyData>> ReadOnlyData for Named<S> {
     #[inline(always)]
-    fn shared<'a>(storage: &'a Storage, globals: &'a Globals) -> Self::Columns<'a> {
-        S::Fields::shared(storage, globals)
+    fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
+        S::Fields::shared(storage, sets)
     }
 
     #[inline(always)]

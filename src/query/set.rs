@@ -7,8 +7,8 @@
 use super::data::{Borrow, Offer, QueryData};
 use super::filter::QueryFilter;
 use super::view::Query;
-use crate::storage::{Globals, Storage, Store, TableId, Types};
 use crate::support::tuples::for_tuples;
+use crate::tables::{SparseSets, Storage, Store, TableId, Types};
 use alloc::{boxed::Box, vec::Vec};
 use core::iter::successors;
 
@@ -92,10 +92,10 @@ impl SetColumns {
     pub(crate) fn query<'a, D: QueryData, F: QueryFilter>(
         &'a mut self,
         storage: &'a Storage,
-        globals: &'a Globals,
+        sets: &'a dyn SparseSets,
     ) -> Query<'a, D, F> {
         let layout = storage.layout();
-        let mut columns = D::unfilled(layout.types, layout.tables, globals);
+        let mut columns = D::unfilled(layout.types, layout.tables, sets);
         D::borrows(&mut |Borrow { key, .. }| {
             if let Some(id) = layout.types.find(key).filter(|_| !self.has(key)) {
                 D::accept(&mut columns, &mut Offer { key, unique: None, shared: Some(storage.store(id)) });
@@ -104,7 +104,7 @@ impl SetColumns {
         for (key, lent) in &mut self.0 {
             D::accept(&mut columns, &mut Offer { key: *key, unique: Some(&mut **lent), shared: None });
         }
-        Query::new(layout, globals, columns)
+        Query::new(layout, sets, columns)
     }
 }
 

@@ -5,7 +5,7 @@ use super::filter::{IncludeDisabled, QueryFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{Asked, Globals, Layout, Place, Storage, Table, TableId, stop_at};
+use crate::tables::{Asked, Layout, Place, SparseSets, Storage, Table, TableId, stop_at};
 use alloc::string::String;
 use core::fmt;
 
@@ -47,39 +47,39 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     columns: D::Columns<'a>,
     filter: F::Masks<'a>,
     layout: Layout<'a>,
-    globals: &'a Globals,
+    sets: &'a dyn SparseSets,
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline(always)]
-    pub(crate) fn new(layout: Layout<'a>, globals: &'a Globals, columns: D::Columns<'a>) -> Self {
-        Self { columns, filter: F::masks(layout.types), layout, globals }
+    pub(crate) fn new(layout: Layout<'a>, sets: &'a dyn SparseSets, columns: D::Columns<'a>) -> Self {
+        Self { columns, filter: F::masks(layout.types), layout, sets }
     }
 
     /// `false` only if none of its types is a slip. For most queries this is one test of some bits.
     #[inline(always)]
-    pub(crate) fn is_suspect(globals: &Globals) -> bool {
+    pub(crate) fn is_suspect(sets: &dyn SparseSets) -> bool {
         let mut is_suspect = false;
-        Self::asks(&mut |asked| is_suspect |= asked.is_suspect(globals));
+        Self::asks(&mut |asked| is_suspect |= asked.is_suspect(sets));
         is_suspect
     }
 
     /// Panics if one of its types is a slip in this world.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn expect_no_slip(layout: Layout<'_>, globals: &Globals) {
-        if Self::is_suspect(globals) {
-            stop_at(Self::slip(layout, globals));
+    pub(crate) fn expect_no_slip(layout: Layout<'_>, sets: &dyn SparseSets) {
+        if Self::is_suspect(sets) {
+            stop_at(Self::slip(layout, sets));
         }
     }
 
     /// The advice for the first of its types that is a slip in this world.
     #[cold]
-    pub(crate) fn slip(layout: Layout<'_>, globals: &Globals) -> Option<String> {
+    pub(crate) fn slip(layout: Layout<'_>, sets: &dyn SparseSets) -> Option<String> {
         let mut found = None;
         Self::asks(&mut |asked| {
-            if found.is_none() && asked.is_suspect(globals) {
-                found = asked.slip(layout, globals);
+            if found.is_none() && asked.is_suspect(sets) {
+                found = asked.slip(layout, sets);
             }
         });
         found
@@ -94,13 +94,13 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// Borrows the stores in rising order of id, which safe code can do in one pass.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn exclusive(storage: &'a mut Storage, globals: &'a Globals) -> Self {
+    pub(crate) fn exclusive(storage: &'a mut Storage, sets: &'a dyn SparseSets) -> Self {
         if let Some(name) = aliased::<D>() {
             panic!("a query borrows `{name}` twice, at least once mutably");
         }
-        Self::expect_no_slip(storage.layout(), globals);
+        Self::expect_no_slip(storage.layout(), sets);
         let (layout, mut stores) = storage.split_mut();
-        let mut columns = D::unfilled(layout.types, layout.tables, globals);
+        let mut columns = D::unfilled(layout.types, layout.tables, sets);
         loop {
             let mut next = None;
             D::borrows(&mut |borrow| match layout.types.find(borrow.key) {
@@ -109,7 +109,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
                 }
                 _ => {}
             });
-            let Some((id, key)) = next else { return Self::new(layout, globals, columns) };
+            let Some((id, key)) = next else { return Self::new(layout, sets, columns) };
             D::accept(&mut columns, &mut Offer { key, unique: Some(stores.take(id)), shared: None });
         }
     }
@@ -137,15 +137,15 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline]
     #[track_caller]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
-        let Self { columns, filter, layout, globals } = self;
-        Query::<Entity, G>::expect_no_slip(layout, globals);
-        Query { columns, filter: (filter, G::masks(layout.types)), layout, globals }
+        let Self { columns, filter, layout, sets } = self;
+        Query::<Entity, G>::expect_no_slip(layout, sets);
+        Query { columns, filter: (filter, G::masks(layout.types)), layout, sets }
     }
 
     /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
     #[inline]
     pub fn as_read_only(&self) -> Query<'_, D::ReadOnly, F> {
-        Query::new(self.layout, self.globals, D::read_only(&self.columns))
+        Query::new(self.layout, self.sets, D::read_only(&self.columns))
     }
 
     #[inline(always)]

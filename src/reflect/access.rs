@@ -4,9 +4,10 @@ use super::value::Value;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::save::read_edit;
-use crate::schema::codec::Fault;
-use crate::schema::{Content, Entry, GlobalHeader, SavedKind, Schema, Values};
-use crate::storage::{EntityBuilder, Store, TableId};
+use crate::schema::{Content, Entry, Schema};
+use crate::state::{CHANGES, Loaded, OneValue, RESOURCES, Saved, SavedKind};
+use crate::tables::{EntityBuilder, Store, TableId, Values};
+use crate::value::Fault;
 use crate::world::World;
 use alloc::vec::Vec;
 use core::any::Any;
@@ -21,7 +22,7 @@ fn is_of_an_entity(entry: &Entry) -> bool {
 }
 
 fn is_resource(entry: &Entry) -> bool {
-    entry.kind.role() == SavedKind::Resource
+    entry.format() == Some(&RESOURCES)
 }
 
 /// A value that has been read, and waits for its place.
@@ -53,15 +54,9 @@ impl Schema {
     fn renamed_entry(&self, name: &str, fits: fn(&Entry) -> bool) -> Result<&Entry, Error> {
         let found = self.old_types.current(name)?.and_then(|name| self.entry(name));
         found.filter(|entry| fits(entry)).ok_or_else(|| {
-            let advice = match found.filter(|entry| !entry.is_retired()).map(|entry| entry.kind.role()) {
+            let advice = match found.filter(|entry| !entry.is_retired()) {
                 None => "",
-                Some(SavedKind::Resource) => {
-                    "; it is a resource, which only the calls that end in `_resource` take"
-                }
-                Some(SavedKind::Event) => "; it is an event, which this call does not take",
-                Some(SavedKind::Sparse) => "; it is a sparse component, which this call does not take",
-                Some(SavedKind::Relation) => "; it is a relation, which this call does not take",
-                Some(_) => "; it is a component, which this call does not take",
+                Some(entry) => entry.format().unwrap_or(&CHANGES).not_taken,
             };
             self.unknown_name(name, &fits, advice)
         })
@@ -120,9 +115,7 @@ impl Schema {
             return Ok(store.map(|store| Value::in_table(entry, storage.store(store), place)));
         }
         let mut found = None;
-        if let Some((ops, (_, global))) = entry.set_ops().zip(entry.global_in(world)) {
-            ops.each_item(global, entity, &mut |_, item| found = Some(Value::in_global(entry, item)));
-        }
+        entry.each_value(&world.states, entity, |_, value| found = Some(value));
         Ok(found)
     }
 
@@ -148,12 +141,15 @@ impl Schema {
         value: impl Deserializer<'de>,
     ) -> Result<(), Error> {
         let (entry, place) = (self.named(name, is_of_an_entity)?, world.place(entity)?);
-        let World { storage, attached, globals, .. } = world;
-        self.receive(entry, value, &mut |value| match (value, entry.set_ops()) {
-            (Incoming::Read(value), Some(ops)) => ops.put(value, entity, storage, globals),
+        let World { storage, states, .. } = world;
+        self.receive(entry, value, &mut |value| match (value, &entry.state) {
+            (Incoming::Read(value), Some(declared)) if !is_component(entry) => {
+                let put = declared.saved.put(value, Some((entity, storage)), states, &self.limits);
+                put.expect("a set takes any value for a live entity");
+            }
             (mut value, _) => {
                 let write = |store: &mut dyn Store, table, row| value.write(store, table, row);
-                storage.insert_like((entity, place), (entry.key, &*entry.model), attached, write)
+                storage.insert_like((entity, place), (entry.key, &*entry.model), states, write);
             }
         })
     }
@@ -169,11 +165,14 @@ impl Schema {
         if is_component(entry) {
             let store = world.storage.types().find_in(entry.key, place.table());
             return Ok(store
-                .map(|id| world.storage.remove_like((entity, place), id, &mut world.attached))
+                .map(|id| world.storage.remove_like((entity, place), id, &mut world.states))
                 .is_some());
         }
-        let global = entry.global.as_ref().and_then(|ops| world.globals.by_key_mut(ops.key()));
-        let set = global.and_then(|global| global.as_set_mut()).filter(|set| set.holds(entity));
+        let set = entry
+            .state
+            .as_ref()
+            .and_then(|it| world.states.by_key_mut(it.key))
+            .filter(|set| set.holds(entity));
         Ok(set.map(|set| set.forget(entity, &mut Vec::new())).is_some())
     }
 
@@ -206,7 +205,7 @@ impl Schema {
     ) -> Result<(), Error> {
         let entry = self.named(name, is_component)?;
         self.receive(entry, value, &mut |mut value| {
-            builder.add_like(&*entry.model, |store, table, row| value.write(store, table, row))
+            builder.add_like(&*entry.model, |store, table, row| value.write(store, table, row));
         })
     }
 
@@ -217,9 +216,8 @@ impl Schema {
     /// [`Error::UnknownName`].
     pub fn get_resource<'a>(&'a self, world: &'a World, name: &str) -> Result<Option<Value<'a>>, Error> {
         let entry = self.named(name, is_resource)?;
-        Ok(entry
-            .global_in(world)
-            .map(|(ops, global)| Value::in_global(entry, ops.item(global).unwrap_or(&()))))
+        let item = |saved: &dyn Saved| saved.values(&world.states).and_then(|values| values.item(0));
+        Ok(entry.saved_in(&world.states).map(|saved| Value::in_state(entry, item(saved).unwrap_or(&()))))
     }
 
     /// Does what [`set`](Self::set) does, for a resource.
@@ -236,15 +234,16 @@ impl Schema {
         value: impl Deserializer<'de>,
     ) -> Result<(), Error> {
         let entry = self.named(name, is_resource)?;
-        let ops = entry.global.as_deref().filter(|ops| ops.accepts(&world.globals));
-        let (ops, mut result) = (ops.ok_or_else(|| world.unknown_pool(&entry.name))?, Ok(()));
+        let saved = &entry.state.as_ref().expect("a resource is a state").saved;
+        let mut placed = Ok(());
         self.receive(entry, value, &mut |value| match value {
-            Incoming::Read(value) => result = ops.put(value, &mut world.globals, &self.limits),
-            Incoming::Made(values) => {
-                ops.install(GlobalHeader::Resource, values, &world.storage, &mut world.globals)
+            Incoming::Read(value) => placed = saved.put(value, None, &mut world.states, &self.limits),
+            Incoming::Made(mut values) => {
+                let loaded = Loaded { section: &OneValue, values: &mut *values, map: &|entity| entity };
+                saved.install(loaded, &mut world.states, &world.storage);
             }
         })?;
-        result
+        placed
     }
 
     /// Removes the resource of this name, and says whether the world had it.
@@ -253,10 +252,10 @@ impl Schema {
     ///
     /// [`Error::UnknownName`].
     pub fn remove_resource(&self, world: &mut World, name: &str) -> Result<bool, Error> {
-        let ops = self.named(name, is_resource)?.global.as_ref();
-        let Some(global) = ops.and_then(|ops| world.globals.by_key_mut(ops.key())) else { return Ok(false) };
-        let had_it = !global.is_empty();
-        global.remove();
+        let declared = self.named(name, is_resource)?.state.as_ref();
+        let Some(state) = declared.and_then(|it| world.states.by_key_mut(it.key)) else { return Ok(false) };
+        let had_it = !state.is_empty();
+        state.clear();
         Ok(had_it)
     }
 }

@@ -1,8 +1,8 @@
 //! [`Data`]: any value as a tree, for a script binding.
 
 use crate::handle::{ENTITY_NAME, Entity, HANDLE_NAME};
-use crate::save::Node;
-use crate::schema::Scalar;
+use crate::text::Node;
+use crate::value::Scalar;
 use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use core::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};

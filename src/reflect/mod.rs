@@ -2,11 +2,9 @@
 
 mod access;
 mod data;
-mod listing;
 mod select;
 mod value;
 
 pub use data::Data;
-pub use listing::{DeclaredType, NamedValue};
 pub use select::Selection;
-pub use value::Value;
+pub use value::{DeclaredType, NamedValue, Value};

@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Entry, Schema};
-use crate::storage::{StoreId, TableId};
+use crate::tables::{StoreId, TableId};
 use crate::world::World;
 use core::{fmt, iter, mem, ops::Range, slice};
 use smallvec::SmallVec;
@@ -43,9 +43,7 @@ impl Iterator for Selection<'_> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
-        let holds = |key, entity| {
-            self.world.globals.by_key(key).and_then(|it| it.as_set()).is_some_and(|set| set.holds(entity))
-        };
+        let holds = |key, entity| self.world.states.by_key(key).is_some_and(|set| set.holds(entity));
         loop {
             let passes =
                 |entity: &Entity| self.sets.iter().all(|&(key, wanted)| holds(key, *entity) == wanted);
@@ -67,8 +65,8 @@ impl Iterator for Selection<'_> {
 
     /// Finds each set once, where `next` does so for each entity.
     fn fold<A, F: FnMut(A, Entity) -> A>(mut self, mut state: A, mut step: F) -> A {
-        let globals = &self.world.globals;
-        let find = |&(key, wanted): &(u64, bool)| (globals.by_key(key).and_then(|it| it.as_set()), wanted);
+        let states = &self.world.states;
+        let find = |&(key, wanted): &(u64, bool)| (states.by_key(key), wanted);
         let sets: SmallVec<[_; 4]> = self.sets.iter().map(find).collect();
         let (sets, mut next) = (&sets[..], Some(mem::take(&mut self.rows)));
         let passes = |entity: &Entity| {
@@ -129,12 +127,14 @@ impl Schema {
         let terms =
             with.into_iter().map(|name| (name, true)).chain(without.into_iter().map(|name| (name, false)));
         for (name, wanted) in terms {
-            let entry =
-                self.named(name, |entry: &Entry| entry.copy.is_some() || entry.set_ops().is_some())?;
+            let entry = self.named(name, |entry: &Entry| {
+                entry.copy.is_some() || entry.format().is_some_and(|it| it.is_set)
+            })?;
             let store = storage.types().find(entry.key).filter(|_| entry.copy.is_some());
-            match (store, entry.global_in(world).filter(|(ops, _)| ops.as_set().is_some())) {
+            let has_members = entry.copy.is_none() && entry.saved_in(&world.states).is_some();
+            match (store, entry.state.as_ref().filter(|_| has_members)) {
                 (Some(store), _) => selection.stores.push((store, wanted)),
-                (_, Some((ops, _))) => selection.sets.push((ops.key(), wanted)),
+                (_, Some(set)) => selection.sets.push((set.key, wanted)),
                 _ if wanted => selection.tables = 0..0,
                 _ => {}
             }

@@ -1,10 +1,16 @@
-//! [`Value`]: a value in a world, whose type only the schema knows.
+//! [`Value`], and listing a schema's types and an entity's values.
 
 use super::data::Data;
 use crate::error::Error;
-use crate::save::{Node, write_edit};
-use crate::schema::{Entry, InStyle, Item, Shown, Style};
-use crate::storage::{Place, Store};
+use crate::handle::Entity;
+use crate::schema::{Entry, FULL_SHAPES, Schema};
+use crate::state::{End, SavedKind, States};
+use crate::tables::{InStyle, Item, Place, Shown, Store};
+use crate::text::{Node, write_edit};
+use crate::value::ShapePart;
+use crate::value::Style;
+use crate::world::World;
+use alloc::vec::Vec;
 use core::fmt;
 use serde::{Serialize, Serializer};
 
@@ -32,7 +38,7 @@ impl<'a> Value<'a> {
         Self { entry, shown: shown.unwrap_or(Shown::Rust(&())) }
     }
 
-    pub(super) fn in_global(entry: &'a Entry, item: &'a dyn Item) -> Self {
+    pub(super) fn in_state(entry: &'a Entry, item: &'a dyn Item) -> Self {
         Self { entry, shown: entry.codec().map_or(Shown::Rust(&()), |codec| codec.coder.show_item(item)) }
     }
 
@@ -56,5 +62,125 @@ impl Serialize for Value<'_> {
 impl fmt::Debug for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Value").field(&self.entry.name).field(&self.to_data().ok()).finish()
+    }
+}
+
+/// One of the [types of a schema](Schema::types).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeclaredType<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// How it was declared.
+    pub kind: SavedKind,
+    /// Its version.
+    pub version: u32,
+    /// Its fields and variants, in the grammar of [`Schema::define`]. A transient type has an empty one, and a
+    /// `?` is a part that only real values show. [`Schema::shape`] gives it as a tree.
+    pub shape: &'a str,
+    /// Whether it was defined or adopted, and so has no Rust type.
+    pub is_run_time: bool,
+}
+
+/// One of the [values of an entity](Schema::values).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct NamedValue<'a> {
+    /// Its type's name.
+    pub name: &'a str,
+    /// Whether it is a component, a sparse component or on an edge.
+    pub kind: SavedKind,
+    /// The source and the target of its edge, if it is on one.
+    pub edge: Option<(Entity, Entity)>,
+    /// The value.
+    pub value: Value<'a>,
+}
+
+impl Schema {
+    /// The declared types, in order of name. Local resources have no name, and are left out.
+    pub fn types(&self) -> impl Iterator<Item = DeclaredType<'_>> {
+        self.entries.iter().filter(|entry| !entry.is_retired()).map(|entry| {
+            let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
+            DeclaredType { name, kind, version, shape, is_run_time: entry.is_run_time() }
+        })
+    }
+
+    /// The [shape](DeclaredType::shape) of one of the [types](Self::types), as a tree. It is `None` for a transient
+    /// type and for any other name.
+    ///
+    /// A shape tells apart what [`Data`](crate::Data) does not: an `f32` from an `f64`, a handle from a number, and a
+    /// variant from a string.
+    ///
+    /// ```
+    /// use slotworld::{Schema, ShapeKind};
+    ///
+    /// #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Route { speed: f32, stops: Vec<u16> }
+    ///
+    /// let schema = Schema::new().component::<Route>("route");
+    /// let route = schema.shape("route").unwrap();
+    /// let fields = route.members().map(|(name, part)| (name, part.kind()));
+    /// assert!(fields.eq([("speed", ShapeKind::Primitive("f32")), ("stops", ShapeKind::Sequence)]));
+    ///
+    /// let stop = route.child(1).and_then(|stops| stops.child(0)).unwrap();
+    /// assert_eq!(stop.kind(), ShapeKind::Primitive("u16"));
+    /// ```
+    pub fn shape(&self, name: &str) -> Option<ShapePart<'_>> {
+        let codec = self.entry(name).filter(|entry| !entry.is_retired())?.codec()?;
+        Some(ShapePart::whole(&codec.shape.known))
+    }
+
+    /// An entity's components, and then its sparse components and edges, each in order of name. Of one relation, the
+    /// edges from the entity come before those to it. Types that the schema lacks are left out.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let schema = Schema::new().component::<u32>("hp").relation::<()>("aims");
+    /// let mut world = World::new();
+    /// let (archer, boss) = (world.spawn((9_u32,)), world.spawn(()));
+    /// world.relate(archer, (), boss)?;
+    ///
+    /// let values = schema.values(&world, archer)?;
+    /// assert!(values.iter().map(|it| (it.name, it.edge)).eq([("hp", None), ("aims", Some((archer, boss)))]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn values<'a>(&'a self, world: &'a World, entity: Entity) -> Result<Vec<NamedValue<'a>>, Error> {
+        self.validate()?;
+        let (place, storage, mut values) = (world.place(entity)?, &world.storage, Vec::new());
+        for (entry, store) in self.columns(storage, place.table()).map(|(at, id)| (&self.entries[at], id)) {
+            let value = Value::in_table(entry, storage.store(store), place);
+            values.push(NamedValue { name: &entry.name, kind: entry.kind, edge: None, value });
+        }
+        for entry in &self.entries {
+            entry.each_value(&world.states, entity, |edge, value| {
+                values.push(NamedValue { name: &entry.name, kind: entry.kind, edge, value });
+            });
+        }
+        Ok(values)
+    }
+}
+
+impl Entry {
+    /// Visits the values that an entity has a part in, among the rows or pairs of its state. A pair comes once, with its
+    /// source and its target.
+    pub(super) fn each_value<'a>(
+        &'a self,
+        states: &'a States,
+        entity: Entity,
+        mut visit: impl FnMut(Option<(Entity, Entity)>, Value<'a>),
+    ) {
+        let Some(saved) = self.saved_in(states) else { return };
+        saved.view(states).each_of(entity, |at, pair| {
+            let is_repeated = pair == Some((End::Target, [entity; 2]));
+            if let Some(item) =
+                saved.values(states).and_then(|values| values.item(at)).filter(|_| !is_repeated)
+            {
+                visit(pair.map(|(_, pair)| pair.into()), Value::in_state(self, item));
+            }
+        });
     }
 }

@@ -1,14 +1,15 @@
 //! Auditing a copy of a world for writes that went through a lock, an atomic or a shared `Arc`.
 //!
 //! Such a write does harm in two ways. It leaves a page's stamp as it was, so that a copy skips the page. And through
-//! an `Arc` it changes the checkpoint too. `support/stamps/audit.rs` chooses the rows that each call looks at.
+//! an `Arc` it changes the checkpoint too. `paged/audit.rs` chooses the rows that each call looks at.
 
 use crate::error::Error;
-use crate::schema::codec::{Fault, Fingerprint};
-use crate::schema::{Entry, GlobalOps, Schema};
-use crate::storage::{Global, Store, TableId};
+use crate::paged::{AUDIT_BYTES, Allowance, PAGE_ROWS, Stamps, Taken, have_same_rows};
+use crate::schema::{Entry, Schema};
+use crate::state::ValueList;
 use crate::support::reserve::{expect_room, reserve_total};
-use crate::support::stamps::{AUDIT_BYTES, Allowance, PAGE_ROWS, Stamps, Taken, have_same_rows};
+use crate::tables::{Store, TableId};
+use crate::value::{Fault, Fingerprint};
 use crate::world::World;
 use alloc::vec::Vec;
 use core::{convert::Infallible, ops::Range};
@@ -16,7 +17,7 @@ use core::{convert::Infallible, ops::Range};
 /// Names one list of a type's values in a world and in its copies.
 #[derive(Clone, Copy)]
 struct ListId {
-    /// The key of a component or of a global.
+    /// The key of a component or of a state.
     key: u64,
     /// For a component, the signature of its table.
     table: Option<u64>,
@@ -29,13 +30,13 @@ fn each_list<E>(world: &World, mut visit: impl FnMut(ListId) -> Result<(), E>) -
             visit(ListId { key: world.storage.types()[store].key, table: Some(table.signature()) })?;
         }
     }
-    world.globals.iter().try_for_each(|(key, _)| visit(ListId { key, table: None }))
+    world.states.typed().try_for_each(|(key, _)| visit(ListId { key, table: None }))
 }
 
 #[derive(Clone, Copy)]
 enum Values<'a> {
     Column(&'a dyn Store, TableId),
-    Global(&'a dyn GlobalOps, &'a dyn Global),
+    State(&'a dyn ValueList),
 }
 
 /// One list of one world.
@@ -53,9 +54,9 @@ impl<'a> List<'a> {
         let entry =
             schema.by_key(id.key).filter(|it| it.size > 0 && it.codec().is_some() && !it.is_run_time())?;
         let Some(signature) = id.table else {
-            let (ops, global) = entry.global_in(world)?;
-            let (stamps, len) = ops.audited_rows(global)?;
-            return Some(Self { entry, values: Values::Global(ops, global), stamps: [stamps; 2], len });
+            let values = entry.saved_in(&world.states)?.values(&world.states)?;
+            let (stamps, len) = values.stamps();
+            return Some(Self { entry, values: Values::State(values), stamps: [stamps; 2], len });
         };
         let (at, store) = (world.storage.tables().find(signature)?, world.storage.types().find(id.key)?);
         let table = &world.storage.tables()[at];
@@ -68,7 +69,7 @@ impl<'a> List<'a> {
             (Values::Column(store, table), Some(codec)) => {
                 codec.coder.fingerprint(store, table, rows, allowance)
             }
-            (Values::Global(ops, global), _) => ops.fingerprint(global, rows, allowance),
+            (Values::State(values), _) => values.fingerprint(rows, allowance),
             (_, None) => Fingerprint::default(),
         }
     }

@@ -2,10 +2,11 @@
 
 use super::audit::Witnesses;
 use crate::error::Error;
-use crate::schema::{GlobalOps, Schema};
-use crate::storage::{Global, Globals, Storage};
+use crate::schema::Schema;
+use crate::state::{Saved, StateId, States};
 use crate::support::reserve::expect_room;
-use crate::world::World;
+use crate::tables::Storage;
+use crate::world::{DeltaBuffers, World};
 use alloc::collections::TryReserveError;
 use core::fmt;
 
@@ -72,12 +73,9 @@ impl fmt::Debug for Checkpoint {
 
 /// Gives a checkpoint's world the set-up of the world that it is about to copy, and at least its room.
 fn prepare_copy(world: &World, copy: &mut World) -> Result<(), TryReserveError> {
-    // A global that only an earlier world had could carry that world's set-up, such as its tracking.
-    if copy.globals.iter().any(|(key, _)| world.globals.by_key(key).is_none()) {
-        copy.globals = Globals::default();
-    }
+    // A state that only an earlier world had could carry that world's set-up, such as its tracking.
+    copy.states.retain(|id| world.states.by_key(id.key).is_some(), &copy.storage);
     copy.storage.reserve_like(&world.storage)?;
-    copy.attached.reserve_like(&world.attached)?;
     copy.timeline.copy_from(&world.timeline, world.storage.slots())
 }
 
@@ -113,7 +111,7 @@ impl Schema {
         let copy = &mut checkpoint.world;
         expect_room(prepare_copy(world, copy));
         copy.replace_state(|copy| {
-            self.copy(world, copy, |ops, from, storage, to| ops.capture(from, storage, to))
+            self.copy(world, copy, |saved, from, to, storage| saved.capture(from, to, storage))
         });
         copy.storage.keep_only_tables_of(&world.storage);
         checkpoint.filled = true;
@@ -136,16 +134,9 @@ impl Schema {
     pub fn restore(&self, world: &mut World, checkpoint: &Checkpoint) -> Result<(), Error> {
         let past = checkpoint.world()?;
         self.check(past)?;
-        self.check_globals(world)?;
-        let mut pools = past.attached.pools.list.iter();
-        if let Some(pool) = pools.find(|pool| world.attached.pools.find(pool.id).is_none()) {
-            return Err(world.unknown_pool(pool.name()));
-        }
-        for (key, global) in past.globals.iter() {
-            if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_deref()) {
-                ops.check_restore(global, &world.globals)?;
-            }
-        }
+        self.check_states(world)?;
+        self.each_saved(&past.states)
+            .try_for_each(|saved| saved.check_restore(&past.states, &world.states))?;
         checkpoint.audit(self)?;
         if let Err(error) = self.audit_skipped_pages(past, world, world) {
             // The next restore must not skip the same page.
@@ -155,37 +146,44 @@ impl Schema {
         world.timeline.branch(&world.storage, &past.timeline, &past.storage);
         world.replace_state(|world| {
             world
-                .attached
+                .states
                 .pools
-                .exchange_recycled(&mut world.storage, Some((&past.storage, &past.attached.pools)));
-            self.copy(past, world, |ops, from, storage, to| ops.restore(from, storage, to));
+                .exchange_recycled(&mut world.storage, Some((&past.storage, &past.states.pools)));
+            self.copy(past, world, |saved, from, to, storage| saved.restore(from, to, storage));
         });
         self.drop_unknown_types(world);
+        // If this fails, a despawn takes its room when it needs to.
+        let _ = world.states.fit_doomed();
         Ok(())
     }
 
-    fn copy(
-        &self,
-        from: &World,
-        to: &mut World,
-        copy_global: fn(&dyn GlobalOps, &dyn Global, &Storage, &mut Globals),
-    ) {
+    fn copy(&self, from: &World, to: &mut World, copy: impl Fn(&dyn Saved, &States, &mut States, &Storage)) {
         let copier =
             |key| self.by_key(key).and_then(|entry| entry.copy.as_deref()).expect("the schema was checked");
         to.storage.copy_from(&from.storage, copier);
         self.allow_both_kinds(to);
         to.ticks = from.ticks;
-        to.attached.copy_from(&from.attached);
-        for (key, global) in to.globals.iter_mut() {
-            if self.locals.get(key).is_none() && from.globals.by_key(key).is_none() {
-                global.clear();
-                global.start_late(&to.storage, from.ticks);
+        for (key, state) in to.states.typed_mut() {
+            if from.states.by_key(key).is_none() && self.locals.get(key).is_none() && !state.is_in_scope() {
+                state.clear();
+                state.start_late(&to.storage, from.ticks);
             }
         }
-        for (key, global) in from.globals.iter() {
-            if let Some(ops) = self.by_key(key).and_then(|entry| entry.global.as_deref()) {
-                copy_global(ops, global, &to.storage, &mut to.globals);
-            }
+        self.each_saved(&from.states)
+            .for_each(|saved| copy(saved, &from.states, &mut to.states, &to.storage));
+    }
+
+    /// Lets a world use a type both in tables and as a sparse component, if it is declared as both.
+    pub(crate) fn allow_both_kinds(&self, world: &mut World) {
+        self.both_kinds.iter().for_each(|model| world.storage.allow_as_sparse(&**model));
+    }
+
+    /// Frees what is left of the run-time types that it lacks, in a world whose state it has just replaced.
+    pub(crate) fn drop_unknown_types(&self, world: &mut World) {
+        let known = |key| self.positions.get(key).is_some();
+        let is_wanted = |id: &StateId| id.run_time_name.is_none() || known(id.key);
+        if world.storage.drop_run_time_types(known) | world.states.retain(is_wanted, &world.storage) {
+            world.delta_buffers = DeltaBuffers::default();
         }
     }
 }
@@ -193,7 +191,7 @@ impl Schema {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::stamps::Stamps;
+    use crate::paged::Stamps;
     use crate::world::Watcher;
     use alloc::vec::Vec;
 

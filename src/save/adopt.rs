@@ -1,9 +1,11 @@
 //! Defining the types that a save has and a schema lacks.
 
-use super::format::{Document, SavedEntities};
+use super::document::Document;
+use super::validation::SavedEntities;
 use crate::error::Error;
-use crate::schema::codec::Quota;
-use crate::schema::{Entry, MAX_RUN_TIME_TYPES, SavedKind, Schema, check_name, too_many};
+use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, too_many};
+use crate::state::{Format, PoolDocs, SavedKind};
+use crate::value::Quota;
 use alloc::{collections::BTreeMap, string::String};
 
 impl Schema {
@@ -45,7 +47,9 @@ impl Schema {
         let document = Document::parse(save, &self.limits)?;
         SavedEntities::validate(&document)?;
         let (mut entries, mut quota) = (BTreeMap::new(), Quota::new(self.limits, save.len()));
-        for (saved, values) in document.types.iter().zip(document.values_by_type()) {
+        let formats: BTreeMap<usize, &Format> =
+            document.states.iter().map(|it| (it.values.declared, it.format)).collect();
+        for (at, (saved, values)) in document.types.iter().zip(document.values_by_type()).enumerate() {
             let name = self.old_types.current(&saved.name)?.filter(|name| self.entry(name).is_none());
             let Some(name) = name else { continue };
             check_name(name, saved.version)?;
@@ -56,13 +60,17 @@ impl Schema {
                 matches!(saved.kind, SavedKind::TransientComponent | SavedKind::TransientResource);
             let shape =
                 (!is_transient).then(|| document.usable_shape(saved, &values, &mut quota)).transpose()?;
-            if entries.insert(name, Entry::run_time(name, saved.kind, saved.version, shape)).is_some() {
+            let format = formats.get(&at).copied().unwrap_or_else(|| Format::usual(saved.kind));
+            if entries
+                .insert(name, Entry::run_time(name, (saved.kind, format), saved.version, shape))
+                .is_some()
+            {
                 return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
             }
         }
 
         let mut pools = self.adopted_pools.clone();
-        for pool in &document.attached.pools {
+        for pool in &document.built_in::<PoolDocs>().0 {
             pools.extend(self.old_pools.current(&pool.name)?.map(String::from));
         }
         if pools.len() > MAX_RUN_TIME_TYPES {

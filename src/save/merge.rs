@@ -1,11 +1,16 @@
-//! Adding a save's entities to a live world.
+//! Adding entities to a live world: those of a save, or copies of its own.
 
-use super::format::{Document, SavedEntities};
+use super::document::Document;
+use super::load::Incoming;
+use super::pools::add_adopted_pools;
+use super::validation::SavedEntities;
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{GlobalHeader, Limits, Schema};
-use crate::storage::SavedRows;
+use crate::schema::Schema;
+use crate::state::{Chosen, PoolDocs};
+use crate::tables::SavedRows;
+use crate::value::Limits;
 use crate::world::World;
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -41,7 +46,7 @@ impl EntityMap {
 
 /// Where a document comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+enum Origin {
     /// The schema's limits hold for it, and a handle to an entity that it lacks is dead.
     Anywhere,
     /// It was made from this world just now. It needs no limits, and a handle to an entity that it lacks stays.
@@ -76,19 +81,24 @@ impl Schema {
     pub fn merge(&self, world: &mut World, bytes: &[u8]) -> Result<EntityMap, Error> {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
-        self.add_document(world, &document, &SavedEntities::validate(&document)?, Origin::Anywhere)
+        let saved_entities = SavedEntities::validate(&document)?;
+        self.add_document(world, document, &saved_entities, Origin::Anywhere)
     }
 
-    pub(super) fn add_document(
+    fn add_document(
         &self,
         world: &mut World,
-        document: &Document<'_>,
+        mut document: Document<'_>,
         saved_entities: &SavedEntities,
         origin: Origin,
     ) -> Result<EntityMap, Error> {
-        let saved_pools = document.attached.pools.iter().filter(|pool| !pool.members.is_empty());
-        let missing_pools = self.missing_pools(world, saved_pools.clone())?;
-        self.check_room(world, saved_pools.clone())?;
+        let pools = document.built_in_mut::<PoolDocs>();
+        pools.0.retain(|pool| !pool.members.is_empty());
+        self.match_pools(world, pools, |saved, pool| {
+            saved.limit = pool.limiter.usage.limit;
+            let refusal = pool.limiter.refusal_of(saved.members.len());
+            refusal.map_or(Ok(()), |limit| Err(Error::PoolFull { limit, pool: Some(pool.name().into()) }))
+        })?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -100,14 +110,15 @@ impl Schema {
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
         let limits = if origin == Origin::ThisWorld { Limits::OWN_VALUES } else { self.limits };
-        let mut reader = ValueReader::new(self, document, limits);
+        let mut reader = ValueReader::new(self, &document, limits);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
-        let (columns, sets) = (reader.tables()?, reader.globals(GlobalHeader::is_set)?);
+        let (columns, sets) = (reader.tables()?, reader.states(|format| format.is_set)?);
         drop(upcoming);
-        sets.iter().try_for_each(|set| set.ops.check(&set.header, &set.values, &world.globals, &limits))?;
+        let mut incoming = Incoming::new(sets, &document.states, &document.built_in);
+        incoming.check(world, &limits)?;
 
-        let pools = self.complete_pools(world, &missing_pools, saved_pools);
+        add_adopted_pools(world, document.built_in());
         for (table, columns) in
             document.tables.iter().zip(columns).filter(|(table, _)| !table.entities.is_empty())
         {
@@ -118,19 +129,53 @@ impl Schema {
             });
         }
         world.storage.spend_handles(dead.len());
-        // The state is whole without this room, which the world then takes as it needs it.
-        let _ = world.fit();
 
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
         let mut map = EntityMap(saved.zip(new).collect());
         map.0.sort_unstable();
-        let find = |saved| map.get(saved).unwrap_or(saved);
-        world.attached.add_listed(&world.storage, &document.attached, &pools, find);
-        for mut set in sets {
-            set.header.map_members(find);
-            set.ops.install(set.header, set.values, &world.storage, &mut world.globals);
-        }
+        incoming.install(world, &|saved| map.get(saved).unwrap_or(saved));
         self.allow_both_kinds(world);
         Ok(map)
+    }
+}
+
+impl Schema {
+    /// Adds a copy of each of these entities to the world, and gives the handle of each one's copy.
+    ///
+    /// Where the entities refer to each other, their copies refer to the copies: in their values, in the
+    /// hierarchy and by edges. What they refer to outside stays the same, so a copy keeps its parent, as the
+    /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
+    ///
+    /// The rest is as in [`save_entities`](Self::save_entities) and [`merge`](Self::merge). Children are not
+    /// chosen with their parent, values are copied through serde, and pooled entities join their pools. It
+    /// allocates, and takes time for the chosen entities only.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::PoolFull`] if a pool refuses a copy, and those of [`save_entities`](Self::save_entities).
+    /// The world is then unchanged.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let schema = Schema::new().component::<[Entity; 2]>("joins");
+    /// let mut world = World::new();
+    /// let [street, house] = [(); 2].map(|()| world.spawn(()));
+    /// let door = world.spawn(([house, street],));
+    ///
+    /// let copies = schema.duplicate(&mut world, [house, door])?;
+    /// let [new_house, new_door] = [house, door].map(|original| copies.get(original).unwrap());
+    /// assert_eq!(world.get(new_door), Some(&[new_house, street]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn duplicate(
+        &self,
+        world: &mut World,
+        entities: impl IntoIterator<Item = Entity>,
+    ) -> Result<EntityMap, Error> {
+        let entities = entities.into_iter().collect();
+        let document = self.scene(world, Chosen { entities: &entities, keeps_outside: true })?;
+        ValueReader::new(self, &document, self.limits.for_saving()).prove_own()?;
+        let saved_entities = SavedEntities::number_all(&document)?;
+        self.add_document(world, document, &saved_entities, Origin::ThisWorld)
     }
 }

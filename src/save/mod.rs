@@ -1,4 +1,4 @@
-//! Saves: their format, checksums, loads, scenes, files and the text form.
+//! Saves: their format, loads, scenes and files.
 //!
 //! ```text
 //!          save                   parse                 decode             install or merge
@@ -9,26 +9,29 @@
 //!
 //! A `Document` is a file's structure, with the game's values still as bytes. It is validated, and its
 //! values are decoded and migrated. Everything that can fail comes before a world is touched.
-//!
-//! The large functions for text are `#[inline]`, so that only the games that call them compile them.
 
 mod adopt;
-mod duplicate;
+mod document;
 #[cfg(feature = "std")]
 mod file;
-mod format;
+mod layout;
 mod load;
 mod merge;
 mod pools;
+mod readable;
 mod scene;
-mod shapes;
-mod text;
+mod validation;
 mod values;
 mod whole;
+mod writer;
 
+pub(crate) use document::{Document, Encoded, StateDoc, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub use file::{Autosave, write_save};
-pub(crate) use format::{Document, MAGIC, SavedEntities, global_values, integrity_check};
+pub(crate) use layout::{MAGIC, integrity_check};
 pub use merge::EntityMap;
-pub(crate) use text::{Node, read_edit, write_edit};
-pub(crate) use values::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, shadow_bytes};
+pub(crate) use readable::{
+    Dialect, Location, Progress, Spelling, ValueState, name_of_f32, name_of_f64, read_edit, refusal,
+};
+pub(crate) use validation::SavedEntities;
+pub(crate) use values::ValueReader;

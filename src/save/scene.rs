@@ -1,11 +1,12 @@
 //! Saves of chosen entities.
 
-use super::format::{Document, Encoded, TableDoc};
+use super::document::{Document, Encoded, StateDoc, TableDoc};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::codec::Quota;
-use crate::schema::{Chosen, Declared, Entry, GlobalHeader, Schema};
-use crate::storage::TableId;
+use crate::schema::{Declared, Entry, Schema};
+use crate::state::{BUILT_IN, BuiltIn, Chosen, Declaration, States};
+use crate::tables::TableId;
+use crate::value::Quota;
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 
@@ -32,23 +33,28 @@ impl Schema {
         self.prove_own(&bytes).map(|()| bytes)
     }
 
-    /// What the chosen entities have in each set, by the position of its entry.
+    /// What the chosen entities have in each set, by the position of its entry. Its place in the manifest comes later.
     fn chosen_sets(
         &self,
-        world: &World,
+        states: &States,
         chosen: Chosen<'_>,
-    ) -> Result<BTreeMap<usize, (GlobalHeader, Vec<u8>)>, Error> {
+    ) -> Result<BTreeMap<usize, StateDoc<'static>>, Error> {
         let mut sets = BTreeMap::new();
-        for (key, global) in world.globals.iter().filter(|(_, global)| !global.is_empty()) {
-            let Some(set) = global.as_set() else { continue };
+        for (key, set) in states.typed().filter(|(_, state)| state.is_set() && !state.is_empty()) {
             if !chosen.entities.iter().any(|&entity| set.holds(entity)) {
                 continue;
             }
-            let at = self.positions.get(key).ok_or_else(|| self.undeclared(&world.globals, key))?;
+            let at = self.positions.get(key).ok_or_else(|| self.undeclared(states, key))?;
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
-            let ops = entry.set_ops().expect("a set is declared as one");
-            let header = ops.list(global, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
-            sets.extend((header.count() > 0).then_some((at, (header, bytes))));
+            let Declaration { format, saved, .. } =
+                entry.state.as_ref().expect("it was found by its state's key");
+            let section = saved.list(states, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
+            if section.count() > 0 {
+                sets.insert(
+                    at,
+                    StateDoc { format, section, values: Encoded { declared: 0, bytes: bytes.into() } },
+                );
+            }
         }
         Ok(sets)
     }
@@ -64,16 +70,14 @@ impl Schema {
         for &store in rows.keys().flat_map(|&table| tables[table].stores()) {
             self.component_entry(world, store)?;
         }
-        let sets = self.chosen_sets(world, chosen)?;
+        let sets = self.chosen_sets(&world.states, chosen)?;
         let components = rows.keys().flat_map(|&table| self.columns(storage, table)).map(|(at, _)| at);
         let used = Vec::from_iter(components.chain(sets.keys().copied()).collect::<BTreeSet<usize>>());
-        let encoded = |at: usize, bytes: Vec<u8>| Encoded {
-            declared: used.partition_point(|&other| other < at),
-            bytes: bytes.into(),
-        };
+        let declared = |at: usize| used.partition_point(|&other| other < at);
 
-        let attached = world.attached.list(chosen.entities, |parent| chosen.keeps_link_to(parent));
-        let mut document = Document { attached, ..Document::default() };
+        let list = |kind: &BuiltIn| kind.saved.list(&world.states, chosen, &mut Vec::new());
+        let built_in = BUILT_IN.iter().map(|kind| list(kind).expect("it holds none of the game's values"));
+        let mut document = Document { built_in: built_in.collect(), ..Document::default() };
         for Entry { name, kind, version, .. } in used.iter().map(|&at| &self.entries[at]) {
             document.types.push(Declared {
                 name: name.clone(),
@@ -92,7 +96,7 @@ impl Schema {
                         .try_for_each(|&row| codec.coder.encode(store, id, row..row + 1, &mut bytes));
                     written.map_err(|fault| entry.error(fault))?;
                 }
-                columns.push(encoded(at, bytes));
+                columns.push(Encoded { declared: declared(at), bytes: bytes.into() });
             }
             let entities = rows.iter().map(|&row| tables[id].entities()[row]).collect();
             document.tables.push(TableDoc {
@@ -101,7 +105,10 @@ impl Schema {
                 columns,
             });
         }
-        document.globals.extend(sets.into_iter().map(|(at, (header, bytes))| (header, encoded(at, bytes))));
+        for (at, mut set) in sets {
+            set.values.declared = declared(at);
+            document.states.push(set);
+        }
         document.size = document.least_size();
         let quota = Quota::new(self.limits.for_saving(), document.size);
         self.add_shapes(&mut document, quota)?;

@@ -1,38 +1,22 @@
 //! Decoding and migrating the values of a document.
 
-use super::format::{Document, Encoded, TableDoc};
-use super::text::read_by_name;
+use super::document::{Document, Encoded, TableDoc};
+use super::readable::read_by_name;
 use crate::error::Error;
-use crate::handle::PAGE_SLOTS;
-use crate::schema::codec::{Cause, Decoder, Fault, Quota, Remap};
-use crate::schema::{
-    Codec, Content, Declared, Entry, GlobalHeader, GlobalOps, Limits, Matched, Migration, Rows, SavedKind,
-    Schema, Shape, Values,
-};
-use crate::storage::{Raw, RawStore, TableId};
+use crate::handle::PoolId;
+use crate::paged::PAGE_SLOTS;
+use crate::schema::{Content, Declared, Entry, Matched, Migration, Schema};
+use crate::state::{Declaration, Format, SavedKind, shadow_bytes};
 use crate::support::name::Quoted;
-use crate::world::{PoolId, World};
+use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, RawStore, TableId, Values};
+use crate::value::{Cause, Decoder, Fault, Limits, Quota, Raw, Remap, Rows, Shape};
+use crate::world::World;
 use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
-
-/// The memory that a table takes for each component type, even one that it lacks: an empty column, in a
-/// list that may have as much spare room.
-pub(crate) const BYTES_PER_TABLE_AND_TYPE: u64 = 48;
-
-/// The most memory that the write stamps of a short list take. Those of a longer one add little to its rows.
-pub(crate) const BYTES_PER_STAMPS: usize = 1152;
-
-/// The memory of a tracked type's copy of one table, without its rows and its two lists' stamps.
-const BYTES_PER_SHADOW: usize = 1024;
-
-/// The same with the stamps, if the world has any.
-pub(crate) fn shadow_bytes(world: &World) -> usize {
-    BYTES_PER_SHADOW + 2 * BYTES_PER_STAMPS * usize::from(world.storage.tracks_writes())
-}
 
 /// The memory that tracking takes for each row, besides a copy of the value.
 const BYTES_PER_TRACKED_ROW: usize = 48;
 
-/// The most memory that a set takes for each value or edge, besides the value, in lists that may be half empty.
+/// The most memory that a set takes for each row or pair, besides the value, in lists that may be half empty.
 const BYTES_PER_SET_ROW: u64 = 128;
 
 /// The same for each page of slots that a set reaches: a page in each of two indexes.
@@ -58,10 +42,11 @@ pub(crate) struct ValueReader<'s, 'a> {
     proves: bool,
 }
 
-pub(crate) struct DecodedGlobal<'s> {
-    pub(crate) name: &'s str,
-    pub(crate) ops: &'s dyn GlobalOps,
-    pub(crate) header: GlobalHeader,
+/// The values of one of a document's typed states.
+pub(crate) struct DecodedState<'s> {
+    /// Its position among the document's states.
+    pub(crate) at: usize,
+    pub(crate) declared: &'s Declaration,
     pub(crate) values: Values,
 }
 
@@ -85,7 +70,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let quota = self.quota.earning_memory_for(input_len);
         let mut reader = Self { pool_ids: Vec::new(), proves: true, quota, ..self };
         reader.tables()?;
-        reader.globals(|_| true).map(|_| ())
+        reader.states(|_| true).map(|_| ())
     }
 
     /// Does the same for a save that was written just now, under [`Limits::for_saving`]. It passes over the values that
@@ -93,10 +78,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     pub(crate) fn prove_own(self) -> Result<(), Error> {
         let document = self.document;
         let mut reader = Self { pool_ids: Vec::new(), proves: true, ..self };
-        let tables = document.tables.iter();
-        let columns = tables.flat_map(|table| table.columns.iter().map(|it| (it, table.entities.len())));
-        let globals = document.globals.iter().map(|(header, values)| (values, header.count()));
-        for (values, count) in columns.chain(globals) {
+        for (values, count) in document.all_values() {
             match reader.decode(values, count) {
                 Ok(_) | Err(Error::LimitExceeded { limit: "depth" | "empty_elements", .. }) => {}
                 // No world reaches the other limits, so the type has taken some other bytes for a length.
@@ -144,7 +126,8 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         rows: Rows<'_>,
     ) -> Result<(), Fault> {
         let size = entry.codec().map_or(entry.size, |current| current.size);
-        if entry.kind == SavedKind::Event {
+        let is_set = entry.format().map(|format| format.is_set);
+        if is_set == Some(false) && rows.count > 1 {
             // Every other kind of row has a handle or a section of its own, and so takes bytes.
             self.quota.spend_empty_events(rows.count.saturating_sub(rows.bytes.len()), size)?;
         }
@@ -156,17 +139,20 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let older: usize = steps
             .map(|(_, step)| step.codec.size + step.via.as_ref().map_or(0, |via| via.size) + parts(step))
             .sum();
-        if matches!(entry.kind, SavedKind::Sparse | SavedKind::Relation) {
+        if is_set == Some(true) {
             let pages = rows.count.min(self.document.slots() / PAGE_SLOTS + 1) as u64;
             self.quota.spend_memory(
                 pages * BYTES_PER_INDEX_PAGE + rows.count as u64 * (2 * size as u64 + BYTES_PER_SET_ROW),
             )?;
         }
         let record =
-            self.world.zip(entry.global.as_ref()).and_then(|(world, ops)| world.globals.by_key(ops.key()));
+            self.world.zip(entry.state.as_ref()).and_then(|(world, state)| world.states.by_key(state.key));
         let is_tracked = entry.kind == SavedKind::Component && record.is_some();
         let each = size + older + if is_tracked { size + BYTES_PER_TRACKED_ROW } else { 0 };
-        let shadow = self.world.filter(|_| is_tracked && rows.count > 0).map_or(0, shadow_bytes);
+        let shadow = self
+            .world
+            .filter(|_| is_tracked && rows.count > 0)
+            .map_or(0, |world| shadow_bytes(&world.storage));
         self.quota.spend_memory((rows.count as u64).saturating_mul(each as u64).saturating_add(shadow as u64))
     }
 
@@ -280,29 +266,28 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         Ok(tables)
     }
 
-    /// The globals that are `wanted`.
-    pub(crate) fn globals(
-        &mut self,
-        wanted: fn(&GlobalHeader) -> bool,
-    ) -> Result<Vec<DecodedGlobal<'s>>, Error> {
-        let mut globals = Vec::new();
-        for (header, encoded) in self.document.globals.iter().filter(|(header, _)| wanted(header)) {
-            let decoded = self.current(encoded, header.count())?;
+    /// The typed states whose kinds are `wanted`.
+    pub(crate) fn states(&mut self, wanted: fn(&Format) -> bool) -> Result<Vec<DecodedState<'s>>, Error> {
+        let mut states = Vec::new();
+        for (at, saved) in self.document.states.iter().enumerate().filter(|(_, it)| wanted(it.format)) {
+            let decoded = self.current(&saved.values, saved.section.count())?;
             // A type that has become transient, or has been split, is not tracked any more.
-            if let Some((entry @ Entry { name, global: Some(ops), .. }, mut columns, false)) = decoded {
-                if entry.is_run_time() && entry.kind == SavedKind::Component {
-                    let record = header.count() * (size_of::<Raw>() + entry.size + BYTES_PER_TRACKED_ROW);
-                    self.quota.spend_memory(record as u64).map_err(|fault| entry.error(fault))?;
-                }
-                globals.push(DecodedGlobal {
-                    name,
-                    ops: &**ops,
-                    header: header.clone(),
-                    values: RawStore::unpacked(columns.remove(0)),
-                });
+            let Some((entry @ Entry { state: Some(declared), .. }, mut columns, false)) = decoded else {
+                continue;
+            };
+            if declared.format != saved.format {
+                let (was, is) = (saved.format.noun, declared.format.noun);
+                return Err(
+                    entry.error(Fault::new(format_args!("it was saved as {was}, and is declared as {is}")))
+                );
             }
+            if entry.is_run_time() && entry.kind == SavedKind::Component {
+                let record = saved.section.count() * (size_of::<Raw>() + entry.size + BYTES_PER_TRACKED_ROW);
+                self.quota.spend_memory(record as u64).map_err(|fault| entry.error(fault))?;
+            }
+            states.push(DecodedState { at, declared, values: RawStore::unpacked(columns.remove(0)) });
         }
-        Ok(globals)
+        Ok(states)
     }
 }
 
@@ -324,17 +309,4 @@ fn prove_values(codec: &Codec, saved: Rows<'_>, values: &Values, quota: Quota) -
     let mut again = Vec::with_capacity(saved.bytes.len());
     codec.coder.encode(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
     if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(NOT_AS_WRITTEN)) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::BYTES_PER_STAMPS;
-    use crate::support::stamps::Stamps;
-
-    #[test]
-    fn the_stamps_of_a_short_list_take_no_more_than_is_counted() {
-        let mut stamps = Stamps::new();
-        stamps.start(4);
-        assert!(size_of::<Stamps>() + stamps.bytes() <= BYTES_PER_STAMPS, "{}", stamps.bytes());
-    }
 }

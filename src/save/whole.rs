@@ -1,22 +1,27 @@
-//! Saves and checksums of a whole world.
+//! Saves of a whole world.
 
-use super::format::{COLUMN, Document, Features, SavedEntities, Writer, checksum, global_tag};
+use super::document::Document;
+use super::layout::{COLUMN, Features};
+use super::validation::SavedEntities;
 use super::values::ValueReader;
+use super::writer::Writer;
 use crate::error::Error;
-use crate::schema::codec::Quota;
-use crate::schema::{Codec, Entry, GlobalOps, Limits, Schema};
-use crate::storage::Global;
+use crate::schema::{Entry, Schema};
+use crate::state::{BUILT_IN, Saved};
+use crate::tables::Codec;
+use crate::value::{Limits, Payload, Quota, Sections, Shape};
 use crate::world::World;
-use alloc::vec::Vec;
+use alloc::{borrow::Cow, vec::Vec};
 
-/// The empty change record of a type whose first components have come since the last tick.
+/// The operations for an entry's state, if a save of this world holds it.
 ///
-/// A save holds it, since a load takes a save without a record for one that did not track the type. It is not state,
-/// and no hash has it.
-fn empty_record<'a>(entry: &'a Entry, world: &'a World) -> Option<(&'a dyn GlobalOps, &'a dyn Global)> {
-    let ops = entry.global.as_deref().filter(|_| world.ticks > 0)?;
-    let global = world.globals.by_key(ops.key())?;
-    (global.is_awaiting() && world.storage.layout().has_values(entry.key)).then_some((ops, global))
+/// That includes the empty change record of a type whose first components have come since the last tick. It is not
+/// state, and no hash has it.
+fn written<'a>(entry: &'a Entry, World { storage, states, ticks, .. }: &World) -> Option<&'a dyn Saved> {
+    entry.saved_in(states).or_else(|| {
+        let saved = &*entry.state.as_ref().filter(|_| *ticks > 0)?.saved;
+        (saved.is_awaiting(states) && storage.layout().has_values(entry.key)).then_some(saved)
+    })
 }
 
 impl Schema {
@@ -46,15 +51,17 @@ impl Schema {
     /// buffer then holds no usable save.
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
         self.check_whole(world)?;
-        let used = |entry: &&Entry| entry.global_in(world).is_some() || entry.store_in_use(world).is_some();
+        let used = |entry: &&Entry| entry.is_used_in(world);
         let any_used = |needs: fn(&Codec) -> bool| {
             self.entries.iter().any(|entry| entry.codec().is_some_and(needs) && used(&entry))
         };
-        let globals = self.entries.iter().filter_map(|entry| entry.global_in(world));
-        let features = Features::of(globals.map(|(ops, global)| ops.section(global)));
+        let mut features = Features::default();
+        for saved in self.entries.iter().filter_map(|entry| entry.saved_in(&world.states)) {
+            features.add(|sections| saved.write(&world.states, sections));
+        }
         let format = features.format().max(1 + u32::from(any_used(|codec| codec.shape.known.format > 1)));
         let types = || self.entries.iter().filter(used).map(|entry| entry.declared(format));
-        self.write(world, Writer::start(buffer, format, features, types), true)?;
+        self.write(world, Writer::start(buffer, format, features, types))?;
         if any_used(|codec| codec.shape.has_hidden_parts) { self.reveal_shapes(buffer) } else { Ok(()) }
     }
 
@@ -68,47 +75,25 @@ impl Schema {
         Ok(())
     }
 
-    /// A hash of the world's whole state, for finding desyncs. It does not allocate, unless a value
-    /// writes more than 2 KiB with one `collect_str`.
-    ///
-    /// It is the same on every platform. Floats count by their bits, so `0.0` and `-0.0` differ, as
-    /// do two NaNs with different bits.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotInSchema`], or [`Error::Value`] if a value cannot be written.
-    pub fn checksum(&self, world: &World) -> Result<u64, Error> {
-        self.check(world)?;
-        checksum(|out| self.write(world, out, false))
-    }
-
-    fn write(&self, world: &World, mut out: Writer<'_>, is_save: bool) -> Result<(), Error> {
+    fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
         let (storage, slots) = (&world.storage, world.storage.slots());
         out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
         for (id, table) in storage.tables().iter_ranked() {
             out.table(table.enabled(), table.entities());
-            for (entry, store) in
-                self.columns(storage, id).map(|(at, store)| (&self.entries[at], storage.store(store)))
-            {
-                out.values(COLUMN, &entry.name, |output| {
-                    entry
-                        .codec()
-                        .map_or(Ok(()), |codec| codec.coder.encode(store, id, 0..table.len(), output))
-                })
-                .map_err(|fault| entry.error(fault))?;
+            for (at, store) in self.columns(storage, id) {
+                let (entry, store) = (&self.entries[at], storage.store(store));
+                let values: Payload<'_> = &|out| {
+                    entry.codec().map_or(Ok(()), |codec| codec.coder.encode(store, id, 0..table.len(), out))
+                };
+                out.section(COLUMN, Some(&entry.name), values).map_err(|fault| entry.error(fault))?;
             }
         }
         for entry in &self.entries {
-            if let Some((ops, global)) =
-                entry.global_in(world).or_else(|| is_save.then(|| empty_record(entry, world))?)
-            {
-                let written = out.values(global_tag(ops.section(global)), &entry.name, |output| {
-                    ops.encode(global, output)
-                });
-                written.map_err(|fault| entry.error(fault))?;
-            }
+            let Some(saved) = written(entry, world) else { continue };
+            let sections: Sections<'_> = &mut |tag, payload| out.section(tag, Some(&entry.name), payload);
+            saved.write(&world.states, sections).map_err(|fault| entry.error(fault))?;
         }
-        out.attached(&world.attached);
+        out.finish(|sections| BUILT_IN.iter().try_for_each(|kind| kind.saved.write(&world.states, sections)));
         Ok(())
     }
 
@@ -135,6 +120,28 @@ impl Schema {
         let mut reader = ValueReader::new(self, &document, self.limits);
         reader.world = Some(world);
         reader.tables()?;
-        reader.globals(|_| true).map(drop)
+        reader.states(|_| true).map(drop)
+    }
+}
+
+impl Schema {
+    /// Fills in the format and the shapes of a document whose types are the schema's own. Parts that
+    /// made-up values cannot reach are taken from the document's values.
+    pub(crate) fn add_shapes(&self, document: &mut Document<'_>, quota: Quota) -> Result<(), Error> {
+        let mut shapes: Vec<Option<Cow<'_, Shape>>> = Vec::new();
+        for (at, declared) in document.types.iter().enumerate() {
+            shapes.push(self.matching(declared)?.and_then(|matched| matched.codec).map(|codec| {
+                match codec.shape.has_hidden_parts {
+                    true => codec.shape.revealed(&document.values_of(at), quota),
+                    false => Cow::Borrowed(&*codec.shape.known),
+                }
+            }));
+        }
+        document.format =
+            shapes.iter().flatten().map(|shape| shape.format).fold(document.features().format(), u32::max);
+        for (declared, shape) in document.types.iter_mut().zip(shapes) {
+            declared.shape = shape.map(|shape| shape.text(document.format).into()).unwrap_or_default();
+        }
+        Ok(())
     }
 }

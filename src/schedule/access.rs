@@ -73,8 +73,8 @@ impl Access {
         }
     }
 
-    /// Claims the global `C`, which holds the user's type `T`.
-    pub(super) fn global<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
+    /// Claims the state `C`, which holds the user's type `T`.
+    pub(super) fn state<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
         let borrow = Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) };
         self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice, set: None });
     }

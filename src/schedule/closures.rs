@@ -89,7 +89,7 @@ where
 {
     let (era, mut closures, mut ran) = (world.timeline.era(), replay.closures.columns::<(F,)>(), 0);
     // A closure can change any member's importance unseen, so evictions share no scan across it.
-    world.attached.pools.end_batch();
+    world.states.pools.end_batch();
     for left in (0..count).rev() {
         if left + replay.later == 0 {
             // The last command may save the world.
@@ -106,6 +106,6 @@ where
             }
         }
     }
-    world.attached.pools.begin_batch();
+    world.states.pools.begin_batch();
     count - ran
 }

@@ -3,13 +3,13 @@
 use super::access::Access;
 use super::param::{Context, SystemParam};
 use crate::error::Error;
-use crate::handle::Entity;
+use crate::handle::{Entity, PoolId};
 use crate::pool::Refused;
-use crate::storage::{Bundle, Component};
 use crate::support::sealed::Sealed;
+use crate::tables::{Bundle, Component};
 #[cfg(feature = "parallel")]
 use crate::world::PieceCommands;
-use crate::world::{Apply, Arg, CommandBuffer, PoolId, Queue, Replay, World};
+use crate::world::{Apply, Arg, CommandBuffer, Queue, Replay, World};
 use core::{fmt, marker::PhantomData};
 
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
@@ -206,7 +206,7 @@ impl<'a> Commands<'a> {
     pub fn insert<'t, B: Bundle>(&mut self, target: impl Into<Target<'t>>, bundle: B) {
         let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
             let mut columns = payloads.columns::<B>();
-            world.attached.pools.touch(args.peek_entities(count));
+            world.states.pools.touch(args.peek_entities(count));
             count - world.insert_batch((0..count).map(|_| (args.entity(), payload::<B>(&mut columns))))
         };
         self.push(apply, [target.into().0], bundle);
@@ -218,7 +218,7 @@ impl<'a> Commands<'a> {
     pub fn remove<'t, T: Component>(&mut self, target: impl Into<Target<'t>>) {
         self.push_for(target, |world, Replay { args, .. }, count| {
             let gone = args.peek_entities(count).filter(|&entity| !world.contains(entity)).count();
-            world.attached.pools.touch(args.peek_entities(count));
+            world.states.pools.touch(args.peek_entities(count));
             world.remove_batch::<T>((0..count).map(|_| args.entity()));
             gone
         });
@@ -318,5 +318,40 @@ impl SystemParam for Commands<'_> {
     #[inline]
     fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Commands<'a> {
         Commands(Destination::System(context.queue.take().expect("one `Commands` per system")))
+    }
+}
+
+impl Commands<'_> {
+    /// Queues [`World::remove_bundle`](crate::World::remove_bundle), and drops the components. It does
+    /// nothing to an entity that lacks any of them.
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    /// struct Vel(f32);
+    /// struct Fuel(u32);
+    ///
+    /// fn strand(ships: Query<(Entity, &Fuel)>, mut commands: Commands) {
+    ///     for (ship, _) in ships.iter().filter(|(_, fuel)| fuel.0 == 0) {
+    ///         commands.remove_bundle::<(Vel, Fuel)>(ship);
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((Vel(1.0), Fuel(0)));
+    /// Schedule::new().add(strand).run(&mut world)?;
+    /// assert!(world.get::<Vel>(ship).is_none());
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[inline]
+    pub fn remove_bundle<'t, B: Bundle>(&mut self, target: impl Into<Target<'t>>) {
+        B::assert_distinct();
+        self.push_for(target, |world, Replay { args, .. }, count| {
+            world.states.pools.touch(args.peek_entities(count));
+            each(count, || {
+                let entity = args.entity();
+                world.remove_bundle::<B>(entity);
+                world.place(entity).map(|_| ())
+            })
+        });
     }
 }

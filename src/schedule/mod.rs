@@ -1,19 +1,16 @@
 //! Systems, their parameters, commands, stages and phases.
 //!
-//! Systems borrow by moving. Before a stage, the columns and globals that each system writes are
+//! Systems borrow by moving. Before a stage, the columns and states that each system writes are
 //! swapped into its own state; the rest is shared as `&World`. That needs no lock and no `unsafe`.
 
 mod access;
 mod closures;
 mod commands;
 mod fixed_step;
-mod listing;
 mod parallel;
 mod param;
 mod param_set;
 mod phases;
-mod placement;
-mod remove_bundle;
 mod runner;
 mod sequence;
 mod sets;
@@ -22,10 +19,9 @@ mod system;
 
 pub use commands::{Commands, Target};
 pub use fixed_step::FixedStep;
-pub use listing::ScheduledSystem;
 pub use param::{Res, ResMut, Scratch, SystemParam};
 pub use param_set::ParamSet;
-pub use runner::Schedule;
+pub use runner::{Schedule, ScheduledSystem};
 pub use stage::Parallelism;
 #[cfg(feature = "serde")]
 pub(crate) use system::{Failure, SystemOutput};

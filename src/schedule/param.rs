@@ -1,12 +1,13 @@
 //! The parameters that systems can take.
 
 use super::access::Access;
+use crate::paged::Stamps;
 use crate::query::{Loan, Query, QueryData, QueryFilter, aliased};
-use crate::storage::{Component, Global};
+use crate::state::{Changes, Channel, EventReader, EventWriter, Hierarchy, Resource, State};
 use crate::support::sealed::Sealed;
-use crate::support::stamps::Stamps;
 use crate::support::tuples::for_tuples;
-use crate::world::{Changes, Channel, EventReader, EventWriter, Hierarchy, Queue, Resource, World};
+use crate::tables::Component;
+use crate::world::{Queue, World};
 use alloc::{boxed::Box, string::String};
 use core::any::{Any, type_name};
 use core::fmt;
@@ -26,7 +27,7 @@ pub enum Missing {
 #[cold]
 #[inline(never)]
 fn check_slips<D: QueryData, F: QueryFilter>(world: &World) -> Result<(), Missing> {
-    Query::<D, F>::slip(world.storage.layout(), &world.globals)
+    Query::<D, F>::slip(world.storage.layout(), &world.states)
         .map_or(Ok(()), |advice| Err(Missing::Slip(advice)))
 }
 
@@ -146,7 +147,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 
     #[inline(always)]
     fn ready(world: &mut World) -> Result<(), Missing> {
-        if Self::is_suspect(&world.globals) { check_slips::<D, F>(world) } else { Ok(()) }
+        if Self::is_suspect(&world.states) { check_slips::<D, F>(world) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -156,25 +157,25 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 
     #[inline]
     fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
-        let World { storage, globals, .. } = context.world;
-        Query::new(storage.layout(), globals, D::in_system(storage, globals, lent))
+        let World { storage, states, .. } = context.world;
+        Query::new(storage.layout(), states, D::in_system(storage, states, lent))
     }
 }
 
 const ONE_RESOURCE: &str = "take one `ResMut`, which also reads";
 const SEND_LATER: &str = "send the events with `Commands::send`";
 
-pub(super) type LentGlobal = Option<Box<dyn Global>>;
+pub(super) type LentState = Option<Box<dyn State>>;
 
 #[inline]
-pub(super) fn swap_global<C: Global>(lent: &mut LentGlobal, world: &mut World) {
-    if let Some(entry) = world.globals.entry::<C>() {
+pub(super) fn swap_state<C: State>(lent: &mut LentState, world: &mut World) {
+    if let Some(entry) = world.states.entry::<C>() {
         core::mem::swap(entry, lent);
     }
 }
 
 #[inline]
-pub(super) fn lent_global<C: Global>(lent: &mut LentGlobal) -> Option<&mut C> {
+pub(super) fn lent_state<C: State>(lent: &mut LentState) -> Option<&mut C> {
     (lent.as_deref_mut()? as &mut dyn Any).downcast_mut()
 }
 
@@ -183,7 +184,7 @@ impl<T: Component> SystemParam for Option<Res<'_, T>> {
     type Item<'a> = Option<Res<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.global::<Resource<T>, T>(false, ONE_RESOURCE);
+        access.state::<Resource<T>, T>(false, ONE_RESOURCE);
     }
 
     #[inline]
@@ -193,21 +194,21 @@ impl<T: Component> SystemParam for Option<Res<'_, T>> {
 }
 
 impl<T: Component> SystemParam for Option<ResMut<'_, T>> {
-    type State = LentGlobal;
+    type State = LentState;
     type Item<'a> = Option<ResMut<'a, T>>;
 
     fn access(access: &mut Access) {
-        access.global::<Resource<T>, T>(true, ONE_RESOURCE);
+        access.state::<Resource<T>, T>(true, ONE_RESOURCE);
     }
 
     #[inline]
-    fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
-        swap_global::<Resource<T>>(lent, world);
+    fn swap(lent: &mut LentState, world: &mut World, _: Loan) {
+        swap_state::<Resource<T>>(lent, world);
     }
 
     #[inline]
-    fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
-        lent_global::<Resource<T>>(lent)?.lend().map(|(value, stamps)| ResMut(value, stamps))
+    fn get<'a>(lent: &'a mut LentState, _: &mut Context<'a>) -> Self::Item<'a> {
+        lent_state::<Resource<T>>(lent)?.lend().map(|(value, stamps)| ResMut(value, stamps))
     }
 }
 
@@ -240,7 +241,7 @@ macro_rules! required_resource {
 }
 
 required_resource!(Res, ());
-required_resource!(ResMut, LentGlobal);
+required_resource!(ResMut, LentState);
 
 impl<T: Default + Send + 'static> SystemParam for Scratch<'_, T> {
     type State = T;
@@ -257,7 +258,7 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
     type Item<'a> = EventReader<'a, T>;
 
     fn access(access: &mut Access) {
-        access.global::<Channel<T>, T>(false, SEND_LATER);
+        access.state::<Channel<T>, T>(false, SEND_LATER);
     }
 
     #[inline]
@@ -267,27 +268,27 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
 }
 
 impl<T: Component> SystemParam for EventWriter<'_, T> {
-    type State = LentGlobal;
+    type State = LentState;
     type Item<'a> = EventWriter<'a, T>;
 
     fn access(access: &mut Access) {
-        access.global::<Channel<T>, T>(true, SEND_LATER);
+        access.state::<Channel<T>, T>(true, SEND_LATER);
     }
 
     #[inline]
     fn ready(world: &mut World) -> Result<(), Missing> {
-        world.globals.make::<Channel<T>>();
+        world.states.make::<Channel<T>>();
         Ok(())
     }
 
     #[inline]
-    fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
-        swap_global::<Channel<T>>(lent, world);
+    fn swap(lent: &mut LentState, world: &mut World, _: Loan) {
+        swap_state::<Channel<T>>(lent, world);
     }
 
     #[inline]
-    fn get<'a>(lent: &'a mut LentGlobal, _: &mut Context<'a>) -> Self::Item<'a> {
-        EventWriter(lent_global(lent).expect("`ready` made it"))
+    fn get<'a>(lent: &'a mut LentState, _: &mut Context<'a>) -> Self::Item<'a> {
+        EventWriter(lent_state(lent).expect("`ready` made it"))
     }
 }
 

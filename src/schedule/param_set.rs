@@ -62,7 +62,7 @@ macro_rules! param_sets {
                 /// The query at this position in the tuple, counted from 0.
                 #[inline]
                 pub fn $method(&mut self) -> Query<'_, $D, $F> {
-                    self.lent.query(&self.world.storage, &self.world.globals)
+                    self.lent.query(&self.world.storage, &self.world.states)
                 }
             )*
         }

@@ -1,9 +1,8 @@
 //! [`Schedule`]: adding systems and phases, and running them.
 
-use super::listing::ScheduledSystem;
 use super::param::SystemParam;
 use super::phases::{PhasePlace, Phases};
-use super::placement::SystemNames;
+use super::sequence::SystemNames;
 use super::stage::Parallelism;
 use super::system::{Condition, Function, IntoSystem, System};
 use crate::error::Error;
@@ -356,4 +355,19 @@ impl fmt::Debug for Schedule {
         let nodes = self.phases.in_order().flat_map(|phase| phase.systems.nodes());
         f.debug_list().entries(nodes.map(|node| &node.system.name)).finish()
     }
+}
+
+/// One of the [systems of a schedule](crate::Schedule::systems).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ScheduledSystem<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// The [phase](crate::Schedule::add_phase) that it was added to, if any.
+    pub phase: Option<&'a str>,
+    /// Its stage, counted from 1 through the whole schedule, as in the [plan](crate::Schedule::plan). The systems of
+    /// one stage can run side by side.
+    pub stage: usize,
+    /// How long it took in the last run. `None` if it did not run, or has no [timing](crate::Schedule::set_timing).
+    pub time: Option<Duration>,
 }

@@ -2,11 +2,12 @@
 
 use super::access::Access;
 use super::commands::{Commands, Target, each, payload};
-use super::param::{Context, LentGlobal, Missing, SystemParam, lent_global};
-use crate::query::{Loan, MaybeSparse, Query};
-use crate::storage::{Asked, Component, EdgeSet, SparseSet};
+use super::param::{Context, LentState, Missing, SystemParam, lent_state};
+use crate::query::{Loan, Query};
+use crate::state::{EdgeSet, MaybeSparse, Relations, RelationsMut, Sparse, SparseMut, SparseSet};
 use crate::support::sealed::Sealed;
-use crate::world::{Apply, Relations, RelationsMut, Replay, Sparse, SparseMut, World};
+use crate::tables::Component;
+use crate::world::{Apply, Replay, World};
 
 /// Makes a set's two views parameters. `$advice` is the way out for a system that takes both.
 macro_rules! set_params {
@@ -19,7 +20,7 @@ macro_rules! set_params {
             type Item<'a> = $reader<'a, T>;
 
             fn access(access: &mut Access) {
-                access.global::<$set<T>, T>(false, $advice);
+                access.state::<$set<T>, T>(false, $advice);
             }
 
             #[inline]
@@ -34,29 +35,29 @@ macro_rules! set_params {
         }
 
         impl<T: Component> SystemParam for $writer<'_, T> {
-            type State = LentGlobal;
+            type State = LentState;
             type Item<'a> = $writer<'a, T>;
 
             fn access(access: &mut Access) {
-                access.global::<$set<T>, T>(true, $advice);
+                access.state::<$set<T>, T>(true, $advice);
             }
 
             #[inline]
             fn ready(world: &mut World) -> Result<(), Missing> {
-                world.globals.set_mut::<$set<T>>(&world.storage);
+                world.states.set_mut::<$set<T>>(&world.storage);
                 Ok(())
             }
 
             #[inline]
-            fn swap(lent: &mut LentGlobal, world: &mut World, _: Loan) {
-                world.globals.swap_set::<$set<T>>(lent);
+            fn swap(lent: &mut LentState, world: &mut World, _: Loan) {
+                world.states.swap_set::<$set<T>>(lent);
             }
 
             #[inline]
-            fn get<'a>(lent: &'a mut LentGlobal, context: &mut Context<'a>) -> Self::Item<'a> {
-                let World { globals, storage, .. } = context.world;
-                let marker = globals.marker::<$set<T>>(storage);
-                let (set, marker) = lent_global(lent).zip(marker).expect("`ready` made it");
+            fn get<'a>(lent: &'a mut LentState, context: &mut Context<'a>) -> Self::Item<'a> {
+                let World { states, storage, .. } = context.world;
+                let marker = states.marker::<$set<T>>(storage);
+                let (set, marker) = lent_state(lent).zip(marker).expect("`ready` made it");
                 $writer { set, marker }
             }
         }
@@ -115,9 +116,9 @@ impl Commands<'_> {
         self.push_for(target, |world, Replay { args, .. }, count| {
             each(count, || {
                 let entity = args.entity();
-                let set = world.globals.get_mut::<SparseSet<T>>();
+                let set = world.states.get_mut::<SparseSet<T>>();
                 if set.and_then(|set| set.remove(entity)).is_none() {
-                    Asked::sparse::<T>().expect_no_slip(world.storage.layout(), &world.globals);
+                    SparseSet::<T>::asked().expect_no_slip(world.storage.layout(), &world.states);
                 }
                 world.place(entity).map(|_| ())
             })

@@ -4,8 +4,9 @@ use super::param::{Context, Missing};
 use super::system::{Condition, Failure, System, SystemFn, cannot_run};
 use crate::error::{Error, checked_reserve};
 use crate::support::clock::Stopwatch;
+use crate::support::name;
+use crate::support::threads;
 use crate::support::unwind::Finally;
-use crate::support::{name, threads};
 use crate::world::{Era, Queue, World};
 use alloc::{boxed::Box, vec::Vec};
 use core::time::Duration;
@@ -102,9 +103,9 @@ impl Node {
         world.queues.measure(key, &self.system.name, queue);
         if skipped > 0 && *era == world.timeline.era() {
             if skipped > 1 {
-                world.attached.pools.begin_batch();
+                world.states.pools.begin_batch();
             }
-            let mut world = Finally::new(&mut *world, |world| world.attached.pools.end_batch());
+            let mut world = Finally::new(&mut *world, |world| world.states.pools.end_batch());
             (skipped, unknown_pool) = queue.apply(&mut world);
         }
         self.return_queue(world);
@@ -112,7 +113,7 @@ impl Node {
             world.log_system(Some(&self.system.name), None);
         }
         if let Some(pool) = unknown_pool {
-            self.fail(Box::new(world.unknown_pool(pool)));
+            self.fail(Box::new(world.states.pools.unknown(pool)));
         }
         skipped
     }

@@ -1,17 +1,16 @@
 //! [`Schema`] and the methods that declare things in it.
 
-use super::column::{Codec, cloning, rebuilding, values};
 use super::entry::{Content, Entry};
-use super::global_ops::{GlobalOps, Saved};
-use super::globals::Transient;
-use super::limits::Limits;
-use super::manifest::SavedKind;
 use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
-use crate::storage::{Component, EdgeSet, Global, GlobalId, IdMap, SparseSet, Store, type_key};
+use crate::state::{
+    CHANGES, ChangeRecord, Channel, Declaration, EVENTS, EdgeSet, Format, Ops, RELATIONS, RESOURCES,
+    Resource, SPARSE, Saved, SavedKind, SparseSet, State, StateId,
+};
 use crate::support::name;
-use crate::world::{ChangeRecord, Channel, Resource};
+use crate::tables::{Codec, Component, IdMap, Store, cloning, rebuilding, type_key, values};
+use crate::value::Limits;
 use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core::{any::type_name, fmt};
@@ -46,11 +45,11 @@ use serde::{Serialize, de::DeserializeOwned};
 pub struct Schema {
     /// In order of name.
     pub(crate) entries: Vec<Entry>,
-    /// The position of an entry by its component's key, and by its global's key.
+    /// The position of an entry by its component's key, and by its state's key.
     pub(crate) positions: IdMap,
     /// The position of an entry by the hash of its name. Of names with one hash, it has only one.
     pub(super) named: IdMap,
-    /// The global keys of local resources.
+    /// The keys of the states of local resources.
     pub(crate) locals: IdMap,
     /// The keys of those resources' own types.
     pub(crate) local_types: IdMap,
@@ -62,7 +61,7 @@ pub struct Schema {
     /// Whether any type may hold an `Arc`, which a checkpoint would share with its world.
     pub(crate) may_share_values: bool,
     /// An empty store of each type that is declared both as a component and as a sparse one.
-    pub(super) both_kinds: Vec<Arc<dyn Store>>,
+    pub(crate) both_kinds: Vec<Arc<dyn Store>>,
     pub(super) mistake: Option<String>,
     pub(super) validity: Validity,
 }
@@ -84,19 +83,15 @@ impl Clone for Validity {
     }
 }
 
-fn saved<C: Global>() -> Option<Arc<dyn GlobalOps>>
+/// The entry of a saved type `T`, which a world keeps in an `S`.
+pub(crate) fn entry_of<T, S>(name: &str, format: &'static Format) -> Entry
 where
-    Saved<C>: GlobalOps,
+    T: Component + Serialize + DeserializeOwned,
+    S: State + Default,
+    Ops<S>: Saved,
 {
-    Some(Arc::new(Saved::<C>::new(GlobalId::of::<C>())))
-}
-
-/// The entry of a saved type `T`, whose global is a `G`.
-fn global<T: Component + Serialize + DeserializeOwned, G: Global>(name: &str, kind: SavedKind) -> Entry
-where
-    Saved<G>: GlobalOps,
-{
-    Entry { global: saved::<G>(), ..Entry::new::<T>(name, kind, Content::Saved(Codec::of::<T>())) }
+    let entry = Entry::new::<T>(name, format.declared_as, Content::Saved(Codec::of::<T>()));
+    Entry { state: Some(Declaration::of::<T, S>(format, StateId::of::<S>())), ..entry }
 }
 
 impl Schema {
@@ -112,7 +107,7 @@ impl Schema {
         self
     }
 
-    pub(super) fn declare(mut self, entry: Entry) -> Self {
+    pub(crate) fn declare(mut self, entry: Entry) -> Self {
         let Entry { name, type_name, .. } = &entry;
         if name.is_empty() || name.contains('@') {
             return self.refuse(format!("the name `{name}` of `{type_name}` is empty or holds an `@`"));
@@ -137,11 +132,12 @@ impl Schema {
         let Some(least) = new.iter().map(|entry| &entry.name).min() else { return };
         let first = self.entries.partition_point(|other| other.name < *least);
         self.may_share_values |= new.iter().any(|entry| entry.needs_drop);
-        for entry in new.iter().filter(|entry| !entry.is_run_time()) {
-            let is_component = |other: &Entry| other.copy.is_some() && other.key == entry.key;
-            let is_sparse = |other: &Entry| other.kind == SavedKind::Sparse && other.key == entry.key;
-            let others = self.entries.iter().chain(&new);
-            if others.clone().any(is_component) && { others }.any(is_sparse) {
+        let is_sparse = |entry: &Entry| entry.kind == SavedKind::Sparse;
+        for (at, entry) in new.iter().enumerate().filter(|(_, entry)| !entry.is_run_time()) {
+            let mut earlier = self.entries.iter().chain(&new[..at]).filter(|other| other.key == entry.key);
+            if earlier
+                .any(|it| is_sparse(it) && entry.copy.is_some() || is_sparse(entry) && it.copy.is_some())
+            {
                 self.both_kinds.push(entry.model.clone());
             }
         }
@@ -157,16 +153,13 @@ impl Schema {
     /// Declares a component type, with its tracked changes if there are any.
     #[must_use]
     pub fn component<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(Entry {
-            copy: Some(cloning::<T>()),
-            ..global::<T, ChangeRecord<T>>(name, SavedKind::Component)
-        })
+        self.declare(Entry { copy: Some(cloning::<T>()), ..entry_of::<T, ChangeRecord<T>>(name, &CHANGES) })
     }
 
     /// Declares a resource type. Loading a save that lacks it removes it from the world.
     #[must_use]
     pub fn resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(global::<T, Resource<T>>(name, SavedKind::Resource))
+        self.declare(entry_of::<T, Resource<T>>(name, &RESOURCES))
     }
 
     /// Declares a resource type that the world always has: loading a save that lacks it gives it the value of
@@ -186,26 +179,26 @@ impl Schema {
         name: &str,
         make: impl Fn() -> T + Send + Sync + 'static,
     ) -> Self {
-        let entry = global::<T, Resource<T>>(name, SavedKind::Resource);
+        let entry = entry_of::<T, Resource<T>>(name, &RESOURCES);
         self.declare(Entry { fallback: Some(Arc::new(move || values(vec![make()]))), ..entry })
     }
 
     /// Declares a type of [sparse](crate::Sparse) component.
     #[must_use]
     pub fn sparse<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(global::<T, SparseSet<T>>(name, SavedKind::Sparse))
+        self.declare(entry_of::<T, SparseSet<T>>(name, &SPARSE))
     }
 
     /// Declares the [relation](crate::Relations) whose edges hold a `T`. Its rules are set-up, and are not saved.
     #[must_use]
     pub fn relation<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(global::<T, EdgeSet<T>>(name, SavedKind::Relation))
+        self.declare(entry_of::<T, EdgeSet<T>>(name, &RELATIONS))
     }
 
     /// Declares an event type.
     #[must_use]
     pub fn event<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(global::<T, Channel<T>>(name, SavedKind::Event))
+        self.declare(entry_of::<T, Channel<T>>(name, &EVENTS))
     }
 
     /// Declares a resource of type [`Pool<T>`]. Insert the pool before a load, which fills it, or
@@ -214,10 +207,7 @@ impl Schema {
     pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry =
             Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
-        self.declare(Entry {
-            global: Some(Arc::new(Saved::<Pool<T>>::new(GlobalId::of::<Resource<Pool<T>>>()))),
-            ..entry
-        })
+        self.declare(Entry { state: Some(Declaration::pool::<T>(name)), ..entry })
     }
 
     /// Declares a component whose value is not state, such as a cached transform. Which entities
@@ -245,7 +235,7 @@ impl Schema {
         let make = Arc::new(make);
         let entry = Entry::new::<T>(name, SavedKind::TransientResource, Content::made_by(make.clone()));
         self.declare(Entry {
-            global: Some(Arc::new(Transient::new(GlobalId::of::<Resource<T>>(), move || make()))),
+            state: Some(Declaration::transient(StateId::of::<Resource<T>>(), move || make())),
             ..entry
         })
     }

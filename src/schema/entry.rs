@@ -1,14 +1,10 @@
 //! One declared type: its name, version, codec and migrations.
 
-use super::codec::{Cause, Fault};
-use super::column::{Codec, Values};
-use super::global_ops::{GlobalOps, SetOps};
-use super::manifest::SavedKind;
 use crate::error::Error;
-use crate::storage::{
-    Component, CopyColumn, Global, RawStore, Store, StoreId, TableId, TypedStore, type_key,
-};
+use crate::state::{Declaration, Format, Saved, SavedKind, States};
 use crate::support::name::Quoted;
+use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
+use crate::value::{Cause, Fault};
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
@@ -110,8 +106,8 @@ pub(crate) struct Entry {
     pub(crate) by_name: BTreeSet<u32>,
     /// For a component.
     pub(crate) copy: Option<Arc<CopyColumn>>,
-    /// For a resource, an event, a set, or a component's change record.
-    pub(crate) global: Option<Arc<dyn GlobalOps>>,
+    /// What a world keeps of it beside the tables. For a component, that is its change record.
+    pub(crate) state: Option<Declaration>,
     /// Makes the value of a resource for a save that lacks it.
     pub(crate) fallback: Option<Arc<dyn Fn() -> Values + Send + Sync>>,
 }
@@ -146,7 +142,7 @@ impl Entry {
             migrations: BTreeMap::new(),
             by_name: BTreeSet::new(),
             copy: None,
-            global: None,
+            state: None,
             fallback: None,
         }
     }
@@ -173,34 +169,32 @@ impl Entry {
 
     /// The keys that a world knows it by.
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
-        self.copy
-            .as_ref()
-            .map(|_| self.key)
-            .into_iter()
-            .chain(self.global.as_ref().map(|global| global.key()))
+        self.copy.as_ref().map(|_| self.key).into_iter().chain(self.state.as_ref().map(|state| state.key))
     }
 
     /// Whether only old saves have it: it is a component that has been split, and no type has its name now.
     pub(crate) fn is_retired(&self) -> bool {
-        self.copy.is_none() && self.global.is_none()
+        self.copy.is_none() && self.state.is_none()
     }
 
-    /// Its global in a world, if that holds anything.
-    pub(crate) fn global_in<'a>(&self, world: &'a World) -> Option<(&dyn GlobalOps, &'a dyn Global)> {
-        let ops = self.global.as_deref()?;
-        Some((ops, world.globals.by_key(ops.key()).filter(|global| !global.is_empty())?))
+    /// Its state's operations, if that holds anything in a world.
+    #[inline]
+    pub(crate) fn saved_in(&self, states: &States) -> Option<&dyn Saved> {
+        let Declaration { key, saved, .. } = self.state.as_ref()?;
+        states.by_key(*key).is_some_and(|state| !state.is_empty()).then_some(&**saved)
     }
 
-    pub(crate) fn set_ops(&self) -> Option<&dyn SetOps> {
-        self.global.as_ref()?.as_set()
+    /// Whether a save of this world lists it.
+    pub(crate) fn is_used_in(&self, World { storage, states, .. }: &World) -> bool {
+        let (types, ranked) = (storage.types(), storage.tables().ranked().len());
+        let store = || types.find(self.key).filter(|_| self.copy.is_some());
+        self.saved_in(states).is_some()
+            || store().and_then(|id| types[id].first_table()).is_some_and(|table| table.index() < ranked)
     }
 
-    /// Its store, if it is a component that one of the world's ranked tables has.
-    pub(crate) fn store_in_use(&self, world: &World) -> Option<StoreId> {
-        let (types, ranked) = (world.storage.types(), world.storage.tables().ranked().len());
-        types.find(self.key).filter(|&id| {
-            self.copy.is_some() && types[id].first_table().is_some_and(|it| it.index() < ranked)
-        })
+    /// The kind of its state, unless it is a component.
+    pub(crate) fn format(&self) -> Option<&'static Format> {
+        self.state.as_ref().filter(|_| self.copy.is_none()).map(|state| state.format)
     }
 
     /// The codec of the current version, unless the type is transient.

@@ -2,10 +2,10 @@
 
 use super::declarations::Schema;
 use super::entry::{Content, Entry, Migration};
-use super::limits::Limits;
 use super::run_time::{MAX_RUN_TIME_TYPES, too_many};
 use crate::error::Error;
-use crate::storage::TableId;
+use crate::tables::TableId;
+use crate::value::Limits;
 use alloc::{format, string::String, vec::Vec};
 
 const SAME_FUNCTION: &str = "give both the same function. A closure that captures a value cannot be compared, so \

@@ -1,15 +1,14 @@
 //! Matching a schema's entries with a world's types and a save's names.
 
-use super::codec::{Fault, Quota};
-use super::column::Codec;
 use super::declarations::Schema;
 use super::entry::Entry;
-use super::manifest::{Declared, SavedKind};
-use super::shape::Rows;
 use crate::error::Error;
-use crate::storage::{GlobalKind, Globals, Storage, StoreId, Table, TableId};
+use crate::handle::PoolId;
+use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States};
 use crate::support::name::{self, Quoted};
-use crate::world::{DeltaBuffers, PoolId, World};
+use crate::tables::{Codec, Storage, StoreId, Table, TableId};
+use crate::value::{Fault, Quota, Rows};
+use crate::world::World;
 use alloc::{format, string::String, string::ToString};
 use core::num::NonZeroU128;
 
@@ -84,10 +83,22 @@ impl Schema {
         self.position(name).map(|at| &self.entries[at])
     }
 
-    /// The entry of a component's key or a global's key.
+    /// The entry of a component's key or a state's key.
     #[inline]
     pub(crate) fn by_key(&self, key: u64) -> Option<&Entry> {
         self.positions.get(key).map(|at| &self.entries[at])
+    }
+
+    /// The operations for the typed state that has this key.
+    #[inline]
+    pub(crate) fn saved(&self, key: u64) -> Option<&dyn Saved> {
+        Some(&*self.by_key(key)?.state.as_ref()?.saved)
+    }
+
+    /// The operations for each of a world's states that is declared, the built-in ones first.
+    pub(crate) fn each_saved<'a>(&'a self, states: &'a States) -> impl Iterator<Item = &'a dyn Saved> {
+        let typed = states.typed().filter_map(|(key, _)| self.saved(key));
+        BUILT_IN.iter().map(|kind| kind.saved).chain(typed)
     }
 
     /// The entry that a name from outside means among those that `fit`, or `None` if it was dropped.
@@ -181,21 +192,20 @@ impl Schema {
         })
     }
 
-    /// Fails if the world holds a global that is not declared.
-    pub(crate) fn check_globals(&self, world: &World) -> Result<(), Error> {
+    /// Fails if the world holds a state that is not declared.
+    pub(crate) fn check_states(&self, world: &World) -> Result<(), Error> {
         self.validate()?;
-        if let Some(reason) =
-            self.old_pools.reused(|old| world.attached.pools.find(PoolId::new(old)).is_some())
+        if let Some(reason) = self.old_pools.reused(|old| world.states.pools.find(PoolId::new(old)).is_some())
         {
             return Err(Error::InvalidSchema { reason });
         }
-        for (key, global) in world.globals.iter() {
+        for (key, state) in world.states.typed() {
             match self.positions.get(key) {
-                Some(_) if global.is_in_scope() => {
-                    return Err(Error::ResourceInScope { type_name: global.type_name() });
+                Some(_) if state.is_in_scope() => {
+                    return Err(Error::ResourceInScope { type_name: state.type_name() });
                 }
-                None if self.locals.get(key).is_none() && !global.is_empty() => {
-                    return Err(self.undeclared(&world.globals, key));
+                None if self.locals.get(key).is_none() && !state.is_empty() => {
+                    return Err(self.undeclared(&world.states, key));
                 }
                 _ => {}
             }
@@ -205,7 +215,7 @@ impl Schema {
 
     /// Fails if any of the world's state is not declared. An empty table with a rank is state.
     pub(crate) fn check(&self, world: &World) -> Result<(), Error> {
-        self.check_globals(world)?;
+        self.check_states(world)?;
         let mut stores = world.storage.tables().ranked().iter().flat_map(Table::stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
     }
@@ -219,38 +229,18 @@ impl Schema {
         }
     }
 
-    /// Frees what is left of the run-time types that it lacks, in a world whose state it has just replaced.
-    pub(crate) fn drop_unknown_types(&self, world: &mut World) {
-        let known = |key| self.positions.get(key).is_some();
-        if world.storage.drop_run_time_types(known) | world.globals.drop_run_time_types(known, &world.storage)
-        {
-            world.delta_buffers = DeltaBuffers::default();
-        }
-    }
-
-    /// Lets a world use a type both in tables and as a sparse component, if it is declared as both.
-    pub(crate) fn allow_both_kinds(&self, world: &mut World) {
-        self.both_kinds.iter().for_each(|model| world.storage.allow_as_sparse(&**model));
-    }
-
-    /// The error for the global of this key, whose type the schema lacks.
-    pub(crate) fn undeclared(&self, globals: &Globals, key: u64) -> Error {
-        let global = globals.by_key(key).expect("the caller has met it");
-        let run_time_name = globals.run_time_name(key).map(String::from);
-        let advice = match global.kind() {
+    /// The error for the state of this key, whose type the schema lacks.
+    pub(crate) fn undeclared(&self, states: &States, key: u64) -> Error {
+        let state = states.by_key(key).expect("the caller has met it");
+        let run_time_name = states.run_time_name(key).map(String::from);
+        let advice = match state.kind() {
             _ if run_time_name.is_some() => RUN_TIME_ADVICE,
-            GlobalKind::Resource => {
-                "declare it with `resource`, `pool_resource`, `transient_resource` or `local_resource`"
-            }
-            GlobalKind::Events => "declare it with `event`",
-            GlobalKind::Sparse if self.declares(global.type_name(), SavedKind::Component) => {
+            MemoryKind::Sparse if self.declares(state.type_name(), SavedKind::Component) => {
                 "it is declared as a table component, but was put in a sparse set: add it with `insert`, or declare it with `sparse`"
             }
-            GlobalKind::Sparse => "declare it with `sparse`",
-            GlobalKind::Relation => "declare it with `relation`",
-            GlobalKind::Changes => "its changes are tracked, so declare it with `component`",
+            _ => state.advice(),
         };
-        Error::NotInSchema { type_name: global.type_name(), run_time_name, advice }
+        Error::NotInSchema { type_name: state.type_name(), run_time_name, advice }
     }
 
     /// Whether a Rust type is declared as this kind.
@@ -261,3 +251,11 @@ impl Schema {
 
 const RUN_TIME_ADVICE: &str = "it is a run-time type, so `define` or `adopt` it with the shape that it has in this \
     world; to change its shape, save with the old schema and load with the new one";
+
+/// An entry of a save's manifest.
+pub(crate) struct Declared {
+    pub(crate) name: String,
+    pub(crate) kind: SavedKind,
+    pub(crate) version: u32,
+    pub(crate) shape: String,
+}

@@ -1,11 +1,10 @@
 //! Declaring a type's version, and how the values of its older versions are read.
 
-use super::codec::Fault;
-use super::column::{Codec, collected, unpack};
 use super::declarations::Schema;
 use super::entry::{Content, Entry, Function, Identity, Migration};
-use super::manifest::SavedKind;
-use crate::storage::{Bundle, Component, type_key, unzip};
+use crate::state::SavedKind;
+use crate::tables::{Bundle, Codec, Component, collected, type_key, unpack, unzip};
+use crate::value::Fault;
 use alloc::{format, sync::Arc, vec, vec::Vec};
 use core::any::type_name;
 use serde::{Serialize, de::DeserializeOwned};

@@ -1,7 +1,7 @@
 //! What became of the names that old saves use.
 
 use crate::error::Error;
-use crate::world::PoolId;
+use crate::handle::PoolId;
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 /// For each old name: a newer name, or `None` if it was dropped.

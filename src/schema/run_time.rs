@@ -1,22 +1,17 @@
 //! Types that have a name and a shape, and no Rust code.
 
-use super::codec::{Decoder, Encodings, Fault, Hasher, Output};
-use super::coder::{Coder, Item, Shown, Source};
-use super::column::{Codec, Values};
 use super::declarations::Schema;
 use super::entry::{Content, Entry, FULL_SHAPES, Function, Identity};
-use super::global_ops::{GlobalOps, Saved};
-use super::globals::Transient;
-use super::manifest::SavedKind;
-use super::shape::{Grammar, Rows, Shape, TypeShape, View};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::storage::{EdgeSet, GlobalId, Packing, Raw, RawStore, SparseSet, Store, TableId};
+use crate::state::{CHANGES, Declaration, Format, SavedKind, StateId};
 use crate::support::name::{Quoted, RUN_TIME_TYPE};
-use crate::world::{ChangeRecord, Channel, Resource};
+use crate::tables::{Codec, Coder, Item, Packing, RawStore, Shown, Source, Store, TableId, Values};
+use crate::value::{
+    Decoder, Encodings, Fault, Grammar, Hasher, Output, Raw, Rows, Shape, Tag, TypeShape, View,
+};
 use alloc::{borrow::Cow, boxed::Box, collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
 use core::{any::Any, ops::Range};
-use serde::ser::{Serialize, SerializeTuple, Serializer};
 use twox_hash::XxHash3_64;
 
 /// No schema has more run-time types, or more adopted pools.
@@ -24,15 +19,6 @@ pub(crate) const MAX_RUN_TIME_TYPES: usize = 8192;
 
 /// No run-time type has a longer name, in bytes.
 const MAX_NAME: usize = 1024;
-
-/// The codec writes a tuple of bytes as they are.
-impl Serialize for Raw {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut tuple = serializer.serialize_tuple(self.0.len())?;
-        self.0.iter().try_for_each(|byte| tuple.serialize_element(byte))?;
-        tuple.end()
-    }
-}
 
 /// The coder of a run-time type.
 struct Shaped {
@@ -60,14 +46,14 @@ impl Coder for Shaped {
         Ok(())
     }
 
-    fn hash(
+    fn hash_page(
         &self,
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
         to: &mut Hasher,
-    ) -> Result<(), Fault> {
-        self.encode(store, table, rows, to)
+    ) -> Result<u64, Fault> {
+        to.hash_page(rows, |to, rows| self.encode(store, table, rows, to))
     }
 
     fn encode_each(
@@ -109,7 +95,7 @@ impl Coder for Shaped {
     }
 
     fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
-        let raw: &Raw = (item as &dyn Any).downcast_ref().expect("a global holds its own type");
+        let raw: &Raw = (item as &dyn Any).downcast_ref().expect("a state holds its own type");
         Shown::Encoded(View::new(&self.shape, &raw.0))
     }
 
@@ -127,8 +113,8 @@ impl Coder for Shaped {
 /// What a world knows a run-time type by. A type with another shape is another type, so that no bytes are misread.
 ///
 /// Tables are found by the sum of their types' keys. The hash has a secret seed, lest a file choose names whose sums
-/// collide. Not every platform can keep one secret, so `storage/signatures.rs` checks each file too.
-fn key_of(name: &str, kind: SavedKind, shape: &str) -> u64 {
+/// collide. Not every platform can keep one secret, so `Storage::confuses` checks each file too.
+fn key_of(name: &str, kind: SavedKind, tag: Tag, shape: &str) -> u64 {
     #[cfg(feature = "std")]
     static SEED: std::sync::LazyLock<u64> =
         std::sync::LazyLock::new(|| core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
@@ -140,7 +126,7 @@ fn key_of(name: &str, kind: SavedKind, shape: &str) -> u64 {
         static SOMEWHERE: u8 = 0;
         (&raw const SOMEWHERE).addr() as u64
     };
-    XxHash3_64::oneshot_with_seed(seed, format!("{name}@{}@{shape}", kind as u8).as_bytes())
+    XxHash3_64::oneshot_with_seed(seed, format!("{name}@{}@{tag:?}@{shape}", kind as u8).as_bytes())
 }
 
 fn packing_of(shape: Option<&Shape>) -> Packing {
@@ -148,18 +134,6 @@ fn packing_of(shape: Option<&Shape>) -> Packing {
         (Some(width @ 1..), _) => Packing::Exact(width),
         (_, most) => most.and_then(|most| most.try_into().ok()).map_or(Packing::Apart, Packing::Padded),
     }
-}
-
-fn global_ops(kind: SavedKind, id: GlobalId) -> Option<Arc<dyn GlobalOps>> {
-    Some(match kind {
-        SavedKind::Component => Arc::new(Saved::<ChangeRecord<Raw>>::new(id)),
-        SavedKind::Resource => Arc::new(Saved::<Resource<Raw>>::new(id)),
-        SavedKind::Event => Arc::new(Saved::<Channel<Raw>>::new(id)),
-        SavedKind::Sparse => Arc::new(Saved::<SparseSet<Raw>>::new(id)),
-        SavedKind::Relation => Arc::new(Saved::<EdgeSet<Raw>>::new(id)),
-        SavedKind::TransientResource => Arc::new(Transient::new(id, Raw::default)),
-        SavedKind::TransientComponent => return None,
-    })
 }
 
 /// Fails unless a run-time type can have this name and this version.
@@ -181,13 +155,24 @@ pub(crate) fn parse_shape(name: &str, text: &str, grammar: Grammar) -> Result<Sh
 }
 
 impl Entry {
-    /// The entry of a run-time type, which has a shape unless it is transient.
-    pub(crate) fn run_time(name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
-        let key = key_of(name, kind, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
-        Self::of_key(key, name, kind, version, shape)
+    /// The entry of a run-time type, which has a shape unless it is transient. `format` must be declared as `kind` is.
+    pub(crate) fn run_time(
+        name: &str,
+        (kind, format): (SavedKind, &'static Format),
+        version: u32,
+        shape: Option<Shape>,
+    ) -> Self {
+        let key = key_of(name, kind, format.tags[0].0, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
+        Self::of_key(key, name, (kind, format), version, shape)
     }
 
-    fn of_key(key: u64, name: &str, kind: SavedKind, version: u32, shape: Option<Shape>) -> Self {
+    fn of_key(
+        key: u64,
+        name: &str,
+        (kind, format): (SavedKind, &'static Format),
+        version: u32,
+        shape: Option<Shape>,
+    ) -> Self {
         let packing = packing_of(shape.as_ref());
         let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
         let model = RawStore::new(key, shared_name.clone(), packing);
@@ -204,7 +189,12 @@ impl Entry {
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
         entry.version = version;
-        entry.global = global_ops(kind, GlobalId { key: !key, run_time_name: Some(shared_name) });
+        let id = StateId { key: !key, run_time_name: Some(shared_name) };
+        entry.state = match kind {
+            SavedKind::TransientComponent => None,
+            SavedKind::TransientResource => Some(Declaration::transient(id, Raw::default)),
+            _ => Some((format.run_time)(format, id)),
+        };
         if is_component {
             entry.copy = Some(Arc::new(|from, to, table, changed| {
                 RawStore::of_mut(to).copy_column(RawStore::of(from), table, changed);
@@ -254,7 +244,7 @@ impl Schema {
     pub fn define(&mut self, name: &str, version: u32, shape: &str) -> Result<(), Error> {
         check_name(name, version)?;
         let shape = parse_shape(name, shape, Grammar::Typed)?;
-        let entry = Entry::run_time(name, SavedKind::Component, version, Some(shape));
+        let entry = Entry::run_time(name, (SavedKind::Component, &CHANGES), version, Some(shape));
         let reason = match self.entry(name) {
             Some(old) if (old.key, old.version) == (entry.key, version) => return Ok(()),
             Some(old) if old.is_run_time() => {
@@ -297,7 +287,7 @@ pub(crate) fn too_many(what: &str) -> Error {
 mod tests {
     use super::*;
     use crate::rollback::Checkpoint;
-    use crate::storage::EntityBuilder;
+    use crate::tables::EntityBuilder;
     use crate::world::World;
     use alloc::string::ToString;
 
@@ -305,7 +295,7 @@ mod tests {
     fn markers(keys: [u64; 3]) -> Result<Schema, Error> {
         let entry = |(name, key)| {
             let shape = parse_shape(name, "()", Grammar::Typed).ok();
-            Entry::of_key(key, name, SavedKind::Component, 1, shape)
+            Entry::of_key(key, name, (SavedKind::Component, &CHANGES), 1, shape)
         };
         let mut schema = Schema::new();
         schema.add_run_time(["a", "b", "c"].into_iter().zip(keys).map(entry).collect()).map(|()| schema)

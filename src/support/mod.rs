@@ -1,4 +1,4 @@
-//! Helpers that know nothing of entities: threads, unwinding, names, tuples, reserving and write stamps.
+//! Helpers that know nothing of entities: threads, timing, unwinding, names, tuples and reserving.
 
 pub(crate) mod atomic;
 pub(crate) mod clock;
@@ -10,7 +10,6 @@ pub(crate) mod scratch;
 pub(crate) mod sealed;
 #[cfg(feature = "serde")]
 pub(crate) mod sequence;
-pub(crate) mod stamps;
 pub(crate) mod threads;
 pub(crate) mod tuples;
 pub(crate) mod unwind;

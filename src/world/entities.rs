@@ -1,22 +1,24 @@
 //! Spawning and despawning entities, and reaching their components.
 
-use super::state::World;
+use super::definition::World;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::IncludeDisabled;
-use crate::storage::{
-    Asked, Bundle, BundleColumns, Component, Globals, Place, SparseSet, Spawned, Spawner, Storage, TableId,
-};
+use crate::state::{SparseSet, States};
+use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
+use crate::tables::{
+    Asked, Bundle, BundleColumns, Component, EntityBuilder, Place, Spawned, Spawner, Storage, TableId,
+};
 
 /// Where a lookup goes on when an entity's table lacks a `T`: in the type's sparse set, if there is one. Panics if the
 /// type is a bundle or a reference in place of a component.
 #[inline]
 #[track_caller]
-fn sparse_set<'a, T: Component>(storage: &Storage, globals: &'a Globals) -> Option<&'a SparseSet<T>> {
-    let (asked, set) = (Asked::plain::<T>(), globals.get());
+fn sparse_set<'a, T: Component>(storage: &Storage, states: &'a States) -> Option<&'a SparseSet<T>> {
+    let (asked, set) = (Asked::plain::<T>(), states.get());
     if asked.looks_odd() && set.is_none() {
-        asked.expect_no_slip(storage.layout(), globals);
+        asked.expect_no_slip(storage.layout(), states);
     }
     set
 }
@@ -24,22 +26,22 @@ fn sparse_set<'a, T: Component>(storage: &Storage, globals: &'a Globals) -> Opti
 #[cold]
 #[inline(never)]
 #[track_caller]
-fn remove_sparse<T: Component>(storage: &Storage, globals: &mut Globals, entity: Entity) -> Option<T> {
-    sparse_set::<T>(storage, globals)?;
-    globals.get_mut::<SparseSet<T>>()?.remove(entity)
+fn remove_sparse<T: Component>(storage: &Storage, states: &mut States, entity: Entity) -> Option<T> {
+    sparse_set::<T>(storage, states)?;
+    states.get_mut::<SparseSet<T>>()?.remove(entity)
 }
 
 #[cold]
 #[inline(never)]
 #[track_caller]
 fn sparse_value<T: Component>(world: &World, entity: Entity) -> Option<&T> {
-    sparse_set(&world.storage, &world.globals)?.get(entity)
+    sparse_set(&world.storage, &world.states)?.get(entity)
 }
 
 #[cold]
 #[inline(never)]
-fn sparse_value_mut<T: Component>(globals: &mut Globals, entity: Entity) -> Option<&mut T> {
-    globals.get_mut::<SparseSet<T>>()?.get_mut(entity)
+fn sparse_value_mut<T: Component>(states: &mut States, entity: Entity) -> Option<&mut T> {
+    states.get_mut::<SparseSet<T>>()?.get_mut(entity)
 }
 
 impl World {
@@ -73,7 +75,7 @@ impl World {
     /// If the tuple holds a type twice, or holds another bundle. So does every method that takes a [`Bundle`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.storage.spawn(bundle, &mut self.attached)
+        self.storage.spawn(bundle, &mut self.states)
     }
 
     /// Spawns each bundle at once, and gives the new handles.
@@ -85,7 +87,7 @@ impl World {
     /// assert_eq!(world.get::<u32>(rocks[2]), Some(&2));
     /// ```
     pub fn spawn_batch<I: IntoIterator<Item: Bundle>>(&mut self, bundles: I) -> Spawned<'_> {
-        self.storage.spawn_batch(bundles.into_iter(), &mut self.attached)
+        self.storage.spawn_batch(bundles.into_iter(), &mut self.states)
     }
 
     /// Spawns one entity per row of a tuple of columns. A table with no memory yet takes over the
@@ -103,7 +105,7 @@ impl World {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn spawn_columns<C: BundleColumns>(&mut self, columns: C) -> Result<Spawned<'_>, Error> {
-        self.storage.spawn_columns(columns, &mut self.attached)
+        self.storage.spawn_columns(columns, &mut self.states)
     }
 
     /// The fast way to spawn many entities of one kind when each handle is needed at once.
@@ -118,7 +120,7 @@ impl World {
     /// ```
     #[must_use]
     pub fn spawner<B: Bundle>(&mut self) -> Spawner<'_, B> {
-        Spawner::new(&mut self.storage, &mut self.attached)
+        Spawner::new(&mut self.storage, &mut self.states)
     }
 
     /// Removes an entity and all its descendants, children before parents. Their sparse components and
@@ -126,7 +128,7 @@ impl World {
     /// if it was not alive.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        if self.attached.hierarchy.first_child(entity).is_some() || self.globals.may_be_in_a_set(entity) {
+        if self.states.hierarchy.first_child(entity).is_some() || self.states.may_be_in_a_set(entity) {
             return self.despawn_with_dependants(entity);
         }
         self.despawn_row(entity)
@@ -136,7 +138,7 @@ impl World {
     #[inline(never)]
     fn despawn_with_dependants(&mut self, entity: Entity) -> bool {
         // After a panic, the entities that still wait stay alive, as the rest of a tree does.
-        let mut world = Finally::new(self, |world| world.globals.doomed.clear());
+        let mut world = Finally::new(self, |world| world.states.doomed.clear());
         let (was_alive, mut next) = (world.contains(entity), Some(entity));
         let mut turn = 0;
         while let Some(entity) = next {
@@ -144,7 +146,7 @@ impl World {
                 world.despawn_descendants(entity);
                 world.despawn_leaf(entity);
             }
-            (next, turn) = (world.globals.doomed.get(turn).copied(), turn + 1);
+            (next, turn) = (world.states.doomed.get(turn).copied(), turn + 1);
         }
         was_alive
     }
@@ -154,8 +156,8 @@ impl World {
     pub(crate) fn despawn_leaf(&mut self, live: Entity) {
         // The row goes even if the `Drop` of a value in a set panics.
         let mut world = Finally::new(self, |world| _ = world.despawn_row(live));
-        if world.globals.may_be_in_a_set(live) {
-            world.globals.leave_sets(live);
+        if world.states.may_be_in_a_set(live) {
+            world.states.leave_sets(live);
         }
     }
 
@@ -163,7 +165,7 @@ impl World {
     #[inline]
     fn despawn_row(&mut self, entity: Entity) -> bool {
         let Some(place) = self.storage.slots().get(entity) else { return false };
-        match self.attached.remove(entity) {
+        match self.states.remove_records(entity) {
             Some(pool) => self.storage.despawn(entity, place, |store, at, row| pool.recycle(store, at, row)),
             None => self.storage.despawn(entity, place, |_, _, _| false),
         }
@@ -194,9 +196,7 @@ impl World {
         self.storage.prefetch(entities);
         let mut done = 0;
         while let Some(&first) = entities.first() {
-            let count = self.storage.despawn_group(entities, |entity| {
-                !self.globals.may_be_in_a_set(entity) && self.attached.remove_in_bulk(entity)
-            });
+            let count = self.storage.despawn_group(entities, |entity| self.states.remove_in_bulk(entity));
             done += if count > 0 { count } else { usize::from(self.despawn(first)) };
             entities = &entities[count.max(1)..];
         }
@@ -207,9 +207,7 @@ impl World {
     pub fn clear(&mut self) {
         for table in (0..self.storage.tables().ranked().len()).rev().map(TableId::new) {
             loop {
-                self.storage.despawn_tail(table, |entity| {
-                    !self.globals.may_be_in_a_set(entity) && self.attached.remove_in_bulk(entity)
-                });
+                self.storage.despawn_tail(table, |entity| self.states.remove_in_bulk(entity));
                 let Some(&entity) = self.storage.tables()[table].entities().last() else { break };
                 self.despawn(entity);
             }
@@ -254,13 +252,13 @@ impl World {
     /// [`Error::NoSuchEntity`]. The components are then dropped.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        self.storage.insert(entity, bundle, &mut self.attached)
+        self.storage.insert(entity, bundle, &mut self.states)
     }
 
     /// Inserts into each entity in turn, faster than single calls. It skips the entities that are
     /// not alive, and returns how many were.
     pub fn insert_batch<B: Bundle>(&mut self, items: impl IntoIterator<Item = (Entity, B)>) -> usize {
-        self.storage.insert_batch(items.into_iter(), &mut self.attached)
+        self.storage.insert_batch(items.into_iter(), &mut self.states)
     }
 
     /// Takes a component off an entity, from its table or else from its [sparse](crate::Sparse) set.
@@ -271,17 +269,19 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        match self.storage.remove(entity, &mut self.attached) {
-            None => remove_sparse(&self.storage, &mut self.globals, entity),
+        match self.storage.remove(entity, &mut self.states) {
+            None => remove_sparse(&self.storage, &mut self.states, entity),
             found => found,
         }
     }
 
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
-        self.storage.remove_batch::<T>(entities.into_iter(), &mut self.attached, |storage, entity| {
-            remove_sparse::<T>(storage, &mut self.globals, entity).is_some()
-        })
+        self.storage.remove_batch::<T, _>(
+            entities.into_iter(),
+            &mut self.states,
+            |storage, states, entity| remove_sparse::<T>(storage, states, entity).is_some(),
+        )
     }
 
     /// An entity's component, from its table or else from its [sparse](crate::Sparse) set, whether the entity is
@@ -307,9 +307,9 @@ impl World {
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         // A hit borrows the storage for good, so what a miss needs of it is asked first, for odd types alone.
         if Asked::plain::<T>().looks_odd() && self.storage.get::<T>(entity).is_none() {
-            sparse_set::<T>(&self.storage, &self.globals)?;
+            sparse_set::<T>(&self.storage, &self.states)?;
         }
-        self.storage.get_mut(entity).or_else(|| sparse_value_mut(&mut self.globals, entity))
+        self.storage.get_mut(entity).or_else(|| sparse_value_mut(&mut self.states, entity))
     }
 
     /// The `T` of several entities at once, enabled or not. For several types, see
@@ -348,5 +348,62 @@ impl World {
     #[must_use]
     pub fn is_enabled(&self, entity: Entity) -> bool {
         self.storage.slots().get(entity).is_some_and(Place::is_enabled)
+    }
+}
+
+impl World {
+    /// Takes several components off an entity in one move, so no table is made for the mixes between.
+    ///
+    /// If the entity lacks any of them, or is not alive, it changes nothing and returns `None`.
+    ///
+    /// # Panics
+    ///
+    /// As [`query`](Self::query), if one of them is sparse, a bundle or a reference.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct Vel(f32);
+    /// struct Fuel(u32);
+    /// struct Cargo;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(("ship", Vel(1.0), Fuel(7)));
+    ///
+    /// assert!(world.remove_bundle::<(Fuel, Cargo)>(ship).is_none());
+    /// let (_, fuel) = world.remove_bundle::<(Vel, Fuel)>(ship).unwrap();
+    /// assert_eq!(fuel.0, 7);
+    /// ```
+    #[inline]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        let removed = self.storage.remove_bundle(entity, &mut self.states);
+        if removed.is_none() {
+            B::asks(&mut |asked| asked.expect_no_slip(self.storage.layout(), &self.states));
+        }
+        removed
+    }
+
+    /// Does what [`spawn`](Self::spawn) does, with the components of a builder, which it leaves empty.
+    pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
+        self.storage.spawn_built(builder, &mut self.states)
+    }
+
+    /// Does what [`insert`](Self::insert) does, with the components of a builder, which it leaves empty.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]. The components are then dropped.
+    pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<(), Error> {
+        self.storage.insert_built(entity, builder, &mut self.states)
+    }
+
+    /// Does what [`reserve`](Self::reserve) does, for the mix that a builder holds now. The builder keeps
+    /// its components.
+    ///
+    /// # Panics
+    ///
+    /// If that much memory cannot be had.
+    pub fn reserve_built(&mut self, builder: &EntityBuilder, additional: usize) {
+        let table = self.storage.table_for_built(builder);
+        let rows = self.storage.rows_with(table, additional);
+        expect_room(self.storage.reserve_rows(table, rows).and_then(|()| self.fit()));
     }
 }

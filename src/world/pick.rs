@@ -1,6 +1,6 @@
 //! [`Pick`]: a fuzzer's choice among the entities that are alive.
 
-use super::state::World;
+use super::definition::World;
 use crate::handle::Entity;
 use alloc::vec::Vec;
 

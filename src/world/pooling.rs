@@ -1,13 +1,12 @@
 //! Adding entity pools, and spawning from them.
 
-use super::attached::{EntityPool, PoolEntry, PoolId};
-use super::state::World;
+use super::definition::World;
 use crate::error::{Error, checked_reserve};
-use crate::handle::Entity;
+use crate::handle::{Entity, PoolId};
 use crate::pool::{Acquired, Admission, Limiter, PoolUsage, Refused};
-use crate::storage::Bundle;
+use crate::state::{EntityPool, PoolEntry};
+use crate::tables::Bundle;
 use alloc::format;
-use core::fmt::Display;
 
 impl World {
     /// Adds a pool, and reserves rows, slots and recycled components for its limit. This is set-up:
@@ -20,7 +19,7 @@ impl World {
     pub fn add_pool(&mut self, settings: EntityPool) -> Result<PoolId, Error> {
         let (id, limit) = (PoolId::new(&settings.name), settings.limit);
         let invalid = |why: &str| Err(Error::InvalidPool { reason: format!("`{}` {why}", settings.name) });
-        if self.attached.pools.find(id).is_some() {
+        if self.states.pools.find(id).is_some() {
             return invalid("has been added already");
         }
         if settings.importance.as_ref().is_some_and(|it| settings.parts.iter().all(|part| part.key != it.key))
@@ -36,7 +35,10 @@ impl World {
             pool.release(&mut self.storage);
             return Err(error);
         }
-        self.attached.add_pool(pool);
+        if pool.settings.lifetime.is_some() {
+            self.states.lifetimes.reservation.note_use();
+        }
+        self.states.pools.add(pool);
         // The pool has its rows and slots. If the rest cannot be had now, it grows as it is needed.
         let _ = self.fit();
         Ok(id)
@@ -49,21 +51,13 @@ impl World {
     ///
     /// [`Error::UnknownPool`], or [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
     pub fn set_pool_limit(&mut self, pool: PoolId, limit: usize) -> Result<(), Error> {
-        let at = self.attached.pools.find(pool).ok_or_else(|| self.unknown_pool(pool))?;
+        let at = self.states.pools.find(pool).ok_or_else(|| self.states.pools.unknown(pool))?;
         checked_reserve(limit as u64, |limit| {
-            self.attached.pools.list[at].reserve(&mut self.storage, limit)?;
+            self.states.pools.list[at].reserve(&mut self.storage, limit)?;
             self.fit()
         })?;
-        self.attached.pools.list[at].limiter.usage.limit = limit;
+        self.states.pools.list[at].limiter.usage.limit = limit;
         Ok(())
-    }
-
-    /// The error for a pool that this world lacks. An id does not show the name that it was made from,
-    /// so the message lists the names that the world has.
-    #[cold]
-    pub(crate) fn unknown_pool(&self, pool: impl Display) -> Error {
-        let known = self.attached.pools.list.iter().map(|pool| pool.name().into()).collect();
-        Error::UnknownPool { pool: format!("{pool}"), known }
     }
 
     /// Spawns a pool's prefab, with `overrides` in place of its components or beside them. The
@@ -78,50 +72,50 @@ impl World {
         pool: PoolId,
         overrides: B,
     ) -> Result<Acquired<Entity>, Refused<B>> {
-        let Some(at) = self.attached.pools.find(pool) else {
-            return Err(Refused { value: overrides, error: self.unknown_pool(pool) });
+        let Some(at) = self.states.pools.find(pool) else {
+            return Err(Refused { value: overrides, error: self.states.pools.unknown(pool) });
         };
-        let (admission, mut evicted) = (self.attached.pools.list[at].limiter.admission(), None);
+        let (admission, mut evicted) = (self.states.pools.list[at].limiter.admission(), None);
         if admission != Admission::Free {
-            evicted = self.attached.pools.victim(at, admission, &self.storage, &overrides);
+            evicted = self.states.pools.victim(at, admission, &self.storage, &overrides);
             let Some(victim) = evicted else {
-                return Err(self.attached.pools.list[at].limiter.refuse(overrides));
+                return Err(self.states.pools.list[at].limiter.refuse(overrides));
             };
-            self.attached.pools.list[at].limiter.usage.evictions += 1;
+            self.states.pools.list[at].limiter.usage.evictions += 1;
             self.despawn(victim);
         }
-        let table = self.attached.pools.list[at].prefab_table(&mut self.storage);
-        let table = self.storage.table_with_room::<B>(table, &mut self.attached);
-        let settings = &mut self.attached.pools.list[at].settings;
+        let table = self.states.pools.list[at].prefab_table(&mut self.storage);
+        let table = self.storage.table_with_room::<B>(table, &mut self.states);
+        let settings = &mut self.states.pools.list[at].settings;
         let handle = self.storage.spawn_with(table, overrides, |overrides, row| {
             let missing = settings.parts.iter_mut().filter(|it| overrides.find(it.key).is_none());
             missing.for_each(|it| it.part.push(row));
         });
         if let Some(ticks) = settings.lifetime {
-            self.attached.lifetimes.set(handle, ticks);
+            self.states.lifetimes.set(handle, ticks);
         }
-        self.attached.pools.join(at, handle);
+        self.states.pools.join(at, handle);
         Ok(Acquired { handle, evicted })
     }
 
     /// A pool's figures, or `None` if there is no such pool.
     #[must_use]
     pub fn pool_usage(&self, pool: PoolId) -> Option<PoolUsage> {
-        Some(self.attached.pools.list[self.attached.pools.find(pool)?].limiter.usage)
+        Some(self.states.pools.list[self.states.pools.find(pool)?].limiter.usage)
     }
 
     /// A pool's members, oldest first. An unknown pool has none.
     pub fn pool_members(&self, pool: PoolId) -> impl Iterator<Item = Entity> {
-        self.attached
+        self.states
             .pools
             .find(pool)
             .into_iter()
-            .flat_map(|at| self.attached.pools.members(&self.attached.pools.list[at]))
+            .flat_map(|at| self.states.pools.members(&self.states.pools.list[at]))
     }
 
     /// The pool that an entity counts against.
     #[must_use]
     pub fn pool_of(&self, entity: Entity) -> Option<PoolId> {
-        self.attached.pools.pool_of(entity)
+        self.states.pools.pool_of(entity)
     }
 }

@@ -3,12 +3,12 @@
 use crate::handle::Entity;
 #[cfg(feature = "serde")]
 use crate::handle::Key;
-use crate::storage::EntityTable;
-#[cfg(feature = "serde")]
-use crate::storage::Storage;
+use crate::paged::{Changed, EachStamps, StampedVec, Stamps};
 use crate::support::atomic::AtomicBool;
 use crate::support::reserve::BufferUsage;
-use crate::support::stamps::{Changed, EachStamps, StampedVec, Stamps};
+use crate::tables::EntityTable;
+#[cfg(feature = "serde")]
+use crate::tables::Storage;
 use alloc::{collections::TryReserveError, sync::Arc};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

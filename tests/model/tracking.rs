@@ -217,10 +217,9 @@ impl Game {
     }
 }
 
-/// Also requires that two states have equal digests exactly if they have equal checksums.
+/// Also requires that each digest is the checksum, which uses no cache.
 pub fn check(steps: &[Step]) {
     let (schema, mut tracked, mut plain) = (schema(), Game::new(true), Game::new(false));
-    let (mut digests, mut checksums) = (BTreeMap::new(), BTreeMap::new());
     let ends = (0..PLAYERS).map(|player| Step { action: Action::Switch(player), looks: 15 });
     for (number, step) in steps.iter().copied().chain(ends).enumerate() {
         let seen = tracked.step(&schema, step);
@@ -228,9 +227,7 @@ pub fn check(steps: &[Step]) {
         let world = &tracked.players[tracked.current].world;
         world.check_invariants().unwrap();
         if let Some(digest) = seen.digest {
-            let checksum = schema.checksum(world).unwrap();
-            assert_eq!(*digests.entry(checksum).or_insert(digest), digest, "at step {number}, {step:?}");
-            assert_eq!(*checksums.entry(digest).or_insert(checksum), checksum, "at step {number}, {step:?}");
+            assert_eq!(schema.checksum(world).unwrap(), digest, "at step {number}, {step:?}");
         }
     }
     for (tracked, plain) in tracked.players.iter_mut().zip(&plain.players) {

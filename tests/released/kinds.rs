@@ -209,9 +209,21 @@ fn a_released_save_from_before_a_tracked_types_first_tick_has_old_components() {
 }
 
 #[test]
-#[ignore = "a known fault: the load takes the component for old, so the delta is refused for its base"]
 fn a_released_replay_that_starts_before_a_tracked_types_first_tick_plays() {
     assert_first_tick_replays(opened(set_up(), &FIRST_TRACKED[0]));
+}
+
+#[test]
+fn a_refused_delta_leaves_the_components_of_such_a_save_old() {
+    let mut world = opened(set_up(), &FIRST_TRACKED[0]);
+    let (mut other, mut base, mut delta) = (set_up(), Checkpoint::new(), Vec::new());
+    schema().capture(&other, &mut base).unwrap();
+    other.tick();
+    schema().delta_into(&mut base, &mut other, &mut delta).unwrap();
+    let refusal = schema().apply_delta(&mut world, &delta);
+    assert!(matches!(refusal, Err(slotworld::Error::WrongBase { found: 0x3701_8ae9_6160_24de, .. })));
+    assert_digest(&schema(), &mut world, 0x3701_8ae9_6160_24de);
+    assert_first_tick_replays(world);
 }
 
 #[test]

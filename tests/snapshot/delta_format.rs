@@ -18,14 +18,14 @@ pub struct Parts {
     pub limits: Vec<u8>,
     pub members: Vec<u8>,
     pub tree: Vec<u8>,
-    pub globals: Vec<u8>,
+    pub states: Vec<u8>,
 }
 
 impl Default for Parts {
     fn default() -> Self {
-        let [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, globals] =
+        let [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states] =
             [1, 2, 1, 4, 0, 1, 2, 1, 3, 3, 1].map(|zeros| vec![0; zeros]);
-        Self { manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, globals }
+        Self { manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states }
     }
 }
 
@@ -43,10 +43,10 @@ impl Parts {
             limits,
             members,
             tree,
-            globals,
+            states,
         } = self;
         let body =
-            [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, globals]
+            [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states]
                 .concat();
         let fields = [body.len() as u64 + 52, base, result, xxh3_64(versions)].map(u64::to_le_bytes);
         let mut delta = [b"SLOTDLTA\x01\0\0\0", fields.as_flattened(), &body].concat();
@@ -109,7 +109,7 @@ fn the_bytes_are_as_documented() {
         columns: vec![2, 0, 2, 2, 7, 0, 0, 0, 0],
         lifetimes: [vec![2, 1, 1, 1], number(300)].concat(),
         tree: vec![0, 0, 1, 1, 1, 2, 1, 0],
-        globals: [
+        states: [
             &[3, 0, 1, 2, 1, 2, 1, 9, 0, 0, 0][..],
             &[4, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 5],
             &[5, 1, 0, 0, 1, 1, 0, 8, 1],

@@ -23,8 +23,10 @@ fn widths(name: &str, bytes: &[u8]) -> usize {
 fn assert_digest(schema: &Schema, mut world: World, golden: u64) {
     let untracked = schema.digest(&mut world).unwrap();
     assert_eq!(untracked, digest_of(&schema.save(&world).unwrap(), widths), "the specification differs");
+    assert_eq!(schema.checksum(&world).unwrap(), untracked);
     world.track_writes();
     assert_eq!([(); 2].map(|()| schema.digest(&mut world).unwrap()), [untracked; 2]);
+    assert_eq!(schema.checksum(&world).unwrap(), untracked);
     assert_eq!(untracked, golden, "{untracked:#x}");
 }
 

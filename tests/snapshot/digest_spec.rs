@@ -70,7 +70,7 @@ fn changes(name: &str, width: Width, mut payload: Reader) -> u64 {
 pub fn digest_of(save: &[u8], width: Width) -> u64 {
     let mut file = Reader(&save[12..save.len() - 8]);
     let (mut ticks, mut slots, mut kinds) = (0_u64, Vec::new(), BTreeMap::new());
-    let (mut tables, mut globals, mut pools) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut tables, mut states, mut pools) = (Vec::new(), Vec::new(), Vec::new());
     let (mut members, mut tree, mut life) = (Vec::new(), 0, 0);
     while !file.0.is_empty() {
         let (tag, len): ([u8; 4], usize) = file.read();
@@ -122,11 +122,11 @@ pub fn digest_of(save: &[u8], width: Width) -> u64 {
                     b"CHNG" => changes(&name, width, payload),
                     _ => xxh3_64(payload.0),
                 };
-                globals.push((name, hash));
+                states.push((name, hash));
             }
         }
     }
-    let rest = bytes((tables, globals, pools, lists(&members), tree, life));
+    let rest = bytes((tables, states, pools, lists(&members), tree, life));
     xxh3_64(&[bytes(ticks), slots, rest].concat())
 }
 

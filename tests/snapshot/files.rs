@@ -156,18 +156,15 @@ fn a_save_removes_abandoned_temporary_files_and_no_others() {
     std::fs::create_dir(folder.join(".slotworld-tmp")).unwrap();
     plant(".slotworld-tmp/.slotworld-00000000000000aa.tmp", &save[..20], 0);
     plant(".slotworld-00000000000000bb.tmp", b"", 0);
-    plant(".save-41-0.tmp", &save, 2);
     let live = plant(".slotworld-tmp/.slotworld-00000000000000cc.tmp", &save, 2);
     live.lock().unwrap();
-    // The first may belong to a live saver of release 0.1.0, which takes no lock.
-    plant(".save-42-0.tmp", &save, 0);
-    plant(".save-43-0.tmp", b"a user's notes", 2);
-    plant(".save-old-1.tmp", &save, 2);
+    plant(".slotworld-00000000000000dd.tmp", b"a user's notes", 2);
+    plant(".slotworld-old.tmp", &save, 2);
 
     schema().save_file(&played(), folder.join("game.sav")).unwrap();
     assert_eq!(
         names(folder),
-        [".save-42-0.tmp", ".save-43-0.tmp", ".save-old-1.tmp", ".slotworld-tmp", "game.sav"]
+        [".slotworld-00000000000000dd.tmp", ".slotworld-old.tmp", ".slotworld-tmp", "game.sav"]
     );
     assert_eq!(names(&folder.join(".slotworld-tmp")), [".slotworld-00000000000000cc.tmp"]);
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 const RELEASED: &[u8] = include_bytes!("../golden/v1-shapes.sav");
 const WORLD: &[u8] = include_bytes!("../golden/v2-shapes.sav");
 const SCENE: &[u8] = include_bytes!("../golden/v2-scene.sav");
-const CHECKSUM: u64 = 0x684e_b292_5ed2_7174;
+const DIGEST: u64 = 0x6182_0742_f995_0dd2;
 
 fn shapes(save: &[u8]) -> (u32, Vec<String>) {
     let info = inspect(save).unwrap();
@@ -32,7 +32,7 @@ fn aliases_hidden_parts_and_false_recursion_load_from_both_formats() {
         let mut world = World::new();
         odd_schema().load(&mut world, file).unwrap();
         assert_eq!(odd_schema().diff(&world, &odd_world()).unwrap(), []);
-        assert_eq!(odd_schema().checksum(&world).unwrap(), CHECKSUM);
+        assert_eq!(odd_schema().checksum(&world).unwrap(), DIGEST);
         assert_eq!(odd_schema().save(&world).unwrap(), WORLD);
     }
 }

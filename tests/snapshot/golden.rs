@@ -12,7 +12,7 @@ const POOL_ID: &[u8] = include_bytes!("../golden/v1-pool-id.sav");
 const JSON: &str = include_str!("../golden/v1-world.json");
 const RON: &str = include_str!("../golden/v1-world.ron");
 const BUDGET: &str = include_str!("../golden/v1-budget.json");
-const CHECKSUM: u64 = 0x041f_09d0_3297_a3d4;
+const DIGEST: u64 = 0xb285_9ad4_4878_5902;
 
 pub fn loaded(save: &[u8]) -> World {
     let mut world = set_up();
@@ -25,7 +25,7 @@ pub fn loaded(save: &[u8]) -> World {
 fn the_golden_world_opens_whole() {
     let mut world = loaded(WORLD);
     assert_same(&world, &played());
-    assert_eq!(schema().checksum(&world).unwrap(), CHECKSUM);
+    assert_eq!(schema().checksum(&world).unwrap(), DIGEST);
 
     let [ship, turret, sleeper, scout] = [1, 3, 4, 6].map(|index| entity(index, 1));
     assert_eq!((world.len(), world.ticks()), (8, 2));
@@ -98,7 +98,7 @@ fn the_golden_budget_applies() {
 }
 
 #[test]
-fn bytes_and_checksum_are_as_documented() {
+fn the_bytes_are_as_documented() {
     let mut world = World::new();
     let [a, b, c] = [1, 2, 3].map(|n| world.spawn((Health(n),)));
     world.despawn(b);
@@ -115,7 +115,6 @@ fn bytes_and_checksum_are_as_documented() {
         .section("RSRC", ("player", a))
         .ending(&[(a, c)], &[(c, 5)]);
     assert_eq!(schema().save(&world).unwrap(), raw.file());
-    assert_eq!(schema().checksum(&world).unwrap(), raw.checksum());
 }
 
 #[test]

@@ -54,9 +54,4 @@ impl Raw {
         }
         sealed(file)
     }
-
-    pub fn checksum(&self) -> u64 {
-        let sections = self.0.iter().filter(|(tag, _)| *tag != "TYPE");
-        xxh3_64(&sections.flat_map(|(tag, payload)| tag.bytes().chain(payload.clone())).collect::<Vec<u8>>())
-    }
 }

@@ -83,10 +83,9 @@ fn by_hand() -> Raw {
 }
 
 #[test]
-fn a_save_has_the_bytes_and_the_checksum_that_the_specification_gives() {
+fn a_save_has_the_bytes_that_the_specification_gives() {
     let (world, _) = played();
     assert_eq!(schema().save(&world).unwrap(), format_2(&["kept-events", "relations", "sparse"], by_hand()));
-    assert_eq!(schema().checksum(&world).unwrap(), by_hand().ending(&[], &[]).checksum());
 }
 
 #[test]

@@ -6,6 +6,7 @@
 use crate::error::Error;
 use crate::rollback::Checkpoint;
 use crate::schema::Schema;
+use crate::state::State;
 use crate::world::World;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -90,8 +91,11 @@ impl Mailbox {
 /// A number that changes when a world's buffers grow. Finding it allocates nothing.
 fn room_of(world: &World) -> usize {
     let tables = world.storage.table_usage().map(|table| table.rows);
-    let globals = world.globals.iter().map(|(_, global)| global.usage());
-    let all = tables.chain(globals).chain(world.attached.usage()).chain([world.storage.slots().usage()]);
+    let states = world.states.typed().map(|(_, state)| state.usage());
+    let all = tables
+        .chain(states)
+        .chain(world.states.built_in().map(State::usage))
+        .chain([world.storage.slots().usage()]);
     all.map(|usage| 1 + usage.bytes).sum()
 }
 

@@ -2,8 +2,9 @@
 
 use super::replace::replace;
 use crate::error::Error;
-use crate::save::format::after_header;
-use crate::schema::{Schema, within};
+use crate::save::document::after_header;
+use crate::schema::Schema;
+use crate::value::within;
 use crate::world::World;
 use std::fs::File;
 use std::io::{self, Read, Write};

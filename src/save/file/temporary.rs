@@ -12,7 +12,7 @@
 
 use super::access::{create_file, create_private_folder};
 use crate::error::Error;
-use crate::save::format::after_header;
+use crate::save::document::after_header;
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read};
@@ -136,31 +136,28 @@ fn may_be_in_use(error: &io::Error) -> bool {
 pub(super) fn remove_abandoned(folder: &Path, save: &Path) {
     let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
     for entry in list(&folder.join(WORKSPACE)).chain(list(folder).take(MAX_LISTED)) {
-        let Some(locks) = entry.file_name().to_str().and_then(saver_locks) else { continue };
-        let path = entry.path();
-        if path != save && entry.file_type().is_ok_and(|kind| kind.is_file()) {
-            let _ = remove_if_abandoned(&path, locks);
+        if entry.file_name().to_str().is_some_and(is_temporary_name)
+            && entry.path() != save
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+        {
+            let _ = remove_if_abandoned(&entry.path());
         }
     }
 }
 
-/// Whether the saver that gives its file this name locks it. `None` if no saver gives that name.
-fn saver_locks(name: &str) -> Option<bool> {
-    let stem = name.strip_suffix(".tmp")?;
-    if let Some(digits) = stem.strip_prefix(".slotworld-") {
-        return (digits.len() == 16 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(true);
-    }
-    // Release 0.1.0 named its files by a process id and a count, and took no lock.
-    let (process, count) = stem.strip_prefix(".save-")?.split_once('-')?;
-    (process.parse::<u32>().is_ok() && count.parse::<u32>().is_ok()).then_some(false)
+fn is_temporary_name(name: &str) -> bool {
+    let digits = name.strip_prefix(".slotworld-").and_then(|rest| rest.strip_suffix(".tmp"));
+    digits.is_some_and(|digits| digits.len() == 16 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
-fn remove_if_abandoned(path: &Path, saver_locks: bool) -> io::Result<()> {
+fn remove_if_abandoned(path: &Path) -> io::Result<()> {
     let file = File::open(path)?;
     let abandoned = match file.try_lock_shared() {
         Err(TryLockError::WouldBlock) => false,
-        Ok(()) if saver_locks => true,
-        _ => file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER),
+        Ok(()) => true,
+        Err(TryLockError::Error(_)) => {
+            file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+        }
     };
     // The lock is still held here, so a saver that has only just made the file will notice.
     if abandoned && starts_as_a_save(&file)? { fs::remove_file(path) } else { Ok(()) }

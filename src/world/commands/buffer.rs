@@ -1,12 +1,10 @@
 //! A list of commands, and reading it back.
 
-use super::waiting::Waiting;
-use crate::handle::Entity;
-use crate::storage::{Bundle, Component, ValueBuffer};
+use crate::handle::{Entity, PoolId};
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::Finally;
-use crate::world::attached::PoolId;
-use alloc::{collections::TryReserveError, vec::Vec};
+use crate::tables::{Bundle, Component, ValueBuffer};
+use alloc::{collections::TryReserveError, sync::Arc, vec::Vec};
 
 /// Applies a number of like commands, and returns how many of them it skipped.
 pub(crate) type Apply<W> = fn(&mut W, &mut Replay<'_>, usize) -> usize;
@@ -187,5 +185,19 @@ impl Args<'_> {
 
     pub(crate) fn record(&mut self, spawned: &[Entity]) {
         self.spawned.extend_from_slice(spawned);
+    }
+}
+
+/// Tells a world that commands wait to apply to it. A schedule holds this, rather than set a flag in the world, so
+/// that nothing is left set if a system panics or puts another world in its place.
+#[derive(Clone, Default)]
+#[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only saves ask"))]
+pub(crate) struct Waiting(Arc<()>);
+
+impl Waiting {
+    /// Whether anyone else has a clone.
+    #[cfg(feature = "serde")]
+    pub(super) fn is_held(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
     }
 }

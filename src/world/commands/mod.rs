@@ -5,14 +5,11 @@
 
 mod buffer;
 mod queue;
-mod queues;
 mod sizes;
 #[cfg(feature = "parallel")]
 mod staging;
-mod waiting;
 
 pub(crate) use buffer::{Apply, Arg, CommandBuffer, Replay};
-pub(crate) use queue::Queue;
-pub(crate) use queues::Queues;
+pub(crate) use queue::{Queue, Queues};
 #[cfg(feature = "parallel")]
 pub(crate) use staging::PieceCommands;

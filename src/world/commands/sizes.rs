@@ -1,8 +1,8 @@
 //! How much room a system's commands have been given, and how much they have needed.
 
 use super::buffer::{CommandBuffer, USUAL_ARGS};
-use crate::storage::{Store, TableId, ValueBuffer};
 use crate::support::reserve::heap_bytes;
+use crate::tables::{Store, TableId, ValueBuffer};
 use alloc::{collections::TryReserveError, string::String, vec::Vec};
 
 /// The room for one kind of item, and the most that one run has needed.

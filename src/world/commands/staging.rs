@@ -8,11 +8,11 @@
 
 use super::buffer::{Apply, Arg, CommandBuffer};
 use super::sizes::QueueSizes;
-use crate::storage::{Bundle, Component, StoreId};
 use crate::support::loop_timer::MAX_PIECES;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::threads;
 use crate::support::unwind::Finally;
+use crate::tables::{Bundle, Component, StoreId};
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,0 +1,193 @@
+//! [`Stamps`]: what a list keeps if its world tracks writes.
+
+use super::sums::PageSums;
+use super::tree::Tree;
+use alloc::boxed::Box;
+use core::ops::{Deref, Range};
+
+#[derive(Debug, Default)]
+struct Tracked {
+    tree: Tree,
+    sums: PageSums,
+}
+
+/// The stamps of one list, with the hashes of its pages. They are off at first, and a mark then costs one test.
+///
+/// The owner marks each row that it overwrites or removes, but not those that it appends.
+#[derive(Debug, Default)]
+pub struct Stamps(Option<Box<Tracked>>);
+
+/// Visits the stamps of each list that something has, with the number of rows that the list has room for.
+pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize);
+
+/// Makes the compiler lay the calling branch aside, so that a world that tracks no writes runs straight on.
+#[cold]
+#[inline(always)]
+fn out_of_line() {}
+
+impl Stamps {
+    pub(crate) const fn new() -> Self {
+        Self(None)
+    }
+
+    /// The stamps of a list that has none.
+    #[inline]
+    pub(crate) fn off() -> &'static Self {
+        static OFF: Stamps = Stamps::new();
+        &OFF
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Turns them on unless they are, with a clock of their own, and makes room for this many rows.
+    pub(crate) fn start(&mut self, rows: usize) {
+        let tracked = self
+            .0
+            .get_or_insert_with(|| Box::new(Tracked { tree: Tree::with_clock(), ..Tracked::default() }));
+        tracked.tree.cover(rows);
+        // The tree rounds its room up, and `with_sums` must find that much.
+        tracked.sums.cover(tracked.tree.capacity());
+    }
+
+    /// Starts them afresh, so that every row counts as changed once.
+    pub(crate) fn restart(&mut self, rows: usize) {
+        self.0 = None;
+        self.start(rows);
+    }
+
+    /// Whether it is time to restart them, lest their clock run out.
+    pub(crate) fn is_worn(&self) -> bool {
+        self.tree().is_some_and(Tree::is_worn)
+    }
+
+    /// Makes room for this many rows, if they are on.
+    #[inline]
+    pub(crate) fn cover(&mut self, rows: usize) {
+        if let Some(tracked) = &mut self.0
+            && rows > tracked.tree.capacity()
+        {
+            tracked.tree.cover(rows);
+            if tracked.sums.is_on() {
+                tracked.sums.cover(tracked.tree.capacity());
+            }
+        }
+    }
+
+    /// Prepares the stamps of a copy: they are on exactly if those of `source` are, with at least their room.
+    #[inline]
+    pub(crate) fn reserve_like(&mut self, source: &Self) {
+        match source.tree() {
+            Some(source) => self.0.get_or_insert_default().tree.cover(source.capacity()),
+            None => self.0 = None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark(&self, row: usize) {
+        if let Some(tracked) = &self.0 {
+            out_of_line();
+            tracked.tree.mark(row);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark_rows(&self, rows: Range<usize>) {
+        if let Some(tracked) = &self.0 {
+            tracked.tree.mark_rows(rows);
+        }
+    }
+
+    /// Makes every row count as changed.
+    #[inline]
+    pub(crate) fn mark_all(&mut self) {
+        if let Some(tracked) = &mut self.0 {
+            tracked.tree.forget();
+        }
+    }
+
+    /// The stamps as they are, for the side of a comparison that follows.
+    #[inline(always)]
+    pub(crate) fn tree(&self) -> Option<&Tree> {
+        self.0.as_ref().map(|tracked| &tracked.tree)
+    }
+
+    /// The stamps of a list of this length, for the side that is followed. `None` makes every row count as changed.
+    #[inline]
+    pub(crate) fn settled(&self, len: usize) -> Option<&Tree> {
+        self.tree().filter(|tree| tree.settle(len))
+    }
+
+    /// Takes the settled stamps of a list whose items have just been copied.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, source: Option<&Tree>) {
+        match (&mut self.0, source) {
+            (Some(tracked), Some(source)) => tracked.tree.copy_from(source),
+            _ => self.mark_all(),
+        }
+    }
+
+    /// Exchanges the hashes that two lists keep. Each hash is kept under its page's stamp, so that changes no sum.
+    pub(crate) fn swap_sums(&mut self, other: &mut Self) {
+        if let (Some(own), Some(other)) = (&mut self.0, &mut other.0) {
+            core::mem::swap(&mut own.sums, &mut other.sums);
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |it| size_of::<Tracked>() + it.tree.bytes() + it.sums.bytes())
+    }
+
+    /// Lets their clock issue only this many more stamps.
+    #[cfg(all(test, feature = "serde"))]
+    pub(crate) fn wind_clock_on(&self, left: u32) {
+        self.tree().into_iter().for_each(|tree| tree.wind_clock_on(left));
+    }
+}
+
+/// The owner of some lists, as it is lent to be hashed.
+pub(crate) enum Hashed<'a, O> {
+    /// Every page is hashed.
+    Afresh(&'a O),
+    /// The hashes that its stamps keep are used, and brought up to date.
+    Cached(&'a mut O),
+}
+
+impl<O> Deref for Hashed<'_, O> {
+    type Target = O;
+
+    #[inline]
+    fn deref(&self) -> &O {
+        match self {
+            Self::Afresh(owner) => owner,
+            Self::Cached(owner) => owner,
+        }
+    }
+}
+
+impl<O> Hashed<'_, O> {
+    /// Lends `work` the owner, together with the hashes that are kept in some of its stamps.
+    pub(crate) fn with_sums<R>(
+        &mut self,
+        stamps: impl Fn(&mut O) -> Option<&mut Stamps>,
+        work: impl FnOnce(&O, &mut PageSums) -> R,
+    ) -> R {
+        let mut sums = PageSums::default();
+        if let Self::Cached(owner) = self
+            && let Some(Stamps(Some(tracked))) = stamps(owner)
+        {
+            sums = core::mem::take(&mut tracked.sums);
+            // A checkpoint's stamps start with none, and a panic in `work` loses them.
+            sums.cover(tracked.tree.capacity());
+        }
+        let result = work(self, &mut sums);
+        if let Self::Cached(owner) = self
+            && let Some(Stamps(Some(tracked))) = stamps(owner)
+        {
+            tracked.sums = sums;
+        }
+        result
+    }
+}

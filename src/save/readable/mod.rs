@@ -1,0 +1,21 @@
+//! Reading one of a game's values from a format that has names, such as JSON or an old value that migrates by name.
+//!
+//! Texts, `Schema::set` and migrations by name all read through the adapter in `strict.rs`. It enforces the limits, refuses
+//! unknown and repeated keys, and finds the path to a fault.
+
+mod alone;
+mod asked;
+mod dialect;
+mod floats;
+mod keys;
+mod progress;
+mod spelling;
+mod strict;
+mod whole;
+
+pub(crate) use alone::{read_by_name, read_edit};
+pub(crate) use dialect::Dialect;
+pub(crate) use floats::{name_of_f32, name_of_f64};
+pub(crate) use progress::{Location, Progress, refusal};
+pub(crate) use spelling::Spelling;
+pub(crate) use strict::ValueState;

@@ -1,0 +1,139 @@
+//! How far the reading of a text has come: the place for messages, and the limits that are used up.
+
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::value::{Limits, MEMORY_PER_BYTE, Quota, within};
+use alloc::{format, string::ToString};
+use core::{cell::Cell, fmt};
+use serde::de;
+
+/// A place in a text, which is shown as in "entities[3] (7v1), `children`".
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Location {
+    /// A key of the top level.
+    pub(crate) section: Option<&'static str>,
+    pub(crate) index: Option<usize>,
+    pub(crate) entity: Option<Entity>,
+    pub(crate) field: Option<&'static str>,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(section) = self.section else { return Ok(()) };
+        match self.index {
+            Some(index) => write!(f, "{section}[{index}]")?,
+            None => write!(f, "`{section}`")?,
+        }
+        if let Some(entity) = self.entity {
+            write!(f, " ({entity})")?;
+        }
+        if let Some(field) = self.field {
+            write!(f, ", `{field}`")?;
+        }
+        f.write_str(": ")
+    }
+}
+
+/// Shared by all the visitors of one text.
+pub(crate) struct Progress {
+    pub(crate) limits: Limits,
+    pub(crate) place: Cell<Location>,
+    /// Whether the error that is on its way out already says where it is.
+    located: Cell<bool>,
+    /// The size that the save will have at least.
+    pub(crate) bytes: Cell<u64>,
+    /// The elements of the sequences and maps in its values.
+    pub(crate) elements: Cell<u64>,
+    /// A low estimate of the size of the text so far, which a deserializer does not tell.
+    pub(crate) text_len: Cell<usize>,
+}
+
+impl Progress {
+    #[inline]
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            place: Cell::default(),
+            located: Cell::new(false),
+            bytes: Cell::new(0),
+            elements: Cell::new(0),
+            text_len: Cell::new(0),
+        }
+    }
+
+    /// The limits for decoding values of the text.
+    #[inline]
+    pub(crate) fn quota(&self) -> Quota {
+        Quota::new(self.limits, self.bytes.get() as usize).earning_memory_for(self.text_len.get())
+    }
+
+    /// Notes that the text has at least this many more bytes.
+    #[inline]
+    pub(crate) fn note_text(&self, bytes: usize) {
+        self.text_len.update(|len| len.saturating_add(bytes));
+    }
+
+    /// Checks that the text so far has earned this much memory, on top of what its save takes. While
+    /// the save is put together, its bytes are held up to four times.
+    #[inline]
+    pub(crate) fn check_memory(&self, bytes: u64) -> Result<(), Error> {
+        let held = self.bytes.get().saturating_mul(4).saturating_add(bytes);
+        let earned = (self.text_len.get() as u64).saturating_mul(MEMORY_PER_BYTE);
+        within(held.saturating_sub(earned), self.limits.memory, "memory")
+    }
+
+    /// Counts bytes of the save that the text's own keys stand for. Call it before keeping them. A
+    /// handle has eight, and no text spells one with less than one.
+    #[inline]
+    pub(crate) fn spend(&self, bytes: usize) -> Result<(), Error> {
+        self.note_text(bytes.div_ceil(8));
+        self.spend_value(bytes)
+    }
+
+    /// Counts the bytes of a value, whose text has been noted. Defaults can make them many times longer.
+    #[inline]
+    pub(crate) fn spend_value(&self, bytes: usize) -> Result<(), Error> {
+        self.bytes.set(self.bytes.get().saturating_add(bytes as u64));
+        within(self.bytes.get(), self.limits.bytes, "bytes")?;
+        self.check_memory(0)
+    }
+
+    /// Checks the length of something that cannot outnumber the slots.
+    #[inline]
+    pub(crate) fn check_entities(&self, count: usize) -> Result<(), Error> {
+        within(count as u64, self.limits.entities, "entities")
+    }
+
+    /// Runs `read` at a place inside the current one.
+    pub(crate) fn at<T, E: de::Error>(
+        &self,
+        enter: impl FnOnce(&mut Location),
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let outer = self.place.get();
+        let mut inner = outer;
+        enter(&mut inner);
+        self.place.set(inner);
+        let result = read().map_err(|error| self.locate(error));
+        self.place.set(outer);
+        result
+    }
+
+    /// Adds the place to an error. That is done once, as near to the fault as possible, because a
+    /// format such as TOML gives a new error the line of whatever it is reading by then.
+    pub(crate) fn locate<E: de::Error>(&self, error: E) -> E {
+        if self.place.get().section.is_none() || self.located.replace(true) {
+            return error;
+        }
+        E::custom(format!("{}{}", self.place.get(), error.to_string().trim_end()))
+    }
+}
+
+/// One of the library's errors as a deserializer's.
+pub(crate) fn refusal<E: de::Error>(error: Error) -> E {
+    match error {
+        // A mistake in a text is not the damage that this error speaks of.
+        Error::Corrupt { reason } => E::custom(reason),
+        error => E::custom(error),
+    }
+}

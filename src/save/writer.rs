@@ -1,0 +1,108 @@
+//! Writing the sections of a save. docs/file-format.md has the layout.
+
+use super::document::{Document, Encoded, StateDoc, WorldDoc};
+use super::layout::{COLUMN, FEATURES, Features, MAGIC, TABLE, TYPES, WORLD, integrity_check};
+use crate::handle::{Entity, Key};
+use crate::state::SavedKind;
+use crate::support::sequence::Sequence;
+use crate::value::encode;
+use crate::value::{Fault, Payload, Sections, Tag, encode_slice};
+use alloc::vec::Vec;
+use serde::Serialize;
+
+pub(super) struct Writer<'a>(&'a mut Vec<u8>);
+
+const OWN: &str = "the library's own types always encode";
+
+impl<'a> Writer<'a> {
+    /// Starts a save in an emptied buffer. Each type is its name, kind, version and shape.
+    pub(super) fn start<'t, I: Iterator<Item = (&'t str, SavedKind, u32, &'t str)>>(
+        buffer: &'a mut Vec<u8>,
+        format: u32,
+        features: Features,
+        types: impl Fn() -> I,
+    ) -> Self {
+        buffer.clear();
+        buffer.extend_from_slice(MAGIC);
+        buffer.extend_from_slice(&format.to_le_bytes());
+        let mut writer = Self(buffer);
+        if format > 1 {
+            writer.plain(FEATURES, &Sequence(|| features.names()));
+        }
+        let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
+        writer.plain(TYPES, &Sequence(types));
+        writer
+    }
+
+    pub(super) fn world<F: Iterator<Item = Key>, R: Iterator<Item = u32>>(
+        &mut self,
+        ticks: u64,
+        free: impl Fn() -> F,
+        retired: impl Fn() -> R,
+    ) {
+        self.plain(WORLD, &(ticks, Sequence(free), Sequence(retired)));
+    }
+
+    /// Writes a section. One that holds a game's values starts with their type's name.
+    pub(super) fn section(
+        &mut self,
+        tag: Tag,
+        name: Option<&str>,
+        payload: Payload<'_>,
+    ) -> Result<(), Fault> {
+        self.0.extend_from_slice(tag);
+        self.0.extend_from_slice(&[0; 8]);
+        let start = self.0.len();
+        // A name is written for each column, and an encoder would clear a whole stage for it.
+        if let Some(name) = name {
+            self.0.extend_from_slice(&(name.len() as u64).to_le_bytes());
+            self.0.extend_from_slice(name.as_bytes());
+        }
+        payload(self.0)?;
+        let len = (self.0.len() - start) as u64;
+        self.0[start - 8..start].copy_from_slice(&len.to_le_bytes());
+        Ok(())
+    }
+
+    fn plain(&mut self, tag: Tag, payload: &impl Serialize) {
+        self.section(tag, None, &|out| encode(payload, out)).expect(OWN);
+    }
+
+    pub(super) fn table(&mut self, enabled: usize, entities: &[Entity]) {
+        let payload: Payload<'_> =
+            &|out| encode(&(enabled, entities.len()), out).and_then(|()| encode_slice(entities, out));
+        self.section(TABLE, None, payload).expect(OWN);
+    }
+
+    /// Writes the sections of the built-in kinds, which `write` gives, and then the integrity check.
+    pub(super) fn finish(mut self, write: impl FnOnce(Sections<'_>) -> Result<(), Fault>) {
+        write(&mut |tag, payload| self.section(tag, None, payload)).expect(OWN);
+        self.0.extend_from_slice(&integrity_check(self.0));
+    }
+}
+
+impl Document<'_> {
+    /// Columns and states must be in the order of the manifest, and that in order of name.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let mut out = Writer::start(&mut bytes, self.format, self.features(), || {
+            self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
+        });
+        if let Some(WorldDoc { ticks, free, retired }) = &self.world {
+            out.world(*ticks, || free.iter().copied(), || retired.iter().copied());
+        }
+        let write = |out: &mut Writer<'_>, tag, before: Payload<'_>, values: &Encoded<'_>| {
+            let name = &self.types[values.declared].name;
+            out.section(tag, Some(name), &|out| before(out).map(|()| out.write(&values.bytes)))
+        };
+        for table in &self.tables {
+            out.table(table.enabled, &table.entities);
+            table.columns.iter().for_each(|column| write(&mut out, COLUMN, &|_| Ok(()), column).expect(OWN));
+        }
+        for StateDoc { section, values, .. } in &self.states {
+            section.write(&mut |tag, before| write(&mut out, tag, before, values)).expect(OWN);
+        }
+        out.finish(|sections| self.built_in.iter().try_for_each(|section| section.write(sections)));
+        bytes
+    }
+}

@@ -1,0 +1,192 @@
+//! Change records in snapshots. A record's values are those that its type had at the last tick.
+
+use super::ChangeRecord;
+use super::shadows::ColumnRows;
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::paged::{Hashed, PageSums, Stamps};
+use crate::state::difference::Difference;
+use crate::state::kind::State;
+use crate::state::registry::States;
+use crate::state::saved::{Declaration, Format, Ops, Saved};
+use crate::state::section::{Loaded, SavedKind, Section};
+use crate::state::spelling::DeltaSpelling;
+use crate::support::reserve::{expect_room, reserve_total};
+use crate::tables::{Component, Storage};
+use crate::value::encode;
+use crate::value::{Fault, Hasher, List, Raw, SectionReader, Sections, Summer, Tag, encode_all, sum_items};
+use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+use serde::Serialize;
+
+const TAG: Tag = b"CHNG";
+
+pub(crate) static CHANGES: Format = Format {
+    declared_as: SavedKind::Component,
+    noun: "a component",
+    not_taken: "; it is a component, which this call does not take",
+    is_set: false,
+    tags: &[(TAG, None)],
+    read: read_section,
+    run_time: Declaration::of::<Raw, ChangeRecord<Raw>>,
+    difference: |name, _| Difference::Changes(name),
+};
+
+/// The entities of a change record, as a save holds them.
+#[derive(Default)]
+pub(crate) struct ChangeLists {
+    pub(crate) added: Vec<Entity>,
+    pub(crate) changed: Vec<Entity>,
+    pub(crate) removed: Vec<Entity>,
+    /// Those that had the component at the last tick, in table and row order.
+    pub(crate) seen: Vec<Entity>,
+}
+
+impl ChangeLists {
+    fn all(&self) -> [&Vec<Entity>; 4] {
+        [&self.added, &self.changed, &self.removed, &self.seen]
+    }
+}
+
+impl Section for ChangeLists {
+    fn count(&self) -> usize {
+        self.seen.len()
+    }
+
+    fn write(&self, section: Sections<'_>) -> Result<(), Fault> {
+        section(TAG, &|out| encode(&self.all(), out))
+    }
+}
+
+fn read_section(_: Tag, _: &str, from: &mut SectionReader<'_>) -> Result<Box<dyn Section>, Error> {
+    let (added, changed, removed, seen) =
+        (from.entities()?, from.entities()?, from.entities()?, from.entities()?);
+    if added.len() + changed.len() > seen.len() {
+        return Err(Error::corrupt("a change record has more changes than entities"));
+    }
+    Ok(Box::new(ChangeLists { added, changed, removed, seen }))
+}
+
+impl<T: Component + Clone> ChangeRecord<T> {
+    /// What was added, changed and removed, and how many entities had the component at the last tick.
+    fn summary(&self) -> ([&Vec<Entity>; 3], usize) {
+        (self.lists(), self.shadows.rows())
+    }
+
+    /// Makes at least the room that `source` has.
+    pub(super) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
+        for (list, from) in self.lists_mut().into_iter().zip(source.lists()) {
+            reserve_total(list, from.capacity())?;
+        }
+        self.shadows.reserve_like(&source.shadows)
+    }
+
+    fn copy_from(&mut self, source: &Self) {
+        (self.compare, self.is_from_a_save) = (source.compare, source.is_from_a_save);
+        self.refill(|record| {
+            record.shadows.copy_from(&source.shadows);
+            record.extend_lists(source.lists());
+        });
+        self.has_started_late = source.has_started_late;
+    }
+
+    fn extend_lists<'a>(&mut self, lists: impl IntoIterator<Item = &'a Vec<Entity>>) {
+        self.lists_mut().into_iter().zip(lists).for_each(|(list, from)| list.extend_from_slice(from));
+    }
+}
+
+/// The sum for one shadow's rows. Where the rows are cut into shadows is not state, so each is hashed with the entity
+/// before it. `last` has that of the first row, and gets that of the next shadow's.
+fn sum_shadow<T: Serialize>(
+    ColumnRows { entities, values, version }: ColumnRows<'_, T>,
+    last: &mut u64,
+    sums: &mut PageSums,
+    summer: &mut Summer,
+) -> Result<u64, Fault> {
+    let put = |hasher: &mut Hasher, row: (u64, Entity, &T)| hasher.put_all([row]);
+    let first = entities.first().zip(values.first()).map(|(&entity, value)| (*last, entity, value));
+    let first = sum_items(&mut summer.hasher, first.into_iter(), put)?;
+    *last = entities.last().map_or(*last, |entity| entity.to_bits());
+    let rest = summer.sum(sums, List { version, len: values.len() }, 1, &mut |hasher, rows| {
+        let rows = rows.start + 1..values.len().min(rows.end + 1);
+        sum_items(hasher, rows.map(|row| (entities[row - 1].to_bits(), entities[row], &values[row])), put)
+    });
+    rest.map(|rest| rest.wrapping_add(first))
+}
+
+impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
+    fn restore(&self, from: &States, to: &mut States, storage: &Storage) {
+        let record = self.make(to);
+        record.copy_from(self.of(from));
+        record.shadows.forget_dropped_tables(storage);
+    }
+
+    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
+        let (record, copy) = (self.of(from), self.make(to));
+        expect_room(copy.reserve_like(record));
+        copy.copy_from(record);
+    }
+
+    fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
+        let record = self.of(states);
+        let shadows = || record.shadows.list.iter();
+        section(TAG, &|out| {
+            encode(&record.summary(), out)?;
+            encode_all(shadows().flat_map(|shadow| &shadow.entities[..]), out)?;
+            encode_all(shadows().flat_map(|shadow| &shadow.values[..shadow.entities.len()]), out)
+        })
+    }
+
+    /// A load takes a save without a record for one that did not track the type.
+    fn is_awaiting(&self, states: &States) -> bool {
+        self.find(states).is_some_and(|record| record.is_tracked() || record.is_from_a_save)
+    }
+
+    /// A game that has stopped tracking a type has no use for its record. That of a run-time type is kept for the
+    /// day when a Rust type takes its place, and ticks leave it as it is.
+    fn install(&self, loaded: Loaded<'_>, to: &mut States, storage: &Storage) {
+        if self.find(to).is_some_and(ChangeRecord::is_tracked) || self.id.run_time_name.is_some() {
+            let (lists, record) = (loaded.section::<ChangeLists>(), self.make(to));
+            record.is_from_a_save = true;
+            record.shadows.load(storage, &lists.seen, { loaded }.values());
+            record.extend_lists(lists.all());
+            if storage.tracks_writes() {
+                record.each_stamps(&mut Stamps::start);
+            }
+        }
+    }
+
+    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+        let (mut sum, mut last) = (0_u64, 0);
+        for at in 0..self.of(states).shadows.list.len() {
+            sum = sum.wrapping_add(states.with_sums(
+                |states| Some(&mut self.find_mut(states)?.shadows.list[at].value_stamps),
+                |states, sums| sum_shadow(self.of(states).shadows.list[at].column(), &mut last, sums, summer),
+            )?);
+        }
+        summer.hasher.put((self.of(states).summary(), sum));
+        Ok(summer.hasher.take_hash())
+    }
+
+    fn swap_sums(&self, states: [&mut States; 2]) {
+        let Some((own, other)) = self.in_both(states) else { return };
+        for shadow in &mut own.shadows.list {
+            if let Some(at) = other.shadows.positions.get(shadow.signature) {
+                shadow.value_stamps.swap_sums(&mut other.shadows.list[at].value_stamps);
+            }
+        }
+    }
+
+    fn exchange(&self, states: [&mut States; 2]) {
+        let [a, b] = states.map(|states| self.make(states));
+        a.swap_state(b);
+    }
+
+    fn spelling(&self) -> Option<&dyn DeltaSpelling> {
+        Some(self)
+    }
+
+    /// A change record follows its type's tables, which a budget covers.
+    fn peak(&self, _: &dyn State) -> Option<usize> {
+        None
+    }
+}

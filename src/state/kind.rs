@@ -1,0 +1,158 @@
+//! [`State`]: what a world needs from each kind of state.
+
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::paged::EachStamps;
+use crate::support::reserve::BufferUsage;
+use crate::tables::{EntityTable, Storage, type_key};
+use alloc::{collections::TryReserveError, sync::Arc, vec::Vec};
+use core::any::Any;
+
+/// What a [`MemoryEntry`](crate::MemoryEntry) describes. A report has its lines in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// The entity table, which has a slot for each entity.
+    Slots,
+    /// The rows of one mix of components.
+    Table,
+    /// The events of one type.
+    Events,
+    /// One system's commands.
+    Commands,
+    /// An entity pool. Its capacity is its limit, and its rows are counted under tables.
+    Pool,
+    /// The records of the entities that have a parent or a child.
+    Hierarchy,
+    /// The records of the entities that have a lifetime.
+    Lifetimes,
+    /// The records of the entities that are in a pool.
+    Members,
+    /// What the world keeps for its observers. Each [`Observer`](crate::Observer) also has memory of its own.
+    Observers,
+    /// The sparse components of one type.
+    Sparse,
+    /// The edges of one relation.
+    Relation,
+    /// The change record of one tracked type, with its copy of the values.
+    Changes,
+    /// One resource.
+    Resource,
+    /// The buffers that making and applying deltas reuse. A world that has done neither has no such line.
+    Deltas,
+    /// The world's lists of its tables, types, pools and systems, and of the sets that each entity is in.
+    Index,
+}
+
+/// Something that a world keeps beside its tables.
+///
+/// A state stays once it is made, so that emptying and refilling it does not allocate. An empty state and a missing one
+/// mean the same to the game.
+pub trait State: Any + Send + Sync {
+    /// The key by which a world finds it.
+    #[inline(always)]
+    fn key() -> u64
+    where
+        Self: Sized,
+    {
+        type_key::<Self>()
+    }
+
+    fn kind(&self) -> MemoryKind;
+
+    /// The Rust name of the game's type, or else what the memory report calls it.
+    fn type_name(&self) -> &'static str;
+
+    /// How to declare it, for a schema that lacks it.
+    #[cfg(feature = "serde")]
+    fn advice(&self) -> &'static str {
+        ""
+    }
+
+    fn is_empty(&self) -> bool;
+
+    /// Whether its value has been taken out for a while, and will come back.
+    fn is_in_scope(&self) -> bool {
+        false
+    }
+
+    /// Empties it, and keeps its memory and its set-up.
+    fn clear(&mut self);
+
+    /// Does its part of `World::tick`.
+    fn tick(&mut self, _: &Storage) {}
+
+    /// Takes what exists for old, in a world that has had this many ticks without its set-up. It is empty.
+    fn start_late(&mut self, _: &Storage, _ticks: u64) {}
+
+    /// Whether all that it holds came from `start_late`.
+    #[cfg(feature = "serde")]
+    fn has_started_late(&self) -> bool {
+        false
+    }
+
+    /// Fails if one of its own rules is broken.
+    fn check_invariants(&self, _: &EntityTable) -> Result<(), Error> {
+        Ok(())
+    }
+
+    // A *set* is a state that holds values of one type for entities. Only a set needs the next five methods.
+
+    fn is_set(&self) -> bool {
+        false
+    }
+
+    /// Whether the entity has a value, or is the source of a pair.
+    fn holds(&self, _: Entity) -> bool {
+        false
+    }
+
+    /// Visits each entity that it has anything for, at least once.
+    fn each_member(&self, _: &mut dyn FnMut(Entity)) {}
+
+    /// Removes all that it has for an entity, even if a value's `Drop` panics. It appends the entities that must be
+    /// despawned in turn to `doomed`.
+    fn forget(&mut self, _: Entity, _doomed: &mut Vec<Entity>) {}
+
+    /// The most entities that all calls of `forget` can append to `doomed`, while it does not grow.
+    fn most_doomed(&self) -> usize {
+        0
+    }
+
+    // The rest concerns memory, and changes nothing that the game can see.
+
+    /// Makes the room that it needs when the tables are as full as they can get without allocating.
+    fn fit(&mut self, _: &Storage) -> Result<(), TryReserveError> {
+        Ok(())
+    }
+
+    fn shrink_to_fit(&mut self) {}
+
+    /// Its figures. The bytes leave out its own size.
+    fn usage(&self) -> BufferUsage;
+
+    fn reset_usage(&mut self) {}
+
+    fn each_stamps(&mut self, _: EachStamps<'_>) {}
+}
+
+/// Which state is meant. Those of run-time types share a Rust type, so that cannot tell.
+#[derive(Clone)]
+pub(crate) struct StateId {
+    pub(crate) key: u64,
+    pub(crate) run_time_name: Option<Arc<str>>,
+}
+
+impl StateId {
+    #[inline]
+    pub(crate) fn of<S: State>() -> Self {
+        Self { key: S::key(), run_time_name: None }
+    }
+}
+
+/// One end of a pair of entities.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum End {
+    Source,
+    Target,
+}

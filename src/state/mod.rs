@@ -1,0 +1,96 @@
+//! All that a world keeps beside its tables, with one module for each kind of state.
+//!
+//! ```text
+//! kind         view     sections
+//! resources    value    RSRC           one state for each type that the game uses
+//! events       value    EVNT, KEPT     "
+//! changes      value    CHNG           "
+//! sparse       rows     SPRS           "
+//! relations    pairs    RELN           "
+//! pools        pairs    POOL           one in every world
+//! hierarchy    pairs    TREE           "
+//! lifetimes    value    LIFE           "
+//! ```
+//!
+//! `<kind>.rs` has the data, and implements `State` for what a world needs: despawns, ticks, memory and checks.
+//! `<kind>/saved.rs` implements `Saved` for what needs the schema's `Clone` and serde: checkpoints, saves, scenes,
+//! digests, diffs, deltas, budgets and access by name. Those operations are loops over the states, and are written
+//! once for each of the three views in `views.rs`. Where a released format spells a kind in its own way, that spelling
+//! is in the kind's module.
+//!
+//! To add a kind, write its module and add a line to `formats.rs`. `toy.rs` is a small, whole example.
+
+// What all kinds share.
+#[cfg(feature = "serde")]
+mod difference;
+#[cfg(feature = "serde")]
+mod formats;
+mod kind;
+mod masks;
+mod registry;
+mod reservation;
+#[cfg(feature = "serde")]
+mod saved;
+#[cfg(feature = "serde")]
+mod section;
+#[cfg(feature = "serde")]
+mod spelling;
+#[cfg(feature = "serde")]
+mod views;
+
+// The kinds.
+mod changes;
+mod events;
+mod hierarchy;
+mod lifetimes;
+mod pools;
+mod relations;
+mod resources;
+mod sparse;
+#[cfg(all(test, feature = "serde"))]
+mod toy;
+
+pub use changes::Changes;
+pub use events::{EventReader, EventWriter, kept::EventCursor};
+pub use hierarchy::Hierarchy;
+pub use kind::MemoryKind;
+pub use pools::prefab::EntityPool;
+pub use relations::{Relation, Relations, RelationsMut};
+pub use sparse::{Sparse, SparseMut, query::MaybeSparse};
+#[cfg(feature = "serde")]
+pub use {
+    difference::{Difference, Rerun},
+    section::SavedKind,
+};
+
+pub(crate) use changes::{ChangeRecord, shadows::Shadows};
+pub(crate) use events::Channel;
+pub(crate) use kind::State;
+pub(crate) use pools::entry::PoolEntry;
+pub(crate) use registry::States;
+pub(crate) use relations::edges::EdgeSet;
+pub(crate) use reservation::Reservation;
+pub(crate) use resources::Resource;
+pub(crate) use sparse::{join, set::SparseSet};
+#[cfg(feature = "serde")]
+pub(crate) use {
+    changes::delta::shadow_bytes,
+    changes::saved::{CHANGES, ChangeLists},
+    events::saved::{EVENTS, EventCounts},
+    formats::{BUILT_IN, DELTA_ORDER, FORMATS},
+    hierarchy::saved::Links,
+    kind::{End, StateId},
+    lifetimes::saved::TicksLeft,
+    masks::Marker,
+    pools::Pools,
+    pools::saved::{PoolDoc, PoolDocs},
+    relations::edges::EdgeLists,
+    relations::saved::RELATIONS,
+    relations::section::{oldest_first, sorted_positions},
+    resources::saved::{OneValue, RESOURCES},
+    saved::{BuiltIn, Declaration, Format, Ops, Saved},
+    section::{Chosen, LiveEntities, Loaded, Section},
+    sparse::saved::{SPARSE, SparseEntities},
+    spelling::{Decode, Note, Receiving, Sending},
+    views::{Pair, PairView, RowView, ValueList, View, ViewMut},
+};

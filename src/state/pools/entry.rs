@@ -1,0 +1,169 @@
+//! One entity pool of a world, and the ranking by which it evicts.
+
+use super::prefab::EntityPool;
+use crate::handle::{Entity, PoolId};
+use crate::paged::List;
+use crate::pool::{Limiter, Overflow, PoolUsage, importance_rank};
+use crate::support::reserve::BufferUsage;
+use crate::tables::{Storage, Store, TableId};
+use alloc::collections::{BinaryHeap, TryReserveError};
+use core::cmp::Reverse;
+
+/// Its settings, its figures and the memory that it holds.
+pub(crate) struct PoolEntry {
+    pub(crate) id: PoolId,
+    pub(crate) limiter: Limiter,
+    pub(crate) settings: EntityPool,
+    /// Oldest first.
+    pub(super) members: List,
+    pub(super) ranking: Ranking,
+    /// The signature of the prefab's table.
+    signature: u64,
+    /// The rows that it has been promised in that table.
+    pub(super) promised: usize,
+    /// The members that it has made recycled values for. A budget can raise this past the limit.
+    pub(super) stocked: usize,
+}
+
+impl PoolEntry {
+    /// A pool that has reserved nothing yet.
+    pub(crate) fn new(settings: EntityPool, limiter: Limiter) -> Self {
+        let signature = settings.parts.iter().fold(0_u64, |sum, part| sum.wrapping_add(part.key));
+        let (id, members, ranking) = (PoolId::new(&settings.name), List::default(), Ranking::default());
+        Self { id, limiter, settings, members, ranking, signature, promised: 0, stocked: 0 }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.settings.name
+    }
+
+    /// The table of the prefab's components. That of a pool with a limit of 0 may have been dropped.
+    #[inline]
+    pub(crate) fn prefab_table(&self, storage: &mut Storage) -> TableId {
+        let found = storage.tables().find(self.signature);
+        found.unwrap_or_else(|| storage.table_like(self.settings.parts.iter().map(|part| &*part.model)))
+    }
+
+    /// Reserves rows and recycled values for exactly this many members. The caller then fits the slots.
+    pub(crate) fn reserve(&mut self, storage: &mut Storage, limit: usize) -> Result<(), TryReserveError> {
+        let table = self.prefab_table(storage);
+        storage.reserve_pooled(table, self.promised, limit)?;
+        (self.promised, self.stocked) = (limit, 0);
+        let dormant = limit.saturating_sub(self.limiter.usage.live);
+        self.settings.parts.iter_mut().for_each(|it| it.part.trim(dormant, limit));
+        self.ranking = Ranking::default();
+        self.stock(limit)
+    }
+
+    /// Gives back the rows that it was promised, for a pool that could not be added.
+    pub(crate) fn release(self, storage: &mut Storage) {
+        let table = self.prefab_table(storage);
+        // Lowering a promise allocates nothing, and so cannot fail.
+        let _ = storage.reserve_pooled(table, self.promised, 0);
+    }
+
+    /// Makes recycled values for `total` members.
+    pub(crate) fn stock(&mut self, total: usize) -> Result<(), TryReserveError> {
+        if self.settings.overflow == Overflow::EvictLeastImportant {
+            self.ranking.reserve(total.max(self.limiter.usage.live))?;
+        }
+        self.settings.stock(total.saturating_sub(self.limiter.usage.live), total)?;
+        self.stocked = self.stocked.max(total);
+        Ok(())
+    }
+
+    /// Takes a despawned member's value if the prefab reuses that type, and says whether it did.
+    pub(crate) fn recycle(&mut self, store: &mut dyn Store, table: TableId, row: usize) -> bool {
+        let mut recycled = self.settings.parts.iter_mut().filter(|part| part.recycled);
+        let found = recycled.find(|part| part.key == store.identity().0);
+        found.map(|found| found.part.recycle(store, table, row, self.limiter.usage.limit)).is_some()
+    }
+
+    pub(crate) fn usage(&self) -> BufferUsage {
+        let PoolUsage { live: len, peak, limit: capacity, growths, .. } = self.limiter.usage;
+        BufferUsage { len, peak, capacity, bytes: self.settings.bytes() + self.ranking.bytes(), growths }
+    }
+}
+
+/// A member as it was when it was last rated. The one to evict sorts lowest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Candidate {
+    rank: u64,
+    /// It is lower for an older member.
+    order: u64,
+    member: Entity,
+}
+
+impl Candidate {
+    pub(super) fn new(member: Entity, importance: f64, order: u64) -> Self {
+        Self { rank: importance_rank(importance), order, member }
+    }
+}
+
+/// A pool's members by importance, so that many evictions in a row need only one scan of them.
+///
+/// It is a cache, and no part of the game's state. While it is built, every member has a candidate in the
+/// heap that sorts no higher than the member now does. Candidates are rated again when they reach the top.
+#[derive(Default)]
+pub(super) struct Ranking {
+    heap: BinaryHeap<Reverse<Candidate>>,
+    is_built: bool,
+}
+
+impl Ranking {
+    /// The least important member, which is the oldest among equals. `rate` gives an entity's present
+    /// candidate, or `None` if it is not a member.
+    pub(super) fn least(
+        &mut self,
+        members: impl Iterator<Item = Candidate>,
+        rate: impl Fn(Entity) -> Option<Candidate>,
+    ) -> Option<Entity> {
+        if !self.is_built {
+            self.heap.clear();
+            self.heap.extend(members.map(Reverse));
+            self.is_built = true;
+        }
+        loop {
+            let Reverse(top) = *self.heap.peek()?;
+            let present = rate(top.member);
+            if present == Some(top) {
+                return Some(top.member);
+            }
+            self.heap.pop();
+            self.heap.extend(present.map(Reverse));
+        }
+    }
+
+    /// Notes that an entity has joined the pool, or that its importance may change.
+    #[inline]
+    pub(super) fn touch(&mut self, member: Entity) {
+        // Building it anew drops the outdated candidates, so a full heap never has to grow.
+        self.is_built &= self.heap.len() < self.heap.capacity();
+        if self.is_built {
+            self.heap.push(Reverse(Candidate { rank: 0, order: 0, member }));
+        }
+    }
+
+    pub(super) fn has_room_for(&self, members: usize) -> bool {
+        members <= self.heap.capacity()
+    }
+
+    pub(super) fn is_built(&self) -> bool {
+        self.is_built
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.is_built = false;
+    }
+
+    /// Makes room for a pool of this many members, and for a quarter as many outdated candidates.
+    pub(super) fn reserve(&mut self, members: usize) -> Result<(), TryReserveError> {
+        self.heap.clear();
+        self.forget();
+        self.heap.try_reserve_exact(members + members / 4 + 2)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.heap.capacity() * size_of::<Candidate>()
+    }
+}

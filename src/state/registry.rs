@@ -1,0 +1,388 @@
+//! [`States`]: all that a world keeps beside its tables.
+
+use super::hierarchy::Hierarchy;
+use super::kind::{MemoryKind, State, StateId};
+use super::lifetimes::Lifetimes;
+use super::masks::{MASK_BITS, Marker, Masks};
+use super::pools::Pools;
+use super::pools::entry::PoolEntry;
+use crate::error::Error;
+use crate::handle::Entity;
+use crate::paged::Stamps;
+use crate::support::reserve::{expect_room, heap_bytes, reserve_total};
+use crate::support::unwind::visit_all;
+use crate::tables::{EntityTable, FollowsSlots, IdMap, SparseSets, Storage};
+use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+use core::{any::Any, fmt};
+
+struct Entry {
+    id: StateId,
+    /// For a set, how many sets were made before it.
+    set_number: usize,
+    /// `None` while a running system holds it.
+    state: Option<Box<dyn State>>,
+    /// For a set that is lent, whether it had members then.
+    had_members: bool,
+}
+
+/// The three kinds that every world has, and the *typed* states, of which it has one for each type that the game uses.
+///
+/// The first three are fields, because a despawn visits them with no lookup.
+pub struct States {
+    pub(crate) pools: Pools,
+    pub(crate) hierarchy: Hierarchy,
+    pub(crate) lifetimes: Lifetimes,
+    ids: IdMap,
+    list: Vec<Entry>,
+    /// The position of each set, by its number.
+    sets: Vec<usize>,
+    /// The bit of each set's key, by which a query rules out at once that a type is sparse.
+    set_bits: u64,
+    masks: Masks,
+    /// The queue of the entities that a despawn in progress takes along. It is empty at other times.
+    pub(crate) doomed: Vec<Entity>,
+    /// Whether the world has been told to track writes, so that new states get stamps.
+    pub(crate) tracks_writes: bool,
+}
+
+impl Default for States {
+    fn default() -> Self {
+        Self {
+            pools: Pools::default(),
+            hierarchy: Hierarchy::new(),
+            lifetimes: Lifetimes::default(),
+            ids: IdMap::default(),
+            list: Vec::new(),
+            sets: Vec::new(),
+            set_bits: 0,
+            masks: Masks::default(),
+            doomed: Vec::new(),
+            tracks_writes: false,
+        }
+    }
+}
+
+impl States {
+    #[inline]
+    pub(crate) fn by_key(&self, key: u64) -> Option<&dyn State> {
+        self.list[self.ids.get(key)?].state.as_deref()
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn by_key_mut(&mut self, key: u64) -> Option<&mut dyn State> {
+        self.list[self.ids.get(key)?].state.as_deref_mut()
+    }
+
+    #[inline]
+    pub(crate) fn get<S: State>(&self) -> Option<&S> {
+        (self.by_key(S::key())? as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub(crate) fn get_mut<S: State>(&mut self) -> Option<&mut S> {
+        (self.entry::<S>()?.as_deref_mut()? as &mut dyn Any).downcast_mut()
+    }
+
+    /// The place of `S`'s box, for lending it to a system.
+    #[inline]
+    pub(crate) fn entry<S: State>(&mut self) -> Option<&mut Option<Box<dyn State>>> {
+        Some(&mut self.list[self.ids.get(S::key())?].state)
+    }
+
+    /// The position of a state, which is made empty if there was none.
+    #[inline(always)]
+    fn position<S: State + Default>(&mut self) -> usize {
+        self.ids.get(S::key()).unwrap_or_else(|| self.add(StateId::of::<S>(), Box::new(S::default())))
+    }
+
+    #[cfg(feature = "serde")]
+    fn position_of<S: State + Default>(&mut self, id: &StateId) -> usize {
+        self.ids.get(id.key).unwrap_or_else(|| self.add(id.clone(), Box::new(S::default())))
+    }
+
+    /// Does what `make` does, for the state of this id.
+    #[cfg(feature = "serde")]
+    pub(crate) fn make_as<S: State + Default>(&mut self, id: &StateId) -> &mut S {
+        let at = self.position_of::<S>(id);
+        self.list[at].typed_mut()
+    }
+
+    /// The name of the state of this key, if its type has no Rust name.
+    pub(crate) fn run_time_name(&self, key: u64) -> Option<&str> {
+        self.list[self.ids.get(key)?].id.run_time_name.as_deref()
+    }
+
+    #[cold]
+    fn add(&mut self, id: StateId, mut state: Box<dyn State>) -> usize {
+        if self.tracks_writes {
+            state.each_stamps(&mut Stamps::start);
+        }
+        let (at, set_number) = (self.list.len(), self.sets.len());
+        if state.is_set() {
+            self.sets.push(at);
+            self.set_bits |= bit_of(id.key);
+        }
+        self.ids.set(id.key, at);
+        self.list.push(Entry { id, set_number, state: Some(state), had_members: false });
+        at
+    }
+
+    /// The state, made empty if there was none.
+    #[inline]
+    pub(crate) fn make<S: State + Default>(&mut self) -> &mut S {
+        let at = self.position::<S>();
+        self.list[at].typed_mut()
+    }
+
+    /// Drops the typed states that are not `wanted`, and says whether there were any.
+    #[cfg(feature = "serde")]
+    pub(crate) fn retain(&mut self, wanted: impl Fn(&StateId) -> bool, storage: &Storage) -> bool {
+        if self.list.iter().all(|entry| wanted(&entry.id)) {
+            return false;
+        }
+        let (list, has_masks) = (core::mem::take(&mut self.list), !self.masks.is_empty());
+        (self.ids, self.sets, self.set_bits, self.masks) = Default::default();
+        for Entry { id, state, .. } in list.into_iter().filter(|entry| wanted(&entry.id)) {
+            self.add(id, state.expect("no system is running"));
+        }
+        if has_masks {
+            // The sets have new numbers, and so new bits in the masks.
+            expect_room(self.fit_sets(storage));
+            for (number, set) in self.each_set() {
+                set.each_member(&mut |entity| self.masks.marker(number, storage).mark(entity));
+            }
+        }
+        true
+    }
+
+    /// The kinds that every world has, in the order of `BUILT_IN`.
+    pub(crate) fn built_in(&self) -> [&dyn State; 3] {
+        [&self.pools, &self.hierarchy, &self.lifetimes]
+    }
+
+    pub(crate) fn built_in_mut(&mut self) -> [&mut dyn State; 3] {
+        [&mut self.pools, &mut self.hierarchy, &mut self.lifetimes]
+    }
+
+    /// Visits the built-in states, and then the typed ones.
+    pub(crate) fn each_mut(&mut self, mut visit: impl FnMut(&mut dyn State)) {
+        self.built_in_mut().into_iter().for_each(&mut visit);
+        self.typed_mut().for_each(|(_, state)| visit(state));
+    }
+
+    /// Each typed state that is not lent, with its key.
+    pub(crate) fn typed(&self) -> impl Iterator<Item = (u64, &dyn State)> {
+        self.list.iter().filter_map(|entry| Some((entry.id.key, entry.state.as_deref()?)))
+    }
+
+    pub(crate) fn typed_mut(&mut self) -> impl Iterator<Item = (u64, &mut dyn State)> {
+        self.list.iter_mut().filter_map(|entry| Some((entry.id.key, entry.state.as_deref_mut()?)))
+    }
+
+    /// Makes the room that each state needs for the storage's capacity.
+    pub(crate) fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        self.built_in_mut().into_iter().try_for_each(|state| state.fit(storage))?;
+        self.fit_sets(storage)?;
+        self.typed_mut().filter(|(_, state)| !state.is_set()).try_for_each(|(_, it)| it.fit(storage))
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self, slots: &EntityTable) {
+        self.each_mut(|state| state.shrink_to_fit());
+        self.masks.shrink_to(slots);
+        self.doomed = Vec::new();
+    }
+
+    /// The size of the lists of states and of pools, and of what the sets share.
+    pub(crate) fn own_bytes(&self) -> usize {
+        let sets = heap_bytes(&self.sets) + self.masks.bytes() + heap_bytes(&self.doomed);
+        self.ids.bytes() + heap_bytes(&self.list) + sets + self.pools.own_bytes()
+    }
+
+    pub(crate) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
+        Error::unless(self.list.iter().all(|it| it.state.is_some()), "systems gave back what they held")?;
+        Error::unless(self.doomed.is_empty(), "a despawn leaves no entity waiting")?;
+        let typed = self.typed().map(|(_, state)| state);
+        self.built_in().into_iter().chain(typed).try_for_each(|state| state.check_invariants(slots))?;
+        for (number, set) in self.each_set() {
+            let (mut alive, mut marked) = (true, true);
+            set.each_member(&mut |entity| {
+                alive &= slots.get(entity).is_some();
+                marked &= self.masks.is_empty() || self.masks.get(entity) >> (number % MASK_BITS) & 1 == 1;
+            });
+            Error::unless(alive, "only live entities are in sets")?;
+            Error::unless(marked, "an entity's mask has the bit of each set that it is in")?;
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn bit_of(key: u64) -> u64 {
+    1 << (key >> 58)
+}
+
+// The methods for sets, and for despawns.
+impl States {
+    /// Exchanges the box of a set with `lent`, to lend the set or to take it back.
+    #[inline]
+    pub(crate) fn swap_set<S: State>(&mut self, lent: &mut Option<Box<dyn State>>) {
+        if let Some(at) = self.ids.get(S::key()) {
+            let entry = &mut self.list[at];
+            entry.had_members = entry.state.as_ref().is_some_and(|set| !set.is_empty());
+            core::mem::swap(&mut entry.state, lent);
+        }
+    }
+
+    /// A set, made empty if there was none, and the way to admit entities to it.
+    #[inline(always)]
+    pub(crate) fn set_mut<'a, S: State + Default>(
+        &'a mut self,
+        storage: &'a Storage,
+    ) -> (&'a mut S, Marker<'a>) {
+        let at = self.position::<S>();
+        self.set_at(at, storage)
+    }
+
+    /// The same, for the set of this id.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_mut_as<'a, S: State + Default>(
+        &'a mut self,
+        id: &StateId,
+        storage: &'a Storage,
+    ) -> (&'a mut S, Marker<'a>) {
+        let at = self.position_of::<S>(id);
+        self.set_at(at, storage)
+    }
+
+    #[inline(always)]
+    fn set_at<'a, S: State>(&'a mut self, at: usize, storage: &'a Storage) -> (&'a mut S, Marker<'a>) {
+        if !self.masks.covers(storage.slots()) {
+            expect_room(self.fit_sets(storage));
+        }
+        let entry = &mut self.list[at];
+        let marker = self.masks.marker(entry.set_number, storage);
+        (entry.typed_mut(), marker)
+    }
+
+    /// Makes the room that the sets need for the entity table's capacity.
+    #[cold]
+    fn fit_sets(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
+        for &at in &self.sets {
+            self.masks.cover(storage.slots())?;
+            self.list[at].state.iter_mut().try_for_each(|set| set.fit(storage))?;
+        }
+        self.fit_doomed()
+    }
+
+    /// The way to admit entities to a set that is lent. No slot may have been added since `set_mut` was called.
+    #[inline]
+    pub(crate) fn marker<'a, S: State>(&'a self, storage: &'a Storage) -> Option<Marker<'a>> {
+        Some(self.masks.marker(self.list[self.ids.get(S::key())?].set_number, storage))
+    }
+
+    /// Each set that is not lent, with its number.
+    fn each_set(&self) -> impl Iterator<Item = (usize, &dyn State)> {
+        let sets = self.sets.iter().enumerate();
+        sets.filter_map(|(number, &at)| Some((number, self.list[at].state.as_deref()?)))
+    }
+
+    /// Forgets an entity that has no children, is in no set and is being despawned. Returns the pool that it was in.
+    #[inline(always)]
+    pub(crate) fn remove_records(&mut self, entity: Entity) -> Option<&mut PoolEntry> {
+        self.hierarchy.detach(entity);
+        self.lifetimes.remove(entity);
+        self.pools.leave(entity)
+    }
+
+    /// Does what `remove_records` does if the entity can be despawned in bulk, and says whether it can: it is in no
+    /// set, has no children, and has no components that a pool reuses.
+    #[inline(always)]
+    pub(crate) fn remove_in_bulk(&mut self, entity: Entity) -> bool {
+        let can = !self.may_be_in_a_set(entity)
+            && self.hierarchy.first_child(entity).is_none()
+            && !self.pools.recycles(entity);
+        if can {
+            self.remove_records(entity);
+        }
+        can
+    }
+
+    /// `false` only if the entity is in no set.
+    #[inline(always)]
+    pub(crate) fn may_be_in_a_set(&self, entity: Entity) -> bool {
+        self.masks.get(entity) != 0
+    }
+
+    /// Removes a live entity that may be in a set from all of them, even if a value's `Drop` panics. The
+    /// entities that must follow it join `doomed` in slot order, since the order of the sets is not game state.
+    pub(crate) fn leave_sets(&mut self, live: Entity) {
+        let (mut mask, waiting) = (self.masks.take(live), self.doomed.len());
+        let bits = core::iter::from_fn(|| {
+            let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+            mask &= mask - 1;
+            Some(bit)
+        });
+        visit_all(bits.flat_map(|bit| self.sets.iter().skip(bit).step_by(MASK_BITS)), |&at| {
+            self.list[at].state.as_mut().expect("no system is running").forget(live, &mut self.doomed);
+        });
+        self.doomed[waiting..].sort_unstable();
+    }
+
+    /// Makes room for the longest queue that a despawn can have while no set grows.
+    pub(crate) fn fit_doomed(&mut self) -> Result<(), TryReserveError> {
+        let most = self.each_set().map(|(_, set)| set.most_doomed()).sum();
+        reserve_total(&mut self.doomed, most)
+    }
+
+    /// Empties all that refers to entities, for a world that has lost them all.
+    #[cfg(feature = "serde")]
+    pub(crate) fn forget_entities(&mut self) {
+        self.built_in_mut().into_iter().for_each(State::clear);
+        visit_all(self.typed_mut().filter(|(_, state)| state.is_set()), |(_, set)| set.clear());
+    }
+}
+
+impl SparseSets for States {
+    #[inline(always)]
+    fn may_have(&self, key: u64) -> bool {
+        self.set_bits & bit_of(key) != 0
+    }
+
+    #[inline]
+    fn find(&self, key: u64) -> Option<&dyn Any> {
+        Some(self.by_key(key)?)
+    }
+
+    fn has_members(&self, key: u64) -> bool {
+        let entry = self.ids.get(key).map(|at| &self.list[at]);
+        entry.is_some_and(|entry| entry.state.as_ref().map_or(entry.had_members, |set| !set.is_empty()))
+    }
+
+    fn has_members_of(&self, type_name: &str) -> bool {
+        let mut sparse = self.each_set().filter(|(_, set)| set.kind() == MemoryKind::Sparse);
+        sparse.any(|(_, set)| set.type_name() == type_name && !set.is_empty())
+    }
+}
+
+/// A typed set gets its room only from `fit`, and otherwise grows as it must. Pools promise more.
+impl FollowsSlots for States {
+    fn follow_slots(&mut self, slots: usize) {
+        self.pools.members.follow_slots(slots);
+        self.hierarchy.families.follow_slots(slots);
+        self.lifetimes.deadlines.follow_slots(slots);
+    }
+}
+
+impl Entry {
+    #[inline(always)]
+    fn typed_mut<S: State>(&mut self) -> &mut S {
+        let state = self.state.as_deref_mut().and_then(|state| (state as &mut dyn Any).downcast_mut());
+        state.expect("no system is running")
+    }
+}
+
+impl fmt::Debug for States {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.typed().map(|(_, state)| state.type_name())).finish()
+    }
+}

@@ -1,0 +1,249 @@
+//! Relations in snapshots. They are ordered pairs, at the positions of their edges.
+
+use super::edges::{EdgeId, EdgeLists, EdgeSet};
+use super::not_exclusive;
+use super::section::{TAG, from_sources};
+use crate::error::{Error, checked_reserve};
+use crate::handle::Entity;
+use crate::paged::{Allowance, Hashed, Stamps, Version};
+use crate::state::difference::Difference;
+use crate::state::kind::End::{self, Source, Target};
+use crate::state::registry::States;
+use crate::state::saved::{Declaration, Format, Ops, Saved};
+use crate::state::section::{Chosen, Loaded, SavedKind, Section};
+use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
+use crate::support::reserve::expect_room;
+use crate::tables::{Component, Stacks, Storage};
+use crate::value::encode;
+use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, encode_all, sum_items};
+use alloc::{boxed::Box, vec::Vec};
+use core::{num::NonZeroU32, ops::Range};
+use serde::Serialize;
+
+pub(crate) static RELATIONS: Format = Format {
+    declared_as: SavedKind::Relation,
+    noun: "a relation",
+    not_taken: "; it is a relation, which this call does not take",
+    is_set: true,
+    tags: &[(TAG, Some("relations"))],
+    read: |_, name, from| Ok(Box::new(from_sources(name, from.pairs()?, &from.entities()?)?)),
+    run_time: Declaration::of::<Raw, EdgeSet<Raw>>,
+    difference: |name, entity| {
+        Difference::Edges(entity.expect("all of a relation is in its entities' lists"), name)
+    },
+};
+
+impl<T: Component> Ops<EdgeSet<T>> {
+    fn is_exclusive_in(&self, states: &States) -> bool {
+        self.find(states).is_some_and(EdgeSet::is_exclusive)
+    }
+}
+
+impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
+    fn view<'a>(&self, states: &'a States) -> View<'a> {
+        View::Pairs(self.find(states).unwrap_or(EdgeSet::EMPTY))
+    }
+
+    fn view_mut<'a>(&self, states: &'a mut States, storage: &'a Storage) -> ViewMut<'a> {
+        let (set, marker) = self.open(states, storage);
+        ViewMut::Pairs(set, Some(marker))
+    }
+
+    fn values<'a>(&self, states: &'a States) -> Option<&'a dyn ValueList> {
+        Some(self.find(states).unwrap_or(EdgeSet::EMPTY))
+    }
+
+    fn restore(&self, from: &States, to: &mut States, storage: &Storage) {
+        let (set, marker) = self.open(to, storage);
+        set.copy_from(self.of(from), |entity| marker.mark(entity));
+    }
+
+    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
+        let (set, copy) = (self.of(from), self.make(to));
+        copy.rules = set.rules;
+        expect_room(copy.reserve_like(set));
+        copy.copy_from(set, |_| {});
+    }
+
+    fn check_restore(&self, from: &States, to: &States) -> Result<(), Error> {
+        let may_break = self.is_exclusive_in(to) && !self.is_exclusive_in(from);
+        let several = may_break.then(|| self.of(from).source_of_several()).flatten();
+        several.map_or(Ok(()), |source| Err(not_exclusive::<T>(source, "the checkpoint")))
+    }
+
+    /// It writes what `EdgeLists` would, without making them.
+    fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
+        let set = self.of(states);
+        section(TAG, &|out| {
+            encode(&set.len(), out)?;
+            encode_all(set.iter(Source).map(|(source, target, _)| (source, target)), out)?;
+            encode(&set.len(), out)?;
+            encode_all(set.iter(Target).map(|(source, ..)| source), out)?;
+            encode_all(set.iter(Source).map(|(.., value)| value), out)
+        })
+    }
+
+    fn list(
+        &self,
+        states: &States,
+        chosen: Chosen<'_>,
+        bytes: &mut Vec<u8>,
+    ) -> Result<Box<dyn Section>, Fault> {
+        let sources = chosen.entities.iter().copied();
+        let (lists, values) = self.of(states).list(sources, |target| chosen.keeps_link_to(target));
+        encode_all(values, bytes)?;
+        Ok(Box::new(lists))
+    }
+
+    fn check(&self, loaded: &Loaded<'_>, states: &States, _: &Limits) -> Result<(), Error> {
+        if !self.is_exclusive_in(states) {
+            return Ok(());
+        }
+        let mut sources: Vec<Entity> =
+            loaded.section::<EdgeLists>().edges.iter().map(|edge| edge.0).collect();
+        sources.sort_unstable();
+        let several = sources.windows(2).find(|pair| pair[0] == pair[1]);
+        several.map_or(Ok(()), |pair| Err(not_exclusive::<T>(pair[0], "the save")))
+    }
+
+    fn install(&self, mut loaded: Loaded<'_>, to: &mut States, storage: &Storage) {
+        let ((set, marker), map) = (self.open(to, storage), loaded.map);
+        set.extend(loaded.section(), loaded.values(), |saved| {
+            let entity = map(saved);
+            marker.mark(entity);
+            entity
+        });
+    }
+
+    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+        states.with_sums(
+            |states| Some(self.find_mut(states)?.edges.stamps_mut()),
+            |states, sums| {
+                let set = self.of(states);
+                let list = List { version: set.edges.version(), len: set.edges.len() };
+                summer.audited_sum(
+                    sums,
+                    list,
+                    &|rows, most| set.fingerprint_of(rows, most),
+                    &mut |hasher, rows| {
+                        sum_items(hasher, set.words_in(rows), |hasher, edge| hasher.put_all([edge]))
+                    },
+                )
+            },
+        )
+    }
+
+    fn swap_sums(&self, states: [&mut States; 2]) {
+        if let Some((a, b)) = self.in_both(states) {
+            a.edges.stamps_mut().swap_sums(b.edges.stamps_mut());
+        }
+    }
+
+    fn reserve(&self, states: &mut States, items: u64) -> Result<(), Error> {
+        checked_reserve(items, |items| self.make(states).reserve(items))
+    }
+}
+
+impl<T: Component + Serialize> TypedValues for EdgeSet<T> {
+    type Value = T;
+
+    fn positions(&self) -> (&Stamps, usize) {
+        (self.edges.stamps(), self.edges.len())
+    }
+
+    fn value_at(&self, at: usize) -> Option<&T> {
+        self.values.get(at)?.as_ref()
+    }
+
+    fn fingerprint_of(&self, positions: Range<usize>, most: Allowance) -> Fingerprint {
+        Fingerprint::of(&self.values[positions], most)
+    }
+}
+
+fn id(at: usize) -> EdgeId {
+    EdgeId(NonZeroU32::MIN.saturating_add(at as u32))
+}
+
+impl<T: Component> PairView for EdgeSet<T> {
+    fn listing_ends(&self) -> &'static [End] {
+        &[Target, Source]
+    }
+
+    fn version(&self) -> (Version<'_>, usize) {
+        (self.edges.version(), self.edges.len())
+    }
+
+    fn pair_at(&self, at: usize) -> Option<Pair> {
+        self.values.get(at)?.as_ref().map(|_| [Source, Target].map(|end| self.link(id(at), end).entity))
+    }
+
+    fn position_of(&self, [source, target]: Pair) -> Option<usize> {
+        self.find(source, target).map(EdgeId::index)
+    }
+
+    fn link_at(&self, at: usize, end: End) -> Link {
+        let link = self.link(id(at), end);
+        let first = self.first(link.entity, end);
+        Link {
+            order: link.order,
+            previous: (first != Some(id(at))).then_some(link.previous.index()),
+            next: (first != Some(link.next)).then_some(link.next.index()),
+        }
+    }
+
+    fn list_of(&self, owner: Entity, end: End) -> Option<[usize; 2]> {
+        self.first(owner, end).map(|first| [first, self.link(first, end).previous].map(EdgeId::index))
+    }
+
+    fn any_pair_of(&self, entity: Entity) -> Option<usize> {
+        self.first(entity, Source).or_else(|| self.first(entity, Target)).map(EdgeId::index)
+    }
+
+    /// An edge is older than the next one at each end, so a loop would be an order that no game can make.
+    fn successors(&self, at: usize) -> [Option<usize>; 2] {
+        [Source, Target].map(|end| self.link_at(at, end).next)
+    }
+
+    fn admits(&self, [source, target]: Pair) -> Result<(), &'static str> {
+        match self.is_exclusive() {
+            true if self.first(source, Source).is_some() => {
+                Err("it gives an entity a second target of an exclusive relation")
+            }
+            false if self.find(source, target).is_some() => Err("it adds an edge twice"),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_pair(&mut self, [source, target]: Pair, stacks: &mut Stacks) -> usize {
+        let id = self.start_edge(source, stacks.take());
+        self.attach(id, Target, target);
+        id.index()
+    }
+
+    fn remove_pair(&mut self, at: usize, stacks: &mut Stacks) {
+        self.remove_edge(id(at)).into_iter().for_each(|value| stacks.put(value));
+    }
+
+    fn replace_value(&mut self, at: usize, stacks: &mut Stacks) {
+        self.value_mut(id(at)).replace(stacks.take()).into_iter().for_each(|value| stacks.put(value));
+    }
+
+    fn move_after(&mut self, at: usize, end: End, previous: Option<usize>) {
+        let (moved, owner) = (id(at), self.link(id(at), end).entity);
+        self.detach(moved, end);
+        let Some(previous) = previous.map(id) else {
+            // In a circle, the last edge becomes the first without moving.
+            self.attach(moved, end, owner);
+            self.firsts[end as usize].set(owner.0, Some(moved));
+            return;
+        };
+        let next = core::mem::replace(&mut self.link_mut(previous, end).next, moved);
+        self.link_mut(next, end).previous = moved;
+        let link = self.link_mut(moved, end);
+        (link.previous, link.next) = (previous, next);
+    }
+
+    fn set_order(&mut self, at: usize, end: End, order: u64) {
+        self.link_mut(id(at), end).order = order;
+    }
+}

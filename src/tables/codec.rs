@@ -1,0 +1,306 @@
+//! Writing, reading and copying a column whose type only the schema knows. That is a Rust type or a shape.
+//!
+//! Decoded values travel as a store with one column.
+
+use super::bundle::Bundle;
+use super::id_map::type_key;
+use super::ids::TableId;
+use super::replace::CopyColumn;
+use super::store::{Component, Store, TypedStore};
+use super::stores::Stores;
+use crate::paged::Allowance;
+use crate::value::encode;
+use crate::value::{
+    Decoder, Encodings, Fault, Fingerprint, Hasher, Meter, Metered, Output, Quota, Reading, Rows, Sameness,
+    Style, TypeShape, View, compare_values, encode_slice, runner,
+};
+use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
+use core::any::{Any, type_name};
+use core::{marker::PhantomData, ops::Range};
+use serde::{Serialize, Serializer, de::DeserializeOwned};
+
+/// A value that is in no table.
+pub(crate) trait Item: Any + erased_serde::Serialize {}
+
+impl<T: Any + Serialize> Item for T {}
+
+/// A value that can be given to any serializer.
+#[derive(Clone, Copy)]
+pub(crate) enum Shown<'a> {
+    Rust(&'a dyn erased_serde::Serialize),
+    Encoded(View<'a>),
+}
+
+/// A value, and how to spell it if it is encoded.
+pub(crate) struct InStyle<'a>(pub(crate) Shown<'a>, pub(crate) Style);
+
+impl Serialize for InStyle<'_> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Shown::Rust(value) => value.serialize(serializer),
+            Shown::Encoded(view) => view.show(self.1, serializer),
+        }
+    }
+}
+
+/// A deserializer, and how to read one value from it.
+pub(crate) struct Source<'a, 'de> {
+    pub(crate) deserializer: &'a mut dyn erased_serde::Deserializer<'de>,
+    /// How a run-time type is to read.
+    pub(crate) reading: Reading,
+    /// It counts the memory of a Rust type.
+    pub(crate) meter: &'a dyn Meter,
+    /// It is shown a Rust value once that has been read.
+    pub(crate) check: &'a dyn Fn(&dyn erased_serde::Serialize) -> Result<(), Fault>,
+}
+
+/// Every store and item that it is given has its type.
+pub(crate) trait Coder: Send + Sync {
+    /// Encodes some rows of one of a store's columns.
+    fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut dyn Output,
+    ) -> Result<(), Fault>;
+
+    /// The hash of one page of a column, for the digest.
+    fn hash_page(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Hasher,
+    ) -> Result<u64, Fault>;
+
+    /// Does what `encode` does, so that each row can be found.
+    fn encode_each(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Encodings,
+    ) -> Result<(), Fault>;
+
+    /// The fingerprint of the first few of some rows. Values that are plain bytes need none.
+    fn fingerprint(&self, _: &dyn Store, _: TableId, _rows: Range<usize>, _: Allowance) -> Fingerprint {
+        Fingerprint::default()
+    }
+
+    /// See [`Decoder::read_onto`]. The list is a store's first column.
+    fn decode_onto(&self, decoder: Decoder<'_, '_>, count: usize, to: &mut dyn Store)
+    -> Result<usize, Fault>;
+
+    /// See [`Decoder::read_all`]. It gives a store with one column.
+    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault>;
+
+    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a>;
+
+    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a>;
+
+    /// Reads one value, and lends it to `take` in an `Option`.
+    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault>;
+
+    /// Reads one value, and appends its bytes.
+    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault>;
+}
+
+/// The coder of a Rust type.
+pub(crate) struct Typed<T> {
+    /// That of its shape.
+    largest_element: usize,
+    values: PhantomData<fn() -> T>,
+}
+
+impl<T: Serialize + DeserializeOwned> Typed<T> {
+    pub(crate) fn new(largest_element: usize) -> Self {
+        Self { largest_element, values: PhantomData }
+    }
+
+    #[inline]
+    fn read_from(Source { deserializer, meter, check, .. }: Source<'_, '_>) -> Result<T, Fault> {
+        let value = T::deserialize(Metered(deserializer, meter)).map_err(Fault::new)?;
+        check(&value).map(|()| value)
+    }
+}
+
+impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
+    fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut dyn Output,
+    ) -> Result<(), Fault> {
+        encode_slice(&store.typed::<T>().column(table)[rows], to)
+    }
+
+    fn hash_page(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Hasher,
+    ) -> Result<u64, Fault> {
+        to.hash_page_of(store.typed::<T>().column(table), rows)
+    }
+
+    fn encode_each(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Encodings,
+    ) -> Result<(), Fault> {
+        to.encode(&store.typed::<T>().column(table)[rows])
+    }
+
+    fn fingerprint(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        most: Allowance,
+    ) -> Fingerprint {
+        Fingerprint::of(&store.typed::<T>().column(table)[rows], most)
+    }
+
+    fn decode_onto(
+        &self,
+        mut decoder: Decoder<'_, '_>,
+        count: usize,
+        to: &mut dyn Store,
+    ) -> Result<usize, Fault> {
+        decoder.set_largest_element(self.largest_element);
+        decoder.read_onto(count, to.typed_mut::<T>().column_mut(TableId::ONLY))
+    }
+
+    fn decode(&self, mut decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault> {
+        decoder.set_largest_element(self.largest_element);
+        Ok(Box::new(TypedStore::single(decoder.read_all::<T>(count)?)))
+    }
+
+    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
+        Shown::Rust(&store.typed::<T>().column(table)[row])
+    }
+
+    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
+        Shown::Rust(item)
+    }
+
+    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
+        take(&mut Some(Self::read_from(source)?));
+        Ok(())
+    }
+
+    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+        encode(&Self::read_from(source)?, bytes)
+    }
+}
+
+pub(crate) type Values = Box<dyn Store>;
+
+pub(crate) fn values<T: Component>(column: Vec<T>) -> Values {
+    Box::new(TypedStore::single(column))
+}
+
+/// Values whose number comes from a save, so that there may be no memory for them.
+pub(crate) fn collected<T: Component>(items: impl ExactSizeIterator<Item = T>) -> Result<Values, Fault> {
+    let mut column = Vec::new();
+    column.try_reserve_exact(items.len()).map_err(|_| Fault::out_of_memory(items.len()))?;
+    column.extend(items);
+    Ok(values(column))
+}
+
+pub(crate) fn unpack<T: Component>(mut values: Values) -> Vec<T> {
+    core::mem::take(values.typed_mut().column_mut(TableId::ONLY))
+}
+
+/// How one version of one type is written and read.
+#[derive(Clone)]
+pub(crate) struct Codec {
+    pub(crate) key: u64,
+    pub(crate) type_name: &'static str,
+    /// The size of a value in memory.
+    pub(crate) size: usize,
+    pub(crate) shape: TypeShape,
+    pub(crate) coder: Arc<dyn Coder>,
+}
+
+impl Codec {
+    pub(crate) fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
+        let shape = TypeShape::new(runner::<T>());
+        Self {
+            key: type_key::<T>(),
+            type_name: type_name::<T>(),
+            size: size_of::<T>(),
+            coder: Arc::new(Typed::<T>::new(shape.known.largest_element)),
+            shape,
+        }
+    }
+
+    /// Whether values that were read from `saved` encode `again` as they were, but for the order of hash maps.
+    pub(crate) fn reads_back(&self, saved: Rows<'_>, again: &[u8], quota: Quota) -> bool {
+        let tally = |bytes: &[u8]| {
+            let mut counts = [0_usize; 256];
+            bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+            counts
+        };
+        saved.bytes == again
+            || match self.compare(saved, again, quota) {
+                // With no shape to find its hash maps by, the same bytes in any order have to pass.
+                Sameness::Unknown => tally(saved.bytes) == tally(again),
+                sameness => sameness == Sameness::Equal,
+            }
+    }
+
+    /// Compares two encodings of as many values, and overlooks the order of hash maps and hash sets.
+    pub(crate) fn compare(&self, first: Rows<'_>, second: &[u8], quota: Quota) -> Sameness {
+        if first.bytes.len() != second.len() {
+            return Sameness::Different;
+        }
+        let reread = |Rows { bytes, count }: Rows<'_>| {
+            let values = self.coder.decode(Decoder::new(bytes, &mut { quota }), count).ok()?;
+            let mut again = Vec::new();
+            self.coder.encode(&*values, TableId::ONLY, 0..count, &mut again).ok().map(|()| again)
+        };
+        compare_values(&self.shape.revealed(&[first], quota), first, second, quota.limits.depth, &reread)
+    }
+}
+
+pub(crate) fn cloning<T: Component + Clone>() -> Arc<CopyColumn> {
+    Arc::new(|from, to, table, changed| {
+        changed.copy(from.typed::<T>().column(table), to.typed_mut().column_mut(table), |_| {});
+        true
+    })
+}
+
+/// A "copy" of a transient column has as many values, all new.
+pub(crate) fn rebuilding<T: Component>(make: impl Fn() -> T + Send + Sync + 'static) -> Arc<CopyColumn> {
+    Arc::new(move |from, to, table, _| {
+        let column = to.typed_mut::<T>().column_mut(table);
+        column.clear();
+        column.resize_with(from.len(table), &make);
+        false
+    })
+}
+
+/// A store for each of the bundles' types, whose only column has their values of that type.
+pub(crate) fn unzip<B: Bundle>(
+    bundles: impl ExactSizeIterator<Item = B>,
+) -> Result<Vec<Box<dyn Store>>, TryReserveError> {
+    let mut stores = Stores::default();
+    stores.set_width(1);
+    let ids = B::register(&mut stores);
+    ids.iter().try_for_each(|&id| stores.get_mut(id).reserve(TableId::ONLY, bundles.len()))?;
+    B::extend(B::columns(&mut stores, TableId::ONLY), bundles);
+    let take = |id| {
+        let mut column = stores.get(id).sibling();
+        column.set_width(1);
+        column.append(TableId::ONLY, stores.get_mut(id), true);
+        column
+    };
+    Ok(ids.into_iter().map(take).collect())
+}

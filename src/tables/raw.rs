@@ -1,0 +1,294 @@
+//! Values of types that are defined at run time. Each is held as the bytes that a save has for it.
+
+use super::ids::TableId;
+use super::store::{Store, TypedStore};
+use crate::paged::Changed;
+use crate::support::name::RUN_TIME_TYPE;
+use crate::support::reserve::{heap_bytes, reserve_total};
+use crate::value::Raw;
+use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
+use core::{any::Any, mem::swap, ops::Range};
+
+/// How a column holds its rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Packing {
+    /// Side by side, since each has this many bytes, which is not 0.
+    Exact(usize),
+    /// Side by side, each padded to this many bytes and followed by its length.
+    Padded(u8),
+    /// As a `Raw` each, since they can be of any length.
+    Apart,
+}
+
+impl Packing {
+    /// How many bytes a row takes among the packed ones.
+    fn stride(self) -> usize {
+        match self {
+            Self::Exact(width) => width,
+            Self::Padded(most) => usize::from(most) + 1,
+            Self::Apart => 0,
+        }
+    }
+
+    /// The size of a row in memory.
+    pub(crate) fn size(self) -> usize {
+        if let Self::Apart = self { size_of::<Raw>() } else { self.stride() }
+    }
+}
+
+/// One of its two lists is always empty, as the store's packing decides.
+#[derive(Debug, Default)]
+struct Column {
+    packed: Vec<u8>,
+    apart: Vec<Raw>,
+}
+
+/// The columns of one run-time type.
+#[derive(Debug)]
+pub(crate) struct RawStore {
+    key: u64,
+    name: Arc<str>,
+    packing: Packing,
+    columns: Vec<Column>,
+}
+
+impl RawStore {
+    /// A store whose [only](TableId::ONLY) column is empty.
+    pub(crate) fn new(key: u64, name: Arc<str>, packing: Packing) -> Self {
+        Self { key, name, packing, columns: alloc::vec![Column::default()] }
+    }
+
+    pub(crate) fn of(store: &dyn Store) -> &Self {
+        (store as &dyn Any).downcast_ref().expect("a store holds its own type")
+    }
+
+    pub(crate) fn of_mut(store: &mut dyn Store) -> &mut Self {
+        (store as &mut dyn Any).downcast_mut().expect("a store holds its own type")
+    }
+
+    /// Another store like [`new`](Self::new) gives.
+    pub(crate) fn emptied(&self) -> Self {
+        Self::new(self.key, self.name.clone(), self.packing)
+    }
+
+    /// Where some rows are among the packed bytes.
+    fn span(&self, rows: Range<usize>) -> Range<usize> {
+        rows.start * self.packing.stride()..rows.end * self.packing.stride()
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, table: TableId, row: usize) -> &[u8] {
+        let column = &self.columns[table.index()];
+        let packed = &column.packed[self.span(row..row + 1)];
+        match self.packing {
+            Packing::Exact(_) => packed,
+            Packing::Padded(most) => &packed[..packed[usize::from(most)].into()],
+            Packing::Apart => &column.apart[row].0,
+        }
+    }
+
+    /// Gives `write` the bytes of some rows, one after another, in as few pieces as it can.
+    pub(crate) fn write_rows(&self, table: TableId, rows: Range<usize>, mut write: impl FnMut(&[u8])) {
+        match self.packing {
+            Packing::Exact(_) => write(&self.columns[table.index()].packed[self.span(rows)]),
+            _ => rows.for_each(|row| write(self.row(table, row))),
+        }
+    }
+
+    /// Replaces a row, or appends it if it is the next.
+    pub(crate) fn set_row(&mut self, table: TableId, row: usize, bytes: &[u8]) {
+        let (span, column) = (self.span(row..row + 1), &mut self.columns[table.index()]);
+        if let Packing::Apart = self.packing {
+            return match column.apart.get_mut(row) {
+                Some(old) => old.set(bytes),
+                None => column.apart.push(Raw::new(bytes)),
+            };
+        }
+        column.packed.resize(column.packed.len().max(span.end), 0);
+        let packed = &mut column.packed[span];
+        packed[..bytes.len()].copy_from_slice(bytes);
+        if let Packing::Padded(most) = self.packing {
+            packed[usize::from(most)] = bytes.len() as u8;
+        }
+    }
+
+    /// Appends a value to the first column of a store that is either a `RawStore` or a list of `Raw`.
+    pub(crate) fn push_to(store: &mut dyn Store, bytes: &[u8]) {
+        match (store as &mut dyn Any).downcast_mut::<Self>() {
+            Some(store) => store.set_row(TableId::ONLY, store.len(TableId::ONLY), bytes),
+            None => store.typed_mut().column_mut(TableId::ONLY).push(Raw::new(bytes)),
+        }
+    }
+
+    /// Makes a column a copy of that in `source`, given the rows in which they may differ.
+    pub(crate) fn copy_column(&mut self, source: &Self, table: TableId, changed: Changed<'_>) {
+        let (from, to) = (&source.columns[table.index()], &mut self.columns[table.index()]);
+        if let Packing::Apart = self.packing {
+            return changed.copy(&from.apart, &mut to.apart, |_| {});
+        }
+        to.packed.truncate(from.packed.len());
+        let shared = to.packed.len();
+        for bytes in changed.map(|rows| source.span(rows)) {
+            let bytes = bytes.start.min(shared)..bytes.end.min(shared);
+            to.packed[bytes.clone()].copy_from_slice(&from.packed[bytes]);
+        }
+        to.packed.extend_from_slice(&from.packed[shared..]);
+    }
+
+    /// Turns decoded values of a run-time type into a list of `Raw`, which is what a state holds. Others stay.
+    pub(crate) fn unpacked(values: Box<dyn Store>) -> Box<dyn Store> {
+        let Some(store) = (&*values as &dyn Any).downcast_ref::<Self>() else { return values };
+        let rows = (0..store.len(TableId::ONLY)).map(|row| Raw::new(store.row(TableId::ONLY, row)));
+        Box::new(TypedStore::single(rows.collect()))
+    }
+
+    /// Moves the last row of one column to the end of another.
+    fn move_last(from: &mut Column, to: &mut Column, stride: usize) {
+        to.packed.extend(from.packed.drain(from.packed.len() - stride..));
+        to.apart.extend(from.apart.pop());
+    }
+}
+
+impl Store for RawStore {
+    fn identity(&self) -> (u64, &'static str) {
+        (self.key, RUN_TIME_TYPE)
+    }
+
+    fn run_time_name(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+
+    fn sibling(&self) -> Box<dyn Store> {
+        Box::new(Self { columns: Vec::new(), name: self.name.clone(), ..*self })
+    }
+
+    fn set_width(&mut self, columns: usize) {
+        let narrows = columns < self.columns.len();
+        self.columns.resize_with(columns, Column::default);
+        if narrows {
+            self.columns.shrink_to_fit();
+        }
+    }
+
+    fn swap_columns(&mut self, a: TableId, b: TableId) {
+        self.columns.swap(a.index(), b.index());
+    }
+
+    fn swap_columns_with(&mut self, _: &mut dyn Store, _: &mut dyn Iterator<Item = TableId>) {
+        unreachable!("only a query borrows columns, and it names Rust types")
+    }
+
+    fn len(&self, table: TableId) -> usize {
+        let column = &self.columns[table.index()];
+        column.packed.len().checked_div(self.packing.stride()).unwrap_or(column.apart.len())
+    }
+
+    fn column_bytes(&self, table: TableId) -> usize {
+        let column = &self.columns[table.index()];
+        heap_bytes(&column.packed) + heap_bytes(&column.apart)
+    }
+
+    fn own_bytes(&self) -> usize {
+        size_of::<Self>() + heap_bytes(&self.columns)
+    }
+
+    fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError> {
+        let column = &mut self.columns[table.index()];
+        match self.packing {
+            Packing::Apart => reserve_total(&mut column.apart, rows),
+            packing => reserve_total(&mut column.packed, rows.saturating_mul(packing.stride())),
+        }
+    }
+
+    fn shrink_to(&mut self, table: TableId, rows: usize) {
+        let column = &mut self.columns[table.index()];
+        column.packed.shrink_to(rows.saturating_mul(self.packing.stride()));
+        column.apart.shrink_to(rows);
+    }
+
+    fn truncate(&mut self, table: TableId, rows: usize) {
+        let column = &mut self.columns[table.index()];
+        column.packed.truncate(rows * self.packing.stride());
+        column.apart.truncate(rows);
+    }
+
+    fn reverse(&mut self, table: TableId) {
+        let len = self.len(table);
+        (0..len / 2).for_each(|row| self.swap_rows(table, row, len - 1 - row));
+    }
+
+    fn swap_rows(&mut self, table: TableId, a: usize, b: usize) {
+        let (spans, column) = ([a, b].map(|row| self.span(row..row + 1)), &mut self.columns[table.index()]);
+        if let Packing::Apart = self.packing {
+            column.apart.swap(a, b);
+        } else if a != b {
+            let [a, b] = column.packed.get_disjoint_mut(spans).expect("the rows exist");
+            a.swap_with_slice(b);
+        }
+    }
+
+    fn move_row(&mut self, from: TableId, to: TableId, row: usize) {
+        self.swap_rows(from, row, self.len(from) - 1);
+        let [from, to] =
+            self.columns.get_disjoint_mut([from.index(), to.index()]).expect("the tables differ");
+        Self::move_last(from, to, self.packing.stride());
+    }
+
+    fn drop_row(&mut self, table: TableId, row: usize) {
+        let last = self.len(table) - 1;
+        self.swap_rows(table, row, last);
+        self.truncate(table, last);
+    }
+
+    fn move_rows(&mut self, from: TableId, to: Option<TableId>, rows: &[u32]) {
+        for &row in rows {
+            match to {
+                Some(to) => self.move_row(from, to, row as usize),
+                None => self.drop_row(from, row as usize),
+            }
+        }
+    }
+
+    fn write_from(&mut self, table: TableId, row: usize, source: &mut dyn Store) {
+        self.set_row(table, row, Self::of(source).row(TableId::ONLY, 0));
+        source.truncate(TableId::ONLY, 0);
+    }
+
+    fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any) {
+        let value = value.downcast_ref::<Option<Raw>>().and_then(Option::as_ref);
+        self.set_row(table, row, &value.expect("a store is given its own type").0);
+    }
+
+    fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
+        let to = &mut Self::of_mut(other).columns[to.index()];
+        Self::move_last(&mut self.columns[from.index()], to, self.packing.stride());
+    }
+
+    fn replace_rows(
+        &mut self,
+        table: TableId,
+        rows: &[u32],
+        other: &mut dyn Store,
+        from: TableId,
+        to: TableId,
+    ) {
+        let other = Self::of_mut(other);
+        let first = other.len(from) - rows.len();
+        for (new, &row) in (first..).zip(rows) {
+            other.set_row(to, other.len(to), self.row(table, row as usize));
+            self.set_row(table, row as usize, other.row(from, new));
+        }
+        other.truncate(from, first);
+    }
+
+    fn append(&mut self, table: TableId, source: &mut dyn Store, may_swap: bool) {
+        let (to, from) = (&mut self.columns[table.index()], &mut Self::of_mut(source).columns[0]);
+        let room = |column: &Column| column.packed.capacity() + column.apart.capacity();
+        if may_swap && to.packed.is_empty() && to.apart.is_empty() && room(to) <= room(from) {
+            swap(to, from);
+        } else {
+            to.packed.append(&mut from.packed);
+            to.apart.append(&mut from.apart);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! From parsed text to a document: tables get their order, and entities with no id get a slot.
+
+use super::parsed::{Parsed, Rows, append};
+use crate::error::Error;
+use crate::handle::{Entity, Key};
+use crate::save::{Document, Encoded, TableDoc, WorldDoc};
+use crate::schema::{Declared, Matched};
+use crate::state::{Links, PoolDocs, TicksLeft};
+use crate::value::Decoder;
+use alloc::{boxed::Box, collections::BTreeSet, string::String, vec, vec::Vec};
+use core::mem::take;
+
+/// How many more slots than it lists a text may leave out, such as those of deleted entities.
+const MAX_GAP: usize = 1 << 14;
+
+impl Parsed<'_> {
+    #[inline]
+    pub(super) fn assemble(mut self) -> Result<Document<'static>, Error> {
+        let highest_id = take(&mut self.taken).pop_last();
+        let used: BTreeSet<usize> = self.mixes.keys().flatten().chain(self.states.keys()).copied().collect();
+        let used: Vec<usize> = used.into_iter().collect();
+        let mut document =
+            Document { types: used.iter().map(|&at| self.declared(at)).collect(), ..Document::default() };
+        let declared = |position| used.partition_point(|&other| other < position);
+
+        document
+            .states
+            .extend(take(&mut self.states).into_iter().map(|(at, state)| state.finish(declared(at))));
+        let table_of = self.add_tables(&mut document, declared);
+        let listed = self.free.iter().map(|key| key.index()).chain(highest_id).chain(self.slot_count);
+        let mut highest = listed.max().unwrap_or(0);
+        // Where a person has left ids or the count of slots out, the slots of dead handles count as
+        // used too, so that no new entity answers to one.
+        let lacks_id = self.rows.iter().flat_map(|rows| &rows.entities).any(|(id, _)| id.is_none());
+        if lacks_id || self.is_world && self.slot_count.is_none() {
+            self.mention_handles_in_values(&document, &used, &table_of)?;
+            highest = highest.max(self.highest_named);
+        }
+        let [enabled, disabled] = take(&mut self.rows);
+        document.built_in =
+            vec![Box::new(PoolDocs(self.pools)), Box::<Links>::default(), Box::<TicksLeft>::default()];
+        add_entities(&mut document, &table_of, enabled, &mut highest)?;
+        document.tables.iter_mut().for_each(|table| table.enabled = table.entities.len());
+        add_entities(&mut document, &table_of, disabled, &mut highest)?;
+        document.built_in_mut::<TicksLeft>().0.sort_unstable();
+        if self.is_world {
+            let retired = unlisted(&document, &self.free, highest)?;
+            document.world = Some(WorldDoc { ticks: self.ticks, free: self.free, retired });
+        }
+        self.schema.add_shapes(&mut document, self.progress.quota())?;
+        Ok(document)
+    }
+
+    /// A type that is only named, with no values, gets its current version. The shape is added last.
+    #[inline]
+    fn declared(&self, position: usize) -> Declared {
+        let entry = &self.schema.entries[position];
+        let version = self.valued.get(&position).map_or(entry.version, |matched| matched.version);
+        Declared { name: entry.name.clone(), kind: entry.kind, version, shape: String::new() }
+    }
+
+    /// Makes the tables, with their values but no entities yet, and gives the table of each mix. The
+    /// listed mixes come first, then those of enabled entities, then the rest.
+    #[inline]
+    fn add_tables(
+        &mut self,
+        document: &mut Document<'static>,
+        declared: impl Fn(usize) -> usize,
+    ) -> Vec<usize> {
+        let mut types = vec![None; self.mixes.len()];
+        take(&mut self.mixes).into_iter().for_each(|(mix, number)| types[number as usize] = Some(mix));
+        let mut table_of = vec![0; types.len()];
+        document.tables.reserve_exact(types.len());
+        let of_entities = self.rows.iter().flat_map(|rows| &rows.entities).map(|&(_, mix)| mix);
+        for mix in take(&mut self.listed).into_iter().chain(of_entities) {
+            let Some(types) = types[mix as usize].take() else { continue };
+            let columns =
+                types.into_iter().map(|at| Encoded { declared: declared(at), bytes: Vec::new().into() });
+            table_of[mix as usize] = document.tables.len();
+            document.tables.push(TableDoc { columns: columns.collect(), ..TableDoc::default() });
+        }
+        for (mix, columns) in self.rows.iter_mut().flat_map(|rows| take(&mut rows.columns)) {
+            let table = &mut document.tables[table_of[mix as usize]];
+            table.columns.iter_mut().zip(columns).for_each(|(to, bytes)| append(to.bytes.to_mut(), bytes));
+        }
+        table_of
+    }
+
+    /// Decodes every value to find the handles in it. `used` gives the type of each declaration.
+    #[inline]
+    fn mention_handles_in_values(
+        &mut self,
+        document: &Document<'_>,
+        used: &[usize],
+        table_of: &[usize],
+    ) -> Result<(), Error> {
+        let mut lens = vec![0; document.tables.len()];
+        self.rows
+            .iter()
+            .flat_map(|rows| &rows.entities)
+            .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
+        let tables = document.tables.iter().zip(lens);
+        let columns = tables.flat_map(|(table, len)| table.columns.iter().map(move |column| (column, len)));
+        let states = document.states.iter().map(|state| (&state.values, state.section.count()));
+        for (values, count) in columns.chain(states) {
+            let matched = self.valued.get(&used[values.declared]).copied();
+            let Some(Matched { entry, codec: Some(codec), .. }) = matched else { continue };
+            let mut quota = self.progress.quota();
+            quota
+                .spend_memory((count as u64).saturating_mul(codec.size as u64))
+                .map_err(|fault| entry.error(fault))?;
+            let mut mention = |entity| {
+                self.mention(entity);
+                entity
+            };
+            let decoder = Decoder::new(&values.bytes, &mut quota).mapping(Some(&mut mention), &[]);
+            codec.coder.decode(decoder, count).map_err(|fault| entry.error(fault))?;
+        }
+        Ok(())
+    }
+}
+
+/// Puts entities in their tables. One with no id gets the slot after `highest`, which moves up.
+#[inline]
+fn add_entities(
+    document: &mut Document<'static>,
+    table_of: &[usize],
+    rows: Rows,
+    highest: &mut u32,
+) -> Result<(), Error> {
+    let (mut links, mut lifetimes) =
+        (rows.links.into_iter().peekable(), rows.lifetimes.into_iter().peekable());
+    for (row, (id, mix)) in rows.entities.into_iter().enumerate() {
+        if id.is_none() {
+            *highest = highest
+                .checked_add(1)
+                .ok_or_else(|| Error::corrupt("no slot is left for an entity with no `id`"))?;
+        }
+        let id = id.unwrap_or(Entity(Key::new(*highest, 1)));
+        document.tables[table_of[mix as usize]].entities.push(id);
+        while let Some((_, child)) = links.next_if(|link| link.0 == row) {
+            document.built_in_mut::<Links>().0.push((id, child));
+        }
+        if let Some((_, ticks)) = lifetimes.next_if(|it| it.0 == row) {
+            document.built_in_mut::<TicksLeft>().0.push((id, ticks));
+        }
+    }
+    Ok(())
+}
+
+/// The slots up to `highest` that are neither live nor free. They retire, so that handles to a
+/// deleted entity stay dead.
+#[inline]
+fn unlisted(document: &Document<'_>, free: &[Key], highest: u32) -> Result<Vec<u32>, Error> {
+    let live = document.tables.iter().flat_map(|table| &table.entities).map(|entity| entity.0);
+    let listed = live.chain(free.iter().copied());
+    let count = listed.clone().count();
+    if highest as usize > count * 2 + MAX_GAP {
+        return Err(Error::corrupt(format_args!(
+            "its handles reach slot {highest}, far beyond the {count} slots that are listed; number them from 1"
+        )));
+    }
+    let mut used = vec![false; highest as usize + 1];
+    listed.for_each(|key| used[key.index() as usize] = true);
+    Ok((1..=highest).filter(|&index| !used[index as usize]).collect())
+}

@@ -1,0 +1,26 @@
+//! The text form: a save in any self-describing serde format. docs/file-format.md describes it.
+//!
+//! It converts to and from the bytes of a save, so loading, merging, checking and migrating have
+//! one implementation.
+//!
+//! ```text
+//! save --- write ---> text --- read ---> Parsed --- assemble ---> save
+//! ```
+//!
+//! Those files deal with the text's own keys. `read_value.rs` and `write_value.rs` deal with the game's values. The large
+//! functions are `#[inline]`, so that only the games that call them compile them.
+
+mod assemble;
+mod model;
+mod node;
+mod parsed;
+mod read;
+mod read_value;
+mod record;
+mod replay;
+mod structure;
+mod write;
+mod write_value;
+
+pub(crate) use node::Node;
+pub(crate) use write_value::write_edit;

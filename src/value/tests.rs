@@ -1,0 +1,55 @@
+//! The codec against bincode's own serde support.
+
+use super::decode::Decoder;
+use super::encode::{CONFIG, encode, encode_slice};
+use super::hash::Hasher;
+use super::limits::Quota;
+use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Every {
+    Unit,
+    Newtype(Option<Option<bool>>),
+    Tuple(u8, u16, u32, u64, u128, usize),
+    Struct { signed: (i8, i16, i32, i64, i128), floats: [f32; 2], double: f64, letter: char },
+    PairView(String, Vec<u8>, BTreeMap<String, ()>, core::net::Ipv4Addr),
+}
+
+#[test]
+fn the_bytes_are_those_of_bincode() {
+    let value = vec![
+        Every::Unit,
+        Every::Newtype(Some(None)),
+        Every::Newtype(Some(Some(true))),
+        Every::Tuple(1, 2, 3, 4, 5, 6),
+        Every::Struct { signed: (-1, -2, -3, -4, -5), floats: [-0.0, 1.5], double: 1e300, letter: 'é' },
+        Every::PairView("größe".repeat(999), vec![7; 5000], [("k".into(), ())].into(), [1, 2, 3, 4].into()),
+    ];
+    let mut bytes = Vec::new();
+    encode(&value, &mut bytes).unwrap();
+    assert_eq!(bytes, bincode::serde::encode_to_vec(&value, CONFIG).unwrap());
+    let mut quota = Quota::new(Default::default(), bytes.len());
+    let decoded = Decoder::new(&bytes, &mut quota).read_all::<Vec<Every>>(1).unwrap();
+    assert_eq!(decoded, [value]);
+}
+
+#[test]
+fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
+    fn check<T: Serialize>(value: impl Fn(usize) -> T) {
+        let values: Vec<T> = (0..600).map(value).collect();
+        for len in (0..20).chain(250..270).chain([600]) {
+            let (mut bytes, mut hasher) = (Vec::new(), Hasher::new());
+            encode_slice(&values[..len], &mut bytes).unwrap();
+            assert_eq!(bytes, bincode::serde::encode_to_vec(&values[..len], CONFIG).unwrap()[8..]);
+            let page = twox_hash::XxHash3_64::oneshot(&[&[0; 8], &bytes[..]].concat());
+            assert_eq!(hasher.hash_page_of(&values, 0..len).unwrap(), page);
+        }
+    }
+    check(|_| ());
+    check(|at| at as u64);
+    check(|at| [at as f32; 5]);
+    check(|at| at.is_multiple_of(3).then_some(at as u16));
+    // It is small in memory, and can overflow the stage in the middle of a block.
+    check(|at| "x".repeat(at * 7).into_boxed_str());
+}
