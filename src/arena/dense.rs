@@ -85,7 +85,7 @@ impl<T> Arena<T> {
     }
 
     /// Adds a value at the end.
-    #[inline(always)]
+    #[inline]
     pub fn insert(&mut self, value: T) -> Handle<T> {
         let handle = self.rows.push();
         self.values.push(value);
@@ -107,7 +107,7 @@ impl<T> Arena<T> {
     }
 
     /// Takes a value out and kills its handle.
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, handle: Handle<T>) -> Option<T> {
         Some(self.values.swap_remove(self.rows.remove(handle)?))
     }

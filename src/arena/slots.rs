@@ -13,14 +13,14 @@ pub(super) const FREE: u32 = u32::MAX - 1;
 /// What a slot holds once it has used its last generation.
 pub(super) const RETIRED: u32 = u32::MAX;
 
-#[inline(always)]
+#[inline]
 fn to_slotmap(key: Key) -> DefaultKey {
     KeyData::from_ffi(key.to_word()).into()
 }
 
 /// Checks a key that slotmap has minted. slotmap does not promise the layout of its keys' bits, and
 /// with another layout a handle would find the wrong value.
-#[inline(always)]
+#[inline]
 fn expect_key(minted: DefaultKey, expected: Key) -> Key {
     let same = minted.data().as_ffi() == expected.to_word();
     assert!(same, "this version of slotmap lays out its keys in a way that slotworld does not support");
@@ -181,7 +181,7 @@ impl<T> Rows<T> {
     }
 
     /// Gives the next row a handle.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn push(&mut self) -> Handle<T> {
         let handle = Handle::new(self.slots.insert(self.handles.len()));
         self.handles.push(handle);
@@ -214,12 +214,12 @@ impl<T> Rows<T> {
         self.slots.get(handle.key).is_some()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get<'a>(&self, values: &'a [T], handle: Handle<T>) -> Option<&'a T> {
         values.get(self.slots.row_or_marker(handle.key)?)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get_mut<'a>(&self, values: &'a mut [T], handle: Handle<T>) -> Option<&'a mut T> {
         values.get_mut(self.slots.row_or_marker(handle.key)?)
     }

@@ -29,7 +29,7 @@ struct Group {
 
 impl Group {
     /// Takes the position of the next stamp that differs.
-    #[inline(always)]
+    #[inline]
     fn pop(&mut self) -> Option<usize> {
         let at = (self.left != 0).then(|| self.first + self.left.trailing_zeros() as usize)?;
         self.left &= self.left - 1;
@@ -37,7 +37,7 @@ impl Group {
     }
 
     /// Takes the positions of the next few in a row. There must be one.
-    #[inline(always)]
+    #[inline]
     fn pop_run(&mut self) -> Range<usize> {
         let start = self.left.trailing_zeros();
         let end = start + (self.left >> start).trailing_ones();

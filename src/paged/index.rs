@@ -45,13 +45,13 @@ impl<T: Copy> PagedIndex<T> {
     }
 
     /// A slot's entry, if it has a page.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn existing_entry(&mut self, key: Key) -> Option<&mut Option<T>> {
         self.entries.get_mut(self.position(key)?)
     }
 
     /// A slot's entry, and whether making its page had to allocate.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn entry(&mut self, key: Key) -> (&mut Option<T>, bool) {
         match self.position(key) {
             Some(at) if at < self.entries.len() => (self.entries.at_mut(at), false),
@@ -70,7 +70,7 @@ impl<T: Copy> PagedIndex<T> {
     }
 
     /// Returns whether it had to allocate.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn set(&mut self, key: Key, value: Option<T>) -> bool {
         let (entry, grew) = self.entry(key);
         *entry = value;

@@ -86,17 +86,17 @@ impl<T: Copy> Records<T> {
     }
 
     /// The key's record. A stale key to the same slot finds none.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn find(&self, key: Key) -> Option<RecordId> {
         self.index.get(key).filter(|&id| self.key(id) == key)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn key(&self, id: RecordId) -> Key {
         self.records[id.index()].key
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn next(&self, id: RecordId) -> Option<RecordId> {
         self.records[id.index()].next
     }
@@ -125,7 +125,7 @@ impl<T: Copy> Records<T> {
     }
 
     /// Removes a record that is in no list.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn remove(&mut self, id: RecordId) {
         let record = self.records.at_mut(id.index());
         record.next = self.vacant.replace(id);
@@ -134,7 +134,7 @@ impl<T: Copy> Records<T> {
     }
 
     /// Links a record that is in no list just after another.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn link_after(&mut self, previous: RecordId, id: RecordId) {
         let next = self.records.at_mut(previous.index()).next.replace(id);
         let record = self.records.at_mut(id.index());
@@ -145,7 +145,7 @@ impl<T: Copy> Records<T> {
     }
 
     /// Joins a record's neighbours to each other, and returns the one before and the one after.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn unlink(&mut self, id: RecordId) -> (Option<RecordId>, Option<RecordId>) {
         let record = self.records.at_mut(id.index());
         let (previous, next) = (record.previous.take(), record.next.take());
@@ -159,7 +159,7 @@ impl<T: Copy> Records<T> {
     }
 
     /// Appends a record to a list, and returns the list's new ends.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub(crate) fn push_back(&mut self, list: List, id: RecordId) -> List {
         if let Some(last) = list.last {
@@ -169,7 +169,7 @@ impl<T: Copy> Records<T> {
     }
 
     /// Takes a record out of the list that it is in, and returns the list's new ends.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub(crate) fn take_out(&mut self, list: List, id: RecordId) -> List {
         let (previous, next) = self.unlink(id);
@@ -354,7 +354,7 @@ impl<T> Index<RecordId> for Records<T> {
 }
 
 impl<T> IndexMut<RecordId> for Records<T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, id: RecordId) -> &mut T {
         &mut self.records.at_mut(id.index()).value
     }

@@ -23,7 +23,7 @@ impl<T> Default for StampedVec<T> {
 impl<T> Deref for StampedVec<T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &[T] {
         &self.items
     }
@@ -35,17 +35,17 @@ impl<T> StampedVec<T> {
     }
 
     /// This spares hot paths the making of a slice.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.items.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn capacity(&self) -> usize {
         self.items.capacity()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get_mut(&mut self, row: usize) -> Option<&mut T> {
         let item = self.items.get_mut(row)?;
         self.stamps.mark(row);
@@ -53,7 +53,7 @@ impl<T> StampedVec<T> {
     }
 
     /// Panics if there is no such row.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn at_mut(&mut self, row: usize) -> &mut T {
         let item = &mut self.items[row];
         self.stamps.mark(row);
@@ -68,25 +68,25 @@ impl<T> StampedVec<T> {
     }
 
     /// Appends an item. The caller makes room first, or the new rows have no stamps and always count as changed.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn push(&mut self, item: T) {
         self.items.push(item);
     }
 
     /// As `push`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn extend(&mut self, items: impl Iterator<Item = T>) {
         self.items.extend(items);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn pop(&mut self) -> Option<T> {
         let item = self.items.pop()?;
         self.stamps.mark(self.items.len());
         Some(item)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn swap_remove(&mut self, row: usize) -> T {
         let item = self.items.swap_remove(row);
         if self.stamps.is_on() {
@@ -116,7 +116,7 @@ impl<T> StampedVec<T> {
     }
 
     /// Makes room for more items as `Vec::reserve` does, and says whether that allocated.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn make_room(&mut self, more: usize) -> bool {
         let grows = more > self.capacity() - self.len();
         if grows {
@@ -153,7 +153,7 @@ impl<T> StampedVec<T> {
         heap_bytes(&self.items) + self.stamps.bytes()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn stamps(&self) -> &Stamps {
         &self.stamps
     }

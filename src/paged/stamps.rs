@@ -22,7 +22,7 @@ pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize);
 
 /// Makes the compiler lay the calling branch aside, so that a world that tracks no writes runs straight on.
 #[cold]
-#[inline(always)]
+#[inline]
 fn out_of_line() {}
 
 impl Stamps {
@@ -37,7 +37,7 @@ impl Stamps {
         &OFF
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_on(&self) -> bool {
         self.0.is_some()
     }
@@ -109,7 +109,7 @@ impl Stamps {
     }
 
     /// The stamps as they are, for the side of a comparison that follows.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tree(&self) -> Option<&Tree> {
         self.0.as_ref().map(|tracked| &tracked.tree)
     }

@@ -30,7 +30,7 @@ struct Group([AtomicU32; FAN_OUT]);
 
 impl Group {
     /// A bit for each stamp of which `holds` is true. It has no branches, since they could not be predicted.
-    #[inline(always)]
+    #[inline]
     fn bits(&self, holds: impl Fn(usize, u32) -> bool) -> u32 {
         let mut bits = 0;
         for at in (0..FAN_OUT).rev() {

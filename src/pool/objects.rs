@@ -56,7 +56,7 @@ pub(super) struct Ages {
 }
 
 impl Ages {
-    #[inline(always)]
+    #[inline]
     pub(super) fn add<T>(&mut self, handle: Handle<T>) {
         if self.kept {
             self.link(handle.key);
@@ -68,7 +68,7 @@ impl Ages {
         self.list = self.records.push_back(self.list, id);
     }
 
-    #[inline(always)]
+    #[inline]
     fn remove<T>(&mut self, handle: Handle<T>) {
         if self.kept {
             self.unlink(handle.key);
@@ -176,7 +176,7 @@ impl<T> Pool<T> {
     }
 
     /// Runs a user's code on the first dormant object, which is dropped if that panics.
-    #[inline(always)]
+    #[inline]
     fn on_first_dormant(&mut self, work: impl FnOnce(&Hooks<T>, &mut T)) {
         let first = self.len();
         let mut objects = Finally::new(&mut self.objects, move |objects| drop(objects.swap_remove(first)));
@@ -185,7 +185,7 @@ impl<T> Pool<T> {
     }
 
     /// Makes the first dormant object live.
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self) -> Handle<T> {
         let handle = self.rows.push();
         self.ages.add(handle);

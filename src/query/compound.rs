@@ -28,7 +28,7 @@ impl QueryData for Entity {
         tables
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Table] {
         Self::shared(storage, sets)
     }
@@ -38,7 +38,7 @@ impl QueryData for Entity {
         tables
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(tables: &'s &[Table]) -> &'s [Table] {
         tables
     }
@@ -77,19 +77,19 @@ impl QueryData for Entity {
         *row
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(_: Self::Columns<'_>, entity: Entity, _: Place) -> Option<Self::Item<'_>> {
         Some(entity)
     }
 }
 
 impl ReadOnlyData for Entity {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [Table] {
         storage.tables().ranked()
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(tables: &Self::Columns<'a>) -> Self::Columns<'a> {
         tables
     }
@@ -125,7 +125,7 @@ impl<D: QueryData> QueryData for Option<D> {
 
     const WRITES_ODD_SIZE: bool = D::WRITES_ODD_SIZE;
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         D::asks(visit);
     }
@@ -145,7 +145,7 @@ impl<D: QueryData> QueryData for Option<D> {
         D::accept(&mut columns.0, offer);
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(
         storage: &'a Storage,
         sets: &'a dyn SparseSets,
@@ -169,7 +169,7 @@ impl<D: QueryData> QueryData for Option<D> {
         (D::reborrow(&mut columns.0), columns.1)
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s> {
         (D::read_only(&columns.0), columns.1)
     }
@@ -214,19 +214,19 @@ impl<D: QueryData> QueryData for Option<D> {
         row.map(D::item)
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>> {
         Some(D::fetch(columns.0, entity, place))
     }
 }
 
 impl<D: ReadOnlyData> ReadOnlyData for Option<D> {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         (D::shared(storage, sets), storage.types())
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
         (D::copy(&columns.0), columns.1)
     }
@@ -261,7 +261,7 @@ macro_rules! data {
 
             const WRITES_ODD_SIZE: bool = $($T::WRITES_ODD_SIZE)||*;
 
-            #[inline(always)]
+            #[inline]
             fn asks(visit: &mut impl FnMut(Asked)) {
                 $($T::asks(visit);)*
             }
@@ -281,7 +281,7 @@ macro_rules! data {
                 $($T::accept(&mut columns.$i, offer);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
                 ($($T::in_system(storage, sets, &mut lent.$i),)*)
             }
@@ -301,7 +301,7 @@ macro_rules! data {
                 ($($T::reborrow(&mut columns.$i),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s> {
                 ($($T::read_only(&columns.$i),)*)
             }
@@ -343,19 +343,19 @@ macro_rules! data {
                 ($($T::item($T),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>> {
                 Some(($($T::fetch(columns.$i, entity, place)?,)*))
             }
         }
 
         impl<$($T: ReadOnlyData),*> ReadOnlyData for ($($T,)*) {
-            #[inline(always)]
+            #[inline]
             fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
                 ($($T::shared(storage, sets),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
                 ($($T::copy(&columns.$i),)*)
             }
@@ -397,7 +397,7 @@ impl<T: Component> QueryData for Has<T> {
     type Rows<'a> = Repeat<bool>;
     type Lent = ();
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         With::<T>::asks(visit);
     }
@@ -410,7 +410,7 @@ impl<T: Component> QueryData for Has<T> {
         With::<T>::masks(types)
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [u64] {
         Self::shared(storage, sets)
     }
@@ -420,7 +420,7 @@ impl<T: Component> QueryData for Has<T> {
         mask
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(mask: &'s &[u64]) -> &'s [u64] {
         mask
     }
@@ -455,19 +455,19 @@ impl<T: Component> QueryData for Has<T> {
         has
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(mask: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
         Some(passes::<With<T>>(mask, place.table()))
     }
 }
 
 impl<T: Component> ReadOnlyData for Has<T> {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [u64] {
         With::<T>::masks(storage.types())
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(mask: &Self::Columns<'a>) -> Self::Columns<'a> {
         mask
     }

@@ -21,12 +21,12 @@ pub struct Borrow {
 }
 
 impl Borrow {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of<T: 'static>(writes: bool) -> Self {
         Self { key: type_key::<T>(), name: type_name::<T>(), writes }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn clashes_with(self, other: Self) -> bool {
         self.key == other.key && (self.writes || other.writes)
     }
@@ -91,7 +91,7 @@ pub trait QueryData: Sealed {
 
     /// Visits the types that it names, borrowed or not.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         Self::Required::asks(visit);
     }
@@ -183,7 +183,7 @@ pub trait ReadOnlyData: QueryData {
 
 /// The name of a type that `D` borrows twice, once mutably. An optimised build works it
 /// out at compile time.
-#[inline(always)]
+#[inline]
 pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
     let mut found = None;
     D::borrows(&mut |a| {
@@ -197,7 +197,7 @@ pub(crate) fn aliased<D: QueryData>() -> Option<&'static str> {
 }
 
 /// Visits the key of each type that `D` borrows mutably.
-#[inline(always)]
+#[inline]
 pub(super) fn each_written<D: QueryData>(mut visit: impl FnMut(u64)) {
     D::borrows(&mut |borrow| {
         if borrow.writes {
@@ -207,7 +207,7 @@ pub(super) fn each_written<D: QueryData>(mut visit: impl FnMut(u64)) {
 }
 
 /// Whether `D` borrows anything mutably. An optimised build works it out at compile time.
-#[inline(always)]
+#[inline]
 pub(super) fn writes<D: QueryData>() -> bool {
     let mut writes = false;
     each_written::<D>(|_| writes = true);
@@ -259,7 +259,7 @@ impl<T: Component> QueryData for &T {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Vec<T>] {
         Self::shared(storage, sets)
     }
@@ -269,7 +269,7 @@ impl<T: Component> QueryData for &T {
         columns
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(columns: &'s &[Vec<T>]) -> &'s [Vec<T>] {
         columns
     }
@@ -312,19 +312,19 @@ impl<T: Component> QueryData for &T {
         row
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
         columns.get(place.table().index())?.get(place.row())
     }
 }
 
 impl<T: Component> ReadOnlyData for &T {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [Vec<T>] {
         storage.columns()
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
         columns
     }
@@ -358,7 +358,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(
         _: &'a Storage,
         _: &'a dyn SparseSets,
@@ -384,7 +384,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
         columns.reborrow()
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(columns: &'s Self::Columns<'_>) -> &'s [Vec<T>] {
         columns.as_shared()
     }
@@ -432,7 +432,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
         row
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
         columns.into_value(place)
     }

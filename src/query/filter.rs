@@ -52,7 +52,7 @@ pub trait QueryFilter: Sealed + 'static {
 
     /// Visits the types that it names.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn asks(_: &mut impl FnMut(Asked)) {}
 
     /// A bit for each of the 64 tables from `64 * word` on: whether it passes.
@@ -64,7 +64,7 @@ pub trait QueryFilter: Sealed + 'static {
     fn clauses() -> Vec<Clause>;
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: TableId) -> bool {
     F::word(masks, table.index() / 64) >> (table.index() % 64) & 1 == 1
 }
@@ -78,17 +78,17 @@ impl Sealed for OnlyDisabled {}
 impl<T: Component> QueryFilter for With<T> {
     type Masks<'a> = &'a [u64];
 
-    #[inline(always)]
+    #[inline]
     fn masks(types: &Types) -> &[u64] {
         types.id::<T>().map_or(&[], |id| types[id].mask())
     }
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         visit(Asked::plain::<T>());
     }
 
-    #[inline(always)]
+    #[inline]
     fn word(mask: &[u64], word: usize) -> u64 {
         mask.get(word).copied().unwrap_or(0)
     }
@@ -101,17 +101,17 @@ impl<T: Component> QueryFilter for With<T> {
 impl<T: Component> QueryFilter for Without<T> {
     type Masks<'a> = &'a [u64];
 
-    #[inline(always)]
+    #[inline]
     fn masks(types: &Types) -> &[u64] {
         With::<T>::masks(types)
     }
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         With::<T>::asks(visit);
     }
 
-    #[inline(always)]
+    #[inline]
     fn word(mask: &[u64], word: usize) -> u64 {
         !With::<T>::word(mask, word)
     }
@@ -128,10 +128,10 @@ macro_rules! any_table {
             const DISABLED: bool = $disabled;
             type Masks<'a> = ();
 
-            #[inline(always)]
+            #[inline]
             fn masks(_: &Types) {}
 
-            #[inline(always)]
+            #[inline]
             fn word((): (), _: usize) -> u64 {
                 u64::MAX
             }
@@ -161,17 +161,17 @@ macro_rules! filter {
             const DISABLED: bool = $($T::DISABLED)||*;
             type Masks<'a> = ($($T::Masks<'a>,)*);
 
-            #[inline(always)]
+            #[inline]
             fn masks(types: &Types) -> Self::Masks<'_> {
                 ($($T::masks(types),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn asks(visit: &mut impl FnMut(Asked)) {
                 $($T::asks(visit);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn word(masks: Self::Masks<'_>, word: usize) -> u64 {
                 $($T::word(masks.$i, word))&*
             }
@@ -184,18 +184,18 @@ macro_rules! filter {
         impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {
             type Masks<'a> = ($($T::Masks<'a>,)*);
 
-            #[inline(always)]
+            #[inline]
             fn masks(types: &Types) -> Self::Masks<'_> {
                 const { assert!(!<($($T,)*)>::DISABLED, "put the filter on disabled entities outside `Or`") };
                 ($($T::masks(types),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn asks(visit: &mut impl FnMut(Asked)) {
                 <($($T,)*)>::asks(visit);
             }
 
-            #[inline(always)]
+            #[inline]
             fn word(masks: Self::Masks<'_>, word: usize) -> u64 {
                 $($T::word(masks.$i, word))|*
             }

@@ -77,7 +77,7 @@ macro_rules! query_struct {
             type Fields = $crate::query_struct!(@nest $($data)+);
             type Item<'__item> = $name<'__item $(, $parameter)*>;
 
-            #[inline(always)]
+            #[inline]
             fn from_fields<'__item>(
                 $crate::query_struct!(@nest $($field)+): <Self::Fields as $crate::QueryData>::Item<'__item>,
             ) -> Self::Item<'__item> {
@@ -126,27 +126,27 @@ impl<S: QueryStruct> QueryData for Named<S> {
 
     const WRITES_ODD_SIZE: bool = S::Fields::WRITES_ODD_SIZE;
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         S::Fields::asks(visit);
     }
 
-    #[inline(always)]
+    #[inline]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
         S::Fields::borrows(visit);
     }
 
-    #[inline(always)]
+    #[inline]
     fn unfilled<'a>(types: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         S::Fields::unfilled(types, tables, sets)
     }
 
-    #[inline(always)]
+    #[inline]
     fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
         S::Fields::accept(columns, offer);
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(
         storage: &'a Storage,
         sets: &'a dyn SparseSets,
@@ -155,7 +155,7 @@ impl<S: QueryStruct> QueryData for Named<S> {
         S::Fields::in_system(storage, sets, lent)
     }
 
-    #[inline(always)]
+    #[inline]
     fn swap_lent(
         types: &Types,
         stores: &mut StoresMut<'_>,
@@ -165,17 +165,17 @@ impl<S: QueryStruct> QueryData for Named<S> {
         S::Fields::swap_lent(types, stores, lent, tables);
     }
 
-    #[inline(always)]
+    #[inline]
     fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
         S::Fields::reborrow(columns)
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(columns: &'s Self::Columns<'_>) -> <Self::ReadOnly as QueryData>::Columns<'s> {
         S::Fields::read_only(columns)
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_table<'a>(
         columns: &mut Self::Columns<'a>,
         table: TableId,
@@ -189,44 +189,44 @@ impl<S: QueryStruct> QueryData for Named<S> {
         S::Fields::take_tables(columns, end)
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
         S::Fields::take_rows(slices, count)
     }
 
-    #[inline(always)]
+    #[inline]
     fn isolate<'a>(slices: Self::Slices<'a>, then: impl FnOnce(Self::Slices<'a>)) {
         S::Fields::isolate(slices, then);
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
         S::from_fields(S::Fields::take_item(slices))
     }
 
-    #[inline(always)]
+    #[inline]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
         S::Fields::rows(slices)
     }
 
-    #[inline(always)]
+    #[inline]
     fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
         S::from_fields(S::Fields::item(row))
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(columns: Self::Columns<'_>, entity: Entity, place: Place) -> Option<Self::Item<'_>> {
         S::Fields::fetch(columns, entity, place).map(S::from_fields)
     }
 }
 
 impl<S: QueryStruct<Fields: ReadOnlyData>> ReadOnlyData for Named<S> {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         S::Fields::shared(storage, sets)
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
         S::Fields::copy(columns)
     }

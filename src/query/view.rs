@@ -51,13 +51,13 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(layout: Layout<'a>, sets: &'a dyn SparseSets, columns: D::Columns<'a>) -> Self {
         Self { columns, filter: F::masks(layout.types), layout, sets }
     }
 
     /// `false` only if none of its types is a slip. For most queries this is one test of some bits.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_suspect(sets: &dyn SparseSets) -> bool {
         let mut is_suspect = false;
         Self::asks(&mut |asked| is_suspect |= asked.is_suspect(sets));
@@ -65,7 +65,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// Panics if one of its types is a slip in this world.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(crate) fn expect_no_slip(layout: Layout<'_>, sets: &dyn SparseSets) {
         if Self::is_suspect(sets) {
@@ -85,7 +85,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         found
     }
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         D::asks(visit);
         F::asks(visit);
@@ -148,7 +148,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         Query::new(self.layout, self.sets, D::read_only(&self.columns))
     }
 
-    #[inline(always)]
+    #[inline]
     fn matches(layout: Layout<'_>) -> Matches<'_, (D::Required, F)> {
         Matches::of(layout)
     }
@@ -170,7 +170,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// Stamps what one entity's item can write.
-    #[inline(always)]
+    #[inline]
     fn mark(layout: Layout<'_>, place: Place) {
         if writes::<D>() && layout.slots.tracks_writes() {
             each_written::<D>(|key| layout.mark(key, place));
@@ -183,7 +183,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// The place of an entity that is alive and passes the filter.
-    #[inline(always)]
+    #[inline]
     fn place(&self, entity: Entity) -> Option<Place> {
         let place = self.layout.slots.get(entity)?;
         let wanted = if place.is_enabled() { F::ENABLED } else { F::DISABLED };
@@ -217,7 +217,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
 
     /// Visits every item, in the order of [`iter_mut`](Self::iter_mut). This is the fastest way through a
     /// query: it goes in blocks of rows, which lets the compiler vectorise across small structs.
-    #[inline(always)]
+    #[inline]
     pub fn for_each<'s>(&'s mut self, mut visit: impl FnMut(D::Item<'s>)) {
         for chunk in self.chunks() {
             chunk.for_each(&mut visit);
@@ -241,7 +241,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// One entity's item, if it matches.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         let place = self.place(entity)?;
@@ -359,7 +359,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     /// One entity's item, if it matches.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub fn get(&self, entity: Entity) -> Option<D::Item<'a>>
     where

@@ -96,7 +96,7 @@ fn each_value<T: Component>(replay: &mut Replay<'_>, count: usize, mut apply: im
 
 impl<'a> Commands<'a> {
     /// Adds a command, which spawns one entity or none. Returns the token for that entity.
-    #[inline(always)]
+    #[inline]
     fn add<B: Bundle, const N: usize>(
         &mut self,
         apply: Apply<World>,

@@ -145,7 +145,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
         D::borrows(&mut |borrow| access.component(borrow, <(D::Required, F)>::clauses()));
     }
 
-    #[inline(always)]
+    #[inline]
     fn ready(world: &mut World) -> Result<(), Missing> {
         if Self::is_suspect(&world.states) { check_slips::<D, F>(world) } else { Ok(()) }
     }

@@ -55,12 +55,12 @@ impl Hierarchy {
         Self { families: Records::default(), reservation: Reservation::Unused }
     }
 
-    #[inline(always)]
+    #[inline]
     fn find(&self, entity: Entity) -> Option<RecordId> {
         self.families.find(entity.0)
     }
 
-    #[inline(always)]
+    #[inline]
     fn entity(&self, id: RecordId) -> Entity {
         Entity(self.families.key(id))
     }
@@ -119,7 +119,7 @@ impl Hierarchy {
         self.families.in_slot_order().filter(|&id| self.families[id].parent.is_none())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn first_child(&self, entity: Entity) -> Option<Entity> {
         Some(self.entity(self.families[self.find(entity)?].children.first?))
     }
@@ -148,7 +148,7 @@ impl Hierarchy {
     }
 
     /// Takes an entity from its parent, and returns that parent.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn detach(&mut self, child: Entity) -> Option<Entity> {
         self.find(child).and_then(|child| self.detach_record(child))
     }

@@ -50,7 +50,7 @@ pub enum MemoryKind {
 /// mean the same to the game.
 pub trait State: Any + Send + Sync {
     /// The key by which a world finds it.
-    #[inline(always)]
+    #[inline]
     fn key() -> u64
     where
         Self: Sized,

@@ -104,7 +104,7 @@ impl Lifetimes {
     }
 
     /// Returns the ticks that the entity had left.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<u32> {
         self.deadlines.find(entity.0).map(|id| self.remove_record(id))
     }

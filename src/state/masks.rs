@@ -20,7 +20,7 @@ pub(super) const MASK_BITS: usize = u32::BITS as usize;
 pub(super) struct Masks(Vec<AtomicU32>);
 
 impl Masks {
-    #[inline(always)]
+    #[inline]
     pub(super) fn get(&self, entity: Entity) -> u32 {
         self.0.get(entity.0.index() as usize).map_or(0, |mask| mask.load(Ordering::Relaxed))
     }
@@ -32,7 +32,7 @@ impl Masks {
     }
 
     /// Whether every slot that the entity table has room for has a mask.
-    #[inline(always)]
+    #[inline]
     pub(super) fn covers(&self, slots: &EntityTable) -> bool {
         self.0.len() > slots.slot_capacity()
     }
@@ -51,7 +51,7 @@ impl Masks {
     }
 
     /// The way to mark the members of the set of this number. The masks must cover the slots.
-    #[inline(always)]
+    #[inline]
     pub(super) fn marker<'a>(&'a self, set: usize, storage: &'a Storage) -> Marker<'a> {
         Marker { masks: &self.0, bit: 1 << (set % MASK_BITS), storage }
     }
@@ -75,7 +75,7 @@ pub(crate) struct Marker<'a> {
 
 impl Marker<'_> {
     /// Checks that an entity is alive, and notes that it may be in the set from now on.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn admit(self, entity: Entity) -> Result<(), Error> {
         if self.storage.slots().get(entity).is_none() {
             return Err(Error::NoSuchEntity(entity));
@@ -85,7 +85,7 @@ impl Marker<'_> {
     }
 
     /// Does what `admit` does, for an entity that is known to be alive.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn mark(self, live: Entity) {
         let mask = &self.masks[live.0.index() as usize];
         // Reading first spares an entity that comes and goes the cost of an atomic write.

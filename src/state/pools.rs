@@ -68,7 +68,7 @@ impl Pools {
     }
 
     /// Takes an entity out of its pool, if it has one.
-    #[inline(always)]
+    #[inline]
     pub(super) fn leave(&mut self, entity: Entity) -> Option<&mut PoolEntry> {
         self.members.find(entity.0).and_then(|id| self.remove_member(id))
     }

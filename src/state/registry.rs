@@ -90,7 +90,7 @@ impl States {
     }
 
     /// The position of a state, which is made empty if there was none.
-    #[inline(always)]
+    #[inline]
     fn position<S: State + Default>(&mut self) -> usize {
         self.ids.get(S::key()).unwrap_or_else(|| self.add(StateId::of::<S>(), Box::new(S::default())))
     }
@@ -216,7 +216,7 @@ impl States {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn bit_of(key: u64) -> u64 {
     1 << (key >> 58)
 }
@@ -287,7 +287,7 @@ impl States {
     }
 
     /// Forgets an entity that has no children, is in no set and is being despawned. Returns the pool that it was in.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn remove_records(&mut self, entity: Entity) -> Option<&mut PoolEntry> {
         self.hierarchy.detach(entity);
         self.lifetimes.remove(entity);
@@ -308,7 +308,7 @@ impl States {
     }
 
     /// `false` only if the entity is in no set.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn may_be_in_a_set(&self, entity: Entity) -> bool {
         self.masks.get(entity) != 0
     }
@@ -343,7 +343,7 @@ impl States {
 }
 
 impl SparseSets for States {
-    #[inline(always)]
+    #[inline]
     fn may_have(&self, key: u64) -> bool {
         self.set_bits & bit_of(key) != 0
     }
@@ -374,7 +374,7 @@ impl FollowsSlots for States {
 }
 
 impl Entry {
-    #[inline(always)]
+    #[inline]
     fn typed_mut<S: State>(&mut self) -> &mut S {
         let state = self.state.as_deref_mut().and_then(|state| (state as &mut dyn Any).downcast_mut());
         state.expect("no system is running")

@@ -27,7 +27,7 @@ impl<T> Default for Resource<T> {
 }
 
 impl<T> Resource<T> {
-    #[inline(always)]
+    #[inline]
     fn value_mut(&mut self) -> &mut Option<T> {
         self.stamps.mark(0);
         &mut self.value
@@ -73,7 +73,7 @@ impl<T> Resource<T> {
     }
 
     /// The value, with the stamps that the caller must mark before it writes.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn lend(&mut self) -> Option<(&mut T, &Stamps)> {
         Some((self.value.as_mut()?, &self.stamps))
     }

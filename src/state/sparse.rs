@@ -160,7 +160,7 @@ pub struct SparseMut<'a, T> {
 }
 
 /// Panics if a set that is read has never had a value, while the type has some in tables.
-#[inline(always)]
+#[inline]
 #[track_caller]
 fn expect_sparse<T: Component>(set: &SparseSet<T>, storage: &Storage) {
     if !set.has_been_used() {

@@ -46,14 +46,14 @@ impl<T> ScratchVec<T> {
 impl<T> Deref for ScratchVec<T> {
     type Target = Vec<T>;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Vec<T> {
         &self.items
     }
 }
 
 impl<T> DerefMut for ScratchVec<T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut Vec<T> {
         &mut self.items
     }

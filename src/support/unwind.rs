@@ -9,14 +9,14 @@ pub(crate) struct Finally<T, F: FnMut(&mut T)> {
 }
 
 impl<T, F: FnMut(&mut T)> Finally<T, F> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn new(value: T, finish: F) -> Self {
         Self { value, finish }
     }
 
     /// Skips the function. Called last, this makes it run on a panic only. The value and the
     /// function are forgotten, so they must only borrow.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn cancel(self) {
         const { assert!(!core::mem::needs_drop::<(T, F)>()) };
         core::mem::forget(self);
@@ -26,21 +26,21 @@ impl<T, F: FnMut(&mut T)> Finally<T, F> {
 impl<T, F: FnMut(&mut T)> Deref for Finally<T, F> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         &self.value
     }
 }
 
 impl<T, F: FnMut(&mut T)> DerefMut for Finally<T, F> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         &mut self.value
     }
 }
 
 impl<T, F: FnMut(&mut T)> Drop for Finally<T, F> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
         (self.finish)(&mut self.value);
     }
@@ -48,7 +48,7 @@ impl<T, F: FnMut(&mut T)> Drop for Finally<T, F> {
 
 /// Calls `visit` on every item, even after one call panics. As when a `Vec` is dropped, a second
 /// panic aborts.
-#[inline(always)]
+#[inline]
 pub(crate) fn visit_all<I: Iterator, F: FnMut(I::Item)>(items: I, visit: F) {
     let mut guard = Finally::new((items, visit), |(items, visit): &mut (I, F)| items.for_each(visit));
     let (items, visit) = &mut *guard;

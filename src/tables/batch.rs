@@ -24,7 +24,7 @@ impl DepartedRows {
     const MAX: usize = 128;
 
     /// Takes the entity off the list of table `from`, if it is in that table and `accept` agrees.
-    #[inline(always)]
+    #[inline]
     fn take(
         &mut self,
         entity: Entity,
@@ -46,7 +46,7 @@ impl DepartedRows {
 }
 
 /// Adds an entity to the end of a table that has room, and has no disabled rows.
-#[inline(always)]
+#[inline]
 fn arrive(entity: Entity, to: TableId, table: &mut Table, slots: &mut EntityTable) {
     slots.set(entity, Place::new(to, table.len(), true));
     table.entities.push(entity);
@@ -61,7 +61,7 @@ impl Storage {
 
     /// Lets `gather` take rows off a table, and then, even if it panics, moves their values to table
     /// `to`. Values that have no column there are dropped. Returns the number of rows.
-    #[inline(always)]
+    #[inline]
     fn move_group(
         &mut self,
         from: TableId,

@@ -204,13 +204,13 @@ impl Default for ValueBuffer {
 
 impl ValueBuffer {
     /// The lists of `B`'s types, which are made if need be.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn columns<B: Bundle>(&mut self) -> B::Columns<'_> {
         B::columns(&mut self.0, TableId::ONLY)
     }
 
     /// Adds each of a bundle's components to the list of its type.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn push(&mut self, bundle: impl Bundle) {
         bundle.push_to(&mut self.0, TableId::ONLY);
     }

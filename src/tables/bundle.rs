@@ -85,7 +85,7 @@ pub trait Bundle: SealedBundle + Component + Sized {
     }
 
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn signature() -> u64 {
         let mut sum: u64 = 0;
         Self::each_key(|key| sum = sum.wrapping_add(key));
@@ -114,7 +114,7 @@ pub trait BundleColumns: Sealed {
     fn append(self, columns: &mut <Self::Row as Bundle>::Columns<'_>) -> Option<usize>;
 }
 
-#[inline(always)]
+#[inline]
 fn write_one<T>(column: &mut Vec<T>, row: usize, value: T) -> Option<T> {
     match column.get_mut(row) {
         Some(old) => Some(core::mem::replace(old, value)),
@@ -166,12 +166,12 @@ macro_rules! bundle {
                 ($($T.typed_mut::<$T>().column_mut(table),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn push(self, columns: &mut Self::Columns<'_>) {
                 $(columns.$i.push(self.$i);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>) {
                 // As local variables, the columns can keep their lengths in registers.
                 let taken = ($(take(columns.$i),)*);
@@ -181,7 +181,7 @@ macro_rules! bundle {
                 taken.extend(bundles);
             }
 
-            #[inline(always)]
+            #[inline]
             fn pop(columns: &mut Self::Columns<'_>) -> Option<Self> {
                 Some(($(columns.$i.pop()?,)*))
             }
@@ -190,12 +190,12 @@ macro_rules! bundle {
                 $(columns.$i.swap(a, b);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<$($T),*> {
                 ($(write_one(stores.column_mut::<$T>(table), row, self.$i),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn take(stores: &mut Stores, table: TableId, row: usize) -> Self {
                 ($(stores.column_mut::<$T>(table).swap_remove(row),)*)
             }

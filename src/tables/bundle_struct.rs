@@ -57,13 +57,13 @@ macro_rules! bundle_struct {
         impl $(<$($parameter: $crate::Component),+>)? $crate::BundleStruct for $name $(<$($parameter),+>)? {
             type Fields = $crate::bundle_struct!(@type $($type)*);
 
-            #[inline(always)]
+            #[inline]
             fn into_fields(self) -> Self::Fields {
                 let Self { $($field),* } = self;
                 $crate::bundle_struct!(@value $($field)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn from_fields($crate::bundle_struct!(@value $($field)*): Self::Fields) -> Self {
                 Self { $($field),* }
             }
@@ -112,7 +112,7 @@ impl<S: BundleStruct> SealedBundle for S {}
 impl<S: BundleStruct> Bundle for S {
     type Columns<'a> = <S::Fields as Bundle>::Columns<'a>;
 
-    #[inline(always)]
+    #[inline]
     fn each_type(visit: impl FnMut(u64, &'static str)) {
         S::Fields::each_type(visit);
     }
@@ -126,27 +126,27 @@ impl<S: BundleStruct> Bundle for S {
         S::Fields::register(stores)
     }
 
-    #[inline(always)]
+    #[inline]
     fn columns(stores: &mut Stores, table: TableId) -> Self::Columns<'_> {
         S::Fields::columns(stores, table)
     }
 
-    #[inline(always)]
+    #[inline]
     fn push(self, columns: &mut Self::Columns<'_>) {
         self.into_fields().push(columns);
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_to(self, stores: &mut Stores, table: TableId) {
         self.into_fields().push_to(stores, table);
     }
 
-    #[inline(always)]
+    #[inline]
     fn extend(columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>) {
         S::Fields::extend(columns, bundles.map(S::into_fields));
     }
 
-    #[inline(always)]
+    #[inline]
     fn pop(columns: &mut Self::Columns<'_>) -> Option<Self> {
         S::Fields::pop(columns).map(S::from_fields)
     }
@@ -155,12 +155,12 @@ impl<S: BundleStruct> Bundle for S {
         S::Fields::swap(columns, a, b);
     }
 
-    #[inline(always)]
+    #[inline]
     fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<S> {
         self.into_fields().write(stores, table, row)
     }
 
-    #[inline(always)]
+    #[inline]
     fn take(stores: &mut Stores, table: TableId, row: usize) -> Self {
         S::from_fields(S::Fields::take(stores, table, row))
     }

@@ -94,14 +94,14 @@ fn id(table: u32) -> TableId {
 }
 
 impl TableEditor<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn edit(&mut self, step: Step) {
         let undo = self.perform(step);
         self.journal.undo.push(undo);
     }
 
     /// Takes a step, and gives the one that undoes it.
-    #[inline(always)]
+    #[inline]
     fn perform(&mut self, step: Step) -> Step {
         let storage = &mut *self.storage;
         match step {

@@ -21,13 +21,13 @@ pub(super) const RETIRED: Place = Place { table: u32::MAX, row: u32::MAX };
 const LAST_FREE: u32 = u32::MAX;
 
 /// Where a key's slot is in the list. Indexes count from 1.
-#[inline(always)]
+#[inline]
 pub(super) fn position_of(key: Key) -> u32 {
     key.index().wrapping_sub(1)
 }
 
 /// What a free slot holds: the position of the next free slot, or `LAST_FREE`.
-#[inline(always)]
+#[inline]
 pub(super) fn free_marker(next: u32) -> Place {
     Place { table: next, row: 0 }
 }
@@ -78,12 +78,12 @@ impl EntityTable {
         occupied.map(|(slot, index)| Entity(Key::from_version(index, slot.version)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tracks_writes(&self) -> bool {
         self.stamps().is_on()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn stamps(&self) -> &Stamps {
         self.slots.stamps()
     }
@@ -99,20 +99,20 @@ impl EntityTable {
     }
 
     /// The place of an entity, if it is alive.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get(&self, Entity(key): Entity) -> Option<Place> {
         let slot = self.slots.get(position_of(key) as usize)?;
         (slot.version == key.version()).then_some(slot.value)
     }
 
     /// Every write to a slot that exists goes through here, except for a copy of the whole table.
-    #[inline(always)]
+    #[inline]
     fn slot_mut(&mut self, position: u32) -> &mut Slot<Place> {
         self.slots.at_mut(position as usize)
     }
 
     /// Records that a live entity has moved.
-    #[inline(always)]
+    #[inline]
     pub(super) fn set(&mut self, entity: Entity, place: Place) {
         debug_assert!(self.get(entity).is_some());
         self.slot_mut(position_of(entity.0)).value = place;
@@ -133,7 +133,7 @@ impl EntityTable {
     }
 
     /// Fills a free slot. Returns its entity, and the position of the next free slot.
-    #[inline(always)]
+    #[inline]
     fn occupy(&mut self, position: u32, place: Place) -> (Entity, u32) {
         let slot = self.slot_mut(position);
         let (version, next) = (slot.version | 1, slot.value.table);
@@ -164,7 +164,7 @@ impl EntityTable {
         entities.extend((used..self.slots.len() as u32).map(|at| Entity(Key::new(at + 1, 1))));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn make_room(&mut self, more: usize) {
         assert!(more <= MAX_SLOTS - self.slots.len(), "more than 2^31 - 1 slots");
         if self.slots.make_room(more) {
@@ -173,7 +173,7 @@ impl EntityTable {
     }
 
     /// Kills a live entity's handle. A slot that has used its last generation retires.
-    #[inline(always)]
+    #[inline]
     pub(super) fn remove(&mut self, entity: Entity) {
         debug_assert!(self.get(entity).is_some());
         let Entity(key) = entity;

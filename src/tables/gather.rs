@@ -47,24 +47,24 @@ pub(super) fn gather<'a, C: Gather<'a>>(stores: &'a mut Stores, table: TableId) 
 impl<'a, T: Component> Gather<'a> for &'a mut Vec<T> {
     type Pending = (StoreId, Option<Self>);
 
-    #[inline(always)]
+    #[inline]
     fn pending(stores: &mut Stores) -> Self::Pending {
         (stores.register::<T>(), None)
     }
 
-    #[inline(always)]
+    #[inline]
     fn each_id((id, _): &Self::Pending, visit: &mut impl FnMut(StoreId)) {
         visit(*id);
     }
 
-    #[inline(always)]
+    #[inline]
     fn take((wanted, column): &mut Self::Pending, stores: &mut StoresMut<'a>, id: StoreId, table: TableId) {
         if id == *wanted {
             *column = Some(stores.take(id).typed_mut().column_mut(table));
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn finish((_, column): Self::Pending) -> Self {
         column.expect("each store has had its turn")
     }
@@ -76,22 +76,22 @@ macro_rules! gather {
         impl<'a, $($T: Gather<'a>),*> Gather<'a> for ($($T,)*) {
             type Pending = ($($T::Pending,)*);
 
-            #[inline(always)]
+            #[inline]
             fn pending(stores: &mut Stores) -> Self::Pending {
                 ($($T::pending(stores),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn each_id(pending: &Self::Pending, visit: &mut impl FnMut(StoreId)) {
                 $($T::each_id(&pending.$i, visit);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn take(pending: &mut Self::Pending, stores: &mut StoresMut<'a>, id: StoreId, table: TableId) {
                 $($T::take(&mut pending.$i, stores, id, table);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn finish(pending: Self::Pending) -> Self {
                 ($($T::finish(pending.$i),)*)
             }

@@ -57,7 +57,7 @@ impl<A, B> SealedBundle for Joined<A, B> {}
 impl<A: Bundle, B: Bundle> Bundle for Joined<A, B> {
     type Columns<'a> = (A::Columns<'a>, B::Columns<'a>);
 
-    #[inline(always)]
+    #[inline]
     fn each_type(mut visit: impl FnMut(u64, &'static str)) {
         A::each_type(&mut visit);
         B::each_type(visit);
@@ -79,26 +79,26 @@ impl<A: Bundle, B: Bundle> Bundle for Joined<A, B> {
         gather(stores, table)
     }
 
-    #[inline(always)]
+    #[inline]
     fn push(self, columns: &mut Self::Columns<'_>) {
         self.0.push(&mut columns.0);
         self.1.push(&mut columns.1);
     }
 
     /// The halves borrow their columns in turn, which is quicker than borrowing all at once.
-    #[inline(always)]
+    #[inline]
     fn push_to(self, stores: &mut Stores, table: TableId) {
         Self::assert_distinct();
         self.0.push_to(stores, table);
         self.1.push_to(stores, table);
     }
 
-    #[inline(always)]
+    #[inline]
     fn extend(mut columns: Self::Columns<'_>, bundles: impl Iterator<Item = Self>) {
         bundles.for_each(|bundle| bundle.push(&mut columns));
     }
 
-    #[inline(always)]
+    #[inline]
     fn pop(columns: &mut Self::Columns<'_>) -> Option<Self> {
         Some(Self(A::pop(&mut columns.0)?, B::pop(&mut columns.1)?))
     }
@@ -108,12 +108,12 @@ impl<A: Bundle, B: Bundle> Bundle for Joined<A, B> {
         B::swap(&mut columns.1, a, b);
     }
 
-    #[inline(always)]
+    #[inline]
     fn write(self, stores: &mut Stores, table: TableId, row: usize) -> impl Sized + use<A, B> {
         (self.0.write(stores, table, row), self.1.write(stores, table, row))
     }
 
-    #[inline(always)]
+    #[inline]
     fn take(stores: &mut Stores, table: TableId, row: usize) -> Self {
         Self(A::take(stores, table, row), B::take(stores, table, row))
     }

@@ -19,7 +19,7 @@ use core::ops::Range;
 impl Table {
     /// Swap-removes an entity, and updates the slot of the one that takes its row. If the row is
     /// enabled, the table must have no disabled ones.
-    #[inline(always)]
+    #[inline]
     pub(super) fn vacate(&mut self, place: Place, slots: &mut EntityTable) {
         if let Some(last) = self.entities.pop()
             && let Some(vacated) = self.entities.get_mut(place.row())
@@ -48,7 +48,7 @@ impl Storage {
 
     /// Completes a row that was appended to a table: an enabled one moves in front of the disabled
     /// rows, and the table's counts are updated.
-    #[inline(always)]
+    #[inline]
     pub(super) fn admit(&mut self, table: TableId, row: usize, enabled: bool) {
         if enabled && row != self.tables[table].enabled {
             self.swap_to_boundary(table, row, true);
@@ -91,7 +91,7 @@ impl Storage {
 
     /// Moves a live entity to another ranked table that has room, with its values in the stores for which
     /// `moves` holds. Returns its old and its new row. The caller completes the columns and calls `admit`.
-    #[inline(always)]
+    #[inline]
     fn relocate(
         &mut self,
         entity: Entity,
@@ -126,7 +126,7 @@ impl Storage {
             place,
             to,
             follower,
-            #[inline(always)]
+            #[inline]
             |stores, to, row| bundle.write(stores, to, row),
         );
         Ok(())
@@ -134,7 +134,7 @@ impl Storage {
 
     /// Moves a live entity to a table that has all its types, unless it is there, and lets `write` replace or
     /// append values at its row. What `write` returns is dropped last.
-    #[inline(always)]
+    #[inline]
     pub(super) fn write_row<Replaced>(
         &mut self,
         entity: Entity,
@@ -169,7 +169,7 @@ impl Storage {
 
     /// Moves a live entity to the table that lacks one of its types, and returns the row that the caller must
     /// swap-remove from that type's old column.
-    #[inline(always)]
+    #[inline]
     pub(super) fn move_out_of(
         &mut self,
         entity: Entity,

@@ -13,7 +13,7 @@ use core::any::{Any, type_name};
 use core::marker::PhantomData;
 
 /// The key by which a world finds the sparse set of `T`.
-#[inline(always)]
+#[inline]
 pub(crate) fn sparse_key<T: Component>() -> u64 {
     struct SparseOf<T>(PhantomData<T>);
     type_key::<SparseOf<T>>()
@@ -47,25 +47,25 @@ pub struct Asked {
 
 impl Asked {
     /// `T` as a component of tables.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn plain<T: Component>() -> Self {
         let (key, set_key) = (type_key::<T>(), sparse_key::<T>());
         Self { key, set_key, name: type_name::<T>(), as_sparse: None }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn sparse<T: Component>(has_been_used: fn(&dyn Any) -> bool) -> Self {
         Self { as_sparse: Some(has_been_used), ..Self::plain::<T>() }
     }
 
     /// Whether its name is that of a reference, a tuple or a bundle. An optimised build knows at compile time.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn looks_odd(self) -> bool {
         matches!(self.name.as_bytes().first(), Some(b'&' | b'(')) || self.name.starts_with(JOINED)
     }
 
     /// `false` only if it is no slip. For most types this is one test of a bit.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_suspect(self, sets: &dyn SparseSets) -> bool {
         self.as_sparse.is_some() || self.looks_odd() || sets.may_have(self.set_key)
     }
@@ -122,7 +122,7 @@ impl Asked {
     }
 
     /// Panics if it is a slip.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(crate) fn expect_no_slip(self, layout: Layout<'_>, sets: &dyn SparseSets) {
         if self.is_suspect(sets) {

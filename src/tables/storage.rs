@@ -61,40 +61,40 @@ impl Layout<'_> {
 }
 
 impl Storage {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn slots(&self) -> &EntityTable {
         &self.slots
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tables(&self) -> &Tables {
         &self.tables
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn types(&self) -> &Types {
         self.stores.types()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn store(&self, id: StoreId) -> &dyn Store {
         self.stores.get(id)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn layout(&self) -> Layout<'_> {
         Layout { slots: &self.slots, types: self.types(), tables: self.tables.ranked() }
     }
 
     /// The layout to read, and the stores to write values in.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn split_mut(&mut self) -> (Layout<'_>, StoresMut<'_>) {
         let (types, stores) = self.stores.split_mut();
         (Layout { slots: &self.slots, types, tables: self.tables.ranked() }, stores)
     }
 
     /// `T`'s columns, by table position. There are none if the type has never been met.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn columns<T: Component>(&self) -> &[Vec<T>] {
         self.types().id::<T>().map_or(&[], |id| self.store(id).typed().columns())
     }
@@ -221,7 +221,7 @@ impl Layout<'_> {
 }
 
 impl Storage {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tracks_writes(&self) -> bool {
         self.slots.tracks_writes()
     }

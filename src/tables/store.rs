@@ -71,12 +71,12 @@ pub trait Store: Any + Send + Sync {
 
 impl dyn Store {
     /// The store as what it is, which the caller knows from its key.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn typed<T: Component>(&self) -> &TypedStore<T> {
         (self as &dyn Any).downcast_ref().expect("a store holds its own type")
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn typed_mut<T: Component>(&mut self) -> &mut TypedStore<T> {
         (self as &mut dyn Any).downcast_mut().expect("a store holds its own type")
     }
@@ -106,28 +106,28 @@ impl<T: Component> TypedStore<T> {
     }
 
     /// The columns, by table position.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn columns(&self) -> &[Vec<T>] {
         &self.0
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column(&self, table: TableId) -> &[T] {
         &self.0[table.index()]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column_mut(&mut self, table: TableId) -> &mut Vec<T> {
         &mut self.0[table.index()]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn columns_mut(&mut self) -> ColumnsMut<'_, T> {
         ColumnsMut { first: 0, columns: &mut self.0 }
     }
 
     /// Swaps some columns with those of another store, which is widened if need be.
-    #[inline(always)]
+    #[inline]
     pub(super) fn swap_with(&mut self, other: &mut Self, tables: impl Iterator<Item = TableId>) {
         if other.0.len() < self.0.len() {
             other.set_width(self.0.len());
@@ -139,7 +139,7 @@ impl<T: Component> TypedStore<T> {
 
     /// Swaps all columns with those of another store, which first gets this one's width. It does so at once, and
     /// not when `swap_with` next needs it, so that the allocation falls in the frame that made the table.
-    #[inline(always)]
+    #[inline]
     pub(super) fn swap_all(&mut self, other: &mut Self) {
         if other.0.len() != self.0.len() {
             other.resize(self.0.len());
@@ -297,7 +297,7 @@ pub struct ColumnsMut<'a, T> {
 }
 
 impl<T> Default for ColumnsMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn default() -> Self {
         Self { first: 0, columns: &mut [] }
     }
@@ -305,25 +305,25 @@ impl<T> Default for ColumnsMut<'_, T> {
 
 impl<'a, T> ColumnsMut<'a, T> {
     /// All the columns, to read. None may have been handed out.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn as_shared(&self) -> &[Vec<T>] {
         self.columns
     }
 
     /// All the columns, for a shorter time. None may have been handed out.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn reborrow(&mut self) -> ColumnsMut<'_, T> {
         ColumnsMut { first: 0, columns: self.columns }
     }
 
     /// One entity's value. No column may have been handed out.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn into_value(self, place: Place) -> Option<&'a mut T> {
         self.columns.get_mut(place.table().index())?.get_mut(place.row())
     }
 
     /// Hands out rows of one table, and gives up that table and those before it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn take_rows(&mut self, table: TableId, rows: Range<usize>) -> &'a mut [T] {
         let (columns, at) = (take(&mut self.columns), table.index() - self.first);
         assert!(at < columns.len(), "a store has a column for every table");

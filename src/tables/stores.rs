@@ -19,7 +19,7 @@ pub struct TypeInfo {
 
 impl TypeInfo {
     /// A bit per table position: whether that table has the type. Queries combine these words.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn mask(&self) -> &[u64] {
         &self.mask
     }
@@ -50,12 +50,12 @@ pub struct Types {
 
 impl Types {
     /// The store of the type that has this key.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn find(&self, key: u64) -> Option<StoreId> {
         self.ids.get(key).map(StoreId)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn id<T: Component>(&self) -> Option<StoreId> {
         self.find(type_key::<T>())
     }
@@ -74,7 +74,7 @@ impl Types {
 impl Index<StoreId> for Types {
     type Output = TypeInfo;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: StoreId) -> &TypeInfo {
         &self.list[id.0]
     }
@@ -89,23 +89,23 @@ pub struct Stores {
 }
 
 impl Stores {
-    #[inline(always)]
+    #[inline]
     pub(super) fn types(&self) -> &Types {
         &self.types
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn get(&self, id: StoreId) -> &dyn Store {
         &*self.list[id.0]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn get_mut(&mut self, id: StoreId) -> &mut dyn Store {
         &mut *self.list[id.0]
     }
 
     /// Several stores at once. Their ids must be distinct.
-    #[inline(always)]
+    #[inline]
     pub(super) fn get_disjoint_mut<const N: usize>(&mut self, ids: [usize; N]) -> [&mut Box<dyn Store>; N] {
         self.list.get_disjoint_mut(ids).expect("a bundle's types are distinct")
     }
@@ -119,7 +119,7 @@ impl Stores {
         (0..self.list.len()).map(StoreId)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn split_mut(&mut self) -> (&Types, StoresMut<'_>) {
         (&self.types, StoresMut { first: 0, stores: &mut self.list })
     }
@@ -178,7 +178,7 @@ impl Stores {
     }
 
     /// `T`'s column in a table. The store is made if need be.
-    #[inline(always)]
+    #[inline]
     pub(super) fn column_mut<T: Component>(&mut self, table: TableId) -> &mut Vec<T> {
         let id = self.register::<T>();
         self.get_mut(id).typed_mut().column_mut(table)
@@ -242,13 +242,13 @@ pub struct StoresMut<'a> {
 
 impl<'a> StoresMut<'a> {
     /// Whether this store has been neither handed out nor passed.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn has(&self, id: StoreId) -> bool {
         id.0 >= self.first
     }
 
     /// Hands out a store, and gives up those before it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn take(&mut self, id: StoreId) -> &'a mut dyn Store {
         let stores = &mut core::mem::take(&mut self.stores)[id.0 - self.first..];
         let (store, rest) = stores.split_first_mut().expect("an id has its store");

@@ -32,23 +32,23 @@ pub struct Table {
 
 impl Table {
     /// The entity of each row.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         &self.entities
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn stamped_entities(&self) -> &StampedVec<Entity> {
         &self.entities
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entities.len()
     }
 
     /// How many rows are enabled. They come before the disabled ones.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn enabled(&self) -> usize {
         self.enabled
     }
@@ -67,12 +67,12 @@ impl Table {
     }
 
     /// How many rows fit without allocating.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn capacity(&self) -> usize {
         self.entities.capacity()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.len() == self.capacity()
     }
@@ -116,7 +116,7 @@ pub(crate) struct Tables {
 
 impl Tables {
     /// The ranked tables, by position.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn ranked(&self) -> &[Table] {
         &self.list[..self.ranked]
     }
@@ -138,7 +138,7 @@ impl Tables {
         self.positions.get(signature).map(TableId::new)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_ranked(&self, table: TableId) -> bool {
         table.index() < self.ranked
     }
@@ -150,7 +150,7 @@ impl Tables {
     }
 
     /// Two different tables at once.
-    #[inline(always)]
+    #[inline]
     pub(super) fn pair_mut(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
         self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ")
     }
@@ -166,14 +166,14 @@ impl Tables {
 impl Index<TableId> for Tables {
     type Output = Table;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, table: TableId) -> &Table {
         &self.list[table.index()]
     }
 }
 
 impl IndexMut<TableId> for Tables {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, table: TableId) -> &mut Table {
         &mut self.list[table.index()]
     }

@@ -41,7 +41,7 @@ pub(crate) struct Decoder<'a, 'de> {
 struct Input<'a, 'de>(&'a mut &'de [u8]);
 
 impl Reader for Input<'_, '_> {
-    #[inline(always)]
+    #[inline]
     fn read(&mut self, bytes: &mut [u8]) -> Result<(), DecodeError> {
         let Some(next) = self.0.split_off(..bytes.len()) else {
             return Err(DecodeError::UnexpectedEnd { additional: bytes.len() });
@@ -113,12 +113,12 @@ impl<'a, 'de> Decoder<'a, 'de> {
 
     /// Counts a value that may be in a `Box`, which a deserializer cannot see. Up to `free` bytes are
     /// left out, since the value's own bytes in the save cover them. Small types so pay nothing for this.
-    #[inline(always)]
+    #[inline]
     fn spend_boxed<T>(&mut self, free: usize) -> Result<(), Fault> {
         if size_of::<T>() > free { self.quota.spend_memory(size_of::<T>() as u64) } else { Ok(()) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn get<T: Decode<()>>(&mut self) -> Result<T, Fault> {
         bincode::decode_from_reader(Input(&mut self.input), CONFIG)
             .map_err(|_| unreadable(core::any::type_name::<T>()))
@@ -150,7 +150,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
     }
 
     /// For a collection of type `C` that claims this length: whether it may be told so, and its `Elements::owed`.
-    #[inline(always)]
+    #[inline]
     fn plan<C>(&self, len: u64) -> (bool, u64) {
         let fits = || self.quota.affords(len.saturating_mul(self.largest_element as u64));
         if len > self.input.len() as u64 {
@@ -180,7 +180,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
 
 macro_rules! primitives {
     ($($method:ident $visit:ident),*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
             visitor.$visit(self.get()?)
         }
@@ -248,7 +248,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         visitor.visit_unit()
     }
 
-    #[inline(always)]
+    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -280,12 +280,12 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         self.collection::<true, V>(visitor)
     }
 
-    #[inline(always)]
+    #[inline]
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
         visitor.visit_seq(Fields { decoder: self, left: len })
     }
 
-    #[inline(always)]
+    #[inline]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -296,7 +296,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         self.deserialize_tuple(len, visitor)
     }
 
-    #[inline(always)]
+    #[inline]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -317,7 +317,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
         self.nested(|decoder| visitor.visit_enum(decoder))
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         false
     }
@@ -332,14 +332,14 @@ struct Fields<'d, 'a, 'de> {
 impl<'de> de::SeqAccess<'de> for Fields<'_, '_, 'de> {
     type Error = Fault;
 
-    #[inline(always)]
+    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;
         seed.deserialize(&mut *self.decoder).map(Some)
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
         self.next_element_seed(core::marker::PhantomData)
     }
@@ -391,7 +391,7 @@ impl<'de> Elements<'_, '_, 'de> {
     }
 
     /// Counts the room that is owed, at this size for each element.
-    #[inline(always)]
+    #[inline]
     fn pay(&mut self, size: usize) -> Result<(), Fault> {
         let owed = core::mem::take(&mut self.owed);
         if owed <= MOST_HINTED_BYTES / size.max(1) as u64 {

@@ -47,7 +47,7 @@ struct Encoder<'a, const WATCH: bool> {
     awkward: bool,
 }
 
-#[inline(always)]
+#[inline]
 fn run<const WATCH: bool>(
     output: &mut dyn Output,
     write: impl FnOnce(&mut Encoder<'_, WATCH>) -> Result<(), Fault>,
@@ -105,7 +105,7 @@ pub(super) fn encode_slice_staged<T: Serialize>(
 
 /// Encodes the values after the `len` bytes that are on a stage. Only what overflows goes to `output`. Returns how
 /// many bytes are left on the stage.
-#[inline(always)]
+#[inline]
 pub(super) fn encode_staged<T: Serialize>(
     values: impl IntoIterator<Item = T>,
     stage: &mut [u8; STAGE],
@@ -136,7 +136,7 @@ fn flush(output: &mut dyn Output, staged: &[u8]) {
 }
 
 impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
-    #[inline(always)]
+    #[inline]
     fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
         self.make_room(bytes.len().min(STAGE));
         if bytes.len() > STAGE {
@@ -150,7 +150,7 @@ impl<const WATCH: bool> Writer for Encoder<'_, WATCH> {
 }
 
 impl<const WATCH: bool> Encoder<'_, WATCH> {
-    #[inline(always)]
+    #[inline]
     fn make_room(&mut self, bytes: usize) {
         if self.len > STAGE - bytes {
             flush(self.output, &self.stage[..self.len]);
@@ -158,7 +158,7 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, value: impl Encode) -> Result<(), Fault> {
         self.open();
         // Neither a primitive nor this writer can fail. Without LTO, dropping the result is a call.
@@ -170,18 +170,18 @@ impl<const WATCH: bool> Encoder<'_, WATCH> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn open(&mut self) -> &mut Self {
         self.in_some &= !WATCH;
         self
     }
 
-    #[inline(always)]
+    #[inline]
     fn note(&mut self, awkward: bool) {
         self.awkward |= WATCH && awkward;
     }
 
-    #[inline(always)]
+    #[inline]
     fn length(&mut self, len: Option<usize>, unknown: &'static str) -> Result<&mut Self, Fault> {
         self.put(len.ok_or_else(|| Fault::new(unknown))? as u64)?;
         Ok(self)
@@ -235,7 +235,7 @@ fn write_formatted(text: fmt::Arguments<'_>, stage: &mut [u8], output: &mut dyn 
 
 macro_rules! primitives {
     ($($method:ident $type:ty),*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $method(self, value: $type) -> Result<(), Fault> {
             self.put(value)
         }
@@ -259,13 +259,13 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
         serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64, serialize_i128 i128
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_f32(self, value: f32) -> Result<(), Fault> {
         self.note(!value.is_finite());
         self.put(value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_f64(self, value: f64) -> Result<(), Fault> {
         self.note(!value.is_finite());
         self.put(value)
@@ -300,7 +300,7 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
         self.put(index)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: &'static str,
@@ -331,17 +331,17 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
         self.length(len, MAP_WITHOUT_LENGTH)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_tuple(self, _: usize) -> Result<Self, Fault> {
         Ok(self.open())
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Self, Fault> {
         Ok(self.open())
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self, Fault> {
         Ok(self.open())
     }
@@ -374,7 +374,7 @@ impl<const WATCH: bool> ser::Serializer for &mut Encoder<'_, WATCH> {
         write_formatted(format_args!("{value}"), self.stage, self.output)
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         false
     }
@@ -386,7 +386,7 @@ macro_rules! compound {
             type Ok = ();
             type Error = Fault;
 
-            $(#[inline(always)]
+            $(#[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> Result<(), Fault> {
                 value.serialize(&mut **self)
             })*
@@ -397,7 +397,7 @@ macro_rules! compound {
                 )))
             })?
 
-            #[inline(always)]
+            #[inline]
             fn end(self) -> Result<(), Fault> {
                 Ok(())
             }

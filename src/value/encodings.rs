@@ -33,7 +33,7 @@ impl Default for Encodings {
 }
 
 /// The first position from `at` on at which two lists of one length differ.
-#[inline(always)]
+#[inline]
 fn first_difference(a: &[u8], b: &[u8], mut at: usize) -> Option<usize> {
     let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     while let Some((a, b)) = word(a, at).zip(word(b, at)) {

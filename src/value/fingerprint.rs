@@ -56,7 +56,7 @@ impl Fingerprint {
     }
 
     /// Adds a value unless it has more bytes than `largest`, and returns how many it has looked at.
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, value: &impl Serialize, largest: usize) -> usize {
         let mut printer = Printer { hash: self.hash, left: largest, depth: 0 };
         match value.serialize(&mut printer) {

@@ -145,7 +145,7 @@ impl Room {
     pub(super) const DOUBLING: Self = Self { each: 2, spare: 2 };
 
     /// The room for a collection of this length, which is at most that of a slice.
-    #[inline(always)]
+    #[inline]
     pub(super) fn elements(self, len: u64) -> u64 {
         len * self.each + self.spare
     }
@@ -159,7 +159,7 @@ impl Room {
 
 /// Whether a collection is a `Vec`, the commonest and the most compact. If its name ever changes, it is only counted
 /// for more than it takes.
-#[inline(always)]
+#[inline]
 pub(super) fn is_a_vec<C>() -> bool {
     core::any::type_name::<C>().starts_with("alloc::vec::Vec<")
 }
@@ -204,7 +204,7 @@ impl Quota {
     }
 
     /// Whether this much memory is left.
-    #[inline(always)]
+    #[inline]
     pub(super) fn affords(&self, bytes: u64) -> bool {
         bytes <= self.memory
     }

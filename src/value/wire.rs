@@ -181,7 +181,7 @@ pub(crate) struct Input<'a> {
 
 impl Input<'_> {
     /// Counts the memory of some things of one size. Call it before the memory is taken.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn spend(&mut self, count: usize, size: usize) -> Result<(), Error> {
         match self.quota.spend_memory((count as u64).saturating_mul(size as u64)) {
             Ok(()) => Ok(()),

@@ -95,7 +95,7 @@ impl World {
     /// ```compile_fail,E0277
     /// slotworld::World::new().query::<&mut u32>();
     /// ```
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query<D: ReadOnlyData>(&self) -> Query<'_, D> {
         Query::<D>::expect_no_slip(self.storage.layout(), &self.states);
@@ -107,7 +107,7 @@ impl World {
     /// # Panics
     ///
     /// As [`query`](Self::query), or if `D` has `&mut T` and also a second borrow of `T`. The message names the type.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
         Query::exclusive(&mut self.storage, &self.states)

@@ -108,7 +108,7 @@ impl World {
     }
 
     /// The edges of this type, to change.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub fn relations_mut<T: Component>(&mut self) -> RelationsMut<'_, T> {
         let (set, marker) = self.states.set_mut(&self.storage);

@@ -22,7 +22,7 @@ impl World {
     }
 
     /// The sparse components of this type, to change.
-    #[inline(always)]
+    #[inline]
     #[must_use]
     pub fn sparse_mut<T: Component>(&mut self) -> SparseMut<'_, T> {
         let (set, marker) = self.states.set_mut(&self.storage);

@@ -34,7 +34,7 @@ pub(super) struct Rules {
 pub(super) struct EdgeId(pub(super) NonZeroU32);
 
 impl EdgeId {
-    #[inline(always)]
+    #[inline]
     pub(super) fn index(self) -> usize {
         self.0.get() as usize - 1
     }
@@ -118,12 +118,12 @@ impl<T> EdgeSet<T> {
         self.rules.is_some_and(|rules| rules.is_exclusive)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn link(&self, id: EdgeId, end: End) -> &Link {
         &self.edges[id.index()].links[end as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn link_mut(&mut self, id: EdgeId, end: End) -> &mut Link {
         &mut self.edges.at_mut(id.index()).links[end as usize]
     }
@@ -138,14 +138,14 @@ impl<T> EdgeSet<T> {
         self.values[id.index()].as_ref().expect("a linked edge has a value")
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn value_mut(&mut self, id: EdgeId) -> &mut Option<T> {
         self.edges.stamps().mark(id.index());
         &mut self.values[id.index()]
     }
 
     /// The oldest edge that has the entity at this end. A stale handle to the same slot finds none.
-    #[inline(always)]
+    #[inline]
     pub(super) fn first(&self, entity: Entity, end: End) -> Option<EdgeId> {
         self.firsts[end as usize].get(entity.0).filter(|&id| self.link(id, end).entity == entity)
     }

@@ -47,7 +47,7 @@ impl<T: Component> Default for SparseSlice<'_, T> {
 impl<'a, T> Iterator for SparseSlice<'a, T> {
     type Item = Option<&'a T>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.set.get(*self.entities.split_off_first()?))
     }
@@ -71,38 +71,38 @@ impl<T: Component> QueryData for MaybeSparse<T> {
     type Rows<'a> = SparseSlice<'a, T>;
     type Lent = ();
 
-    #[inline(always)]
+    #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
         visit(SparseSet::<T>::asked());
     }
 
-    #[inline(always)]
+    #[inline]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
         visit(Borrow { name: type_name::<T>(), ..Borrow::of::<SparseSet<T>>(false) });
     }
 
-    #[inline(always)]
+    #[inline]
     fn unfilled<'a>(_: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         let set = sets.find(sparse_key::<T>()).and_then(<dyn Any>::downcast_ref);
         (tables, set.unwrap_or(SparseSet::EMPTY))
     }
 
-    #[inline(always)]
+    #[inline]
     fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> Self::Columns<'a> {
         Self::shared(storage, sets)
     }
 
-    #[inline(always)]
+    #[inline]
     fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s> {
         *columns
     }
 
-    #[inline(always)]
+    #[inline]
     fn read_only<'s>(columns: &'s Self::Columns<'_>) -> Self::Columns<'s> {
         *columns
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_table<'a>(
         columns: &mut Self::Columns<'a>,
         table: TableId,
@@ -116,39 +116,39 @@ impl<T: Component> QueryData for MaybeSparse<T> {
         *columns
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_rows<'a>(slices: &mut Self::Slices<'a>, count: usize) -> Self::Slices<'a> {
         SparseSlice { entities: Entity::take_rows(&mut slices.entities, count), set: slices.set }
     }
 
-    #[inline(always)]
+    #[inline]
     fn take_item<'a>(slices: &mut Self::Slices<'a>) -> Self::Item<'a> {
         slices.set.get(Entity::take_item(&mut slices.entities))
     }
 
-    #[inline(always)]
+    #[inline]
     fn rows(slices: Self::Slices<'_>) -> Self::Rows<'_> {
         slices
     }
 
-    #[inline(always)]
+    #[inline]
     fn item<'a>(row: Row<'a, Self>) -> Self::Item<'a> {
         row
     }
 
-    #[inline(always)]
+    #[inline]
     fn fetch(columns: Self::Columns<'_>, entity: Entity, _: Place) -> Option<Self::Item<'_>> {
         Some(columns.1.get(entity))
     }
 }
 
 impl<T: Component> ReadOnlyData for MaybeSparse<T> {
-    #[inline(always)]
+    #[inline]
     fn shared<'a>(storage: &'a Storage, sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         Self::unfilled(storage.types(), storage.tables().ranked(), sets)
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
         *columns
     }

@@ -40,7 +40,7 @@ impl<T> Default for SparseSet<T> {
 }
 
 /// A row as the index holds it.
-#[inline(always)]
+#[inline]
 pub(super) fn indexed(row: usize) -> Option<NonZeroU32> {
     NonZeroU32::new(row as u32 + 1)
 }
@@ -57,7 +57,7 @@ impl<T: Component> SparseSet<T> {
     pub(crate) const EMPTY: &'static Self = &Self::new();
 
     /// `T`, as it is asked for in a sparse set.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn asked() -> Asked {
         Asked::sparse::<T>(|set| set.downcast_ref().is_some_and(Self::has_been_used))
     }
@@ -93,18 +93,18 @@ impl<T> SparseSet<T> {
     }
 
     /// The entity's row. A stale handle to the same slot finds none.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Option<usize> {
         let row = self.index.get(entity.0)?.get() as usize - 1;
         (*self.entities.get(row)? == entity).then_some(row)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get(&self, entity: Entity) -> Option<&T> {
         self.values.get(self.row(entity)?)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
         let row = self.row(entity)?;
         self.entities.stamps().mark(row);
@@ -166,7 +166,7 @@ impl<T> SparseSet<T> {
 }
 
 impl<T: Component> State for SparseSet<T> {
-    #[inline(always)]
+    #[inline]
     fn key() -> u64 {
         sparse_key::<T>()
     }

@@ -270,7 +270,7 @@ impl<W> PieceCommands<'_, W> {
     ///
     /// The lock is taken for each command, and not for the piece, because a thread can start another
     /// piece while this one waits for a nested loop.
-    #[inline(always)]
+    #[inline]
     fn stage<const N: usize>(&mut self, args: [Arg; N], push: impl FnOnce(&mut CommandBuffer<W>, [Arg; N])) {
         let staged = &mut *lock(&self.thread.0);
         if staged.piece != self.piece || staged.buffer.commands >= self.staging.limit {
