@@ -4,10 +4,11 @@ use super::buffers::Buffers;
 use super::header::{HEADER_BYTES, Header, hash_versions};
 use super::receiver::{Receiver, ReceiverBuffers};
 use super::sender::{Sender, SenderBuffers};
+use super::undo::{Undo, Which};
 use crate::error::Error;
 use crate::rollback::Checkpoint;
-use crate::schema::Schema;
-use crate::state::{Pools, Saved, State, States};
+use crate::schema::{Entry, Schema};
+use crate::state::{Pools, State};
 use crate::support::unwind::Finally;
 use crate::value::{DeltaReader, DeltaWriter, Input, Quota, invalid, require};
 use crate::world::World;
@@ -18,8 +19,8 @@ impl Schema {
     /// [`apply_delta`](Self::apply_delta) turns any world that equals the checkpoint into this one.
     ///
     /// After [`World::track_writes`], it takes time only for what has been written since the capture. The bytes are the
-    /// same without, and in each call. The checkpoint can be of any frame, and of any world that has the same entity pools. Both are
-    /// borrowed mutably only for their caches.
+    /// same without, and in each call. The checkpoint can be of any frame, and of any world that has the same entity
+    /// pools. Both are borrowed mutably only for their caches.
     ///
     /// The world keeps the buffers that this needs, so it stops allocating once deltas stop growing.
     ///
@@ -95,6 +96,7 @@ impl Schema {
     /// After [`World::track_writes`] on the replica, it takes time only for what changes. Observers and watchers see
     /// ordinary changes, and the entities that stay keep their transient components. Give the replica the set-up that
     /// a [`load`](Self::load) needs. A replica that has gone past the base can [`restore`](Self::restore) it first.
+    /// One that was loaded from a save with no record of a tracked type's changes is a base with or without such a record.
     ///
     /// # Errors
     ///
@@ -122,46 +124,14 @@ impl Schema {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn apply_delta(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
-        match self.apply_as_it_is(replica, delta) {
-            Err(refusal @ Error::WrongBase { .. }) => self.apply_without_late_starts(replica, delta, refusal),
-            other => other,
-        }
-    }
-
-    /// A load fills the change records that a save lacks, but the sender may have had them empty. A stored replay
-    /// must play all the same, so they are set aside for a second try, and come back if that fails too.
-    #[cold]
-    fn apply_without_late_starts(
-        &self,
-        replica: &mut World,
-        delta: &[u8],
-        refusal: Error,
-    ) -> Result<(), Error> {
-        let late = replica.states.typed().filter(|(_, state)| state.has_started_late());
-        let late: Vec<&dyn Saved> = late.filter_map(|(key, _)| self.saved(key)).collect();
-        if late.is_empty() {
-            return Err(refusal);
-        }
-        let mut aside = States::default();
-        late.iter().for_each(|saved| saved.exchange([&mut replica.states, &mut aside]));
-        self.apply_as_it_is(replica, delta).map_err(|error| {
-            late.iter().for_each(|saved| saved.exchange([&mut replica.states, &mut aside]));
-            if matches!(error, Error::WrongBase { .. }) { refusal } else { error }
-        })?;
-        // Their room was set aside with them. If this fails, a tick takes that room when it needs to.
-        let _ = replica.states.fit(&replica.storage);
-        Ok(())
-    }
-
-    fn apply_as_it_is(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
         let (header, body) = Header::open(delta, &self.limits)?;
         let mut buffers = ReceiverBuffers::take_from(replica);
         let input = Input { reader: DeltaReader::new(body), quota: Quota::new(self.limits, delta.len()) };
         let mut receiver = Receiver { schema: self, world: replica, input, buffers: &mut buffers };
-        let checked = receiver.read_manifest().and_then(|()| receiver.check_base(&header));
-        if checked.is_ok() {
+        let mut checked = receiver.read_manifest().and_then(|()| receiver.check_base(&header));
+        if checked.as_ref().err().is_none_or(|refusal| receiver.may_be_a_late_start(refusal)) {
             // If this fails, the buffers are dropped, so that a refused delta leaves no memory behind.
-            receiver.apply(&header)?;
+            receiver.apply(&header, core::mem::replace(&mut checked, Ok(())))?;
         }
         buffers.give_back(replica);
         checked
@@ -208,10 +178,36 @@ impl Receiver<'_> {
         }
     }
 
-    /// Makes all the edits or none, even if a user's code panics.
-    fn apply(&mut self, header: &Header) -> Result<(), Error> {
+    /// The states that a load has filled because its save lacked them, by the positions of their entries.
+    fn late_starts(&self) -> impl Iterator<Item = usize> {
+        let is_late =
+            |entry: &Entry| entry.state.as_ref().is_some_and(|it| self.world.states.has_started_late(it.key));
+        self.schema.entries.iter().enumerate().filter(move |(_, entry)| is_late(entry)).map(|(at, _)| at)
+    }
+
+    /// The sender may have had those states empty, and a stored replay must play all the same.
+    fn may_be_a_late_start(&self, refusal: &Error) -> bool {
+        matches!(refusal, Error::WrongBase { result, found, .. } if found != result)
+            && self.late_starts().next().is_some()
+    }
+
+    #[cold]
+    fn take_back_late_starts(&mut self) {
+        for id in Vec::from_iter(self.late_starts().map(Which::Typed)) {
+            let late = self.buffers.log.late_starts.get_or_insert_default();
+            id.find(self.schema).0.exchange([&mut self.world.states, late]);
+            self.log(Undo::StartLate(id));
+        }
+    }
+
+    /// Makes all the edits or none, even if a user's code panics. `base` is the result of `check_base`.
+    fn apply(&mut self, header: &Header, base: Result<(), Error>) -> Result<(), Error> {
         self.buffers.journal.begin(&self.world.storage);
         let mut receiver = Finally::new(&mut *self, |receiver| receiver.undo());
+        if let Err(refusal) = base {
+            receiver.take_back_late_starts();
+            receiver.check_base(header).map_err(|_| refusal)?;
+        }
         receiver.read_parts()?;
         require(receiver.input.reader.bytes.is_empty(), "bytes follow its last part")?;
         let found = receiver.schema.digest(receiver.world)?;
@@ -230,8 +226,10 @@ impl Receiver<'_> {
         if !states.hierarchy.is_empty() {
             states.hierarchy.prepare(storage);
         }
-        // If this fails, a despawn takes its room when it needs to.
-        let _ = states.fit_doomed();
+        states.forget_late_starts();
+        // The records that were taken back had their room with them. If this fails, the world takes room as it needs to.
+        let late_starts = self.buffers.log.late_starts.take();
+        let _ = if late_starts.is_some() { states.fit(storage) } else { states.fit_doomed() };
         if states.tracks_writes {
             self.world.tend_stamps();
         }

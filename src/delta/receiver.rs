@@ -1,7 +1,7 @@
 //! [`Receiver`]: what the parts of a delta need while they are applied.
 
 use super::buffers::Buffers;
-use super::pairs::LoopFinder;
+use super::loops::LoopFinder;
 use super::undo::{Undo, UndoLog};
 use crate::error::Error;
 use crate::handle::Entity;

@@ -8,8 +8,11 @@ use super::rows::RowEditor;
 use super::sender::{Sender, SenderBuffers};
 use super::undo::{Undo, UndoLog, Which};
 use crate::error::Error;
+use crate::handle::Entity;
 use crate::schema::Entry;
-use crate::state::{DELTA_ORDER, Declaration, Decode, Loaded, Receiving, Sending, View, ViewMut};
+use crate::state::{
+    DELTA_ORDER, Declaration, Decode, LiveEntities, Loaded, Receiving, Sending, View, ViewMut,
+};
 use crate::value::{EncodeRows, Fault, SectionReader, invalid, require};
 use crate::world::World;
 
@@ -101,10 +104,10 @@ impl Receiver<'_> {
             entry.map_or(Ok(()), |entry| entry.read_state_values(input, count, stacks).map(drop))
         };
         if let Some(spelling) = saved.spelling() {
-            let ReceiverBuffers { log: UndoLog { steps, spares, .. }, journal, stacks, .. } = buffers;
+            let ReceiverBuffers { log: UndoLog { steps, aside, .. }, journal, stacks, .. } = buffers;
             spelling.read_delta(Receiving {
                 states,
-                spares,
+                aside,
                 storage,
                 ticks,
                 despawned: &journal.despawned,
@@ -126,21 +129,27 @@ impl Receiver<'_> {
         }
     }
 
-    /// Loads a value into its spare, as from a save, and exchanges that with the world's.
+    /// Loads a value aside, as from a save, and exchanges that with the world's.
     fn read_whole(&mut self, id: Which, entry: &Entry) -> Result<(), Error> {
-        let Declaration { format, saved, .. } = entry.state.as_ref().expect("the delta names its state");
-        let (World { storage, states, .. }, spares) = (&mut *self.world, &mut self.buffers.log.spares);
+        let Declaration { typed_kind, saved, .. } = entry.state.as_ref().expect("the delta names its state");
+        let (World { storage, states, .. }, aside) = (&mut *self.world, &mut self.buffers.log.aside);
         if self.input.reader.presence()? {
             let mut payload = SectionReader(self.input.reader.bytes);
-            let section = (format.read)(format.tags[0].0, &entry.name, &mut payload).map_err(invalid)?;
+            let section =
+                (typed_kind.read)(typed_kind.tags[0].0, &entry.name, &mut payload).map_err(invalid)?;
             self.input.reader.bytes = payload.0;
+            let slots = storage.slots();
+            let number = |entity: Entity| slots.get(entity).map(|_| entity.0.index() as usize - 1);
+            section
+                .check(LiveEntities { count: slots.used(), number: &number }, &entry.name)
+                .map_err(invalid)?;
             let values =
                 entry.read_state_values(&mut self.input, section.count(), &mut self.buffers.stacks)?;
             let loaded = Loaded { section: &*section, values, map: &|entity| entity };
             saved.check(&loaded, states, &self.schema.limits)?;
-            saved.install(loaded, spares, storage);
+            saved.install(loaded, aside, storage);
         }
-        saved.exchange([states, spares]);
+        saved.exchange([states, aside]);
         self.log(Undo::Exchange(id));
         Ok(())
     }

@@ -7,6 +7,7 @@ use crate::support::scratch::ScratchVec;
 use crate::support::unwind::visit_all;
 use crate::tables::{Stacks, Storage};
 use crate::world::World;
+use alloc::boxed::Box;
 
 /// Which state is meant, by its position in `BUILT_IN` or by that of its entry.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +32,10 @@ impl Which {
 /// A step that undoes an edit. A pair's position can change on the way back, so a step has the pair itself.
 pub(super) enum Undo {
     SetTicks(u64),
-    /// Exchanges a whole value with its spare.
+    /// Exchanges a whole value with the one that is kept aside.
     Exchange(Which),
+    /// Brings back a state from `UndoLog::late_starts`.
+    StartLate(Which),
     Row(Which, RowUndo),
     Pair(Which, Pair, PairUndo),
     /// For a kind that has its own spelling.
@@ -59,7 +62,9 @@ pub(super) struct UndoLog {
     /// The lists whose order numbers no longer rise, each with the end and the entity that keep it.
     unsorted: ScratchVec<(Which, End, Entity)>,
     /// A state is built here, and then has what the world's had.
-    pub(super) spares: States,
+    pub(super) aside: States,
+    /// The states that a load had made up, while a delta that knows nothing of them is tried.
+    pub(super) late_starts: Option<Box<States>>,
 }
 
 /// Numbers the pairs of one list anew.
@@ -105,11 +110,12 @@ impl UndoLog {
         while let Some(step) = self.steps.pop() {
             match step {
                 Undo::SetTicks(before) => *ticks = before,
-                Undo::Exchange(id) => saved(id).exchange([states, &mut self.spares]),
+                Undo::Exchange(id) => saved(id).exchange([states, &mut self.aside]),
+                Undo::StartLate(id) => saved(id).exchange([states, self.late_starts.get_or_insert_default()]),
                 Undo::Own(id, note) => {
                     saved(id).spelling().expect("it has made the note").undo(
                         note,
-                        [states, &mut self.spares],
+                        [states, &mut self.aside],
                         stacks,
                     );
                 }
@@ -153,21 +159,21 @@ impl UndoLog {
         }
     }
 
-    /// Drops the whole values that an accepted delta has replaced, which leaves their spares empty for the next.
+    /// Drops the whole values that an accepted delta has replaced, which leaves their places aside empty for the next.
     pub(super) fn drop_old_values(&mut self, schema: &Schema) {
         visit_all(self.steps.iter(), |step| {
             if let Undo::Exchange(id) = step
                 && let Some(Entry { state: Some(declared), .. }) = id.find(schema).1
             {
-                self.spares.by_key_mut(declared.key).into_iter().for_each(State::clear);
+                self.aside.by_key_mut(declared.key).into_iter().for_each(State::clear);
             }
         });
     }
 
     /// Forgets the steps, and returns the size of its buffers.
     pub(super) fn reset(&mut self) -> usize {
-        let spares = self.spares.typed().map(|(_, spare)| size_of_val(spare) + spare.usage().bytes);
-        spares.sum::<usize>() + self.spares.own_bytes() + self.steps.reset() + self.unsorted.reset()
+        let aside = self.aside.typed().map(|(_, state)| size_of_val(state) + state.usage().bytes);
+        aside.sum::<usize>() + self.aside.own_bytes() + self.steps.reset() + self.unsorted.reset()
     }
 }
 

@@ -141,7 +141,9 @@ impl Schema {
                     budget.values.extend(declared.saved.peak(state).map(|peak| (name.clone(), padded(peak))));
                 }
                 // A resource's peak is always 1, and any other says that the game has used the state.
-                _ if !state.is_empty() || state.kind() != MemoryKind::Resource && state.usage().peak > 0 => {
+                _ if !state.is_empty()
+                    || state.memory_kind() != MemoryKind::Resource && state.usage().peak > 0 =>
+                {
                     return Err(self.undeclared(&world.states, key));
                 }
                 _ => {}

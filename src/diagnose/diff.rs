@@ -78,19 +78,19 @@ impl Schema {
         worlds: [&World; 2],
         found: &mut Vec<Difference>,
     ) -> Result<(), Error> {
-        let Some(Declaration { key, format, saved, .. }) = &entry.state else { return Ok(()) };
+        let Some(Declaration { key, typed_kind, saved, .. }) = &entry.state else { return Ok(()) };
         let (first, second) = (entry.payload(&worlds[0].states)?, entry.payload(&worlds[1].states)?);
         if first == second {
             return Ok(());
         }
-        let difference = |entity| (format.difference)(entry.name.clone(), entity);
+        let difference = |entity| (typed_kind.difference)(entry.name.clone(), entity);
         if let View::Value = saved.view(&worlds[0].states) {
             let Some(((tag, a), (_, b))) = first.zip(second) else {
                 found.push(difference(None));
                 return Ok(());
             };
             let mut values = SectionReader(&a);
-            let count = (format.read)(tag, &entry.name, &mut values)?.count();
+            let count = (typed_kind.read)(tag, &entry.name, &mut values)?.count();
             found.push(match b.strip_prefix(&a[..a.len() - values.0.len()]) {
                 Some(after_same_start) => {
                     self.explain(difference(None), entry, Rows { bytes: values.0, count }, after_same_start)

@@ -102,8 +102,8 @@ impl<T> Pool<T> {
         self.acquire_with(|_| ())
     }
 
-    /// Hands out an object that `init` has set up. Under [`EvictLeastImportant`](crate::Overflow::EvictLeastImportant), `init`
-    /// runs before the decision, since it sets the newcomer's importance.
+    /// Hands out an object that `init` has set up. Under [`EvictLeastImportant`](crate::Overflow::EvictLeastImportant),
+    /// `init` runs before the decision, since it sets the newcomer's importance.
     ///
     /// # Errors
     ///

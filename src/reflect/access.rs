@@ -22,7 +22,7 @@ fn is_of_an_entity(entry: &Entry) -> bool {
 }
 
 fn is_resource(entry: &Entry) -> bool {
-    entry.format() == Some(&RESOURCES)
+    entry.typed_kind() == Some(&RESOURCES)
 }
 
 /// A value that has been read, and waits for its place.
@@ -56,7 +56,7 @@ impl Schema {
         found.filter(|entry| fits(entry)).ok_or_else(|| {
             let advice = match found.filter(|entry| !entry.is_retired()) {
                 None => "",
-                Some(entry) => entry.format().unwrap_or(&CHANGES).not_taken,
+                Some(entry) => entry.typed_kind().unwrap_or(&CHANGES).not_taken,
             };
             self.unknown_name(name, &fits, advice)
         })

@@ -128,7 +128,7 @@ impl Schema {
             with.into_iter().map(|name| (name, true)).chain(without.into_iter().map(|name| (name, false)));
         for (name, wanted) in terms {
             let entry = self.named(name, |entry: &Entry| {
-                entry.copy.is_some() || entry.format().is_some_and(|it| it.is_set)
+                entry.copy.is_some() || entry.typed_kind().is_some_and(|it| it.is_set)
             })?;
             let store = storage.types().find(entry.key).filter(|_| entry.copy.is_some());
             let has_members = entry.copy.is_none() && entry.saved_in(&world.states).is_some();

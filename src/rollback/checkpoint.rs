@@ -3,7 +3,7 @@
 use super::audit::Witnesses;
 use crate::error::Error;
 use crate::schema::Schema;
-use crate::state::{Saved, StateId, States};
+use crate::state::{Saved, State, StateId, States};
 use crate::support::reserve::expect_room;
 use crate::tables::Storage;
 use crate::world::{DeltaBuffers, World};
@@ -163,12 +163,11 @@ impl Schema {
         to.storage.copy_from(&from.storage, copier);
         self.allow_both_kinds(to);
         to.ticks = from.ticks;
-        for (key, state) in to.states.typed_mut() {
-            if from.states.by_key(key).is_none() && self.locals.get(key).is_none() && !state.is_in_scope() {
-                state.clear();
-                state.start_late(&to.storage, from.ticks);
-            }
-        }
+        let lacks = |key, state: &dyn State| {
+            from.states.by_key(key).is_none() && self.locals.get(key).is_none() && !state.is_in_scope()
+        };
+        to.states.typed_mut().filter(|(key, state)| lacks(*key, *state)).for_each(|(_, state)| state.clear());
+        to.states.start_late(lacks, &to.storage, from.ticks);
         self.each_saved(&from.states)
             .for_each(|saved| copy(saved, &from.states, &mut to.states, &to.storage));
     }

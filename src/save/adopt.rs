@@ -4,7 +4,7 @@ use super::document::Document;
 use super::validation::SavedEntities;
 use crate::error::Error;
 use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, too_many};
-use crate::state::{Format, PoolDocs, SavedKind};
+use crate::state::{PoolDocs, SavedKind, TypedKind};
 use crate::value::Quota;
 use alloc::{collections::BTreeMap, string::String};
 
@@ -47,8 +47,8 @@ impl Schema {
         let document = Document::parse(save, &self.limits)?;
         SavedEntities::validate(&document)?;
         let (mut entries, mut quota) = (BTreeMap::new(), Quota::new(self.limits, save.len()));
-        let formats: BTreeMap<usize, &Format> =
-            document.states.iter().map(|it| (it.values.declared, it.format)).collect();
+        let kinds: BTreeMap<usize, &TypedKind> =
+            document.states.iter().map(|it| (it.values.declared, it.typed_kind)).collect();
         for (at, (saved, values)) in document.types.iter().zip(document.values_by_type()).enumerate() {
             let name = self.old_types.current(&saved.name)?.filter(|name| self.entry(name).is_none());
             let Some(name) = name else { continue };
@@ -60,9 +60,9 @@ impl Schema {
                 matches!(saved.kind, SavedKind::TransientComponent | SavedKind::TransientResource);
             let shape =
                 (!is_transient).then(|| document.usable_shape(saved, &values, &mut quota)).transpose()?;
-            let format = formats.get(&at).copied().unwrap_or_else(|| Format::usual(saved.kind));
+            let typed_kind = kinds.get(&at).copied().unwrap_or_else(|| TypedKind::usual(saved.kind));
             if entries
-                .insert(name, Entry::run_time(name, (saved.kind, format), saved.version, shape))
+                .insert(name, Entry::run_time(name, (saved.kind, typed_kind), saved.version, shape))
                 .is_some()
             {
                 return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));

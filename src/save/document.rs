@@ -4,7 +4,7 @@ use super::layout::{self, Features, MAGIC, NEWEST_FORMAT};
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::schema::{Declared, parse_shape};
-use crate::state::{BUILT_IN, FORMATS, Format, SavedKind, Section};
+use crate::state::{BUILT_IN, SavedKind, Section, TYPED_KINDS, TypedKind};
 use crate::value::{Cause, Grammar, Limits, Quota, Rows, SectionReader, Shape, within};
 use alloc::{borrow::Cow, boxed::Box, format, vec, vec::Vec};
 
@@ -23,7 +23,7 @@ pub(crate) struct TableDoc<'a> {
 
 /// One typed state.
 pub(crate) struct StateDoc<'a> {
-    pub(crate) format: &'static Format,
+    pub(crate) typed_kind: &'static TypedKind,
     pub(crate) section: Box<dyn Section>,
     pub(crate) values: Encoded<'a>,
 }
@@ -61,7 +61,7 @@ impl Document<'_> {
     /// The bytes that its values and their handles take in a save, by which limits go before it is written.
     pub(crate) fn least_size(&self) -> usize {
         let values: usize = self.all_values().map(|(values, _)| values.bytes.len()).sum();
-        let members = self.states.iter().filter(|it| it.format.is_set).map(|it| it.section.count());
+        let members = self.states.iter().filter(|it| it.typed_kind.is_set).map(|it| it.section.count());
         values + size_of::<Entity>() * (self.slots() + members.sum::<usize>())
     }
 
@@ -186,16 +186,17 @@ impl<'a> SectionReader<'a> {
     }
 
     fn state(&mut self, types: &[Declared], after: Option<usize>) -> Result<Option<StateDoc<'a>>, Error> {
-        let mut tags =
-            FORMATS.iter().flat_map(|&format| format.tags.iter().map(move |&(tag, _)| (format, tag)));
-        let Some((format, tag)) = tags.find(|&(_, tag)| self.0.starts_with(tag)) else { return Ok(None) };
+        let mut tags = TYPED_KINDS
+            .iter()
+            .flat_map(|&typed_kind| typed_kind.tags.iter().map(move |&(tag, _)| (typed_kind, tag)));
+        let Some((typed_kind, tag)) = tags.find(|&(_, tag)| self.0.starts_with(tag)) else { return Ok(None) };
         // A transient resource has a section, since its presence is state. A transient component has no record.
         let fits =
-            |kind: SavedKind| kind.role() == format.declared_as && kind != SavedKind::TransientComponent;
+            |kind: SavedKind| kind.role() == typed_kind.declared_as && kind != SavedKind::TransientComponent;
         self.section(tag, |it| {
             let declared = it.declared(types, after, fits)?;
-            let section = (format.read)(tag, &types[declared].name, it)?;
-            Ok(StateDoc { format, section, values: it.rest(types, declared)? })
+            let section = (typed_kind.read)(tag, &types[declared].name, it)?;
+            Ok(StateDoc { typed_kind, section, values: it.rest(types, declared)? })
         })
     }
 

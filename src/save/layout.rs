@@ -1,7 +1,7 @@
 //! The fixed parts of a save: its header, its features, the tags of the tables' sections and its integrity check.
 
 use crate::error::Error;
-use crate::state::FORMATS;
+use crate::state::TYPED_KINDS;
 use crate::value::{Fault, Sections, Tag};
 use twox_hash::XxHash3_64;
 
@@ -17,7 +17,10 @@ pub(crate) const COLUMN: Tag = b"COLM";
 
 /// The features of format 2, each with the tag of the section that needs it.
 fn known_features() -> impl Iterator<Item = (Tag, &'static str)> {
-    FORMATS.iter().flat_map(|format| format.tags).filter_map(|&(tag, feature)| Some((tag, feature?)))
+    TYPED_KINDS
+        .iter()
+        .flat_map(|typed_kind| typed_kind.tags)
+        .filter_map(|&(tag, feature)| Some((tag, feature?)))
 }
 
 /// The features that a reader of one save must have: a bit for each that is known.

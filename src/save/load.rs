@@ -72,8 +72,8 @@ impl Schema {
             world.ticks = ticks;
             incoming.install(world, &|entity| entity);
             world.states.pools.restock();
-            let unsaved = world.states.typed_mut().filter(|(key, _)| !saved_keys.contains(key));
-            unsaved.for_each(|(_, state)| state.start_late(&world.storage, ticks));
+            world.states.forget_late_starts();
+            world.states.start_late(|key, _| !saved_keys.contains(&key), &world.storage, ticks);
         });
         self.drop_unknown_types(world);
         self.allow_both_kinds(world);

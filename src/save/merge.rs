@@ -113,7 +113,7 @@ impl Schema {
         let mut reader = ValueReader::new(self, &document, limits);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
-        let (columns, sets) = (reader.tables()?, reader.states(|format| format.is_set)?);
+        let (columns, sets) = (reader.tables()?, reader.states(|typed_kind| typed_kind.is_set)?);
         drop(upcoming);
         let mut incoming = Incoming::new(sets, &document.states, &document.built_in);
         incoming.check(world, &limits)?;

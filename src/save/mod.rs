@@ -18,6 +18,7 @@ mod layout;
 mod load;
 mod merge;
 mod pools;
+mod proof;
 mod readable;
 mod scene;
 mod validation;

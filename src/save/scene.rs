@@ -46,13 +46,13 @@ impl Schema {
             }
             let at = self.positions.get(key).ok_or_else(|| self.undeclared(states, key))?;
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
-            let Declaration { format, saved, .. } =
+            let Declaration { typed_kind, saved, .. } =
                 entry.state.as_ref().expect("it was found by its state's key");
             let section = saved.list(states, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
             if section.count() > 0 {
                 sets.insert(
                     at,
-                    StateDoc { format, section, values: Encoded { declared: 0, bytes: bytes.into() } },
+                    StateDoc { typed_kind, section, values: Encoded { declared: 0, bytes: bytes.into() } },
                 );
             }
         }

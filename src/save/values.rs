@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::handle::PoolId;
 use crate::paged::PAGE_SLOTS;
 use crate::schema::{Content, Declared, Entry, Matched, Migration, Schema};
-use crate::state::{Declaration, Format, SavedKind, shadow_bytes};
+use crate::state::{Declaration, SavedKind, TypedKind, shadow_bytes};
 use crate::support::name::Quoted;
 use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, RawStore, TableId, Values};
 use crate::value::{Cause, Decoder, Fault, Limits, Quota, Raw, Remap, Rows, Shape};
@@ -126,7 +126,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         rows: Rows<'_>,
     ) -> Result<(), Fault> {
         let size = entry.codec().map_or(entry.size, |current| current.size);
-        let is_set = entry.format().map(|format| format.is_set);
+        let is_set = entry.typed_kind().map(|typed_kind| typed_kind.is_set);
         if is_set == Some(false) && rows.count > 1 {
             // Every other kind of row has a handle or a section of its own, and so takes bytes.
             self.quota.spend_empty_events(rows.count.saturating_sub(rows.bytes.len()), size)?;
@@ -267,16 +267,16 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     }
 
     /// The typed states whose kinds are `wanted`.
-    pub(crate) fn states(&mut self, wanted: fn(&Format) -> bool) -> Result<Vec<DecodedState<'s>>, Error> {
+    pub(crate) fn states(&mut self, wanted: fn(&TypedKind) -> bool) -> Result<Vec<DecodedState<'s>>, Error> {
         let mut states = Vec::new();
-        for (at, saved) in self.document.states.iter().enumerate().filter(|(_, it)| wanted(it.format)) {
+        for (at, saved) in self.document.states.iter().enumerate().filter(|(_, it)| wanted(it.typed_kind)) {
             let decoded = self.current(&saved.values, saved.section.count())?;
             // A type that has become transient, or has been split, is not tracked any more.
             let Some((entry @ Entry { state: Some(declared), .. }, mut columns, false)) = decoded else {
                 continue;
             };
-            if declared.format != saved.format {
-                let (was, is) = (saved.format.noun, declared.format.noun);
+            if declared.typed_kind != saved.typed_kind {
+                let (was, is) = (saved.typed_kind.noun, declared.typed_kind.noun);
                 return Err(
                     entry.error(Fault::new(format_args!("it was saved as {was}, and is declared as {is}")))
                 );

@@ -5,8 +5,7 @@ use super::layout::{COLUMN, FEATURES, Features, MAGIC, TABLE, TYPES, WORLD, inte
 use crate::handle::{Entity, Key};
 use crate::state::SavedKind;
 use crate::support::sequence::Sequence;
-use crate::value::encode;
-use crate::value::{Fault, Payload, Sections, Tag, encode_slice};
+use crate::value::{Fault, Payload, Sections, Tag, encode, encode_slice};
 use alloc::vec::Vec;
 use serde::Serialize;
 

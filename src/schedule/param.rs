@@ -169,7 +169,7 @@ pub(super) type LentState = Option<Box<dyn State>>;
 
 #[inline]
 pub(super) fn swap_state<C: State>(lent: &mut LentState, world: &mut World) {
-    if let Some(entry) = world.states.entry::<C>() {
+    if let Some(entry) = world.states.box_mut::<C>() {
         core::mem::swap(entry, lent);
     }
 }

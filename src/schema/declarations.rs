@@ -5,8 +5,8 @@ use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
 use crate::state::{
-    CHANGES, ChangeRecord, Channel, Declaration, EVENTS, EdgeSet, Format, Ops, RELATIONS, RESOURCES,
-    Resource, SPARSE, Saved, SavedKind, SparseSet, State, StateId,
+    CHANGES, ChangeRecord, Channel, Declaration, EVENTS, EdgeSet, Ops, RELATIONS, RESOURCES, Resource,
+    SPARSE, Saved, SavedKind, SparseSet, State, StateId, TypedKind,
 };
 use crate::support::name;
 use crate::tables::{Codec, Component, IdMap, Store, cloning, rebuilding, type_key, values};
@@ -84,14 +84,14 @@ impl Clone for Validity {
 }
 
 /// The entry of a saved type `T`, which a world keeps in an `S`.
-pub(crate) fn entry_of<T, S>(name: &str, format: &'static Format) -> Entry
+pub(crate) fn entry_of<T, S>(name: &str, typed_kind: &'static TypedKind) -> Entry
 where
     T: Component + Serialize + DeserializeOwned,
     S: State + Default,
     Ops<S>: Saved,
 {
-    let entry = Entry::new::<T>(name, format.declared_as, Content::Saved(Codec::of::<T>()));
-    Entry { state: Some(Declaration::of::<T, S>(format, StateId::of::<S>())), ..entry }
+    let entry = Entry::new::<T>(name, typed_kind.declared_as, Content::Saved(Codec::of::<T>()));
+    Entry { state: Some(Declaration::of::<T, S>(typed_kind, StateId::of::<S>())), ..entry }
 }
 
 impl Schema {

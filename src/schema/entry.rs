@@ -1,7 +1,7 @@
 //! One declared type: its name, version, codec and migrations.
 
 use crate::error::Error;
-use crate::state::{Declaration, Format, Saved, SavedKind, States};
+use crate::state::{Declaration, Saved, SavedKind, States, TypedKind};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
 use crate::value::{Cause, Fault};
@@ -193,8 +193,8 @@ impl Entry {
     }
 
     /// The kind of its state, unless it is a component.
-    pub(crate) fn format(&self) -> Option<&'static Format> {
-        self.state.as_ref().filter(|_| self.copy.is_none()).map(|state| state.format)
+    pub(crate) fn typed_kind(&self) -> Option<&'static TypedKind> {
+        self.state.as_ref().filter(|_| self.copy.is_none()).map(|state| state.typed_kind)
     }
 
     /// The codec of the current version, unless the type is transient.

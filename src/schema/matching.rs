@@ -233,7 +233,7 @@ impl Schema {
     pub(crate) fn undeclared(&self, states: &States, key: u64) -> Error {
         let state = states.by_key(key).expect("the caller has met it");
         let run_time_name = states.run_time_name(key).map(String::from);
-        let advice = match state.kind() {
+        let advice = match state.memory_kind() {
             _ if run_time_name.is_some() => RUN_TIME_ADVICE,
             MemoryKind::Sparse if self.declares(state.type_name(), SavedKind::Component) => {
                 "it is declared as a table component, but was put in a sparse set: add it with `insert`, or declare it with `sparse`"

@@ -4,7 +4,7 @@ use super::declarations::Schema;
 use super::entry::{Content, Entry, FULL_SHAPES, Function, Identity};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::state::{CHANGES, Declaration, Format, SavedKind, StateId};
+use crate::state::{CHANGES, Declaration, SavedKind, StateId, TypedKind};
 use crate::support::name::{Quoted, RUN_TIME_TYPE};
 use crate::tables::{Codec, Coder, Item, Packing, RawStore, Shown, Source, Store, TableId, Values};
 use crate::value::{
@@ -158,18 +158,19 @@ impl Entry {
     /// The entry of a run-time type, which has a shape unless it is transient. `format` must be declared as `kind` is.
     pub(crate) fn run_time(
         name: &str,
-        (kind, format): (SavedKind, &'static Format),
+        (kind, typed_kind): (SavedKind, &'static TypedKind),
         version: u32,
         shape: Option<Shape>,
     ) -> Self {
-        let key = key_of(name, kind, format.tags[0].0, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
-        Self::of_key(key, name, (kind, format), version, shape)
+        let key =
+            key_of(name, kind, typed_kind.tags[0].0, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
+        Self::of_key(key, name, (kind, typed_kind), version, shape)
     }
 
     fn of_key(
         key: u64,
         name: &str,
-        (kind, format): (SavedKind, &'static Format),
+        (kind, typed_kind): (SavedKind, &'static TypedKind),
         version: u32,
         shape: Option<Shape>,
     ) -> Self {
@@ -193,7 +194,7 @@ impl Entry {
         entry.state = match kind {
             SavedKind::TransientComponent => None,
             SavedKind::TransientResource => Some(Declaration::transient(id, Raw::default)),
-            _ => Some((format.run_time)(format, id)),
+            _ => Some((typed_kind.run_time)(typed_kind, id)),
         };
         if is_component {
             entry.copy = Some(Arc::new(|from, to, table, changed| {

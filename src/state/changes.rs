@@ -27,8 +27,6 @@ pub(crate) struct ChangeRecord<T> {
     shadows: Shadows<T>,
     /// Whether a load has filled it. The record of a run-time type is passed on as it was, even if it is empty.
     is_from_a_save: bool,
-    /// Whether its shadows are those of a late start, which no tick or delta has replaced.
-    has_started_late: bool,
     growths: u64,
 }
 
@@ -42,7 +40,6 @@ impl<T> Default for ChangeRecord<T> {
             removed,
             shadows: Shadows::default(),
             is_from_a_save: false,
-            has_started_late: false,
             growths: 0,
         }
     }
@@ -69,7 +66,6 @@ impl<T: Component> ChangeRecord<T> {
     /// it, the record is left empty, so that everything counts as added at the next tick.
     fn refill(&mut self, fill: impl FnOnce(&mut Self)) {
         let bytes = self.bytes();
-        self.has_started_late = false;
         let mut record = Finally::new(&mut *self, |record| record.clear());
         record.lists_mut().into_iter().for_each(Vec::clear);
         fill(&mut record);
@@ -100,7 +96,7 @@ impl<T: Component + Clone + PartialEq> ChangeRecord<T> {
 }
 
 impl<T: Component> State for ChangeRecord<T> {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Changes
     }
 
@@ -119,7 +115,7 @@ impl<T: Component> State for ChangeRecord<T> {
     }
 
     fn clear(&mut self) {
-        (self.is_from_a_save, self.has_started_late) = (false, false);
+        self.is_from_a_save = false;
         self.lists_mut().into_iter().for_each(Vec::clear);
         self.shadows.clear_from(0);
     }
@@ -135,13 +131,7 @@ impl<T: Component> State for ChangeRecord<T> {
         if ticks > 0 {
             self.tick(storage);
             self.lists_mut().into_iter().for_each(Vec::clear);
-            self.has_started_late = self.is_tracked();
         }
-    }
-
-    #[cfg(feature = "serde")]
-    fn has_started_late(&self) -> bool {
-        self.has_started_late
     }
 
     fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
@@ -169,8 +159,8 @@ impl<T: Component> State for ChangeRecord<T> {
     }
 }
 
-/// How one component type differed between the last two calls of [`World::tick`]: a system's
-/// parameter, or from [`World::changes`]. Each list has a fixed order, and is saved and rolled back.
+/// How one component type differed between the last two calls of [`World::tick`](crate::World::tick): a system's
+/// parameter, or from [`World::changes`](crate::World::changes). Each list has a fixed order, and is saved and rolled back.
 ///
 /// Only the net difference counts. Writing an equal value is no change, and an entity that came
 /// and went between two ticks is in no list. Disabled entities are included.

@@ -61,7 +61,7 @@ impl<T> Channel<T> {
 }
 
 impl<T: Component> State for Channel<T> {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Events
     }
 
@@ -118,7 +118,7 @@ impl<T: Component> State for Channel<T> {
     }
 }
 
-/// Reads the events of one type: a system's parameter, or from [`World::events`].
+/// Reads the events of one type: a system's parameter, or from [`World::events`](crate::World::events).
 ///
 /// A system that runs once a tick and calls [`iter`](Self::iter) sees each event once, a tick after it was
 /// sent, wherever it stands in the schedule. A system that is skipped in some ticks, as by `run_if`, calls
@@ -189,8 +189,9 @@ impl<'a, T> EventReader<'a, T> {
 
     /// The events that a cursor has not seen, oldest first. The cursor moves past each one that is taken.
     ///
-    /// They end with those of [`iter`](Self::iter), and reach as far back as [`World::keep_events`] allows.
-    /// Without that call, they are the events of the last whole tick only.
+    /// They end with those of [`iter`](Self::iter), and reach as far back as
+    /// [`World::keep_events`](crate::World::keep_events) allows. Without that call, they are the events of the last
+    /// whole tick only.
     ///
     /// ```
     /// use slotworld::prelude::*;
@@ -230,7 +231,7 @@ impl<'a, T> EventReader<'a, T> {
     }
 
     /// How many events were dropped before a cursor saw them. Ask before [`since`](Self::since), which moves
-    /// the cursor past them. Events are counted from the call of [`World::keep_events`] on.
+    /// the cursor past them. Events are counted from the call of [`World::keep_events`](crate::World::keep_events) on.
     ///
     /// # Panics
     ///

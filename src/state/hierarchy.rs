@@ -22,7 +22,8 @@ pub(super) struct Family {
     order: u64,
 }
 
-/// Who is whose child. It comes from [`World::hierarchy`](crate::World::hierarchy), or is a system's `&Hierarchy` parameter.
+/// Who is whose child. It comes from [`World::hierarchy`](crate::World::hierarchy), or is a system's `&Hierarchy`
+/// parameter.
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -180,7 +181,7 @@ impl Hierarchy {
 const RECORDS_PER_LINK: usize = 2;
 
 impl State for Hierarchy {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Hierarchy
     }
 

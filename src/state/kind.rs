@@ -58,7 +58,8 @@ pub trait State: Any + Send + Sync {
         type_key::<Self>()
     }
 
-    fn kind(&self) -> MemoryKind;
+    /// Its line in the memory report.
+    fn memory_kind(&self) -> MemoryKind;
 
     /// The Rust name of the game's type, or else what the memory report calls it.
     fn type_name(&self) -> &'static str;
@@ -82,14 +83,9 @@ pub trait State: Any + Send + Sync {
     /// Does its part of `World::tick`.
     fn tick(&mut self, _: &Storage) {}
 
-    /// Takes what exists for old, in a world that has had this many ticks without its set-up. It is empty.
+    /// Is called on an empty state when a save or a checkpoint with this many ticks lacks it. A change record then counts
+    /// the components that exist as unchanged.
     fn start_late(&mut self, _: &Storage, _ticks: u64) {}
-
-    /// Whether all that it holds came from `start_late`.
-    #[cfg(feature = "serde")]
-    fn has_started_late(&self) -> bool {
-        false
-    }
 
     /// Fails if one of its own rules is broken.
     fn check_invariants(&self, _: &EntityTable) -> Result<(), Error> {

@@ -206,7 +206,7 @@ impl Lifetimes {
 }
 
 impl State for Lifetimes {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Lifetimes
     }
 

@@ -12,20 +12,22 @@
 //! lifetimes    value    LIFE           "
 //! ```
 //!
-//! `<kind>.rs` has the data, and implements `State` for what a world needs: despawns, ticks, memory and checks.
+//! `<kind>.rs` has the data, and implements `State` for what a world needs: despawns, ticks, memory and checks. For
+//! the two sets, that file has what a game sees, and the data is in `sparse/set.rs` and `relations/edges.rs`.
 //! `<kind>/saved.rs` implements `Saved` for what needs the schema's `Clone` and serde: checkpoints, saves, scenes,
 //! digests, diffs, deltas, budgets and access by name. Those operations are loops over the states, and are written
 //! once for each of the three views in `views.rs`. Where a released format spells a kind in its own way, that spelling
 //! is in the kind's module.
 //!
-//! To add a kind, write its module and add a line to `formats.rs`. `toy.rs` is a small, whole example.
+//! To add a kind, write its module and add a line to `list.rs`. `toy.rs` is a small example, and
+//! docs/architecture.md has the steps.
 
 // What all kinds share.
 #[cfg(feature = "serde")]
 mod difference;
-#[cfg(feature = "serde")]
-mod formats;
 mod kind;
+#[cfg(feature = "serde")]
+mod list;
 mod masks;
 mod registry;
 mod reservation;
@@ -77,10 +79,10 @@ pub(crate) use {
     changes::delta::shadow_bytes,
     changes::saved::{CHANGES, ChangeLists},
     events::saved::{EVENTS, EventCounts},
-    formats::{BUILT_IN, DELTA_ORDER, FORMATS},
     hierarchy::saved::Links,
     kind::{End, StateId},
     lifetimes::saved::TicksLeft,
+    list::{BUILT_IN, DELTA_ORDER, TYPED_KINDS},
     masks::Marker,
     pools::Pools,
     pools::saved::{PoolDoc, PoolDocs},
@@ -88,7 +90,7 @@ pub(crate) use {
     relations::saved::RELATIONS,
     relations::section::{oldest_first, sorted_positions},
     resources::saved::{OneValue, RESOURCES},
-    saved::{BuiltIn, Declaration, Format, Ops, Saved},
+    saved::{BuiltIn, Declaration, Ops, Saved, TypedKind},
     section::{Chosen, LiveEntities, Loaded, Section},
     sparse::saved::{SPARSE, SparseEntities},
     spelling::{Decode, Note, Receiving, Sending},

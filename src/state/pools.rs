@@ -187,7 +187,7 @@ impl Pools {
 }
 
 impl State for Pools {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Members
     }
 

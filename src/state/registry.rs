@@ -15,7 +15,8 @@ use crate::tables::{EntityTable, FollowsSlots, IdMap, SparseSets, Storage};
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::{any::Any, fmt};
 
-struct Entry {
+/// One typed state.
+struct Held {
     id: StateId,
     /// For a set, how many sets were made before it.
     set_number: usize,
@@ -23,6 +24,9 @@ struct Entry {
     state: Option<Box<dyn State>>,
     /// For a set that is lent, whether it had members then.
     had_members: bool,
+    /// Whether `start_late` has filled it, and no delta has been accepted since.
+    #[cfg(feature = "serde")]
+    has_started_late: bool,
 }
 
 /// The three kinds that every world has, and the *typed* states, of which it has one for each type that the game uses.
@@ -33,7 +37,7 @@ pub struct States {
     pub(crate) hierarchy: Hierarchy,
     pub(crate) lifetimes: Lifetimes,
     ids: IdMap,
-    list: Vec<Entry>,
+    list: Vec<Held>,
     /// The position of each set, by its number.
     sets: Vec<usize>,
     /// The bit of each set's key, by which a query rules out at once that a type is sparse.
@@ -80,12 +84,12 @@ impl States {
 
     #[inline]
     pub(crate) fn get_mut<S: State>(&mut self) -> Option<&mut S> {
-        (self.entry::<S>()?.as_deref_mut()? as &mut dyn Any).downcast_mut()
+        (self.box_mut::<S>()?.as_deref_mut()? as &mut dyn Any).downcast_mut()
     }
 
     /// The place of `S`'s box, for lending it to a system.
     #[inline]
-    pub(crate) fn entry<S: State>(&mut self) -> Option<&mut Option<Box<dyn State>>> {
+    pub(crate) fn box_mut<S: State>(&mut self) -> Option<&mut Option<Box<dyn State>>> {
         Some(&mut self.list[self.ids.get(S::key())?].state)
     }
 
@@ -123,7 +127,14 @@ impl States {
             self.set_bits |= bit_of(id.key);
         }
         self.ids.set(id.key, at);
-        self.list.push(Entry { id, set_number, state: Some(state), had_members: false });
+        self.list.push(Held {
+            id,
+            set_number,
+            state: Some(state),
+            had_members: false,
+            #[cfg(feature = "serde")]
+            has_started_late: false,
+        });
         at
     }
 
@@ -137,12 +148,12 @@ impl States {
     /// Drops the typed states that are not `wanted`, and says whether there were any.
     #[cfg(feature = "serde")]
     pub(crate) fn retain(&mut self, wanted: impl Fn(&StateId) -> bool, storage: &Storage) -> bool {
-        if self.list.iter().all(|entry| wanted(&entry.id)) {
+        if self.list.iter().all(|held| wanted(&held.id)) {
             return false;
         }
         let (list, has_masks) = (core::mem::take(&mut self.list), !self.masks.is_empty());
         (self.ids, self.sets, self.set_bits, self.masks) = Default::default();
-        for Entry { id, state, .. } in list.into_iter().filter(|entry| wanted(&entry.id)) {
+        for Held { id, state, .. } in list.into_iter().filter(|held| wanted(&held.id)) {
             self.add(id, state.expect("no system is running"));
         }
         if has_masks {
@@ -153,6 +164,33 @@ impl States {
             }
         }
         true
+    }
+
+    /// Lets each state that a save or a checkpoint lacks [start late](State::start_late).
+    #[cfg(feature = "serde")]
+    pub(crate) fn start_late(
+        &mut self,
+        lacks: impl Fn(u64, &dyn State) -> bool,
+        storage: &Storage,
+        ticks: u64,
+    ) {
+        for Held { id, state, has_started_late, .. } in &mut self.list {
+            let Some(state) = state.as_deref_mut() else { continue };
+            if lacks(id.key, state) {
+                state.start_late(storage, ticks);
+                *has_started_late = !state.is_empty();
+            }
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn has_started_late(&self, key: u64) -> bool {
+        self.ids.get(key).is_some_and(|at| self.list[at].has_started_late)
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn forget_late_starts(&mut self) {
+        self.list.iter_mut().for_each(|held| held.has_started_late = false);
     }
 
     /// The kinds that every world has, in the order of `BUILT_IN`.
@@ -172,11 +210,11 @@ impl States {
 
     /// Each typed state that is not lent, with its key.
     pub(crate) fn typed(&self) -> impl Iterator<Item = (u64, &dyn State)> {
-        self.list.iter().filter_map(|entry| Some((entry.id.key, entry.state.as_deref()?)))
+        self.list.iter().filter_map(|held| Some((held.id.key, held.state.as_deref()?)))
     }
 
     pub(crate) fn typed_mut(&mut self) -> impl Iterator<Item = (u64, &mut dyn State)> {
-        self.list.iter_mut().filter_map(|entry| Some((entry.id.key, entry.state.as_deref_mut()?)))
+        self.list.iter_mut().filter_map(|held| Some((held.id.key, held.state.as_deref_mut()?)))
     }
 
     /// Makes the room that each state needs for the storage's capacity.
@@ -227,9 +265,9 @@ impl States {
     #[inline]
     pub(crate) fn swap_set<S: State>(&mut self, lent: &mut Option<Box<dyn State>>) {
         if let Some(at) = self.ids.get(S::key()) {
-            let entry = &mut self.list[at];
-            entry.had_members = entry.state.as_ref().is_some_and(|set| !set.is_empty());
-            core::mem::swap(&mut entry.state, lent);
+            let held = &mut self.list[at];
+            held.had_members = held.state.as_ref().is_some_and(|set| !set.is_empty());
+            core::mem::swap(&mut held.state, lent);
         }
     }
 
@@ -259,9 +297,9 @@ impl States {
         if !self.masks.covers(storage.slots()) {
             expect_room(self.fit_sets(storage));
         }
-        let entry = &mut self.list[at];
-        let marker = self.masks.marker(entry.set_number, storage);
-        (entry.typed_mut(), marker)
+        let held = &mut self.list[at];
+        let marker = self.masks.marker(held.set_number, storage);
+        (held.typed_mut(), marker)
     }
 
     /// Makes the room that the sets need for the entity table's capacity.
@@ -354,12 +392,12 @@ impl SparseSets for States {
     }
 
     fn has_members(&self, key: u64) -> bool {
-        let entry = self.ids.get(key).map(|at| &self.list[at]);
-        entry.is_some_and(|entry| entry.state.as_ref().map_or(entry.had_members, |set| !set.is_empty()))
+        let held = self.ids.get(key).map(|at| &self.list[at]);
+        held.is_some_and(|held| held.state.as_ref().map_or(held.had_members, |set| !set.is_empty()))
     }
 
     fn has_members_of(&self, type_name: &str) -> bool {
-        let mut sparse = self.each_set().filter(|(_, set)| set.kind() == MemoryKind::Sparse);
+        let mut sparse = self.each_set().filter(|(_, set)| set.memory_kind() == MemoryKind::Sparse);
         sparse.any(|(_, set)| set.type_name() == type_name && !set.is_empty())
     }
 }
@@ -373,7 +411,7 @@ impl FollowsSlots for States {
     }
 }
 
-impl Entry {
+impl Held {
     #[inline]
     fn typed_mut<S: State>(&mut self) -> &mut S {
         let state = self.state.as_deref_mut().and_then(|state| (state as &mut dyn Any).downcast_mut());

@@ -17,7 +17,7 @@ use alloc::format;
 use core::{any::type_name, fmt, marker::PhantomData};
 use edges::{EdgeSet, Rules};
 
-/// The rules of the relation whose edges hold a `T`, for [`World::add_relation`].
+/// The rules of the relation whose edges hold a `T`, for [`World::add_relation`](crate::World::add_relation).
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -84,7 +84,7 @@ impl<T> fmt::Debug for Relation<T> {
     }
 }
 
-/// Reads the edges of one relation: a system's parameter, or from [`World::relations`].
+/// Reads the edges of one relation: a system's parameter, or from [`World::relations`](crate::World::relations).
 ///
 /// An edge leads from a source to a target, and holds a `T`. Two entities have one edge of a type in each
 /// direction at most, and an entity can be its own target. An edge goes when either end is despawned. Edges
@@ -175,7 +175,7 @@ impl<T: fmt::Debug> fmt::Debug for Relations<'_, T> {
 }
 
 /// Changes the edges of one [relation](Relations) directly, without commands: a system's parameter, or from
-/// [`World::relations_mut`].
+/// [`World::relations_mut`](crate::World::relations_mut).
 ///
 /// ```
 /// use slotworld::{RelationsMut, prelude::*};
@@ -219,7 +219,7 @@ impl<T> RelationsMut<'_, T> {
         self.set.get_mut(source, target)
     }
 
-    /// As [`World::relate`].
+    /// As [`World::relate`](crate::World::relate).
     ///
     /// # Errors
     ///
@@ -232,7 +232,7 @@ impl<T> RelationsMut<'_, T> {
         Ok(())
     }
 
-    /// As [`World::unrelate`].
+    /// As [`World::unrelate`](crate::World::unrelate).
     #[inline]
     pub fn unrelate(&mut self, source: Entity, target: Entity) -> Option<T> {
         self.set.remove(source, target)

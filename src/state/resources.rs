@@ -80,7 +80,7 @@ impl<T> Resource<T> {
 }
 
 impl<T: Component> State for Resource<T> {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Resource
     }
 

@@ -18,7 +18,10 @@ use crate::value::{Fault, Limits, SectionReader, Sections, Summer, Tag};
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::{any::Any, marker::PhantomData};
 
-/// A kind implements this for [`Ops`] of its state. Only `restore`, `write` and `install` have no default.
+/// A kind implements this for [`Ops`] of its state.
+///
+/// Every kind needs `restore`, `write` and `install`. One whose view is a value also needs `exchange`, unless it has
+/// its own `spelling`. A set needs `view`, `view_mut`, `values` and `list`.
 pub(crate) trait Saved: Send + Sync {
     /// Shows the state. One that the world lacks is shown as empty.
     fn view<'a>(&self, _: &'a States) -> View<'a> {
@@ -170,7 +173,7 @@ impl<S: State + Default> Ops<S> {
 #[derive(Clone)]
 pub(crate) struct Declaration {
     pub(crate) key: u64,
-    pub(crate) format: &'static Format,
+    pub(crate) typed_kind: &'static TypedKind,
     /// Gives the store to which a delta decodes its values.
     pub(crate) stack: fn(&mut Stacks) -> &mut dyn Store,
     pub(crate) saved: Arc<dyn Saved>,
@@ -178,20 +181,24 @@ pub(crate) struct Declaration {
 
 impl Declaration {
     /// For a state of type `S` whose values are read as `T`s.
-    pub(crate) fn of<T: Component, S: State + Default>(format: &'static Format, id: StateId) -> Self
+    pub(crate) fn of<T: Component, S: State + Default>(typed_kind: &'static TypedKind, id: StateId) -> Self
     where
         Ops<S>: Saved,
     {
-        Self::new::<T>(format, id.key, Ops::<S>::new(id))
+        Self::new::<T>(typed_kind, id.key, Ops::<S>::new(id))
     }
 
-    pub(super) fn new<T: Component>(format: &'static Format, key: u64, saved: impl Saved + 'static) -> Self {
-        Self { key, format, stack: Stacks::of::<T>, saved: Arc::new(saved) }
+    pub(super) fn new<T: Component>(
+        typed_kind: &'static TypedKind,
+        key: u64,
+        saved: impl Saved + 'static,
+    ) -> Self {
+        Self { key, typed_kind, stack: Stacks::of::<T>, saved: Arc::new(saved) }
     }
 }
 
-/// What is known of a typed kind without any of the game's types. `FORMATS` lists them.
-pub(crate) struct Format {
+/// What is known of a typed kind without any of the game's types. `TYPED_KINDS` lists them.
+pub(crate) struct TypedKind {
     /// The kind that a manifest gives its types. Kinds with other tags can share one.
     pub(crate) declared_as: SavedKind,
     /// What a message calls one of them.
@@ -210,7 +217,7 @@ pub(crate) struct Format {
     pub(crate) difference: fn(String, Option<Entity>) -> Difference,
 }
 
-impl PartialEq for Format {
+impl PartialEq for TypedKind {
     fn eq(&self, other: &Self) -> bool {
         self.tags[0].0 == other.tags[0].0
     }

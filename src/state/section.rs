@@ -49,6 +49,7 @@ impl SavedKind {
     }
 }
 
+/// The library's own part of one state in a file.
 pub(crate) trait Section: Any + Send + Sync {
     /// How many of the game's values follow it.
     fn count(&self) -> usize {
@@ -58,7 +59,8 @@ pub(crate) trait Section: Any + Send + Sync {
     /// Writes it as it was read.
     fn write(&self, section: Sections<'_>) -> Result<(), Fault>;
 
-    /// Checks what it says about the save's entities. `name` is that of its type, if it has one.
+    /// Checks what it says about the entities of its save, or of its delta's result. `name` is that of its type, if it
+    /// has one.
     fn check(&self, _: LiveEntities<'_>, _name: &str) -> Result<(), Error> {
         Ok(())
     }
@@ -74,7 +76,7 @@ impl dyn Section {
     }
 }
 
-/// A save's live entities, numbered from 0.
+/// The live entities of a save or a world. Each has a number below `count`.
 #[derive(Clone, Copy)]
 pub(crate) struct LiveEntities<'a> {
     pub(crate) count: usize,

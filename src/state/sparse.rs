@@ -15,14 +15,14 @@ use crate::tables::{Component, Storage, stop_at};
 use core::fmt;
 use set::SparseSet;
 
-/// Reads the sparse components of one type: a system's parameter, or from [`World::sparse`].
+/// Reads the sparse components of one type: a system's parameter, or from [`World::sparse`](crate::World::sparse).
 ///
 /// A sparse component is kept outside the tables, so adding and removing one moves no row and makes no
 /// table. That suits status effects and markers that come and go. It goes when its entity does.
 ///
-/// [`World::get`], `get_mut` and `remove` find it too. `&T`, `With<T>` and tracking work on tables, so they
-/// [stop](World::query) at a type whose values are all sparse. Likewise, reading a set that has never had a value
-/// panics if the type's values are in tables.
+/// [`World::get`](crate::World::get), `get_mut` and `remove` find it too. `&T`, `With<T>` and tracking work on tables,
+/// so they [stop](crate::World::query) at a type whose values are all sparse. Likewise, reading a set that has never
+/// had a value panics if the type's values are in tables.
 ///
 /// A new value comes last in the order, and the last one takes the place of one that is removed. The
 /// order is part of the game's state.
@@ -130,7 +130,7 @@ impl<T: fmt::Debug> fmt::Debug for Sparse<'_, T> {
 }
 
 /// Changes the [sparse](Sparse) components of one type directly, without commands: a system's parameter, or from
-/// [`World::sparse_mut`].
+/// [`World::sparse_mut`](crate::World::sparse_mut).
 ///
 /// # Panics
 ///

@@ -17,7 +17,7 @@ pub(crate) trait DeltaSpelling {
     /// Believes nothing that it reads. Each edit must keep the world sound, and be noted.
     fn read_delta(&self, from: Receiving<'_, '_>) -> Result<(), Error>;
 
-    /// Undoes the last edit that was noted. The second states are the spares, and the stacks have been reversed.
+    /// Undoes the last edit that was noted. The second states are those aside, and the stacks have been reversed.
     fn undo(&self, note: Note, states: [&mut States; 2], stacks: &mut Stacks);
 }
 
@@ -43,7 +43,7 @@ pub(crate) type Decode<'a> = &'a dyn Fn(&mut Input<'_>, usize, &mut Stacks) -> R
 pub(crate) struct Receiving<'a, 'b> {
     pub(crate) states: &'a mut States,
     /// A new state can be built here and then exchanged, so that the old one is kept until the delta is accepted.
-    pub(crate) spares: &'a mut States,
+    pub(crate) aside: &'a mut States,
     pub(crate) storage: &'a Storage,
     /// How many ticks the delta goes forward. It wraps for one that goes back.
     pub(crate) ticks: u64,

@@ -1,13 +1,13 @@
 //! A kind of state that exists only in unit tests. It is the model for a new kind: this file and one line in
-//! `formats.rs` are all that saves, checkpoints, digests, diffs, deltas, budgets and `adopt` know of it.
+//! `list.rs` are all that saves, checkpoints, digests, diffs, deltas, budgets and `adopt` know of it.
 
 use super::difference::Difference;
 use super::kind::{MemoryKind, State};
 use super::registry::States;
-use super::saved::{Declaration, Format, Ops, Saved};
+use super::saved::{Declaration, Ops, Saved, TypedKind};
 use super::section::{Loaded, SavedKind, Section};
-use crate::error::Error;
-use crate::support::reserve::{BufferUsage, heap_bytes};
+use crate::error::{Error, checked_reserve};
+use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::tables::{Component, Storage};
 use crate::value::{Fault, Raw, SectionReader, Sections, Tag, encode, encode_all};
 use alloc::{boxed::Box, vec::Vec};
@@ -23,7 +23,7 @@ impl<T> Default for Deck<T> {
 }
 
 impl<T: Component> State for Deck<T> {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Resource
     }
 
@@ -53,7 +53,7 @@ impl<T: Component> State for Deck<T> {
 
 const TAG: Tag = b"DECK";
 
-pub(super) static DECKS: Format = Format {
+pub(super) static DECKS: TypedKind = TypedKind {
     declared_as: SavedKind::Resource,
     noun: "a deck",
     not_taken: "; it is a deck, which this call does not take",
@@ -95,6 +95,11 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Deck<T>> {
         self.make(to).0.extend(loaded.values());
     }
 
+    fn reserve(&self, states: &mut States, cards: u64) -> Result<(), Error> {
+        checked_reserve(cards, |cards| reserve_total(&mut self.make(states).0, cards))
+    }
+
+    /// A delta installs a whole value aside, and then exchanges it with the world's.
     fn exchange(&self, states: [&mut States; 2]) {
         let [a, b] = states.map(|states| self.make(states));
         core::mem::swap(a, b);
@@ -174,6 +179,13 @@ mod tests {
             schema().apply_delta(&mut replica, &delta).unwrap();
             assert_eq!(cards(&mut replica), &next);
         }
+    }
+
+    #[test]
+    fn a_budget_makes_room_for_it() {
+        let (budget, mut world) = (schema().budget(&dealt(&[0; 40]), 0.0).unwrap(), World::new());
+        schema().apply_budget(&mut world, &budget).unwrap();
+        assert!(cards(&mut world).capacity() >= 40);
     }
 
     #[test]

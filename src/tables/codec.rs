@@ -9,10 +9,9 @@ use super::replace::CopyColumn;
 use super::store::{Component, Store, TypedStore};
 use super::stores::Stores;
 use crate::paged::Allowance;
-use crate::value::encode;
 use crate::value::{
     Decoder, Encodings, Fault, Fingerprint, Hasher, Meter, Metered, Output, Quota, Reading, Rows, Sameness,
-    Style, TypeShape, View, compare_values, encode_slice, runner,
+    Style, TypeShape, View, compare_values, encode, encode_slice, runner,
 };
 use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::any::{Any, type_name};

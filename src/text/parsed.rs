@@ -9,7 +9,7 @@ use crate::handle::{Entity, Key, MAX_SLOTS};
 use crate::save::{Encoded, Progress, StateDoc};
 use crate::schema::{Entry, Matched, Schema};
 use crate::state::{
-    ChangeLists, EdgeLists, EventCounts, Format, OneValue, PoolDoc, SavedKind, Section, SparseEntities,
+    ChangeLists, EdgeLists, EventCounts, OneValue, PoolDoc, SavedKind, Section, SparseEntities, TypedKind,
     sorted_positions,
 };
 use crate::value::within;
@@ -49,7 +49,7 @@ pub(super) struct Rows {
 
 /// A resource, an event channel, a change record or a set.
 pub(super) struct ParsedState {
-    format: &'static Format,
+    typed_kind: &'static TypedKind,
     section: Box<dyn Section>,
     bytes: Vec<u8>,
     /// Kept events go before the ready ones, and pending events after them, wherever the text has them.
@@ -63,7 +63,7 @@ impl ParsedState {
     /// Its section and its values, in the order that a save has. `declared` is its position in the manifest.
     #[inline]
     pub(super) fn finish(self, declared: usize) -> StateDoc<'static> {
-        let Self { format, mut section, bytes, kept: mut values, pending, edge_values } = self;
+        let Self { typed_kind, mut section, bytes, kept: mut values, pending, edge_values } = self;
         if let Some(EdgeLists { edges, by_target }) = section.get_mut() {
             let (by_source, mut new_positions) =
                 (sorted_positions(edges, |edge| edge.0), vec![0; edges.len()]);
@@ -79,7 +79,7 @@ impl ParsedState {
             append(&mut values, bytes);
             append(&mut values, pending);
         }
-        StateDoc { format, section, values: Encoded { declared, bytes: values.into() } }
+        StateDoc { typed_kind, section, values: Encoded { declared, bytes: values.into() } }
     }
 }
 
@@ -212,9 +212,10 @@ impl<'a> Parsed<'a> {
     #[inline]
     fn state<S: Section + Default>(&mut self, position: usize) -> &mut ParsedState {
         self.states.entry(position).or_insert_with(|| {
-            let (format, section) = (Format::usual(self.schema.entries[position].kind), Box::<S>::default());
+            let (typed_kind, section) =
+                (TypedKind::usual(self.schema.entries[position].kind), Box::<S>::default());
             let [bytes, kept, pending] = Default::default();
-            ParsedState { format, section, bytes, kept, pending, edge_values: Vec::new() }
+            ParsedState { typed_kind, section, bytes, kept, pending, edge_values: Vec::new() }
         })
     }
 

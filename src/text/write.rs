@@ -72,9 +72,11 @@ impl Schema {
         for (at, state) in document.states.iter().enumerate() {
             let column = reader.decode(&state.values, state.section.count())?;
             if let Some((Matched { entry, .. }, _)) = column
-                && ![&RESOURCES, &EVENTS, &CHANGES, &SPARSE, &RELATIONS].contains(&state.format)
+                && ![&RESOURCES, &EVENTS, &CHANGES, &SPARSE, &RELATIONS].contains(&state.typed_kind)
             {
-                return Err(entry.error(Fault::new(format_args!("a text cannot hold {}", state.format.noun))));
+                return Err(
+                    entry.error(Fault::new(format_args!("a text cannot hold {}", state.typed_kind.noun)))
+                );
             }
             states.extend(
                 column

@@ -152,8 +152,8 @@ impl Summer {
         })
     }
 
-    /// Does what `sum` does, for values that the game can reach. It first makes some of the kept hashes anew, and fails if one
-    /// differs. Hashing cannot stop halfway, so `weigh` is asked whether a page holds a value that is too large.
+    /// Does what `sum` does, for values that the game can reach. It first makes some of the kept hashes anew, and fails
+    /// if one differs. Hashing cannot stop halfway, so `weigh` is asked whether a page holds a value that is too large.
     pub(crate) fn audited_sum(
         &mut self,
         sums: &mut PageSums,

@@ -144,10 +144,11 @@ impl World {
         }
         let pools = self.states.pools.list.iter();
         entries.extend(pools.map(|pool| MemoryEntry::new(MemoryKind::Pool, pool.name(), pool.usage())));
-        entries
-            .extend(self.states.built_in().map(|it| MemoryEntry::new(it.kind(), it.type_name(), it.usage())));
+        entries.extend(
+            self.states.built_in().map(|it| MemoryEntry::new(it.memory_kind(), it.type_name(), it.usage())),
+        );
         for (key, state) in self.states.typed() {
-            let entry = MemoryEntry::new(state.kind(), self.state_name(key, state), state.usage());
+            let entry = MemoryEntry::new(state.memory_kind(), self.state_name(key, state), state.usage());
             entries.push(MemoryEntry { bytes: entry.bytes + size_of_val(state), ..entry });
         }
 

@@ -7,8 +7,7 @@ use super::spelling::Spelling;
 use super::strict::ValueState;
 use crate::support::name::RUN_TIME_TYPE;
 use crate::tables::Source;
-use crate::value::encode;
-use crate::value::{Decoder, Fault, Purpose, Reading, repeated_key};
+use crate::value::{Decoder, Fault, Purpose, Reading, encode, repeated_key};
 use alloc::{string::String, vec::Vec};
 use serde::Deserializer;
 

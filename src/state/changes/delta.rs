@@ -39,12 +39,11 @@ impl<T: Component + Clone + Serialize> DeltaSpelling for Ops<ChangeRecord<T>> {
     }
 
     fn read_delta(&self, from: Receiving<'_, '_>) -> Result<(), Error> {
-        let Receiving { states, spares, storage, codec, input, stacks, decode, note, .. } = from;
-        let (record, spare) = (self.make(states), self.make(spares));
-        expect_room(spare.reserve_like(record));
-        read_record(spare, (storage, codec.expect(IS_SAVED).key), input, stacks, decode)?;
-        spare.has_started_late = false;
-        record.swap_state(spare);
+        let Receiving { states, aside, storage, codec, input, stacks, decode, note, .. } = from;
+        let (record, next) = (self.make(states), self.make(aside));
+        expect_room(next.reserve_like(record));
+        read_record(next, (storage, codec.expect(IS_SAVED).key), input, stacks, decode)?;
+        record.swap_state(next);
         note(Note::default());
         Ok(())
     }
@@ -65,7 +64,6 @@ impl<T: Component> ChangeRecord<T> {
             .for_each(|(own, other)| core::mem::swap(own, other));
         core::mem::swap(&mut self.shadows.list, &mut other.shadows.list);
         core::mem::swap(&mut self.shadows.positions, &mut other.shadows.positions);
-        core::mem::swap(&mut self.has_started_late, &mut other.has_started_late);
     }
 }
 
@@ -160,7 +158,7 @@ fn read_record(
 
 /// A record without its type, so that what reads and writes it is compiled once and not for each component.
 ///
-/// A delta builds a spare record to take the place of the world's. Its shadows are numbered in the order of building.
+/// A delta builds a record aside, to take the place of the world's. Its shadows are numbered in the order of building.
 trait AnyRecord {
     /// Visits each shadow that has rows, with the signature of its table.
     fn each_shadow(&self, visit: &mut dyn FnMut(u64, Listing<'_>) -> Result<(), Fault>) -> Result<(), Fault>;

@@ -8,19 +8,20 @@ use crate::paged::{Hashed, PageSums, Stamps};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Format, Ops, Saved};
+use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::spelling::DeltaSpelling;
 use crate::support::reserve::{expect_room, reserve_total};
 use crate::tables::{Component, Storage};
-use crate::value::encode;
-use crate::value::{Fault, Hasher, List, Raw, SectionReader, Sections, Summer, Tag, encode_all, sum_items};
+use crate::value::{
+    Fault, Hasher, List, Raw, SectionReader, Sections, Summer, Tag, encode, encode_all, sum_items,
+};
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use serde::Serialize;
 
 const TAG: Tag = b"CHNG";
 
-pub(crate) static CHANGES: Format = Format {
+pub(crate) static CHANGES: TypedKind = TypedKind {
     declared_as: SavedKind::Component,
     noun: "a component",
     not_taken: "; it is a component, which this call does not take",
@@ -86,7 +87,6 @@ impl<T: Component + Clone> ChangeRecord<T> {
             record.shadows.copy_from(&source.shadows);
             record.extend_lists(source.lists());
         });
-        self.has_started_late = source.has_started_late;
     }
 
     fn extend_lists<'a>(&mut self, lists: impl IntoIterator<Item = &'a Vec<Entity>>) {

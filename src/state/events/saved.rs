@@ -7,7 +7,7 @@ use crate::paged::Stamps;
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Format, Ops, Saved};
+use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
@@ -15,10 +15,9 @@ use crate::support::reserve::{expect_room, reserve_total};
 use crate::support::sequence::Sequence;
 use crate::support::unwind::Finally;
 use crate::tables::{Component, Stacks, Storage, stretches};
-use crate::value::encode;
 use crate::value::{
-    DeltaReader, DeltaWriter, EncodeRows, Fault, Payload, Raw, SectionReader, Sections, Tag, encode_all,
-    require,
+    DeltaReader, DeltaWriter, EncodeRows, Fault, Payload, Raw, SectionReader, Sections, Tag, encode,
+    encode_all, require,
 };
 use alloc::{boxed::Box, collections::TryReserveError};
 use core::{borrow::Borrow, mem::swap, ops::Range};
@@ -28,7 +27,7 @@ const PLAIN: Tag = b"EVNT";
 /// For events of which some are kept, or have been.
 const KEPT: Tag = b"KEPT";
 
-pub(crate) static EVENTS: Format = Format {
+pub(crate) static EVENTS: TypedKind = TypedKind {
     declared_as: SavedKind::Event,
     noun: "an event",
     not_taken: "; it is an event, which this call does not take",
@@ -216,16 +215,16 @@ impl<T: Component + Clone + Serialize> DeltaSpelling for Ops<Channel<T>> {
     }
 
     fn read_delta(&self, mut from: Receiving<'_, '_>) -> Result<(), Error> {
-        let (channel, spare) = (self.make(from.states), self.make(from.spares));
-        spare.clear();
-        expect_room(spare.reserve_like(channel));
+        let (channel, next) = (self.make(from.states), self.make(from.aside));
+        next.clear();
+        expect_room(next.reserve_like(channel));
         let (new, shared) =
-            read_change(&mut from.input.reader, channel.counts(), from.ticks, &mut spare.kept.ticks)?;
+            read_change(&mut from.input.reader, channel.counts(), from.ticks, &mut next.kept.ticks)?;
         let (ready, more) = (new.ready, new.total() - shared.len());
         from.read_values(more)?;
         let old = self.of(from.states).events().skip(shared.start).take(shared.len()).cloned();
-        self.make(from.spares).fill(ready, old.chain(from.stacks.take_many(more)));
-        self.exchange([from.states, from.spares]);
+        self.make(from.aside).fill(ready, old.chain(from.stacks.take_many(more)));
+        self.exchange([from.states, from.aside]);
         (from.note)(Note::default());
         Ok(())
     }

@@ -14,8 +14,7 @@ use crate::state::views::{Link, Pair, PairView, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
-use crate::value::encode;
-use crate::value::{Fault, SectionReader, Sections, Summer, Tag};
+use crate::value::{Fault, SectionReader, Sections, Summer, Tag, encode};
 use alloc::{boxed::Box, vec, vec::Vec};
 
 const TAG: Tag = b"TREE";
@@ -177,7 +176,7 @@ impl PairView for Hierarchy {
 
     fn add_pair(&mut self, [child, parent]: Pair, _: &mut Stacks) -> usize {
         self.attach(child, parent);
-        self.families.find(child.0).expect("it has been states").index()
+        self.families.find(child.0).expect("it has been attached").index()
     }
 
     fn remove_pair(&mut self, at: usize, _: &mut Stacks) {

@@ -13,8 +13,7 @@ use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
-use crate::value::encode;
-use crate::value::{BYTES_PER_ITEM, Fault, Sections, Summer, Tag, require};
+use crate::value::{BYTES_PER_ITEM, Fault, Sections, Summer, Tag, encode, require};
 use alloc::{boxed::Box, vec::Vec};
 
 const TAG: Tag = b"LIFE";

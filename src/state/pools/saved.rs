@@ -16,8 +16,7 @@ use crate::state::views::{Link, Pair, PairView, View, ViewMut};
 use crate::support::reserve::{MAX_RESERVE, expect_room};
 use crate::support::sequence::Sequence;
 use crate::tables::{EntityTable, Stacks, Storage};
-use crate::value::encode;
-use crate::value::{Fault, SectionReader, Sections, Summer, Tag, invalid, require};
+use crate::value::{Fault, SectionReader, Sections, Summer, Tag, encode, invalid, require};
 use alloc::{boxed::Box, collections::BTreeSet, string::String, vec::Vec};
 
 const TAG: Tag = b"POOL";

@@ -404,7 +404,7 @@ impl<T: Clone> EdgeSet<T> {
 }
 
 impl<T: Component> State for EdgeSet<T> {
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Relation
     }
 

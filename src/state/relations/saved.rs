@@ -2,34 +2,35 @@
 
 use super::edges::{EdgeId, EdgeLists, EdgeSet};
 use super::not_exclusive;
-use super::section::{TAG, from_sources};
+use super::section::{self, TAG};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::paged::{Allowance, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End::{self, Source, Target};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Format, Ops, Saved};
+use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Chosen, Loaded, SavedKind, Section};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
-use crate::value::encode;
 use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, encode_all, sum_items};
 use alloc::{boxed::Box, vec::Vec};
 use core::{num::NonZeroU32, ops::Range};
 use serde::Serialize;
 
-pub(crate) static RELATIONS: Format = Format {
+pub(crate) static RELATIONS: TypedKind = TypedKind {
     declared_as: SavedKind::Relation,
     noun: "a relation",
     not_taken: "; it is a relation, which this call does not take",
     is_set: true,
     tags: &[(TAG, Some("relations"))],
-    read: |_, name, from| Ok(Box::new(from_sources(name, from.pairs()?, &from.entities()?)?)),
+    read: section::read,
     run_time: Declaration::of::<Raw, EdgeSet<Raw>>,
-    difference: |name, entity| {
-        Difference::Edges(entity.expect("all of a relation is in its entities' lists"), name)
+    difference: |name, entity| match entity {
+        Some(entity) => Difference::Edges(entity, name),
+        // Only values that encode in another way each time can differ as a whole, and for no entity.
+        None => Difference::SparseOrder(name),
     },
 };
 
@@ -71,16 +72,8 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
         several.map_or(Ok(()), |source| Err(not_exclusive::<T>(source, "the checkpoint")))
     }
 
-    /// It writes what `EdgeLists` would, without making them.
-    fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
-        let set = self.of(states);
-        section(TAG, &|out| {
-            encode(&set.len(), out)?;
-            encode_all(set.iter(Source).map(|(source, target, _)| (source, target)), out)?;
-            encode(&set.len(), out)?;
-            encode_all(set.iter(Target).map(|(source, ..)| source), out)?;
-            encode_all(set.iter(Source).map(|(.., value)| value), out)
-        })
+    fn write(&self, states: &States, to: Sections<'_>) -> Result<(), Fault> {
+        section::write(self.of(states), to)
     }
 
     fn list(

@@ -1,15 +1,37 @@
 //! A relation's section in a save, which has two orders of its edges, and the one order that a text has in their place.
+//!
+//! ```text
+//! edges: [(source, target)]    by source, and oldest first for each
+//! sources: [entity]            each edge's source again, by target, and oldest first for each
+//! values                       one for each of `edges`
+//! ```
 
-use super::edges::EdgeLists;
+use super::edges::{EdgeLists, EdgeSet};
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::state::kind::End::{Source, Target};
 use crate::state::section::{LiveEntities, Section};
 use crate::support::sequence::Sequence;
-use crate::value::encode;
-use crate::value::{Fault, Sections, Tag};
-use alloc::{format, vec, vec::Vec};
+use crate::value::{Fault, SectionReader, Sections, Tag, encode, encode_all};
+use alloc::{boxed::Box, format, vec, vec::Vec};
+use serde::Serialize;
 
 pub(super) const TAG: Tag = b"RELN";
+
+pub(super) fn read(_: Tag, name: &str, from: &mut SectionReader<'_>) -> Result<Box<dyn Section>, Error> {
+    Ok(Box::new(from_sources(name, from.pairs()?, &from.entities()?)?))
+}
+
+/// Writes a world's edges as their `EdgeLists` would be written, without making those, and then their values.
+pub(super) fn write<T: Serialize>(set: &EdgeSet<T>, section: Sections<'_>) -> Result<(), Fault> {
+    section(TAG, &|out| {
+        encode(&set.len(), out)?;
+        encode_all(set.iter(Source).map(|(source, target, _)| (source, target)), out)?;
+        encode(&set.len(), out)?;
+        encode_all(set.iter(Target).map(|(source, ..)| source), out)?;
+        encode_all(set.iter(Source).map(|(.., value)| value), out)
+    })
+}
 
 impl Section for EdgeLists {
     fn count(&self) -> usize {
@@ -43,11 +65,7 @@ pub(crate) fn sorted_positions<K: Ord>(
 
 /// The lists of the relation `name`, from the form that a file has: its edges, and their sources again in order of
 /// target.
-pub(super) fn from_sources(
-    name: &str,
-    edges: Vec<(Entity, Entity)>,
-    sources: &[Entity],
-) -> Result<EdgeLists, Error> {
+fn from_sources(name: &str, edges: Vec<(Entity, Entity)>, sources: &[Entity]) -> Result<EdgeLists, Error> {
     let mismatch = || Error::corrupt(format_args!("the two lists of the `{name}` edges differ"));
     if sources.len() != edges.len() || u32::try_from(edges.len()).is_err() {
         return Err(mismatch());

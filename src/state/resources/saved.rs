@@ -7,7 +7,7 @@ use crate::pool::{Pool, PoolState};
 use crate::state::difference::Difference;
 use crate::state::kind::{State, StateId};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Format, Ops, Owner, Saved, incoming};
+use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
@@ -19,7 +19,7 @@ use serde::Serialize;
 
 const TAG: Tag = b"RSRC";
 
-pub(crate) static RESOURCES: Format = Format {
+pub(crate) static RESOURCES: TypedKind = TypedKind {
     declared_as: SavedKind::Resource,
     noun: "a resource",
     not_taken: "; it is a resource, which only the calls that end in `_resource` take",

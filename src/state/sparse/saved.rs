@@ -6,13 +6,14 @@ use crate::handle::Entity;
 use crate::paged::{Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Format, Ops, Owner, Saved, incoming};
+use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, LiveEntities, Loaded, SavedKind, Section, listed_twice};
 use crate::state::views::{RowView, TypedValues, ValueList, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
-use crate::value::encode;
-use crate::value::{Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, encode_all, encode_slice};
+use crate::value::{
+    Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, encode, encode_all, encode_slice,
+};
 use alloc::{boxed::Box, collections::TryReserveError, format, vec::Vec};
 use core::any::Any;
 use core::ops::Range;
@@ -20,7 +21,7 @@ use serde::Serialize;
 
 const TAG: Tag = b"SPRS";
 
-pub(crate) static SPARSE: Format = Format {
+pub(crate) static SPARSE: TypedKind = TypedKind {
     declared_as: SavedKind::Sparse,
     noun: "a sparse component",
     not_taken: "; it is a sparse component, which this call does not take",

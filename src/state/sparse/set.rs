@@ -171,7 +171,7 @@ impl<T: Component> State for SparseSet<T> {
         sparse_key::<T>()
     }
 
-    fn kind(&self) -> MemoryKind {
+    fn memory_kind(&self) -> MemoryKind {
         MemoryKind::Sparse
     }
 

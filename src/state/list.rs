@@ -1,11 +1,11 @@
 //! The list of the kinds of state.
 
-use super::saved::{BuiltIn, Format};
+use super::saved::{BuiltIn, TypedKind};
 use super::section::SavedKind;
 use super::{changes, events, hierarchy, lifetimes, pools, relations, resources, sparse};
 
 /// The typed kinds.
-pub(crate) static FORMATS: &[&Format] = &[
+pub(crate) static TYPED_KINDS: &[&TypedKind] = &[
     &resources::saved::RESOURCES,
     &events::saved::EVENTS,
     &changes::saved::CHANGES,
@@ -15,10 +15,10 @@ pub(crate) static FORMATS: &[&Format] = &[
     &super::toy::DECKS,
 ];
 
-impl Format {
+impl TypedKind {
     /// The first kind that is declared in this way. A type has that one, unless a save's section says otherwise.
     pub(crate) fn usual(declared_as: SavedKind) -> &'static Self {
-        let usual = FORMATS.iter().find(|format| format.declared_as == declared_as.role());
+        let usual = TYPED_KINDS.iter().find(|typed_kind| typed_kind.declared_as == declared_as.role());
         usual.expect("each way to declare a type has a kind")
     }
 }
