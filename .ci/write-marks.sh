@@ -5,6 +5,7 @@
 # pass with no mark skipped, and fail with each. Set PROPTEST_RNG_SEED to try other games than the usual ones.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source .ci/tools.sh
 scratch=$PWD/target/write-marks
 
 # The model tests that track writes. A mark is tried on them in this order, so the quick and keen ones come first.
@@ -70,7 +71,8 @@ first_failure() {
 # The copy has a target folder of its own, so that no other build can pick up the changed library.
 rm -rf "$scratch/tree" "$scratch/logs"
 mkdir -p "$scratch/tree" "$scratch/logs"
-cp -R Cargo.toml Cargo.lock src "$scratch/tree"
+cp -R Cargo.lock src "$scratch/tree"
+library_alone > "$scratch/tree/Cargo.toml"
 ln -s "$PWD"/{README.md,benches,docs,examples,tests} "$scratch/tree"
 
 marks=()
@@ -87,7 +89,7 @@ fn is_skipped(mark: usize) -> bool {
 RUST
 
 cd "$scratch/tree"
-model=$(cargo test --quiet --locked --no-run --test model --target-dir "$scratch/target" \
+model=$(cargo test --quiet --no-run --test model --target-dir "$scratch/target" \
     --message-format json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
 # The compiler lists the files that it has read. The others hold only unit tests, so their marks are not the library's.
 compiled=$(cat "$scratch"/target/debug/deps/slotworld-*.d)
