@@ -24,5 +24,7 @@ cargo install --quiet --locked --debug --target-dir "$CARGO_TARGET_DIR" --root "
 save=$checkout/tests/golden/v1-world.sav
 "$scratch/bin/slotworld" json "$save" > "$scratch/world.json"
 "$scratch/bin/slotworld" pack "$scratch/world.json" --like "$save" -o "$scratch/world.sav"
-cmp "$save" "$scratch/world.sav"
+# The packed save has a later format than the golden one, so their bytes differ.
+"$scratch/bin/slotworld" diff "$save" "$scratch/world.sav"
+"$scratch/bin/slotworld" json "$scratch/world.sav" | cmp - "$scratch/world.json"
 echo "the installed command works"

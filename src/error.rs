@@ -181,7 +181,7 @@ pub enum Error {
     /// The save holds a kind of state that only a later release of this library can read.
     #[non_exhaustive]
     UnsupportedFeature {
-        /// Its name in the save.
+        /// Its name in the save or the delta.
         feature: String,
     },
     /// The save is damaged, or describes an impossible state.
@@ -396,7 +396,7 @@ impl fmt::Display for Error {
                 write!(f, "the save or delta has format version {version}, which needs a later slotworld")
             }
             Self::UnsupportedFeature { feature } => {
-                write!(f, "the save uses the feature `{feature}`, which needs a later slotworld")
+                write!(f, "the file uses the feature `{feature}`, which needs a later slotworld")
             }
             Self::Corrupt { reason } => write!(f, "damaged save: {reason}"),
             Self::UnknownName { name, known, advice } => {

@@ -139,6 +139,8 @@ mod manual {
     struct Migrations;
     #[doc = include_str!("../docs/texts.md")]
     struct Texts;
+    #[doc = include_str!("../docs/values.md")]
+    struct Values;
     #[doc = include_str!("../docs/testing.md")]
     struct Testing;
     #[doc = include_str!("../docs/rollback.md")]

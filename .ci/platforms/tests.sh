@@ -12,7 +12,7 @@ not_on_wasm32=(
     deltas::a_chain_of_a_million_comes_and_goes_on_a_small_stack
     files::a_checkpoint_saves_on_another_thread_while_the_game_goes_on
     files::savers_in_one_folder_do_not_disturb_each_other
-    text_formats::a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses
+    text_formats::a_value_comes_back_from_every_depth_that_a_load_allows
     # A panic does not unwind.
     deltas::a_panic_anywhere_in_a_users_code_leaves_the_old_state_or_the_new
     # It cannot start a process.
@@ -23,7 +23,7 @@ not_on_wasm32=(
 )
 
 # These are the reason for this check, so it fails if a platform runs no test of one of them.
-required=(golden:: format_2:: sets:: digest:: delta_format:: adopt:: text_formats::the_golden files::)
+required=(golden:: format_2:: sets:: digest:: delta_format:: adopt:: tagged_format:: text_formats::the_golden files::)
 
 choose "$@"
 scratch=$(mktemp -d)

@@ -1,8 +1,10 @@
-//! Writes the starting corpus: `cargo run --example corpus`. Run it when the file format changes.
+//! Writes the starting corpus: `cargo run --example corpus`. Run it when the file format changes. A seed has
+//! its format in its name, so those of older formats stay.
 
 use slotworld::prelude::*;
 use slotworld_fuzz::game::{self, Health, Link, Ping, Score, Trail, entities};
 use slotworld_fuzz::saves::{Armour, Cargo, Engine, SCHEMA, Sprite, played_world};
+use slotworld_fuzz::tagged::{Note, Order, Post};
 use std::{error::Error, fs, io, path::Path};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,7 +15,8 @@ fn write(target: &str, name: &str, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn write_save(name: &str, save: &[u8], schema: &Schema) -> Result<(), Box<dyn Error>> {
-    write("load", name, save)?;
+    let name = format!("format-{}-{name}", slotworld::inspect(save)?.format_version);
+    write("load", &name, save)?;
     Ok(write("text", &format!("{name}.json"), &serde_json::to_vec(&schema.to_text(save)?)?)?)
 }
 
@@ -76,11 +79,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     let tank = world.spawn((Health(1),));
     let rocket = world.spawn((Engine { thrust: 300, fuel_from: Some(tank) },));
     world.set_parent(tank, rocket)?;
-    let (whole, chosen) = (SCHEMA.save(&world)?, SCHEMA.save_entities(&world, [rocket])?);
-    for (name, save) in [("format-2", whole), ("format-2-chosen", chosen)] {
-        assert_eq!(save[8..12], 2_u32.to_le_bytes(), "the seed is not in format 2");
-        write_save(name, &save, &SCHEMA)?;
-    }
+    let goods = [(1, 0.5), (2, f32::NAN)].into();
+    let stock = Order::Stock { goods, seen: [tank, rocket].into(), route: [((1, -1), i128::MIN)].into() };
+    let post = Order::Guard(Post::Beside { whom: tank, names: vec!["$null".into()] });
+    let order = Order::Both(Box::new(post), Some(Some(Box::new(stock))));
+    world.insert(rocket, (order.clone(),))?;
+    world.sparse_mut().insert(tank, Note { rank: 1, from: None })?;
+    world.sparse_mut().insert(rocket, Note { rank: 2, from: Some(tank) })?;
+    write_save("tagged", &SCHEMA.save(&world)?, &SCHEMA)?;
+
+    let (alone, mut world) = (Schema::new().resource::<Order>("it"), World::new());
+    world.insert_resource(order);
+    let save = alone.save(&world)?;
+    let text = serde_json::json!(alone.to_text(&save)?);
+    write("tagged", "json", format!("\x01{}", text["resources"]["it@tagged"]).as_bytes())?;
+    let [start, end] = [b"RSRC", b"TREE"].map(|tag| save.windows(4).position(|it| it == tag).unwrap_or(0));
+    // The tag, two lengths, the name and the mark of a tagged list come before the value.
+    write("tagged", "bytes", &[&[0], &save[start + 4 + 8 + 8 + 2 + 1..end]].concat())?;
 
     let mut world = showcase()?;
     let [a, b, c] = [(); 3].map(|()| world.spawn(()));

@@ -48,6 +48,7 @@ pub mod world;
 pub mod writes;
 
 pub mod saves;
+pub mod tagged;
 
 /// Decodes up to `longest` operations of four bytes each.
 pub fn script<Op>(bytes: &[u8], decode: fn([u8; 4]) -> Op, longest: usize) -> Vec<Op> {

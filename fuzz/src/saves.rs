@@ -3,6 +3,7 @@
 use crate::calls::Op;
 use crate::game::{self, Link, assert_same};
 use crate::rollback::through_text;
+use crate::tagged::{Note, Order};
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 use slotworld::{Limits, Pick, prelude::*};
@@ -29,7 +30,7 @@ pub struct Sprite;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Armour(pub u32);
 
-/// A field with two names has a shape that only format 2 can hold.
+/// One of its fields has two names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Engine {
     #[serde(alias = "power")]
@@ -46,6 +47,8 @@ fn schema() -> Schema {
     game::schema()
         .component::<Cargo>("cargo")
         .component::<Engine>("engine")
+        .component::<Order>("order")
+        .sparse::<Note>("note")
         .transient_component::<Sprite>("sprite", || Sprite)
         .resource::<Arena<u8>>("meshes")
         .component::<Armour>("armour")

@@ -1,7 +1,7 @@
 //! Making and applying a delta, part by part.
 
 use super::buffers::Buffers;
-use super::header::{HEADER_BYTES, Header, hash_versions};
+use super::header::{FORMAT, HEADER_BYTES, Header, hash_versions};
 use super::receiver::{Receiver, ReceiverBuffers};
 use super::sender::{Sender, SenderBuffers};
 use super::undo::{Undo, Which};
@@ -10,7 +10,8 @@ use crate::rollback::Checkpoint;
 use crate::schema::{Entry, Schema};
 use crate::state::{Pools, State};
 use crate::support::unwind::Finally;
-use crate::value::{DeltaReader, DeltaWriter, Input, Quota, invalid, require};
+use crate::tables::Codec;
+use crate::value::{DeltaReader, DeltaWriter, Input, Quota, invalid, legacy, require};
 use crate::world::World;
 use alloc::{format, vec::Vec};
 
@@ -74,14 +75,23 @@ impl Schema {
         buffers.numbers.resize(self.entries.len(), None);
         buffers.hashes.resize(self.entries.len(), [None; 2]);
         let header = Header {
+            format: FORMAT,
             base: self
                 .digest_beside(base, world, &mut |entry, hash| buffers.hashes[entry][0] = Some(hash))?,
             result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
             versions: hash_versions(self, base),
         };
+        buffers
+            .is_tagged
+            .extend(self.entries.iter().map(|entry| entry.codec().is_some_and(Codec::is_always_tagged)));
         delta.resize(HEADER_BYTES, 0);
-        let mut sender = Sender { schema: self, base, world, out: DeltaWriter::new(delta), buffers };
+        let mut sender =
+            Sender { schema: self, base, world, out: DeltaWriter::new(delta), buffers, must_restart: false };
         sender.write_parts()?;
+        if sender.must_restart {
+            sender.restart();
+            sender.write_parts()?;
+        }
         // The manifest comes first, but only the parts can tell what it needs.
         let parts = sender.out.bytes.len() - HEADER_BYTES;
         sender.write_manifest();
@@ -126,13 +136,15 @@ impl Schema {
     pub fn apply_delta(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
         let (header, body) = Header::open(delta, &self.limits)?;
         let mut buffers = ReceiverBuffers::take_from(replica);
-        let input = Input { reader: DeltaReader::new(body), quota: Quota::new(self.limits, delta.len()) };
+        let (quota, tagged) = (Quota::new(self.limits, delta.len()), core::mem::take(&mut *buffers.tagged));
+        let input = Input { reader: DeltaReader::new(body), quota, tagged };
         let mut receiver = Receiver { schema: self, world: replica, input, buffers: &mut buffers };
-        let mut checked = receiver.read_manifest().and_then(|()| receiver.check_base(&header));
+        let mut checked = receiver.read_manifest(header.format).and_then(|()| receiver.check_base(&header));
         if checked.as_ref().err().is_none_or(|refusal| receiver.may_be_a_late_start(refusal)) {
             // If this fails, the buffers are dropped, so that a refused delta leaves no memory behind.
             receiver.apply(&header, core::mem::replace(&mut checked, Ok(())))?;
         }
+        *buffers.tagged = receiver.input.tagged;
         buffers.give_back(replica);
         checked
     }
@@ -146,6 +158,17 @@ fn check_pools(base: &Pools, world: &Pools) -> Result<(), Error> {
 }
 
 impl Sender<'_> {
+    /// Forgets all that has been written, but for which types have tagged values.
+    #[cold]
+    fn restart(&mut self) {
+        self.out.restart(HEADER_BYTES);
+        let SenderBuffers { manifest, numbers, arrivals, changed_rows: [_, rows_before], .. } = self.buffers;
+        manifest.clear();
+        numbers.fill(None);
+        arrivals.clear();
+        rows_before.clear();
+    }
+
     fn write_parts(&mut self) -> Result<(), Error> {
         self.write_table_list();
         self.write_table_rows();
@@ -157,8 +180,19 @@ impl Sender<'_> {
 }
 
 impl Receiver<'_> {
-    fn check_base(&mut self, &Header { base, result, versions }: &Header) -> Result<(), Error> {
-        let found = self.schema.digest(self.world)?;
+    /// The replica's digest, made in the way of the delta's format if that gives one which the delta names.
+    fn digest(&mut self, &Header { format, base, result, .. }: &Header) -> Result<u64, Error> {
+        let (digest, is_named) =
+            (self.schema.digest(self.world)?, |digest: &u64| [base, result].contains(digest));
+        let old_mode = legacy::delta_digest_mode(format).filter(|_| !is_named(&digest));
+        Ok(old_mode
+            .and_then(|mode| self.schema.checksum_in(mode, self.world).ok())
+            .filter(is_named)
+            .unwrap_or(digest))
+    }
+
+    fn check_base(&mut self, header @ &Header { base, result, versions, .. }: &Header) -> Result<(), Error> {
+        let found = self.digest(header)?;
         match (found == base, hash_versions(self.schema, self.world) == versions) {
             (true, true) => Ok(()),
             (true, false) => Err(Error::DeltaVersion {
@@ -210,11 +244,11 @@ impl Receiver<'_> {
         }
         receiver.read_parts()?;
         require(receiver.input.reader.bytes.is_empty(), "bytes follow its last part")?;
-        let found = receiver.schema.digest(receiver.world)?;
+        let found = receiver.digest(header)?;
         if found != header.result {
             return Err(invalid(format_args!(
                 "it gives the state with digest {found:016x}, not {:016x}; it has been changed, or one of its values \
-                 does not read back as it was written, such as a `HashMap`",
+                 does not read back as it was written",
                 header.result
             )));
         }

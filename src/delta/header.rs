@@ -3,16 +3,17 @@
 use super::receiver::Receiver;
 use super::sender::Sender;
 use crate::error::Error;
-use crate::save::{MAGIC as SAVE_MAGIC, integrity_check};
-use crate::schema::{FULL_SHAPES, Matched, Schema};
+use crate::save::{FORMAT as SAVE_FORMAT, MAGIC as SAVE_MAGIC, integrity_check};
+use crate::schema::{Matched, Schema};
 use crate::support::name::Quoted;
-use crate::value::{Hasher, Limits, invalid, require, within};
+use crate::value::{Hasher, Limits, Mode, invalid, legacy, require, within};
 use crate::world::World;
 use alloc::{format, string::ToString, vec::Vec};
 use core::cmp::Ordering;
 
 const MAGIC: &[u8; 8] = b"SLOTDLTA";
-const FORMAT: u32 = 1;
+/// The only format that is written.
+pub(super) const FORMAT: u32 = 2;
 
 /// The magic number, the format, the length and the fields of a [`Header`].
 pub(super) const HEADER_BYTES: usize = 8 + 4 + 4 * 8;
@@ -28,6 +29,7 @@ pub(crate) fn correct_length(delta: &mut [u8]) {
 }
 
 pub(super) struct Header {
+    pub(super) format: u32,
     /// The digest of the state that the delta changes.
     pub(super) base: u64,
     /// The digest of the state that it gives.
@@ -76,8 +78,8 @@ impl Header {
             });
         }
         match format {
-            FORMAT if len == full => Ok((
-                Self { base: field(20), result: field(28), versions: field(36) },
+            1..=FORMAT if len == full => Ok((
+                Self { format, base: field(20), result: field(28), versions: field(36) },
                 &sealed[HEADER_BYTES..],
             )),
             ..=FORMAT => Err(invalid("its header has the wrong format version or length")),
@@ -89,40 +91,50 @@ impl Header {
 /// A hash of the versions of the types that a world has. A digest leaves versions out, and a manifest has only the
 /// types that have changed.
 pub(super) fn hash_versions(schema: &Schema, world: &World) -> u64 {
-    let mut hasher = Hasher::new();
+    let mut hasher = Hasher::new(Mode::Plain);
     let raised = schema.entries.iter().filter(|entry| entry.version != 1 && entry.is_used_in(world));
     raised.for_each(|entry| hasher.put((&entry.name, entry.version)));
     hasher.take_hash()
 }
 
 impl Sender<'_> {
-    /// Starts an item of a list with the type of the entry at this position.
-    pub(super) fn write_type(&mut self, entry: usize) {
+    /// Puts the type of the entry at this position in the manifest, and gives its number there.
+    pub(super) fn name_type(&mut self, entry: usize) -> usize {
         let (numbers, manifest) = (&mut self.buffers.numbers, &mut self.buffers.manifest);
-        self.out.size(
-            1 + *numbers[entry].get_or_insert_with(|| {
-                manifest.push(entry);
-                manifest.len() - 1
-            }),
-        );
+        *numbers[entry].get_or_insert_with(|| {
+            manifest.push(entry);
+            manifest.len() - 1
+        })
+    }
+
+    /// Starts an item of a list with that type.
+    pub(super) fn write_type(&mut self, entry: usize) {
+        let number = self.name_type(entry);
+        self.out.size(1 + number);
     }
 
     pub(super) fn write_manifest(&mut self) {
+        // No delta needs a feature yet.
+        self.out.size(0);
         self.out.size(self.buffers.manifest.len());
-        for entry in self.buffers.manifest.iter().map(|&at| &self.schema.entries[at]) {
-            let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
+        for (at, entry) in self.buffers.manifest.iter().map(|&at| (at, &self.schema.entries[at])) {
+            let (name, kind, version, shape) = entry.declared();
             self.out.text(name);
             self.out.size(kind as usize);
             self.out.number(version.into());
             // The save or the delta that brought a type to the replica has had its shape checked.
             self.out.text(if entry.is_used_in(self.base) { "" } else { shape });
+            self.out.size(self.buffers.is_tagged[at].into());
         }
     }
 }
 
 impl Receiver<'_> {
-    pub(super) fn read_manifest(&mut self) -> Result<(), Error> {
+    pub(super) fn read_manifest(&mut self, format: u32) -> Result<(), Error> {
         let reader = &mut self.input.reader;
+        if legacy::delta_marks_lists(format) && reader.count()? > 0 {
+            return Err(Error::UnsupportedFeature { feature: reader.text()?.into() });
+        }
         let count = reader.count()?;
         for _ in 0..count {
             let (name, kind, version, shape) =
@@ -136,17 +148,20 @@ impl Receiver<'_> {
                 return Err(Error::DeltaVersion { reason });
             }
             if !shape.is_empty() {
-                let mut checked =
-                    Matched::new(entry, version)?.check_shape(shape, FULL_SHAPES, &[], self.input.quota);
+                let mut checked = Matched::new(entry, version)?.check_shape(shape, SAVE_FORMAT);
                 if let Err(Error::ShapeChanged { current, explanation, .. }) = &mut checked {
                     *explanation =
                         format!("is {current} here; both sides of a delta need the same types").into();
                 }
                 checked?;
             }
+            if legacy::delta_marks_lists(format) && reader.flag("a list is neither plain nor tagged")? {
+                self.input.tagged.push(entry.key);
+            }
             self.buffers.manifest.push(at);
             require(self.buffers.manifest.len() <= self.schema.entries.len(), "it names a type twice")?;
         }
+        self.input.tagged.sort_unstable();
         Ok(())
     }
 

@@ -75,7 +75,7 @@ impl Sender<'_> {
             for at in positions {
                 self.out.pair(pair_at(new, at));
                 if let Some([_, values]) = values {
-                    self.out.raw(single.of_row(values, at)?);
+                    self.out.value(single.of_row(self.out.pass.form(), values, at)?);
                 }
             }
             Ok::<(), Fault>(())
@@ -131,7 +131,8 @@ impl Sender<'_> {
                 }
             }
             if let Some((old_at, [old_values, values])) = old_at.zip(values)
-                && comparer.old.of_row(old_values, old_at)? != comparer.new.of_row(values, at)?
+                && comparer.old.of_row(self.out.pass.form(), old_values, old_at)?
+                    != comparer.new.of_row(self.out.pass.form(), values, at)?
             {
                 changed.push((pair, at));
             }

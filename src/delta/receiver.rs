@@ -35,6 +35,8 @@ pub(super) struct Placement {
 pub(super) struct ReceiverBuffers {
     /// The position of the schema's entry for each type of the manifest.
     pub(super) manifest: ScratchVec<usize>,
+    /// The buffer of [`Input::tagged`].
+    pub(super) tagged: ScratchVec<u64>,
     pub(super) stacks: Stacks,
     /// For the edits to slots and tables, which come first.
     pub(super) journal: Journal,
@@ -57,7 +59,12 @@ impl Buffers for ReceiverBuffers {
         self.changed_rows = 0..0;
         let lists =
             self.manifest.reset() + self.placements.reset() + self.types.reset() + self.enabled.reset();
-        lists + self.journal.reset() + self.log.reset() + self.loops.reset() + self.stacks.reset()
+        lists
+            + self.tagged.reset()
+            + self.journal.reset()
+            + self.log.reset()
+            + self.loops.reset()
+            + self.stacks.reset()
     }
 }
 
@@ -99,8 +106,9 @@ impl Entry {
         input.spend(count, 2 * self.size)?;
         match &self.content {
             Content::Saved(codec) => {
-                let bytes = input.reader.bytes;
-                let left = codec.coder.decode_onto(Decoder::new(bytes, &mut input.quota), count, stack);
+                let (bytes, is_tagged) = (input.reader.bytes, input.tagged.binary_search(&self.key).is_ok());
+                let left =
+                    codec.coder.decode_onto(Decoder::new(bytes, is_tagged, &mut input.quota), count, stack);
                 input.reader.bytes = &bytes[bytes.len() - left.map_err(|fault| self.error(fault))?..];
             }
             Content::Made(make) => (0..count).for_each(|_| (make.call)(stack)),

@@ -53,13 +53,14 @@ impl Sender<'_> {
         let SenderBuffers { comparer, single, changed_rows: [rows, _], changed_values, .. } = self.buffers;
         rows.clear();
         changed_values.clear();
-        comparer.each_difference(old, new, |run, values, is_in_place| {
-            if is_in_place || old_value(new.entities[run.start], single)? && single[0] != *values {
+        let pass = &mut self.out.pass;
+        comparer.each_difference(pass.form(), old, new, |run, values, is_in_place| {
+            if is_in_place || old_value(new.entities[run.start], single)? && single.get(0) != values.first() {
                 match rows.last_mut() {
                     Some(last) if last.end == run.start => last.end = run.end,
                     _ => rows.push(run),
                 }
-                changed_values.extend_from_slice(values);
+                values.write(pass, changed_values);
             }
             Ok(())
         })?;
@@ -165,11 +166,12 @@ impl Sender<'_> {
         self.buffers.entities.extend(replaced.map(|row| old.entities[row]).filter(is_removed));
         self.out.entities(&self.buffers.entities);
 
+        let form = self.out.pass.form();
         for &(row, _) in self.buffers.placements.iter().filter(|(_, old_row)| old_row.is_none()) {
-            self.out.raw(self.buffers.single.of_row(values, row)?);
+            self.out.value(self.buffers.single.of_row(form, values, row)?);
         }
         self.find_changed_values(listings, &|entity, value| {
-            old_set.row_of(entity).map_or(Ok(false), |row| value.of_row(old_values, row).map(|_| true))
+            old_set.row_of(entity).map_or(Ok(false), |row| value.of_row(form, old_values, row).map(|_| true))
         })?;
         self.write_changed_values();
         Ok(())

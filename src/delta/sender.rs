@@ -1,12 +1,13 @@
 //! [`Sender`]: what the parts of a delta need while they are written.
 
 use super::buffers::Buffers;
+use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::Schema;
 use crate::state::{End, Pair};
 use crate::support::scratch::ScratchVec;
 use crate::tables::{Comparer, TableId};
-use crate::value::{DeltaWriter, Encodings};
+use crate::value::{DeltaWriter, Encodings, Fault, Mode, Pass};
 use crate::world::World;
 use core::ops::Range;
 
@@ -28,6 +29,8 @@ pub(super) struct SenderBuffers {
     pub(super) numbers: ScratchVec<Option<usize>>,
     /// By entry: the hash of its state in the base and in the world, unless that is empty.
     pub(super) hashes: ScratchVec<[Option<u64>; 2]>,
+    /// By entry: whether its values are sent as tagged lists.
+    pub(super) is_tagged: ScratchVec<bool>,
     pub(super) comparer: Comparer,
     /// For one value at a time.
     pub(super) single: Encodings,
@@ -50,7 +53,8 @@ impl Buffers for SenderBuffers {
     const PLACE: usize = 0;
 
     fn reset(&mut self) -> usize {
-        let types = self.manifest.reset() + self.numbers.reset() + self.hashes.reset();
+        let types =
+            self.manifest.reset() + self.numbers.reset() + self.hashes.reset() + self.is_tagged.reset();
         let values = self.comparer.reset() + self.single.reset() + self.changed_values.reset();
         let rows = self.placements.reset() + self.arrivals.reset() + self.entities.reset();
         let twins = (0..2).map(|at| self.changed_rows[at].reset() + self.pairs[at].reset());
@@ -64,4 +68,25 @@ pub(super) struct Sender<'a> {
     pub(super) world: &'a World,
     pub(super) out: DeltaWriter<'a>,
     pub(super) buffers: &'a mut SenderBuffers,
+    /// Whether a tagged value has turned up in a plain list, so that the parts must be written again.
+    pub(super) must_restart: bool,
+}
+
+impl Sender<'_> {
+    /// Lets `write` deal with values of the type at this position in the schema.
+    #[inline]
+    pub(super) fn with_type<T>(
+        &mut self,
+        at: usize,
+        write: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        let entry = &self.schema.entries[at];
+        self.out.pass =
+            Pass::new(entry.form(), if self.buffers.is_tagged[at] { Mode::Tagged } else { Mode::Plain });
+        let written = write(self);
+        if self.out.pass.has_failed {
+            (self.buffers.is_tagged[at], self.must_restart) = (true, true);
+        }
+        written.map_err(|fault| entry.error(fault))
+    }
 }

@@ -9,11 +9,13 @@ use super::sender::{Sender, SenderBuffers};
 use super::undo::{Undo, UndoLog, Which};
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::paged::Changed;
 use crate::schema::Entry;
 use crate::state::{
     DELTA_ORDER, Declaration, Decode, LiveEntities, Loaded, Receiving, Sending, View, ViewMut,
 };
-use crate::value::{EncodeRows, Fault, SectionReader, invalid, require};
+use crate::tables::stretches;
+use crate::value::{DeltaWriter, EncodeRows, Fault, SectionReader, invalid, require};
 use crate::world::World;
 
 impl Sender<'_> {
@@ -22,15 +24,39 @@ impl Sender<'_> {
         for id in DELTA_ORDER.map(Which::BuiltIn) {
             self.write_state(id).expect("only a game's value can fail");
         }
-        for (at, entry) in self.schema.entries.iter().enumerate() {
+        for at in 0..self.schema.entries.len() {
             let [old, new] = self.buffers.hashes[at];
-            if old != new {
+            if old != new || old.is_some() && self.with_type(at, |sender| sender.has_other_order(at))? {
                 self.write_type(at);
-                self.write_state(Which::Typed(at)).map_err(|fault| entry.error(fault))?;
+                self.with_type(at, |sender| sender.write_state(Which::Typed(at)))?;
             }
         }
         self.out.size(0);
         Ok(())
+    }
+
+    /// Whether a state with one hash has other bytes in the two worlds. No hash sees the order of a flattened map, and yet
+    /// a replica must get it.
+    fn has_other_order(&mut self, at: usize) -> Result<bool, Fault> {
+        let ((saved, entry), states) =
+            (Which::Typed(at).find(self.schema), [&self.base.states, &self.world.states]);
+        let Some(codec) = entry.and_then(Entry::codec).filter(|codec| codec.is_always_tagged()) else {
+            return Ok(false);
+        };
+        let [Some(old), Some(new)] = states.map(|states| saved.values(states)) else { return Ok(false) };
+        let [(old_version, old_len), (version, len)] = [old, new].map(|values| {
+            let (stamps, len) = values.stamps();
+            ([stamps.settled(len); 2], len)
+        });
+        let comparer = &mut self.buffers.comparer;
+        for rows in Changed::new(old_version, version, len.min(old_len)).flat_map(stretches) {
+            old.encode_rows(&codec.form, rows.clone(), &mut comparer.old)?;
+            new.encode_rows(&codec.form, rows, &mut comparer.new)?;
+            if comparer.new.differing(&comparer.old) != 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn write_state(&mut self, id: Which) -> Result<(), Fault> {
@@ -59,8 +85,10 @@ impl Sender<'_> {
             _ => {
                 let saved = entry.and_then(|entry| entry.saved_in(states[1]));
                 self.out.size(saved.iter().len());
-                saved
-                    .map_or(Ok(()), |saved| saved.write(states[1], &mut |_, payload| payload(self.out.bytes)))
+                let DeltaWriter { bytes, pass, .. } = &mut self.out;
+                saved.map_or(Ok(()), |saved| {
+                    saved.write(states[1], &mut |_, payload| pass.run(*bytes, payload))
+                })
             }
         }
     }

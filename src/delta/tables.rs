@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::paged::Changed;
 use crate::tables::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, Column, Listing, SlotState, Table, TableId};
-use crate::value::{BYTES_PER_ITEM, invalid, require, within};
+use crate::value::{BYTES_PER_ITEM, Encodings, invalid, require, within};
 
 impl Sender<'_> {
     /// Writes how many tables at the end of the list are replaced, and the types of each that takes their place.
@@ -57,19 +57,26 @@ impl Sender<'_> {
     pub(super) fn write_arrivals(&mut self) -> Result<(), Error> {
         let (base, storage) = (&self.base.storage, &self.world.storage);
         for is_new in [false, true] {
-            for &(table, row) in self.buffers.arrivals.iter() {
+            for arrival in 0..self.buffers.arrivals.len() {
+                let (table, row) = self.buffers.arrivals[arrival];
                 let old = base.slots().get(storage.tables()[table].entities()[row]);
                 if old.is_none() != is_new {
                     continue;
                 }
-                for entry in self.schema.columns(storage, table).map(|(at, _)| &self.schema.entries[at]) {
+                for (at, entry) in
+                    self.schema.columns(storage, table).map(|(at, _)| (at, &self.schema.entries[at]))
+                {
                     let is_gained =
                         old.is_none_or(|old| base.types().find_in(entry.key, old.table()).is_none());
                     let codec = entry.codec().filter(|_| is_gained);
                     if let Some(column) = codec.and_then(|codec| Column::find(storage, table, codec)) {
-                        self.out.raw(
-                            self.buffers.single.of_row(&column, row).map_err(|fault| entry.error(fault))?,
-                        );
+                        // Nothing else need name the type of an arrival, and only the manifest says that it is tagged.
+                        if self.buffers.is_tagged[at] {
+                            self.name_type(at);
+                        }
+                        self.with_type(at, |Self { out, buffers, .. }| {
+                            buffers.single.of_row(out.pass.form(), &column, row).map(|value| out.value(value))
+                        })?;
                     }
                 }
             }
@@ -271,12 +278,14 @@ impl Sender<'_> {
                 let [old, new] =
                     [(base, old_id), (storage, Some(id))].map(|(it, id)| Column::find(it, id?, codec));
                 let listings = [&old, &new].map(|it| it.as_ref().map_or(Listing::EMPTY, Column::listing));
-                let found = self.find_changed_values(listings, &|entity, value| {
+                let old_value = |entity, value: &mut Encodings| {
                     let Some(place) = base.slots().get(entity) else { return Ok(false) };
                     let column = Column::find(base, place.table(), codec);
-                    column.map_or(Ok(false), |column| value.of_row(&column, place.row()).map(|_| true))
-                });
-                if found.map_err(|fault| entry.error(fault))? {
+                    column.map_or(Ok(false), |column| {
+                        value.of_row(&codec.form, &column, place.row()).map(|_| true)
+                    })
+                };
+                if self.with_type(at, |sender| sender.find_changed_values(listings, &old_value))? {
                     self.write_type(at);
                     self.out.size(id.index());
                     self.write_changed_values();

@@ -2,30 +2,55 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::paged::Hashed;
 use crate::schema::{Entry, Schema};
 use crate::state::{BUILT_IN, Declaration, Difference, End, Pair, Saved, States, View};
 use crate::tables::{Place, Store, TableId};
-use crate::value::{Encodings, Fault, Quota, Rows, Sameness, SectionReader, Tag};
+use crate::value::{
+    Encodings, Fault, Form, Hasher, Mode, Pass, Quota, Rows, Sameness, SectionReader, Summer, Tag,
+};
 use crate::world::World;
 use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, vec::Vec};
 
+/// What a state writes in a save.
+#[derive(PartialEq)]
+struct Written {
+    tag: Tag,
+    bytes: Vec<u8>,
+    is_tagged: bool,
+}
+
 impl Entry {
-    /// Puts the value at this place of one of a world's stores in `bytes`.
-    fn value_bytes(&self, store: &dyn Store, place: Place, bytes: &mut Vec<u8>) -> Result<(), Error> {
+    /// Encodes the value at this place of one of a world's stores.
+    fn value<'b>(&self, store: &dyn Store, place: Place, bytes: &'b mut Vec<u8>) -> Result<Rows<'b>, Error> {
         bytes.clear();
-        let Some(codec) = self.codec() else { return Ok(()) };
-        codec
-            .coder
-            .encode(store, place.table(), place.row()..place.row() + 1, bytes)
-            .map_err(|fault| self.error(fault))
+        let rows = place.row()..place.row() + 1;
+        let is_tagged =
+            self.codec().map_or(Ok(false), |codec| codec.encode(store, place.table(), rows, bytes));
+        Ok(Rows { is_tagged: is_tagged.map_err(|fault| self.error(fault))?, bytes, count: 1 })
     }
 
-    /// The tag and the payload of its state in a world, unless that is empty.
-    fn payload(&self, states: &States) -> Result<Option<(Tag, Vec<u8>)>, Error> {
+    /// Its state in a world, unless that is empty.
+    fn written(&self, states: &States) -> Result<Option<Written>, Error> {
         let (Some(saved), mut found) = (self.saved_in(states), None) else { return Ok(None) };
-        let written =
-            saved.write(states, &mut |tag, payload| payload(&mut found.insert((tag, Vec::new())).1));
+        let written = saved.write(states, &mut |tag, payload| {
+            let mut bytes = Vec::new();
+            let is_tagged = Form::write_list(self.form(), &mut bytes, payload)?;
+            found = Some(Written { tag, bytes, is_tagged });
+            Ok(())
+        });
         written.map(|()| found).map_err(|fault| self.error(fault))
+    }
+
+    /// The hash of its state in a world, unless that is empty. Tagged values can differ in their bytes and not in this.
+    fn hash(&self, world: &World) -> Result<Option<u64>, Error> {
+        let (audit, ticks) = (world.audit_cursors.hashed.start(false), world.ticks);
+        let mut summer =
+            Summer { summary: Hasher::new(Mode::Plain), hasher: Hasher::new(Mode::Plain), audit, ticks };
+        summer.hasher.set_form(self.form());
+        let hash =
+            self.saved_in(&world.states).map(|it| it.digest(&mut Hashed::Afresh(&world.states), &mut summer));
+        hash.transpose().map_err(|fault| self.error(fault))
     }
 }
 
@@ -34,7 +59,7 @@ impl Entry {
 struct Share {
     /// Its row, or its pairs in the order of its lists.
     parts: Vec<Option<(End, Pair)>>,
-    /// The values of its row, or of the pairs that it is the source of, and their number.
+    /// The values of its row, or of the pairs that it is the source of, as a tagged list, and their number.
     bytes: Vec<u8>,
     values: usize,
 }
@@ -42,7 +67,7 @@ struct Share {
 impl Share {
     fn of(
         entity: Entity,
-        saved: &dyn Saved,
+        (saved, form): (&dyn Saved, Option<&Form>),
         states: &States,
         encodings: &mut Encodings,
     ) -> Result<Self, Fault> {
@@ -51,22 +76,29 @@ impl Share {
             share.parts.push(pair);
             own.extend(pair.is_none_or(|(end, _)| end == End::Source).then_some(at));
         });
-        if let Some(values) = saved.values(states) {
+        if let Some((values, form)) = saved.values(states).zip(form) {
             share.values = own.len();
-            own.into_iter()
-                .try_for_each(|at| encodings.of_row(values, at).map(|it| share.bytes.extend(it)))?;
+            for at in own {
+                Pass::new(Some(form), Mode::Tagged)
+                    .write_raw(encodings.of_row(form, values, at)?, &mut share.bytes);
+            }
         }
         Ok(share)
+    }
+
+    fn rows(&self) -> Rows<'_> {
+        Rows { bytes: &self.bytes, count: self.values, is_tagged: true }
     }
 }
 
 impl Schema {
-    /// Marks a difference between two encodings of some values, if only the order of hash maps causes it.
-    fn explain(&self, difference: Difference, entry: &Entry, first: Rows<'_>, second: &[u8]) -> Difference {
-        let quota = Quota::new(self.limits.for_saving(), second.len());
-        match entry.codec().map(|codec| codec.compare(first, second, quota)) {
-            Some(Sameness::Equal) => Difference::HashOrder(Box::new(difference)),
-            _ => difference,
+    /// What to report of two lists of values whose bytes differ.
+    fn explain(&self, difference: Difference, entry: &Entry, lists: [Rows<'_>; 2]) -> Option<Difference> {
+        let quota = Quota::new(self.limits.for_saving(), lists[1].bytes.len());
+        match entry.codec().map(|codec| codec.compare(lists, quota)) {
+            Some(Sameness::Same) => None,
+            Some(Sameness::Reordered) => Some(Difference::HashOrder(Box::new(difference))),
+            _ => Some(difference),
         }
     }
 
@@ -79,24 +111,27 @@ impl Schema {
         found: &mut Vec<Difference>,
     ) -> Result<(), Error> {
         let Some(Declaration { key, typed_kind, saved, .. }) = &entry.state else { return Ok(()) };
-        let (first, second) = (entry.payload(&worlds[0].states)?, entry.payload(&worlds[1].states)?);
-        if first == second {
+        let (first, second) = (entry.written(&worlds[0].states)?, entry.written(&worlds[1].states)?);
+        let is_tagged = first.as_ref().is_some_and(|first| first.is_tagged);
+        if first == second || is_tagged && entry.hash(worlds[0])? == entry.hash(worlds[1])? {
             return Ok(());
         }
         let difference = |entity| (typed_kind.difference)(entry.name.clone(), entity);
         if let View::Value = saved.view(&worlds[0].states) {
-            let Some(((tag, a), (_, b))) = first.zip(second) else {
+            let Some((a, b)) = first.zip(second).filter(|(a, b)| a.is_tagged == b.is_tagged) else {
                 found.push(difference(None));
                 return Ok(());
             };
-            let mut values = SectionReader(&a);
-            let count = (typed_kind.read)(tag, &entry.name, &mut values)?.count();
-            found.push(match b.strip_prefix(&a[..a.len() - values.0.len()]) {
-                Some(after_same_start) => {
-                    self.explain(difference(None), entry, Rows { bytes: values.0, count }, after_same_start)
-                }
-                None => difference(None),
-            });
+            let mut values = SectionReader(&a.bytes);
+            let count = (typed_kind.read)(a.tag, &entry.name, &mut values)?.count();
+            let after_same_start = b.bytes.strip_prefix(&a.bytes[..a.bytes.len() - values.0.len()]);
+            let lists =
+                after_same_start.map(|rest| [values.0, rest].map(|bytes| Rows { bytes, count, is_tagged }));
+            found.push(
+                lists
+                    .and_then(|it| self.explain(difference(None), entry, it))
+                    .unwrap_or_else(|| difference(None)),
+            );
             return Ok(());
         }
 
@@ -107,13 +142,13 @@ impl Schema {
         let (listed, count, encodings) = (found.len(), members.len(), &mut Encodings::default());
         members.retain(|&member| worlds.iter().all(|world| world.contains(member)));
         for &member in &members {
-            let [a, b] = worlds.map(|world| Share::of(member, &**saved, &world.states, encodings));
+            let [a, b] =
+                worlds.map(|world| Share::of(member, (&**saved, entry.form()), &world.states, encodings));
             let (a, b) = a.and_then(|a| Ok((a, b?))).map_err(|fault| entry.error(fault))?;
             if a.parts != b.parts {
                 found.push(difference(Some(member)));
             } else if a.bytes != b.bytes {
-                let values = Rows { bytes: &a.bytes, count: a.values };
-                found.push(self.explain(difference(Some(member)), entry, values, &b.bytes));
+                found.extend(self.explain(difference(Some(member)), entry, [a.rows(), b.rows()]));
             }
         }
         let is_unexplained = found.len() == listed && members.len() == count;
@@ -192,10 +227,9 @@ impl Schema {
                     found.push(difference());
                     continue;
                 };
-                entry.value_bytes(first, in_first, &mut a)?;
-                entry.value_bytes(second, in_second, &mut b)?;
-                if a != b {
-                    found.push(self.explain(difference(), entry, Rows { bytes: &a, count: 1 }, &b));
+                let values = [entry.value(first, in_first, &mut a)?, entry.value(second, in_second, &mut b)?];
+                if values[0] != values[1] {
+                    found.extend(self.explain(difference(), entry, values));
                 }
             }
 

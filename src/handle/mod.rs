@@ -10,6 +10,6 @@ mod typed;
 pub(crate) use key::{Key, MAX_SLOTS, Slot};
 pub use pool_id::PoolId;
 #[cfg(feature = "serde")]
-pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME, SlotsBuilder};
+pub(crate) use saved::{ENTITY_NAME, HANDLE_NAME, SlotsBuilder, is_message_pack_or_cbor};
 pub use side_table::{SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut};
 pub use typed::{Entity, Handle, ParseHandleError};

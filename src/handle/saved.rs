@@ -2,6 +2,7 @@
 
 use super::key::{Key, MAX_SLOTS, Slot};
 use super::typed::{Entity, Handle};
+use crate::support::fault::Fault;
 use alloc::{format, string::String, vec, vec::Vec};
 use core::{any::type_name, fmt};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, de::Visitor};
@@ -16,32 +17,76 @@ impl Serialize for Key {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serializer.is_human_readable() {
-            true => serializer.collect_str(self),
+            true => serializer.serialize_str(self.text().as_str()),
             false => serializer.serialize_newtype_struct(HANDLE_NAME, &self.to_bits()),
         }
     }
 }
 
+/// Whether a format, known by its error type, is MessagePack or CBOR. They are binary and yet describe themselves, and
+/// serde has no way to ask for that. No save or text depends on the answer.
+#[inline]
+pub(crate) fn is_message_pack_or_cbor<E>() -> bool {
+    let name = type_name::<E>();
+    name.starts_with("rmp_serde::") || name.starts_with("ciborium::")
+}
+
+/// The text of a handle, on the stack.
+pub(crate) struct KeyText {
+    bytes: [u8; 21],
+    start: usize,
+}
+
+impl KeyText {
+    fn push_front(&mut self, byte: u8) {
+        self.start -= 1;
+        self.bytes[self.start] = byte;
+    }
+
+    fn push_number_front(&mut self, number: u32) {
+        let digits = core::iter::successors(Some(number), |&rest| (rest >= 10).then_some(rest / 10));
+        digits.for_each(|rest| self.push_front(b'0' + (rest % 10) as u8));
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[self.start..]).expect("it is ASCII")
+    }
+}
+
 impl Key {
+    /// What `Display` gives, several times faster. A tagged value needs it for each of its handles.
+    pub(crate) fn text(self) -> KeyText {
+        let mut text = KeyText { bytes: [0; 21], start: 21 };
+        text.push_number_front(self.generation());
+        text.push_front(b'v');
+        text.push_number_front(self.index());
+        text
+    }
+
     /// Reads a handle or an id from a deserializer that says it is human-readable.
     ///
-    /// For `#[serde(tag)]`, `untagged` and `flatten`, serde reads the input into a buffer, which says so
-    /// whatever the format was. A binary format has put a number there. Only the error type still shows
-    /// the format, and in a text a number must stay a number, or an untagged enum would change its meaning.
-    /// An erased format, which is what access by name reads from, may be a text and so counts as one.
+    /// For `#[serde(tag)]`, `untagged` and `flatten`, serde reads the input into a buffer, which says so whatever the
+    /// format was. In a game's own file, a binary format has put a number there. In any other format a number must stay
+    /// a number, or an untagged enum would change its meaning.
     pub(crate) fn deserialize_readable<'de, D: Deserializer<'de>, V: Visitor<'de>>(
         deserializer: D,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        let (source, error) = (type_name::<D>(), type_name::<D::Error>());
-        if ["erased_serde::", "json", "ron::", "toml", "yaml", "yml"].iter().any(|text| error.contains(text))
-        {
-            deserializer.deserialize_str(OnlyText(visitor))
-        } else if source.starts_with("serde::") && source.contains("::Content") {
-            deserializer.deserialize_any(visitor)
-        } else {
-            deserializer.deserialize_str(visitor)
+        match is_message_pack_or_cbor::<D::Error>() {
+            true => deserializer.deserialize_any(visitor),
+            false => deserializer.deserialize_str(OnlyText(visitor)),
         }
+    }
+}
+
+/// An entity's text. Formatted as `{:-}`, which no other type heeds, it has [`ENTITY_NAME`] before it. That is how the
+/// tagged encoding knows an entity that has come through a type-erased serializer.
+struct EntityText(Key);
+
+impl fmt::Display for EntityText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if f.sign_minus() { ENTITY_NAME } else { "" })?;
+        f.write_str(self.0.text().as_str())
     }
 }
 
@@ -97,8 +142,9 @@ impl<'de> Deserialize<'de> for Key {
 impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match serializer.is_human_readable() {
-            true => self.0.serialize(serializer),
+        // The tagged encoding is human-readable, but must tell an entity from a string, also in serde's own buffers.
+        match serializer.is_human_readable() && !Fault::is::<S::Error>() {
+            true => serializer.collect_str(&EntityText(self.0)),
             false => serializer.serialize_newtype_struct(ENTITY_NAME, &self.to_bits()),
         }
     }

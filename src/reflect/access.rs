@@ -7,7 +7,7 @@ use crate::save::read_edit;
 use crate::schema::{Content, Entry, Schema};
 use crate::state::{CHANGES, Loaded, OneValue, RESOURCES, Saved, SavedKind};
 use crate::tables::{EntityBuilder, Store, TableId, Values};
-use crate::value::Fault;
+use crate::value::{Fault, Purpose};
 use crate::world::World;
 use alloc::vec::Vec;
 use core::any::Any;
@@ -23,6 +23,22 @@ fn is_of_an_entity(entry: &Entry) -> bool {
 
 fn is_resource(entry: &Entry) -> bool {
     entry.typed_kind() == Some(&RESOURCES)
+}
+
+#[inline]
+fn value_of<'a>(
+    entry: &'a Entry,
+    World { storage, states, .. }: &'a World,
+    entity: Entity,
+) -> Option<Value<'a>> {
+    if is_component(entry) {
+        let place = storage.slots().get(entity)?;
+        let store = storage.types().find_in(entry.key, place.table());
+        return store.map(|store| Value::in_table(entry, storage.store(store), place));
+    }
+    let mut found = None;
+    entry.each_value(states, entity, |_, value| found = Some(value));
+    found
 }
 
 /// A value that has been read, and waits for its place.
@@ -66,13 +82,13 @@ impl Schema {
     #[inline]
     fn receive<'de>(
         &self,
-        entry: &Entry,
+        (entry, purpose): (&Entry, Purpose),
         value: impl Deserializer<'de>,
         place: &mut dyn FnMut(Incoming<'_>),
     ) -> Result<(), Error> {
         let received: Result<(), Fault> = match &entry.content {
             Content::Saved(codec) => {
-                read_edit(codec, self.limits, value, &mut |value| place(Incoming::Read(value)))
+                read_edit(codec, (self.limits, purpose), value, &mut |value| place(Incoming::Read(value)))
             }
             Content::Made(make) => {
                 entry.make_values(&*make.call, 1).map(|values| place(Incoming::Made(values)))
@@ -108,15 +124,7 @@ impl Schema {
         entity: Entity,
         name: &str,
     ) -> Result<Option<Value<'a>>, Error> {
-        let (entry, storage) = (self.named(name, is_of_an_entity)?, &world.storage);
-        if is_component(entry) {
-            let Some(place) = storage.slots().get(entity) else { return Ok(None) };
-            let store = storage.types().find_in(entry.key, place.table());
-            return Ok(store.map(|store| Value::in_table(entry, storage.store(store), place)));
-        }
-        let mut found = None;
-        entry.each_value(&world.states, entity, |_, value| found = Some(value));
-        Ok(found)
+        self.named(name, is_of_an_entity).map(|entry| value_of(entry, world, entity))
     }
 
     /// Gives an entity the component or sparse component of this name, or replaces the one that it has. The value is
@@ -141,8 +149,10 @@ impl Schema {
         value: impl Deserializer<'de>,
     ) -> Result<(), Error> {
         let (entry, place) = (self.named(name, is_of_an_entity)?, world.place(entity)?);
+        let old = if entry.is_run_time() { value_of(entry, world, entity) } else { None };
+        let purpose = Value::purpose_of_edit(old, self.limits.depth);
         let World { storage, states, .. } = world;
-        self.receive(entry, value, &mut |value| match (value, &entry.state) {
+        self.receive((entry, purpose), value, &mut |value| match (value, &entry.state) {
             (Incoming::Read(value), Some(declared)) if !is_component(entry) => {
                 let put = declared.saved.put(value, Some((entity, storage)), states, &self.limits);
                 put.expect("a set takes any value for a live entity");
@@ -204,7 +214,7 @@ impl Schema {
         value: impl Deserializer<'de>,
     ) -> Result<(), Error> {
         let entry = self.named(name, is_component)?;
-        self.receive(entry, value, &mut |mut value| {
+        self.receive((entry, Purpose::Edit), value, &mut |mut value| {
             builder.add_like(&*entry.model, |store, table, row| value.write(store, table, row));
         })
     }
@@ -235,8 +245,9 @@ impl Schema {
     ) -> Result<(), Error> {
         let entry = self.named(name, is_resource)?;
         let saved = &entry.state.as_ref().expect("a resource is a state").saved;
-        let mut placed = Ok(());
-        self.receive(entry, value, &mut |value| match value {
+        let (purpose, mut placed) =
+            (Value::purpose_of_edit(self.get_resource(world, name)?, self.limits.depth), Ok(()));
+        self.receive((entry, purpose), value, &mut |value| match value {
             Incoming::Read(value) => placed = saved.put(value, None, &mut world.states, &self.limits),
             Incoming::Made(mut values) => {
                 let loaded = Loaded { section: &OneValue, values: &mut *values, map: &|entity| entity };

@@ -1,9 +1,9 @@
 //! [`Data`]: any value as a tree, for a script binding.
 
 use crate::handle::{ENTITY_NAME, Entity, HANDLE_NAME};
-use crate::text::Node;
 use crate::value::Scalar;
-use alloc::{boxed::Box, string::String, vec, vec::Vec};
+use crate::value::tagged::{Group, Token, escaped};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::iter;
 use serde::de::value::{Error, MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
@@ -13,7 +13,7 @@ use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 /// `match` for each direction. A language such as Lua also needs a value for `Null` that a table can hold, and a way
 /// to tell a map with the keys 1, 2, 3 from a list.
 ///
-/// It has a type's binary form, as a save does. When it is read, a number becomes any type of number that it fits,
+/// It has a type's binary form, or its human-readable one if the type uses `untagged`, `tag` or `flatten`. When it is read, a number becomes any type of number that it fits,
 /// and an empty list and an empty map stand for each other. A type with no data, such as a marker, is also read from
 /// either of those, and from `true`.
 ///
@@ -54,43 +54,31 @@ pub enum Data {
 }
 
 impl Data {
-    pub(super) fn of(node: Node) -> Self {
-        match node {
-            Node::Null => Self::Null,
-            Node::Bool(value) => Self::Bool(value),
-            Node::Signed(value) => Self::Integer(value.into()),
-            Node::Unsigned(value) => Self::Integer(value.into()),
-            Node::WideSigned(value) => Self::Integer(value),
-            Node::WideUnsigned(value) => value.try_into().map_or(Self::LargeInteger(value), Self::Integer),
-            Node::F32(value) => Self::Float(value.into()),
-            Node::F64(value) => Self::Float(value),
-            Node::Char(value) => Self::Text(value.into()),
-            Node::Str(value) => Self::Text(value),
-            Node::Bytes(bytes) => {
-                Self::List(bytes.into_iter().map(|byte| Self::Integer(byte.into())).collect())
+    /// Takes a value off the front of tagged bytes. With `escapes` it is to be read back with no type.
+    pub(super) fn of(bytes: &mut &[u8], escapes: bool) -> Self {
+        let next = |bytes: &mut &[u8]| Self::of(bytes, escapes);
+        match Token::take(bytes) {
+            Token::Null => Self::Null,
+            Token::Bool(value) => Self::Bool(value),
+            Token::Some => Self::Some(Box::new(next(bytes))),
+            Token::Unsigned(value) => Self::Integer(value.into()),
+            Token::Signed(value) => Self::Integer(value.into()),
+            Token::WideSigned(value) => Self::Integer(i128::from_le_bytes(*value)),
+            Token::WideUnsigned(value) => {
+                let value = u128::from_le_bytes(*value);
+                value.try_into().map_or(Self::LargeInteger(value), Self::Integer)
             }
-            Node::Some(inner) => match Self::of(*inner) {
-                inner @ (Self::Null | Self::Some(_)) => Self::Some(Box::new(inner)),
-                inner => inner,
-            },
-            Node::Newtype(name, inner) => match (name, *inner) {
-                (ENTITY_NAME, Node::Unsigned(bits)) => {
-                    Entity::from_bits(bits).map_or(Self::Null, Self::Entity)
-                }
-                (_, inner) => Self::of(inner),
-            },
-            Node::List(items) => Self::List(items.into_iter().map(Self::of).collect()),
-            Node::Map(entries) => {
-                Self::Map(entries.into_iter().map(|(k, v)| (Self::of(k), Self::of(v))).collect())
+            Token::F32(value) => Self::Float(value.into()),
+            Token::F64(value) => Self::Float(value),
+            Token::Entity(entity) => Self::Entity(entity),
+            Token::Str(text) if escapes => Self::Text(escaped(Token::text(text)).into_owned()),
+            Token::Str(text) => Self::Text(Token::text(text).into()),
+            Token::Bytes(bytes) => Self::List(bytes.iter().map(|&byte| Self::Integer(byte.into())).collect()),
+            Token::Group(Group::List | Group::Set, len) => {
+                Self::List((0..len).map(|_| next(bytes)).collect())
             }
-            Node::Struct(_, fields) => Self::Map(fields.into_iter().map(Self::named).collect()),
-            Node::Variant(name, None) => Self::Text(name.into()),
-            Node::Variant(name, Some(value)) => Self::Map(vec![Self::named((name, *value))]),
+            Token::Group(_, len) => Self::Map((0..len).map(|_| (next(bytes), next(bytes))).collect()),
         }
-    }
-
-    fn named((name, value): (&str, Node)) -> (Self, Self) {
-        (Self::Text(name.into()), Self::of(value))
     }
 
     fn scalar(&self) -> Option<Scalar<'_>> {
@@ -120,7 +108,7 @@ impl Data {
     }
 }
 
-macro_rules! numbers {
+macro_rules! scalars {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
             match self.scalar() {
@@ -137,6 +125,7 @@ impl<'de> Deserializer<'de> for &'de Data {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self {
             Data::Some(inner) => visitor.visit_some(&**inner),
+            Data::Entity(entity) => visitor.visit_str(entity.0.text().as_str()),
             Data::List(items) => SeqDeserializer::new(items.iter()).deserialize_any(visitor),
             Data::Map(entries) => {
                 MapDeserializer::new(entries.iter().map(|(k, v)| (k, v))).deserialize_any(visitor)
@@ -145,9 +134,10 @@ impl<'de> Deserializer<'de> for &'de Data {
         }
     }
 
-    numbers! {
+    scalars! {
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i8 deserialize_i16 deserialize_i32
         deserialize_i64 deserialize_i128 deserialize_u128 deserialize_f32 deserialize_f64
+        deserialize_bool deserialize_char deserialize_str deserialize_string
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -243,7 +233,7 @@ impl<'de> Deserializer<'de> for &'de Data {
         }
     }
 
-    serde::forward_to_deserialize_any!(bool char str string tuple_struct identifier ignored_any);
+    serde::forward_to_deserialize_any!(tuple_struct identifier ignored_any);
 
     fn is_human_readable(&self) -> bool {
         false

@@ -2,6 +2,7 @@
 
 mod access;
 mod data;
+mod edit;
 mod select;
 mod value;
 

@@ -1,14 +1,13 @@
 //! [`Value`], and listing a schema's types and an entity's values.
 
 use super::data::Data;
+use super::edit::write_edit;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Entry, FULL_SHAPES, Schema};
+use crate::schema::{Entry, Schema};
 use crate::state::{End, SavedKind, States};
-use crate::tables::{InStyle, Item, Place, Shown, Store};
-use crate::text::{Node, write_edit};
-use crate::value::ShapePart;
-use crate::value::Style;
+use crate::tables::{Item, Place, Shown, Store};
+use crate::value::{Purpose, ShapePart, tagged};
 use crate::world::World;
 use alloc::vec::Vec;
 use core::fmt;
@@ -22,7 +21,10 @@ use serde::{Serialize, Serializer};
 /// format it has tuples, which in bincode and postcard are that type's bytes. Of several names for one field
 /// or variant, it shows the first in its shape.
 ///
-/// JSON has no number for an infinity or a NaN, so there it is the string `"inf"`, `"-inf"` or `"NaN"`, which
+/// A value that was [adopted](crate::Schema::adopt) in the tagged encoding shows as its Rust type would in JSON, with the
+/// escapes of a text for what JSON would lose.
+///
+/// JSON has no number for an infinity or a NaN, so in a human-readable format it is the string `"inf"`, `"-inf"` or `"NaN"`, which
 /// [`set`](crate::Schema::set) reads back. A NaN with other bits has them after a colon, and a `Some` of a type with no
 /// data is `{}`. Serializing fails for a value that would still not come back, such as `Some(None)`.
 #[derive(Clone, Copy)]
@@ -48,7 +50,20 @@ impl<'a> Value<'a> {
     ///
     /// [`Error::Value`] if a Rust type's `Serialize` fails.
     pub fn to_data(&self) -> Result<Data, Error> {
-        Node::of(&InStyle(self.shown, Style::Named)).map(Data::of).map_err(|fault| self.entry.error(fault))
+        let is_readable = self.entry.codec().is_some_and(|codec| codec.shape().asks_what_comes);
+        let (options, mut bytes) = (tagged::Options { is_readable, ..tagged::Options::STORED }, Vec::new());
+        self.shown.write_tagged(options, &mut bytes).map_err(|fault| self.entry.error(fault))?;
+        Ok(Data::of(&mut &bytes[..], matches!(self.shown, Shown::Tagged(_))))
+    }
+
+    /// Why a value is read that is to replace this one.
+    pub(super) fn purpose_of_edit(old: Option<Self>, depth: u32) -> Purpose {
+        match old.and_then(|old| Some((old.shown, old.entry.codec()?))) {
+            Some((Shown::Tagged(bytes), codec)) if codec.shape().is_whole => {
+                Purpose::EditOfTagged { is_checked: codec.shape().check_loosely(bytes, depth).is_ok() }
+            }
+            _ => Purpose::Edit,
+        }
     }
 }
 
@@ -75,8 +90,8 @@ pub struct DeclaredType<'a> {
     pub kind: SavedKind,
     /// Its version.
     pub version: u32,
-    /// Its fields and variants, in the grammar of [`Schema::define`]. A transient type has an empty one, and a
-    /// `?` is a part that only real values show. [`Schema::shape`] gives it as a tree.
+    /// Its fields and variants, in the grammar of [`Schema::define`]. A transient type has an empty one, and
+    /// `any` is a part whose values describe themselves. [`Schema::shape`] gives it as a tree.
     pub shape: &'a str,
     /// Whether it was defined or adopted, and so has no Rust type.
     pub is_run_time: bool,
@@ -100,7 +115,7 @@ impl Schema {
     /// The declared types, in order of name. Local resources have no name, and are left out.
     pub fn types(&self) -> impl Iterator<Item = DeclaredType<'_>> {
         self.entries.iter().filter(|entry| !entry.is_retired()).map(|entry| {
-            let (name, kind, version, shape) = entry.declared(FULL_SHAPES);
+            let (name, kind, version, shape) = entry.declared();
             DeclaredType { name, kind, version, shape, is_run_time: entry.is_run_time() }
         })
     }
@@ -127,7 +142,7 @@ impl Schema {
     /// ```
     pub fn shape(&self, name: &str) -> Option<ShapePart<'_>> {
         let codec = self.entry(name).filter(|entry| !entry.is_retired())?.codec()?;
-        Some(ShapePart::whole(&codec.shape.known))
+        Some(ShapePart::whole(codec.shape()))
     }
 
     /// An entity's components, and then its sparse components and edges, each in order of name. Of one relation, the

@@ -5,7 +5,7 @@ use crate::paged::Hashed;
 use crate::schema::{Entry, Schema};
 use crate::state::{BUILT_IN, States};
 use crate::tables::{Storage, StoreId, TableId};
-use crate::value::{Fault, Fingerprint, Hasher, List, Summer};
+use crate::value::{Fault, Fingerprint, Hasher, List, Mode, Summer};
 use crate::world::World;
 use core::ops::Range;
 
@@ -30,19 +30,20 @@ fn sum_entities(summer: &mut Summer, storage: &mut Hashed<'_, Storage>, table: T
         |storage, sums| {
             let entities = storage.tables()[table].stamped_entities();
             let list = List { version: entities.version(), len: entities.len() };
-            summer.sum(sums, list, 0, &mut |hasher, rows| hasher.hash_page_of(entities, rows))
+            summer.sum(sums, list, 0, &mut |hasher, rows| hasher.hash_page_of_entities(entities, rows))
         },
     ))
 }
 
-fn sum_column(
-    summer: &mut Summer,
+fn sum_column<'f>(
+    summer: &mut Summer<'f>,
     storage: &mut Hashed<'_, Storage>,
     table: TableId,
     store: StoreId,
-    entry: &Entry,
+    entry: &'f Entry,
 ) -> Result<u64, Error> {
     let Some(codec) = entry.codec() else { return Ok(0) };
+    summer.hasher.set_form(Some(&codec.form));
     let sum = storage.with_sums(
         |storage| storage.table_stamps_mut(table, Some(store)),
         |storage, sums| {
@@ -108,15 +109,20 @@ impl Schema {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn checksum(&self, world: &World) -> Result<u64, Error> {
+        self.checksum_in(Mode::Plain, world)
+    }
+
+    /// `mode` is that of the first attempt at each list of values.
+    pub(crate) fn checksum_in(&self, mode: Mode, world: &World) -> Result<u64, Error> {
         self.check(world)?;
         // With no kept hash to doubt, the audit is never asked, and its cursor stays where it is.
-        let summer = &mut start(world);
+        let summer = &mut start(world, mode);
         self.summarise(Hashed::Afresh(&world.storage), Hashed::Afresh(&world.states), summer, &mut |_, _| {})
     }
 
     pub(crate) fn digest_noting(&self, world: &mut World, on_hash: OnHash<'_>) -> Result<u64, Error> {
         self.check(world)?;
-        let summer = &mut start(world);
+        let summer = &mut start(world, Mode::Plain);
         let digest = self.summarise(
             Hashed::Cached(&mut world.storage),
             Hashed::Cached(&mut world.states),
@@ -149,11 +155,11 @@ impl Schema {
         }
     }
 
-    fn summarise(
-        &self,
+    fn summarise<'f>(
+        &'f self,
         mut storage: Hashed<'_, Storage>,
         mut states: Hashed<'_, States>,
-        summer: &mut Summer,
+        summer: &mut Summer<'f>,
         on_hash: OnHash<'_>,
     ) -> Result<u64, Error> {
         let first_free = storage.slots().free_keys().next().map_or(0, |key| key.index());
@@ -164,6 +170,7 @@ impl Schema {
         summer.summary.put(self.entries.iter().filter_map(|entry| entry.saved_in(&states)).count());
         for (at, entry) in self.entries.iter().enumerate() {
             if let Some(saved) = entry.saved_in(&states) {
+                summer.hasher.set_form(entry.form());
                 let hash = saved.digest(&mut states, summer).map_err(|fault| entry.error(fault))?;
                 summer.summary.put((&entry.name, hash));
                 on_hash(at, hash);
@@ -176,7 +183,11 @@ impl Schema {
         Ok(summer.summary.take_hash())
     }
 
-    fn summarise_tables(&self, storage: &mut Hashed<'_, Storage>, summer: &mut Summer) -> Result<(), Error> {
+    fn summarise_tables<'f>(
+        &'f self,
+        storage: &mut Hashed<'_, Storage>,
+        summer: &mut Summer<'f>,
+    ) -> Result<(), Error> {
         summer.summary.put(storage.tables().ranked().len());
         for id in (0..storage.tables().ranked().len()).map(TableId::new) {
             let entities = sum_entities(summer, storage, id);
@@ -203,7 +214,7 @@ impl Schema {
 }
 
 #[inline]
-fn start(world: &World) -> Summer {
+fn start<'f>(world: &World, mode: Mode) -> Summer<'f> {
     let audit = world.audit_cursors.hashed.start(world.storage.checks_writes());
-    Summer { summary: Hasher::new(), hasher: Hasher::new(), audit, ticks: world.ticks }
+    Summer { summary: Hasher::new(mode), hasher: Hasher::new(mode), audit, ticks: world.ticks }
 }

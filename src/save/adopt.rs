@@ -24,8 +24,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If the save is damaged or past a [limit](crate::Limits). [`Error::InvalidShape`] if a shape has a hidden part,
-    /// or does not describe its values. The schema is then unchanged.
+    /// If the save is damaged or past a [limit](crate::Limits). [`Error::InvalidShape`] if a shape does not
+    /// describe its values. The schema is then unchanged.
     ///
     /// ```
     /// # use slotworld::prelude::*;

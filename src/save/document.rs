@@ -1,17 +1,25 @@
 //! [`Document`]: a save's structure, with the game's values still as bytes, and parsing it. That needs no schema.
 
-use super::layout::{self, Features, MAGIC, NEWEST_FORMAT};
+use super::layout::{self, FORMAT, Features, MAGIC};
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::schema::{Declared, parse_shape};
 use crate::state::{BUILT_IN, SavedKind, Section, TYPED_KINDS, TypedKind};
-use crate::value::{Cause, Grammar, Limits, Quota, Rows, SectionReader, Shape, within};
+use crate::value::{Cause, Grammar, Limits, Quota, Rows, SectionReader, Shape, legacy, within};
 use alloc::{borrow::Cow, boxed::Box, format, vec, vec::Vec};
 
 /// Encoded values of the type at this position in the manifest.
 pub(crate) struct Encoded<'a> {
     pub(crate) declared: usize,
     pub(crate) bytes: Cow<'a, [u8]>,
+    /// Whether they are a tagged list.
+    pub(crate) is_tagged: bool,
+}
+
+impl Encoded<'_> {
+    pub(crate) fn rows(&self, count: usize) -> Rows<'_> {
+        Rows { bytes: &self.bytes, count, is_tagged: self.is_tagged }
+    }
 }
 
 #[derive(Default)]
@@ -93,18 +101,17 @@ impl Document<'_> {
     /// All values of the type at this position in the manifest, in the order of the file.
     pub(crate) fn values_of(&self, declared: usize) -> Vec<Rows<'_>> {
         let own = self.all_values().filter(|(values, _)| values.declared == declared);
-        own.map(|(values, count)| Rows { bytes: &values.bytes, count }).collect()
+        own.map(|(values, count)| values.rows(count)).collect()
     }
 
     /// The same for every type at once.
     pub(crate) fn values_by_type(&self) -> Vec<Vec<Rows<'_>>> {
         let mut lists = vec![Vec::new(); self.types.len()];
-        self.all_values()
-            .for_each(|(values, count)| lists[values.declared].push(Rows { bytes: &values.bytes, count }));
+        self.all_values().for_each(|(values, count)| lists[values.declared].push(values.rows(count)));
         lists
     }
 
-    /// The shape of one of its types, if that is whole and describes exactly the bytes of all the type's `values`.
+    /// The shape of one of its types, if that describes exactly the bytes of all the type's `values`.
     pub(crate) fn usable_shape(
         &self,
         saved: &Declared,
@@ -112,18 +119,13 @@ impl Document<'_> {
         quota: &mut Quota,
     ) -> Result<Shape, Error> {
         let shape = parse_shape(&saved.name, &saved.shape, Grammar::Saved(self.format))?;
-        let Err(fault) = values.iter().try_for_each(|&rows| shape.check(rows, quota, &mut |_, _| {})) else {
+        let Err(fault) = values.iter().try_for_each(|&rows| rows.check(&shape, quota, &mut |_, _| {})) else {
             return Ok(shape);
         };
         if let Cause::Limit(limit, max) = *fault.0 {
             return Err(Error::LimitExceeded { limit, max });
         }
-        let advice = match self.format {
-            1 => {
-                ". Format 1 lists an alias as one more field; load the save with its Rust type, and save it again"
-            }
-            _ => "",
-        };
+        let advice = if shape.is_whole { legacy::advice_on_shape(self.format) } else { "" };
         let reason = format!("it does not describe the saved values: {fault}{advice}");
         Err(Error::InvalidShape { name: saved.name.clone(), reason })
     }
@@ -160,15 +162,24 @@ impl<'a> SectionReader<'a> {
         }
     }
 
-    fn rest(&mut self, types: &[Declared], declared: usize) -> Result<Encoded<'a>, Error> {
+    /// Reads whether the values of a section are a tagged list, if a save of this format says.
+    fn is_tagged(&mut self, format: u32) -> Result<bool, Error> {
+        match legacy::marks_lists(format).then(|| self.array()).transpose()? {
+            None | Some([0]) => Ok(false),
+            Some([1]) => Ok(true),
+            _ => Err(Error::corrupt("a list of values is neither plain nor tagged")),
+        }
+    }
+
+    fn rest(&mut self, types: &[Declared], declared: usize, is_tagged: bool) -> Result<Encoded<'a>, Error> {
         let Declared { kind, name, .. } = &types[declared];
         if kind.role() != *kind && !self.0.is_empty() {
             return Err(Error::corrupt(format_args!("the transient `{name}` has values")));
         }
-        Ok(Encoded { declared, bytes: core::mem::take(&mut self.0).into() })
+        Ok(Encoded { declared, bytes: core::mem::take(&mut self.0).into(), is_tagged })
     }
 
-    fn table(&mut self, types: &[Declared]) -> Result<Option<TableDoc<'a>>, Error> {
+    fn table(&mut self, format: u32, types: &[Declared]) -> Result<Option<TableDoc<'a>>, Error> {
         let table = self.section(layout::TABLE, |it| Ok((it.size()?, it.entities()?)))?;
         let Some((enabled, entities)) = table else { return Ok(None) };
         if enabled > entities.len() {
@@ -178,14 +189,19 @@ impl<'a> SectionReader<'a> {
         while let Some(column) = self.section(layout::COLUMN, |it| {
             let after = columns.last().map(|last| last.declared);
             let declared = it.declared(types, after, |kind| kind.role() == SavedKind::Component)?;
-            it.rest(types, declared)
+            it.is_tagged(format).and_then(|is_tagged| it.rest(types, declared, is_tagged))
         })? {
             columns.push(column);
         }
         Ok(Some(TableDoc { enabled, entities, columns }))
     }
 
-    fn state(&mut self, types: &[Declared], after: Option<usize>) -> Result<Option<StateDoc<'a>>, Error> {
+    fn state(
+        &mut self,
+        format: u32,
+        types: &[Declared],
+        after: Option<usize>,
+    ) -> Result<Option<StateDoc<'a>>, Error> {
         let mut tags = TYPED_KINDS
             .iter()
             .flat_map(|&typed_kind| typed_kind.tags.iter().map(move |&(tag, _)| (typed_kind, tag)));
@@ -194,9 +210,9 @@ impl<'a> SectionReader<'a> {
         let fits =
             |kind: SavedKind| kind.role() == typed_kind.declared_as && kind != SavedKind::TransientComponent;
         self.section(tag, |it| {
-            let declared = it.declared(types, after, fits)?;
+            let (declared, is_tagged) = (it.declared(types, after, fits)?, it.is_tagged(format)?);
             let section = (typed_kind.read)(tag, &types[declared].name, it)?;
-            Ok(StateDoc { typed_kind, section, values: it.rest(types, declared)? })
+            Ok(StateDoc { typed_kind, section, values: it.rest(types, declared, is_tagged)? })
         })
     }
 
@@ -211,7 +227,7 @@ impl<'a> SectionReader<'a> {
 pub(crate) fn after_header(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
     let rest = bytes.strip_prefix(MAGIC).ok_or(Error::NotASave)?;
     match rest.split_first_chunk().map(|(version, rest)| (u32::from_le_bytes(*version), rest)) {
-        Some((version @ 1..=NEWEST_FORMAT, rest)) => Ok((version, rest)),
+        Some((version @ 1..=FORMAT, rest)) => Ok((version, rest)),
         Some((version @ 1.., _)) => Err(Error::NewerFormat { version }),
         _ => Err(Error::corrupt("it has no format version")),
     }
@@ -227,7 +243,7 @@ impl<'a> Document<'a> {
         let damaged =
             || Error::corrupt("its integrity check fails, so it was cut short, added to or changed");
         let mut file = SectionReader(intact.ok_or_else(damaged)?.0);
-        let features = if format > 1 {
+        let features = if legacy::lists_features(format) {
             file.required(layout::FEATURES, SectionReader::features)?
         } else {
             Features::default()
@@ -249,14 +265,14 @@ impl<'a> Document<'a> {
         })?;
         let mut slots = document.world.as_ref().map_or(0, |world| world.free.len() + world.retired.len());
         within(slots as u64, limits.entities, "entities")?;
-        while let Some(table) = file.table(&document.types)? {
+        while let Some(table) = file.table(format, &document.types)? {
             slots += table.entities.len();
             document.tables.push(table);
             within(slots as u64, limits.entities, "entities")?;
             within(document.tables.len() as u64, limits.tables, "tables")?;
         }
         while let Some(state) =
-            file.state(&document.types, document.states.last().map(|last| last.values.declared))?
+            file.state(format, &document.types, document.states.last().map(|last| last.values.declared))?
         {
             document.states.push(state);
         }

@@ -6,8 +6,8 @@ use crate::value::{Fault, Sections, Tag};
 use twox_hash::XxHash3_64;
 
 pub(crate) const MAGIC: &[u8; 8] = b"SLOTWRLD";
-/// A save has the lowest format that can hold it, up to this one.
-pub(crate) const NEWEST_FORMAT: u32 = 2;
+/// The only format that is written.
+pub(crate) const FORMAT: u32 = 3;
 
 pub(crate) const FEATURES: Tag = b"NEED";
 pub(crate) const TYPES: Tag = b"TYPE";
@@ -15,7 +15,7 @@ pub(crate) const WORLD: Tag = b"WRLD";
 pub(crate) const TABLE: Tag = b"TABL";
 pub(crate) const COLUMN: Tag = b"COLM";
 
-/// The features of format 2, each with the tag of the section that needs it.
+/// The features, each with the tag of the section that needs it.
 fn known_features() -> impl Iterator<Item = (Tag, &'static str)> {
     TYPED_KINDS
         .iter()
@@ -48,11 +48,6 @@ impl Features {
             used.map(|(_, (_, name))| name).filter(|&name| name > last).min()
         };
         core::iter::successors(after(""), move |last| after(last))
-    }
-
-    /// The lowest format that can hold them.
-    pub(crate) fn format(self) -> u32 {
-        1 + u32::from(self != Self::default())
     }
 }
 

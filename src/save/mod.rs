@@ -29,10 +29,10 @@ mod writer;
 pub(crate) use document::{Document, Encoded, StateDoc, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub use file::{Autosave, write_save};
-pub(crate) use layout::{MAGIC, integrity_check};
+pub(crate) use layout::{FORMAT, MAGIC, integrity_check};
 pub use merge::EntityMap;
 pub(crate) use readable::{
-    Dialect, Location, Progress, Spelling, ValueState, name_of_f32, name_of_f64, read_edit, refusal,
+    Location, Progress, Spelling, ValueState, name_of_f32, name_of_f64, read_edit, refusal, style_for,
 };
 pub(crate) use validation::SavedEntities;
 pub(crate) use values::ValueReader;

@@ -1,14 +1,30 @@
 //! Saves of chosen entities.
 
 use super::document::{Document, Encoded, StateDoc, TableDoc};
+use super::layout::FORMAT;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, Entry, Schema};
-use crate::state::{BUILT_IN, BuiltIn, Chosen, Declaration, States};
+use crate::schema::{Declared, Schema};
+use crate::state::{BUILT_IN, BuiltIn, Chosen, Declaration, Saved, Section, States};
 use crate::tables::TableId;
-use crate::value::Quota;
+use crate::value::{Fault, Form, Payload};
 use crate::world::World;
-use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, vec::Vec};
+use core::cell::Cell;
+
+/// What the chosen entities have in a state. It appends their values, and says whether those are a tagged list.
+fn list(
+    saved: &dyn Saved,
+    form: Option<&Form>,
+    states: &States,
+    chosen: Chosen<'_>,
+    to: &mut Vec<u8>,
+) -> Result<(Box<dyn Section>, bool), Fault> {
+    let section = Cell::new(None);
+    let is_tagged =
+        Form::write_list(form, to, &|out| saved.list(states, chosen, out).map(|it| section.set(Some(it))))?;
+    Ok((section.take().expect("the list has been written"), is_tagged))
+}
 
 impl Schema {
     /// Saves some entities, for [`merge`](Self::merge) to add to any world: a prefab, or a piece of
@@ -48,11 +64,16 @@ impl Schema {
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
             let Declaration { typed_kind, saved, .. } =
                 entry.state.as_ref().expect("it was found by its state's key");
-            let section = saved.list(states, chosen, &mut bytes).map_err(|fault| entry.error(fault))?;
+            let (section, is_tagged) = list(&**saved, entry.form(), states, chosen, &mut bytes)
+                .map_err(|fault| entry.error(fault))?;
             if section.count() > 0 {
                 sets.insert(
                     at,
-                    StateDoc { typed_kind, section, values: Encoded { declared: 0, bytes: bytes.into() } },
+                    StateDoc {
+                        typed_kind,
+                        section,
+                        values: Encoded { declared: 0, bytes: bytes.into(), is_tagged },
+                    },
                 );
             }
         }
@@ -75,28 +96,23 @@ impl Schema {
         let used = Vec::from_iter(components.chain(sets.keys().copied()).collect::<BTreeSet<usize>>());
         let declared = |at: usize| used.partition_point(|&other| other < at);
 
-        let list = |kind: &BuiltIn| kind.saved.list(&world.states, chosen, &mut Vec::new());
-        let built_in = BUILT_IN.iter().map(|kind| list(kind).expect("it holds none of the game's values"));
-        let mut document = Document { built_in: built_in.collect(), ..Document::default() };
-        for Entry { name, kind, version, .. } in used.iter().map(|&at| &self.entries[at]) {
-            document.types.push(Declared {
-                name: name.clone(),
-                kind: *kind,
-                version: *version,
-                shape: String::new(),
-            });
+        let list = |kind: &BuiltIn| list(kind.saved, None, &world.states, chosen, &mut Vec::new());
+        let built_in = BUILT_IN.iter().map(|kind| list(kind).expect("it holds none of the game's values").0);
+        let mut document = Document { format: FORMAT, built_in: built_in.collect(), ..Document::default() };
+        for (name, kind, version, shape) in used.iter().map(|&at| self.entries[at].declared()) {
+            document.types.push(Declared { name: name.into(), kind, version, shape: shape.into() });
         }
         for (&id, rows) in &rows {
             let mut columns = Vec::new();
             for (at, store) in self.columns(storage, id) {
                 let (entry, store, mut bytes) = (&self.entries[at], storage.store(store), Vec::new());
-                if let Some(codec) = entry.codec() {
-                    let written = rows
-                        .iter()
-                        .try_for_each(|&row| codec.coder.encode(store, id, row..row + 1, &mut bytes));
-                    written.map_err(|fault| entry.error(fault))?;
-                }
-                columns.push(Encoded { declared: declared(at), bytes: bytes.into() });
+                let values: Payload<'_> = &|out| {
+                    let Some(codec) = entry.codec() else { return Ok(()) };
+                    rows.iter().try_for_each(|&row| codec.coder.encode(store, id, row..row + 1, out))
+                };
+                let is_tagged =
+                    Form::write_list(entry.form(), &mut bytes, values).map_err(|it| entry.error(it))?;
+                columns.push(Encoded { declared: declared(at), bytes: bytes.into(), is_tagged });
             }
             let entities = rows.iter().map(|&row| tables[id].entities()[row]).collect();
             document.tables.push(TableDoc {
@@ -110,8 +126,6 @@ impl Schema {
             document.states.push(set);
         }
         document.size = document.least_size();
-        let quota = Quota::new(self.limits.for_saving(), document.size);
-        self.add_shapes(&mut document, quota)?;
         Ok(document)
     }
 }

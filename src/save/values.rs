@@ -8,10 +8,12 @@ use crate::paged::PAGE_SLOTS;
 use crate::schema::{Content, Declared, Entry, Matched, Migration, Schema};
 use crate::state::{Declaration, SavedKind, TypedKind, shadow_bytes};
 use crate::support::name::Quoted;
-use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, RawStore, TableId, Values};
-use crate::value::{Cause, Decoder, Fault, Limits, Quota, Raw, Remap, Rows, Shape};
+use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, InStyle, RawStore, TableId, Values};
+use crate::value::{
+    Cause, Decoder, Fault, Limits, Purpose, Quota, Raw, Remap, Rows, Shape, Style, fits, legacy,
+};
 use crate::world::World;
-use alloc::{borrow::Cow, collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
 
 /// The memory that tracking takes for each row, besides a copy of the value.
 const BYTES_PER_TRACKED_ROW: usize = 48;
@@ -22,8 +24,8 @@ const BYTES_PER_SET_ROW: u64 = 128;
 /// The same for each page of slots that a set reaches: a page in each of two indexes.
 const BYTES_PER_INDEX_PAGE: u64 = 4 * 4 * PAGE_SLOTS as u64;
 
-const NOT_AS_WRITTEN: &str = "it does not read back as it was written; look for `#[serde(skip)]` on a variant, or \
-    for a `Deserialize` that does not mirror its `Serialize`";
+const NOT_AS_WRITTEN: &str = "it does not read back as it was written; look for \
+    a `Deserialize` that does not mirror its `Serialize`";
 
 /// Reads the values of one document.
 pub(crate) struct ValueReader<'s, 'a> {
@@ -31,7 +33,7 @@ pub(crate) struct ValueReader<'s, 'a> {
     document: &'a Document<'a>,
     /// The document's types that have been matched and checked, by their position in its manifest.
     matched: Vec<Option<Matched<'s>>>,
-    /// The saved shapes of those that are read by name.
+    /// The saved shapes of those that are read by name: to be migrated, or because their own shapes say less.
     old_shapes: BTreeMap<usize, Shape>,
     quota: Quota,
     /// The world that the values are for, if there is one.
@@ -97,26 +99,41 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         if self.matched[declared].is_none() {
             let (document, saved) = (self.document, &self.document.types[declared]);
             let Some(matched) = self.schema.matching(saved)? else { return Ok(None) };
-            if let Matched { is_by_name: true, codec: Some(codec), .. } = matched {
-                let shape =
-                    document.usable_shape(saved, &document.values_of(declared), &mut { self.quota })?;
-                if let Some([a, b]) =
-                    shape.possible_alias(&codec.shape.known).filter(|_| document.format == 1)
-                {
-                    let reason = format!(
-                        "`{a}` and `{b}` may be one variant or two, which format 1 does not tell; use a `migration`"
-                    );
-                    return Err(Error::InvalidShape { name: saved.name.clone(), reason });
-                }
-                self.old_shapes.insert(declared, shape);
-            } else {
-                let needs_values = matched.codec.is_some_and(|codec| codec.shape.has_hidden_parts);
-                let values = if needs_values { document.values_of(declared) } else { Vec::new() };
-                matched.check_shape(&saved.shape, document.format, &values, self.quota)?;
-            }
+            let old = match matched.codec {
+                Some(codec) if matched.is_by_name => Some(self.shape_to_migrate(declared, codec)?),
+                Some(codec) => matched
+                    .check_shape(&saved.shape, document.format)
+                    .map(|()| self.fuller_shape(declared, codec))?,
+                None => None,
+            };
+            self.old_shapes.extend(old.map(|shape| (declared, shape)));
             self.matched[declared] = Some(matched);
         }
         Ok(self.matched[declared])
+    }
+
+    fn shape_to_migrate(&self, declared: usize, codec: &Codec) -> Result<Shape, Error> {
+        let (document, saved) = (self.document, &self.document.types[declared]);
+        let shape = document.usable_shape(saved, &document.values_of(declared), &mut { self.quota })?;
+        let Some([a, b]) = legacy::possible_alias(&shape, document.format, codec.shape()) else {
+            return Ok(shape);
+        };
+        let reason = format!(
+            "`{a}` and `{b}` may be one variant or two, which format 1 does not tell; use a `migration`"
+        );
+        Err(Error::InvalidShape { name: saved.name.clone(), reason })
+    }
+
+    /// The saved shape of plain values, if it has parts that are `any` in their Rust type's own. The comparison of the two
+    /// shapes has passed over those.
+    fn fuller_shape(&self, declared: usize, codec: &Codec) -> Option<Shape> {
+        let (document, saved) = (self.document, &self.document.types[declared]);
+        if codec.shape().is_whole || codec.is_run_time() || saved.shape == codec.shape().text() {
+            return None;
+        }
+        let lists = document.values_of(declared);
+        let shape = document.usable_shape(saved, &lists, &mut { self.quota }).ok()?;
+        (shape.is_whole || lists.iter().any(|rows| !rows.is_tagged)).then_some(shape)
     }
 
     /// Counts the memory of some rows, at each version that they pass through and as tracked copies.
@@ -164,7 +181,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         count: usize,
     ) -> Result<Option<(Matched<'s>, Values)>, Error> {
         let Some(matched) = self.matched(encoded.declared)? else { return Ok(None) };
-        let values = self.read(matched, encoded.declared, Rows { bytes: &encoded.bytes, count });
+        let values = self.read(matched, encoded.declared, encoded.rows(count));
         Ok(Some((matched, values.map_err(|fault| matched.entry.error(fault))?)))
     }
 
@@ -175,16 +192,37 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             (None, Content::Made(make)) => return matched.entry.make_values(&*make.call, rows.count),
             (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
         };
-        let bytes = match self.old_shapes.get(&declared) {
-            Some(old) => {
-                let bytes = read_by_name((old, rows), codec, &mut self.quota, self.document.size);
-                Cow::Owned(bytes.map_err(|fault| explain_by_name(fault, &self.document.types[declared]))?)
+        let Some(old) = self.old_shapes.get(&declared) else { return self.read_as_saved(codec, rows) };
+        let (saved, format) = (&self.document.types[declared], self.document.format);
+        let purpose = if matched.is_by_name { Purpose::OldSave } else { Purpose::Text };
+        let has_names = matched.is_by_name || !legacy::may_list_an_alias(old, format);
+        let by_name =
+            has_names.then(|| read_by_name((old, rows), codec, purpose, &mut self.quota, self.document.size));
+        match by_name {
+            Some(Ok(bytes)) => self.read_as_saved(codec, Rows { bytes: &bytes, is_tagged: true, ..rows }),
+            Some(Err(fault)) if matched.is_by_name => Err(explain_by_name(fault, saved)),
+            // A type that takes no names is given the bytes, and must then write the shape that they were saved in.
+            refusal => {
+                let values = self.read_as_saved(codec, rows);
+                let fit = |values: &Values| {
+                    let shown =
+                        |row| InStyle(codec.coder.show_row(&**values, TableId::ONLY, row), Style::Positional);
+                    (0..rows.count)
+                        .all(|row| fits(&shown(row), &self.old_shapes[&declared], legacy::names_in(format)))
+                };
+                match values {
+                    Ok(values) if fit(&values) => Ok(values),
+                    Err(fault) if !matches!(*fault.0, Cause::Message(_)) => Err(fault),
+                    _ => Err(has_changed(refusal.and_then(Result::err), saved)),
+                }
             }
-            None => Cow::Borrowed(rows.bytes),
-        };
-        let rows = Rows { bytes: &bytes, ..rows };
+        }
+    }
+
+    fn read_as_saved(&mut self, codec: &Codec, rows: Rows<'_>) -> Result<Values, Fault> {
         let (before, remap) = (self.quota, self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>));
-        let decoder = Decoder::new(rows.bytes, &mut self.quota).mapping(remap, &self.pool_ids);
+        let decoder =
+            Decoder::new(rows.bytes, rows.is_tagged, &mut self.quota).mapping(remap, &self.pool_ids);
         let values = codec.coder.decode(decoder, rows.count)?;
         if self.proves {
             prove_values(codec, rows, &values, before)?;
@@ -218,13 +256,13 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     /// Lets the codec of the next version read the values that a migration has given, by name.
     fn hand_over(&mut self, values: &Values, via: &Codec, next: &Codec) -> Result<Values, Fault> {
         let (count, mut bytes) = (values.len(TableId::ONLY), Vec::new());
-        via.coder.encode(&**values, TableId::ONLY, 0..count, &mut bytes)?;
+        let is_tagged = via.encode(&**values, TableId::ONLY, 0..count, &mut bytes)?;
         self.quota.spend_memory(bytes.capacity() as u64)?;
-        let rows = Rows { bytes: &bytes, count };
-        let shape = via.shape.revealed(&[rows], self.quota);
-        shape.check(rows, &mut { self.quota }, &mut |_, _| {})?;
-        let bytes = read_by_name((&shape, rows), next, &mut self.quota, self.document.size)?;
-        next.coder.decode(Decoder::new(&bytes, &mut self.quota), count)
+        let rows = Rows { bytes: &bytes, count, is_tagged };
+        rows.check(via.shape(), &mut { self.quota }, &mut |_, _| {})?;
+        let bytes =
+            read_by_name((via.shape(), rows), next, Purpose::OldSave, &mut self.quota, self.document.size)?;
+        next.decode(Rows { bytes: &bytes, count, is_tagged: true }, &mut self.quota)
     }
 
     /// A table's columns. Where a split gives a type that the table has already, that column stays.
@@ -304,9 +342,19 @@ fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared)
     fault
 }
 
-/// Checks that decoded values encode to the bytes that they came from, but for the order of hash maps.
+#[cold]
+fn has_changed(cause: Option<Fault>, Declared { shape, .. }: &Declared) -> Fault {
+    let cause = cause.map_or_else(Default::default, |fault| format!(" ({fault})"));
+    Fault::new(format_args!(
+        "it was saved as {}, and has changed{cause}; give it a new version and a migration",
+        Quoted(shape)
+    ))
+}
+
+/// Checks that decoded values encode to the bytes that they came from, but for orders that are not state.
 fn prove_values(codec: &Codec, saved: Rows<'_>, values: &Values, quota: Quota) -> Result<(), Fault> {
-    let mut again = Vec::with_capacity(saved.bytes.len());
-    codec.coder.encode(&**values, TableId::ONLY, 0..saved.count, &mut again)?;
-    if codec.reads_back(saved, &again, quota) { Ok(()) } else { Err(Fault::new(NOT_AS_WRITTEN)) }
+    let mut bytes = Vec::with_capacity(saved.bytes.len());
+    let is_tagged = codec.encode(&**values, TableId::ONLY, 0..saved.count, &mut bytes)?;
+    let again = Rows { bytes: &bytes, is_tagged, ..saved };
+    if codec.reads_back(saved, again, quota) { Ok(()) } else { Err(Fault::new(NOT_AS_WRITTEN)) }
 }

@@ -1,15 +1,13 @@
 //! Saves of a whole world.
 
-use super::document::Document;
 use super::layout::{COLUMN, Features};
 use super::writer::Writer;
 use crate::error::Error;
 use crate::schema::{Entry, Schema};
 use crate::state::{BUILT_IN, Saved};
-use crate::tables::Codec;
-use crate::value::{Limits, Payload, Quota, Sections, Shape};
+use crate::value::{Form, Sections};
 use crate::world::World;
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::vec::Vec;
 
 /// The operations for an entry's state, if a save of this world holds it.
 ///
@@ -40,8 +38,8 @@ impl Schema {
     }
 
     /// Overwrites a buffer with the bytes that [`save`](Self::save) gives, without reading them
-    /// back. It allocates only if the buffer is too small, or if the world holds a type that refuses
-    /// made-up values in a tuple or as a map's key: part of its shape then comes from its real values.
+    /// back. It allocates only if the buffer is too small, or if a tagged value writes more than 2 KiB with one
+    /// `collect_str`.
     ///
     /// # Errors
     ///
@@ -49,28 +47,12 @@ impl Schema {
     /// buffer then holds no usable save.
     pub fn save_into(&self, world: &World, buffer: &mut Vec<u8>) -> Result<(), Error> {
         self.check_whole(world)?;
-        let used = |entry: &&Entry| entry.is_used_in(world);
-        let any_used = |needs: fn(&Codec) -> bool| {
-            self.entries.iter().any(|entry| entry.codec().is_some_and(needs) && used(&entry))
-        };
         let mut features = Features::default();
         for saved in self.entries.iter().filter_map(|entry| entry.saved_in(&world.states)) {
             features.add(|sections| saved.write(&world.states, sections));
         }
-        let format = features.format().max(1 + u32::from(any_used(|codec| codec.shape.known.format > 1)));
-        let types = || self.entries.iter().filter(used).map(|entry| entry.declared(format));
-        self.write(world, Writer::start(buffer, format, features, types))?;
-        if any_used(|codec| codec.shape.has_hidden_parts) { self.reveal_shapes(buffer) } else { Ok(()) }
-    }
-
-    /// Writes a save again, with the shapes that its own values show.
-    #[cold]
-    fn reveal_shapes(&self, buffer: &mut Vec<u8>) -> Result<(), Error> {
-        let mut document = Document::parse(buffer, &Limits::OWN_VALUES)?;
-        self.add_shapes(&mut document, Quota::new(self.limits.for_saving(), buffer.len()))?;
-        let bytes = document.to_bytes();
-        buffer.clone_from(&bytes);
-        Ok(())
+        let types = || self.entries.iter().filter(|entry| entry.is_used_in(world)).map(Entry::declared);
+        self.write(world, Writer::start(buffer, features, types))
     }
 
     fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
@@ -80,38 +62,20 @@ impl Schema {
             out.table(table.enabled(), table.entities());
             for (at, store) in self.columns(storage, id) {
                 let (entry, store) = (&self.entries[at], storage.store(store));
-                let values: Payload<'_> = &|out| {
-                    entry.codec().map_or(Ok(()), |codec| codec.coder.encode(store, id, 0..table.len(), out))
+                let values = |to: &mut Vec<u8>| {
+                    entry.codec().map_or(Ok(false), |it| it.encode(store, id, 0..table.len(), to))
                 };
-                out.section(COLUMN, Some(&entry.name), values).map_err(|fault| entry.error(fault))?;
+                out.named(COLUMN, &entry.name, values).map_err(|fault| entry.error(fault))?;
             }
         }
         for entry in &self.entries {
             let Some(saved) = written(entry, world) else { continue };
-            let sections: Sections<'_> = &mut |tag, payload| out.section(tag, Some(&entry.name), payload);
+            let sections: Sections<'_> = &mut |tag, payload| {
+                out.named(tag, &entry.name, |to| Form::write_list(entry.form(), to, payload))
+            };
             saved.write(&world.states, sections).map_err(|fault| entry.error(fault))?;
         }
         out.finish(|sections| BUILT_IN.iter().try_for_each(|kind| kind.saved.write(&world.states, sections)));
-        Ok(())
-    }
-
-    /// Fills in the format and the shapes of a document whose types are the schema's own. Parts that
-    /// made-up values cannot reach are taken from the document's values.
-    pub(crate) fn add_shapes(&self, document: &mut Document<'_>, quota: Quota) -> Result<(), Error> {
-        let mut shapes: Vec<Option<Cow<'_, Shape>>> = Vec::new();
-        for (at, declared) in document.types.iter().enumerate() {
-            shapes.push(self.matching(declared)?.and_then(|matched| matched.codec).map(|codec| {
-                match codec.shape.has_hidden_parts {
-                    true => codec.shape.revealed(&document.values_of(at), quota),
-                    false => Cow::Borrowed(&*codec.shape.known),
-                }
-            }));
-        }
-        document.format =
-            shapes.iter().flatten().map(|shape| shape.format).fold(document.features().format(), u32::max);
-        for (declared, shape) in document.types.iter_mut().zip(shapes) {
-            declared.shape = shape.map(|shape| shape.text(document.format).into()).unwrap_or_default();
-        }
         Ok(())
     }
 }

@@ -1,11 +1,11 @@
 //! Writing the sections of a save. docs/file-format.md has the layout.
 
 use super::document::{Document, Encoded, StateDoc, WorldDoc};
-use super::layout::{COLUMN, FEATURES, Features, MAGIC, TABLE, TYPES, WORLD, integrity_check};
+use super::layout::{COLUMN, FEATURES, FORMAT, Features, MAGIC, TABLE, TYPES, WORLD, integrity_check};
 use crate::handle::{Entity, Key};
 use crate::state::SavedKind;
 use crate::support::sequence::Sequence;
-use crate::value::{Fault, Payload, Sections, Tag, encode, encode_slice};
+use crate::value::{Fault, Form, Output, Payload, Sections, Tag, encode, encode_slice};
 use alloc::vec::Vec;
 use serde::Serialize;
 
@@ -17,17 +17,14 @@ impl<'a> Writer<'a> {
     /// Starts a save in an emptied buffer. Each type is its name, kind, version and shape.
     pub(super) fn start<'t, I: Iterator<Item = (&'t str, SavedKind, u32, &'t str)>>(
         buffer: &'a mut Vec<u8>,
-        format: u32,
         features: Features,
         types: impl Fn() -> I,
     ) -> Self {
         buffer.clear();
         buffer.extend_from_slice(MAGIC);
-        buffer.extend_from_slice(&format.to_le_bytes());
+        buffer.extend_from_slice(&FORMAT.to_le_bytes());
         let mut writer = Self(buffer);
-        if format > 1 {
-            writer.plain(FEATURES, &Sequence(|| features.names()));
-        }
+        writer.plain(FEATURES, &Sequence(|| features.names()));
         let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
         writer.plain(TYPES, &Sequence(types));
         writer
@@ -42,49 +39,68 @@ impl<'a> Writer<'a> {
         self.plain(WORLD, &(ticks, Sequence(free), Sequence(retired)));
     }
 
-    /// Writes a section. One that holds a game's values starts with their type's name.
-    pub(super) fn section(
+    fn section(
         &mut self,
         tag: Tag,
-        name: Option<&str>,
-        payload: Payload<'_>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         self.0.extend_from_slice(tag);
         self.0.extend_from_slice(&[0; 8]);
         let start = self.0.len();
-        // A name is written for each column, and an encoder would clear a whole stage for it.
-        if let Some(name) = name {
-            self.0.extend_from_slice(&(name.len() as u64).to_le_bytes());
-            self.0.extend_from_slice(name.as_bytes());
-        }
-        payload(self.0)?;
+        write(self.0)?;
         let len = (self.0.len() - start) as u64;
         self.0[start - 8..start].copy_from_slice(&len.to_le_bytes());
         Ok(())
     }
 
+    /// Writes a section that holds values of the type with this name. `write` says whether they are a tagged list.
+    pub(super) fn named(
+        &mut self,
+        tag: Tag,
+        name: &str,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<bool, Fault>,
+    ) -> Result<(), Fault> {
+        self.section(tag, |bytes| {
+            // A name is written for each column, and an encoder would clear a whole stage for it.
+            bytes.extend_from_slice(&(name.len() as u64).to_le_bytes());
+            bytes.extend_from_slice(name.as_bytes());
+            let mark = bytes.len();
+            bytes.push(0);
+            write(bytes).map(|is_tagged| bytes[mark] = is_tagged.into())
+        })
+    }
+
+    /// Writes a section that holds none of the game's values.
+    fn own(&mut self, tag: Tag, payload: Payload<'_>) {
+        self.section(tag, |bytes| Form::write_list(None, bytes, payload).map(drop)).expect(OWN);
+    }
+
     fn plain(&mut self, tag: Tag, payload: &impl Serialize) {
-        self.section(tag, None, &|out| encode(payload, out)).expect(OWN);
+        self.own(tag, &|out| encode(payload, out));
     }
 
     pub(super) fn table(&mut self, enabled: usize, entities: &[Entity]) {
         let payload: Payload<'_> =
             &|out| encode(&(enabled, entities.len()), out).and_then(|()| encode_slice(entities, out));
-        self.section(TABLE, None, payload).expect(OWN);
+        self.own(TABLE, payload);
     }
 
     /// Writes the sections of the built-in kinds, which `write` gives, and then the integrity check.
     pub(super) fn finish(mut self, write: impl FnOnce(Sections<'_>) -> Result<(), Fault>) {
-        write(&mut |tag, payload| self.section(tag, None, payload)).expect(OWN);
+        let written = write(&mut |tag, payload| {
+            self.own(tag, payload);
+            Ok(())
+        });
+        written.expect(OWN);
         self.0.extend_from_slice(&integrity_check(self.0));
     }
 }
 
 impl Document<'_> {
-    /// Columns and states must be in the order of the manifest, and that in order of name.
+    /// Its shapes must be those of today's format. Columns and states must be in the order of the manifest, and that in order of name.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let mut out = Writer::start(&mut bytes, self.format, self.features(), || {
+        let mut out = Writer::start(&mut bytes, self.features(), || {
             self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
         });
         if let Some(WorldDoc { ticks, free, retired }) = &self.world {
@@ -92,7 +108,10 @@ impl Document<'_> {
         }
         let write = |out: &mut Writer<'_>, tag, before: Payload<'_>, values: &Encoded<'_>| {
             let name = &self.types[values.declared].name;
-            out.section(tag, Some(name), &|out| before(out).map(|()| out.write(&values.bytes)))
+            out.named(tag, name, |bytes| {
+                Form::write_list(None, bytes, &|out| before(out).map(|()| out.write(&values.bytes)))?;
+                Ok(values.is_tagged)
+            })
         };
         for table in &self.tables {
             out.table(table.enabled, &table.entities);

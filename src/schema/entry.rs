@@ -4,14 +4,11 @@ use crate::error::Error;
 use crate::state::{Declaration, Saved, SavedKind, States, TypedKind};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
-use crate::value::{Cause, Fault};
+use crate::value::{Cause, Fault, Form};
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::any::Any;
-
-/// The format of saves whose spelling of shapes leaves nothing out. Outside a save, shapes are always spelt that way.
-pub(crate) const FULL_SHAPES: u32 = 2;
 
 /// What tells one of the game's functions from every other: the key of its type, and its address if it is a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,10 +153,7 @@ impl Entry {
         let mut both = [self, other].map(|entry| {
             let Self { kind, version, type_name, .. } = entry;
             match entry.is_run_time() {
-                true => format!(
-                    "the shape {} ({kind:?}, version {version})",
-                    Quoted(entry.declared(FULL_SHAPES).3)
-                ),
+                true => format!("the shape {} ({kind:?}, version {version})", Quoted(entry.declared().3)),
                 false => format!("`{type_name}` ({kind:?}, version {version})"),
             }
         });
@@ -204,6 +198,11 @@ impl Entry {
             Content::Saved(codec) => Some(codec),
             Content::Made(_) => None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn form(&self) -> Option<&Form> {
+        self.codec().map(|codec| &*codec.form)
     }
 
     /// This many new values of a transient type.
@@ -283,9 +282,9 @@ impl Entry {
         })
     }
 
-    /// Its entry in the manifest of a save of this format, with the shape that needs no real values.
-    pub(crate) fn declared(&self, format: u32) -> (&str, SavedKind, u32, &str) {
-        (&self.name, self.kind, self.version, self.codec().map_or("", |codec| codec.shape.known.text(format)))
+    /// Its entry in a manifest.
+    pub(crate) fn declared(&self) -> (&str, SavedKind, u32, &str) {
+        (&self.name, self.kind, self.version, self.codec().map_or("", |codec| codec.shape().text()))
     }
 
     pub(crate) fn error(&self, fault: Fault) -> Error {

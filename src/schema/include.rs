@@ -15,7 +15,7 @@ impl Entry {
     /// The bytes of the value that it has for a save that lacks it.
     fn fallback_bytes(&self) -> Option<Vec<u8>> {
         let (values, mut bytes) = (self.fallback.as_ref()?(), Vec::new());
-        self.codec()?.coder.encode(&*values, TableId::ONLY, 0..1, &mut bytes).ok().map(|()| bytes)
+        self.codec()?.encode(&*values, TableId::ONLY, 0..1, &mut bytes).ok().map(|_| bytes)
     }
 
     /// Takes what another declaration of its name adds, or describes how they contradict each other.
@@ -28,11 +28,6 @@ impl Entry {
         match (&self.content, &other.content) {
             (Content::Made(own), Content::Made(theirs)) if !own.is_same(theirs) => {
                 return differs(&format!("functions to make its values; {SAME_FUNCTION}"));
-            }
-            (Content::Saved(own), Content::Saved(theirs))
-                if own.shape.known.format < theirs.shape.known.format =>
-            {
-                self.content = other.content.clone();
             }
             _ => {}
         }

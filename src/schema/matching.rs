@@ -7,7 +7,7 @@ use crate::handle::PoolId;
 use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States};
 use crate::support::name::{self, Quoted};
 use crate::tables::{Codec, Storage, StoreId, Table, TableId};
-use crate::value::{Fault, Quota, Rows};
+use crate::value::Fault;
 use crate::world::World;
 use alloc::{format, string::String, string::ToString};
 use core::num::NonZeroU128;
@@ -32,16 +32,11 @@ impl<'a> Matched<'a> {
         Ok(Self { entry, version, is_by_name: codec.is_some() && version != saved, codec })
     }
 
-    /// Checks the shape that a save of this format declares, given all its values of the type.
-    pub(crate) fn check_shape(
-        &self,
-        saved: &str,
-        format: u32,
-        values: &[Rows<'_>],
-        quota: Quota,
-    ) -> Result<(), Error> {
+    /// Checks the shape that a save of this format declares.
+    pub(crate) fn check_shape(&self, saved: &str, format: u32) -> Result<(), Error> {
         let Self { entry, version, codec: Some(codec), .. } = *self else { return Ok(()) };
-        codec.shape.check(saved, format, values, quota).map_err(|(current, path)| {
+        codec.shape().reads(saved, format).map_err(|path| {
+            let current = codec.shape().to_string();
             let place = match path.trim_start_matches('.') {
                 "" => "",
                 path => &format!(", which differs at `{path}`"),

@@ -11,6 +11,6 @@ mod run_time;
 pub use declarations::Schema;
 #[cfg(test)]
 pub(crate) use declarations::entry_of;
-pub(crate) use entry::{Content, Entry, FULL_SHAPES, Migration};
+pub(crate) use entry::{Content, Entry, Migration};
 pub(crate) use matching::{Declared, Matched};
 pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};

@@ -1,14 +1,15 @@
 //! Types that have a name and a shape, and no Rust code.
 
 use super::declarations::Schema;
-use super::entry::{Content, Entry, FULL_SHAPES, Function, Identity};
+use super::entry::{Content, Entry, Function, Identity};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::state::{CHANGES, Declaration, SavedKind, StateId, TypedKind};
 use crate::support::name::{Quoted, RUN_TIME_TYPE};
 use crate::tables::{Codec, Coder, Item, Packing, RawStore, Shown, Source, Store, TableId, Values};
 use crate::value::{
-    Decoder, Encodings, Fault, Grammar, Hasher, Output, Raw, Rows, Shape, Tag, TypeShape, View,
+    Decoder, Encodings, Fault, Form, Grammar, Hasher, Mode, Pass, Purpose, Raw, RawRef, Rows, Shape, Tag,
+    ValueWriter, View, tagged,
 };
 use alloc::{borrow::Cow, boxed::Box, collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
 use core::{any::Any, ops::Range};
@@ -20,18 +21,44 @@ pub(crate) const MAX_RUN_TIME_TYPES: usize = 8192;
 /// No run-time type has a longer name, in bytes.
 const MAX_NAME: usize = 1024;
 
+/// The memory that a packed row takes on top if it is tagged, in a tree that may be half empty.
+const APART: u64 = 2 * size_of::<(usize, Raw)>() as u64;
+
 /// The coder of a run-time type.
 struct Shaped {
-    shape: Arc<Shape>,
+    form: Arc<Form>,
     model: RawStore,
 }
 
 /// A store like `model` that has these rows.
-fn filled<'a>(model: &RawStore, count: usize, rows: impl Iterator<Item = &'a [u8]>) -> Result<Values, Fault> {
+fn filled<'a>(
+    model: &RawStore,
+    count: usize,
+    rows: impl Iterator<Item = RawRef<'a>>,
+) -> Result<Values, Fault> {
     let mut store = model.emptied();
     store.reserve(TableId::ONLY, count).map_err(|_| Fault::out_of_memory(count))?;
     rows.enumerate().for_each(|(row, bytes)| store.set_row(TableId::ONLY, row, bytes));
     Ok(Box::new(store))
+}
+
+impl Shaped {
+    fn show<'a>(&'a self, RawRef { bytes, is_tagged }: RawRef<'a>) -> Shown<'a> {
+        if is_tagged { Shown::Tagged(bytes) } else { Shown::Plain(View::new(&self.form.shape, bytes)) }
+    }
+
+    /// An edit of a tagged value is given as that was shown, and so stays tagged.
+    fn read_value(&self, Source { deserializer, reading, .. }: Source<'_, '_>) -> Result<Raw, Fault> {
+        let shape = &self.form.shape;
+        let Purpose::EditOfTagged { is_checked } = reading.purpose else {
+            return shape.read(reading, deserializer).map_err(Fault::new);
+        };
+        let bytes = tagged::parse(deserializer, reading.depth).map_err(Fault::new)?;
+        if is_checked {
+            shape.check_loosely(&bytes, reading.depth)?;
+        }
+        Ok(Raw::new(RawRef { bytes: &bytes, is_tagged: true }))
+    }
 }
 
 impl Coder for Shaped {
@@ -40,9 +67,9 @@ impl Coder for Shaped {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut dyn Output,
+        to: &mut ValueWriter<'_>,
     ) -> Result<(), Fault> {
-        RawStore::of(store).write_rows(table, rows, |bytes| to.write(bytes));
+        RawStore::of(store).write_rows(table, rows, to);
         Ok(())
     }
 
@@ -51,13 +78,14 @@ impl Coder for Shaped {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut Hasher,
+        to: &mut Hasher<'_>,
     ) -> Result<u64, Fault> {
-        to.hash_page(rows, |to, rows| self.encode(store, table, rows, to))
+        to.hash_page(rows, |to, rows| to.put_payload(&|to| self.encode(store, table, rows.clone(), to)))
     }
 
     fn encode_each(
         &self,
+        _: &Form,
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
@@ -73,39 +101,44 @@ impl Coder for Shaped {
         count: usize,
         to: &mut dyn Store,
     ) -> Result<usize, Fault> {
-        let (bytes, quota, _) = decoder.into_parts();
-        let left = self.shape.check_front(Rows { bytes, count }, quota, &mut |_, _| {})?;
-        self.shape.split(Rows { bytes, count }).for_each(|value| RawStore::push_to(to, value));
+        let (rows, quota, _) = decoder.into_parts(count);
+        let left = rows.check_front(&self.form.shape, quota, &mut |_, _| {})?;
+        if rows.is_tagged {
+            quota.spend_memory(APART * count as u64)?;
+        }
+        rows.split(&self.form.shape).for_each(|value| RawStore::push_to(to, value));
         Ok(left)
     }
 
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Values, Fault> {
-        let (saved, quota, mut remap) = decoder.into_parts();
-        let mut bytes = Cow::Borrowed(saved);
-        self.shape.check(Rows { bytes: saved, count }, quota, &mut |at, entity| {
+        let (saved, quota, mut remap) = decoder.into_parts(count);
+        let mut bytes = Cow::Borrowed(saved.bytes);
+        saved.check(&self.form.shape, quota, &mut |at, entity| {
             if let Some(new) = remap.as_mut().map(|remap| remap(entity)).filter(|&new| new != entity) {
                 bytes.to_mut()[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
             }
         })?;
-        filled(&self.model, count, self.shape.split(Rows { bytes: &bytes, count }))
+        if saved.is_tagged && self.form.shape.is_whole {
+            quota.spend_memory(APART * count as u64)?;
+        }
+        filled(&self.model, count, Rows { bytes: &bytes, ..saved }.split(&self.form.shape))
     }
 
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
-        Shown::Encoded(View::new(&self.shape, RawStore::of(store).row(table, row)))
+        self.show(RawStore::of(store).row(table, row))
     }
 
     fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
-        let raw: &Raw = (item as &dyn Any).downcast_ref().expect("a state holds its own type");
-        Shown::Encoded(View::new(&self.shape, &raw.0))
+        self.show((item as &dyn Any).downcast_ref().map(Raw::get).expect("a state holds its own type"))
     }
 
     fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        take(&mut Some(self.shape.read(source.reading, source.deserializer).map_err(Fault::new)?));
+        take(&mut Some(self.read_value(source)?));
         Ok(())
     }
 
-    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-        bytes.extend_from_slice(&self.shape.read(source.reading, source.deserializer).map_err(Fault::new)?.0);
+    fn transcode(&self, form: &Form, source: Source<'_, '_>, list: &mut Vec<u8>) -> Result<(), Fault> {
+        Pass::new(Some(form), Mode::Tagged).write_raw(self.read_value(source)?.get(), list);
         Ok(())
     }
 }
@@ -162,8 +195,7 @@ impl Entry {
         version: u32,
         shape: Option<Shape>,
     ) -> Self {
-        let key =
-            key_of(name, kind, typed_kind.tags[0].0, shape.as_ref().map_or("", |it| it.text(FULL_SHAPES)));
+        let key = key_of(name, kind, typed_kind.tags[0].0, shape.as_ref().map_or("", |it| it.text()));
         Self::of_key(key, name, (kind, typed_kind), version, shape)
     }
 
@@ -178,14 +210,14 @@ impl Entry {
         let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
         let model = RawStore::new(key, shared_name.clone(), packing);
         let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };
-        let content = match (shape.map(Arc::new), model.emptied()) {
-            (Some(shape), model) => {
-                let (known, coder) = (TypeShape::whole(shape.clone()), Arc::new(Shaped { shape, model }));
-                Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, shape: known, coder })
+        let content = match (shape.map(Form::of_run_time_type).map(Arc::new), model.emptied()) {
+            (Some(form), model) => {
+                let coder = Arc::new(Shaped { form: form.clone(), model });
+                Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, form, coder })
             }
             (None, _) => Content::Made(Function::new(
                 Some(Identity::of_key(key)),
-                Arc::new(|to| RawStore::push_to(to, &[])),
+                Arc::new(|to| RawStore::push_to(to, RawRef::plain(&[]))),
             )),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
@@ -217,6 +249,7 @@ impl Schema {
     /// | `option<T>`, `[T]`, `map<K,V>`, `(A,B)` | an option, a list, a map, a tuple |
     /// | `{x:A,y:B}`, `<Idle:()\|Go:A>` | a struct, an enum |
     /// | `^2` | the type that is two levels up |
+    /// | `any`, as the whole shape | whatever JSON can hold, and entities |
     ///
     /// Defining a type again in the same way does nothing. Add its migrations as for any other type.
     ///

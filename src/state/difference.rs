@@ -35,8 +35,8 @@ pub enum Difference {
     NextHandles,
     /// The worlds have had different numbers of ticks.
     Ticks,
-    /// The values of this difference are equal, but a hash map or a hash set in them has another order.
-    /// Digests see that order, so state should use `BTreeMap` and `BTreeSet`.
+    /// The values of this difference are equal, but for the order of a hash map or a hash set that their type turns into
+    /// something else, such as a list, before serde sees it. Digests see that order.
     HashOrder(Box<Difference>),
     /// The entity's sparse component of this name has another value, or is in one world only.
     Sparse(Entity, String),
@@ -95,7 +95,7 @@ impl fmt::Display for Difference {
             }
             Self::HashOrder(difference) => write!(
                 f,
-                "{difference}, but only in the order of a hash map or set; use `BTreeMap` or `BTreeSet`"
+                "{difference}, but only in the order of a hash map or set that is converted for serde; sort it there"
             ),
         }
     }

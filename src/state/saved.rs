@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::handle::Entity;
 use crate::paged::Hashed;
 use crate::tables::{Component, Stacks, Storage, Store};
-use crate::value::{Fault, Limits, SectionReader, Sections, Summer, Tag};
+use crate::value::{Fault, Limits, SectionReader, Sections, Summer, Tag, ValueWriter};
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
 use core::{any::Any, marker::PhantomData};
 
@@ -62,8 +62,13 @@ pub(crate) trait Saved: Send + Sync {
         false
     }
 
-    /// What some entities have in it, for a scene. It appends their values to `bytes`, in time that follows their number.
-    fn list(&self, _: &States, _: Chosen<'_>, _bytes: &mut Vec<u8>) -> Result<Box<dyn Section>, Fault> {
+    /// What some entities have in it, for a scene. It writes their values, in time that follows their number.
+    fn list(
+        &self,
+        _: &States,
+        _: Chosen<'_>,
+        _values: &mut ValueWriter<'_>,
+    ) -> Result<Box<dyn Section>, Fault> {
         unreachable!("a scene has only what belongs to entities")
     }
 
@@ -84,8 +89,7 @@ pub(crate) trait Saved: Send + Sync {
 
     /// Its hash. That of its payload needs no cache, and takes time for all that it holds.
     fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
-        self.write(states, &mut |_, payload| payload(&mut summer.hasher))?;
-        Ok(summer.hasher.take_hash())
+        summer.hasher.hash(|hasher| self.write(states, &mut |_, payload| hasher.put_payload(payload)))
     }
 
     /// Exchanges the hashes that `digest` keeps in two worlds.

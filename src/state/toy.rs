@@ -9,7 +9,7 @@ use super::section::{Loaded, SavedKind, Section};
 use crate::error::{Error, checked_reserve};
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::tables::{Component, Storage};
-use crate::value::{Fault, Raw, SectionReader, Sections, Tag, encode, encode_all};
+use crate::value::{Fault, Raw, SectionReader, Sections, Tag, encode};
 use alloc::{boxed::Box, vec::Vec};
 use serde::Serialize;
 
@@ -88,7 +88,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Deck<T>> {
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
         let cards = &self.of(states).0;
-        section(TAG, &|out| encode(&cards.len(), out).and_then(|()| encode_all(cards, out)))
+        section(TAG, &|out| encode(&cards.len(), out).and_then(|()| out.values(cards)))
     }
 
     fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {

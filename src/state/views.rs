@@ -7,7 +7,7 @@ use super::masks::Marker;
 use crate::handle::Entity;
 use crate::paged::{Allowance, RecordId, Records, Stamps, Version};
 use crate::tables::{EntityTable, Item, Stacks};
-use crate::value::{EncodeRows, Encodings, Fault, Fingerprint};
+use crate::value::{EncodeRows, Encodings, Fault, Fingerprint, Form};
 use core::{any::Any, ops::Range};
 use serde::Serialize;
 
@@ -72,8 +72,8 @@ pub(crate) trait TypedValues {
 }
 
 impl<V: TypedValues> EncodeRows for V {
-    fn encode_rows(&self, rows: Range<usize>, to: &mut Encodings) -> Result<(), Fault> {
-        to.encode(rows.filter_map(|at| self.value_at(at)))
+    fn encode_rows(&self, form: &Form, rows: Range<usize>, to: &mut Encodings) -> Result<(), Fault> {
+        to.encode(form, rows.filter_map(|at| self.value_at(at)))
     }
 }
 

@@ -1,7 +1,9 @@
-//! Helpers that know nothing of entities: threads, timing, unwinding, names, tuples and reserving.
+//! Helpers that know nothing of entities: threads, timing, unwinding, faults, names, tuples and reserving.
 
 pub(crate) mod atomic;
 pub(crate) mod clock;
+#[cfg(feature = "serde")]
+pub(crate) mod fault;
 pub(crate) mod loop_timer;
 pub(crate) mod name;
 pub(crate) mod reserve;

@@ -9,36 +9,60 @@ use super::replace::CopyColumn;
 use super::store::{Component, Store, TypedStore};
 use super::stores::Stores;
 use crate::paged::Allowance;
+use crate::support::name::RUN_TIME_TYPE;
 use crate::value::{
-    Decoder, Encodings, Fault, Fingerprint, Hasher, Meter, Metered, Output, Quota, Reading, Rows, Sameness,
-    Style, TypeShape, View, compare_values, encode, encode_slice, runner,
+    Decoder, Encodings, Fault, Fingerprint, Form, Hasher, Meter, Metered, Mode, Pass, Quota, Reading, Rows,
+    Sameness, Shape, Style, ValueWriter, View, compare_values, tagged,
 };
 use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::any::{Any, type_name};
 use core::{marker::PhantomData, ops::Range};
 use serde::{Serialize, Serializer, de::DeserializeOwned};
 
-/// A value that is in no table.
-pub(crate) trait Item: Any + erased_serde::Serialize {}
+/// A value of a Rust type.
+pub(crate) trait Item: Any + erased_serde::Serialize {
+    /// Appends its tagged bytes. A type-erased serializer would not see which of its maps are hash maps.
+    fn write_tagged(&self, options: tagged::Options, to: &mut Vec<u8>) -> Result<(), Fault>;
+}
 
-impl<T: Any + Serialize> Item for T {}
+impl<T: Any + Serialize> Item for T {
+    fn write_tagged(&self, options: tagged::Options, to: &mut Vec<u8>) -> Result<(), Fault> {
+        tagged::write(self, options, to)
+    }
+}
 
 /// A value that can be given to any serializer.
 #[derive(Clone, Copy)]
 pub(crate) enum Shown<'a> {
-    Rust(&'a dyn erased_serde::Serialize),
-    Encoded(View<'a>),
+    Rust(&'a dyn Item),
+    Plain(View<'a>),
+    Tagged(&'a [u8]),
 }
 
-/// A value, and how to spell it if it is encoded.
+impl Shown<'_> {
+    /// Appends its tagged bytes, whichever encoding it is stored in.
+    pub(crate) fn write_tagged(self, options: tagged::Options, to: &mut Vec<u8>) -> Result<(), Fault> {
+        match self {
+            Self::Rust(value) => value.write_tagged(options, to),
+            Self::Plain(_) => tagged::write(&InStyle(self, Style::Marked), options, to),
+            Self::Tagged(bytes) => {
+                to.extend_from_slice(bytes);
+                Ok(())
+            }
+        }
+    }
+}
+
+/// A value, and how to spell it if it is plain bytes.
 pub(crate) struct InStyle<'a>(pub(crate) Shown<'a>, pub(crate) Style);
 
 impl Serialize for InStyle<'_> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Shown::Rust(value) => value.serialize(serializer),
-            Shown::Encoded(view) => view.show(self.1, serializer),
+            Shown::Rust(value) => erased_serde::serialize(value, serializer),
+            Shown::Plain(view) => view.show(self.1, serializer),
+            Shown::Tagged(bytes) => tagged::Spelt(bytes, tagged::Escapes::ForJson).serialize(serializer),
         }
     }
 }
@@ -51,7 +75,7 @@ pub(crate) struct Source<'a, 'de> {
     /// It counts the memory of a Rust type.
     pub(crate) meter: &'a dyn Meter,
     /// It is shown a Rust value once that has been read.
-    pub(crate) check: &'a dyn Fn(&dyn erased_serde::Serialize) -> Result<(), Fault>,
+    pub(crate) check: &'a dyn Fn(&dyn Item) -> Result<(), Fault>,
 }
 
 /// Every store and item that it is given has its type.
@@ -62,7 +86,7 @@ pub(crate) trait Coder: Send + Sync {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut dyn Output,
+        to: &mut ValueWriter<'_>,
     ) -> Result<(), Fault>;
 
     /// The hash of one page of a column, for the digest.
@@ -71,12 +95,13 @@ pub(crate) trait Coder: Send + Sync {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut Hasher,
+        to: &mut Hasher<'_>,
     ) -> Result<u64, Fault>;
 
     /// Does what `encode` does, so that each row can be found.
     fn encode_each(
         &self,
+        form: &Form,
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
@@ -102,8 +127,8 @@ pub(crate) trait Coder: Send + Sync {
     /// Reads one value, and lends it to `take` in an `Option`.
     fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault>;
 
-    /// Reads one value, and appends its bytes.
-    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault>;
+    /// Reads one value, and appends it to a tagged list.
+    fn transcode(&self, form: &Form, source: Source<'_, '_>, list: &mut Vec<u8>) -> Result<(), Fault>;
 }
 
 /// The coder of a Rust type.
@@ -113,7 +138,7 @@ pub(crate) struct Typed<T> {
     values: PhantomData<fn() -> T>,
 }
 
-impl<T: Serialize + DeserializeOwned> Typed<T> {
+impl<T: Any + Serialize + DeserializeOwned> Typed<T> {
     pub(crate) fn new(largest_element: usize) -> Self {
         Self { largest_element, values: PhantomData }
     }
@@ -131,9 +156,9 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut dyn Output,
+        to: &mut ValueWriter<'_>,
     ) -> Result<(), Fault> {
-        encode_slice(&store.typed::<T>().column(table)[rows], to)
+        to.slice(&store.typed::<T>().column(table)[rows])
     }
 
     fn hash_page(
@@ -141,19 +166,20 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
-        to: &mut Hasher,
+        to: &mut Hasher<'_>,
     ) -> Result<u64, Fault> {
         to.hash_page_of(store.typed::<T>().column(table), rows)
     }
 
     fn encode_each(
         &self,
+        form: &Form,
         store: &dyn Store,
         table: TableId,
         rows: Range<usize>,
         to: &mut Encodings,
     ) -> Result<(), Fault> {
-        to.encode(&store.typed::<T>().column(table)[rows])
+        to.encode(form, &store.typed::<T>().column(table)[rows])
     }
 
     fn fingerprint(
@@ -194,8 +220,9 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         Ok(())
     }
 
-    fn transcode(&self, source: Source<'_, '_>, bytes: &mut Vec<u8>) -> Result<(), Fault> {
-        encode(&Self::read_from(source)?, bytes)
+    fn transcode(&self, form: &Form, source: Source<'_, '_>, list: &mut Vec<u8>) -> Result<(), Fault> {
+        let value = Self::read_from(source)?;
+        Pass::new(Some(form), Mode::Tagged).run(list, &|out| out.values([&value]))
     }
 }
 
@@ -224,48 +251,74 @@ pub(crate) struct Codec {
     pub(crate) type_name: &'static str,
     /// The size of a value in memory.
     pub(crate) size: usize,
-    pub(crate) shape: TypeShape,
+    pub(crate) form: Arc<Form>,
     pub(crate) coder: Arc<dyn Coder>,
 }
 
 impl Codec {
     pub(crate) fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
-        let shape = TypeShape::new(runner::<T>());
+        let shape = Shape::of::<T>();
         Self {
             key: type_key::<T>(),
             type_name: type_name::<T>(),
             size: size_of::<T>(),
-            coder: Arc::new(Typed::<T>::new(shape.known.largest_element)),
-            shape,
+            coder: Arc::new(Typed::<T>::new(shape.largest_element)),
+            form: Arc::new(Form::of_rust_type(shape)),
         }
     }
 
-    /// Whether values that were read from `saved` encode `again` as they were, but for the order of hash maps.
-    pub(crate) fn reads_back(&self, saved: Rows<'_>, again: &[u8], quota: Quota) -> bool {
+    #[inline]
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.form.shape
+    }
+
+    #[inline]
+    pub(crate) fn is_run_time(&self) -> bool {
+        self.type_name == RUN_TIME_TYPE
+    }
+
+    /// Whether its lists are sure to be tagged ones, unless they are empty or were adopted from an older format.
+    pub(crate) fn is_always_tagged(&self) -> bool {
+        !self.shape().is_whole
+    }
+
+    /// Appends some rows of a column as a list, and says whether that is a tagged one.
+    pub(crate) fn encode(
+        &self,
+        store: &dyn Store,
+        table: TableId,
+        rows: Range<usize>,
+        to: &mut Vec<u8>,
+    ) -> Result<bool, Fault> {
+        Form::write_list(Some(&self.form), to, &|out| self.coder.encode(store, table, rows.clone(), out))
+    }
+
+    pub(crate) fn decode(&self, rows: Rows<'_>, quota: &mut Quota) -> Result<Values, Fault> {
+        self.coder.decode(Decoder::new(rows.bytes, rows.is_tagged, quota), rows.count)
+    }
+
+    /// Whether values that were read from `saved` encode `again` as they were, but for orders that are not state.
+    pub(crate) fn reads_back(&self, saved: Rows<'_>, again: Rows<'_>, quota: Quota) -> bool {
         let tally = |bytes: &[u8]| {
             let mut counts = [0_usize; 256];
             bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
             counts
         };
-        saved.bytes == again
-            || match self.compare(saved, again, quota) {
-                // With no shape to find its hash maps by, the same bytes in any order have to pass.
-                Sameness::Unknown => tally(saved.bytes) == tally(again),
-                sameness => sameness == Sameness::Equal,
-            }
+        match self.compare([saved, again], quota) {
+            // With no shape to find its collections by, the same bytes in any order have to pass.
+            Sameness::Unknown => tally(saved.bytes) == tally(again.bytes),
+            sameness => sameness != Sameness::Different,
+        }
     }
 
-    /// Compares two encodings of as many values, and overlooks the order of hash maps and hash sets.
-    pub(crate) fn compare(&self, first: Rows<'_>, second: &[u8], quota: Quota) -> Sameness {
-        if first.bytes.len() != second.len() {
-            return Sameness::Different;
-        }
-        let reread = |Rows { bytes, count }: Rows<'_>| {
-            let values = self.coder.decode(Decoder::new(bytes, &mut { quota }), count).ok()?;
-            let mut again = Vec::new();
-            self.coder.encode(&*values, TableId::ONLY, 0..count, &mut again).ok().map(|()| again)
+    /// Compares two lists of as many values.
+    pub(crate) fn compare(&self, lists: [Rows<'_>; 2], quota: Quota) -> Sameness {
+        let reread = |rows: Rows<'_>| {
+            let (values, mut again) = (self.decode(rows, &mut { quota }).ok()?, Vec::new());
+            let is_tagged = self.encode(&*values, TableId::ONLY, 0..rows.count, &mut again).ok()?;
+            (is_tagged == rows.is_tagged).then_some(again)
         };
-        compare_values(&self.shape.revealed(&[first], quota), first, second, quota.limits.depth, &reread)
+        compare_values(self.shape(), lists, quota, &reread)
     }
 }
 

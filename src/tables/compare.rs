@@ -7,7 +7,7 @@ use super::storage::Storage;
 use super::store::Store;
 use crate::handle::Entity;
 use crate::paged::{Changed, PAGE_ROWS, Version};
-use crate::value::{EncodeRows, Encodings, Fault};
+use crate::value::{EncodeRows, Encodings, Fault, Form, Span};
 use core::ops::Range;
 
 /// Entities with a value for each.
@@ -45,17 +45,17 @@ impl<'a> Column<'a> {
 }
 
 impl EncodeRows for Column<'_> {
-    fn encode_rows(&self, rows: Range<usize>, to: &mut Encodings) -> Result<(), Fault> {
-        let Codec { coder, shape, .. } = self.codec;
+    fn encode_rows(&self, form: &Form, rows: Range<usize>, to: &mut Encodings) -> Result<(), Fault> {
+        let coder = &self.codec.coder;
         // Values of one size need no note of where each ends, and so are encoded in bulk.
-        if let Some(width) = shape.known.width().filter(|_| rows.len() > 1)
-            && to.encode_alike((rows.len(), width), |bytes| {
-                coder.encode(self.values, self.table, rows.clone(), bytes)
+        if let Some(width) = form.shape.width().filter(|_| rows.len() > 1)
+            && to.encode_alike(form, (rows.len(), width), &|out| {
+                coder.encode(self.values, self.table, rows.clone(), out)
             })?
         {
             return Ok(());
         }
-        coder.encode_each(self.values, self.table, rows, to)
+        coder.encode_each(form, self.values, self.table, rows, to)
     }
 }
 
@@ -90,14 +90,15 @@ impl Comparer {
     #[inline]
     pub(crate) fn each_difference(
         &mut self,
+        form: &Form,
         old: Listing<'_>,
         new: Listing<'_>,
-        mut visit: impl FnMut(Range<usize>, &[u8], bool) -> Result<(), Fault>,
+        mut visit: impl FnMut(Range<usize>, Span<'_>, bool) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         for rows in Changed::new(old.version, new.version, new.entities.len()).flat_map(stretches) {
             let shared = rows.start.min(old.entities.len())..rows.end.min(old.entities.len());
-            old.values.encode_rows(shared.clone(), &mut self.old)?;
-            new.values.encode_rows(rows.clone(), &mut self.new)?;
+            old.values.encode_rows(form, shared.clone(), &mut self.old)?;
+            new.values.encode_rows(form, rows.clone(), &mut self.new)?;
             let replaced = replaced_in(&old.entities[shared], &new.entities[rows.clone()]);
             let mut left = self.new.differing(&self.old) | replaced;
             while left != 0 {

@@ -5,8 +5,8 @@ use super::store::{Store, TypedStore};
 use crate::paged::Changed;
 use crate::support::name::RUN_TIME_TYPE;
 use crate::support::reserve::{heap_bytes, reserve_total};
-use crate::value::Raw;
-use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
+use crate::value::{Output, Raw, RawRef, ValueWriter};
+use alloc::{boxed::Box, collections::BTreeMap, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::{any::Any, mem::swap, ops::Range};
 
 /// How a column holds its rows.
@@ -41,6 +41,35 @@ impl Packing {
 struct Column {
     packed: Vec<u8>,
     apart: Vec<Raw>,
+    /// The values of the packed rows that are tagged, and so have no fixed size. Their packed bytes mean nothing.
+    tagged: BTreeMap<usize, Raw>,
+}
+
+impl Column {
+    fn len(&self, stride: usize) -> usize {
+        self.packed.len().checked_div(stride).unwrap_or(self.apart.len())
+    }
+
+    /// Makes `tagged` have what `source` has for some rows.
+    fn copy_tagged(&mut self, source: &Self, rows: Range<usize>) {
+        let mut from = rows.start;
+        while let Some((&row, _)) =
+            self.tagged.range(from..rows.end).find(|(row, _)| !source.tagged.contains_key(row))
+        {
+            self.tagged.remove(&row);
+            from = row;
+        }
+        source
+            .tagged
+            .range(rows)
+            .for_each(|(&row, value)| self.tagged.entry(row).or_default().clone_from(value));
+    }
+
+    fn truncate_tagged(&mut self, rows: usize) {
+        while let Some(last) = self.tagged.last_entry().filter(|last| *last.key() >= rows) {
+            last.remove();
+        }
+    }
 }
 
 /// The columns of one run-time type.
@@ -77,35 +106,41 @@ impl RawStore {
     }
 
     #[inline]
-    pub(crate) fn row(&self, table: TableId, row: usize) -> &[u8] {
+    pub(crate) fn row(&self, table: TableId, row: usize) -> RawRef<'_> {
         let column = &self.columns[table.index()];
         let packed = &column.packed[self.span(row..row + 1)];
-        match self.packing {
-            Packing::Exact(_) => packed,
-            Packing::Padded(most) => &packed[..packed[usize::from(most)].into()],
-            Packing::Apart => &column.apart[row].0,
+        match (self.packing, column.tagged.get(&row)) {
+            (_, Some(tagged)) => tagged.get(),
+            (Packing::Exact(_), _) => RawRef::plain(packed),
+            (Packing::Padded(most), _) => RawRef::plain(&packed[..packed[usize::from(most)].into()]),
+            (Packing::Apart, _) => column.apart[row].get(),
         }
     }
 
-    /// Gives `write` the bytes of some rows, one after another, in as few pieces as it can.
-    pub(crate) fn write_rows(&self, table: TableId, rows: Range<usize>, mut write: impl FnMut(&[u8])) {
+    /// Writes some rows, in as few pieces as it can.
+    pub(crate) fn write_rows(&self, table: TableId, rows: Range<usize>, to: &mut ValueWriter<'_>) {
+        let Column { packed, tagged, .. } = &self.columns[table.index()];
         match self.packing {
-            Packing::Exact(_) => write(&self.columns[table.index()].packed[self.span(rows)]),
-            _ => rows.for_each(|row| write(self.row(table, row))),
+            Packing::Exact(_) if to.is_plain() && tagged.is_empty() => to.write(&packed[self.span(rows)]),
+            _ => rows.for_each(|row| to.raw(self.row(table, row))),
         }
     }
 
     /// Replaces a row, or appends it if it is the next.
-    pub(crate) fn set_row(&mut self, table: TableId, row: usize, bytes: &[u8]) {
+    pub(crate) fn set_row(&mut self, table: TableId, row: usize, value: RawRef<'_>) {
         let (span, column) = (self.span(row..row + 1), &mut self.columns[table.index()]);
         if let Packing::Apart = self.packing {
             return match column.apart.get_mut(row) {
-                Some(old) => old.set(bytes),
-                None => column.apart.push(Raw::new(bytes)),
+                Some(old) => old.set(value),
+                None => column.apart.push(Raw::new(value)),
             };
         }
         column.packed.resize(column.packed.len().max(span.end), 0);
-        let packed = &mut column.packed[span];
+        if value.is_tagged {
+            return column.tagged.entry(row).or_default().set(value);
+        }
+        column.tagged.remove(&row);
+        let (packed, bytes) = (&mut column.packed[span], value.bytes);
         packed[..bytes.len()].copy_from_slice(bytes);
         if let Packing::Padded(most) = self.packing {
             packed[usize::from(most)] = bytes.len() as u8;
@@ -113,10 +148,10 @@ impl RawStore {
     }
 
     /// Appends a value to the first column of a store that is either a `RawStore` or a list of `Raw`.
-    pub(crate) fn push_to(store: &mut dyn Store, bytes: &[u8]) {
+    pub(crate) fn push_to(store: &mut dyn Store, value: RawRef<'_>) {
         match (store as &mut dyn Any).downcast_mut::<Self>() {
-            Some(store) => store.set_row(TableId::ONLY, store.len(TableId::ONLY), bytes),
-            None => store.typed_mut().column_mut(TableId::ONLY).push(Raw::new(bytes)),
+            Some(store) => store.set_row(TableId::ONLY, store.len(TableId::ONLY), value),
+            None => store.typed_mut().column_mut(TableId::ONLY).push(Raw::new(value)),
         }
     }
 
@@ -126,9 +161,16 @@ impl RawStore {
         if let Packing::Apart = self.packing {
             return changed.copy(&from.apart, &mut to.apart, |_| {});
         }
+        let (stride, has_tagged) = (self.packing.stride(), !(from.tagged.is_empty() && to.tagged.is_empty()));
+        to.truncate_tagged(from.len(stride));
+        to.copy_tagged(from, to.len(stride).min(from.len(stride))..from.len(stride));
         to.packed.truncate(from.packed.len());
         let shared = to.packed.len();
-        for bytes in changed.map(|rows| source.span(rows)) {
+        for rows in changed {
+            if has_tagged {
+                to.copy_tagged(from, rows.clone());
+            }
+            let bytes = source.span(rows);
             let bytes = bytes.start.min(shared)..bytes.end.min(shared);
             to.packed[bytes.clone()].copy_from_slice(&from.packed[bytes]);
         }
@@ -144,8 +186,10 @@ impl RawStore {
 
     /// Moves the last row of one column to the end of another.
     fn move_last(from: &mut Column, to: &mut Column, stride: usize) {
+        let [from_rows, to_rows] = [&*from, to].map(|column| column.len(stride));
         to.packed.extend(from.packed.drain(from.packed.len() - stride..));
         to.apart.extend(from.apart.pop());
+        to.tagged.extend(from.tagged.remove(&(from_rows - 1)).map(|value| (to_rows, value)));
     }
 }
 
@@ -179,13 +223,14 @@ impl Store for RawStore {
     }
 
     fn len(&self, table: TableId) -> usize {
-        let column = &self.columns[table.index()];
-        column.packed.len().checked_div(self.packing.stride()).unwrap_or(column.apart.len())
+        self.columns[table.index()].len(self.packing.stride())
     }
 
     fn column_bytes(&self, table: TableId) -> usize {
         let column = &self.columns[table.index()];
-        heap_bytes(&column.packed) + heap_bytes(&column.apart)
+        heap_bytes(&column.packed)
+            + heap_bytes(&column.apart)
+            + column.tagged.len() * size_of::<(usize, Raw)>()
     }
 
     fn own_bytes(&self) -> usize {
@@ -210,6 +255,7 @@ impl Store for RawStore {
         let column = &mut self.columns[table.index()];
         column.packed.truncate(rows * self.packing.stride());
         column.apart.truncate(rows);
+        column.truncate_tagged(rows);
     }
 
     fn reverse(&mut self, table: TableId) {
@@ -222,6 +268,9 @@ impl Store for RawStore {
         if let Packing::Apart = self.packing {
             column.apart.swap(a, b);
         } else if a != b {
+            let moved =
+                [(a, b), (b, a)].map(|(from, to)| column.tagged.remove(&from).map(|value| (to, value)));
+            column.tagged.extend(moved.into_iter().flatten());
             let [a, b] = column.packed.get_disjoint_mut(spans).expect("the rows exist");
             a.swap_with_slice(b);
         }
@@ -256,7 +305,7 @@ impl Store for RawStore {
 
     fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any) {
         let value = value.downcast_ref::<Option<Raw>>().and_then(Option::as_ref);
-        self.set_row(table, row, &value.expect("a store is given its own type").0);
+        self.set_row(table, row, value.expect("a store is given its own type").get());
     }
 
     fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
@@ -287,6 +336,10 @@ impl Store for RawStore {
         if may_swap && to.packed.is_empty() && to.apart.is_empty() && room(to) <= room(from) {
             swap(to, from);
         } else {
+            let first = to.len(self.packing.stride());
+            to.tagged.extend(
+                core::mem::take(&mut from.tagged).into_iter().map(|(row, value)| (first + row, value)),
+            );
             to.packed.append(&mut from.packed);
             to.apart.append(&mut from.apart);
         }

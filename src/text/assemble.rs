@@ -2,12 +2,12 @@
 
 use super::parsed::{Parsed, Rows, append};
 use crate::error::Error;
-use crate::handle::{Entity, Key};
-use crate::save::{Document, Encoded, TableDoc, WorldDoc};
+use crate::handle::{Entity, Key, MAX_SLOTS};
+use crate::save::{Document, Encoded, FORMAT, TableDoc, WorldDoc};
 use crate::schema::{Declared, Matched};
 use crate::state::{Links, PoolDocs, TicksLeft};
-use crate::value::Decoder;
-use alloc::{boxed::Box, collections::BTreeSet, string::String, vec, vec::Vec};
+use crate::value::{Quota, Rows as List, legacy};
+use alloc::{boxed::Box, collections::BTreeSet, vec, vec::Vec};
 use core::mem::take;
 
 /// How many more slots than it lists a text may leave out, such as those of deleted entities.
@@ -19,21 +19,25 @@ impl Parsed<'_> {
         let highest_id = take(&mut self.taken).pop_last();
         let used: BTreeSet<usize> = self.mixes.keys().flatten().chain(self.states.keys()).copied().collect();
         let used: Vec<usize> = used.into_iter().collect();
-        let mut document =
-            Document { types: used.iter().map(|&at| self.declared(at)).collect(), ..Document::default() };
+        let mut document = Document {
+            format: FORMAT,
+            types: used.iter().map(|&at| self.declared(at)).collect(),
+            ..Document::default()
+        };
         let declared = |position| used.partition_point(|&other| other < position);
 
         document
             .states
             .extend(take(&mut self.states).into_iter().map(|(at, state)| state.finish(declared(at))));
         let table_of = self.add_tables(&mut document, declared);
+        let named = self.finish_values(&mut document, &used, &table_of)?;
         let listed = self.free.iter().map(|key| key.index()).chain(highest_id).chain(self.slot_count);
         let mut highest = listed.max().unwrap_or(0);
         // Where a person has left ids or the count of slots out, the slots of dead handles count as
         // used too, so that no new entity answers to one.
         let lacks_id = self.rows.iter().flat_map(|rows| &rows.entities).any(|(id, _)| id.is_none());
         if lacks_id || self.is_world && self.slot_count.is_none() {
-            self.mention_handles_in_values(&document, &used, &table_of)?;
+            named.into_iter().for_each(|entity| self.mention(entity));
             highest = highest.max(self.highest_named);
         }
         let [enabled, disabled] = take(&mut self.rows);
@@ -47,16 +51,17 @@ impl Parsed<'_> {
             let retired = unlisted(&document, &self.free, highest)?;
             document.world = Some(WorldDoc { ticks: self.ticks, free: self.free, retired });
         }
-        self.schema.add_shapes(&mut document, self.progress.quota())?;
         Ok(document)
     }
 
-    /// A type that is only named, with no values, gets its current version. The shape is added last.
+    /// A type that is only named, with no values, gets its current version.
     #[inline]
     fn declared(&self, position: usize) -> Declared {
         let entry = &self.schema.entries[position];
-        let version = self.valued.get(&position).map_or(entry.version, |matched| matched.version);
-        Declared { name: entry.name.clone(), kind: entry.kind, version, shape: String::new() }
+        let (version, codec) =
+            self.valued.get(&position).map_or((entry.version, entry.codec()), |it| (it.version, it.codec));
+        let shape = codec.map_or("", |codec| codec.shape().text()).into();
+        Declared { name: entry.name.clone(), kind: entry.kind, version, shape }
     }
 
     /// Makes the tables, with their values but no entities yet, and gives the table of each mix. The
@@ -74,8 +79,11 @@ impl Parsed<'_> {
         let of_entities = self.rows.iter().flat_map(|rows| &rows.entities).map(|&(_, mix)| mix);
         for mix in take(&mut self.listed).into_iter().chain(of_entities) {
             let Some(types) = types[mix as usize].take() else { continue };
-            let columns =
-                types.into_iter().map(|at| Encoded { declared: declared(at), bytes: Vec::new().into() });
+            let columns = types.into_iter().map(|at| Encoded {
+                declared: declared(at),
+                bytes: Vec::new().into(),
+                is_tagged: true,
+            });
             table_of[mix as usize] = document.tables.len();
             document.tables.push(TableDoc { columns: columns.collect(), ..TableDoc::default() });
         }
@@ -86,37 +94,74 @@ impl Parsed<'_> {
         table_of
     }
 
-    /// Decodes every value to find the handles in it. `used` gives the type of each declaration.
+    /// Makes each list of values a plain one if it can be, and checks the handles in it. It gives the one with the
+    /// highest slot. `used` gives the type of each declaration.
     #[inline]
-    fn mention_handles_in_values(
-        &mut self,
-        document: &Document<'_>,
+    fn finish_values(
+        &self,
+        document: &mut Document<'_>,
         used: &[usize],
         table_of: &[usize],
-    ) -> Result<(), Error> {
-        let mut lens = vec![0; document.tables.len()];
+    ) -> Result<Option<Entity>, Error> {
+        let (known, mut lens, mut highest) =
+            (self.known_handles()?, vec![0; document.tables.len()], None::<Entity>);
         self.rows
             .iter()
             .flat_map(|rows| &rows.entities)
             .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
-        let tables = document.tables.iter().zip(lens);
-        let columns = tables.flat_map(|(table, len)| table.columns.iter().map(move |column| (column, len)));
-        let states = document.states.iter().map(|state| (&state.values, state.section.count()));
+        let tables = document.tables.iter_mut().zip(lens);
+        let columns =
+            tables.flat_map(|(table, len)| table.columns.iter_mut().map(move |column| (column, len)));
+        let states = document.states.iter_mut().map(|state| (&mut state.values, state.section.count()));
         for (values, count) in columns.chain(states) {
-            let matched = self.valued.get(&used[values.declared]).copied();
-            let Some(Matched { entry, codec: Some(codec), .. }) = matched else { continue };
-            let mut quota = self.progress.quota();
-            quota
-                .spend_memory((count as u64).saturating_mul(codec.size as u64))
-                .map_err(|fault| entry.error(fault))?;
-            let mut mention = |entity| {
-                self.mention(entity);
-                entity
+            let Some(&Matched { entry, codec: Some(codec), .. }) = self.valued.get(&used[values.declared])
+            else {
+                values.is_tagged = false;
+                continue;
             };
-            let decoder = Decoder::new(&values.bytes, &mut quota).mapping(Some(&mut mention), &[]);
-            codec.coder.decode(decoder, count).map_err(|fault| entry.error(fault))?;
+            let untagged = List::untag(values.bytes.to_mut(), count, codec.shape());
+            values.is_tagged = untagged.map_err(|fault| entry.error(fault))?;
+            let mut unknown = None;
+            let checked =
+                values.rows(count).check(codec.shape(), &mut Quota::unlimited(), &mut |_, entity| {
+                    if entity.0.index() as usize <= MAX_SLOTS
+                        && highest.is_none_or(|it| it.0.index() < entity.0.index())
+                    {
+                        highest = Some(entity);
+                    }
+                    unknown = unknown.or(known
+                        .as_ref()
+                        .and_then(|known| known.binary_search(&entity).err().map(|_| entity)));
+                });
+            checked.map_err(|fault| entry.error(fault))?;
+            if let Some(entity) = unknown {
+                return Err(Error::corrupt(format_args!(
+                    "a value of `{}` holds {entity}, which no entity has as its `id`; correct it, or if it is meant to be \
+                     dead, list it under the key `dead` at the top of the text",
+                    entry.name
+                )));
+            }
         }
-        Ok(())
+        Ok(highest)
+    }
+
+    /// The handles that values may hold, in order. `None` if they may hold any.
+    #[inline]
+    fn known_handles(&self) -> Result<Option<Vec<Entity>>, Error> {
+        if !legacy::text_spells_all_out(self.format) {
+            return Ok(None);
+        }
+        let mut known: Vec<Entity> =
+            self.rows.iter().flat_map(|rows| &rows.entities).filter_map(|it| it.0).collect();
+        known.sort_unstable();
+        if let Some(entity) = self.dead.iter().find(|entity| known.binary_search(entity).is_ok()) {
+            return Err(Error::corrupt(format_args!(
+                "{entity} is listed as `dead`, but an entity has it as its `id`"
+            )));
+        }
+        known.extend(self.dead.iter().chain([&Entity::DANGLING]));
+        known.sort_unstable();
+        Ok(Some(known))
     }
 }
 

@@ -12,15 +12,10 @@
 
 mod assemble;
 mod model;
-mod node;
 mod parsed;
+mod portable;
 mod read;
 mod read_value;
-mod record;
-mod replay;
 mod structure;
 mod write;
 mod write_value;
-
-pub(crate) use node::Node;
-pub(crate) use write_value::write_edit;

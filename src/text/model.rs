@@ -5,9 +5,7 @@ use alloc::{string::String, vec::Vec};
 use serde::Serialize;
 
 /// The version of the text form, which is separate from that of a save's bytes.
-pub(super) const TEXT_FORMAT: u32 = 1;
-
-// RON can write the names of these structs and checks them when it reads, so they are fixed.
+pub(super) const TEXT_FORMAT: u32 = 2;
 
 #[derive(Default, Serialize)]
 pub(super) struct SlotsText {

@@ -12,16 +12,16 @@ use crate::state::{
     ChangeLists, EdgeLists, EventCounts, OneValue, PoolDoc, SavedKind, Section, SparseEntities, TypedKind,
     sorted_positions,
 };
-use crate::value::within;
+use crate::value::{legacy, within};
 use alloc::collections::{BTreeMap, BTreeSet, btree_map};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use core::ops::Range;
 
 /// The bytes of a section's tag and length, and of the first length in its payload.
 pub(super) const SECTION: usize = 20;
 pub(super) const HANDLE: usize = 8;
 
-/// A value of a known type and version, as its bytes.
+/// A value of a known type and version, as a tagged list of one. That of a transient type has no bytes.
 pub(super) type Value<'a> = (Matched<'a>, Vec<u8>);
 
 /// One entry of `entities`, `sparse` or `last_tick`. Its values and children have been counted.
@@ -79,7 +79,7 @@ impl ParsedState {
             append(&mut values, bytes);
             append(&mut values, pending);
         }
-        StateDoc { typed_kind, section, values: Encoded { declared, bytes: values.into() } }
+        StateDoc { typed_kind, section, values: Encoded { declared, bytes: values.into(), is_tagged: true } }
     }
 }
 
@@ -96,6 +96,11 @@ pub(super) struct Parsed<'a> {
     pub(super) rows: [Rows; 2],
     pub(super) states: BTreeMap<usize, ParsedState>,
     pub(super) pools: Vec<PoolDoc>,
+    pub(super) format: Option<u32>,
+    /// The names that mean version 1 where they have no version, as far as their types have others.
+    version_1: BTreeSet<String>,
+    /// The handles that are said to name no entity.
+    pub(super) dead: Vec<Entity>,
     pub(super) ticks: u64,
     pub(super) is_world: bool,
     /// Absent only where a person wrote the text.
@@ -122,6 +127,9 @@ impl<'a> Parsed<'a> {
             rows: Default::default(),
             states: BTreeMap::new(),
             pools: Vec::new(),
+            format: None,
+            version_1: BTreeSet::new(),
+            dead: Vec::new(),
             ticks: 0,
             is_world: false,
             slot_count: None,
@@ -143,6 +151,29 @@ impl<'a> Parsed<'a> {
     pub(super) fn component(&self, name: &str) -> Result<Option<usize>, Error> {
         let entry = self.schema.lookup(name, |entry| entry.kind.role() == SavedKind::Component)?;
         Ok(entry.map(|entry| self.position(entry)))
+    }
+
+    #[inline]
+    pub(super) fn add_version_1(&mut self, name: String) -> Result<(), Error> {
+        let entry = self.schema.old_types.current(&name)?.and_then(|name| self.schema.entry(name));
+        self.version_1.extend(entry.filter(|entry| entry.version > 1).map(|_| name));
+        Ok(())
+    }
+
+    /// Fails if a name could mean either the first version of its type or today's.
+    #[inline]
+    pub(super) fn check_versions(&self) -> Result<(), Error> {
+        let bare = self.progress.bare_names.borrow();
+        match bare
+            .iter()
+            .find(|(name, _)| legacy::text_spells_all_out(self.format) && !self.version_1.contains(*name))
+        {
+            Some((name, (place, current))) => Err(Error::corrupt(format_args!(
+                "{place}`{name}` has several versions; write `{name}@{current}` if its values are in today's form, or \
+                 `{name}@1` if they are in the first and are to be migrated"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// Notes a handle, so that no entity without an id is given its slot.

@@ -21,8 +21,8 @@ impl Schema {
     /// Reads the form that [`to_text`](Self::to_text) writes, and gives a save to
     /// [load](Self::load) or [merge](Self::merge).
     ///
-    /// The order of keys does not matter, and one that is given twice is an error. For exact `f64`s in JSON, turn on
-    /// `serde_json`'s `float_roundtrip` feature. Reading stops as soon as the save would pass one of the schema's
+    /// The order of keys does not matter, and one that is given twice is an error. So is a handle that no entity has, unless
+    /// the text lists it as `dead`, and a name with no version whose type has several. Reading stops as soon as the save would pass one of the schema's
     /// [`Limits`](crate::Limits).
     ///
     /// # Errors
@@ -34,6 +34,7 @@ impl Schema {
         let progress = Progress::new(self.limits);
         let mut text = Parsed::new(self, &progress);
         read_struct(&progress, WorldFields(&mut text), deserializer)?;
+        text.check_versions().map_err(refusal)?;
         let mut bytes = text.assemble().map_err(refusal)?.to_bytes();
         bytes.shrink_to_fit();
         self.prove(&bytes, progress.text_len.get()).map_err(|error| match error {
@@ -50,7 +51,6 @@ impl Schema {
 struct WorldFields<'t, 'a>(&'t mut Parsed<'a>);
 
 impl Fields for WorldFields<'_, '_> {
-    const NAME: &'static str = "World";
     const EXPECTED: &'static str = "a world with `entities`";
     const FIELDS: &'static [&'static str] = &[
         "format",
@@ -68,6 +68,8 @@ impl Fields for WorldFields<'_, '_> {
         "relations",
         "dropped_events",
         "kept_events",
+        "version_1",
+        "dead",
     ];
     const REQUIRED: &'static [&'static str] = &["entities"];
 
@@ -75,7 +77,10 @@ impl Fields for WorldFields<'_, '_> {
         let (progress, text) = (self.0.progress, &mut *self.0);
         match name {
             "format" => match u32::deserialize(value)? {
-                TEXT_FORMAT => Ok(()),
+                format @ 1..=TEXT_FORMAT => {
+                    text.format = Some(format);
+                    Ok(())
+                }
                 0 => Err(de::Error::custom(format_args!("there is no format 0; write {TEXT_FORMAT}"))),
                 version => Err(refusal(Error::NewerFormat { version })),
             },
@@ -90,6 +95,8 @@ impl Fields for WorldFields<'_, '_> {
                     text.beyond_a_scene.get_or_insert(name);
                     text.add_value(resource, false).map_err(refusal)
                 }),
+            "version_1" => read_list(progress, Each::new(|_, name| text.add_version_1(name)), value),
+            "dead" => read_handles(text, HANDLE, None, value).map(|dead| text.dead = dead),
             "slots" => read_struct(progress, SlotsFields(text), value),
             _ => read_list(progress, Section { text, name, members: 0 }, value),
         }
@@ -179,7 +186,6 @@ struct EntityFields<'t, 'a> {
 }
 
 impl Fields for EntityFields<'_, '_> {
-    const NAME: &'static str = "Entity";
     const EXPECTED: &'static str = "an entity with `components`";
     const FIELDS: &'static [&'static str] = &["id", "components", "disabled", "children", "lifetime"];
 
@@ -233,7 +239,6 @@ struct PoolFields<'t, 'a> {
 }
 
 impl Fields for PoolFields<'_, '_> {
-    const NAME: &'static str = "PoolText";
     const EXPECTED: &'static str = "a pool with `name`, `limit` and `members`";
     const FIELDS: &'static [&'static str] = &["name", "limit", "members"];
     const REQUIRED: &'static [&'static str] = &["name", "limit"];
@@ -260,7 +265,6 @@ impl Fields for PoolFields<'_, '_> {
 struct ChangesFields<'t, 'a>(&'t mut Parsed<'a>, ChangesText);
 
 impl Fields for ChangesFields<'_, '_> {
-    const NAME: &'static str = "ChangesText";
     const EXPECTED: &'static str = "changes with `component`, `added`, `changed` and `removed`";
     const FIELDS: &'static [&'static str] = &["component", "added", "changed", "removed"];
     const REQUIRED: &'static [&'static str] = &["component"];
@@ -285,7 +289,6 @@ impl Fields for ChangesFields<'_, '_> {
 struct SlotsFields<'t, 'a>(&'t mut Parsed<'a>);
 
 impl Fields for SlotsFields<'_, '_> {
-    const NAME: &'static str = "SlotsText";
     const EXPECTED: &'static str = "slots with an optional `count` and `free`";
     const FIELDS: &'static [&'static str] = &["count", "free"];
     const POSITIONAL: bool = true;
@@ -318,7 +321,6 @@ impl<'t, 'a> EdgeFields<'t, 'a> {
 }
 
 impl Fields for EdgeFields<'_, '_> {
-    const NAME: &'static str = "EdgeText";
     const EXPECTED: &'static str = "an edge with `source`, `target` and `relation`";
     const FIELDS: &'static [&'static str] = &["source", "target", "relation"];
     const REQUIRED: &'static [&'static str] = Self::FIELDS;
@@ -351,7 +353,6 @@ impl<'t, 'a> KeptFields<'t, 'a> {
 }
 
 impl Fields for KeptFields<'_, '_> {
-    const NAME: &'static str = "KeptText";
     const EXPECTED: &'static str = "a kept event with `age` and `event`";
     const FIELDS: &'static [&'static str] = &["age", "event"];
     const REQUIRED: &'static [&'static str] = Self::FIELDS;
@@ -379,7 +380,6 @@ impl<'t, 'a> DroppedFields<'t, 'a> {
 }
 
 impl Fields for DroppedFields<'_, '_> {
-    const NAME: &'static str = "DroppedText";
     const EXPECTED: &'static str = "dropped events with `event` and `count`";
     const FIELDS: &'static [&'static str] = &["event", "count"];
     const REQUIRED: &'static [&'static str] = Self::FIELDS;

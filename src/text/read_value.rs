@@ -2,11 +2,11 @@
 
 use super::parsed::Value;
 use crate::error::Error;
-use crate::save::{Dialect, Progress, Spelling, ValueState, refusal};
+use crate::save::{Progress, Spelling, ValueState, refusal};
 use crate::schema::{Entry, Matched, Schema};
 use crate::state::SavedKind;
-use crate::tables::Codec;
-use crate::value::{Decoder, Fault, Purpose};
+use crate::tables::{Codec, TableId};
+use crate::value::{Fault, Mode, Pass, Purpose, RawRef, Rows, Style, tagged, within};
 use alloc::{collections::BTreeSet, format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -37,7 +37,21 @@ impl<'a> Named<'a, '_> {
         let Some(entry) = self.schema.lookup(name, |entry| entry.kind.role() == self.role)? else {
             return Ok(None);
         };
-        Matched::new(entry, version).map(Some)
+        if versioned.is_some() || entry.version == 1 || entry.codec().is_none() {
+            return Matched::new(entry, version).map(Some);
+        }
+        let current = entry.version;
+        self.progress
+            .bare_names
+            .borrow_mut()
+            .entry(name.into())
+            .or_insert((self.progress.place.get(), current));
+        let matched = Matched::new(entry, version).map_err(|error| {
+            Error::corrupt(format_args!(
+                "{error}. If its values are in today's form, write `{name}@{current}`"
+            ))
+        });
+        matched.map(Some)
     }
 }
 
@@ -110,23 +124,70 @@ impl ValueSeed<'_> {
     }
 }
 
+/// The path to a fault within a value, and its cause.
+type Located = (String, Fault);
+
+impl ValueSeed<'_> {
+    fn state(&self, spelling: Spelling, is_readable: bool) -> ValueState<'_> {
+        let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
+        ValueState::new(self.progress, self.codec, Style::Named, spelling, is_readable, purpose)
+    }
+
+    /// Decodes exactly one value, and appends it to a tagged list as it is encoded today.
+    fn encode_again(self, value: RawRef<'_>, list: &mut Vec<u8>) -> Result<(), Located> {
+        let (Codec { coder, form, .. }, quota) = (self.codec, &mut self.progress.quota(value.bytes.len()));
+        let again = self.codec.decode(Rows::one(value), quota).and_then(|values| {
+            Pass::new(Some(form), Mode::Tagged)
+                .run(list, &|out| coder.encode(&*values, TableId::ONLY, 0..1, out))
+        });
+        again.map_err(|fault| (String::new(), fault))
+    }
+
+    /// Reads the spelling that needs no type, and only then lets the type read that.
+    fn read_tagged<'de>(
+        self,
+        spelling: Spelling,
+        from: impl Deserializer<'de>,
+        list: &mut Vec<u8>,
+    ) -> Result<(), Located> {
+        let Progress { text_len, elements, limits, .. } = self.progress;
+        let (before, state) =
+            ((text_len.get(), elements.get()), self.state(Spelling::Tagged, from.is_human_readable()));
+        let bytes = tagged::parse(state.wrap(from), limits.depth)
+            .map_err(|it| (state.path.take(), Fault::new(it)))?;
+        if !self.matched.is_by_name && (spelling == Spelling::Tagged || !self.codec.is_run_time()) {
+            return self.encode_again(RawRef { bytes: &bytes, is_tagged: true }, list);
+        }
+        // The second reading counts the value again.
+        text_len.set(before.0);
+        elements.set(before.1);
+        tagged::with_reader(&bytes, |reader| self.state(Spelling::Own, true).transcode(reader, list))
+    }
+}
+
 impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     type Value = Vec<u8>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
-        let spelling = Spelling::split(self.key).1;
-        if spelling == Spelling::Hex && self.matched.is_by_name {
-            return Err(self.error("", Purpose::NO_NAMES));
-        }
-        if spelling == Spelling::Hex {
-            return deserializer.deserialize_string(self).map_err(|error| self.error("", error));
-        }
-        let (dialect, is_readable) = (Dialect::of::<D::Error>(), deserializer.is_human_readable());
-        let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
-        let read = ValueState::new(self.progress, self.codec, dialect, spelling, is_readable, purpose)
-            .transcode(deserializer);
-        let bytes = read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
-        self.progress.spend_value(bytes.len()).map(|()| bytes).map_err(|error| self.error("", error))
+        let mut list = Vec::new();
+        let read = match Spelling::split(self.key).1 {
+            Spelling::Hex if self.matched.is_by_name => return Err(self.error("", Purpose::NO_NAMES)),
+            Spelling::Hex => {
+                let bytes = deserializer
+                    .deserialize_string(self)
+                    .map_err(|error| self.error::<D::Error>("", error))?;
+                self.encode_again(RawRef::plain(&bytes), &mut list)
+            }
+            spelling @ (Spelling::Tagged | Spelling::Data) => {
+                self.read_tagged(spelling, deserializer, &mut list)
+            }
+            spelling => {
+                self.state(spelling, deserializer.is_human_readable()).transcode(deserializer, &mut list)
+            }
+        };
+        read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
+        // The tag of a plain value is seldom in the save.
+        self.progress.spend_value(list.len() - 1).map(|()| list).map_err(|error| self.error("", error))
     }
 }
 
@@ -140,16 +201,8 @@ impl Visitor<'_> for ValueSeed<'_> {
 
     fn visit_str<E: de::Error>(self, digits: &str) -> Result<Vec<u8>, E> {
         self.progress.note_text(digits.len());
-        self.progress.spend_value(digits.len() / 2).map_err(refusal)?;
-        let digit = |digit: Option<&u8>| char::from(*digit?).to_digit(16);
-        let byte = |pair: &[u8]| Some((digit(pair.first())? << 4 | digit(pair.get(1))?) as u8);
-        let bytes: Option<Vec<u8>> = digits.as_bytes().chunks(2).map(byte).collect();
-        let bytes = bytes.ok_or_else(|| E::custom("expected pairs of hexadecimal digits"))?;
-        // Bytes that are not exactly one value would shift the values after them.
-        self.codec
-            .coder
-            .decode(Decoder::new(&bytes, &mut self.progress.quota()), 1)
-            .map_err(E::custom::<Fault>)?;
-        Ok(bytes)
+        let size = self.progress.bytes.get().saturating_add(digits.len() as u64 / 2);
+        within(size, self.progress.limits.bytes, "bytes").map_err(refusal)?;
+        tagged::from_hex(digits).map_err(E::custom)
     }
 }

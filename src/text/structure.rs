@@ -1,14 +1,12 @@
 //! Reading structs and lists piece by piece, so that nothing is kept before it is counted.
 
 use crate::error::Error;
-use crate::save::{Dialect, Location, Progress, refusal};
+use crate::save::{Location, Progress, refusal};
 use core::{fmt, marker::PhantomData};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 /// One of the text's own structs, as it is being filled.
 pub(super) trait Fields {
-    /// The name that RON may put before it.
-    const NAME: &'static str;
     const EXPECTED: &'static str;
     const FIELDS: &'static [&'static str];
     const REQUIRED: &'static [&'static str] = &[];
@@ -27,14 +25,7 @@ pub(super) fn read_struct<'de, F: Fields, D: Deserializer<'de>>(
     fields: F,
     deserializer: D,
 ) -> Result<(), D::Error> {
-    let mut visitor = Struct { progress, fields, seen: 0, entered: false };
-    deserializer.deserialize_struct(F::NAME, F::FIELDS, &mut visitor).map_err(|error| {
-        // RON's own message has only the struct's name, which means nothing to the text's author.
-        if visitor.entered || Dialect::of::<D::Error>() != Dialect::Ron {
-            return error;
-        }
-        de::Error::custom(format_args!("expected {}, which RON writes in `(` and `)`", F::EXPECTED))
-    })
+    deserializer.deserialize_any(&mut Struct { progress, fields, seen: 0 })
 }
 
 struct Struct<'p, F> {
@@ -42,7 +33,6 @@ struct Struct<'p, F> {
     fields: F,
     /// A bit for each field that has been read.
     seen: u32,
-    entered: bool,
 }
 
 impl<F: Fields> Struct<'_, F> {
@@ -72,10 +62,14 @@ impl<'de, F: Fields> Visitor<'de> for &mut Struct<'_, F> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        self.entered = true;
         while let Some(at) = map.next_key_seed(FieldName(self))? {
             map.next_value_seed(FieldValue(self, at))?;
         }
+        self.finish()
+    }
+
+    /// RON's struct with no fields is also its unit.
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
         self.finish()
     }
 

@@ -4,7 +4,7 @@ use super::model::{ChangesText, DroppedText, PoolText, SlotsText, TEXT_FORMAT};
 use super::write_value::{Owner, write_value};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::save::{Dialect, Document, SavedEntities, ValueReader};
+use crate::save::{Document, SavedEntities, ValueReader};
 use crate::schema::{Matched, Schema};
 use crate::state::{
     CHANGES, ChangeLists, EVENTS, EdgeLists, EventCounts, Links, PoolDocs, RELATIONS, RESOURCES, SPARSE,
@@ -13,7 +13,7 @@ use crate::state::{
 use crate::support::sequence::Sequence;
 use crate::tables::Values;
 use crate::value::Fault;
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, vec::Vec};
 use core::ops::Range;
 use serde::Serialize;
 use serde::ser::{SerializeMap, SerializeStruct, Serializer};
@@ -28,6 +28,8 @@ struct Text<'a> {
     states: Vec<(usize, Column<'a>)>,
     children: BTreeMap<Entity, Vec<Entity>>,
     lifetimes: BTreeMap<Entity, u32>,
+    /// The handles in its values that name none of its entities.
+    dead: Vec<Entity>,
 }
 
 impl Schema {
@@ -35,8 +37,8 @@ impl Schema {
     /// result to any self-describing serde format, and read it back with
     /// [`from_text`](Self::from_text).
     ///
-    /// In JSON, RON, TOML, MessagePack and CBOR, a value that the format would lose is spelt in
-    /// another way. If a serializer refuses a value, its error names the entity and the component.
+    /// A value that one of JSON, RON, TOML, MessagePack and CBOR would lose is spelt in
+    /// another way, which all of them hold. If a serializer refuses a value, its error names the entity and the component.
     ///
     /// # Errors
     ///
@@ -62,8 +64,13 @@ impl Schema {
     pub fn to_text<'a>(&'a self, save: &'a [u8]) -> Result<impl Serialize + use<'a>, Error> {
         self.validate()?;
         let document = Document::parse(save, &self.limits)?;
-        SavedEntities::validate(&document)?;
+        let (entities, mut dead) = (SavedEntities::validate(&document)?, BTreeSet::new());
+        let mut note_dead = |entity: Entity| {
+            dead.extend((entities.number(entity).is_none() && entity != Entity::DANGLING).then_some(entity));
+            entity
+        };
         let mut reader = ValueReader::new(self, &document, self.limits);
+        reader.remap = Some(&mut note_dead);
         let (mut tables, mut states) = (Vec::new(), Vec::new());
         for table in &document.tables {
             let columns = table.columns.iter().map(|column| reader.decode(column, table.entities.len()));
@@ -91,7 +98,7 @@ impl Schema {
             .iter()
             .for_each(|&(parent, child)| children.entry(parent).or_default().push(child));
         let lifetimes = document.built_in::<TicksLeft>().0.iter().copied().collect();
-        Ok(Text { document, tables, states, children, lifetimes })
+        Ok(Text { document, tables, states, children, lifetimes, dead: dead.into_iter().collect() })
     }
 }
 
@@ -125,7 +132,7 @@ impl Serialize for Events<'_, '_> {
     }
 }
 
-/// A struct that leaves some fields out. MessagePack can write a struct as the list of its fields,
+/// A struct that leaves some fields out. A binary format can write a struct as the list of its fields,
 /// where a missing one would shift the others, so it is given a map.
 enum Partial<S: Serializer> {
     Struct(S::SerializeStruct),
@@ -134,9 +141,9 @@ enum Partial<S: Serializer> {
 
 impl<S: Serializer> Partial<S> {
     fn start(serializer: S, name: &'static str, len: usize) -> Result<Self, S::Error> {
-        match Dialect::of::<S::Error>() {
-            Dialect::MessagePack => serializer.serialize_map(Some(len)).map(Self::Map),
-            _ => serializer.serialize_struct(name, len).map(Self::Struct),
+        match serializer.is_human_readable() {
+            false => serializer.serialize_map(Some(len)).map(Self::Map),
+            true => serializer.serialize_struct(name, len).map(Self::Struct),
         }
     }
 
@@ -195,7 +202,7 @@ impl Serialize for KeptEvents<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let rows =
             || self.0.iter().flat_map(|(column, age, rows)| rows.clone().map(|row| (*column, *age, row)));
-        let kept = |(column, age, row)| KeptText { age, event: Named::one(Owner::KeptEvent, column, row) };
+        let kept = |(column, age, row)| KeptText { age, event: Named::one(Owner::Event, column, row) };
         Sequence(|| rows().map(kept)).serialize(serializer)
     }
 }
@@ -313,7 +320,13 @@ impl Serialize for Text<'_> {
         let tables =
             self.tables.iter().map(|columns| columns.iter().map(|it| &it.0.entry.name).collect::<Vec<_>>());
 
+        let valued = self.tables.iter().flatten().chain(self.states.iter().map(|(_, column)| column));
+        let at_version_1 = valued.filter(|(it, _)| it.codec.is_some() && it.version == 1);
+        let version_1 = Vec::from_iter(at_version_1.map(|(it, _)| &it.entry.name).collect::<BTreeSet<_>>());
+
         let lens = [
+            version_1.len(),
+            self.dead.len(),
             resources.len(),
             sparse.len(),
             relations.len(),
@@ -328,6 +341,8 @@ impl Serialize for Text<'_> {
         let fields = 2 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
         let mut out = Partial::start(serializer, "World", fields)?;
         out.field("format", &TEXT_FORMAT)?;
+        out.optional("version_1", filled(version_1))?;
+        out.optional("dead", Some(&self.dead).filter(|dead| !dead.is_empty()))?;
         out.optional("ticks", world.map(|world| world.ticks))?;
         out.optional("resources", filled(resources).map(|values| Named(Owner::Resource, values)))?;
         out.field("entities", &Sequence(|| self.entities()))?;

@@ -1,50 +1,62 @@
-//! Writing one value, in the first spelling that its format gives back whole.
+//! Writing one value, in the first of these spellings that holds it in every format:
+//!
+//! 1. its type's own serde form, if it is plain and [portable](super::portable);
+//! 2. its tagged bytes as maps and lists, with escapes;
+//! 3. its plain bytes in hexadecimal.
+//!
+//! The choice looks only at the value, and at whether its type reads the spelling back.
 
-use super::node::Node;
-use super::record::Recorder;
-use super::replay::Replay;
+use super::portable::{MAX_DEPTH, Survey};
 use crate::handle::Entity;
-use crate::save::{Dialect, Progress, Spelling, ValueState};
-use crate::schema::{Entry, Matched};
+use crate::save::{Progress, Spelling, ValueState};
+use crate::schema::Matched;
 use crate::tables::{Codec, InStyle, Shown, TableId, Values};
-use crate::value::{Fault, Limits, Output, Purpose, Quota, Rows, Style, encode, is_awkward};
-use alloc::{format, string::String, vec::Vec};
+use crate::value::tagged::{self, Escapes, Hex, Options, Spelt};
+use crate::value::{Fault, Limits, OldValue, Purpose, Quota, RawRef, Rehearsal, Rows, Style, View};
+use alloc::{collections::BTreeMap, format, vec::Vec};
 use core::fmt;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
 
-/// A deeper value of a run-time type is written in hexadecimal. A file can choose its depth, and in a debug build a
-/// rehearsal takes 20 KiB of stack for each level.
-const MAX_RUN_TIME_DEPTH: usize = 64;
+/// The tagged bytes of a plain value may be this much longer than twice its own. They repeat each field's name, so a
+/// large map of small structs would otherwise take many times its size.
+const SLACK: usize = 1 << 20;
 
 /// What a value belongs to.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner {
     Resource,
     Event,
-    KeptEvent,
     Entity(Entity),
     Edge(Entity, Entity),
-}
-
-impl Owner {
-    /// How many of the text's own structs, lists and maps are around the value.
-    #[inline]
-    fn levels(self) -> usize {
-        match self {
-            Self::Resource => 2,
-            Self::Event => 3,
-            Self::KeptEvent | Self::Entity(_) | Self::Edge(..) => 4,
-        }
-    }
 }
 
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Resource => f.write_str("resource"),
-            Self::Event | Self::KeptEvent => f.write_str("event"),
+            Self::Event => f.write_str("event"),
             Self::Entity(entity) => write!(f, "entity {entity}, component"),
             Self::Edge(source, target) => write!(f, "the edge from {source} to {target}, relation"),
+        }
+    }
+}
+
+/// A value in the spelling that has been chosen for it.
+enum Written<'a> {
+    /// TOML has no unit, so a value with no data is an empty map.
+    Marker,
+    Own(Shown<'a>),
+    Escaped(Spelling, Vec<u8>),
+    Hex(Vec<u8>),
+}
+
+impl Serialize for Written<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Marker => BTreeMap::<(), ()>::new().serialize(out),
+            Self::Own(value) => InStyle(*value, Style::Named).serialize(out),
+            Self::Escaped(_, bytes) => Spelt(bytes, Escapes::ForText { depth: MAX_DEPTH }).serialize(out),
+            Self::Hex(bytes) => out.collect_str(&Hex(bytes)),
         }
     }
 }
@@ -58,146 +70,117 @@ pub(crate) fn write_value<M: SerializeMap>(
     values: &Values,
     row: usize,
 ) -> Result<(), M::Error> {
-    let (name, dialect) = (&entry.name, Dialect::of::<M::Error>());
-    let refused = |cause: &dyn fmt::Display| {
-        ser::Error::custom(format_args!("{owner} `{name}` cannot be written: {cause}"))
+    let name = &entry.name;
+    let Some(codec) = codec else { return map.serialize_entry(name, &Written::Marker) };
+    let written = choose(codec, values, row, is_readable)
+        .map_err(|fault| ser::Error::custom(format_args!("{owner} `{name}` cannot be written: {fault}")))?;
+    let suffix = match written {
+        Written::Marker | Written::Own(_) => "",
+        Written::Escaped(spelling, _) => spelling.suffix(),
+        Written::Hex(_) => Spelling::Hex.suffix(),
     };
-    let Some(codec) = codec else {
-        return match dialect {
-            Dialect::Toml => map.serialize_entry(name, &Node::Map(Vec::new())),
-            Dialect::Other => map.serialize_entry(name, &()).map_err(|error| refused(&error)),
-            _ => map.serialize_entry(name, &()),
-        };
-    };
-    let key = |spelling: Spelling| match version {
-        1 => format!("{name}{}", spelling.suffix()),
-        _ => format!("{name}@{version}{}", spelling.suffix()),
-    };
-    let (value, mut bytes) = (codec.coder.show_row(&**values, TableId::ONLY, row), Vec::new());
-    let style = dialect.style(is_readable);
-    let recorded = InStyle(value, if style == Style::Named { Style::Marked } else { style });
-    let spellings: &[Spelling] = match dialect {
-        _ if is_awkward(&InStyle(value, Style::Positional), &mut bytes)
-            .map_err(|fault| refused(&fault))? =>
-        {
-            &[]
-        }
-        Dialect::Json => &[Spelling::Own, Spelling::Pairs],
-        Dialect::Toml => &[Spelling::Own, Spelling::Pairs, Spelling::Lists],
-        _ => &[Spelling::Own],
-    };
-    let own_limit = if entry.is_run_time() { MAX_RUN_TIME_DEPTH } else { usize::MAX };
-    let max_depth = dialect.max_depth(owner.levels()).min(own_limit);
-    for &spelling in spellings {
-        let recorder = Recorder::new(dialect, spelling, is_readable);
-        let Ok(node) = recorder.record(&recorded) else { continue };
-        let rehearsal = Rehearsal { codec, dialect, spelling, is_readable, node: &node };
-        if node.depth(dialect) > max_depth || !rehearsal.gives_back(&bytes) {
-            continue;
-        }
-        let written = match recorder.respelt.get() {
-            true => map.serialize_entry(&key(spelling), &node),
-            false => map.serialize_entry(&key(spelling), &InStyle(value, style)),
-        };
-        // Where the format cannot have refused the value, the error is its writer's, such as a full
-        // disk. That one is passed on as it is, so that the caller can tell its kind.
-        let may_refuse = recorder.wide.get() || matches!(dialect, Dialect::Toml | Dialect::Other);
-        return written.map_err(|error| if may_refuse { refused(&error) } else { error });
-    }
-    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    map.serialize_entry(&key(Spelling::Hex), &digits)
+    let key = if version == 1 { format!("{name}{suffix}") } else { format!("{name}@{version}{suffix}") };
+    map.serialize_entry(&key, &written)
 }
 
-/// Gives a serializer a value that was found by name. JSON would write some values as `null` with no error, so those
-/// get [`Spelling::Edit`], or are refused if they do not come back from it either.
-#[inline]
-pub(crate) fn write_edit<S: Serializer>(entry: &Entry, value: Shown<'_>, out: S) -> Result<S::Ok, S::Error> {
-    let (dialect, is_readable) = (Dialect::of::<S::Error>(), out.is_human_readable());
-    let may_be_json = dialect == Dialect::Json || is_readable && Dialect::is_erased::<S::Error>();
-    match entry.codec().filter(|codec| may_be_json && codec.shape.known.may_be_awkward) {
-        Some(codec) => write_for_json(entry, codec, InStyle(value, dialect.style(is_readable)), out),
-        None => InStyle(value, dialect.style(is_readable)).serialize(out),
-    }
-}
-
-#[inline(never)]
-fn write_for_json<S: Serializer>(
-    entry: &Entry,
-    codec: &Codec,
-    value: InStyle<'_>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    match respelt_for_json(entry, codec, value.0).map_err(ser::Error::custom)? {
-        Some(node) => node.serialize(out),
-        None => value.serialize(out),
-    }
-}
-
-struct Discard;
-
-impl Output for Discard {
-    fn write(&mut self, _: &[u8]) {}
-}
-
-/// `None` if the value needs no other spelling, which is found without allocating for any type that can be saved.
-fn respelt_for_json(entry: &Entry, codec: &Codec, value: Shown<'_>) -> Result<Option<Node>, Fault> {
-    let (plain, dialect, spelling) = (InStyle(value, Style::Positional), Dialect::Json, Spelling::Edit);
-    if matches!(is_awkward(&plain, &mut Discard), Ok(false)) {
-        return Ok(None);
-    }
-    let (recorder, mut bytes) = (Recorder::new(dialect, spelling, true), Vec::new());
-    let recorded = recorder.record(&InStyle(value, Style::Named));
-    if !recorder.respelt.get() {
-        return Ok(None);
-    }
-    let is_encoded = encode(&plain, &mut bytes).is_ok();
-    let comes_back = |node: &Node| {
-        is_encoded && Rehearsal { codec, dialect, spelling, is_readable: true, node }.gives_back(&bytes)
-    };
-    recorded.ok().filter(comes_back).map(Some).ok_or_else(|| {
-        Fault::new(format_args!(
-            "`{}` holds an infinity, a NaN or a `Some(None)` that would not come back from JSON; use `to_data`",
-            entry.name
-        ))
-    })
-}
-
-/// Reading a value back before it is written.
-struct Rehearsal<'a> {
+fn choose<'a>(
     codec: &'a Codec,
-    dialect: Dialect,
-    spelling: Spelling,
+    values: &'a Values,
+    row: usize,
     is_readable: bool,
-    node: &'a Node,
+) -> Result<Written<'a>, Fault> {
+    let (shown, mut bytes) = (codec.coder.show_row(&**values, TableId::ONLY, row), Vec::new());
+    let is_tagged = codec.encode(&**values, TableId::ONLY, row..row + 1, &mut bytes)?;
+    bytes.shrink_to_fit();
+    if is_tagged {
+        return Ok(Written::Escaped(Spelling::Tagged, bytes));
+    }
+    let value = Candidate { codec, shown, bytes: &bytes };
+    // A type whose shape is not whole has plain values only from an older save, and reads them only as they were.
+    let is_checked = codec.shape().is_whole
+        && value.rows().check(codec.shape(), &mut Quota::unlimited(), &mut |_, _| {}).is_ok();
+    let spelt =
+        || value.own(is_readable).or_else(|| Some(Written::Escaped(Spelling::Data, value.escaped()?)));
+    Ok(is_checked.then(spelt).flatten().unwrap_or(Written::Hex(bytes)))
 }
 
-impl Rehearsal<'_> {
-    #[inline]
-    fn read(&self, sorts: bool) -> Option<Vec<u8>> {
-        // The value has come from a save, so it is within the schema's limits already.
-        let progress = Progress::new(Limits::OWN_VALUES);
-        let state = ValueState::new(
-            &progress,
-            self.codec,
-            self.dialect,
-            self.spelling,
-            self.is_readable,
-            Purpose::Text,
-        );
-        state.transcode(Replay { node: self.node, dialect: self.dialect, sorts }).ok()
+/// A plain value whose spelling is being chosen.
+struct Candidate<'a, 'b> {
+    codec: &'a Codec,
+    shown: Shown<'a>,
+    bytes: &'b [u8],
+}
+
+impl<'a> Candidate<'a, '_> {
+    fn rows(&self) -> Rows<'_> {
+        Rows::plain(self.bytes, 1)
     }
 
-    #[inline]
-    fn gives_back(&self, bytes: &[u8]) -> bool {
-        let sorts = self.dialect == Dialect::Toml;
-        let Some(back) = self.read(sorts) else { return false };
-        if back == bytes {
-            return true;
+    /// Whether a tagged list of one has this value.
+    fn is_in(&self, list: &[u8]) -> bool {
+        let again = match list.strip_prefix(&[tagged::PLAIN]) {
+            Some(bytes) => RawRef::plain(bytes),
+            None => RawRef { bytes: list, is_tagged: true },
+        };
+        self.codec.reads_back(self.rows(), Rows::one(again), Quota::unlimited())
+    }
+
+    /// Whether its type reads this value from a deserializer, as it would from a text.
+    fn comes_from<'de>(&self, deserializer: impl serde::Deserializer<'de>) -> bool {
+        // The value has come from a save, so it is within the schema's limits already.
+        let (progress, is_readable) = (Progress::new(Limits::OWN_VALUES), deserializer.is_human_readable());
+        let state =
+            ValueState::new(&progress, self.codec, Style::Named, Spelling::Own, is_readable, Purpose::Text);
+        let mut list = Vec::with_capacity(1 + self.bytes.len());
+        state.transcode(deserializer, &mut list).is_ok() && self.is_in(&list)
+    }
+
+    fn own(&self, is_readable: bool) -> Option<Written<'a>> {
+        let (value, shape) = (InStyle(self.shown, Style::Marked), self.codec.shape());
+        let binary = Survey::of(&value, false)?;
+        let has_other_form = is_readable && binary.has_other_form();
+        if !self.codec.is_run_time() {
+            let (view, rehearsal) = (View::new(shape, self.bytes), Rehearsal::default());
+            let comes_back = self.comes_from(OldValue {
+                view,
+                target: shape,
+                drops_fields: false,
+                rehearsal: Some(&rehearsal),
+            }) && rehearsal.newtypes.get() == binary.newtypes()
+                && (!has_other_form
+                    || Survey::of(&value, true).is_some() && self.escaped_with(false).is_some());
+            comes_back.then_some(())?;
         }
-        // If only the sorting of its maps changes the value, then their order is part of it.
-        if sorts && self.read(false).is_some_and(|back| back == bytes) {
-            return false;
-        }
-        self.codec.reads_back(Rows { bytes, count: 1 }, &back, Quota::new(Limits::OWN_VALUES, bytes.len()))
+        Some(if binary.is_marker() && !has_other_form { Written::Marker } else { Written::Own(self.shown) })
+    }
+
+    fn escaped(&self) -> Option<Vec<u8>> {
+        self.escaped_with(true).or_else(|| self.escaped_with(false))
+    }
+
+    /// Its tagged bytes in its human-readable form, if it comes back from them.
+    fn escaped_with(&self, shortens_floats: bool) -> Option<Vec<u8>> {
+        let options = Options { is_readable: true, is_plain: true, shortens_floats };
+        let size = tagged::size(&InStyle(self.shown, Style::Marked), options).ok()?;
+        let mut bytes = (size <= 2 * self.bytes.len() + SLACK).then(|| Vec::with_capacity(size + 8))?;
+        self.shown.write_tagged(options, &mut bytes).ok()?;
+        // What is deeper would be in hexadecimal anyway, and is not worth the stack that reading it takes.
+        tagged::is_within_depth(&mut &bytes[..], MAX_DEPTH).then_some(())?;
+        let comes_back = match self.codec.is_run_time() {
+            true => tagged::with_reader(&bytes, |reader| self.comes_from(reader)),
+            false => {
+                let values = self
+                    .codec
+                    .decode(Rows { bytes: &bytes, count: 1, is_tagged: true }, &mut Quota::unlimited());
+                let mut again = Vec::with_capacity(self.bytes.len() + 8);
+                let is_tagged = self.codec.encode(&*values.ok()?, TableId::ONLY, 0..1, &mut again).ok()?;
+                self.codec.reads_back(
+                    self.rows(),
+                    Rows { bytes: &again, count: 1, is_tagged },
+                    Quota::unlimited(),
+                )
+            }
+        };
+        comes_back.then_some(bytes)
     }
 }

@@ -3,6 +3,7 @@
 //! They are never stored or sent, so they can differ from the encoding where an audit needs that. They stop at a large
 //! value without allocating, and they ignore the order of maps and hash sets, which a `Clone` need not keep.
 
+use super::plain::is_hashed;
 use crate::paged::{AUDIT_BYTES, Allowance, Taken};
 use core::fmt;
 use serde::ser::{self, Serialize};
@@ -309,7 +310,7 @@ impl<'a> ser::Serializer for &'a mut Printer {
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome {
         let mut items = items.into_iter();
         let len = Some(items.size_hint().0);
-        if is_hash_set::<I>() {
+        if is_hashed::<I>() {
             let mut set = self.unordered(len)?;
             items.try_for_each(|item| ser::SerializeMap::serialize_value(&mut set, &item))?;
             return ser::SerializeMap::end(set);
@@ -317,14 +318,6 @@ impl<'a> ser::Serializer for &'a mut Printer {
         self.put_len(len)?;
         items.try_for_each(|item| self.put_part(&item))
     }
-}
-
-/// serde passes a set to `collect_seq` by reference. A test pins these names, which Rust does not promise.
-#[inline]
-fn is_hash_set<I>() -> bool {
-    let name = core::any::type_name::<I>();
-    name.starts_with("&std::collections::hash::set::HashSet<")
-        || name.starts_with("&hashbrown::set::HashSet<")
 }
 
 macro_rules! parts_in_order {

@@ -1,10 +1,14 @@
 //! Hashing the encodings of many small things without allocating, and summing such hashes over a list's pages.
 
-use super::encode::{Output, STAGE, encode_slice_staged, encode_staged};
-use super::fault::Fault;
 use super::fingerprint::Fingerprint;
+use super::form::Form;
+use super::list::{Mode, Pass, Payload};
+use super::output::Output;
+use super::plain::{STAGE, Stage, encode_blocks};
+use crate::handle::Entity;
 use crate::paged::{Allowance, Audit, PageSums, SUM_ROWS, Taken, Version};
-use core::{hash::Hasher as _, ops::Range};
+use crate::support::fault::Fault;
+use core::{any::Any, hash::Hasher as _, ops::Range};
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
@@ -29,28 +33,73 @@ impl Output for Overflow {
 }
 
 /// Gives the XXH3-64, with seed 0, of all that has been put in since the last hash was taken.
-pub(crate) struct Hasher {
+pub(crate) struct Hasher<'f> {
     stage: [u8; STAGE],
     len: usize,
     overflow: Overflow,
+    /// For the game's values.
+    pass: Pass<'f>,
 }
 
-impl Hasher {
-    pub(crate) fn new() -> Self {
-        Self { stage: [0; STAGE], len: 0, overflow: Overflow::default() }
+const OWN: &str = "the library's own types always encode";
+
+impl<'f> Hasher<'f> {
+    /// `mode` is that of its first attempt at each list.
+    pub(crate) fn new(mode: Mode) -> Self {
+        Self { stage: [0; STAGE], len: 0, overflow: Overflow::default(), pass: Pass::new(None, mode) }
     }
 
-    /// Adds the values one after another, with no count. After an error the hasher is of no more use.
+    /// Says which type the game's values have from now on.
     #[inline]
-    pub(crate) fn put_all<T: Serialize>(&mut self, values: impl IntoIterator<Item = T>) -> Result<(), Fault> {
-        self.len = encode_staged(values, &mut self.stage, self.len, &mut self.overflow)?;
-        Ok(())
+    pub(crate) fn set_form(&mut self, form: Option<&'f Form>) {
+        self.pass = Pass::new(form, self.pass.mode);
     }
 
     /// Adds one of the library's own values.
     #[inline]
     pub(crate) fn put(&mut self, value: impl Serialize) {
-        self.put_all([value]).expect("the library's own types always encode");
+        self.len = Stage::new(&mut self.stage, self.len, &mut self.overflow).put_all([value]).expect(OWN);
+    }
+
+    /// Adds one of the game's values, within [`hash`](Self::hash). After an error the hasher is of no more use.
+    #[inline]
+    pub(crate) fn put_value(&mut self, value: &(impl Any + Serialize)) -> Result<(), Fault> {
+        self.put_rows([((), value)])
+    }
+
+    /// The same for some rows, each of which is one of the library's own values and then one of the game's.
+    #[inline]
+    pub(crate) fn put_rows<'v, T: Any + Serialize>(
+        &mut self,
+        rows: impl IntoIterator<Item = (impl Serialize, &'v T)>,
+    ) -> Result<(), Fault> {
+        self.len = self.pass.write(rows, Stage::new(&mut self.stage, self.len, &mut self.overflow))?;
+        Ok(())
+    }
+
+    /// The hash of what `put` adds, whose values are one list. The hasher must be empty.
+    #[inline]
+    pub(crate) fn hash(&mut self, put: impl Fn(&mut Self) -> Result<(), Fault>) -> Result<u64, Fault> {
+        put(self)?;
+        if self.pass.has_failed { self.hash_tagged(&put) } else { Ok(self.take_hash()) }
+    }
+
+    /// The hash of a tagged list is inverted, so that it differs from that of a plain list with the same bytes.
+    #[cold]
+    fn hash_tagged(&mut self, put: &dyn Fn(&mut Self) -> Result<(), Fault>) -> Result<u64, Fault> {
+        (self.len, self.overflow.0) = (0, None);
+        (self.pass.mode, self.pass.has_failed) = (Mode::Tagged, false);
+        let written = put(self);
+        self.pass.mode = Mode::Plain;
+        written.map(|()| !self.take_hash())
+    }
+
+    /// Adds the payload of a section, within [`hash`](Self::hash).
+    pub(crate) fn put_payload(&mut self, payload: Payload<'_>) -> Result<(), Fault> {
+        let mut pass = self.pass;
+        let written = pass.run(self, payload);
+        self.pass = pass;
+        written
     }
 
     /// The hash of a page of a list whose positions are state: that of its number, and of what `put` adds for its rows.
@@ -59,23 +108,37 @@ impl Hasher {
     pub(crate) fn hash_page(
         &mut self,
         rows: Range<usize>,
-        put: impl FnOnce(&mut Self, Range<usize>) -> Result<(), Fault>,
+        put: impl Fn(&mut Self, Range<usize>) -> Result<(), Fault>,
     ) -> Result<u64, Fault> {
-        let number = ((rows.start / SUM_ROWS) as u64).to_le_bytes();
-        self.stage[..number.len()].copy_from_slice(&number);
-        self.len = number.len();
-        put(self, rows).map(|()| self.take_hash())
+        self.hash(|hasher| {
+            let number = ((rows.start / SUM_ROWS) as u64).to_le_bytes();
+            hasher.stage[..number.len()].copy_from_slice(&number);
+            hasher.len = number.len();
+            put(hasher, rows.clone())
+        })
     }
 
-    /// The same, for a list whose rows lie side by side.
+    /// The same, for a game's values that lie side by side.
     #[inline]
-    pub(crate) fn hash_page_of<T: Serialize>(
+    pub(crate) fn hash_page_of<T: Any + Serialize>(
         &mut self,
         list: &[T],
         rows: Range<usize>,
     ) -> Result<u64, Fault> {
-        self.hash_page(rows, |Self { stage, len, overflow }, rows| {
-            *len = encode_slice_staged(&list[rows], stage, *len, overflow)?;
+        self.hash_page(rows, |Self { stage, len, overflow, pass }, rows| {
+            *len = pass.write_slice(&list[rows], Stage::new(stage, *len, overflow))?;
+            Ok(())
+        })
+    }
+
+    #[inline]
+    pub(crate) fn hash_page_of_entities(
+        &mut self,
+        list: &[Entity],
+        rows: Range<usize>,
+    ) -> Result<u64, Fault> {
+        self.hash_page(rows, |Self { stage, len, overflow, .. }, rows| {
+            *len = encode_blocks(&list[rows], stage, *len, overflow)?;
             Ok(())
         })
     }
@@ -87,7 +150,7 @@ impl Hasher {
     }
 }
 
-impl Output for Hasher {
+impl Output for Hasher<'_> {
     fn write(&mut self, bytes: &[u8]) {
         match self.stage[self.len..].get_mut(..bytes.len()) {
             Some(room) => {
@@ -110,21 +173,21 @@ pub(crate) struct List<'a> {
 }
 
 /// Gives the hash of one page.
-type HashPage<'a> = &'a mut dyn FnMut(&mut Hasher, Range<usize>) -> Result<u64, Fault>;
+type HashPage<'a> = &'a mut dyn FnMut(&mut Hasher<'_>, Range<usize>) -> Result<u64, Fault>;
 
 /// What one digest works with.
-pub(crate) struct Summer {
+pub(crate) struct Summer<'f> {
     /// It takes the sums of all parts, and gives the digest.
-    pub(crate) summary: Hasher,
+    pub(crate) summary: Hasher<'f>,
     /// It hashes one page or one item at a time.
-    pub(crate) hasher: Hasher,
+    pub(crate) hasher: Hasher<'f>,
     /// It chooses the kept hashes that this digest does not take on trust.
     pub(crate) audit: Audit,
     /// The world's ticks.
     pub(crate) ticks: u64,
 }
 
-impl Summer {
+impl Summer<'_> {
     /// The sum of `hash` over the pages of a list. A page's hash may depend on the `overlap` rows after it.
     pub(crate) fn sum(
         &mut self,
@@ -182,10 +245,12 @@ impl Summer {
 
 /// The sum of a hash for each item. `put` adds one item's bytes.
 #[inline]
-pub(crate) fn sum_items<I>(
-    hasher: &mut Hasher,
+pub(crate) fn sum_items<I: Copy>(
+    hasher: &mut Hasher<'_>,
     mut items: impl Iterator<Item = I>,
-    put: impl Fn(&mut Hasher, I) -> Result<(), Fault>,
+    put: impl Fn(&mut Hasher<'_>, I) -> Result<(), Fault>,
 ) -> Result<u64, Fault> {
-    items.try_fold(0_u64, |sum, item| put(hasher, item).map(|()| sum.wrapping_add(hasher.take_hash())))
+    items.try_fold(0_u64, |sum, item| {
+        hasher.hash(|hasher| put(hasher, item)).map(|hash| sum.wrapping_add(hash))
+    })
 }

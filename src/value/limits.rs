@@ -1,7 +1,9 @@
 //! The limits on what a save may claim, and the quota that counts against them while it is read.
 
-use super::fault::Fault;
 use crate::error::Error;
+use crate::support::fault::Fault;
+use alloc::vec::Vec;
+use core::any::type_name;
 
 /// How much of [`Limits::memory`] each byte of the input earns.
 pub(crate) const MEMORY_PER_BYTE: u64 = 32;
@@ -157,11 +159,10 @@ impl Room {
     }
 }
 
-/// Whether a collection is a `Vec`, the commonest and the most compact. If its name ever changes, it is only counted
-/// for more than it takes.
+/// Whether a collection is a `Vec`, the commonest and the most compact.
 #[inline]
 pub(super) fn is_a_vec<C>() -> bool {
-    core::any::type_name::<C>().starts_with("alloc::vec::Vec<")
+    type_name::<Vec<()>>().strip_suffix("()>").is_some_and(|start| type_name::<C>().starts_with(start))
 }
 
 impl Quota {
@@ -174,6 +175,11 @@ impl Quota {
             empty_events: limits.empty_events.saturating_add(earned(16)),
             memory: limits.memory.saturating_add(earned(MEMORY_PER_BYTE)),
         }
+    }
+
+    /// For bytes that the library has just written.
+    pub(crate) fn unlimited() -> Self {
+        Self::new(Limits { empty_elements: u64::MAX, ..Limits::OWN_VALUES }, 0)
     }
 
     /// Lets only this many bytes of the input earn memory: for a save that was made from a shorter text.

@@ -1,38 +1,49 @@
-//! One value and its bytes: the codec, shapes, hashes and limits. It knows no world, and no other module names bincode.
+//! One value and its bytes: the two encodings, shapes, hashes and limits. It knows no world, and no other module names
+//! bincode. docs/values.md tells the whole story.
 //!
-//! The bytes are those of bincode's serde support with fixed-width little-endian integers. bincode
-//! codes the primitives. The structure around them is handled here, because bincode's own serde
-//! adapter cannot limit depth or empty elements, see a skipped field, or remap entities.
+//! ```text
+//!                          yes
+//! value --- fits its shape? ---> plain bytes, which mean nothing without the shape
+//!                  | no
+//!                  +-----------> tagged bytes, which describe themselves
+//! ```
+//!
+//! `list.rs` makes that choice, so start there. `legacy/` has all that is special about files of earlier formats.
 
-mod decode;
-mod encode;
 mod encodings;
-mod fault;
 mod fingerprint;
+mod form;
 mod hash;
+pub(crate) mod legacy;
 mod limits;
+mod list;
 mod metered;
+mod output;
+mod plain;
 mod raw;
+mod rows;
 mod sections;
 mod shape;
-#[cfg(test)]
-mod tests;
+pub(crate) mod tagged;
 mod wire;
 
-pub(crate) use decode::{Decoder, Remap};
-pub(crate) use encode::{Output, encode, encode_all, encode_slice, is_awkward};
-pub(crate) use encodings::{EncodeRows, Encodings};
-pub(crate) use fault::{Cause, Fault};
+pub(crate) use crate::support::fault::{Cause, Fault};
+pub(crate) use encodings::{EncodeRows, Encodings, Span};
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use form::Form;
 pub(crate) use hash::{Hasher, List, Summer, sum_items};
 pub use limits::Limits;
 pub(crate) use limits::{MEMORY_PER_BYTE, Quota, Room, within};
+pub(crate) use list::{Mode, Pass, Payload, ValueWriter};
 pub(crate) use metered::{Meter, Metered};
-pub(crate) use raw::Raw;
-pub(crate) use sections::{Payload, SectionReader, Sections, Tag};
+pub(crate) use output::Output;
+pub(crate) use plain::{Decoder, Remap, encode, encode_all, encode_slice, fits};
+pub(crate) use raw::{Raw, RawRef};
+pub(crate) use rows::Rows;
+pub(crate) use sections::{SectionReader, Sections, Tag};
 pub(crate) use shape::{
-    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rows, Sameness, Scalar, Shape, Style, TypeShape, View,
-    compare_values, repeated_key, runner,
+    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rehearsal, Sameness, Scalar, Shape, Style, View,
+    compare_values, repeated_key,
 };
 pub use shape::{ShapeKind, ShapePart};
 pub(crate) use wire::{BYTES_PER_ITEM, DeltaReader, DeltaWriter, Input, invalid, require};

@@ -1,38 +1,66 @@
 //! [`Raw`]: a value that is held as its bytes, because it has no Rust type.
 
-use serde::{Serialize, Serializer, ser::SerializeTuple};
+use core::any::Any;
+use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
 
-/// One encoded value. A long one owns a buffer on the heap.
+/// The bytes of one value, in either encoding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RawRef<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) is_tagged: bool,
+}
+
+impl<'a> RawRef<'a> {
+    #[inline]
+    pub(crate) fn plain(bytes: &'a [u8]) -> Self {
+        Self { bytes, is_tagged: false }
+    }
+}
+
+/// The same, owned. A long value has a buffer on the heap.
 #[derive(Debug, Default)]
-pub(crate) struct Raw(pub(crate) SmallVec<[u8; 48]>);
+pub(crate) struct Raw {
+    pub(super) bytes: SmallVec<[u8; 48]>,
+    is_tagged: bool,
+}
 
 impl Raw {
-    pub(crate) fn new(bytes: &[u8]) -> Self {
-        Self(SmallVec::from_slice(bytes))
+    pub(crate) fn new(RawRef { bytes, is_tagged }: RawRef<'_>) -> Self {
+        Self { bytes: SmallVec::from_slice(bytes), is_tagged }
     }
 
-    pub(crate) fn set(&mut self, bytes: &[u8]) {
-        self.0.clear();
-        self.0.extend_from_slice(bytes);
+    #[inline]
+    pub(crate) fn get(&self) -> RawRef<'_> {
+        RawRef { bytes: &self.bytes, is_tagged: self.is_tagged }
+    }
+
+    pub(crate) fn set(&mut self, value: RawRef<'_>) {
+        self.bytes.clear();
+        self.bytes.extend_from_slice(value.bytes);
+        self.is_tagged = value.is_tagged;
+    }
+
+    /// States are generic over their values, of which this is the one type that is not encoded again.
+    #[inline]
+    pub(crate) fn among(value: &impl Any) -> Option<RawRef<'_>> {
+        (value as &dyn Any).downcast_ref().map(Self::get)
     }
 }
 
 impl Clone for Raw {
     fn clone(&self) -> Self {
-        Self::new(&self.0)
+        Self::new(self.get())
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.set(&source.0);
+        self.set(source.get());
     }
 }
 
-/// The codec writes a tuple of bytes as they are.
+/// Only fingerprints see this form.
 impl Serialize for Raw {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut tuple = serializer.serialize_tuple(self.0.len())?;
-        self.0.iter().try_for_each(|byte| tuple.serialize_element(byte))?;
-        tuple.end()
+        serializer.serialize_bytes(&self.bytes)
     }
 }

@@ -1,15 +1,12 @@
 //! The sections of a save: a tag, a length and a payload. A reader believes no length that they claim.
 
-use super::encode::Output;
-use super::fault::Fault;
+use super::list::Payload;
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::support::fault::Fault;
 use alloc::vec::Vec;
 
 pub(crate) type Tag = &'static [u8; 4];
-
-/// Writes the payload of one section.
-pub(crate) type Payload<'a> = &'a dyn Fn(&mut dyn Output) -> Result<(), Fault>;
 
 /// Takes sections. A save writes each whole, a hash takes only the payload, and a list of features only the tag.
 pub(crate) type Sections<'a> = &'a mut dyn FnMut(Tag, Payload<'_>) -> Result<(), Fault>;

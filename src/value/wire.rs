@@ -1,6 +1,8 @@
 //! The numbers and handles of a delta. Small ones take few bytes.
 
 use super::limits::Quota;
+use super::list::{Mode, Pass};
+use super::raw::RawRef;
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use alloc::{string::ToString, vec::Vec};
@@ -23,13 +25,21 @@ pub(crate) fn require(holds: bool, otherwise: &str) -> Result<(), Error> {
 
 pub(crate) struct DeltaWriter<'a> {
     pub(crate) bytes: &'a mut Vec<u8>,
+    /// For the values of the type whose part is being written.
+    pub(crate) pass: Pass<'a>,
     /// The index of the last source and of the last target. Only the second handle of a pair counts as a target.
     last: [u32; 2],
 }
 
 impl<'a> DeltaWriter<'a> {
     pub(crate) fn new(bytes: &'a mut Vec<u8>) -> Self {
-        Self { bytes, last: [0; 2] }
+        Self { bytes, pass: Pass::new(None, Mode::Plain), last: [0; 2] }
+    }
+
+    /// Goes back to where it had this many bytes, and no handle yet.
+    pub(crate) fn restart(&mut self, len: usize) {
+        self.bytes.truncate(len);
+        self.last = [0; 2];
     }
 
     #[inline]
@@ -56,6 +66,11 @@ impl<'a> DeltaWriter<'a> {
     #[inline]
     pub(crate) fn raw(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    pub(crate) fn value(&mut self, value: RawRef<'_>) {
+        self.pass.write_raw(value, self.bytes);
     }
 
     pub(crate) fn text(&mut self, text: &str) {
@@ -126,8 +141,13 @@ impl<'a> DeltaReader<'a> {
 
     /// Whether a value that is sent whole is there.
     pub(crate) fn presence(&mut self) -> Result<bool, Error> {
-        let presence = self.size()?;
-        require(presence <= 1, "a resource is neither present nor absent").map(|()| presence == 1)
+        self.flag("a resource is neither present nor absent")
+    }
+
+    /// A number that must be 0 or 1.
+    pub(crate) fn flag(&mut self, otherwise: &str) -> Result<bool, Error> {
+        let flag = self.size()?;
+        require(flag <= 1, otherwise).map(|()| flag == 1)
     }
 
     /// The length of a list whose items each take a byte at least.
@@ -177,6 +197,8 @@ impl<'a> DeltaReader<'a> {
 pub(crate) struct Input<'a> {
     pub(crate) reader: DeltaReader<'a>,
     pub(crate) quota: Quota,
+    /// The keys of the types whose values are in tagged lists, ascending.
+    pub(crate) tagged: Vec<u64>,
 }
 
 impl Input<'_> {

@@ -16,6 +16,7 @@ mod schedules;
 mod scratch;
 mod sets;
 mod soak;
+mod tagged;
 mod tracking;
 
 use std::process::ExitCode;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         by_name::getting_and_setting_a_small_value_from_the_first_call,
         by_name::a_budget_covers_run_time_components_with_rollbacks,
         by_name::the_names_of_run_time_types_are_freed_with_their_schema,
+        tagged::hashing_from_the_first_call_and_saving_into_a_used_buffer,
         containers::an_arena_within_its_capacity,
         containers::a_pool_under_every_policy,
         containers::an_entity_pool_under_every_policy,

@@ -49,14 +49,15 @@ fn cursors_are_independent_and_move_only_past_what_is_taken() {
 }
 
 #[test]
-fn without_keeping_a_cursor_reads_the_last_tick_once_and_the_save_is_as_ever() {
+fn without_keeping_a_cursor_reads_the_last_tick_once_and_the_save_needs_no_feature() {
     let (mut world, mut cursor) = (World::new(), EventCursor::default());
     assert!(read(&world, &mut cursor).is_empty());
     for value in [1, 3] {
         play(&mut world, [value - 1, value]);
         assert_eq!((read(&world, &mut cursor), read(&world, &mut cursor)), (vec![value], vec![]));
     }
-    assert_eq!(slotworld::inspect(&schema().save(&world).unwrap()).unwrap().format_version, 1);
+    // The first section follows the header. It has 8 bytes, which are the count of an empty list.
+    assert_eq!(schema().save(&world).unwrap()[12..32], *b"NEED\x08\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0");
 }
 
 #[test]

@@ -3,7 +3,11 @@
 //! Users' replays and peers on other releases depend on these results. Neither the game nor the
 //! numbers may ever change, except that the game follows the changelog's upgrade steps. A later release's
 //! features get a game of their own.
+//!
+//! The results include saves and texts, which are hashed after a conversion to the formats of the first release.
 
+#[path = "../common/conversions.rs"]
+mod conversions;
 mod game;
 mod player;
 

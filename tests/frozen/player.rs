@@ -1,5 +1,6 @@
 //! Plays random operations, and hashes everything that they return.
 
+use crate::conversions::{downgraded, downgraded_json};
 use crate::game::*;
 use slotworld::prelude::*;
 use std::fmt::Debug;
@@ -11,12 +12,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 pub fn first_checksum(schema: &Schema, world: &World) -> u64 {
     let (mut save, mut hashed) = (Vec::new(), Vec::new());
     schema.save_into(world, &mut save).unwrap();
+    let save = downgraded(&save);
     // The sections lie between the header and the integrity check.
     let mut sections = &save[12..save.len() - 8];
     while let Some((tag, rest)) = sections.split_first_chunk::<4>() {
         let (length, rest) = rest.split_first_chunk().unwrap();
         let (payload, rest) = rest.split_at(u64::from_le_bytes(*length) as usize);
-        if !matches!(tag, b"NEED" | b"TYPE") && !is_empty_record(tag, payload) {
+        if tag != b"TYPE" && !is_empty_record(tag, payload) {
             hashed.extend_from_slice(tag);
             hashed.extend_from_slice(payload);
         }
@@ -30,6 +32,11 @@ fn is_empty_record(tag: &[u8; 4], payload: &[u8]) -> bool {
     let after_name =
         |(length, rest): (&[u8; 8], &[u8])| rest[u64::from_le_bytes(*length) as usize..] == [0; 32];
     tag == b"CHNG" && payload.split_first_chunk().is_some_and(after_name)
+}
+
+/// A text as the first release wrote it, which had hexadecimal for a NaN.
+fn first_json(json: &str) -> String {
+    downgraded_json(json, &["burning", "sprite"]).replace(r#""heat@data":"$NaN""#, r#""heat@hex":"0000c07f""#)
 }
 
 pub struct Player {
@@ -174,7 +181,7 @@ impl Player {
             }
             12..=15 => {
                 let save = self.schema.save(&self.world).unwrap();
-                self.note(xxh3_64_with_seed(&save, 0));
+                self.note(xxh3_64_with_seed(&downgraded(&save), 0));
                 self.schema.load(&mut self.world, &save).unwrap();
             }
             16 => {
@@ -185,7 +192,7 @@ impl Player {
                 self.observer = self.world.observer();
                 self.ring = CheckpointRing::new(6);
                 self.schema.load(&mut self.world, &save).unwrap();
-                self.note(json);
+                self.note(first_json(&json));
             }
             17..=24 => {
                 let mut chosen = self.entities(40);
@@ -194,7 +201,7 @@ impl Player {
                     chosen.iter().flat_map(|&it| self.world.hierarchy().children(it).step_by(2).chain([it]));
                 let members = POOLS.iter().flat_map(|&pool| self.world.pool_members(pool).step_by(7));
                 let scene = self.schema.save_entities(&self.world, family.chain(members)).unwrap();
-                self.note(xxh3_64_with_seed(&scene, 0));
+                self.note(xxh3_64_with_seed(&downgraded(&scene), 0));
                 // A pool that refuses takes no merge beyond its limit, so the limits are raised for it.
                 let limits = POOLS.map(|pool| (pool, self.world.pool_usage(pool).unwrap().limit));
                 let room = 2 * self.world.len();

@@ -59,9 +59,7 @@ fn assert_pays_its_way<T: Value>(value: T, entities: usize) {
     let text = serde_json::to_string(&schema.to_text(&save).unwrap()).unwrap();
     schema.from_text(&mut serde_json::Deserializer::from_str(&text)).unwrap();
     schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
-    // A hash map comes back in another order, which the delta's digest refuses after it has been read.
-    let applied = schema.apply_delta(&mut World::new(), &delta);
-    assert!(applied.as_ref().err().is_none_or(|it| it.to_string().contains("`HashMap`")), "{applied:?}");
+    schema.apply_delta(&mut World::new(), &delta).unwrap();
 }
 
 #[test]

@@ -126,3 +126,24 @@ fn the_densest_texts_take_a_small_multiple_of_their_size() {
         assert!(outcome.is_ok() && peak <= 40 * text.len(), "{outcome:?}, {peak}: {text:.80}");
     }
 }
+
+#[test]
+fn writing_a_tile_map_holds_a_few_times_its_size() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Cell {
+        kind: u8,
+        item: Option<u8>,
+    }
+    fn check<T: Clone + Serialize + serde::de::DeserializeOwned + Send + Sync + 'static>(map: T) {
+        let (schema, mut world) = (Schema::new().resource::<T>("map"), slotworld::World::new());
+        world.insert_resource(map);
+        let save = schema.save(&world).unwrap();
+        let held =
+            peak(|| serde_json::to_writer(std::io::sink(), &schema.to_text(&save).unwrap()).unwrap()).1;
+        assert!(held < 8 * save.len(), "a save of {} bytes took {held}", save.len());
+    }
+    const SIZE: usize = 1 << 18;
+    check(vec![200_u8; SIZE]);
+    check(vec![Cell { kind: 200, item: None }; SIZE / 2]);
+    check([Some(200_u8), None].repeat(SIZE / 3));
+}

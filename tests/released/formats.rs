@@ -1,5 +1,6 @@
 //! The text formats, and the checks that a save and its texts share.
 
+use crate::conversions::downgraded_json;
 use crate::pinned::Golden;
 use serde::{Deserialize, Deserializer, Serialize};
 use slotworld::prelude::*;
@@ -60,7 +61,11 @@ impl<'de> Deserialize<'de> for CborSave {
 
 /// The save that a file holds or spells.
 pub fn save_in(schema: &Schema, file: &Golden) -> Vec<u8> {
-    let (bytes, text) = (file.bytes, || str::from_utf8(file.bytes).unwrap());
+    read_like(schema, file, file.bytes)
+}
+
+fn read_like(schema: &Schema, file: &Golden, bytes: &[u8]) -> Vec<u8> {
+    let text = || str::from_utf8(bytes).unwrap();
     let save = match extension(file) {
         "sav" => Ok(bytes.to_vec()),
         "json" => {
@@ -82,15 +87,24 @@ pub fn save_in(schema: &Schema, file: &Golden) -> Vec<u8> {
     save.unwrap_or_else(|error| panic!("{} does not open: {error}", file.name))
 }
 
-/// Checks that each file is this save, or its text.
+/// Checks that each golden text spells the same save as today's text of this save does in its format.
 #[track_caller]
-pub fn assert_written(schema: &Schema, save: &[u8], files: &[Golden]) {
-    for file in files {
-        match extension(file) {
-            "sav" => file.assert_is(save),
-            _ => file.assert_is(&write_like(file, &schema.to_text(save).unwrap())),
-        }
+pub fn assert_spell(schema: &Schema, save: &[u8], texts: &[Golden]) {
+    for file in texts {
+        let today = write_like(file, &schema.to_text(save).unwrap());
+        assert!(
+            read_like(schema, file, &today) == save_in(schema, file),
+            "{} spells another save",
+            file.name
+        );
     }
+}
+
+/// Checks that the JSON of a save differs from a golden one only as their formats do.
+#[track_caller]
+pub fn assert_json(schema: &Schema, save: &[u8], file: &Golden, markers: &[&str]) {
+    let json = serde_json::to_string(&schema.to_text(save).unwrap()).unwrap();
+    file.assert_is(downgraded_json(&json, markers).as_bytes());
 }
 
 /// The delta that turns the state of `base` into that of `world`.

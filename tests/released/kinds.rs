@@ -16,6 +16,7 @@ const SAVES: [(Golden, usize); 4] = [
 const TEXTS: [Golden; 6] = texts!("kinds-2");
 const SCENE: Golden = golden!("kinds-scene.sav");
 const SCENE_TEXTS: [Golden; 6] = texts!("kinds-scene");
+const MARKERS: [&str; 5] = ["cache", "in_bag", "mod.mark", "sprite", "stun"];
 
 /// Each delta, with the number of steps in its result. The fifth to seventh go back in time, and the last leaps ahead.
 const CHAIN: [(Golden, usize); 8] = [
@@ -49,11 +50,13 @@ fn the_steps_give_the_released_states() {
 }
 
 #[test]
-fn saves_and_texts_are_written_as_released() {
+fn saves_and_texts_hold_what_the_released_ones_do() {
     for (file, steps) in SAVES {
-        file.assert_is(&schema().save(&played(steps)).unwrap());
+        file.assert_upgrades_to(&schema().save(&played(steps)).unwrap());
     }
-    assert_written(&schema(), &schema().save(&played(2)).unwrap(), &TEXTS);
+    let save = schema().save(&played(2)).unwrap();
+    assert_spell(&schema(), &save, &TEXTS);
+    assert_json(&schema(), &save, &TEXTS[0], &MARKERS);
 }
 
 #[test]
@@ -66,7 +69,7 @@ fn each_save_opens_over_any_state_and_the_game_goes_on() {
                 assert!(world.remove_resource::<Pool<u16>>().unwrap().is_empty());
             }
             assert_state(&mut world, STATES[steps]);
-            file.assert_is(&schema().save(&world).unwrap());
+            file.assert_upgrades_to(&schema().save(&world).unwrap());
             for (step, &released) in STEPS.iter().zip(&STATES[1..]).skip(steps) {
                 step(&mut world);
                 assert_state(&mut world, released);
@@ -81,7 +84,7 @@ fn each_text_opens_as_its_save() {
     for file in TEXTS {
         let mut world = opened(set_up(), &file);
         assert_state(&mut world, STATES[2]);
-        SAVES[1].0.assert_is(&schema().save(&world).unwrap());
+        SAVES[1].0.assert_upgrades_to(&schema().save(&world).unwrap());
     }
 }
 
@@ -96,13 +99,14 @@ fn a_schema_with_no_rust_types_adopts_each_save() {
 }
 
 #[test]
-fn the_scene_is_written_as_released() {
+fn the_scene_holds_what_the_released_one_does() {
     // The fourth of the cast is left out, so that some values and edges lead out of the scene.
     let (world, [a, b, c, _, e, f, g, h]) = (played(2), cast());
     let members = POOLS.map(|(name, _)| world.pool_members(PoolId::new(name)).last().unwrap());
     let scene = schema().save_entities(&world, [h, g, f, e, c, b, a].into_iter().chain(members)).unwrap();
-    SCENE.assert_is(&scene);
-    assert_written(&schema(), &scene, &SCENE_TEXTS);
+    SCENE.assert_upgrades_to(&scene);
+    assert_spell(&schema(), &scene, &SCENE_TEXTS);
+    assert_json(&schema(), &scene, &SCENE_TEXTS[0], &MARKERS);
 }
 
 #[test]
@@ -116,7 +120,7 @@ fn the_scene_and_its_texts_merge() {
 }
 
 #[test]
-fn the_chain_is_written_as_released() {
+fn the_chain_holds_what_the_released_one_does() {
     for tracks_writes in [false, true] {
         let (schema, mut world) = (schema(), set_up());
         if tracks_writes {
@@ -131,7 +135,7 @@ fn the_chain_is_written_as_released() {
                 STEPS[now..steps].iter().for_each(|step| step(&mut world));
                 past.push(captured(&schema, &world));
             }
-            file.assert_is(&delta(&schema, &mut base, &mut world));
+            file.assert_upgrades_to(&delta(&schema, &mut base, &mut world));
             now = steps;
         }
     }
@@ -164,10 +168,10 @@ fn a_slot_retires_in_a_delta_and_comes_back_in_a_backward_one() {
     let mut alive = captured(&schema, &world);
     world.despawn(last);
     assert_eq!(world.spawn(()), entity(3, 1));
-    forward.assert_is(&delta(&schema, &mut alive, &mut world));
+    forward.assert_upgrades_to(&delta(&schema, &mut alive, &mut world));
     let mut retired = captured(&schema, &world);
     schema.restore(&mut world, &alive).unwrap();
-    backward.assert_is(&delta(&schema, &mut retired, &mut world));
+    backward.assert_upgrades_to(&delta(&schema, &mut retired, &mut world));
 
     schema.apply_delta(&mut replica, forward.bytes).unwrap();
     assert_eq!([last, entity(3, 1)].map(|it| replica.contains(it)), [false, true]);

@@ -2,7 +2,7 @@
 //!
 //! The files `tests/golden/0.1.1-*` and the expected values here were recorded from a build of that release,
 //! unless a test says otherwise. Players keep such files and peers compare such digests, so none of them is ever
-//! recorded again.
+//! recorded again. Their formats are no longer written, so today's bytes are compared with a conversion of theirs.
 
 #![cfg(feature = "serde")]
 
@@ -10,9 +10,12 @@
 mod pinned;
 
 mod budgets;
+#[path = "../common/conversions.rs"]
+mod conversions;
 mod diffs;
 mod formats;
 mod game;
+mod hashed;
 mod kinds;
 mod migrations;
 mod shapes;

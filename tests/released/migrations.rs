@@ -122,10 +122,13 @@ fn assert_migrated(world: &World, [a, b, c]: [Entity; 3]) {
 }
 
 #[test]
-fn the_old_files_are_written_as_released() {
+fn the_old_world_gives_what_the_released_files_hold() {
     let (schema, world) = (old_schema(), old_world());
-    assert_written(&schema, &schema.save(&world).unwrap(), &WORLDS);
-    SCENE.assert_is(&schema.save_entities(&world, [1, 2, 3].map(|index| entity(index, 1))).unwrap());
+    let save = schema.save(&world).unwrap();
+    WORLDS[0].assert_upgrades_to(&save);
+    assert_spell(&schema, &save, &WORLDS[1..]);
+    assert_json(&schema, &save, &WORLDS[1], &["daze"]);
+    SCENE.assert_upgrades_to(&schema.save_entities(&world, [1, 2, 3].map(|index| entity(index, 1))).unwrap());
     BUDGET.assert_is(&write_like(&BUDGET, &schema.budget(&world, 0.0).unwrap()));
 }
 

@@ -1,5 +1,6 @@
 //! Comparisons with what the release gave.
 
+use crate::conversions::{upgraded, upgraded_delta};
 use slotworld::prelude::*;
 
 /// A file that the release wrote.
@@ -21,9 +22,21 @@ macro_rules! golden {
 impl Golden {
     #[track_caller]
     pub fn assert_is(&self, written: &[u8]) {
-        let at = self.bytes.iter().zip(written).take_while(|(old, new)| old == new).count();
+        self.assert_same(self.bytes, written);
+    }
+
+    /// Checks that a save or a delta differs from this one only as their formats do.
+    #[track_caller]
+    pub fn assert_upgrades_to(&self, written: &[u8]) {
+        let upgrade = if self.name.ends_with(".delta") { upgraded_delta } else { upgraded };
+        self.assert_same(&upgrade(self.bytes), written);
+    }
+
+    #[track_caller]
+    fn assert_same(&self, expected: &[u8], written: &[u8]) {
+        let at = expected.iter().zip(written).take_while(|(old, new)| old == new).count();
         assert!(
-            self.bytes == written,
+            expected == written,
             "{} differs from byte {at} on: {}",
             self.name,
             written[at..].escape_ascii()
@@ -31,11 +44,16 @@ impl Golden {
     }
 }
 
+/// The digests of the base and of the result that a delta names.
+pub fn digests_in(delta: &Golden) -> [u64; 2] {
+    [20, 28].map(|at| u64::from_le_bytes(*delta.bytes[at..].first_chunk().unwrap()))
+}
+
 #[track_caller]
-pub fn assert_digest(schema: &Schema, world: &mut World, released: u64) {
+pub fn assert_digest(schema: &Schema, world: &mut World, pinned: u64) {
     world.check_invariants().unwrap();
     let digest = schema.digest(world).unwrap();
-    assert!(digest == released, "the digest is {digest:#018x}, and the release gave {released:#018x}");
+    assert!(digest == pinned, "the digest is {digest:#018x}, and not {pinned:#018x}");
 }
 
 /// Compares lines, apart from their indentation, so that the expected ones can be laid out with the code.

@@ -1,5 +1,6 @@
 //! Values of every odd shape, in saves, scenes, texts and deltas.
 
+use crate::conversions::{sections_without, upgraded};
 use crate::formats::*;
 use crate::game::entity;
 use crate::pinned::*;
@@ -13,7 +14,10 @@ const SAVE: Golden = golden!("shapes.sav");
 const TEXTS: [Golden; 6] = texts!("shapes");
 const NAMED_RON: Golden = golden!("shapes.named-ron");
 const SCENE: Golden = golden!("shapes-scene.sav");
-const DIGEST: u64 = 0x7ff1_d661_a58b_92e6;
+
+/// `Hidden` has unseen parts, so it is tagged, where the release stored it as plain. The digests here of worlds that have
+/// one are therefore not the release's. Those are in its deltas, which are checked against them as they are applied.
+const DIGEST: u64 = 0x47d6_91f2_859b_aab0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Unit;
@@ -110,7 +114,7 @@ struct Links {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Foreign(Uuid, NonZero<u16>, Ipv4Addr, Duration, Range<u8>, Result<u8, String>, glam::Vec2);
 
-/// It refuses every made-up value, and so hides what follows it until a real value shows that.
+/// It refuses every made-up value, and so hides what follows it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "u16", into = "u16")]
 struct Year(u16);
@@ -313,11 +317,14 @@ fn assert_values(world: &World, [a, b, dead]: [Entity; 3]) {
 }
 
 #[test]
-fn saves_scenes_and_texts_are_written_as_released() {
+fn saves_scenes_and_texts_hold_what_the_released_ones_do() {
     let save = schema().save(&filled()).unwrap();
-    assert_written(&schema(), &save, &[SAVE, NAMED_RON]);
-    assert_written(&schema(), &save, &TEXTS);
-    SCENE.assert_is(&schema().save_entities(&filled(), cast().into_iter().take(2)).unwrap());
+    let scene = schema().save_entities(&filled(), cast().into_iter().take(2)).unwrap();
+    for (today, file) in [(&save, SAVE), (&scene, SCENE)] {
+        assert_eq!(sections_without(today, "hidden"), sections_without(&upgraded(file.bytes), "hidden"));
+    }
+    assert_spell(&schema(), &save, &[NAMED_RON]);
+    assert_spell(&schema(), &save, &TEXTS);
 }
 
 #[test]
@@ -327,7 +334,9 @@ fn the_save_and_its_texts_open() {
         schema().load(&mut world, &save).unwrap();
         assert_values(&world, cast());
         assert_digest(&schema(), &mut world, DIGEST);
-        SAVE.assert_is(&save);
+        let today = schema().save(&filled()).unwrap();
+        assert!(schema().save(&world).unwrap() == today, "{}", file.name);
+        assert!(extension(&file) == "sav" || save == today, "{}", file.name);
     }
 }
 
@@ -339,18 +348,18 @@ fn a_merge_finds_the_entities_in_every_shape() {
     assert_eq!(cast().map(|it| map.get(it)), [Some(entity(5, 1)), Some(entity(4, 1)), None]);
     assert_values(&world, [entity(5, 1), entity(4, 1), entity(6, 1)]);
     assert!(!world.contains(entity(6, 1)));
-    assert_digest(&schema(), &mut world, 0x2189_4376_eec1_1edb);
+    assert_digest(&schema(), &mut world, 0x61ab_dfac_2697_d975);
 }
 
 #[test]
-fn the_shapes_are_spelt_as_released() {
+fn the_whole_shapes_are_spelt_as_released() {
     let info = slotworld::inspect(&schema().save(&filled()).unwrap()).unwrap();
     let shapes: Vec<_> = info.types.iter().map(|it| format!("{} {}", it.name, it.shape)).collect();
     assert_lines(&shapes, "
         defined {by:entity,jobs:[<Idle:()|Go:(i8,f32)|Say:{text:option<str>}>],cost:map<u8,char>,more:[^2]}
         floats ((f32,f32,f32,f32),(f64,f64,f64))
         foreign ([u8],u16,(u8,u8,u8,u8),{secs:u64,nanos:u32},{start:u8,end:u8},<Ok:u8|Err:str>,(f32,f32))
-        hidden {by_id:map<[u8],(u8,entity)>,by_year:map<u16,i16>,never_shown:map<u16,?>}
+        hidden {by_id:map<[u8],(u8,entity)>,by_year:map<u16,any>,never_shown:map<u16,any>}
         links {live:entity,dead:entity,dangling:entity,maybe:option<entity>,keys:map<entity,entity>,handle:handle,pool:u64}
         lists {absent:option<u8>,holes:[option<u8>],nested:[[[u8]]],units:[()],forms:[<Unit:()|Newtype:u8|Tuple:(u8,bool)|Struct:{x:i8}|EmptyTuple:()|EmptyStruct:{}|OfUnit:()>]}
         odd_keys (map<(i8,i8),u8>,map<<Unit:()|Newtype:u8|Tuple:(u8,bool)|Struct:{x:i8}|EmptyTuple:()|EmptyStruct:{}|OfUnit:()>,u8>,map<[u8],u8>)
@@ -374,19 +383,30 @@ fn alter(world: &mut World) {
 }
 
 #[test]
-fn the_chain_is_written_as_released_and_replays() {
+fn the_released_chain_replays() {
+    assert_chain_replays(|file, _| file.bytes.to_vec());
+}
+
+#[test]
+fn todays_chain_replays_to_the_same_states() {
+    assert_chain_replays(|_, today| today);
+}
+
+/// `choose` is given the release's delta and today's for each step.
+fn assert_chain_replays(choose: fn(&Golden, Vec<u8>) -> Vec<u8>) {
     let (schema, mut world, mut replica) = (schema(), World::new(), World::new());
     let mut send = |file: Golden, step: &dyn Fn(&mut World), replica: &mut World, digest| {
         let mut base = captured(&schema, &world);
         step(&mut world);
-        file.assert_is(&delta(&schema, &mut base, &mut world));
-        schema.apply_delta(replica, file.bytes).unwrap();
+        let chosen = choose(&file, delta(&schema, &mut base, &mut world));
+        schema.apply_delta(replica, &chosen).expect(file.name);
         assert_digest(&schema, replica, digest);
+        assert!(schema.save(replica).unwrap() == schema.save(&world).unwrap(), "{}", file.name);
     };
     let [a, b, _] = cast();
     send(golden!("shapes-add.delta"), &fill, &mut replica, DIGEST);
     assert_values(&replica, cast());
-    send(golden!("shapes-change.delta"), &alter, &mut replica, 0x6e33_3713_d9cb_c269);
+    send(golden!("shapes-change.delta"), &alter, &mut replica, 0x39a5_3704_f1d3_8f8b);
     assert_eq!((replica.get::<Floats>(a).unwrap().0[3].to_bits(), replica.get(b)), (0, Some(&Tree::Leaf(a))));
     assert_eq!(replica.get::<Hidden>(b).unwrap().never_shown, [(Year(2001), true)].into());
     send(golden!("shapes-remove.delta"), &World::clear, &mut replica, 0x119f_fa52_e8b9_ecb6);
@@ -398,7 +418,7 @@ fn the_chain_is_written_as_released_and_replays() {
 
 /// They have files of their own, because RON refuses them without its feature `integer128`.
 #[test]
-fn integers_of_128_bits_are_written_as_released_and_open() {
+fn integers_of_128_bits_keep_their_bytes_and_open() {
     const WIDE: ([u128; 2], [i128; 2]) = ([1, u128::MAX], [-1, i128::MIN]);
     let files = [
         golden!("wide.sav"),
@@ -409,7 +429,9 @@ fn integers_of_128_bits_are_written_as_released_and_open() {
     ];
     let (schema, mut world) = (Schema::new().resource::<([u128; 2], [i128; 2])>("wide"), World::new());
     world.insert_resource(WIDE);
-    assert_written(&schema, &schema.save(&world).unwrap(), &files);
+    let save = schema.save(&world).unwrap();
+    files[0].assert_upgrades_to(&save);
+    assert_spell(&schema, &save, &files[1..]);
     for file in files {
         let mut world = World::new();
         schema.load(&mut world, &save_in(&schema, &file)).unwrap();

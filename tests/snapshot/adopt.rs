@@ -1,7 +1,7 @@
 //! `Schema::adopt`.
 
 use crate::game::*;
-use crate::raw::{Raw, handle};
+use crate::raw::{Raw, handle, upgraded};
 use crate::text_formats::{FORMATS, Format};
 use serde_json::json;
 use slotworld::{Error, prelude::*};
@@ -25,11 +25,11 @@ fn golden_saves_open_with_no_game_code_and_keep_their_bytes() {
     ];
     for save in saves {
         let (schema, world) = adopted(Schema::new(), save);
-        assert_eq!(schema.save(&world).unwrap(), save);
+        assert_eq!(schema.save(&world).unwrap(), upgraded(save));
         for format in FORMATS {
             assert_eq!(
-                format.read(schema.clone(), format.write(&schema, save).unwrap()).as_deref(),
-                Ok(save),
+                format.read(schema.clone(), format.write(&schema, save).unwrap()),
+                Ok(upgraded(save)),
                 "{format:?}"
             );
         }
@@ -110,7 +110,7 @@ fn a_shape_that_is_not_whole_or_does_not_use_up_its_bytes_is_refused_by_name_for
     for (save, words) in [
         (two_of("{health:u32,hp:u32}", [1_u32, 2]), "alias"),
         (two_of("{start:^1}", [1_u32, 2]), "without end"),
-        (two_of("map<u16,?>", [0_u64, 0]), "not seen"),
+        (two_of("map<u16,?>", (1_u64, 1999_u16, 7_u8, 0_u64)), "not known"),
         (two_of("{hp:u32}", [1_u32, 2, 3]), "left over"),
         (two_of("{hp:bool}", [1_u8, 2]), "bool"),
         (two_of("<A:()|B:()>", [1_u32, 2]), "variant"),
@@ -130,6 +130,14 @@ fn a_shape_that_is_not_whole_or_does_not_use_up_its_bytes_is_refused_by_name_for
         Err(Error::InvalidShape { .. })
     ));
     assert!(matches!(Schema::new().adopt(b"a letter"), Err(Error::NotASave)));
+}
+
+#[test]
+fn an_unseen_part_that_no_value_reaches_is_adopted() {
+    let (schema, world) = adopted(Schema::new(), &two_of("map<u16,?>", [0_u64, 0]));
+    assert_eq!(schema.types().find(|it| it.name == "it").unwrap().shape, "map<u16,any>");
+    assert_eq!(json!(schema.get(&world, entity(1, 1), "it").unwrap()), json!({}));
+    adopted(Schema::new(), &schema.save(&world).unwrap());
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn what_is_not_a_save_never_gives_an_empty_world() {
     refused(&[&good[..], &[0]].concat(), "integrity");
     refused(&good.repeat(2), "integrity");
     refused(&sealed([&good[..good.len() - 8], &[0]].concat()), "bytes follow");
-    refused(&sealed(b"SLOTWRLD\x03\0\0\0".to_vec()), "format version 3");
+    refused(&sealed(b"SLOTWRLD\x04\0\0\0".to_vec()), "format version 4");
     refused(&sealed(b"SLOTWRLD\0\0\0\0".to_vec()), "no format version");
 }
 
@@ -124,6 +124,16 @@ fn tables_and_columns_agree() {
         schema().renamed("hp", "health").load(&mut set_up(), &both).unwrap_err(),
         &["old and a new name"],
     );
+}
+
+#[test]
+fn a_list_of_format_3_is_marked_as_plain_or_tagged() {
+    let one = || Raw::new(&[HEALTH]).world(&[], &[]).table(&[A]);
+    let end = |raw: Raw| raw.ending(&[], &[]).needing(3, &[]);
+    schema().load(&mut set_up(), &end(one().section("COLM", ("health", 0_u8, 1_u32)))).unwrap();
+    refused(&end(one().section("COLM", ("health", 2_u8, 1_u32))), "neither plain nor tagged");
+    refused(&end(one().section("CHNG", ("health", 2_u8, [0_u64; 4]))), "neither plain nor tagged");
+    refused(&end(one().section("COLM", ("health", 0_u32))), "end early");
 }
 
 #[test]

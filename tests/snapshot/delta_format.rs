@@ -2,12 +2,14 @@
 
 use crate::deltas::{Aims, Link, Wet, full_schema};
 use crate::game::*;
+use crate::raw::upgraded_delta;
 use slotworld::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The parts of a delta, each of which changes nothing at first. A number below 128 is one byte.
 #[derive(Clone)]
 pub struct Parts {
+    pub features: Vec<u8>,
     pub manifest: Vec<u8>,
     pub tables: Vec<u8>,
     pub rows: Vec<u8>,
@@ -25,7 +27,21 @@ impl Default for Parts {
     fn default() -> Self {
         let [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states] =
             [1, 2, 1, 4, 0, 1, 2, 1, 3, 3, 1].map(|zeros| vec![0; zeros]);
-        Self { manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states }
+        let features = vec![0];
+        Self {
+            features,
+            manifest,
+            tables,
+            rows,
+            slots,
+            arrivals,
+            columns,
+            lifetimes,
+            limits,
+            members,
+            tree,
+            states,
+        }
     }
 }
 
@@ -33,6 +49,7 @@ impl Parts {
     /// `versions` is what its hash of versions is made from.
     pub fn sealed(self, base: u64, result: u64, versions: &[u8]) -> Vec<u8> {
         let Self {
+            features,
             manifest,
             tables,
             rows,
@@ -45,22 +62,24 @@ impl Parts {
             tree,
             states,
         } = self;
-        let body =
-            [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states]
-                .concat();
+        let body = [
+            features, manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree,
+            states,
+        ]
+        .concat();
         let fields = [body.len() as u64 + 52, base, result, xxh3_64(versions)].map(u64::to_le_bytes);
-        let mut delta = [b"SLOTDLTA\x01\0\0\0", fields.as_flattened(), &body].concat();
+        let mut delta = [b"SLOTDLTA\x02\0\0\0", fields.as_flattened(), &body].concat();
         delta.extend(xxh3_64(&delta).to_le_bytes());
         delta
     }
 }
 
-/// Each type has a name, a kind, a version and a shape.
+/// Each type has a name, a kind, a version and a shape. Its lists are plain.
 pub fn manifest(types: &[(&str, u8, u8, &str)]) -> Vec<u8> {
     let text = |text: &str| [&[text.len() as u8], text.as_bytes()].concat();
-    let types = types
-        .iter()
-        .map(|&(name, kind, version, shape)| [text(name), vec![kind, version], text(shape)].concat());
+    let types = types.iter().map(|&(name, kind, version, shape)| {
+        [text(name), vec![kind, version], text(shape), vec![0]].concat()
+    });
     [types.len() as u8].into_iter().chain(types.flatten()).collect()
 }
 
@@ -177,8 +196,12 @@ fn the_golden_deltas_replay_from_the_golden_save() {
     let (schema, mut world, mut replica) = (full_schema(), golden_world(), golden_world());
     for (change, number) in CHANGES.iter().zip(1..) {
         let path = format!("{}/tests/golden/delta-v1-{number}.bin", env!("CARGO_MANIFEST_DIR"));
-        schema.apply_delta(&mut replica, &std::fs::read(path).unwrap()).unwrap();
+        let (golden, mut base, mut today) = (std::fs::read(path).unwrap(), Checkpoint::new(), Vec::new());
+        schema.apply_delta(&mut replica, &golden).unwrap();
+        schema.capture(&world, &mut base).unwrap();
         change(&mut world);
+        schema.delta_into(&mut base, &mut world, &mut today).unwrap();
+        assert_eq!(today, upgraded_delta(&golden), "delta {number}");
         replica.check_invariants().unwrap();
         assert!(schema.save(&replica).unwrap() == schema.save(&world).unwrap(), "after delta {number}");
     }

@@ -40,10 +40,10 @@ fn every_cut_and_every_changed_byte_is_told_apart() {
     assert!(matches!(schema.load(&mut replica, &delta), Err(Error::NotASave)));
 
     let mut later = delta[..delta.len() - 8].to_vec();
-    later[8] = 2;
+    later[8] = 3;
     later.extend(xxh3_64(&later).to_le_bytes());
-    assert_says(refusal(&schema, &mut replica, &later), &["format version 2", "later slotworld"]);
-    assert!(matches!(schema.apply_delta(&mut replica, &later), Err(Error::NewerFormat { version: 2, .. })));
+    assert_says(refusal(&schema, &mut replica, &later), &["format version 3", "later slotworld"]);
+    assert!(matches!(schema.apply_delta(&mut replica, &later), Err(Error::NewerFormat { version: 3, .. })));
     schema.apply_delta(&mut replica, &delta).unwrap();
 }
 
@@ -221,6 +221,20 @@ fn a_sealed_delta_that_describes_an_impossible_state_is_refused() {
         let message = refusal(&full_schema(), &mut replica, &delta).to_string();
         assert!(message.contains(words), "case {number}: {message}");
     }
+}
+
+#[test]
+fn a_later_feature_and_an_unknown_kind_of_list_are_refused() {
+    let mut replica = small_world();
+    let digest = full_schema().digest(&mut replica).unwrap();
+    let later = Parts { features: b"\x01\x04warp".to_vec(), ..Parts::default() }.sealed(digest, digest, b"");
+    let error = refusal(&full_schema(), &mut replica, &later);
+    assert!(matches!(&error, Error::UnsupportedFeature { feature, .. } if feature == "warp"), "{error}");
+
+    let mut manifest = manifest(&[("pos", 0, 1, "")]);
+    *manifest.last_mut().unwrap() = 2;
+    let odd = Parts { manifest, ..Parts::default() }.sealed(digest, digest, b"");
+    assert_says(refusal(&full_schema(), &mut replica, &odd), &["neither plain nor tagged"]);
 }
 
 #[test]

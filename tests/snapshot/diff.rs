@@ -53,12 +53,25 @@ fn every_kind_of_state_shows_in_the_diff_and_the_checksum() {
 }
 
 #[test]
-fn a_hash_map_in_another_order_is_told_from_a_real_difference() {
-    type Stock = std::collections::HashMap<u8, Vec<u8>>;
+fn a_converted_hash_map_in_another_order_is_told_from_a_real_difference() {
+    type Map = std::collections::HashMap<u8, Vec<u8>>;
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    #[serde(from = "Vec<(u8, Vec<u8>)>", into = "Vec<(u8, Vec<u8>)>")]
+    struct Stock(Map);
+    impl From<Vec<(u8, Vec<u8>)>> for Stock {
+        fn from(entries: Vec<(u8, Vec<u8>)>) -> Self {
+            Self(entries.into_iter().collect())
+        }
+    }
+    impl From<Stock> for Vec<(u8, Vec<u8>)> {
+        fn from(stock: Stock) -> Self {
+            stock.0.into_iter().collect()
+        }
+    }
     let schema = Schema::new().component::<Stock>("bag").resource::<Stock>("shop").event::<Stock>("trade");
     let world = |list: [u8; 2]| {
         let (stock, mut world) =
-            (|| (0..40).map(|item| (item, list.to_vec())).collect::<Stock>(), World::new());
+            (|| Stock((0..40).map(|item| (item, list.to_vec())).collect()), World::new());
         world.spawn((stock(),));
         world.insert_resource(stock());
         world.send(stock());
@@ -69,5 +82,5 @@ fn a_hash_map_in_another_order_is_told_from_a_real_difference() {
     assert_eq!(schema.diff(&world([1, 2]), &world([2, 1])).unwrap(), real);
     let found = schema.diff(&world([1, 2]), &world([1, 2])).unwrap();
     assert_eq!(found, real.map(|it| HashOrder(Box::new(it))));
-    assert_says(&found[1], &["`shop`", "only in the order", "`BTreeMap`"]);
+    assert_says(&found[1], &["`shop`", "only in the order", "sort it"]);
 }

@@ -1,4 +1,4 @@
-//! Works out a digest from a save's bytes, by docs/file-format.md alone.
+//! Works out a digest from a save's bytes, by docs/file-format.md alone. All its lists must be plain.
 
 use crate::raw::bytes;
 use serde::de::DeserializeOwned;
@@ -23,6 +23,13 @@ impl<'a> Reader<'a> {
         let (value, len) = bincode::serde::decode_from_slice(self.0, bincode::config::legacy()).unwrap();
         self.take(len);
         value
+    }
+
+    /// The name that starts a section, and the mark of a plain list.
+    fn name(&mut self) -> String {
+        let (name, is_tagged): (String, bool) = self.read();
+        assert!(!is_tagged, "`{name}` has a tagged list");
+        name
     }
 
     /// Each of `heads`, followed by the next value.
@@ -95,7 +102,7 @@ pub fn digest_of(save: &[u8], width: Width) -> u64 {
                 tables.push((enabled, rows.len(), pages(&rows), Vec::new()));
             }
             b"COLM" => {
-                let (name, (_, rows, _, columns)): (String, _) = (payload.read(), tables.last_mut().unwrap());
+                let (name, (_, rows, _, columns)) = (payload.name(), tables.last_mut().unwrap());
                 let rows = if kinds[&name] == 3 { 0 } else { *rows };
                 let sum = pages(&payload.rows(&name, width, std::iter::repeat_n(Vec::new(), rows)));
                 columns.push((name, sum));
@@ -112,7 +119,7 @@ pub fn digest_of(save: &[u8], width: Width) -> u64 {
                 life = sum(payload.read::<Vec<_>>().into_iter().map(end).map(bytes));
             }
             _ => {
-                let name: String = payload.read();
+                let name = payload.name();
                 let hash = match &tag {
                     b"SPRS" => {
                         let entities: Vec<u64> = payload.read();

@@ -1,7 +1,7 @@
 //! The golden files of format 1. They are never regenerated, and tests/golden/SHA256SUMS holds them to that.
 
 use crate::game::*;
-use crate::raw::{Raw, handle};
+use crate::raw::{Raw, handle, upgraded};
 use slotworld::prelude::*;
 use slotworld::{Budget, SavedKind};
 
@@ -26,6 +26,7 @@ fn the_golden_world_opens_whole() {
     let mut world = loaded(WORLD);
     assert_same(&world, &played());
     assert_eq!(schema().checksum(&world).unwrap(), DIGEST);
+    assert_eq!(schema().save(&world).unwrap(), upgraded(WORLD));
 
     let [ship, turret, sleeper, scout] = [1, 3, 4, 6].map(|index| entity(index, 1));
     assert_eq!((world.len(), world.ticks()), (8, 2));
@@ -85,7 +86,7 @@ fn golden_pool_ids_open_and_follow_a_renamed_pool() {
         schema.load(&mut world, POOL_ID).unwrap();
         assert_eq!((world.get(entity(1, 1)), world.pool_of(entity(2, 1))), (Some(&pool), Some(pool)));
         assert_eq!(world.resource(), Some(&vec![PoolId::new("rockets"), pool]));
-        assert_eq!(schema.save(&world).unwrap() == POOL_ID, name == "bullets");
+        assert_eq!(schema.save(&world).unwrap() == upgraded(POOL_ID), name == "bullets");
     }
 }
 
@@ -99,6 +100,7 @@ fn the_golden_budget_applies() {
 
 #[test]
 fn the_bytes_are_as_documented() {
+    const PLAIN: u8 = 0;
     let mut world = World::new();
     let [a, b, c] = [1, 2, 3].map(|n| world.spawn((Health(n),)));
     world.despawn(b);
@@ -110,11 +112,11 @@ fn the_bytes_are_as_documented() {
     let raw = Raw::new(&[("health", 0, 3, "u32"), ("hit", 2, 1, "(entity,u8)"), ("player", 1, 1, "entity")])
         .world(&[handle(2, 2)], &[])
         .table(&[a, c])
-        .section("COLM", ("health", 1_u32, 3_u32))
-        .section("EVNT", ("hit", 0_u64, 1_u64, c, 7_u8))
-        .section("RSRC", ("player", a))
+        .section("COLM", ("health", PLAIN, 1_u32, 3_u32))
+        .section("EVNT", ("hit", PLAIN, 0_u64, 1_u64, c, 7_u8))
+        .section("RSRC", ("player", PLAIN, a))
         .ending(&[(a, c)], &[(c, 5)]);
-    assert_eq!(schema().save(&world).unwrap(), raw.file());
+    assert_eq!(schema().save(&world).unwrap(), raw.needing(3, &[]));
 }
 
 #[test]

@@ -34,6 +34,7 @@ mod sets;
 mod shape_parts;
 mod shapes;
 mod step_check;
+mod tagged_format;
 mod text;
 mod text_formats;
 mod upgrades;

@@ -1,5 +1,9 @@
 //! Writes saves by hand, from docs/file-format.md alone.
 
+#[path = "../common/conversions.rs"]
+mod conversions;
+
+pub use conversions::{sections_without, upgraded, upgraded_delta};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -47,8 +51,18 @@ impl Raw {
         self.ending(&[], &[]).file()
     }
 
+    /// A save of format 1.
     pub fn file(&self) -> Vec<u8> {
-        let mut file = b"SLOTWRLD\x01\0\0\0".to_vec();
+        self.in_format(1)
+    }
+
+    /// A save of format 2 or 3, which starts with its features.
+    pub fn needing(&self, format: u32, features: &[&str]) -> Vec<u8> {
+        Self([Self::default().section("NEED", features).0, self.0.clone()].concat()).in_format(format)
+    }
+
+    fn in_format(&self, format: u32) -> Vec<u8> {
+        let mut file = bytes((b"SLOTWRLD", format));
         for (tag, payload) in &self.0 {
             file.extend(tag.bytes().chain(bytes(payload)));
         }

@@ -92,7 +92,7 @@ fn a_bad_shape_or_name_is_refused_with_its_cause_and_the_schema_stays_usable() {
         ("{a\u{1b}:u8}", "\\u{1b}"),
         ("u8 u8", "expected the end"),
         ("map<u8>", "expected `,`"),
-        ("[?]", "not seen"),
+        ("[any]", "whole shape"),
         ("{start:^1}", "without end"),
         ("[^2]", "number of levels"),
         ("[^0]", "number of levels"),

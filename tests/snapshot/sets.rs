@@ -1,7 +1,7 @@
 //! Sparse components, relations and kept events in saves, scenes and texts. Golden files are never regenerated.
 
 use crate::game::{assert_says, entity};
-use crate::raw::{Raw, handle, sealed};
+use crate::raw::{Raw, handle, sealed, upgraded};
 use crate::text_formats::{FORMATS, Format};
 use serde::{Deserialize, Serialize};
 use slotworld::{Difference, Error, SavedKind, inspect, prelude::*};
@@ -52,12 +52,7 @@ pub fn played() -> (World, [Entity; 3]) {
 }
 
 fn format_2(features: &[&str], rest: Raw) -> Vec<u8> {
-    let mut raw = Raw::default().section("NEED", features);
-    raw.0.extend(rest.ending(&[], &[]).0);
-    let mut file = raw.file();
-    file.truncate(file.len() - 8);
-    file[8] = 2;
-    sealed(file)
+    rest.ending(&[], &[]).needing(2, features)
 }
 
 const A: u64 = 1 << 32 | 1;
@@ -85,7 +80,9 @@ fn by_hand() -> Raw {
 #[test]
 fn a_save_has_the_bytes_that_the_specification_gives() {
     let (world, _) = played();
-    assert_eq!(schema().save(&world).unwrap(), format_2(&["kept-events", "relations", "sparse"], by_hand()));
+    let by_hand = format_2(&["kept-events", "relations", "sparse"], by_hand());
+    assert_eq!(by_hand, WORLD);
+    assert_eq!(schema().save(&world).unwrap(), upgraded(&by_hand));
 }
 
 #[test]
@@ -100,7 +97,7 @@ fn the_golden_files_open_whole() {
         let mut ear = world.remove_resource().unwrap();
         assert!(world.events::<u16>().since(&mut ear).eq(&[3, 4, 5]));
     }
-    assert_eq!(schema().save_entities(&expected, [a, c]).unwrap(), SCENE);
+    assert_eq!(schema().save_entities(&expected, [a, c]).unwrap(), upgraded(SCENE));
     let listed = inspect(WORLD).unwrap().types.into_iter().map(|it| (it.kind, it.count));
     use SavedKind::*;
     assert!(listed.eq([(Relation, 1), (Sparse, 2), (Resource, 1), (Relation, 4), (Event, 5)]));
@@ -124,7 +121,7 @@ fn each_text_format_gives_the_same_bytes_back() {
     for (format, save) in FORMATS.into_iter().flat_map(|format| [(format, WORLD), (format, SCENE)]) {
         assert_eq!(
             format.read(schema(), format.write(&schema(), save).unwrap()).unwrap(),
-            save,
+            upgraded(save),
             "{format:?}"
         );
     }
@@ -144,13 +141,15 @@ fn a_world_whose_sets_are_empty_is_saved_as_if_it_had_none() {
     assert_eq!(schema().save(&world).unwrap(), Schema::new().save(&plain).unwrap());
 }
 
-/// Both a load and a merge refuse the file with these words, and change nothing.
+/// Both a load and a merge refuse the file with these words, in format 3 too, and change nothing.
 #[track_caller]
 fn assert_refused(file: &[u8], words: &[&str]) {
     let (mut world, _) = played();
-    assert_says(schema().load(&mut world, file).unwrap_err(), words);
-    assert_says(schema().merge(&mut world, file).unwrap_err(), words);
-    assert_eq!(schema().save(&world).unwrap(), WORLD);
+    for file in [file, &upgraded(file)] {
+        assert_says(schema().load(&mut world, file).unwrap_err(), words);
+        assert_says(schema().merge(&mut world, file).unwrap_err(), words);
+    }
+    assert_eq!(schema().save(&world).unwrap(), upgraded(WORLD));
 }
 
 fn with_edges(edges: &[(u64, u64)], sources: &[u64]) -> Vec<u8> {
@@ -195,8 +194,10 @@ fn impossible_sparse_sets_kept_events_and_features_are_refused() {
 #[test]
 fn a_changed_byte_is_an_error_or_a_sound_world() {
     let schema = schema();
-    for (at, mask) in (8..WORLD.len() - 8).flat_map(|at| [1, 2, 3, 0x80].map(|mask| (at, mask))) {
-        let (mut body, mut world) = (WORLD[..WORLD.len() - 8].to_vec(), set_up());
+    let today = upgraded(WORLD);
+    let places = [WORLD, &today].into_iter().flat_map(|file| (8..file.len() - 8).map(move |at| (file, at)));
+    for ((file, at), mask) in places.flat_map(|place| [1, 2, 3, 0x80].map(|mask| (place, mask))) {
+        let (mut body, mut world) = (file[..file.len() - 8].to_vec(), set_up());
         body[at] ^= mask;
         if schema.load(&mut world, &sealed(body)).is_ok() {
             world.check_invariants().unwrap();

@@ -18,7 +18,7 @@ fn spell(part: ShapePart<'_>) -> String {
         ShapeKind::Tuple => format!("({})", children()),
         ShapeKind::Struct => format!("{{{}}}", members().join(",")),
         ShapeKind::Enum => format!("<{}>", members().join("|")),
-        ShapeKind::Hidden => "?".into(),
+        ShapeKind::Any => "any".into(),
         other => panic!("{other:?} is new"),
     }
 }
@@ -38,7 +38,7 @@ fn the_tree_agrees_with_the_text() {
     has_shape::<Result<i8, char>>("<Ok:i8|Err:char>");
     // serde takes this as one run of bytes.
     has_shape::<CString>("[u8]");
-    has_shape::<(Year, u8)>("(u16,?)");
+    has_shape::<(Year, u8)>("(u16,any)");
 }
 
 #[test]

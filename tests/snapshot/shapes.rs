@@ -8,11 +8,12 @@ use slotworld::prelude::*;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-/// [`Cargo`] after a change that keeps its size.
+/// [`Cargo`] after a change that keeps its size, and that serde alone would read with no error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Refitted {
     fuel: u32,
-    crates: f32,
+    #[serde(default)]
+    barrels: f32,
 }
 
 /// Checks that a value comes back as itself, and is refused as a `New`.
@@ -21,7 +22,13 @@ fn guards<New: Value>(value: impl Value + PartialEq + Debug) {
     let file = save(value.clone());
     assert_eq!(value, load(&file).unwrap());
     let error = load::<New>(&file).err();
-    assert!(matches!(error, Some(Error::ShapeChanged { .. })), "{error:?}");
+    assert_is_changed(error);
+}
+
+/// A shape shows the change if that is in a part which it has. Otherwise the value's names do.
+#[track_caller]
+fn assert_is_changed(error: Option<Error>) {
+    assert!(matches!(error, Some(Error::ShapeChanged { .. } | Error::Value { .. })), "{error:?}");
 }
 
 #[test]
@@ -38,13 +45,27 @@ fn a_change_behind_a_key_that_refuses_made_up_values_is_refused() {
     guards::<BTreeMap<Interned, Refitted>>(BTreeMap::from([(Interned("hold".into()), CARGO)]));
     guards::<BTreeMap<Year, Refitted>>(Ledger::from([(Year(2001), CARGO)]));
     guards::<BTreeMap<Year, (u64, u64)>>(Ledger::from([(Year(2001), CARGO)]));
-    guards::<(Year, Year, Option<Refitted>)>((Year(2001), Year(2002), None::<Cargo>));
+    guards::<(Year, Year, Option<Refitted>)>((Year(2001), Year(2002), Some(CARGO)));
     let late = vec![BTreeMap::new(), BTreeMap::from([(Year(1950), Ledger::from([(Year(1951), CARGO)]))])];
     guards::<Vec<BTreeMap<Year, BTreeMap<Year, Refitted>>>>(late);
 }
 
 #[test]
-fn a_hidden_part_with_no_values_can_change() {
+fn a_lost_field_is_noticed_although_another_has_its_name() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Ship<T> {
+        crates: u8,
+        hold: T,
+    }
+    let ledger = || BTreeMap::from([(Year(2001), Ship { crates: 1, hold: CARGO })]);
+    type New = BTreeMap<Year, Ship<Refitted>>;
+    guards::<New>(ledger());
+    let refusal = schema_of::<New>().set_resource(&mut World::new(), "it", serde_json::json!(ledger()));
+    assert_says(refusal.unwrap_err(), &["hold.crates`", "unknown field `crates`"]);
+}
+
+#[test]
+fn an_unseen_part_with_no_values_can_change() {
     assert_eq!(load::<BTreeMap<Year, Refitted>>(&save(Ledger::new())).unwrap(), BTreeMap::new());
 }
 
@@ -52,7 +73,7 @@ fn a_hidden_part_with_no_values_can_change() {
 fn a_type_that_becomes_picky_is_checked_against_the_real_bytes() {
     let file = save(BTreeMap::from([(1984_u16, CARGO)]));
     assert_eq!(load::<Ledger>(&file).unwrap()[&Year(1984)], CARGO);
-    assert!(matches!(load::<BTreeMap<Year, Refitted>>(&file), Err(Error::ShapeChanged { .. })));
+    assert_says(load::<BTreeMap<Year, Refitted>>(&file).unwrap_err(), &["has changed", "`crates`"]);
 }
 
 #[test]
@@ -86,7 +107,7 @@ fn a_change_far_down_or_after_many_parts_is_refused() {
 }
 
 #[test]
-fn scenes_texts_events_and_unproven_saves_hold_the_real_shape() {
+fn scenes_texts_events_and_unproven_saves_are_guarded_too() {
     fn schema<T: Value>() -> Schema {
         Schema::new().component::<BTreeMap<Year, T>>("log").event::<(Year, T)>("sold")
     }
@@ -100,19 +121,22 @@ fn scenes_texts_events_and_unproven_saves_hold_the_real_shape() {
     assert_eq!(unproven, proven);
 
     let scene = old.save_entities(&world, [ship]).unwrap();
-    assert!(matches!(new.merge(&mut World::new(), &scene), Err(Error::ShapeChanged { .. })));
-    assert!(matches!(new.to_text(&proven).err(), Some(Error::ShapeChanged { .. })));
+    assert_is_changed(new.merge(&mut World::new(), &scene).err());
+    assert_is_changed(new.to_text(&proven).err());
     let mut world = World::new();
     world.send((Year(1970), CARGO));
-    assert_says(new.load(&mut World::new(), &old.save(&world).unwrap()).unwrap_err(), &["`sold`", "is now"]);
+    assert_says(
+        new.load(&mut World::new(), &old.save(&world).unwrap()).unwrap_err(),
+        &["`sold`", "unknown field `crates`"],
+    );
 }
 
 #[test]
 fn a_migration_with_the_wrong_input_says_where_it_differs() {
     fn migrate<Old: Value>() -> Result<(), Error> {
         let schema =
-            schema_of::<usize>().version("it", 2).migration("it", 1, |old: BTreeMap<Year, Old>| old.len());
-        schema.load(&mut World::new(), &save(Ledger::from([(Year(1969), CARGO)])))
+            schema_of::<usize>().version("it", 2).migration("it", 1, |old: BTreeMap<u16, Old>| old.len());
+        schema.load(&mut World::new(), &save(BTreeMap::from([(1969_u16, CARGO)])))
     }
     migrate::<Cargo>().unwrap();
     let error = migrate::<Refitted>().unwrap_err();

@@ -121,13 +121,18 @@ fn the_order_of_a_hash_map_in_a_system_is_found() {
 }
 
 #[test]
-fn a_hash_map_in_the_state_is_named_and_no_system_is_blamed() {
-    let (mut world, _) = new_world();
+fn a_hash_map_in_the_state_is_no_finding_until_its_order_decides() {
+    let (mut world, gunner) = new_world();
     world.insert_resource(Prices((0..64).map(|n| (n, n)).collect()));
-    // The step empties the map, so only the state right after the load shows it.
-    let found = check(&mut world, &mut schedule_with(|mut prices: ResMut<Prices>| prices.0.clear()));
-    let prices = Difference::HashOrder(Box::new(Difference::Resource("prices".into())));
-    assert_eq!(found, [prices, Difference::Rerun(Rerun::AfterLoad)]);
+    let raise = |mut prices: ResMut<Prices>| prices.0.values_mut().for_each(|price| *price += 1);
+    assert_eq!(check(&mut world, &mut schedule_with(raise)), []);
+
+    fn aim(prices: Res<Prices>, mut guns: Query<&mut Gun>) {
+        let plan = prices.0.keys().fold(0_u32, |plan, &item| plan.wrapping_mul(31).wrapping_add(item));
+        guns.for_each(|gun| gun.shots = plan);
+    }
+    let found = check(&mut world, &mut schedule_with(aim));
+    assert_eq!(found, [&[gun_of(gunner)][..], &blame("aim", Rerun::AfterLoad)].concat());
 }
 
 #[test]

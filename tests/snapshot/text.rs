@@ -71,7 +71,7 @@ fn a_world_goes_through_text_exactly_however_it_is_laid_out() {
 #[test]
 fn the_text_shows_entities_with_named_components() {
     let value: Value = serde_json::from_str(&to_json(&schema(), &played())).unwrap();
-    let components = json!({"health@3": 9, "pos": {"x": 1.5, "y": -1.5}, "sprite": null});
+    let components = json!({"health@3": 9, "pos": {"x": 1.5, "y": -1.5}, "sprite": {}});
     assert_eq!(
         value["entities"][0],
         json!({"id": "1v1", "components": components, "children": ["6v1", "3v1"]})
@@ -83,18 +83,18 @@ fn the_text_shows_entities_with_named_components() {
 fn values_that_json_cannot_hold_survive() {
     type Odd = (Option<Option<u8>>, Option<()>, Option<f64>, Option<(Option<u8>, u8)>);
     let schema = Schema::new().component::<Odd>("odd");
-    let values: [(Odd, bool); 5] = [
-        ((Some(None), None, None, None), true),
-        ((None, Some(()), None, None), true),
-        ((None, None, Some(f64::NAN), None), true),
-        ((None, None, Some(f64::NEG_INFINITY), None), true),
-        ((Some(Some(1)), None, Some(-0.0), Some((None, 1))), false),
+    let values: [(Odd, &str); 5] = [
+        ((Some(None), None, None, None), "$some"),
+        ((None, Some(()), None, None), "$some"),
+        ((None, None, Some(f64::NAN), None), "$hex:"),
+        ((None, None, Some(f64::NEG_INFINITY), None), "$-inf"),
+        ((Some(Some(1)), None, Some(-0.0), Some((None, 1))), "-0.0"),
     ];
-    for (value, as_hex) in values {
+    for (value, spelt) in values {
         let mut world = World::new();
         world.spawn((value,));
         let json = to_json(&schema, &world);
-        assert_eq!(json.contains("odd@hex"), as_hex, "{json}");
+        assert_says(&json, &["odd@data", spelt]);
         assert_eq!(from_json(&schema, &json).unwrap(), schema.save(&world).unwrap());
     }
 }
@@ -135,10 +135,52 @@ fn an_old_text_migrates() {
         .renamed("x", "place")
         .version("place", 2)
         .migration("place", 1, pos);
-    let text = r#"{"entities": [{"components": {"x": 4.0, "gone": [1, {}]}}], "tables": [["gone"], []], "slots": {}}"#;
+    let text = r#"{"entities": [{"components": {"x@1": 4.0, "gone": [1, {}]}}], "tables": [["gone"], []], "slots": {}}"#;
     let (schema, mut world) = (schema.dropped("gone"), World::new());
     schema.load(&mut world, &from_json(&schema, text).unwrap()).unwrap();
     assert_eq!(world.query::<&Pos>().single().unwrap(), &pos(4.0));
+}
+
+#[test]
+fn a_name_with_several_versions_needs_one_unless_the_library_wrote_it() {
+    let (old, mut world) = (Schema::new().component::<u8>("fuse"), World::new());
+    let bomb = world.spawn((2_u8,));
+    let bare = Schema::new().component::<u32>("fuse").version("fuse", 2);
+    let new = bare.clone().migration("fuse", 1, |seconds: u8| 60 * u32::from(seconds));
+    let mut read = |text: Value| {
+        let save = new.from_text(text).map_err(|error| error.to_string())?;
+        new.load(&mut world, &save).unwrap();
+        Ok::<_, String>(*world.get::<u32>(bomb).unwrap())
+    };
+    let typed = |key: &str| json!({"entities": [{"components": {key: 2}}], "slots": {}});
+    assert_eq!((read(typed("fuse@1")), read(typed("fuse@2"))), (Ok(120), Ok(2)));
+    assert_says(read(typed("fuse")).unwrap_err(), &["entities[0]", "`fuse@2`", "`fuse@1`"]);
+    assert_says(bare.from_text(typed("fuse")).unwrap_err(), &["write `fuse@2`"]);
+
+    // A `Value` sorts the keys, so the entities come before what says how to read them.
+    let mut written = json!(old.to_text(&old.from_text(typed("fuse")).unwrap()).unwrap());
+    assert_eq!(read(written.clone()), Ok(120));
+    written["version_1"] = json!([]);
+    assert_says(read(written.clone()).unwrap_err(), &["several versions"]);
+    written["format"] = json!(1);
+    assert_eq!(read(written), Ok(120));
+}
+
+#[test]
+fn a_handle_that_names_no_entity_must_be_listed_as_dead() {
+    let (schema, mut world) = (Schema::new().component::<[Entity; 2]>("aims"), World::new());
+    let gone = world.spawn(());
+    world.spawn(([gone, Entity::DANGLING],));
+    world.despawn(gone);
+    let save = schema.save(&world).unwrap();
+    let mut text = json!(schema.to_text(&save).unwrap());
+    assert_eq!((&text["dead"], schema.from_text(&text).unwrap()), (&json!(["1v1"]), save.clone()));
+    text["dead"] = json!(["1v1", "2v1"]);
+    assert_says(schema.from_text(&text).unwrap_err(), &["2v1 is listed as `dead`"]);
+    text["dead"] = json!([]);
+    assert_says(schema.from_text(&text).unwrap_err(), &["`aims` holds 1v1", "`dead`"]);
+    text["format"] = json!(1);
+    assert_eq!(schema.from_text(&text).unwrap(), save);
 }
 
 #[test]
@@ -192,20 +234,20 @@ fn an_impossible_text_is_an_error() {
 fn an_entity_with_no_id_never_answers_to_a_dead_handle() {
     let hunter =
         json!({"id": "1v1", "components": {"links": {"leader": "2v1", "target": "3v1", "squad": []}}});
-    let scene = schema().from_text(json!({"entities": [hunter, {}, {}]})).unwrap();
+    let scene = schema().from_text(json!({"entities": [hunter, {}, {}], "dead": ["2v1", "3v1"]})).unwrap();
     let mut merged = World::new();
     schema().merge(&mut merged, &scene).unwrap();
     let from = |text| loaded(schema().from_text(text).unwrap());
     for mut world in [
         merged,
-        from(json!({"entities": [hunter, {}, {}], "slots": {"count": 1}})),
-        from(json!({"entities": [hunter], "slots": {}})),
+        from(json!({"entities": [hunter, {}, {}], "slots": {"count": 1}, "format": 1})),
+        from(json!({"entities": [hunter], "slots": {}, "dead": ["3v1", "2v1"]})),
     ] {
         world.spawn_batch((0..10).map(|_| ()));
         let links = world.query::<&Links>().single().unwrap();
         assert!(!world.contains(links.leader) && !world.contains(links.target.unwrap()));
     }
-    let world = from(json!({"entities": [{}], "resources": {"player": "1v1"}, "slots": {}}));
+    let world = from(json!({"entities": [{}], "resources": {"player": "1v1"}, "dead": ["1v1"], "slots": {}}));
     assert_eq!(order_of(&world), [entity(2, 1)]);
     let orphan = json!({"entities": [{"id": "1v1", "children": ["2v1"]}, {}]});
     assert_says(schema().from_text(orphan).unwrap_err(), &["2v1", "not alive"]);

@@ -99,19 +99,23 @@ fn holding<T: Saved>(value: T) -> World {
     world
 }
 
-/// Takes a component through every format, and checks its key in JSON, RON and TOML.
+/// Takes a component through every format, and checks that its key has this suffix in each.
 #[track_caller]
-fn assert_spelt<T: Saved>(value: T, suffixes: [&str; 3]) {
+fn assert_spelt<T: Saved>(value: T, suffix: &str) {
     let world = holding(value);
-    let [json, ron, _, toml, ..] = FORMATS.map(|format| format.round_trip(one::<T>, &world));
-    let suffix =
-        |text: &String| ["@pairs", "@lists", "@hex"].into_iter().find(|it| text.contains(it)).unwrap_or("");
-    assert_eq!([&json, &ron, &toml].map(suffix), suffixes, "{json}\n{ron}\n{toml}");
+    for text in FORMATS.map(|format| format.round_trip(one::<T>, &world)) {
+        assert_eq!(
+            [DATA, TAGGED, HEX].into_iter().find(|it| text.contains(it)).unwrap_or(OWN),
+            suffix,
+            "{text}"
+        );
+    }
 }
 
-const OWN: [&str; 3] = [""; 3];
-const PAIRS: [&str; 3] = ["@pairs", "", "@pairs"];
-const LISTS: [&str; 3] = ["", "", "@lists"];
+const OWN: &str = "";
+const DATA: &str = "@data";
+const TAGGED: &str = "@tagged";
+const HEX: &str = "@hex";
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cell {
@@ -145,27 +149,28 @@ fn a_whole_world_goes_through_every_format() {
 fn keys_that_have_a_string_form_keep_it() {
     assert_spelt(keyed(['a', '"', 'é']), OWN);
     assert_spelt(keyed([false, true]), OWN);
-    assert_spelt(keyed([-1_i64, 2, 10]), OWN);
+    assert_spelt(keyed([-1_i64, 2, 3]), OWN);
     assert_spelt(keyed([Side::Top]), OWN);
-    assert_spelt(keyed([entity(1, 1), entity(10, 2)]), OWN);
+    assert_spelt(keyed([entity(1, 1), entity(2, 2)]), OWN);
     assert_spelt(keyed([String::new(), "a.b c".into()]), OWN);
     assert_spelt(keyed::<Cell>([]), OWN);
 }
 
 #[test]
 fn a_map_with_other_keys_is_a_list_where_keys_must_be_strings() {
-    assert_spelt(keyed([(1, 2), (-3, 4)]), PAIRS);
-    assert_spelt(keyed([Cell { x: 1, y: 2 }]), PAIRS);
-    assert_spelt(keyed([vec![1_u8], vec![]]), PAIRS);
-    assert_spelt(keyed([()]), PAIRS);
-    assert_spelt(keyed([Some(1)]), PAIRS);
-    assert_spelt(keyed([None, Some(1)]), ["@pairs", "", "@lists"]);
-    assert_spelt(keyed([Side::Top, Side::Door(1), Side::Span(1, 2), Side::Wall { high: true }]), PAIRS);
-    assert_spelt(keyed([keyed([(1, 2)])]), PAIRS);
-    assert_spelt(vec![Some((Burning, BTreeMap::from([("a".to_owned(), keyed([[1, 2]]))])))], PAIRS);
+    assert_spelt(keyed([(1, 2), (-3, 4)]), DATA);
+    assert_spelt(keyed([Cell { x: 1, y: 2 }]), DATA);
+    assert_spelt(keyed([vec![1_u8], vec![]]), DATA);
+    assert_spelt(keyed([()]), DATA);
+    assert_spelt(keyed([2, 10]), DATA);
+    assert_spelt(keyed([Some(1)]), DATA);
+    assert_spelt(keyed([None, Some(1)]), DATA);
+    assert_spelt(keyed([Side::Top, Side::Door(1), Side::Span(1, 2), Side::Wall { high: true }]), DATA);
+    assert_spelt(keyed([keyed([(1, 2)])]), DATA);
+    assert_spelt(vec![Some((Burning, BTreeMap::from([("a".to_owned(), keyed([[1, 2]]))])))], DATA);
     assert_says(
         Json.round_trip(one::<BTreeMap<(i8, i8), u8>>, &holding(keyed([(1_i8, 2_i8)]))),
-        &[r#""it@pairs":[[1,2],1]"#],
+        &[r#""it@data":["$map",[1,2],1]"#],
     );
 }
 
@@ -173,13 +178,7 @@ fn a_map_with_other_keys_is_a_list_where_keys_must_be_strings() {
 fn a_hash_map_stays_readable_in_any_order() {
     type Tiles = HashMap<(u8, u8), u8>;
     let tiles: Tiles = (0..40).map(|n| ((n, 1), n)).collect();
-    let save = one::<Tiles>().save(&holding(tiles.clone())).unwrap();
-    for format in FORMATS {
-        let (text, mut world) = (format.write(&one::<Tiles>(), &save).unwrap(), World::new());
-        assert!(!String::from_utf8_lossy(&text).contains("@hex"));
-        one::<Tiles>().load(&mut world, &format.read(one::<Tiles>(), text).unwrap()).unwrap();
-        assert_eq!(world.get(entity(1, 1)), Some(&tiles));
-    }
+    assert_spelt(tiles, TAGGED);
 }
 
 /// A map that keeps its order.
@@ -216,8 +215,8 @@ impl<'de, K: Deserialize<'de>> Deserialize<'de> for Ordered<K> {
 #[test]
 fn a_map_keeps_an_order_of_its_own() {
     assert_spelt(Ordered(vec![('a', 1), ('b', 2)]), OWN);
-    assert_spelt(Ordered(vec![('b', 1), ('a', 2)]), ["", "", "@pairs"]);
-    assert_spelt(Ordered(vec![('a', 1), ('a', 2)]), ["", "", "@pairs"]);
+    assert_spelt(Ordered(vec![('b', 1), ('a', 2)]), DATA);
+    assert_spelt(Ordered(vec![('a', 1), ('a', 2)]), DATA);
 }
 
 #[test]
@@ -232,18 +231,23 @@ fn units_and_nones_survive_at_any_depth() {
         #[serde(default = "lit")]
         left: Option<u8>,
     }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Lock {
+        key: Option<u8>,
+    }
     fn lit() -> Option<u8> {
         Some(3)
     }
     assert_spelt(Burning, OWN);
-    assert_spelt(vec![((), Burning, Side::Nothing(()), [0_u8; 0])], OWN);
-    assert_spelt(vec![Aim { at: None, mark: Burning }], OWN);
-    assert_spelt(None::<u8>, LISTS);
-    assert_spelt(vec![Some(1), None], LISTS);
-    assert_spelt(Side::Maybe(None), LISTS);
-    assert_spelt(BTreeMap::from([('a', None), ('b', Some(1))]), LISTS);
-    assert_spelt(Fuse { left: None }, LISTS);
-    assert_spelt(Some(Burning), ["@hex"; 3]);
+    assert_spelt(vec![((), Burning, Side::Nothing(()), [0_u8; 0])], DATA);
+    assert_spelt(vec![Aim { at: None, mark: Burning }], DATA);
+    assert_spelt(vec![Lock { key: None }], OWN);
+    assert_spelt(None::<u8>, DATA);
+    assert_spelt(vec![Some(1), None], DATA);
+    assert_spelt(Side::Maybe(None), DATA);
+    assert_spelt(BTreeMap::from([('a', None), ('b', Some(1))]), DATA);
+    assert_spelt(Fuse { left: None }, DATA);
+    assert_spelt(Some(Burning), DATA);
 }
 
 #[test]
@@ -262,23 +266,12 @@ fn a_typed_marker_is_an_empty_table_or_true() {
 fn extreme_numbers_and_long_strings_survive() {
     assert_spelt((u64::MAX, i64::MIN, f64::MIN_POSITIVE, f32::MAX, -0.0_f32), OWN);
     // Read as an `f64` first, the digits of this number round to its neighbour.
-    assert_spelt(7.038531e-26_f32, ["", "", "@hex"]);
-    assert_spelt(("\0'\"\n".repeat(2000), std::ffi::CString::new([7; 5000]).unwrap()), OWN);
-    assert_spelt(vec![f32::NAN; 2000], ["@hex"; 3]);
-}
-
-#[test]
-fn a_value_that_the_serializer_refuses_is_named_with_its_entity() {
-    let world = holding((u128::MAX, i128::MIN));
-    for format in [Json, Toml, MessagePack, Cbor] {
-        format.round_trip(one::<(u128, i128)>, &world);
-    }
-    let (schema, save) = (one::<(u128, i128)>(), one::<(u128, i128)>().save(&world).unwrap());
-    assert_says(Ron.write(&schema, &save).unwrap_err(), &["entity 1v1, component `it`", "u128"]);
-    assert_says(
-        serde_json::to_value(schema.to_text(&save).unwrap()).unwrap_err(),
-        &["entity 1v1, component `it`"],
-    );
+    assert_spelt(7.038531e-26_f32, DATA);
+    assert_spelt("\0'\"\n".repeat(2000), OWN);
+    assert_spelt(("\0'\"\n".repeat(2000), std::ffi::CString::new([7; 5000]).unwrap()), DATA);
+    assert_spelt((u128::MAX, i128::MIN, u64::MAX), DATA);
+    assert_spelt((f32::NAN, ["$null", "$map", "1v1", "$text:"].map(String::from)), DATA);
+    assert_spelt(vec![f32::NAN; 2000], DATA);
 }
 
 #[test]
@@ -304,8 +297,13 @@ fn a_type_whose_readable_form_loses_something_is_written_as_bytes() {
         hp: u8,
     }
     assert_spelt(Rounded(2.0), OWN);
-    assert_spelt(Rounded(2.5), ["@hex"; 3]);
-    assert_spelt(Spaced { hp: 1 }, ["", "@hex", ""]);
+    for format in FORMATS {
+        let is_readable = matches!(format, Json | Ron | NamedRon | Toml);
+        assert_eq!(format.round_trip(one::<Rounded>, &holding(Rounded(2.5))).contains(HEX), is_readable);
+    }
+    assert_spelt(Spaced { hp: 1 }, DATA);
+    // RON would write a newtype, which this type does not read.
+    assert_spelt(crate::odd::Year(1999), DATA);
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -317,9 +315,9 @@ enum Tree {
     Named { below: Box<Tree> },
 }
 
-/// Every depth that a load allows is tried, as a component, a resource and an event.
+/// It is tried as a component, a resource and an event.
 #[test]
-fn a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses() {
+fn a_value_comes_back_from_every_depth_that_a_load_allows() {
     let steps: [fn(Tree) -> Tree; 4] = [
         |tree| Tree::Boxed(tree.into()),
         |tree| Tree::Listed(vec![tree]),
@@ -337,18 +335,12 @@ fn a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses() {
             add(&mut world, tree);
             world
         };
-        let shallow = [Json, Ron].map(|format| format.round_trip(schema, &holding(Tree::Leaf)));
         for tree in std::iter::successors(Some(Tree::Leaf), |tree| Some(step(tree.clone()))) {
             let world = holding(tree.clone());
             if schema().load(&mut World::new(), &schema().save(&world).unwrap()).is_err() {
                 break;
             }
-            let [json, ron, ..] = FORMATS.map(|format| format.round_trip(schema, &world));
-            let plain = shallow[0].replace("\"Leaf\"", &serde_json::to_string(&tree).unwrap());
-            assert_eq!(json == plain, Json.read(schema(), &plain).is_ok(), "{plain}");
-            let unlimited = ron::Options::default().without_recursion_limit();
-            let plain = shallow[1].replace("Leaf", &unlimited.to_string(&tree).unwrap());
-            assert_eq!(ron == plain, Ron.read(schema(), &plain).is_ok(), "{plain}");
+            FORMATS.into_iter().for_each(|format| _ = format.round_trip(schema, &world));
         }
     };
     let all = move || {
@@ -360,7 +352,24 @@ fn a_value_is_written_as_bytes_only_from_the_depth_that_its_reader_refuses() {
 }
 
 #[test]
-fn the_golden_spellings_are_read_and_written() {
+fn a_deep_tagged_value_comes_back_and_a_deeper_text_is_refused() {
+    use serde_json::{Value, json};
+    let nest = |levels| {
+        (0..levels).fold(json!(1), |inner, n| if n % 2 == 0 { json!([inner]) } else { json!({ "a": inner }) })
+    };
+    [47, 48, 49, 128].into_iter().for_each(|levels| assert_spelt(nest(levels), TAGGED));
+    let mut shaped = Schema::new();
+    shaped.define("it", 1, "[{a:^2}]").unwrap();
+    for (schema, levels) in [(one::<Value>(), 129), (one::<Value>(), 401), (shaped, 401)] {
+        for key in ["it", "it@tagged", "it@data"] {
+            let text = json!({ "entities": [{ "components": { key: nest(levels) } }] });
+            assert_says(schema.from_text(text).unwrap_err(), &["`Limits::depth`"]);
+        }
+    }
+}
+
+#[test]
+fn the_golden_spellings_are_read() {
     type Tiles = BTreeMap<(i8, i8), Side>;
     let schema = || {
         let schema = Schema::new().component::<Tiles>("tiles").version("tiles", 2);
@@ -376,7 +385,7 @@ fn the_golden_spellings_are_read_and_written() {
         (Json, include_str!("../golden/v1-spellings.json")),
         (Toml, include_str!("../golden/v1-spellings.toml")),
     ] {
-        assert_eq!(format.round_trip(schema, &world).trim_end(), golden.trim_end());
+        assert_eq!(format.read(schema(), golden), Ok(schema().save(&world).unwrap()));
     }
 }
 
@@ -388,7 +397,7 @@ fn a_typing_mistake_gives_its_cause_its_entity_its_field_and_its_line() {
     let toml =
         |value: &str| Toml.read(schema(), format!("[[entities]]\n[[entities]]\nid = \"2v1\"\n{value}\n\n"));
     let mistakes: [(_, &[&str]); 13] = [
-        (Ron.read(schema(), "{entities: []}"), &["a world with `entities`", "`(`"]),
+        (Ron.read(schema(), "[]"), &["a world with `entities`"]),
         (
             Json.read(
                 one::<BTreeMap<Cell, u8>>(),
@@ -396,10 +405,10 @@ fn a_typing_mistake_gives_its_cause_its_entity_its_field_and_its_line() {
             ),
             &["`it@pairs`", "no value"],
         ),
-        (Ron.read(schema(), "(entities: [],\nslots: {})"), &["2:", "`slots`", "`count`", "`(`"]),
+        (Ron.read(schema(), "(entities: [],\nslots: 7)"), &["2:", "`slots`", "`count`"]),
         (Ron.read(schema(), "(entities: [], slots: (cuont: 1))"), &["`slots`", "`cuont`", "`count`"]),
         (Ron.read(schema(), "(entities: [], pools: [(name: \"a\")])"), &["pools[0]", "`limit`"]),
-        (Json.read(schema(), r#"{"format": 0, "entities": []}"#), &["`format`", "no format 0", "write 1"]),
+        (Json.read(schema(), r#"{"format": 0, "entities": []}"#), &["`format`", "no format 0", "write 2"]),
         (with(r#""pos": [1, 2, 3]"#), &["entities[1] (2v1)", "`pos`", "too many", "expected 2", "line 2"]),
         (
             with("\"pos\": {\"x\": 1, \"z\": 2,\n\"y\": 3\n}"),

@@ -1,11 +1,11 @@
-//! Types that a binary format mishandles either work or fail to save.
+//! Types whose `Serialize` and `Deserialize` are odd either work or fail to save.
 
 use crate::game::assert_says;
-use crate::odd::{Value, Year, holding, load, save, schema_of, try_save};
+use crate::odd::{Value, Year, holding, load, save, schema_of};
 use serde::de::{DeserializeOwned, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use slotworld::prelude::*;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::{cell::RefCell, fmt};
 
 /// Checks that the value cannot be saved, and that the save before it stays.
@@ -23,51 +23,91 @@ fn refused<T: Clone + Send + Sync + Serialize + DeserializeOwned + 'static>(valu
 }
 
 #[test]
-fn attributes_that_need_a_self_describing_format_fail_to_save() {
+fn a_field_that_would_not_come_back_fails_to_save() {
     #[derive(Clone, Serialize, Deserialize)]
-    #[serde(untagged)]
-    enum Untagged {
-        Number(u32),
+    struct WriteOnly {
+        #[serde(skip_deserializing)]
+        shield: u8,
     }
     #[derive(Clone, Serialize, Deserialize)]
-    #[serde(tag = "type")]
-    enum Tagged {
-        Ship { speed: u32 },
+    #[allow(dead_code)]
+    struct ReadOnly {
+        #[serde(skip_serializing)]
+        shield: u8,
     }
-    #[derive(Clone, Serialize, Deserialize)]
-    struct Flattened {
-        #[serde(flatten)]
-        rest: BTreeMap<String, u8>,
+    refused(WriteOnly { shield: 2 }, "does not read back");
+    refused(ReadOnly { shield: 2 }, "missing field `shield`");
+}
+
+/// The encoder checks only what it has not met before, so the odd value comes after one that is plain.
+#[test]
+fn a_value_that_writes_another_shape_is_noticed_after_one_that_does_not() {
+    fn check<T: Value + PartialEq + fmt::Debug>(values: [T; 2]) {
+        let values = [vec![values[0].clone(); 9], values.to_vec()].concat();
+        assert_eq!(load::<Vec<T>>(&save(values.clone())).unwrap(), values);
+        let (schema, mut world) = (Schema::new().component::<T>("it"), World::new());
+        for value in values.iter().cycle().take(32) {
+            let unit = world.spawn((value.clone(),));
+            let save = schema.save(&world).unwrap();
+            schema.load(&mut world, &save).unwrap();
+            assert_eq!(world.get(unit), Some(value));
+        }
     }
-    refused(Untagged::Number(1), "untagged");
-    refused(Tagged::Ship { speed: 1 }, "tag");
-    refused(Flattened { rest: BTreeMap::new() }, "flatten");
+    fn bare<S: Serializer>(value: &Option<u8>, out: S) -> Result<S::Ok, S::Error> {
+        match value {
+            Some(number) => out.serialize_u8(*number),
+            None => out.serialize_none(),
+        }
+    }
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Bare(#[serde(serialize_with = "bare")] Option<u8>);
+    check([Bare(None), Bare(Some(0))]);
+
+    #[derive(Clone, Debug, PartialEq, Deserialize)]
+    struct Short {
+        #[serde(default)]
+        level: u8,
+    }
+    impl Serialize for Short {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            use serde::ser::SerializeStruct;
+            let mut fields = out.serialize_struct("Short", usize::from(self.level > 0))?;
+            (self.level > 0).then(|| fields.serialize_field("level", &self.level)).transpose()?;
+            fields.end()
+        }
+    }
+    check([Short { level: 1 }, Short { level: 0 }]);
 }
 
 #[test]
-fn attributes_that_would_load_other_values_fail_to_save() {
-    #[derive(Clone, Serialize, Deserialize)]
-    struct Sometimes {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        shield: Option<u8>,
+fn a_hash_map_behind_an_iterator_has_one_digest() {
+    #[derive(Clone, Deserialize)]
+    struct Stock(HashMap<u8, u8>);
+    impl Serialize for Stock {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_map(self.0.iter().map(|(&item, &count)| (item, count)))
+        }
     }
+    let saves = [(); 2].map(|()| save(Stock((0..50).zip(0..).collect())));
+    assert_eq!(saves[0], saves[1]);
+}
+
+#[test]
+fn a_shortened_tuple_struct_is_told_from_a_whole_one_of_its_length() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Vec2(u8, u8);
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Vec3(u8, u8, #[serde(default, skip_serializing_if = "Option::is_none")] Option<u8>);
     #[derive(Clone, Serialize, Deserialize)]
-    #[allow(dead_code)]
-    enum Shifted {
-        #[serde(skip)]
-        Gone,
-        Idle,
-        Walk,
+    struct Both {
+        flat: Vec2,
+        deep: Vec3,
     }
-    #[derive(Clone, Serialize, Deserialize)]
-    struct WriteOnly(u8, #[serde(skip_deserializing)] u8);
-    #[derive(Clone, Serialize, Deserialize)]
-    #[allow(dead_code)]
-    struct ReadOnly(u8, #[serde(skip_serializing)] u8);
-    refused(Sometimes { shield: None }, "`shield`");
-    refused(Shifted::Idle, "does not read back");
-    refused(WriteOnly(1, 2), "left over");
-    refused(ReadOnly(1, 2), "end early");
+    let (schema, mut world) = (Schema::new().component::<Both>("it"), World::new());
+    let units = [Some(5), None].map(|z| world.spawn((Both { flat: Vec2(1, 2), deep: Vec3(3, 4, z) },)));
+    let save = schema.save(&world).unwrap();
+    schema.load(&mut world, &save).unwrap();
+    assert_eq!(units.map(|unit| world.get::<Both>(unit).unwrap().deep.2), [Some(5), None]);
 }
 
 #[test]
@@ -145,6 +185,11 @@ fn hash_maps_and_sets_save_at_any_depth_and_behind_a_list() {
     assert_eq!(nested, load(&save(nested.clone())).unwrap());
     let grids: Vec<_> = (0..200).map(|n| Grid((n / 2..n).map(|cell| (cell, n)).collect())).collect();
     assert_eq!(load::<Vec<Grid>>(&save(grids.clone())).unwrap(), grids);
+    // The set beside each makes it tagged.
+    for grid in grids {
+        let tagged = (grid, set(2));
+        assert_eq!(tagged, load(&save(tagged.clone())).unwrap());
+    }
 }
 
 #[test]
@@ -200,20 +245,6 @@ fn a_collected_text_is_formatted_once_whatever_its_length() {
     for len in [0, 3, 1023, 1024, 1025, 9000] {
         assert_eq!(written(Streamed("ß".repeat(len))), written("ß".repeat(len)));
     }
-}
-
-#[test]
-fn the_advice_fits_a_missing_length_and_free_form_data() {
-    #[derive(Clone, Deserialize)]
-    struct Evens(Vec<u8>);
-    impl Serialize for Evens {
-        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-            out.collect_seq(self.0.iter().filter(|&number| number % 2 == 0))
-        }
-    }
-    let message = try_save(Evens(vec![1, 2])).unwrap_err().to_string();
-    assert!(message.contains("no length") && !message.contains("flatten"), "{message}");
-    refused(serde_json::json!([1]), "as a `String`");
 }
 
 #[test]

@@ -118,14 +118,14 @@ impl Tree {
     }
 }
 
-/// Walks a value and its shape together. Where the shape is hidden, the value is still spelt exactly.
+/// Walks a value and its shape together. Where the shape is `any`, the value is still spelt exactly.
 struct Speller<'a> {
     world: &'a World,
 }
 
 impl Speller<'_> {
     fn tree(&self, data: &Data, part: Option<ShapePart<'_>>) -> Tree {
-        let kind = part.map_or(ShapeKind::Hidden, ShapePart::kind);
+        let kind = part.map_or(ShapeKind::Any, ShapePart::kind);
         let is = |name| kind == ShapeKind::Primitive(name);
         let child = |at| part.and_then(|it| it.child(at));
         match (data, kind) {

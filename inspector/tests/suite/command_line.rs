@@ -17,7 +17,7 @@ fn info_lists_the_largest_type_first() {
 }
 
 #[test]
-fn only_info_reads_a_save_with_an_unseen_part() {
+fn only_info_reads_an_old_save_with_values_in_an_unseen_part() {
     let folder = Folder::new();
     folder.write("old.sav", fs::read(golden().join("v1-shapes.sav")).unwrap());
     assert!(folder.output("info old.sav").contains("map<u16,?>"));

@@ -2,10 +2,13 @@
 
 mod client;
 mod command_line;
+#[path = "../../../tests/common/conversions.rs"]
+mod conversions;
 mod editing;
 mod harbour;
 mod listing;
 mod packing;
 mod polling;
 mod safety;
+mod tagged;
 mod tool;

@@ -1,5 +1,6 @@
 //! `pack`.
 
+use crate::conversions::{sections, upgraded};
 use crate::harbour::{self, entity};
 use crate::tool::{Folder, golden};
 use slotworld::World;
@@ -7,23 +8,29 @@ use std::fs;
 
 const PACK: &str = "pack text.json --like host.sav -o out.sav";
 
-/// The refusal of these has a test of its own.
-const WITH_AN_UNSEEN_PART: [&str; 3] = ["v1-shapes.sav", "0.1.1-shapes.sav", "0.1.1-shapes-scene.sav"];
+/// Its values reach a part that its shape does not show. Its refusal has a test of its own.
+const UNREADABLE: &str = "v1-shapes.sav";
+/// Their manifests have a `?`, which is now spelt `any`.
+const WITH_AN_UNSEEN_PART: [&str; 2] = ["0.1.1-shapes.sav", "0.1.1-shapes-scene.sav"];
 /// A save lists parents root by root, and a packed one row by row. That order is not state.
 const WITH_PARENTS_IN_ANOTHER_ORDER: [&str; 2] = ["0.1.1-kinds-2.sav", "0.1.1-kinds-4.sav"];
 
 #[test]
-fn json_and_then_pack_gives_each_golden_save_back_byte_for_byte() {
+fn json_and_then_pack_gives_each_golden_save_back_in_todays_format() {
     let (folder, mut tried) = (Folder::new(), 0);
     for path in fs::read_dir(golden()).unwrap().map(|entry| entry.unwrap().path()) {
         let name = path.file_name().unwrap().to_str().unwrap();
-        if name.ends_with(".sav") && !WITH_AN_UNSEEN_PART.contains(&name) {
+        if name.ends_with(".sav") && name != UNREADABLE {
             folder.write("host.sav", fs::read(&path).unwrap());
             let text = folder.output("json host.sav");
             folder.write("text.json", &text);
             folder.output(PACK);
             assert!(folder.output("json out.sav") == text, "{name}");
-            let is_identical = folder.read("out.sav") == folder.read("host.sav");
+            let (packed, expected) = (folder.read("out.sav"), upgraded(&folder.read("host.sav")));
+            let is_identical = match WITH_AN_UNSEEN_PART.contains(&name) {
+                true => sections(&packed)[2..] == sections(&expected)[2..],
+                false => packed == expected,
+            };
             assert!(is_identical || WITH_PARENTS_IN_ANOTHER_ORDER.contains(&name), "{name}");
             tried += 1;
         }

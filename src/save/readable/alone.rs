@@ -1,14 +1,20 @@
 //! Reading values that are in no text, with the checks and the messages that those in a text get.
 
-use super::dialect::Dialect;
 use super::progress::Progress;
 use super::spelling::Spelling;
 use super::strict::ValueState;
-use crate::tables::Codec;
-use crate::value::{Fault, Limits, OldValue, Purpose, Quota, Rows, Shape, View};
+use crate::handle::is_message_pack_or_cbor;
+use crate::tables::{Codec, Source};
+use crate::value::{Fault, Limits, OldValue, Purpose, Quota, RawRef, Rows, Shape, Style, View, tagged};
 use alloc::{string::String, vec::Vec};
 use core::any::Any;
 use serde::Deserializer;
+
+/// How a run-time type's value is got and set in a format with the error type `E`. A binary format may hold no names.
+#[inline]
+pub(crate) fn style_for<E>(is_readable: bool) -> Style {
+    if is_readable || is_message_pack_or_cbor::<E>() { Style::Named } else { Style::Positional }
+}
 
 #[cold]
 fn located((path, fault): (String, Fault)) -> Fault {
@@ -22,35 +28,44 @@ fn located((path, fault): (String, Fault)) -> Fault {
 #[inline]
 pub(crate) fn read_edit<'de, D: Deserializer<'de>>(
     codec: &Codec,
-    limits: Limits,
+    (limits, purpose): (Limits, Purpose),
     deserializer: D,
     take: &mut dyn FnMut(&mut dyn Any),
 ) -> Result<(), Fault> {
-    let (progress, dialect) = (Progress::new(limits), Dialect::of::<D::Error>());
-    let spelling = if dialect == Dialect::Json { Spelling::Edit } else { Spelling::Own };
-    ValueState::new(&progress, codec, dialect, spelling, deserializer.is_human_readable(), Purpose::Edit)
+    let (progress, is_readable) = (Progress::new(limits), deserializer.is_human_readable());
+    let spelling = if is_readable { Spelling::Edit } else { Spelling::Own };
+    // serde would buffer part of such a type, and then read it as human-readable whatever the format is.
+    let gives_readable = is_readable || codec.shape().asks_what_comes;
+    ValueState::new(&progress, codec, style_for::<D::Error>(is_readable), spelling, gives_readable, purpose)
         .run(deserializer, |source| codec.coder.read(source, take))
         .map_err(located)
 }
 
-/// Reads rows of an old shape by name, and gives their bytes in the form of `codec`. They have been checked, and are
-/// from a save of `save_len` bytes.
+/// Reads rows of an old shape by name, and gives them as a tagged list in the form of `codec`. They have been checked,
+/// and are from a save of `save_len` bytes.
 pub(crate) fn read_by_name(
     (old, rows): (&Shape, Rows<'_>),
     codec: &Codec,
+    purpose: Purpose,
     quota: &mut Quota,
     save_len: usize,
 ) -> Result<Vec<u8>, Fault> {
-    let (progress, mut bytes) = (Progress::new(quota.limits), Vec::new());
+    let (progress, mut list) = (Progress::new(quota.limits), Vec::new());
     progress.note_text(save_len);
-    for row in old.split(rows) {
-        let (value, before) =
-            (OldValue { view: View::new(old, row), target: &codec.shape.known }, bytes.len());
-        ValueState::new(&progress, codec, Dialect::Other, Spelling::Own, false, Purpose::OldSave)
-            .run(value, |source| codec.coder.transcode(source, &mut bytes))
-            .map_err(located)?;
+    for RawRef { bytes, is_tagged } in rows.split(old) {
+        let state = ValueState::new(&progress, codec, Style::Named, Spelling::Own, is_tagged, purpose);
+        let (before, drops_fields) = (list.len(), purpose.migrates());
+        let transcode = |source: Source<'_, '_>| codec.coder.transcode(&codec.form, source, &mut list);
+        let read = match is_tagged {
+            true => tagged::with_reader(bytes, |reader| state.run(reader, transcode)),
+            false => {
+                let (view, target) = (View::new(old, bytes), codec.shape());
+                state.run(OldValue { view, target, drops_fields, rehearsal: None }, transcode)
+            }
+        };
+        read.map_err(located)?;
         // Defaults can make a value many times longer, and the list may be half empty.
-        quota.spend_memory(2 * (bytes.len() - before) as u64)?;
+        quota.spend_memory(2 * (list.len() - before) as u64)?;
     }
-    Ok(bytes)
+    Ok(list)
 }

@@ -5,6 +5,8 @@
 pub(crate) enum Asked {
     /// A sequence or a map, whose elements count against the limits.
     Collection,
+    /// Whatever comes, which counts as a collection if it is one.
+    Any,
     /// A map that is spelt as a list.
     Pairs,
     /// An option that is spelt as a list.

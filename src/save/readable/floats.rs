@@ -1,4 +1,4 @@
-//! The names that an edit in JSON has for the floats which are no numbers there.
+//! The names that an edit has for the floats which are no numbers in JSON.
 
 use alloc::{format, string::String, string::ToString};
 use core::fmt;
@@ -7,9 +7,6 @@ use serde::de::{self, MapAccess, Unexpected, Visitor};
 /// The NaNs that are plainly `NaN`. Rust does not promise the bits of its own constants.
 const NAN_32: u32 = 0x7fc0_0000;
 const NAN_64: u64 = 0x7ff8 << 48;
-
-/// With its feature `arbitrary_precision`, serde_json gives a number as a map from this key to its digits.
-const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 /// The name of an infinity or a NaN. Floats are hashed by their bits, so any other NaN than the plain one has them.
 pub(crate) fn name_of_f32(value: f32) -> String {
@@ -79,7 +76,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for OrName<V> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<V::Value, A::Error> {
-        let is_number = map.next_key::<String>()?.is_some_and(|key| key == NUMBER_KEY);
+        // A parser that keeps every digit of its numbers hands one over as a map from a `$` and a Rust path to the digits.
+        let is_number =
+            map.next_key::<String>()?.is_some_and(|key| key.starts_with('$') && key.contains("::"));
         let digits = is_number.then(|| map.next_value::<String>()).transpose()?;
         match digits.and_then(|digits| digits.parse::<f64>().ok()) {
             Some(number) if number.is_finite() => self.visit_f64(number),

@@ -5,7 +5,6 @@
 
 mod alone;
 mod asked;
-mod dialect;
 mod floats;
 mod keys;
 mod progress;
@@ -13,8 +12,7 @@ mod spelling;
 mod strict;
 mod whole;
 
-pub(crate) use alone::{read_by_name, read_edit};
-pub(crate) use dialect::Dialect;
+pub(crate) use alone::{read_by_name, read_edit, style_for};
 pub(crate) use floats::{name_of_f32, name_of_f64};
 pub(crate) use progress::{Location, Progress, refusal};
 pub(crate) use spelling::Spelling;

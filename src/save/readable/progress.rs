@@ -3,8 +3,8 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::value::{Limits, MEMORY_PER_BYTE, Quota, within};
-use alloc::{format, string::ToString};
-use core::{cell::Cell, fmt};
+use alloc::{collections::BTreeMap, format, string::String, string::ToString};
+use core::{cell::Cell, cell::RefCell, fmt};
 use serde::de;
 
 /// A place in a text, which is shown as in "entities[3] (7v1), `children`".
@@ -46,6 +46,9 @@ pub(crate) struct Progress {
     pub(crate) elements: Cell<u64>,
     /// A low estimate of the size of the text so far, which a deserializer does not tell.
     pub(crate) text_len: Cell<usize>,
+    /// The names that have come with no version although their types have several, each with its first place and its
+    /// type's current version. Whether that is allowed depends on keys that may come later.
+    pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
 }
 
 impl Progress {
@@ -58,13 +61,15 @@ impl Progress {
             bytes: Cell::new(0),
             elements: Cell::new(0),
             text_len: Cell::new(0),
+            bare_names: RefCell::default(),
         }
     }
 
-    /// The limits for decoding values of the text.
+    /// The limits for decoding a value of the text, which has this many bytes that are not yet counted.
     #[inline]
-    pub(crate) fn quota(&self) -> Quota {
-        Quota::new(self.limits, self.bytes.get() as usize).earning_memory_for(self.text_len.get())
+    pub(crate) fn quota(&self, len: usize) -> Quota {
+        Quota::new(self.limits, (self.bytes.get() as usize).saturating_add(len))
+            .earning_memory_for(self.text_len.get())
     }
 
     /// Notes that the text has at least this many more bytes.

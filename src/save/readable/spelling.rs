@@ -6,14 +6,18 @@ use serde::de::{DeserializeSeed, Deserializer, Visitor};
 pub(crate) enum Spelling {
     /// The type's own serde form.
     Own,
-    /// As `Own`, for a value in JSON that is got or set by name. It has no key to carry a suffix, so an infinity or a
+    /// As `Own`, for a value in a human-readable format that is got or set by name. It has no key to carry a suffix, so an infinity or a
     /// NaN is a string, and a unit in a `Some` is `{}`.
     Edit,
-    /// Each map is one list of its keys and values in turn.
+    /// Each map is one list of its keys and values in turn. People may type it, and it is not written.
     Pairs,
     /// As `Pairs`, and each option is a list of one value or none.
     Lists,
-    /// The hexadecimal digits of the value's bytes, which every format can hold.
+    /// The value's tagged bytes as maps, lists, strings, numbers and `bool`s, with escapes for all else.
+    Tagged,
+    /// The same for a value that is stored as plain, which matters only to a run-time type.
+    Data,
+    /// The hexadecimal digits of the value's plain bytes, which every format can hold.
     Hex,
 }
 
@@ -24,6 +28,8 @@ impl Spelling {
             Self::Own | Self::Edit => "",
             Self::Pairs => "@pairs",
             Self::Lists => "@lists",
+            Self::Tagged => "@tagged",
+            Self::Data => "@data",
             Self::Hex => "@hex",
         }
     }
@@ -37,7 +43,10 @@ impl Spelling {
     #[inline]
     pub(crate) fn split(key: &str) -> (&str, Self) {
         let stripped = |spelling: Self| Some((key.strip_suffix(spelling.suffix())?, spelling));
-        [Self::Pairs, Self::Lists, Self::Hex].into_iter().find_map(stripped).unwrap_or((key, Self::Own))
+        [Self::Pairs, Self::Lists, Self::Tagged, Self::Data, Self::Hex]
+            .into_iter()
+            .find_map(stripped)
+            .unwrap_or((key, Self::Own))
     }
 }
 

@@ -4,7 +4,6 @@
 //! since a misspelt optional one would go unnoticed. It notes the path to a fault, and repeated keys.
 
 use super::asked::Asked;
-use super::dialect::Dialect;
 use super::floats::OrName;
 use super::keys::Keys;
 use super::progress::{Progress, refusal};
@@ -12,7 +11,7 @@ use super::spelling::{SomeOf, Spelling};
 use crate::error::Error;
 use crate::support::name::Quoted;
 use crate::tables::Codec;
-use crate::value::{Meter, Purpose, Room, within};
+use crate::value::{Meter, Purpose, Room, Style, within};
 use alloc::{format, string::String, vec::Vec};
 use core::cell::{Cell, RefCell};
 use core::fmt;
@@ -25,14 +24,17 @@ use smallvec::SmallVec;
 /// parts than its bytes do. The exact size is checked once the value is whole.
 const SLACK: u64 = 1 << 12;
 
+/// One value may pass over no more different keys than this.
+const MOST_IGNORED: usize = 256;
+
 /// The text of a key. A short one takes no memory from the heap.
-type KeyBytes = SmallVec<[u8; 32]>;
+pub(crate) type KeyBytes = SmallVec<[u8; 32]>;
 
 /// The state of reading one value.
 pub(crate) struct ValueState<'a> {
     pub(crate) progress: &'a Progress,
     pub(crate) codec: &'a Codec,
-    pub(crate) dialect: Dialect,
+    pub(crate) style: Style,
     spelling: Spelling,
     pub(crate) is_readable: bool,
     pub(crate) purpose: Purpose,
@@ -46,6 +48,15 @@ pub(crate) struct ValueState<'a> {
     key: RefCell<KeyBytes>,
     /// The way to the fault. It grows at the front as the error passes outwards.
     pub(crate) path: RefCell<String>,
+    /// The keys that the type has passed over. They are judged once the value is whole.
+    pub(super) ignored: RefCell<Vec<Ignored>>,
+}
+
+pub(super) struct Ignored {
+    pub(super) key: KeyBytes,
+    pub(super) times: usize,
+    /// The way to where it first was.
+    pub(super) path: String,
 }
 
 impl<'a> ValueState<'a> {
@@ -53,16 +64,16 @@ impl<'a> ValueState<'a> {
     pub(crate) fn new(
         progress: &'a Progress,
         codec: &'a Codec,
-        dialect: Dialect,
+        style: Style,
         spelling: Spelling,
         is_readable: bool,
         purpose: Purpose,
     ) -> Self {
-        let (keys, size, memory, depth, key, path) = Default::default();
+        let (keys, size, memory, depth, key, path, ignored) = Default::default();
         Self {
             progress,
             codec,
-            dialect,
+            style,
             spelling,
             is_readable,
             purpose,
@@ -72,6 +83,7 @@ impl<'a> ValueState<'a> {
             depth,
             key,
             path,
+            ignored,
         }
     }
 
@@ -98,8 +110,29 @@ impl<'a> ValueState<'a> {
         value
     }
 
-    fn step<T, E>(&self, step: fmt::Arguments<'_>, read: Result<T, E>) -> Result<T, E> {
-        read.inspect_err(|_| self.path.borrow_mut().insert_str(0, &format!("{step}")))
+    /// Runs `read`, and puts `step` at the front of the ways to whatever it finds.
+    #[inline]
+    fn step<T, E>(&self, step: impl Fn() -> String, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let known = self.ignored.borrow().len();
+        let value = read();
+        self.ignored.borrow_mut()[known..].iter_mut().for_each(|it| it.path.insert_str(0, &step()));
+        value.inspect_err(|_| self.path.borrow_mut().insert_str(0, &step()))
+    }
+
+    /// Otherwise the value is read by its shape, or with no type at all. Those readers compare keys and count levels.
+    #[inline]
+    pub(super) fn reads_a_rust_type(&self) -> bool {
+        self.spelling != Spelling::Tagged && !self.codec.is_run_time()
+    }
+
+    pub(super) fn unknown_field(&self, key: &[u8]) -> String {
+        format!("unknown field `{}`, expected {}", Quoted(&String::from_utf8_lossy(key)), self.codec.shape())
+    }
+
+    /// Whether the format is sure to say what comes next.
+    #[inline]
+    fn describes_itself(&self) -> bool {
+        self.is_readable || self.style == Style::Named && self.purpose != Purpose::OldSave
     }
 
     pub(crate) fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
@@ -124,7 +157,7 @@ impl Meter for ValueState<'_> {
 
     /// The room is counted before the elements' text has earned anything, so as much again is left for their parts.
     fn affords(&self, elements: usize) -> bool {
-        let room = Room::ANY.bytes(elements as u64, 2 * self.codec.shape.known.largest_element);
+        let room = Room::ANY.bytes(elements as u64, 2 * self.codec.shape().largest_element);
         self.progress.check_memory(self.memory.get().saturating_add(room)).is_ok()
     }
 }
@@ -155,12 +188,17 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     type Error = D::Error;
 
     forward! {
-        deserialize_any() deserialize_bool() deserialize_char()
+        deserialize_bool() deserialize_char()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_string() deserialize_byte_buf() deserialize_newtype_struct(name: &'static str)
         deserialize_tuple(len: usize) deserialize_tuple_struct(name: &'static str, len: usize)
         deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        let asked = if !self.is_key && self.state.reads_a_rust_type() { Asked::Any } else { self.asked() };
+        self.inner.deserialize_any(self.state.visitor(visitor, asked))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -188,20 +226,22 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         }
     }
 
-    /// ciborium reads a long string only if it is asked for an owned one. The same holds for bytes.
+    /// A binary format that streams may read a long string only if it is asked for an owned one. The same holds for
+    /// bytes. And where a type reads its human-readable form from a binary format, its entities are not strings there.
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let visitor = self.state.visitor(visitor, self.asked());
-        match self.state.dialect {
-            Dialect::Cbor => self.inner.deserialize_string(visitor),
+        match self.inner.is_human_readable() {
+            false if self.state.is_readable => self.inner.deserialize_any(visitor),
+            false if self.state.describes_itself() => self.inner.deserialize_string(visitor),
             _ => self.inner.deserialize_str(visitor),
         }
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let visitor = self.state.visitor(visitor, self.asked());
-        match self.state.dialect {
-            Dialect::Cbor => self.inner.deserialize_byte_buf(visitor),
-            _ => self.inner.deserialize_bytes(visitor),
+        match self.state.describes_itself() {
+            true => self.inner.deserialize_byte_buf(visitor),
+            false => self.inner.deserialize_bytes(visitor),
         }
     }
 
@@ -210,7 +250,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match self.state.dialect.is_json_like() {
+        match self.state.describes_itself() {
             true => self.inner.deserialize_any(self.state.visitor(visitor, Asked::Unit)),
             false => self.inner.deserialize_unit(visitor),
         }
@@ -221,7 +261,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        match self.state.dialect.is_json_like() {
+        match self.state.describes_itself() {
             true => self.deserialize_unit(visitor),
             false => self.inner.deserialize_unit_struct(name, visitor),
         }
@@ -240,21 +280,32 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         self.state.nested(|| match self.state.spelling.has_pairs() {
+            // A struct with a flattened field asks for a map, and RON spells those two in different ways.
+            false
+                if self.state.codec.shape().asks_what_comes
+                    && self.state.spelling == Spelling::Own
+                    && self.inner.is_human_readable() =>
+            {
+                self.inner.deserialize_any(self.state.visitor(visitor, Asked::Collection))
+            }
             false => self.inner.deserialize_map(self.state.visitor(visitor, Asked::Collection)),
             true => self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Pairs)),
         })
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        let ValueState { key, codec, purpose, .. } = self.state;
-        if purpose.migrates() {
-            return self.inner.deserialize_ignored_any(visitor);
+        let state @ ValueState { key, codec, purpose, ignored, .. } = self.state;
+        let (key, mut ignored) = (key.borrow().clone(), ignored.borrow_mut());
+        if let Some(known) = ignored.iter_mut().find(|known| known.key == key) {
+            known.times += 1;
+        } else if !purpose.migrates() {
+            // Only an error that is raised now gets its line. A text has a plain type's value as that type reads it.
+            if *purpose == Purpose::Text && codec.shape().is_whole || ignored.len() == MOST_IGNORED {
+                return Err(de::Error::custom(state.unknown_field(&key)));
+            }
+            ignored.push(Ignored { key, times: 1, path: String::new() });
         }
-        Err(de::Error::custom(format_args!(
-            "unknown field `{}`, expected {}",
-            Quoted(&String::from_utf8_lossy(&key.borrow())),
-            codec.shape.known
-        )))
+        self.inner.deserialize_ignored_any(visitor)
     }
 
     fn is_human_readable(&self) -> bool {
@@ -402,6 +453,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
+        if self.asked == Asked::Unit {
+            return self.inner.visit_unit();
+        }
         self.state.keys.note("None");
         self.state.spend(1).and_then(|()| self.inner.visit_none())
     }
@@ -433,18 +487,18 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
                     None => visitor.expect("an empty list uses no seed").visit_none()?,
                 }
             }
+            Asked::Any => state.nested(|| self.inner.visit_seq(&mut list))?,
             _ => self.inner.visit_seq(&mut list)?,
         };
-        // TOML ignores what a type leaves of its list, and texts that rely on that must still load.
-        let refuses_more = matches!(asked, Asked::Unit | Asked::ListedOption)
-            || !matches!(state.dialect, Dialect::Toml | Dialect::Other);
-        if refuses_more { list.end().map(|()| value) } else { Ok(value) }
+        list.end().map(|()| value)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<V::Value, A::Error> {
         if self.asked != Asked::Unit {
             let entries = Elements::new(access, self.state, self.asked);
-            return self.inner.visit_map(self.state.keys.watch(entries, self.state.watches(self.asked)));
+            let read =
+                || self.inner.visit_map(self.state.keys.watch(entries, self.state.watches(self.asked)));
+            return if self.asked == Asked::Any { self.state.nested(read) } else { read() };
         }
         match access.next_key::<String>()? {
             Some(key) => Err(de::Error::unknown_field(&key, &[])),
@@ -471,7 +525,7 @@ impl<'r, A> Elements<'r, A> {
     fn count<T, E: de::Error>(&mut self, element: Option<T>) -> Result<Option<T>, E> {
         self.ended = element.is_none();
         self.len += usize::from(!self.ended);
-        if self.asked == Asked::Collection && !self.ended {
+        if matches!(self.asked, Asked::Collection | Asked::Any) && !self.ended {
             self.state.spend_element()?;
         }
         Ok(element)
@@ -481,12 +535,11 @@ impl<'r, A> Elements<'r, A> {
     where
         A: SeqAccess<'de>,
     {
-        let element = self.inner.next_element_seed(seed);
+        let element = self.state.step(|| format!("[{}]", self.len), || self.inner.next_element_seed(seed));
         if self.asked != Asked::Pairs {
             self.state.keys.note_border(matches!(element, Ok(None)));
         }
-        let element = self.state.step(format_args!("[{}]", self.len), element)?;
-        self.count(element)
+        self.count(element?)
     }
 
     /// Left to itself, a format would say no more of a list that is too long than that it goes on.
@@ -497,7 +550,7 @@ impl<'r, A> Elements<'r, A> {
         if self.ended || self.inner.next_element::<IgnoredAny>()?.is_none() {
             return Ok(());
         }
-        let (len, shape) = (self.len, &self.state.codec.shape.known);
+        let (len, shape) = (self.len, self.state.codec.shape());
         Err(de::Error::custom(format_args!("the list has too many elements, expected {len} for {shape}")))
     }
 }
@@ -524,12 +577,11 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         let key = KeyBytes::from_slice(&self.state.key.borrow());
-        let value = self.inner.next_value_seed(self.state.wrap(seed));
-        match &key[..] {
-            _ if value.is_ok() => value,
-            [] => self.state.step(format_args!("[entry {}]", self.len.saturating_sub(1)), value),
-            key => self.state.step(format_args!(".{}", Quoted(&String::from_utf8_lossy(key))), value),
-        }
+        let step = || match &key[..] {
+            [] => format!("[entry {}]", self.len.saturating_sub(1)),
+            key => format!(".{}", Quoted(&String::from_utf8_lossy(key))),
+        };
+        self.state.step(step, || self.inner.next_value_seed(self.state.wrap(seed)))
     }
 
     fn size_hint(&self) -> Option<usize> {

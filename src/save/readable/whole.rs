@@ -1,25 +1,23 @@
-//! Reading a whole value through the strict adapter, and refusing it if a repeated key has cost it an entry.
+//! Reading a whole value through the strict adapter, and refusing it if an unknown or a repeated key has cost it anything.
 
 use super::asked::Asked;
-use super::dialect::Dialect;
 use super::progress::Progress;
 use super::spelling::Spelling;
-use super::strict::ValueState;
-use crate::support::name::RUN_TIME_TYPE;
-use crate::tables::Source;
-use crate::value::{Decoder, Fault, Purpose, Reading, encode, repeated_key};
+use super::strict::{Ignored, ValueState};
+use crate::tables::{Item, Source};
+use crate::value::tagged::{self, Options};
+use crate::value::{Fault, Purpose, Reading, Style, repeated_key};
 use alloc::{string::String, vec::Vec};
 use serde::Deserializer;
 
 impl ValueState<'_> {
-    /// Gives the value's bytes, or the path to the fault, such as `.squad[2]`, and its cause.
+    /// Appends the value to a tagged list, or gives the path to the fault, such as `.squad[2]`, and its cause.
     pub(crate) fn transcode<'de>(
         self,
         deserializer: impl Deserializer<'de>,
-    ) -> Result<Vec<u8>, (String, Fault)> {
-        let mut bytes = Vec::new();
-        let coder = &self.codec.coder;
-        self.run(deserializer, |source| coder.transcode(source, &mut bytes)).map(|()| bytes)
+        list: &mut Vec<u8>,
+    ) -> Result<(), (String, Fault)> {
+        self.run(deserializer, |source| self.codec.coder.transcode(&self.codec.form, source, list))
     }
 
     /// Lets `read` take the value from the adapter. The error is as in `transcode`.
@@ -29,51 +27,62 @@ impl ValueState<'_> {
         deserializer: impl Deserializer<'de>,
         read: impl FnOnce(Source<'_, 'de>) -> Result<(), Fault>,
     ) -> Result<(), (String, Fault)> {
-        let check = |value: &dyn erased_serde::Serialize| match self.keys.repeats() {
-            0 => Ok(()),
-            _ => self.check_repeats(value),
+        let check = |value: &dyn Item| match self.keys.repeats() == 0 && self.ignored.borrow().is_empty() {
+            true => Ok(()),
+            false => self.check_nothing_is_lost(value),
         };
         let strict = &mut <dyn erased_serde::Deserializer>::erase(self.wrap(deserializer));
         read(Source { deserializer: strict, reading: self.reading(), meter: self, check: &check })
-            .map_err(|fault| (self.path.take(), fault))
+            .map_err(|fault| self.blame(fault))
     }
 
     #[inline]
     pub(crate) fn reading(&self) -> Reading {
-        let (purpose, style) = (self.purpose, self.dialect.style(self.is_readable));
-        Reading { purpose, style, depth: self.progress.limits.depth }
+        Reading { purpose: self.purpose, style: self.style, depth: self.progress.limits.depth }
     }
 
     /// Whether the keys of what was asked for are searched for repeats. The reader of a run-time type compares its keys
     /// itself. Edits are many and small, so they leave a struct's fields to its own `Deserialize`.
     #[inline]
     pub(crate) fn watches(&self, asked: Asked) -> bool {
-        let is_run_time = || self.codec.type_name == RUN_TIME_TYPE;
         self.keys.is_reading()
             || self.reading().refuses_repeats()
                 && (asked != Asked::Fields || self.purpose != Purpose::Edit)
-                && !is_run_time()
+                && self.reads_a_rust_type()
     }
 
-    /// Most maps keep one entry for a key, but some keep them all and are written with them. So the value is read
-    /// again from its own bytes, which have every repeat that it has kept.
+    /// A type may write a key that it does not read, as a struct with a `tag` does. Most maps keep one entry for a key,
+    /// but some keep them all. So the value is read again from its own bytes, which have every such key that it has kept.
     #[cold]
-    fn check_repeats(&self, value: &dyn erased_serde::Serialize) -> Result<(), Fault> {
+    fn check_nothing_is_lost(&self, value: &dyn Item) -> Result<(), Fault> {
         let (progress, mut bytes) = (Progress::new(self.progress.limits), Vec::new());
+        value.write_tagged(Options::STORED, &mut bytes)?;
         progress.note_text(self.progress.text_len.get());
-        let again =
-            ValueState::new(&progress, self.codec, Dialect::Other, Spelling::Own, false, Purpose::Text);
-        let is_read = encode(value, &mut bytes).is_ok() && {
-            let mut quota = progress.quota();
-            let mut decoder = Decoder::new(&bytes, &mut quota);
-            let strict = &mut <dyn erased_serde::Deserializer>::erase(again.wrap(&mut decoder));
+        let again = ValueState::new(&progress, self.codec, Style::Named, Spelling::Own, true, Purpose::Edit);
+        let is_read = tagged::with_reader(&bytes, |reader| {
+            let strict = &mut <dyn erased_serde::Deserializer>::erase(again.wrap(reader));
             let source =
                 Source { deserializer: strict, reading: again.reading(), meter: &again, check: &|_| Ok(()) };
             self.codec.coder.read(source, &mut |_| {}).is_ok()
-        };
-        if is_read && again.keys.repeats() >= self.keys.repeats() {
+        });
+        let own = again.ignored.take();
+        self.ignored
+            .borrow_mut()
+            .retain(|it| !own.iter().any(|own| own.key == it.key && own.times >= it.times));
+        if !self.ignored.borrow().is_empty() {
+            return Err(Fault::new("a field is unknown"));
+        } else if self.keys.repeats() == 0 || is_read && again.keys.repeats() >= self.keys.repeats() {
             return Ok(());
         }
         Err(repeated_key(self.keys.take_first_repeat()))
+    }
+
+    /// A field that was ignored is the likeliest cause of any fault after it, such as a missing field.
+    #[cold]
+    fn blame(&self, fault: Fault) -> (String, Fault) {
+        match self.ignored.take().into_iter().next() {
+            Some(Ignored { key, path, .. }) => (path, Fault::new(self.unknown_field(&key))),
+            None => (self.path.take(), fault),
+        }
     }
 }

@@ -87,12 +87,12 @@ fn write_shadows(record: &dyn AnyRecord, to: Sending<'_, '_>) -> Result<(), Faul
         out.size(shadow.entities.len());
         out.size(table.map_or(0, |table| 1 + table.index()));
         let mut next = 0;
-        comparer.each_difference(present, shadow, |rows, _, _| {
+        comparer.each_difference(&codec.form, present, shadow, |rows, _, _| {
             equals_tables = false;
             for row in rows {
                 out.size(1 + row - core::mem::replace(&mut next, row + 1));
                 out.entity(shadow.entities[row]);
-                out.raw(single.of_row(shadow.values, row)?);
+                out.value(single.of_row(&codec.form, shadow.values, row)?);
             }
             Ok(())
         })?;

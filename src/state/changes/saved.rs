@@ -96,13 +96,15 @@ impl<T: Component + Clone> ChangeRecord<T> {
 
 /// The sum for one shadow's rows. Where the rows are cut into shadows is not state, so each is hashed with the entity
 /// before it. `last` has that of the first row, and gets that of the next shadow's.
-fn sum_shadow<T: Serialize>(
+fn sum_shadow<T: Serialize + 'static>(
     ColumnRows { entities, values, version }: ColumnRows<'_, T>,
     last: &mut u64,
     sums: &mut PageSums,
     summer: &mut Summer,
 ) -> Result<u64, Fault> {
-    let put = |hasher: &mut Hasher, row: (u64, Entity, &T)| hasher.put_all([row]);
+    let put = |hasher: &mut Hasher<'_>, (before, entity, value): (u64, Entity, &T)| {
+        hasher.put_rows([((before, entity), value)])
+    };
     let first = entities.first().zip(values.first()).map(|(&entity, value)| (*last, entity, value));
     let first = sum_items(&mut summer.hasher, first.into_iter(), put)?;
     *last = entities.last().map_or(*last, |entity| entity.to_bits());
@@ -132,7 +134,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
         section(TAG, &|out| {
             encode(&record.summary(), out)?;
             encode_all(shadows().flat_map(|shadow| &shadow.entities[..]), out)?;
-            encode_all(shadows().flat_map(|shadow| &shadow.values[..shadow.entities.len()]), out)
+            out.values(shadows().flat_map(|shadow| &shadow.values[..shadow.entities.len()]))
         })
     }
 

@@ -16,8 +16,7 @@ use crate::support::sequence::Sequence;
 use crate::support::unwind::Finally;
 use crate::tables::{Component, Stacks, Storage, stretches};
 use crate::value::{
-    DeltaReader, DeltaWriter, EncodeRows, Fault, Payload, Raw, SectionReader, Sections, Tag, encode,
-    encode_all, require,
+    DeltaReader, DeltaWriter, EncodeRows, Fault, Payload, Raw, SectionReader, Sections, Tag, encode, require,
 };
 use alloc::{boxed::Box, collections::TryReserveError};
 use core::{borrow::Borrow, mem::swap, ops::Range};
@@ -181,7 +180,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
         let channel = self.of(states);
-        channel.counts().write_with(section, &|out| encode_all(channel.events(), out))
+        channel.counts().write_with(section, &|out| out.values(channel.events()))
     }
 
     fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
@@ -257,7 +256,7 @@ fn write_change(
     [(old, old_events), (new, events)]: [(EventCounts<&KeptTicks>, &dyn EncodeRows); 2],
     Sending { ticks, out, comparer, .. }: Sending<'_, '_>,
 ) -> Result<(), Fault> {
-    let ticks = ticks[1].wrapping_sub(ticks[0]);
+    let (ticks, form) = (ticks[1].wrapping_sub(ticks[0]), out.pass.form());
     out.change(old.kept.dropped, new.kept.dropped);
 
     let (old_ticks, new_ticks) = (old.kept.ages().map(|tick| aged(tick, ticks)), new.kept.ages());
@@ -279,17 +278,17 @@ fn write_change(
     };
     let mut shared = 0;
     for rows in stretches(0..new.total().min(old.total() - first)) {
-        old_events.encode_rows(first + rows.start..first + rows.end, &mut comparer.old)?;
-        events.encode_rows(rows.clone(), &mut comparer.new)?;
-        shared += (0..rows.len()).take_while(|&at| comparer.old[at] == comparer.new[at]).count();
+        old_events.encode_rows(form, first + rows.start..first + rows.end, &mut comparer.old)?;
+        events.encode_rows(form, rows.clone(), &mut comparer.new)?;
+        shared += (0..rows.len()).take_while(|&at| comparer.old.get(at) == comparer.new.get(at)).count();
         if shared < rows.end {
             break;
         }
     }
     write_stretch(out, first..first + shared);
     for rows in stretches(shared..new.total()) {
-        events.encode_rows(rows.clone(), &mut comparer.new)?;
-        out.raw(comparer.new.span(0..rows.len()));
+        events.encode_rows(form, rows.clone(), &mut comparer.new)?;
+        comparer.new.span(0..rows.len()).write(&mut out.pass, out.bytes);
     }
     Ok(())
 }

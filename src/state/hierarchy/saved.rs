@@ -14,7 +14,7 @@ use crate::state::views::{Link, Pair, PairView, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
-use crate::value::{Fault, SectionReader, Sections, Summer, Tag, encode};
+use crate::value::{Fault, SectionReader, Sections, Summer, Tag, ValueWriter, encode};
 use alloc::{boxed::Box, vec, vec::Vec};
 
 const TAG: Tag = b"TREE";
@@ -91,7 +91,12 @@ impl Saved for HierarchyOps {
         section(TAG, &|out| encode(&Sequence(|| states.hierarchy.links()), out))
     }
 
-    fn list(&self, states: &States, chosen: Chosen<'_>, _: &mut Vec<u8>) -> Result<Box<dyn Section>, Fault> {
+    fn list(
+        &self,
+        states: &States,
+        chosen: Chosen<'_>,
+        _: &mut ValueWriter<'_>,
+    ) -> Result<Box<dyn Section>, Fault> {
         let hierarchy = &states.hierarchy;
         let link_of = |&child: &Entity| {
             let Family { parent, order, .. } = hierarchy.families[hierarchy.find(child)?];

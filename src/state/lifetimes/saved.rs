@@ -13,7 +13,7 @@ use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
-use crate::value::{BYTES_PER_ITEM, Fault, Sections, Summer, Tag, encode, require};
+use crate::value::{BYTES_PER_ITEM, Fault, Sections, Summer, Tag, ValueWriter, encode, require};
 use alloc::{boxed::Box, vec::Vec};
 
 const TAG: Tag = b"LIFE";
@@ -65,7 +65,12 @@ impl Saved for LifetimeOps {
         section(TAG, &|out| encode(&Sequence(|| states.lifetimes.iter()), out))
     }
 
-    fn list(&self, states: &States, chosen: Chosen<'_>, _: &mut Vec<u8>) -> Result<Box<dyn Section>, Fault> {
+    fn list(
+        &self,
+        states: &States,
+        chosen: Chosen<'_>,
+        _: &mut ValueWriter<'_>,
+    ) -> Result<Box<dyn Section>, Fault> {
         let timed =
             chosen.entities.iter().filter_map(|&entity| Some((entity, states.lifetimes.get(entity)?)));
         Ok(Box::new(TicksLeft(timed.collect())))

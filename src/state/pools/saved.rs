@@ -16,7 +16,7 @@ use crate::state::views::{Link, Pair, PairView, View, ViewMut};
 use crate::support::reserve::{MAX_RESERVE, expect_room};
 use crate::support::sequence::Sequence;
 use crate::tables::{EntityTable, Stacks, Storage};
-use crate::value::{Fault, SectionReader, Sections, Summer, Tag, encode, invalid, require};
+use crate::value::{Fault, SectionReader, Sections, Summer, Tag, ValueWriter, encode, invalid, require};
 use alloc::{boxed::Box, collections::BTreeSet, string::String, vec::Vec};
 
 const TAG: Tag = b"POOL";
@@ -160,7 +160,12 @@ impl Saved for PoolOps {
         })
     }
 
-    fn list(&self, states: &States, chosen: Chosen<'_>, _: &mut Vec<u8>) -> Result<Box<dyn Section>, Fault> {
+    fn list(
+        &self,
+        states: &States,
+        chosen: Chosen<'_>,
+        _: &mut ValueWriter<'_>,
+    ) -> Result<Box<dyn Section>, Fault> {
         let pools = &states.pools;
         let member = |&entity: &Entity| {
             let id = pools.members.find(entity.0)?;

@@ -14,7 +14,7 @@ use crate::state::section::{Chosen, Loaded, SavedKind, Section};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
-use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, encode_all, sum_items};
+use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, ValueWriter, sum_items};
 use alloc::{boxed::Box, vec::Vec};
 use core::{num::NonZeroU32, ops::Range};
 use serde::Serialize;
@@ -80,11 +80,11 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
         &self,
         states: &States,
         chosen: Chosen<'_>,
-        bytes: &mut Vec<u8>,
+        out: &mut ValueWriter<'_>,
     ) -> Result<Box<dyn Section>, Fault> {
         let sources = chosen.entities.iter().copied();
         let (lists, values) = self.of(states).list(sources, |target| chosen.keeps_link_to(target));
-        encode_all(values, bytes)?;
+        out.values(values)?;
         Ok(Box::new(lists))
     }
 
@@ -119,7 +119,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
                     list,
                     &|rows, most| set.fingerprint_of(rows, most),
                     &mut |hasher, rows| {
-                        sum_items(hasher, set.words_in(rows), |hasher, edge| hasher.put_all([edge]))
+                        sum_items(hasher, set.words_in(rows), |hasher, edge| hasher.put_rows([edge]))
                     },
                 )
             },

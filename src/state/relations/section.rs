@@ -23,13 +23,13 @@ pub(super) fn read(_: Tag, name: &str, from: &mut SectionReader<'_>) -> Result<B
 }
 
 /// Writes a world's edges as their `EdgeLists` would be written, without making those, and then their values.
-pub(super) fn write<T: Serialize>(set: &EdgeSet<T>, section: Sections<'_>) -> Result<(), Fault> {
+pub(super) fn write<T: Serialize + 'static>(set: &EdgeSet<T>, section: Sections<'_>) -> Result<(), Fault> {
     section(TAG, &|out| {
         encode(&set.len(), out)?;
         encode_all(set.iter(Source).map(|(source, target, _)| (source, target)), out)?;
         encode(&set.len(), out)?;
         encode_all(set.iter(Target).map(|(source, ..)| source), out)?;
-        encode_all(set.iter(Source).map(|(.., value)| value), out)
+        out.values(set.iter(Source).map(|(.., value)| value))
     })
 }
 

@@ -12,7 +12,7 @@ use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
 use crate::tables::{Component, Stacks, Storage, TableId};
-use crate::value::{Fault, Limits, List, Raw, Sections, Summer, Tag, encode_all};
+use crate::value::{Fault, Limits, List, Raw, Sections, Summer, Tag};
 use alloc::{boxed::Box, string::String};
 use core::any::Any;
 use serde::Serialize;
@@ -98,7 +98,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Resource<T>> {
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
-        section(TAG, &|out| encode_all(self.of(states).get(), out))
+        section(TAG, &|out| out.values(self.of(states).get()))
     }
 
     fn vacate(&self, state: &mut dyn State, is_saved: bool) {
@@ -124,7 +124,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Resource<T>> {
                 let list = List { version: resource.version(), len: 1 };
                 let weigh = |rows, most| resource.fingerprint_of(rows, most);
                 summer.audited_sum(sums, list, &weigh, &mut |hasher, _| {
-                    hasher.put_all(resource.get()).map(|()| hasher.take_hash())
+                    hasher.hash(|hasher| resource.get().map_or(Ok(()), |value| hasher.put_value(value)))
                 })
             },
         )
@@ -275,7 +275,7 @@ impl<T: Component + Clone + Serialize> DeltaSpelling for Pooled<T> {
     fn write_delta(&self, to: Sending<'_, '_>) -> Result<(), Fault> {
         let pool = self.ops.find(to.states[1]).and_then(Resource::get);
         to.out.size(pool.iter().len());
-        encode_all(pool, to.out.bytes)
+        to.out.pass.run(to.out.bytes, &|out| out.values(pool))
     }
 
     fn read_delta(&self, mut from: Receiving<'_, '_>) -> Result<(), Error> {

@@ -11,9 +11,7 @@ use crate::state::section::{Chosen, LiveEntities, Loaded, SavedKind, Section, li
 use crate::state::views::{RowView, TypedValues, ValueList, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
-use crate::value::{
-    Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, encode, encode_all, encode_slice,
-};
+use crate::value::{Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, ValueWriter, encode};
 use alloc::{boxed::Box, collections::TryReserveError, format, vec::Vec};
 use core::any::Any;
 use core::ops::Range;
@@ -106,19 +104,19 @@ impl<T: Component + Clone + Serialize> Saved for Ops<SparseSet<T>> {
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
         let set = self.of(states);
-        section(TAG, &|out| encode(&set.entities[..], out).and_then(|()| encode_slice(&set.values, out)))
+        section(TAG, &|out| encode(&set.entities[..], out).and_then(|()| out.slice(&set.values)))
     }
 
     fn list(
         &self,
         states: &States,
         chosen: Chosen<'_>,
-        bytes: &mut Vec<u8>,
+        values: &mut ValueWriter<'_>,
     ) -> Result<Box<dyn Section>, Fault> {
         let set = self.of(states);
         let mut rows: Vec<usize> = chosen.entities.iter().filter_map(|&entity| set.row(entity)).collect();
         rows.sort_unstable();
-        encode_all(rows.iter().map(|&row| &set.values[row]), bytes)?;
+        values.values(rows.iter().map(|&row| &set.values[row]))?;
         Ok(Box::new(SparseEntities(rows.iter().map(|&row| set.entities[row]).collect())))
     }
 
@@ -137,8 +135,8 @@ impl<T: Component + Clone + Serialize> Saved for Ops<SparseSet<T>> {
             |states, sums| {
                 let set @ SparseSet { entities, values, .. } = self.of(states);
                 let list = List { version: entities.version(), len: entities.len() };
-                let put = |hasher: &mut Hasher, rows: Range<usize>| {
-                    hasher.put_all(entities[rows.clone()].iter().zip(&values[rows]))
+                let put = |hasher: &mut Hasher<'_>, rows: Range<usize>| {
+                    hasher.put_rows(entities[rows.clone()].iter().zip(&values[rows]))
                 };
                 summer.audited_sum(
                     sums,

@@ -1,12 +1,12 @@
 //! Handing an old value to a newer type, with its fields and variants matched by name.
 
 use super::scalar::Scalar;
-use super::tree::{Member, Node, Shape};
+use super::tree::Shape;
 use super::view::{Names, Opened, Parts, View};
-use crate::handle::{ENTITY_NAME, HANDLE_NAME};
-use crate::value::fault::Fault;
-use alloc::{format, vec::Vec};
-use core::iter;
+use crate::handle::{ENTITY_NAME, Entity, HANDLE_NAME, PoolId};
+use crate::support::fault::Fault;
+use alloc::format;
+use core::{cell::Cell, iter};
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, IntoDeserializer, VariantAccess, Visitor};
 
@@ -17,30 +17,16 @@ pub(crate) struct OldValue<'a> {
     pub(crate) view: View<'a>,
     /// The shape of the type that reads it.
     pub(crate) target: &'a Shape,
+    /// Whether a field that the type no longer has is left out.
+    pub(crate) drops_fields: bool,
+    pub(crate) rehearsal: Option<&'a Rehearsal>,
 }
 
-impl Shape {
-    fn members(&self) -> impl Iterator<Item = &Member> {
-        self.parts.iter().flat_map(|part| match &part.node {
-            Node::Struct(members) | Node::Enum(members) => &members[..],
-            _ => &[],
-        })
-    }
-
-    /// Two neighbouring variants that `target` has as names of one. Format 1 lists an alias as one more variant, so
-    /// in a shape from there it is not known which variant each number means.
-    pub(crate) fn possible_alias(&self, target: &Self) -> Option<[&str; 2]> {
-        let enums = self
-            .parts
-            .iter()
-            .filter_map(|part| if let Node::Enum(it) = &part.node { Some(it) } else { None });
-        let aliased: Vec<&Member> = target.members().filter(|member| member.names.len() > 1).collect();
-        let mut pairs =
-            enums.flat_map(|variants| variants.windows(2)).map(|pair| [&pair[0].names[0], &pair[1].names[0]]);
-        let found = pairs
-            .find(|pair| aliased.iter().any(|member| pair.iter().all(|name| member.names.contains(name))));
-        found.map(|pair| pair.map(|name| &**name))
-    }
+/// Makes an [`OldValue`] give as little as any format of texts would: no field that is `None`, and no string that it
+/// could lend. It counts the newtypes that are asked for, which RON spells out.
+#[derive(Default)]
+pub(crate) struct Rehearsal {
+    pub(crate) newtypes: Cell<usize>,
 }
 
 impl<'a> OldValue<'a> {
@@ -97,8 +83,41 @@ impl<'de> Deserializer<'de> for OldValue<'de> {
         deserialize_u8 "a number", deserialize_u16 "a number", deserialize_u32 "a number", deserialize_u64 "a number",
         deserialize_i8 "a number", deserialize_i16 "a number", deserialize_i32 "a number", deserialize_i64 "a number",
         deserialize_u128 "a number", deserialize_i128 "a number", deserialize_f32 "a number",
-        deserialize_f64 "a number", deserialize_bool "`bool`", deserialize_char "`char`", deserialize_str "a string",
-        deserialize_string "a string", deserialize_identifier "a name", deserialize_any "a type that a save cannot hold"
+        deserialize_f64 "a number", deserialize_bool "`bool`", deserialize_char "`char`",
+        deserialize_identifier "a name"
+    }
+
+    /// It is for a type that has become tagged, and gives what JSON would.
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.view.open() {
+            Opened::Scalar(Scalar::Entity(Entity(key)) | Scalar::Handle(key)) => {
+                visitor.visit_str(key.text().as_str())
+            }
+            Opened::Scalar(scalar) => scalar.deserialize_any(visitor),
+            Opened::Bytes(_) => self.deserialize_bytes(visitor),
+            Opened::Option(Some(inner)) => self.of(inner).deserialize_any(visitor),
+            Opened::Option(None) => visitor.visit_unit(),
+            Opened::Sequence(parts) | Opened::Tuple(parts) => self.list(parts, visitor),
+            Opened::Map(_) => self.deserialize_map(visitor),
+            Opened::Struct(_) => self.deserialize_struct("", &[], visitor),
+            Opened::Variant(_, names, value) => match (self.choose(names, &[]), value.open()) {
+                (name, Opened::Scalar(Scalar::Unit)) => visitor.visit_borrowed_str(name),
+                (name, _) => {
+                    MapDeserializer::new(iter::once((name, self.of(value)))).deserialize_any(visitor)
+                }
+            },
+        }
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.scalar("a string")? {
+            Scalar::Str(text) if self.rehearsal.is_some() => visitor.visit_str(text),
+            scalar => scalar.deserialize_str(visitor),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -143,7 +162,12 @@ impl<'de> Deserializer<'de> for OldValue<'de> {
     ) -> Result<V::Value, Fault> {
         match name {
             ENTITY_NAME | HANDLE_NAME => self.scalar("a handle")?.deserialize_newtype_struct(name, visitor),
-            _ => visitor.visit_newtype_struct(self),
+            _ => {
+                if let Some(rehearsal) = self.rehearsal.filter(|_| name != PoolId::SERDE_NAME) {
+                    rehearsal.newtypes.update(|count| count + 1);
+                }
+                visitor.visit_newtype_struct(self)
+            }
         }
     }
 
@@ -175,7 +199,14 @@ impl<'de> Deserializer<'de> for OldValue<'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let Opened::Map(mut parts) = self.view.open() else { return Err(self.unfit("a map")) };
+        let mut parts = match self.view.open() {
+            Opened::Map(parts) => parts,
+            // A struct that has gained a flattened field asks for a map.
+            Opened::Struct(_) if self.target.asks_what_comes => {
+                return self.deserialize_struct("", &[], visitor);
+            }
+            _ => return Err(self.unfit("a map")),
+        };
         let entries = iter::from_fn(|| Some((self.of(parts.next()?), self.of(parts.next()?))));
         MapDeserializer::new(entries).deserialize_any(visitor)
     }
@@ -194,7 +225,9 @@ impl<'de> Deserializer<'de> for OldValue<'de> {
         let fields = iter::from_fn(|| fields.as_mut().and_then(|it| it.next_names().zip(it.next())));
         let fields = fields.map(|(names, value)| (self.choose(names, known), self.of(value)));
         // Leaving the removed ones out here also serves a type that has `deny_unknown_fields`.
-        let kept = fields.filter(|(name, _)| known.is_empty() || known.contains(name));
+        let kept = fields.filter(|(name, _)| !self.drops_fields || known.is_empty() || known.contains(name));
+        let kept =
+            kept.filter(|(_, it)| it.rehearsal.is_none() || !matches!(it.view.open(), Opened::Option(None)));
         MapDeserializer::new(kept.map(|(name, value)| (BorrowedStrDeserializer::new(name), value)))
             .deserialize_any(visitor)
     }

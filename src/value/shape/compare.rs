@@ -1,19 +1,20 @@
 //! Whether a type can read the values that a save wrote under a shape.
 
-use super::tree::{FORMAT_1_PARTS, MAX_DEPTH, Member, Node, PRIMITIVES, PartId, Shape};
+use super::tree::{ANY, MAX_DEPTH, Member, Node, PRIMITIVES, PartId, Shape};
+use crate::value::legacy;
 use alloc::{format, string::String, vec::Vec};
 
 /// The way to the first part that differs, such as `.squad[].hp`. It is empty for the whole type.
 pub(crate) type Mismatch = String;
 
 impl Shape {
-    /// Compares it with the text in a save of this format. A part that is hidden on either side passes,
+    /// Compares it with the text in a save of this format. A part that is `any` on either side passes,
     /// and so do new aliases and new variants at the end of an enum.
-    pub(super) fn reads(&self, saved: &str, format: u32) -> Result<(), Mismatch> {
-        if saved == self.text(format) {
+    pub(crate) fn reads(&self, saved: &str, format: u32) -> Result<(), Mismatch> {
+        if saved == self.text() && legacy::escapes_names(format) {
             return Ok(());
         }
-        let mut comparison = Comparison { shape: self, rest: saved, format };
+        let mut comparison = Comparison { shape: self, rest: saved, format, ancestors: Vec::new() };
         comparison.part(0)?;
         require(comparison.rest.is_empty())
     }
@@ -23,26 +24,29 @@ fn require(holds: bool) -> Result<(), Mismatch> {
     if holds { Ok(()) } else { Err(Mismatch::new()) }
 }
 
-/// The length of the primitive's name that a text starts with.
+/// The length of the name that a text starts with, if that is a primitive's or `any`.
 fn primitive(text: &str) -> Option<usize> {
     let ends = |rest: &str| rest.is_empty() || rest.starts_with([',', '|', ')', ']', '}', '>']);
-    PRIMITIVES.iter().find(|(name, _)| text.strip_prefix(name).is_some_and(ends)).map(|(name, _)| name.len())
+    let mut names = PRIMITIVES.iter().map(|(name, _)| *name).chain([ANY, legacy::ANY]);
+    names.find(|name| text.strip_prefix(name).is_some_and(ends)).map(str::len)
 }
 
-pub(super) fn starts_with_a_shape(text: &str) -> bool {
-    let openings = ["?", "^", "(", "[", "{", "<", "option<", "map<"];
+pub(crate) fn starts_with_a_shape(text: &str) -> bool {
+    let openings = ["^", "(", "[", "{", "<", "option<", "map<"];
     openings.iter().any(|opening| text.starts_with(opening)) || primitive(text).is_some()
 }
 
 /// Reads a saved text along the tree. It builds nothing from the text, which can come from anyone.
-struct Comparison<'a> {
-    shape: &'a Shape,
-    rest: &'a str,
-    format: u32,
+pub(crate) struct Comparison<'a> {
+    pub(in crate::value) shape: &'a Shape,
+    pub(in crate::value) rest: &'a str,
+    pub(in crate::value) format: u32,
+    /// The parts around the one that is being compared.
+    pub(in crate::value) ancestors: Vec<PartId>,
 }
 
 impl<'a> Comparison<'a> {
-    fn take(&mut self, prefix: &str) -> bool {
+    pub(in crate::value) fn take(&mut self, prefix: &str) -> bool {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
@@ -59,28 +63,32 @@ impl<'a> Comparison<'a> {
         Some(levels)
     }
 
-    fn part(&mut self, id: PartId) -> Result<(), Mismatch> {
+    pub(in crate::value) fn part(&mut self, id: PartId) -> Result<(), Mismatch> {
         let part = &self.shape.parts[id];
-        if matches!(part.node, Node::Hidden(_)) || self.rest.starts_with('?') {
+        if matches!(part.node, Node::Any) || self.rest.starts_with(ANY) || self.rest.starts_with(legacy::ANY)
+        {
             return self.skip(0);
         }
         if let Some(saved) = self.recursion() {
             let is_true = matches!(part.node, Node::Recursion { levels, .. } if levels == saved);
-            return require(is_true || self.format == 1 && part.false_recursion == Some(saved));
+            return require(is_true || self.is_false_recursion(id, saved));
         }
-        match &part.node {
+        self.ancestors.push(id);
+        let compared = match &part.node {
             Node::Primitive(name, _) => self.expect(name),
             Node::Option(inner) => self.list("option<", &[*inner], ">", |_| String::new()),
             Node::Sequence(inner) => self.list("[", &[*inner], "]", |_| "[]".into()),
             Node::Map(entry) => self.list("map<", entry, ">", |at| ["[key]", "[]"][at].into()),
             Node::Tuple(elements) => {
-                let len = if self.format == 1 { elements.len().min(FORMAT_1_PARTS) } else { elements.len() };
+                let len = self.saved_len(elements.len());
                 self.list("(", &elements[..len], ")", |at| format!(".{at}"))
             }
             Node::Struct(fields) => self.members(["{", ",", "}"], fields, fields.len()),
             Node::Enum(variants) => self.members(["<", "|", ">"], variants, 0),
-            Node::Recursion { .. } | Node::Hidden(_) => require(false),
-        }
+            Node::Recursion { .. } | Node::Any => require(false),
+        };
+        self.ancestors.pop();
+        compared
     }
 
     fn list(
@@ -118,35 +126,20 @@ impl<'a> Comparison<'a> {
     }
 
     fn member(&mut self, member: &Member, between: &str) -> Result<(), Mismatch> {
-        if self.format > 1 {
-            let saved = self.names()?;
-            require(member.names.iter().any(|name| has_name(saved, name)))?;
-            return self.part(member.part);
+        if !legacy::escapes_names(self.format) {
+            return self.member_of_format_1(member, between);
         }
-        // Format 1 lists each alias as one more member, in the order that serde has them in.
-        let mut is_found = false;
-        for name in &member.names {
-            let before = self.rest;
-            if (!is_found || self.take(between))
-                && self.take(name)
-                && self.take(":")
-                && starts_with_a_shape(self.rest)
-            {
-                self.part(member.part)?;
-                is_found = true;
-            } else {
-                self.rest = before;
-            }
-        }
-        require(is_found)
+        let saved = self.names()?;
+        require(member.names.iter().any(|name| has_name(saved, name)))?;
+        self.part(member.part)
     }
 
-    /// Reads a member's names as they are spelt, and the colon after them. In format 1 a name can hold
+    /// Reads a member's names as they are spelt, and the colon after them. A name with no escapes can hold
     /// a bare colon, so the one that ends it is told by what follows.
     fn names(&mut self) -> Result<&'a str, Mismatch> {
         let mut letters = self.rest.char_indices();
         while let Some((at, letter)) = letters.next() {
-            if letter == '\\' && self.format > 1 {
+            if letter == '\\' && legacy::escapes_names(self.format) {
                 letters.next();
             } else if letter == ':' && starts_with_a_shape(&self.rest[at + 1..]) {
                 let names = &self.rest[..at];
@@ -171,7 +164,7 @@ impl<'a> Comparison<'a> {
             self.rest = &self.rest[len..];
             return Ok(());
         }
-        if self.take("?") || self.recursion().is_some() {
+        if self.recursion().is_some() {
             return Ok(());
         }
         require(depth <= MAX_DEPTH)?;
@@ -188,7 +181,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Whether a format 2 list of names, such as `health/hp`, has this one.
+/// Whether a list of names, such as `health/hp`, has this one.
 fn has_name(saved: &str, wanted: &str) -> bool {
     let (mut letters, mut name) = (saved.chars(), Vec::new());
     loop {

@@ -3,13 +3,11 @@
 //! ```text
 //!               probe, tracer                 text                 compare
 //! Deserialize ---------------> Shape (tree) --------> a save -----------------> fits, or differs at
-//!      ^                         |
-//!      +---- real values ---- walk, reveal
 //! ```
 //!
 //! The tracer finds a shape with no value at hand. To reach the second element of a tuple, or the value
-//! of a map, it has to make up what comes before. If the type refuses that, the part is *hidden*. `reveal`
-//! then takes the bytes that come before the part from a save, and the tracer goes on with those.
+//! of a map, it has to make up what comes before. A part that it cannot reach in this way, or that reads whatever comes,
+//! is `any`. A shape without such a part is *whole*, and only a whole shape's values can be plain.
 //!
 //! A shape also stands in for a type that has no Rust code. `parse` reads its text, and `scan` checks bytes
 //! against it. A `View` then opens a checked value, for `show` to serialize and for `by_name` to migrate.
@@ -22,7 +20,6 @@ mod parse;
 mod part;
 mod probe;
 mod read;
-mod reveal;
 mod scalar;
 mod scan;
 mod show;
@@ -33,15 +30,15 @@ mod tree;
 mod view;
 mod walk;
 
-pub(crate) use by_name::OldValue;
+pub(crate) use by_name::{OldValue, Rehearsal};
+pub(super) use compare::{Comparison, Mismatch, starts_with_a_shape};
 pub(crate) use order::{Sameness, compare_values};
 pub(crate) use parse::Grammar;
 pub use part::{ShapeKind, ShapePart};
-pub(crate) use probe::runner;
 pub(crate) use read::{Purpose, Reading, repeated_key};
-pub(crate) use reveal::TypeShape;
 pub(crate) use scalar::Scalar;
+pub(super) use scan::Depth;
 pub(crate) use show::{FIELDS_NAME, Style};
 pub(crate) use tree::Shape;
+pub(super) use tree::{Member, Node, PartId};
 pub(crate) use view::View;
-pub(crate) use walk::Rows;

@@ -1,11 +1,9 @@
 //! Reading a shape from its text, which can come from anyone. docs/file-format.md gives the grammar.
 
 use super::compare::starts_with_a_shape;
-use super::tree::{
-    ESCAPED, FORMAT_1_DEPTH, FORMAT_1_PARTS, MAX_DEPTH, MAX_PARTS, Member, Node, PRIMITIVES, Part, PartId,
-    Shape,
-};
+use super::tree::{ANY, MAX_DEPTH, MAX_PARTS, Member, Node, PRIMITIVES, Part, PartId, Shape};
 use crate::support::name::Quoted;
+use crate::value::legacy;
 use alloc::{borrow::Cow, collections::BTreeSet, format, string::String, vec, vec::Vec};
 use core::fmt;
 
@@ -24,27 +22,29 @@ const ELEMENT_SIZE: usize = 32;
 pub(crate) enum Grammar {
     /// A save of this format.
     Saved(u32),
-    /// A person. It is format 2, with spaces and a last separator allowed, and no bare punctuation in a name.
+    /// A person. It is a save's grammar, with spaces and a last separator allowed, and no bare punctuation in a name.
     Typed,
 }
 
 impl Shape {
-    /// The error says what is wrong, and where. A shape with a hidden part is refused.
+    /// The error says what is wrong, and where.
     pub(crate) fn parse(text: &str, grammar: Grammar) -> Result<Self, String> {
         if text.len() > MAX_TEXT {
             return Err(format!("it is longer than {MAX_TEXT} bytes"));
         }
         let (parts, ancestors) = (Vec::new(), Vec::new());
-        let mut parser = Parser { text, rest: text, grammar, parts, ancestors, needs_format_2: false };
+        let mut parser = Parser { text, rest: text, grammar, parts, ancestors };
         parser.part()?;
         parser.skip_spaces();
         if !parser.rest.is_empty() {
             return Err(parser.error("expected the end"));
         }
-        // The type that a save was written with may have needed its format for reasons that the text does not show.
-        let inherited = if let Grammar::Saved(format) = grammar { format } else { 1 };
-        let shape =
-            Self::new(parser.parts, inherited.max(1 + u32::from(parser.needs_format_2)), ELEMENT_SIZE);
+        let shape = Self::new(parser.parts, ELEMENT_SIZE);
+        if grammar == Grammar::Typed && !shape.is_whole && shape.parts.len() > 1 {
+            return Err(format!(
+                "`{ANY}` can only be a whole shape, since nothing beside it could be checked"
+            ));
+        }
         let children = shape.parts.iter().flat_map(|part| match &part.node {
             Node::Tuple(elements) => elements.clone(),
             Node::Struct(fields) => fields.iter().map(|field| field.part).collect(),
@@ -70,7 +70,6 @@ struct Parser<'a> {
     grammar: Grammar,
     parts: Vec<Part>,
     ancestors: Vec<Ancestor>,
-    needs_format_2: bool,
 }
 
 impl Parser<'_> {
@@ -104,8 +103,7 @@ impl Parser<'_> {
                 "it is more than {MAX_DEPTH} levels deep, or has more than {MAX_PARTS} parts"
             ));
         }
-        self.needs_format_2 |= depth >= FORMAT_1_DEPTH || id >= FORMAT_1_PARTS;
-        self.parts.push(Part::new(Node::Hidden(None)));
+        self.parts.push(Part::new(Node::Any));
         self.skip_spaces();
         let can_end = !self.rest.starts_with(['(', '{']);
         self.ancestors.push(Ancestor { id, can_end });
@@ -126,8 +124,11 @@ impl Parser<'_> {
             self.members('|', '>').map(Node::Enum)
         } else if self.rest.starts_with('^') {
             self.recursion()
-        } else if self.rest.starts_with('?') {
-            Err(self.error("it has a part that was not seen when it was saved"))
+        } else if let Some(rest) =
+            self.rest.strip_prefix(legacy::ANY).filter(|_| self.grammar != Grammar::Typed)
+        {
+            self.rest = rest;
+            Ok(Node::Any)
         } else {
             self.named()
         }
@@ -142,7 +143,7 @@ impl Parser<'_> {
         let rest = self.rest.trim_start_matches(|it: char| it.is_alphanumeric() || it == '_');
         let word = &self.rest[..self.rest.len() - rest.len()];
         let primitive = PRIMITIVES.into_iter().find(|(name, _)| *name == word);
-        if primitive.is_none() && !matches!(word, "option" | "map") {
+        if primitive.is_none() && !matches!(word, "option" | "map" | ANY) {
             let names = PRIMITIVES.map(|(name, _)| name).join(", ");
             return Err(self.error(format_args!(
                 "expected one of {names}, option<T>, map<K,V>, [T], (A,B), {{field:T}} or <Variant:T|Other:()>"
@@ -151,6 +152,9 @@ impl Parser<'_> {
         self.rest = rest;
         if let Some((name, width)) = primitive {
             return Ok(Node::Primitive(name, width));
+        }
+        if word == ANY {
+            return Ok(Node::Any);
         }
         self.expect('<')?;
         Ok(if word == "map" {
@@ -203,14 +207,14 @@ impl Parser<'_> {
             if let Some(name) = names.iter().find(|&name| !seen.insert(name.clone())) {
                 return Err(parser.error(format_args!("`{}` is there twice", Quoted(name))));
             }
-            parser.needs_format_2 |= names.len() > 1 || names[0].contains(ESCAPED);
             Ok(Member { names, part: parser.part()? })
         })
     }
 
     /// Reads a member's name and its aliases, and the colon after them.
     fn names(&mut self) -> Result<Vec<Cow<'static, str>>, String> {
-        let (is_typed, has_escapes) = (self.grammar == Grammar::Typed, self.grammar != Grammar::Saved(1));
+        let is_typed = self.grammar == Grammar::Typed;
+        let has_escapes = !matches!(self.grammar, Grammar::Saved(format) if !legacy::escapes_names(format));
         let mut names = vec![String::new()];
         self.skip_spaces();
         // Someone who is used to JSON may quote a name, and would then get a field that no value fits.

@@ -24,8 +24,8 @@ pub enum ShapeKind {
     Struct,
     /// `<X:A|Y:B>`, whose children are the contents of its variants.
     Enum,
-    /// `?`, a part that only real values show.
-    Hidden,
+    /// `any`, a part whose values describe themselves, such as an `untagged` enum.
+    Any,
 }
 
 /// A type's [shape](crate::Schema::shape), or a part of one.
@@ -50,7 +50,7 @@ impl<'a> ShapePart<'a> {
     /// What this part is, which also says what its children are.
     pub fn kind(self) -> ShapeKind {
         match self.node {
-            Node::Primitive("?", _) | Node::Hidden(_) | Node::Recursion { .. } => ShapeKind::Hidden,
+            Node::Any | Node::Recursion { .. } => ShapeKind::Any,
             Node::Primitive("[u8]", _) | Node::Sequence(_) => ShapeKind::Sequence,
             Node::Primitive(name, _) => ShapeKind::Primitive(name),
             Node::Option(_) => ShapeKind::Option,

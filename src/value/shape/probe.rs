@@ -1,9 +1,7 @@
 //! A deserializer that steers a type down one path, and notes what the type asks for at its end.
 
 use crate::handle::{ENTITY_NAME, HANDLE_NAME, PoolId};
-use crate::value::decode::Decoder;
-use crate::value::fault::Fault;
-use crate::value::limits::Quota;
+use crate::support::fault::Fault;
 use core::hash::{Hash, Hasher};
 use core::{any::type_name, cell::Cell};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
@@ -11,9 +9,9 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 pub(super) type Names = &'static [&'static str];
 
 /// Runs a type's `Deserialize` on a probe.
-pub(crate) type Runner = fn(Probe<'_>);
+pub(super) type Runner = fn(Probe<'_>);
 
-pub(crate) fn runner<T: DeserializeOwned>() -> Runner {
+pub(super) fn runner<T: DeserializeOwned>() -> Runner {
     |probe| drop(T::deserialize(probe))
 }
 
@@ -22,6 +20,8 @@ pub(crate) fn runner<T: DeserializeOwned>() -> Runner {
 pub(super) enum Request {
     /// Its text, and the number of its bytes if that is fixed.
     Primitive(&'static str, Option<usize>),
+    /// Whatever comes.
+    Any,
     Option,
     Sequence,
     Map,
@@ -50,39 +50,33 @@ impl Asker {
 
 /// How a child is entered.
 #[derive(Clone, Copy)]
-pub(super) enum Entrance<'a> {
+pub(super) enum Entrance {
     /// As the only field of a struct or as the variant of an enum, by its name.
     Name(&'static str),
     /// The same, by its position.
     Index,
     /// After made-up values for the children before it.
     MadeUp(Filler),
-    /// After real values for them, which these bytes hold.
-    Real(&'a [u8]),
 }
 
 /// Which values are made up.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Filler {
-    /// Ones and empty lists. Format 1 holds the shapes that these reach.
+    /// Ones and empty lists.
     Plain,
     /// The same, but texts can be borrowed, and a string of bytes has the 16 of a UUID.
     Borrowed,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct Step {
     pub(super) child: usize,
-    pub(super) entrance: Entrance<'a>,
+    pub(super) entrance: Entrance,
 }
 
 /// The settings and the results of one attempt to steer a `Deserialize` down a path.
 pub(super) struct Attempt {
-    /// Whether to keep made-up texts and empty lists away from a game's own code, which may panic.
-    pub(super) is_cautious: bool,
     pub(super) max_depth: usize,
-    /// The limits for real values.
-    pub(super) quota: Quota,
     /// What was asked for at the end of the path.
     pub(super) found: Cell<Option<(Request, Asker)>>,
     /// The size of the value that the last step entered. It can differ from that of the asker's.
@@ -93,9 +87,9 @@ pub(super) struct Attempt {
 
 /// Follows `path`, or with no path makes up a value so that a later sibling can be reached.
 #[derive(Clone, Copy)]
-pub(crate) struct Probe<'a> {
+pub(super) struct Probe<'a> {
     run: &'a Attempt,
-    path: Option<&'a [Step<'a>]>,
+    path: Option<&'a [Step]>,
     depth: usize,
     filler: Filler,
     /// The Rust type that is being made up.
@@ -112,16 +106,16 @@ fn is_harmless(rust: &str) -> bool {
 }
 
 impl<'a> Probe<'a> {
-    pub(super) fn new(run: &'a Attempt, path: &'a [Step<'a>]) -> Self {
+    pub(super) fn new(run: &'a Attempt, path: &'a [Step]) -> Self {
         Self { run, path: Some(path), depth: 0, filler: Filler::Plain, wanted: "", is_converted: false }
     }
 
     /// Notes the request and stops if the path ends here. Otherwise gives the step to take, if any,
     /// and the probe for the children.
-    fn meet(self, request: Request, asker: Asker) -> Result<(Option<Step<'a>>, Self), Fault> {
+    fn meet(self, request: Request, asker: Asker) -> Result<(Option<Step>, Self), Fault> {
         let deeper = self.deeper(asker)?;
         match self.path {
-            None if self.run.is_cautious && deeper.may_panic(request, asker) => Err(Fault::new("risky")),
+            None if deeper.may_panic(request, asker) => Err(Fault::new("risky")),
             None => Ok((None, deeper)),
             Some([step, rest @ ..]) => Ok((Some(*step), Self { path: Some(rest), ..deeper })),
             Some([]) => {
@@ -135,14 +129,16 @@ impl<'a> Probe<'a> {
         if self.depth > self.run.max_depth {
             return Err(Fault::new("too deep"));
         }
-        let converts = self.run.is_cautious && self.wanted != asker.value && !is_harmless(self.wanted);
+        let converts = self.wanted != asker.value && !is_harmless(self.wanted);
         Ok(Self { depth: self.depth + 1, wanted: "", is_converted: self.is_converted || converts, ..self })
     }
 
+    /// A game's own code may panic on a made-up text or an empty list, and not every build survives that. All builds
+    /// must find one shape, so none of them tries.
     fn may_panic(self, request: Request, asker: Asker) -> bool {
         match request {
             Request::Primitive("str" | "[u8]", _) => self.is_converted || !is_harmless(asker.value),
-            Request::Sequence | Request::Map => self.is_converted,
+            Request::Sequence | Request::Map | Request::Any => self.is_converted,
             _ => false,
         }
     }
@@ -164,14 +160,13 @@ impl<'a> Probe<'a> {
             Request::Map => 2 * usize::from(step.is_some()),
             _ => usize::from(step.is_some()),
         };
-        let (mut key, mut real) = (None, None);
+        let mut key = None;
         match step.map(|step| step.entrance) {
             Some(Entrance::MadeUp(filler)) => probe.filler = filler,
-            Some(Entrance::Real(bytes)) => real = Some(bytes),
             _ => key = step,
         }
         let (target, len) = if key.is_some() { (Some(0), 1) } else { (step.map(|step| step.child), len) };
-        Ok(Children { probe, target, next: 0, len, key, real })
+        Ok(Children { probe, target, next: 0, len, key })
     }
 
     fn fields<'de, V: Visitor<'de>>(
@@ -189,7 +184,7 @@ impl<'a> Probe<'a> {
 
     /// Offers a field or a variant. serde's derive reads it into an enum, whose variant is the same for
     /// a name and for its aliases.
-    fn identify<'de, S: DeserializeSeed<'de>>(self, step: Step<'_>, seed: S) -> Result<S::Value, Fault> {
+    fn identify<'de, S: DeserializeSeed<'de>>(self, step: Step, seed: S) -> Result<S::Value, Fault> {
         let member = match step.entrance {
             Entrance::Name(name) => seed.deserialize(IntoDeserializer::<Fault>::into_deserializer(name)),
             _ => seed.deserialize((step.child as u32).into_deserializer()),
@@ -236,10 +231,15 @@ impl<'de, 'a: 'de> de::Deserializer<'de> for Probe<'a> {
         deserialize_i32 "i32" Some(4), visit_i32(1); deserialize_i64 "i64" Some(8), visit_i64(1);
         deserialize_u128 "u128" Some(16), visit_u128(1); deserialize_i128 "i128" Some(16), visit_i128(1);
         deserialize_f32 "f32" Some(4), visit_f32(1.0); deserialize_f64 "f64" Some(8), visit_f64(1.0);
-        deserialize_unit "()" Some(0), visit_unit(); deserialize_any "?" None, visit_unit();
+        deserialize_unit "()" Some(0), visit_unit();
     }
 
     serde::forward_to_deserialize_any!(identifier ignored_any);
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.meet(Request::Any, Asker::of::<V>())?;
+        visitor.visit_unit()
+    }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         self.meet(Request::Primitive("str", None), Asker::of::<V>())?;
@@ -281,7 +281,7 @@ impl<'de, 'a: 'de> de::Deserializer<'de> for Probe<'a> {
             ENTITY_NAME => self.meet(handle("entity"), asker)?,
             HANDLE_NAME => self.meet(handle("handle"), asker)?,
             // Only as a tuple of one does a newtype show the Rust type that it wraps.
-            _ if self.run.is_cautious && self.path.is_none() && name != PoolId::SERDE_NAME => {
+            _ if self.path.is_none() && name != PoolId::SERDE_NAME => {
                 return visitor.visit_seq(self.children(Request::Tuple(1), asker)?);
             }
             _ => return visitor.visit_newtype_struct(self.deeper(asker)?),
@@ -347,19 +347,7 @@ struct Children<'a> {
     next: usize,
     len: usize,
     /// The only field to offer to a struct.
-    key: Option<Step<'a>>,
-    /// The unread bytes of the children before the target. Without them, those are made up.
-    real: Option<&'a [u8]>,
-}
-
-#[inline(never)]
-fn read_real<'de, S: DeserializeSeed<'de>>(
-    seed: S,
-    bytes: &'de [u8],
-    mut quota: Quota,
-) -> Result<(S::Value, usize), Fault> {
-    let mut decoder = Decoder::new(bytes, &mut quota);
-    Ok((seed.deserialize(&mut decoder)?, decoder.unread()))
+    key: Option<Step>,
 }
 
 impl<'de, 'a: 'de> de::SeqAccess<'de> for Children<'a> {
@@ -371,11 +359,6 @@ impl<'de, 'a: 'de> de::SeqAccess<'de> for Children<'a> {
         }
         let path = self.probe.path.filter(|_| self.target == Some(self.next));
         self.next += 1;
-        if let (None, Some(bytes)) = (path, self.real) {
-            let (value, unread) = read_real(seed, bytes, self.probe.run.quota)?;
-            self.real = Some(&bytes[bytes.len() - unread..]);
-            return Ok(Some(value));
-        }
         seed.deserialize(Probe { path, ..self.probe }.making::<S::Value>()).map(Some)
     }
 }
@@ -396,7 +379,7 @@ impl<'de, 'a: 'de> de::MapAccess<'de> for Children<'a> {
 }
 
 struct Variant<'a> {
-    step: Step<'a>,
+    step: Step,
     payload: Probe<'a>,
 }
 

@@ -6,9 +6,10 @@ use super::show::Style;
 use super::tree::{Member, Node, PartId, Shape};
 use super::view::{Opened, View};
 use crate::handle::{Entity, Key};
+use crate::support::fault::Fault;
 use crate::support::name::Quoted;
-use crate::value::fault::Fault;
-use crate::value::raw::Raw;
+use crate::value::raw::{Raw, RawRef};
+use crate::value::tagged;
 use alloc::{string::String, string::ToString, vec::Vec};
 use core::{fmt, ops::Range};
 use serde::de::{
@@ -24,6 +25,8 @@ pub(crate) enum Purpose {
     Text,
     /// It is an edit. Its maps are sorted, since a script may give them in any order.
     Edit,
+    /// It is an edit of a run-time type's value that is tagged. It is checked against the shape if that value passes.
+    EditOfTagged { is_checked: bool },
     /// It is of an older version in a text. Unknown fields are dropped, and missing ones are zero.
     OldText,
     /// The same for an [`OldValue`](super::OldValue), which is asked for structs and enums as such.
@@ -56,7 +59,7 @@ impl Reading {
         match self.purpose {
             Purpose::Text | Purpose::OldText => true,
             Purpose::Edit => self.style != Style::Positional,
-            Purpose::OldSave => false,
+            Purpose::OldSave | Purpose::EditOfTagged { .. } => false,
         }
     }
 }
@@ -67,8 +70,18 @@ pub(crate) fn repeated_key(key: impl fmt::Display) -> Fault {
 }
 
 impl Shape {
+    /// Checks that each field which a tagged value has in common with this shape has the right type.
+    pub(crate) fn check_loosely(&self, bytes: &[u8], depth: u32) -> Result<(), Fault> {
+        let reading = Reading { purpose: Purpose::OldText, style: Style::Named, depth };
+        tagged::with_reader(bytes, |reader| self.read(reading, reader)).map(drop)
+    }
+
     #[inline]
     pub(crate) fn read<'de, D: Deserializer<'de>>(&self, reading: Reading, from: D) -> Result<Raw, D::Error> {
+        if !self.is_whole {
+            return tagged::parse(from, reading.depth)
+                .map(|bytes| Raw::new(RawRef { bytes: &bytes, is_tagged: true }));
+        }
         let mut raw = Raw::default();
         Seed { shape: self, id: 0, reading, depth: Depth::of_deserializer(reading.depth), out: &mut raw }
             .deserialize(from)?;
@@ -96,11 +109,11 @@ impl<'a> Seed<'a> {
 
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
-        self.out.0.extend_from_slice(bytes);
+        self.out.bytes.extend_from_slice(bytes);
     }
 
     fn len(&self) -> usize {
-        self.out.0.len()
+        self.out.bytes.len()
     }
 
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
@@ -112,14 +125,14 @@ impl<'a> Seed<'a> {
         let start = self.len();
         self.put(&[0; 8]);
         let len = elements(self)? as u64;
-        self.out.0[start..start + 8].copy_from_slice(&len.to_le_bytes());
+        self.out.bytes[start..start + 8].copy_from_slice(&len.to_le_bytes());
         Ok(())
     }
 
     /// Replaces the bytes from `start` on with these pieces of them.
     fn arrange(&mut self, start: usize, pieces: impl Iterator<Item = Range<usize>>) {
-        let old: SmallVec<[u8; 128]> = SmallVec::from_slice(&self.out.0[start..]);
-        self.out.0.truncate(start);
+        let old: SmallVec<[u8; 128]> = SmallVec::from_slice(&self.out.bytes[start..]);
+        self.out.bytes.truncate(start);
         pieces.for_each(|piece| self.put(&old[piece.start - start..piece.end - start]));
     }
 
@@ -216,7 +229,7 @@ impl<'a> Seed<'a> {
             return Ok(entries.len());
         }
         let key =
-            |&[start, middle, _]: &[usize; 3]| View::of_part(self.shape, key, &self.out.0[start..middle]);
+            |&[start, middle, _]: &[usize; 3]| View::of_part(self.shape, key, &self.out.bytes[start..middle]);
         // Of equal keys the last one comes first, and so is the one that stays.
         entries.sort_unstable_by(|a, b| key(a).compare(key(b)).then(b[0].cmp(&a[0])));
         let mut repeat = None;
@@ -350,7 +363,9 @@ impl<'de> Visitor<'de> for Seed<'_> {
             Node::Tuple(elements) => self.elements(elements.iter().copied(), list),
             Node::Struct(_) if self.reading.purpose.migrates() => Err(de::Error::custom(Purpose::NO_NAMES)),
             Node::Struct(fields) => self.elements(fields.iter().map(|field| field.part), list),
-            Node::Enum(variants) if self.reading.style == Style::Positional => {
+            Node::Enum(variants)
+                if self.reading.style == Style::Positional || self.reading.purpose == Purpose::Text =>
+            {
                 let index = list.next_element::<u32>()?.map(|index| index as usize);
                 list.next_element_seed(self.variant(variants, index)?)?
                     .ok_or_else(|| de::Error::invalid_length(1, &self))

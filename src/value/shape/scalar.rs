@@ -1,7 +1,7 @@
 //! A value that has no parts, and the types that it can be read as.
 
 use crate::handle::{ENTITY_NAME, Entity, HANDLE_NAME, Key};
-use crate::value::fault::Fault;
+use crate::support::fault::Fault;
 use core::fmt;
 use serde::de::{Deserializer, Visitor};
 
@@ -77,7 +77,7 @@ impl<'a> Scalar<'a> {
     }
 
     #[cold]
-    pub(super) fn unfit(self, wanted: &str) -> Fault {
+    pub(in crate::value) fn unfit(self, wanted: &str) -> Fault {
         Fault::new(format_args!("{self} does not fit {wanted}"))
     }
 }

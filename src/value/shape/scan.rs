@@ -1,16 +1,15 @@
-//! Finding where an encoded value ends, and checking it as a Rust type of its shape would.
+//! Finding where a plain value ends, and checking it as a Rust type of its shape would.
 
 use super::scalar::Scalar;
 use super::tree::{Node, PartId, Shape};
-use super::walk::Rows;
 use crate::handle::Entity;
-use crate::value::fault::Fault;
+use crate::support::fault::Fault;
 use crate::value::limits::Quota;
 
 /// How deep a value is at some point. The codec of a Rust type counts only options, sequences, maps and enums,
 /// since the type bounds the rest. A shape does not, so its tuples and structs have a limit too.
 #[derive(Clone, Copy)]
-pub(super) struct Depth {
+pub(crate) struct Depth {
     limit: u32,
     counted: u32,
     /// How many more levels of any kind there can be.
@@ -19,19 +18,25 @@ pub(super) struct Depth {
 
 impl Depth {
     /// For bytes, given `Limits::depth`. It admits the deepest values of a Rust type with two structs to a level.
-    fn of_bytes(limit: u32) -> Self {
+    pub(in crate::value) fn of_bytes(limit: u32) -> Self {
         Self { limit, counted: 0, left: limit.max(128).saturating_mul(3) }
     }
 
     /// For a deserializer, through which a level takes 9 KiB of stack in a debug build.
-    pub(super) fn of_deserializer(limit: u32) -> Self {
+    pub(in crate::value) fn of_deserializer(limit: u32) -> Self {
         Self { limit, counted: 0, left: limit.max(128).saturating_add(32) }
     }
 
     /// The depth of the parts of a value of this kind.
     #[inline]
     pub(super) fn inside(self, node: &Node) -> Result<Self, Fault> {
-        let counted = self.counted + u32::from(!matches!(node, Node::Tuple(_) | Node::Struct(_)));
+        self.deeper(!matches!(node, Node::Tuple(_) | Node::Struct(_)))
+    }
+
+    /// One level further in, which counts against `Limits::depth` or not.
+    #[inline]
+    pub(in crate::value) fn deeper(self, is_counted: bool) -> Result<Self, Fault> {
+        let counted = self.counted + u32::from(is_counted);
         match counted <= self.limit && self.left > 0 {
             true => Ok(Self { counted, left: self.left - 1, ..self }),
             false => Err(Fault::limit("depth", self.limit.into())),
@@ -59,40 +64,27 @@ fn unfit(what: &str) -> Fault {
 }
 
 impl Shape {
-    /// Checks that the rows use up their bytes. `entity` is told each entity in them, and where its bytes start.
-    pub(crate) fn check(
+    /// Checks the first `count` values of some bytes, and returns how many bytes follow them. `entity` is told each entity
+    /// in them, and where its bytes start.
+    pub(in crate::value) fn check_front(
         &self,
-        rows: Rows<'_>,
-        quota: &mut Quota,
-        entity: &mut dyn FnMut(usize, Entity),
-    ) -> Result<(), Fault> {
-        self.check_front(rows, quota, entity).and_then(Fault::unless_used_up)
-    }
-
-    /// The same for rows that other bytes may follow. It returns how many do.
-    pub(crate) fn check_front(
-        &self,
-        Rows { bytes, count }: Rows<'_>,
+        bytes: &[u8],
+        count: usize,
         quota: &mut Quota,
         entity: &mut dyn FnMut(usize, Entity),
     ) -> Result<usize, Fault> {
         let depth = Depth::of_bytes(quota.limits.depth);
         let mut scan = Scan { shape: self, bytes, at: 0, checks: Some(Checks { quota, entity }) };
-        match self.width().filter(|_| self.parts[0].is_plain) {
+        match self.width().filter(|_| self.parts[0].takes_any_bytes) {
             Some(width) => _ = scan.take(width.saturating_mul(count), "value")?,
             None => (0..count).try_for_each(|_| scan.part(0, depth))?,
         }
         Ok(bytes.len() - scan.at)
     }
 
-    /// The bytes of each of some rows that have been checked.
-    pub(crate) fn split<'a>(&self, Rows { mut bytes, count }: Rows<'a>) -> impl Iterator<Item = &'a [u8]> {
-        (0..count).map(move |_| self.split_off(0, &mut bytes))
-    }
-
     /// Takes one part's value off the front of bytes that have been checked.
     #[inline]
-    pub(super) fn split_off<'a>(&self, id: PartId, bytes: &mut &'a [u8]) -> &'a [u8] {
+    pub(in crate::value) fn split_off<'a>(&self, id: PartId, bytes: &mut &'a [u8]) -> &'a [u8] {
         let len = self.parts[id].width.unwrap_or_else(|| {
             let mut scan = Scan { shape: self, bytes, at: 0, checks: None };
             scan.part(id, Depth::of_bytes(u32::MAX)).expect("the bytes have been checked");
@@ -115,14 +107,12 @@ impl<'a> Scan<'a, '_> {
 
     fn part(&mut self, id: PartId, depth: Depth) -> Result<(), Fault> {
         let part = &self.shape.parts[self.shape.resolve(id)];
-        if let Some(width) = part.width.filter(|_| part.is_plain || self.checks.is_none()) {
+        if let Some(width) = part.width.filter(|_| part.takes_any_bytes || self.checks.is_none()) {
             return self.take(width, "value").map(|_| ());
         }
         let inside = || depth.inside(&part.node);
         match &part.node {
-            Node::Primitive("?", _) | Node::Recursion { .. } | Node::Hidden(_) => {
-                Err(Fault::new("a part of its shape is not known"))
-            }
+            Node::Recursion { .. } | Node::Any => Err(Fault::new("a part of its shape is not known")),
             Node::Primitive(name, width) => self.primitive(name, *width),
             Node::Option(inner) => match self.number(1, "option")? {
                 0 => Ok(()),
@@ -160,7 +150,7 @@ impl<'a> Scan<'a, '_> {
 
     fn collection(&mut self, element: &[PartId], depth: Depth) -> Result<(), Fault> {
         let (len, parts) = (self.number(8, "length")?, &self.shape.parts);
-        let is_skipped = |id: PartId| parts[id].is_plain || self.checks.is_none();
+        let is_skipped = |id: PartId| parts[id].takes_any_bytes || self.checks.is_none();
         let width: Option<usize> = element.iter().map(|&id| parts[id].width.filter(|_| is_skipped(id))).sum();
         if let Some(Checks { quota, .. }) = &mut self.checks {
             quota.spend_elements(len)?;

@@ -1,4 +1,4 @@
-//! Giving an encoded value to any serializer.
+//! Giving a plain value to any serializer.
 //!
 //! serde's structs and enums need names that live for ever, and those of a run-time type do not. So it is shown
 //! with maps, strings and tuples, which most formats write just as they write a struct or an enum.
@@ -94,7 +94,10 @@ impl Serialize for Styled<'_> {
 impl Serialize for Fields<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0.open() {
-            Opened::Variant(_, names, value) => out.collect_map([(&*names[0], Styled(value, self.1))]),
+            Opened::Variant(_, names, value) => {
+                let mut map = out.serialize_map(Some(1))?;
+                map.serialize_entry(&*names[0], &Styled(value, self.1)).and_then(|()| map.end())
+            }
             Opened::Struct(mut fields) => {
                 let mut map = out.serialize_map(Some(fields.len()))?;
                 while let Some((names, value)) = fields.next_names().zip(fields.next()) {

@@ -2,22 +2,14 @@
 
 #![allow(dead_code)]
 
-use super::probe::runner;
-use super::reveal::TypeShape;
-use super::tracer::{Samples, Tracer};
+use super::tree::Shape;
 use crate::arena::Arena;
 use crate::handle::Entity;
-use crate::value::limits::{Limits, Quota};
 use alloc::{boxed::Box, collections::BTreeMap, string::String, vec::Vec};
 use serde::{Deserialize, de::DeserializeOwned};
 
-fn traced<T: DeserializeOwned>(can_catch: bool) -> String {
-    let quota = Quota::new(Limits::default(), 0);
-    Tracer::new(runner::<T>(), &Samples::new(), quota, can_catch).trace().text(1).into()
-}
-
 fn shape_of<T: DeserializeOwned>() -> String {
-    traced::<T>(true)
+    Shape::of::<T>().text().into()
 }
 
 #[derive(Deserialize)]
@@ -58,18 +50,18 @@ fn recursion_is_a_reference_upwards() {
 }
 
 #[test]
-fn a_type_that_refuses_made_up_values_hides_only_later_tuple_elements() {
+fn a_type_that_refuses_made_up_values_keeps_only_later_tuple_elements_from_being_seen() {
     #[derive(Deserialize)]
     struct Named {
         first: Picky,
         then: Point,
     }
     assert_eq!(shape_of::<Named>(), "{first:u8,then:{x:f32,y:f32}}");
-    assert_eq!(shape_of::<(Picky, Point)>(), "(u8,?)");
+    assert_eq!(shape_of::<(Picky, Point)>(), "(u8,any)");
 }
 
 #[test]
-fn where_panics_abort_no_made_up_text_reaches_a_conversion() {
+fn no_made_up_text_reaches_a_conversion() {
     #[derive(Deserialize)]
     #[serde(from = "String")]
     struct Initial(u8);
@@ -80,9 +72,9 @@ fn where_panics_abort_no_made_up_text_reaches_a_conversion() {
     }
     #[derive(Deserialize)]
     struct Wrapped<T>(T);
-    assert_eq!(traced::<(Initial, u8)>(false), "(str,?)");
-    assert_eq!(traced::<(Wrapped<Box<Initial>>, u8)>(false), "(str,?)");
-    assert_eq!(traced::<(Wrapped<String>, Box<str>, Vec<Point>, u8)>(false), "(str,str,[{x:f32,y:f32}],u8)");
+    assert_eq!(shape_of::<(Initial, u8)>(), "(str,any)");
+    assert_eq!(shape_of::<(Wrapped<Box<Initial>>, u8)>(), "(str,any)");
+    assert_eq!(shape_of::<(Wrapped<String>, Box<str>, Vec<Point>, u8)>(), "(str,str,[{x:f32,y:f32}],u8)");
 }
 
 #[test]
@@ -105,8 +97,8 @@ fn a_long_array_fits_the_text_that_format_1_cut_short() {
             Ok(self)
         }
     }
-    let shape = TypeShape::new(runner::<Long>()).known;
+    let shape = Shape::of::<Long>();
     let cut_short = |element: &str| alloc::format!("({}?)", element.repeat(4095));
-    assert_eq!((shape.format, shape.reads(&cut_short("u8,"), 1)), (2, Ok(())));
+    assert_eq!(shape.reads(&cut_short("u8,"), 1), Ok(()));
     assert_eq!(shape.reads(&cut_short("i8,"), 1), Err(".0".into()));
 }

@@ -1,22 +1,19 @@
 //! Building a shape, with one run of the probe for each part.
 
-use super::probe::{Asker, Attempt, Entrance, Filler, Names, Probe, Request, Runner, Step};
-use super::tree::{
-    FORMAT_1_DEPTH, FORMAT_1_PARTS, MAX_DEPTH, MAX_PARTS, Member, Node, Part, PartId, Path, Shape,
-};
-use crate::value::limits::Quota;
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use super::probe::{Asker, Attempt, Entrance, Filler, Names, Probe, Request, Runner, Step, runner};
+use super::tree::{MAX_DEPTH, MAX_PARTS, Member, Node, Part, PartId, Shape};
+use alloc::{vec, vec::Vec};
 use core::cell::Cell;
+use serde::de::DeserializeOwned;
 
-/// What a hidden part is assumed to take in memory.
-const HIDDEN_SIZE: usize = 1024;
+/// What a part of no known type is assumed to take in memory.
+const UNKNOWN_SIZE: usize = 1024;
 
-/// For each part that made-up values are known not to reach: the real bytes of the siblings before it,
-/// if any have been found.
-pub(super) type Samples<'a> = BTreeMap<Path, Option<&'a [u8]>>;
+/// A made-up value may nest four times as deeply as this, and as its place in the shape if that is deeper.
+const SHALLOW: usize = 32;
 
-/// Whether this build survives a panic in a game's code.
-pub(super) const CAN_CATCH: bool = cfg!(all(feature = "std", panic = "unwind"));
+/// The elements of a longer tuple are taken to have one type.
+const LONGEST_MIXED_TUPLE: usize = 4096;
 
 /// Runs a game's code on values that it has never been given by the game. `None` if it panics.
 pub(super) fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
@@ -26,71 +23,66 @@ pub(super) fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
     Some(work())
 }
 
-pub(super) struct Tracer<'a> {
+impl Shape {
+    pub(crate) fn of<T: DeserializeOwned>() -> Self {
+        Self::traced(runner::<T>())
+    }
+
+    fn traced(runner: Runner) -> Self {
+        let mut tracer = Tracer { runner, found: Found::default(), steps: Vec::new(), ancestors: Vec::new() };
+        if tracer.describe().is_none() {
+            tracer.add_any();
+        }
+        let Found { parts, largest_element, asks_what_comes, .. } = tracer.found;
+        let mut shape = Self::new(parts, largest_element);
+        shape.asks_what_comes = asks_what_comes;
+        shape
+    }
+}
+
+struct Tracer {
     runner: Runner,
-    samples: &'a Samples<'a>,
-    quota: Quota,
-    can_catch: bool,
-    steps: Vec<Step<'a>>,
+    steps: Vec<Step>,
     /// The parts along the path, to notice recursion.
     ancestors: Vec<(PartId, Request, Asker)>,
+    found: Found,
+}
+
+#[derive(Default)]
+struct Found {
     parts: Vec<Part>,
     /// The parts of the text so far. That is more than `parts`, where an array's elements are one.
     count: usize,
-    needs_format_2: bool,
     largest_element: usize,
+    asks_what_comes: bool,
     last_run_panicked: bool,
 }
 
-impl<'a> Tracer<'a> {
-    pub(super) fn new(runner: Runner, samples: &'a Samples<'a>, quota: Quota, can_catch: bool) -> Self {
-        let (steps, ancestors, parts, count, needs_format_2, largest_element, last_run_panicked) =
-            Default::default();
-        Self {
-            runner,
-            samples,
-            quota,
-            can_catch,
-            steps,
-            ancestors,
-            parts,
-            count,
-            needs_format_2,
-            largest_element,
-            last_run_panicked,
-        }
-    }
-
-    pub(super) fn trace(mut self) -> Shape {
-        if self.describe().is_none() {
-            self.add(Node::Hidden(None));
-        }
-        Shape::new(self.parts, 1 + u32::from(self.needs_format_2), self.largest_element)
+impl Tracer {
+    fn add_any(&mut self) -> PartId {
+        self.found.largest_element = self.found.largest_element.max(UNKNOWN_SIZE);
+        self.add(Node::Any)
     }
 
     fn add(&mut self, node: Node) -> PartId {
-        self.parts.push(Part::new(node));
-        self.parts.len() - 1
+        self.found.parts.push(Part::new(node));
+        self.found.parts.len() - 1
     }
 
     /// Runs the probe down the current path.
     fn run(&mut self) -> Attempt {
         let depth = self.steps.len();
-        // What lies behind a real value is traced at every save, where a panic's message would repeat.
-        let is_behind_real = self.steps.iter().any(|step| matches!(step.entrance, Entrance::Real(_)));
         let run = Attempt {
-            is_cautious: !self.can_catch || is_behind_real,
-            max_depth: 4 * (FORMAT_1_DEPTH + if depth < FORMAT_1_DEPTH { 0 } else { depth }),
-            quota: self.quota,
+            max_depth: 4 * (SHALLOW + if depth < SHALLOW { 0 } else { depth }),
             found: Cell::new(None),
             size: Cell::new(0),
             member: Cell::new(None),
         };
-        self.last_run_panicked = catching(|| (self.runner)(Probe::new(&run, &self.steps))).is_none();
+        self.found.last_run_panicked = catching(|| (self.runner)(Probe::new(&run, &self.steps))).is_none();
         run
     }
 
-    fn within<T>(&mut self, child: usize, entrance: Entrance<'a>, work: impl FnOnce(&mut Self) -> T) -> T {
+    fn within<T>(&mut self, child: usize, entrance: Entrance, work: impl FnOnce(&mut Self) -> T) -> T {
         self.steps.push(Step { child, entrance });
         let result = work(self);
         self.steps.pop();
@@ -98,7 +90,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn is_full(&self) -> bool {
-        self.steps.len() >= MAX_DEPTH || self.count >= MAX_PARTS
+        self.steps.len() >= MAX_DEPTH || self.found.count >= MAX_PARTS
     }
 
     /// Adds the part at the end of the current path. `None` if that cannot be reached.
@@ -108,29 +100,26 @@ impl<'a> Tracer<'a> {
         }
         let run = self.run();
         let (request, asker) = run.found.get()?;
-        self.needs_format_2 |= self.steps.len() >= FORMAT_1_DEPTH || self.count >= FORMAT_1_PARTS;
-        self.count += 1;
+        self.found.count += 1;
         let size = asker.size.max(run.size.get());
         if self.ancestors.iter().any(|(_, request, _)| matches!(request, Request::Sequence | Request::Map)) {
-            self.largest_element = self.largest_element.max(size);
+            self.found.largest_element = self.found.largest_element.max(size);
         }
-        if let Request::Primitive(name, size) = request {
-            return Some(self.add(Node::Primitive(name, size)));
+        self.found.asks_what_comes |= request == Request::Any;
+        match request {
+            Request::Primitive(name, size) => return Some(self.add(Node::Primitive(name, size))),
+            Request::Any => return Some(self.add_any()),
+            _ => {}
         }
 
-        // Release 0.1.0 went by the Rust type that a visitor makes. That of `RangeFrom<T>` makes a `T`.
-        let upwards = || (1..).zip(self.ancestors.iter().rev()).filter(|_| !asker.value.is_empty());
-        let alike = upwards().find(|(_, it)| it.2.value == asker.value).map(|(levels, _)| levels);
+        let mut upwards = (1..).zip(self.ancestors.iter().rev()).filter(|_| !asker.value.is_empty());
         let same =
-            upwards().find(|(_, it)| (it.1, it.2) == (request, asker)).map(|(levels, it)| (levels, it.0));
-        let id = self.add(Node::Hidden(None));
-        self.parts[id].is_hashed = asker.value.starts_with("std::collections::hash::");
-        if alike != same.map(|(levels, _)| levels) {
-            (self.parts[id].false_recursion, self.needs_format_2) = (alike, true);
-        }
-        self.parts[id].node = match same {
+            upwards.find(|(_, it)| (it.1, it.2) == (request, asker)).map(|(levels, it)| (levels, it.0));
+        let id = self.add(Node::Any);
+        self.found.parts[id].made = asker.value;
+        self.found.parts[id].node = match same {
             Some((levels, target)) => {
-                self.largest_element = self.largest_element.max(size);
+                self.found.largest_element = self.found.largest_element.max(size);
                 Node::Recursion { levels, target }
             }
             None => {
@@ -146,12 +135,12 @@ impl<'a> Tracer<'a> {
     fn node(&mut self, request: Request, asker: Asker) -> Node {
         match request {
             Request::Primitive(name, size) => Node::Primitive(name, size),
+            Request::Any => Node::Any,
             Request::Option => Node::Option(self.element(0)),
             Request::Sequence => Node::Sequence(self.element(0)),
             Request::Map => Node::Map([self.element(0), self.element(1)]),
-            Request::Tuple(len)
-                if len > FORMAT_1_PARTS || len > 1 && asker.visitor.contains("ArrayVisitor") =>
-            {
+            // Only the name of an array starts with a bracket.
+            Request::Tuple(len) if len > LONGEST_MIXED_TUPLE || len > 1 && asker.value.starts_with('[') => {
                 self.array(len.min(MAX_PARTS))
             }
             Request::Tuple(len) => Node::Tuple((0..len).map(|at| self.element(at)).collect()),
@@ -162,55 +151,33 @@ impl<'a> Tracer<'a> {
 
     /// An array's elements have one type, so only the first is traced.
     fn array(&mut self, len: usize) -> Node {
-        let before = self.count;
+        let before = self.found.count;
         let first = self.element(0);
-        let each = (self.count - before).max(1);
-        let shown = len.min(1 + MAX_PARTS.saturating_sub(self.count) / each);
-        self.count += (shown - 1) * each;
-        let last = self.within(len - 1, Entrance::MadeUp(Filler::Plain), Self::run);
-        self.needs_format_2 |= self.count > FORMAT_1_PARTS || self.can_catch && last.found.get().is_none();
+        let each = (self.found.count - before).max(1);
+        let shown = len.min(1 + MAX_PARTS.saturating_sub(self.found.count) / each);
+        self.found.count += (shown - 1) * each;
         let mut elements = vec![first; shown];
-        elements.resize_with(len, || self.add(Node::Hidden(None)));
+        elements.resize_with(len, || self.add_any());
         Node::Tuple(elements)
     }
 
     /// A child that can be reached only through the children before it.
     fn element(&mut self, child: usize) -> PartId {
-        let path: Path = self.steps.iter().map(|step| step.child).chain([child]).collect();
-        let found = match self.samples.get(&path) {
-            Some(sample) => sample.and_then(|bytes| {
-                let found = self.within(child, Entrance::Real(bytes), Self::describe);
-                // A build that cannot catch panics also needs real values where format 1 did not.
-                self.needs_format_2 |= found.is_some() && self.can_catch;
-                found
-            }),
-            None => self.within(child, Entrance::MadeUp(Filler::Plain), Self::describe).or_else(|| {
-                if self.last_run_panicked {
-                    return None;
-                }
-                let found = self.within(child, Entrance::MadeUp(Filler::Borrowed), Self::describe);
-                self.needs_format_2 |= found.is_some();
-                found
-            }),
-        };
-        found.unwrap_or_else(|| {
-            let is_blocked = child > 0 && !self.within(child, Entrance::Index, |tracer| tracer.is_full());
-            self.largest_element = self.largest_element.max(HIDDEN_SIZE);
-            self.add(Node::Hidden(is_blocked.then_some(path)))
-        })
+        let found = self.within(child, Entrance::MadeUp(Filler::Plain), Self::describe).or_else(|| {
+            let tries_again = !self.found.last_run_panicked;
+            tries_again.then(|| self.within(child, Entrance::MadeUp(Filler::Borrowed), Self::describe))?
+        });
+        found.unwrap_or_else(|| self.add_any())
     }
 
     fn variant_by_index(&mut self, child: usize) -> PartId {
-        let found = self.within(child, Entrance::Index, Self::describe);
-        self.needs_format_2 |= found.is_some();
-        found.unwrap_or_else(|| self.add(Node::Hidden(None)))
+        self.within(child, Entrance::Index, Self::describe).unwrap_or_else(|| self.add_any())
     }
 
     /// Fields or variants. Each is offered by name, which needs no values for the others, and is left
     /// to `otherwise` if the type does not take names.
     fn members(&mut self, names: Names, otherwise: fn(&mut Self, usize) -> PartId) -> Vec<Member> {
         let groups = self.aliased(names);
-        self.needs_format_2 |= groups.is_some();
         let groups = groups.unwrap_or_else(|| names.chunks(1).collect());
         let member = |(child, names): (usize, Names)| {
             let found = self.within(child, Entrance::Name(names[0]), Self::describe);

@@ -4,16 +4,10 @@ use alloc::{borrow::Cow, format, string::String, vec::Vec};
 use core::fmt;
 
 /// A position in [`Shape::parts`]. The whole type is at 0.
-pub(super) type PartId = usize;
-
-/// The way from the whole type to a part, as the position of each child that is entered.
-pub(super) type Path = Vec<usize>;
+pub(crate) type PartId = usize;
 
 /// No shape nests deeper.
 pub(super) const MAX_DEPTH: usize = 256;
-
-/// Release 0.1.0 stopped at this depth, so more needs format 2.
-pub(super) const FORMAT_1_DEPTH: usize = 32;
 
 /// No shape has more parts.
 pub(super) const MAX_PARTS: usize = 1 << 16;
@@ -39,22 +33,22 @@ pub(super) const PRIMITIVES: [(&str, Option<usize>); 17] = [
     ("handle", Some(8)),
 ];
 
-/// Release 0.1.0 stopped after this many parts, and wrote no more elements of one tuple either.
-pub(super) const FORMAT_1_PARTS: usize = 4096;
+/// The text of [`Node::Any`].
+pub(super) const ANY: &str = "any";
 
-/// The characters of a name that get a backslash before them in format 2.
+/// The characters of a name that get a backslash before them.
 pub(super) const ESCAPED: [char; 5] = ['\\', '/', ':', '}', '>'];
 
 /// A field or a variant.
 #[derive(Clone)]
-pub(super) struct Member {
+pub(crate) struct Member {
     /// Its name and its aliases. serde does not tell which is which.
-    pub(super) names: Vec<Cow<'static, str>>,
-    pub(super) part: PartId,
+    pub(in crate::value) names: Vec<Cow<'static, str>>,
+    pub(in crate::value) part: PartId,
 }
 
 #[derive(Clone)]
-pub(super) enum Node {
+pub(crate) enum Node {
     /// Its text, and the number of its bytes if that is fixed.
     Primitive(&'static str, Option<usize>),
     Option(PartId),
@@ -68,40 +62,38 @@ pub(super) enum Node {
         levels: usize,
         target: PartId,
     },
-    /// A part that was not reached, with its path if real values could lead there.
-    Hidden(Option<Path>),
+    /// A part that reads whatever comes, or that was not reached.
+    Any,
 }
 
 #[derive(Clone)]
-pub(super) struct Part {
-    pub(super) node: Node,
-    /// Release 0.1.0 took this part for the type that is this many levels up, and its saves say so.
-    pub(super) false_recursion: Option<usize>,
+pub(crate) struct Part {
+    pub(in crate::value) node: Node,
+    /// The name of the Rust type that its visitor makes, if it has one of its own.
+    pub(in crate::value) made: &'static str,
     /// The number of its bytes, if every value has as many.
-    pub(super) width: Option<usize>,
+    pub(in crate::value) width: Option<usize>,
     /// Whether it has a width, and any bytes of that width are a value of it.
-    pub(super) is_plain: bool,
-    /// Whether it is the standard library's `HashMap` or `HashSet`.
-    pub(super) is_hashed: bool,
+    pub(super) takes_any_bytes: bool,
 }
 
 impl Part {
     pub(super) fn new(node: Node) -> Self {
-        Self { node, false_recursion: None, width: None, is_plain: false, is_hashed: false }
+        Self { node, made: "", width: None, takes_any_bytes: false }
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Shape {
-    pub(super) parts: Vec<Part>,
-    /// The text in formats 1 and 2, which differ in how they spell names.
-    texts: [String; 2],
-    /// The first format that can hold it. That is 1 if release 0.1.0 wrote the same text.
-    pub(crate) format: u32,
+    pub(in crate::value) parts: Vec<Part>,
+    text: String,
     /// The size in memory of the largest part that a value can hold any number of.
     pub(crate) largest_element: usize,
-    /// Whether a value can hold a float or an option, of which JSON cannot tell some from `None`.
-    pub(crate) may_be_awkward: bool,
+    /// Whether it has no [`Node::Any`].
+    pub(crate) is_whole: bool,
+    /// Whether a Rust type was seen to ask what comes next, as `untagged`, `tag` and `flatten` do. serde may then buffer
+    /// a value, and read it as if its format were human-readable.
+    pub(crate) asks_what_comes: bool,
 }
 
 /// The bytes of some siblings together, if that is fixed.
@@ -110,7 +102,7 @@ pub(super) fn width_of(parts: &[Part], ids: impl IntoIterator<Item = PartId>) ->
 }
 
 impl Shape {
-    pub(super) fn new(mut parts: Vec<Part>, format: u32, largest_element: usize) -> Self {
+    pub(super) fn new(mut parts: Vec<Part>, largest_element: usize) -> Self {
         // A part's children come after it.
         for id in (0..parts.len()).rev() {
             parts[id].width = match &parts[id].node {
@@ -119,33 +111,45 @@ impl Shape {
                 Node::Struct(fields) => width_of(&parts, fields.iter().map(|field| field.part)),
                 _ => None,
             };
-            parts[id].is_plain = match &parts[id].node {
+            parts[id].takes_any_bytes = match &parts[id].node {
                 Node::Primitive(name, width) => {
                     width.is_some() && !matches!(*name, "bool" | "entity" | "handle")
                 }
-                Node::Tuple(elements) => elements.iter().all(|&element| parts[element].is_plain),
-                Node::Struct(fields) => fields.iter().all(|field| parts[field.part].is_plain),
+                Node::Tuple(elements) => elements.iter().all(|&element| parts[element].takes_any_bytes),
+                Node::Struct(fields) => fields.iter().all(|field| parts[field.part].takes_any_bytes),
                 _ => false,
             };
         }
-        let texts = [false, true].map(|escapes| {
-            let mut text = Text { parts: &parts, escapes, out: String::new() };
-            text.part(0);
-            text.out
-        });
-        let may_be_awkward = parts.iter().any(|part| {
-            matches!(part.node, Node::Primitive("f32" | "f64" | "?", _) | Node::Option(_) | Node::Hidden(_))
-        });
-        Self { parts, texts, format, largest_element, may_be_awkward }
+        let mut text = Text { parts: &parts, out: String::new() };
+        text.part(0);
+        let (text, is_whole) = (text.out, !parts.iter().any(|part| matches!(part.node, Node::Any)));
+        Self { parts, text, largest_element, is_whole, asks_what_comes: false }
     }
 
-    /// Its text in a save of this format.
-    pub(crate) fn text(&self, format: u32) -> &str {
-        &self.texts[usize::from(format > 1)]
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The fields of all its structs, and the variants of all its enums.
+    pub(in crate::value) fn members(&self) -> impl Iterator<Item = &Member> {
+        self.parts.iter().flat_map(|part| match &part.node {
+            Node::Struct(members) | Node::Enum(members) => &members[..],
+            _ => &[],
+        })
+    }
+
+    /// How many variants, options and kinds of element it has.
+    pub(in crate::value) fn choices(&self) -> usize {
+        let choices = |part: &Part| match &part.node {
+            Node::Enum(variants) => variants.len(),
+            Node::Option(_) | Node::Sequence(_) | Node::Map(_) | Node::Primitive("[u8]", _) => 1,
+            _ => 0,
+        };
+        self.parts.iter().map(choices).sum()
     }
 
     /// The part that this one stands for, which is another only if this one is a recursion.
-    pub(super) fn resolve(&self, id: PartId) -> PartId {
+    pub(in crate::value) fn resolve(&self, id: PartId) -> PartId {
         if let Node::Recursion { target, .. } = self.parts[id].node { target } else { id }
     }
 
@@ -168,28 +172,19 @@ impl Shape {
             Node::Tuple(elements) => elements.iter().copied().map(of).sum(),
             Node::Struct(fields) => fields.iter().map(|field| of(field.part)).sum(),
             Node::Enum(variants) => variants.iter().try_fold(4, |most, it| Some(most.max(4 + of(it.part)?))),
-            Node::Sequence(_) | Node::Map(_) | Node::Recursion { .. } | Node::Hidden(_) => None,
+            Node::Sequence(_) | Node::Map(_) | Node::Recursion { .. } | Node::Any => None,
         }
-    }
-
-    /// The paths of the parts that real values could reveal.
-    pub(super) fn hidden(&self) -> impl Iterator<Item = &Path> {
-        self.parts.iter().filter_map(|part| match &part.node {
-            Node::Hidden(path) => path.as_ref(),
-            _ => None,
-        })
     }
 }
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.text(1))
+        f.write_str(self.text())
     }
 }
 
 struct Text<'a> {
     parts: &'a [Part],
-    escapes: bool,
     out: String,
 }
 
@@ -204,7 +199,7 @@ impl Text<'_> {
             Node::Struct(fields) => self.list(["{", ",", "}"], fields, Self::member),
             Node::Enum(variants) => self.list(["<", "|", ">"], variants, Self::member),
             Node::Recursion { levels, .. } => self.out += &format!("^{levels}"),
-            Node::Hidden(_) => self.out.push('?'),
+            Node::Any => self.out += ANY,
         }
     }
 
@@ -220,7 +215,7 @@ impl Text<'_> {
     fn member(&mut self, member: &Member) {
         self.list(["", "/", ":"], &member.names, |text, name| {
             for letter in name.chars() {
-                text.out.extend((text.escapes && ESCAPED.contains(&letter)).then_some('\\'));
+                text.out.extend(ESCAPED.contains(&letter).then_some('\\'));
                 text.out.push(letter);
             }
         });

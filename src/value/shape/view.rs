@@ -126,7 +126,7 @@ impl<'a> View<'a> {
                 let Member { names, part } = &variants[index];
                 Opened::Variant(index as u32, names, Self::of_part(shape, *part, rest))
             }
-            Node::Recursion { .. } | Node::Hidden(_) => unreachable!("no checked value reaches such a part"),
+            Node::Recursion { .. } | Node::Any => unreachable!("no checked value reaches such a part"),
         }
     }
 

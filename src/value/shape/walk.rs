@@ -1,24 +1,12 @@
-//! Going through encoded values by their shape alone, with none of a game's code.
+//! Going through plain values by their shape alone, with none of a game's code.
 
-use super::tree::{Node, PartId, Path, Shape, width_of};
+use super::tree::{Node, PartId, Shape, width_of};
 use alloc::{collections::BTreeMap, vec::Vec};
 use twox_hash::XxHash3_64;
 
-/// Some values of one type, one after another.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) count: usize,
-}
-
-/// Why a walk did not reach the end.
-pub(super) enum Stop<'s, 'a> {
-    /// It came to a hidden part, after these bytes of the part's siblings.
-    Hidden(&'s Path, &'a [u8]),
-    /// The bytes do not have this shape. A hand-written `Deserialize` can cause that, by asking for
-    /// other things as its data varies.
-    Unfit,
-}
+/// The bytes do not have the shape. A hand-written `Deserialize` can cause that, by asking for other things as its data
+/// varies.
+pub(super) struct Unfit;
 
 /// What a walk saw of the sequences or maps at one part of a shape.
 pub(super) struct Collection {
@@ -54,7 +42,7 @@ impl<'s, 'a> Walk<'s, 'a> {
 
     /// Walks values that must use up the bytes. Gives a hash of them that ignores the order of the
     /// elements in every sequence and map.
-    pub(super) fn rows(&mut self, count: usize) -> Result<u64, Stop<'s, 'a>> {
+    pub(super) fn rows(&mut self, count: usize) -> Result<u64, Unfit> {
         let mut hash = 0;
         for _ in 0..count {
             self.row = self.at;
@@ -63,7 +51,7 @@ impl<'s, 'a> Walk<'s, 'a> {
                 break;
             }
         }
-        if self.at == self.bytes.len() { Ok(hash) } else { Err(Stop::Unfit) }
+        if self.at == self.bytes.len() { Ok(hash) } else { Err(Unfit) }
     }
 
     /// The bytes of one row, changed so that a collection at this part has its first element twice.
@@ -76,42 +64,40 @@ impl<'s, 'a> Walk<'s, 'a> {
         Some([&self.bytes[row..length], &longer, &self.bytes[length + 8..first_end], elements].concat())
     }
 
-    fn take(&mut self, len: usize) -> Result<&'a [u8], Stop<'s, 'a>> {
-        let bytes = self.bytes[self.at..].get(..len).ok_or(Stop::Unfit)?;
+    fn take(&mut self, len: usize) -> Result<&'a [u8], Unfit> {
+        let bytes = self.bytes[self.at..].get(..len).ok_or(Unfit)?;
         self.at += len;
         Ok(bytes)
     }
 
-    fn number(&mut self, len: usize) -> Result<u64, Stop<'s, 'a>> {
+    fn number(&mut self, len: usize) -> Result<u64, Unfit> {
         Ok(self.take(len)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
     }
 
     /// Walks siblings.
-    fn parts(&mut self, ids: impl IntoIterator<Item = PartId>) -> Result<u64, Stop<'s, 'a>> {
-        let start = self.at;
-        ids.into_iter().try_fold(0, |hash, id| Ok(mix(hash, self.part(id, start)?)))
+    fn parts(&mut self, ids: impl IntoIterator<Item = PartId>) -> Result<u64, Unfit> {
+        ids.into_iter().try_fold(0, |hash, id| Ok(mix(hash, self.part(id)?)))
     }
 
-    /// `siblings` is where the first of the part's siblings starts.
-    fn part(&mut self, id: PartId, siblings: usize) -> Result<u64, Stop<'s, 'a>> {
+    fn part(&mut self, id: PartId) -> Result<u64, Unfit> {
         let part = &self.shape.parts[id];
         if let Some(width) = part.width {
             return self.take(width).map(XxHash3_64::oneshot);
         }
         match &part.node {
             Node::Primitive("char", _) => {
-                let first = self.bytes.get(self.at).ok_or(Stop::Unfit)?;
+                let first = self.bytes.get(self.at).ok_or(Unfit)?;
                 self.number(first.leading_ones().max(1) as usize)
             }
-            Node::Primitive("?", _) | Node::Hidden(None) => Err(Stop::Unfit),
+            Node::Any => Err(Unfit),
             Node::Primitive(..) => {
-                let len = usize::try_from(self.number(8)?).map_err(|_| Stop::Unfit)?;
+                let len = usize::try_from(self.number(8)?).map_err(|_| Unfit)?;
                 self.take(len).map(XxHash3_64::oneshot)
             }
             Node::Option(inner) => match self.number(1)? {
                 0 => Ok(0),
                 1 => Ok(mix(1, self.parts([*inner])?)),
-                _ => Err(Stop::Unfit),
+                _ => Err(Unfit),
             },
             Node::Sequence(element) => self.collection(id, &[*element]),
             Node::Map(entry) => self.collection(id, entry),
@@ -119,19 +105,18 @@ impl<'s, 'a> Walk<'s, 'a> {
             Node::Struct(fields) => self.parts(fields.iter().map(|field| field.part)),
             Node::Enum(variants) => {
                 let index = self.number(4)?;
-                Ok(mix(index, self.parts([variants.get(index as usize).ok_or(Stop::Unfit)?.part])?))
+                Ok(mix(index, self.parts([variants.get(index as usize).ok_or(Unfit)?.part])?))
             }
             Node::Recursion { target, .. } => {
-                self.depth_left = self.depth_left.checked_sub(1).ok_or(Stop::Unfit)?;
-                let hash = self.part(*target, siblings);
+                self.depth_left = self.depth_left.checked_sub(1).ok_or(Unfit)?;
+                let hash = self.part(*target);
                 self.depth_left += 1;
                 hash
             }
-            Node::Hidden(Some(path)) => Err(Stop::Hidden(path, &self.bytes[siblings..self.at])),
         }
     }
 
-    fn collection(&mut self, id: PartId, element: &[PartId]) -> Result<u64, Stop<'s, 'a>> {
+    fn collection(&mut self, id: PartId, element: &[PartId]) -> Result<u64, Unfit> {
         let (length, len) = (self.at, self.number(8)?);
         let (mut sum, mut order, mut first_end) = (len, 0, None);
         let width = width_of(&self.shape.parts, element.iter().copied());

@@ -1,9 +1,9 @@
 //! The codec against bincode's own serde support.
 
-use super::decode::Decoder;
-use super::encode::{CONFIG, encode, encode_slice};
-use super::hash::Hasher;
-use super::limits::Quota;
+use super::encoder::CONFIG;
+use super::read::Decoder;
+use super::write::{encode, encode_slice};
+use crate::value::{Form, Hasher, Mode, Quota, Shape};
 use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -30,16 +30,18 @@ fn the_bytes_are_those_of_bincode() {
     encode(&value, &mut bytes).unwrap();
     assert_eq!(bytes, bincode::serde::encode_to_vec(&value, CONFIG).unwrap());
     let mut quota = Quota::new(Default::default(), bytes.len());
-    let decoded = Decoder::new(&bytes, &mut quota).read_all::<Vec<Every>>(1).unwrap();
+    let decoded = Decoder::new(&bytes, false, &mut quota).read_all::<Vec<Every>>(1).unwrap();
     assert_eq!(decoded, [value]);
 }
 
 #[test]
 fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
-    fn check<T: Serialize>(value: impl Fn(usize) -> T) {
+    fn check<T: Serialize + serde::de::DeserializeOwned + 'static>(value: impl Fn(usize) -> T) {
         let values: Vec<T> = (0..600).map(value).collect();
+        let form = Form::of_rust_type(Shape::of::<T>());
         for len in (0..20).chain(250..270).chain([600]) {
-            let (mut bytes, mut hasher) = (Vec::new(), Hasher::new());
+            let (mut bytes, mut hasher) = (Vec::new(), Hasher::new(Mode::Plain));
+            hasher.set_form(Some(&form));
             encode_slice(&values[..len], &mut bytes).unwrap();
             assert_eq!(bytes, bincode::serde::encode_to_vec(&values[..len], CONFIG).unwrap()[8..]);
             let page = twox_hash::XxHash3_64::oneshot(&[&[0; 8], &bytes[..]].concat());
@@ -52,4 +54,27 @@ fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
     check(|at| at.is_multiple_of(3).then_some(at as u16));
     // It is small in memory, and can overflow the stage in the middle of a block.
     check(|at| "x".repeat(at * 7).into_boxed_str());
+}
+
+#[test]
+fn a_path_is_checked_once() {
+    use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Deserialize)]
+    struct Counted(u8);
+    impl Serialize for Counted {
+        fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            CALLS.fetch_add(1, Relaxed);
+            out.serialize_u8(self.0)
+        }
+    }
+    type Value = Option<Result<Vec<Counted>, Counted>>;
+    let values: Vec<Value> =
+        (0..100).flat_map(|_| [None, Some(Ok(vec![Counted(1)])), Some(Err(Counted(2)))]).collect();
+    let form = Form::of_rust_type(Shape::of::<Value>());
+    let calls = [(); 2].map(|()| {
+        assert!(!Form::write_list(Some(&form), &mut Vec::new(), &|out| out.slice(&values)).unwrap());
+        CALLS.swap(0, Relaxed)
+    });
+    assert_eq!(calls, [202, 200]);
 }

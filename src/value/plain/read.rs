@@ -1,11 +1,15 @@
-//! Bytes to values, within limits.
+//! Bytes to values, within limits. The [`Decoder`] reads plain bytes itself, and lends its limits to the reader of tagged
+//! ones.
 
-use super::encode::CONFIG;
-use super::fault::Fault;
-use super::limits::{Quota, Room, is_a_vec};
+use super::encoder::CONFIG;
 use crate::handle::{ENTITY_NAME, Entity, PoolId};
+use crate::support::fault::Fault;
+use crate::value::limits::{Quota, Room, is_a_vec};
+use crate::value::rows::Rows;
+use crate::value::tagged::{self, PLAIN};
 use alloc::vec::Vec;
 use bincode::{Decode, de::read::Reader, error::DecodeError};
+use serde::Serialize;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
 /// A collection allocates for its size hint before any element is read, and before their size is known,
@@ -21,21 +25,24 @@ const MOST_HINTED_BYTES: u64 = 1 << 20;
 /// false, so each is counted only as it comes. The error then tells which it is.
 const UNBACKED: u64 = u64::MAX;
 
-/// What an element is assumed to take in a type whose shape is still being traced.
+/// What an element is assumed to take until the decoder is told.
 const UNKNOWN_ELEMENT: usize = 1024;
 
 /// Gives the handle that a saved one gets in a merge.
 pub(crate) type Remap<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
 pub(crate) struct Decoder<'a, 'de> {
-    input: &'de [u8],
+    pub(in crate::value) input: &'de [u8],
+    /// Whether the input is a tagged list.
+    is_tagged: bool,
     depth: u32,
     /// The size of the largest element that a collection in these values can have.
     largest_element: usize,
-    quota: &'a mut Quota,
-    remap: Option<Remap<'a>>,
+    pub(in crate::value) quota: &'a mut Quota,
+    pub(in crate::value) remap: Option<Remap<'a>>,
     /// The old and the current id of each renamed pool.
-    pool_ids: &'a [(PoolId, PoolId)],
+    pub(in crate::value) pool_ids: &'a [(PoolId, PoolId)],
+    pub(in crate::value) tagged: tagged::Position<'de>,
 }
 
 struct Input<'a, 'de>(&'a mut &'de [u8]);
@@ -64,8 +71,10 @@ fn unreadable(type_name: &str) -> Fault {
 }
 
 impl<'a, 'de> Decoder<'a, 'de> {
-    pub(crate) fn new(input: &'de [u8], quota: &'a mut Quota) -> Self {
-        Self { input, depth: 0, largest_element: UNKNOWN_ELEMENT, quota, remap: None, pool_ids: &[] }
+    /// `is_tagged` says whether the input is a tagged list.
+    pub(crate) fn new(input: &'de [u8], is_tagged: bool, quota: &'a mut Quota) -> Self {
+        let (largest_element, tagged) = (UNKNOWN_ELEMENT, tagged::Position::default());
+        Self { input, is_tagged, depth: 0, largest_element, quota, remap: None, pool_ids: &[], tagged }
     }
 
     /// Changes the entities and the pool ids inside values as they are read.
@@ -80,33 +89,55 @@ impl<'a, 'de> Decoder<'a, 'de> {
     }
 
     /// The input, the limits and the change of entities, for values that no Rust type reads.
-    pub(crate) fn into_parts(self) -> (&'de [u8], &'a mut Quota, Option<Remap<'a>>) {
-        (self.input, self.quota, self.remap)
-    }
-
-    /// How many bytes of the input are left.
-    pub(crate) fn unread(&self) -> usize {
-        self.input.len()
+    pub(crate) fn into_parts(self, count: usize) -> (Rows<'de>, &'a mut Quota, Option<Remap<'a>>) {
+        (Rows { bytes: self.input, count, is_tagged: self.is_tagged }, self.quota, self.remap)
     }
 
     /// Appends `count` values to a list, and returns how many bytes are left. The caller has counted their own memory.
-    pub(crate) fn read_onto<T: DeserializeOwned>(
+    pub(crate) fn read_onto<T: Serialize + DeserializeOwned>(
+        self,
+        count: usize,
+        values: &mut Vec<T>,
+    ) -> Result<usize, Fault> {
+        match self.is_tagged {
+            true => self.read_tagged_list(count, values),
+            false => self.read_each(count, values, |decoder| T::deserialize(decoder)),
+        }
+    }
+
+    #[inline]
+    fn read_each<T>(
         mut self,
         count: usize,
         values: &mut Vec<T>,
+        read: impl Fn(&mut Self) -> Result<T, Fault>,
     ) -> Result<usize, Fault> {
         for done in 0..count {
             if values.len() == values.capacity() {
                 let more = next_batch(done, count, self.input.len(), size_of::<T>());
                 values.try_reserve_exact(more).map_err(|_| Fault::out_of_memory(count))?;
             }
-            values.push(T::deserialize(&mut self)?);
+            values.push(read(&mut self)?);
         }
         Ok(self.input.len())
     }
 
+    /// It is out of line, so that the loop over plain values can keep the decoder in registers.
+    #[inline(never)]
+    fn read_tagged_list<T: Serialize + DeserializeOwned>(
+        self,
+        count: usize,
+        values: &mut Vec<T>,
+    ) -> Result<usize, Fault> {
+        self.read_each(count, values, |decoder| {
+            let Some(rest) = decoder.input.strip_prefix(&[PLAIN]) else { return tagged::read(decoder) };
+            decoder.input = rest;
+            T::deserialize(decoder)
+        })
+    }
+
     /// Reads `count` values, which must use up the input.
-    pub(crate) fn read_all<T: DeserializeOwned>(self, count: usize) -> Result<Vec<T>, Fault> {
+    pub(crate) fn read_all<T: Serialize + DeserializeOwned>(self, count: usize) -> Result<Vec<T>, Fault> {
         let mut values = Vec::new();
         Fault::unless_used_up(self.read_onto(count, &mut values)?).map(|()| values)
     }
@@ -114,7 +145,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
     /// Counts a value that may be in a `Box`, which a deserializer cannot see. Up to `free` bytes are
     /// left out, since the value's own bytes in the save cover them. Small types so pay nothing for this.
     #[inline]
-    fn spend_boxed<T>(&mut self, free: usize) -> Result<(), Fault> {
+    pub(in crate::value) fn spend_boxed<T>(&mut self, free: usize) -> Result<(), Fault> {
         if size_of::<T>() > free { self.quota.spend_memory(size_of::<T>() as u64) } else { Ok(()) }
     }
 
@@ -139,7 +170,10 @@ impl<'a, 'de> Decoder<'a, 'de> {
     /// A type can contain itself only through an option, a sequence, a map or an enum, so only
     /// they count as levels.
     #[inline]
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+    pub(in crate::value) fn nested<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         if self.depth >= self.quota.limits.depth {
             return Err(Fault::limit("depth", self.quota.limits.depth.into()));
         }
@@ -169,8 +203,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
     fn collection<const MAP: bool, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
         self.nested(|decoder| {
             let left = decoder.length()?;
-            let (is_hinted, owed) = decoder.plan::<V::Value>(left);
-            let mut elements = Elements { left, start: 0, owed, key_size: 0, is_hinted, decoder };
+            let mut elements = Elements::new::<V::Value>(decoder, left);
             let value =
                 if MAP { visitor.visit_map(&mut elements) } else { visitor.visit_seq(&mut elements) }?;
             if elements.left == 0 { Ok(value) } else { Err(Fault::new("a sequence is longer than its type")) }
@@ -202,9 +235,8 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'_, 'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
         Err(Fault::new(
-            "it needs a self-describing format, which a save is not. Replace an enum that has \
-             `#[serde(untagged)]` or `#[serde(tag)]` with a plain one, and keep free-form data such as a \
-             `serde_json::Value` as a `String` of its text",
+            "it reads names and types where the saved value has none, as after a change to `untagged`, `tag` or \
+             `flatten`; give it a new version and a migration",
         ))
     }
 
@@ -358,22 +390,29 @@ fn pay_for_many(quota: &mut Quota, owed: u64, len: u64, size: usize) -> Result<u
 }
 
 /// The elements of a sequence or a map. The input claims their number.
-struct Elements<'d, 'a, 'de> {
-    decoder: &'d mut Decoder<'a, 'de>,
-    left: u64,
+pub(crate) struct Elements<'d, 'a, 'de> {
+    pub(in crate::value) decoder: &'d mut Decoder<'a, 'de>,
+    pub(in crate::value) left: u64,
     /// How much input was left before the current element.
     start: usize,
     /// For how many elements the collection takes room that has yet to be counted. That waits for the first one, which
     /// shows their size.
-    owed: u64,
+    pub(in crate::value) owed: u64,
     /// The size of a map's keys, which are counted with its first value.
-    key_size: usize,
+    pub(in crate::value) key_size: usize,
     is_hinted: bool,
 }
 
-impl<'de> Elements<'_, '_, 'de> {
+impl<'d, 'a, 'de> Elements<'d, 'a, 'de> {
+    /// For a collection of type `C` that claims this length.
     #[inline]
-    fn begin(&mut self) -> bool {
+    pub(in crate::value) fn new<C>(decoder: &'d mut Decoder<'a, 'de>, left: u64) -> Self {
+        let (is_hinted, owed) = decoder.plan::<C>(left);
+        Self { left, start: 0, owed, key_size: 0, is_hinted, decoder }
+    }
+
+    #[inline]
+    pub(in crate::value) fn begin(&mut self) -> bool {
         self.start = self.decoder.input.len();
         self.left.checked_sub(1).map(|left| self.left = left).is_some()
     }
@@ -392,7 +431,7 @@ impl<'de> Elements<'_, '_, 'de> {
 
     /// Counts the room that is owed, at this size for each element.
     #[inline]
-    fn pay(&mut self, size: usize) -> Result<(), Fault> {
+    pub(in crate::value) fn pay(&mut self, size: usize) -> Result<(), Fault> {
         let owed = core::mem::take(&mut self.owed);
         if owed <= MOST_HINTED_BYTES / size.max(1) as u64 {
             return self.decoder.quota.spend_memory(owed * size as u64);
@@ -403,7 +442,7 @@ impl<'de> Elements<'_, '_, 'de> {
 
     /// The hint is exact or absent, since some visitors read just as many elements as it says.
     #[inline]
-    fn hint(&self) -> Option<usize> {
+    pub(in crate::value) fn hint(&self) -> Option<usize> {
         self.is_hinted.then_some(self.left as usize)
     }
 }

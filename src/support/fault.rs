@@ -1,6 +1,6 @@
 //! Why a value could not be coded.
 
-use alloc::{boxed::Box, string::String, string::ToString};
+use alloc::{boxed::Box, format, string::String, string::ToString};
 use core::fmt;
 
 /// Why a value could not be coded. It is one pointer wide, to keep the hot results small.
@@ -30,6 +30,27 @@ impl Fault {
             0 => Ok(()),
             _ => Err(Self::new(format_args!("{left} bytes are left over after its values"))),
         }
+    }
+
+    /// Whether this is the error type `E`, and so whether a serializer is the library's own or passes on to it.
+    #[inline]
+    pub(crate) fn is<E>() -> bool {
+        core::any::type_name::<E>() == core::any::type_name::<Self>()
+    }
+
+    /// Puts one step at the front of the path that a message starts with. A field's step is `.name`.
+    #[cold]
+    pub(crate) fn inside(mut self, step: impl fmt::Display) -> Self {
+        if let Cause::Message(message) = &mut *self.0 {
+            let step = step.to_string();
+            let step = step.trim_start_matches('.');
+            *message = match message.strip_prefix("at `") {
+                Some(rest) if rest.starts_with('[') => format!("at `{step}{rest}"),
+                Some(rest) => format!("at `{step}.{rest}"),
+                None => format!("at `{step}`: {message}"),
+            };
+        }
+        self
     }
 
     #[cold]

@@ -1,0 +1,176 @@
+//! Writing lists of values as plain bytes, and finding out whether a game's values are plain.
+
+use super::encoder::{Encoder, Watch};
+use super::fit::{Names, fits};
+use super::paths::{Doubt, NewChoices};
+use super::stage::{STAGE, Stage};
+use crate::support::fault::Fault;
+use crate::value::form::Form;
+use crate::value::output::Output;
+use crate::value::raw::Raw;
+use core::any::{Any, TypeId};
+use core::{mem::take, slice::from_ref};
+use serde::Serialize;
+
+/// The room that is made ahead of a value. Knowing of it, the compiler drops the checks within a small one.
+const ROOM: usize = 128;
+
+/// Encodes one of the library's own values.
+pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, output: &mut dyn Output) -> Result<(), Fault> {
+    encode_all([value], output)
+}
+
+/// Encodes some of the library's own values one after another, with no count.
+pub(crate) fn encode_all<T: Serialize>(
+    values: impl IntoIterator<Item = T>,
+    output: &mut dyn Output,
+) -> Result<(), Fault> {
+    let stage = &mut [0; STAGE];
+    let len = Stage::new(stage, 0, output).put_all(values)?;
+    output.write(&stage[..len]);
+    Ok(())
+}
+
+/// Does what `encode_all` does, for values that lie side by side.
+pub(crate) fn encode_slice<T: Serialize>(values: &[T], output: &mut dyn Output) -> Result<(), Fault> {
+    let stage = &mut [0; STAGE];
+    let len = encode_blocks(values, stage, 0, output)?;
+    output.write(&stage[..len]);
+    Ok(())
+}
+
+/// Does what [`Stage::put_all`] does, for values that lie side by side. The stage comes in its parts, which tells the
+/// compiler that they do not overlap.
+#[inline(never)]
+pub(crate) fn encode_blocks<T: Serialize>(
+    values: &[T],
+    stage: &mut [u8; STAGE],
+    len: usize,
+    output: &mut dyn Output,
+) -> Result<usize, Fault> {
+    let new = &mut NewChoices::default();
+    let mut encoder = Stage::new(stage, len, output).encoder::<false>(new);
+    let rest = encoder.blocks(values, |_, _, _| true)?;
+    encoder.stage.put_all(rest.unwrap_or_default())
+}
+
+/// The same for the first of a game's values, as far as they come in whole blocks. It gives the others
+/// and the length of the stage, or `None` if a value is not plain.
+#[inline(never)]
+pub(crate) fn try_blocks<'v, T: Any + Serialize>(
+    values: &'v [T],
+    form: &Form,
+    stage: &mut [u8; STAGE],
+    len: usize,
+    output: &mut dyn Output,
+) -> Result<Option<(&'v [T], usize)>, Fault> {
+    if !form.shape.is_whole {
+        return Ok(Some((values, len)));
+    }
+    let new = &mut NewChoices::default();
+    let mut encoder = Stage::new(stage, len, output).watcher(form, Watch::Check, new);
+    let rest = encoder.blocks(values, |doubt, block, new| form.settle(doubt, block, new))?;
+    Ok(rest.map(|rest| (rest, encoder.stage.len)))
+}
+
+impl Form {
+    /// Decides whether some values are all plain, after the encoder has had a doubt about them.
+    #[cold]
+    fn settle<T: Serialize>(&self, doubt: Doubt, values: &[T], new: &mut NewChoices) -> bool {
+        let are_plain =
+            doubt != Doubt::Misfit && values.iter().all(|it| fits(it, &self.shape, Names::MayDiffer));
+        if are_plain {
+            self.paths.learn(new);
+        }
+        are_plain
+    }
+}
+
+impl<'a> Stage<'a> {
+    #[inline]
+    fn encoder<const WATCH: bool>(self, new: &'a mut NewChoices) -> Encoder<'a, WATCH> {
+        Encoder { stage: self, table: &[], trail: 0, field: 0, watch: Watch::Ignore, doubt: Doubt::None, new }
+    }
+
+    #[inline]
+    fn watcher(
+        self,
+        Form { paths, .. }: &'a Form,
+        watch: Watch,
+        new: &'a mut NewChoices,
+    ) -> Encoder<'a, true> {
+        Encoder { table: paths.table(), watch, ..self.encoder(new) }
+    }
+
+    /// Encodes some of the library's own values, and returns the new length.
+    #[inline]
+    pub(crate) fn put_all<T: Serialize>(self, values: impl IntoIterator<Item = T>) -> Result<usize, Fault> {
+        let new = &mut NewChoices::default();
+        let mut encoder = Stage::new(self.bytes, self.len, self.output).encoder::<false>(new);
+        for value in values {
+            encoder.stage.make_room(ROOM);
+            value.serialize(&mut encoder)?;
+        }
+        Ok(encoder.stage.len)
+    }
+
+    /// The same for a game's values, each after some numbers of the library's own. `None` if one of them is not plain.
+    /// `after_each` is told the length of the stage after each.
+    #[inline]
+    pub(crate) fn try_all<'v, T: Any + Serialize>(
+        self,
+        rows: impl IntoIterator<Item = (impl Serialize, &'v T)>,
+        form: &Form,
+        watch: Watch,
+        mut after_each: impl FnMut(usize),
+    ) -> Result<Option<usize>, Fault> {
+        let new = &mut NewChoices::default();
+        let mut encoder = Stage::new(self.bytes, self.len, self.output).watcher(form, watch, new);
+        let mut rows = rows.into_iter();
+        if !form.shape.is_whole && watch != Watch::Ignore && TypeId::of::<T>() != TypeId::of::<Raw>() {
+            return Ok(rows.next().is_none().then_some(encoder.stage.len));
+        }
+        for (own, value) in rows {
+            encoder.stage.make_room(ROOM);
+            own.serialize(&mut encoder)?;
+            if let Some(raw) = Raw::among(value) {
+                encoder.doubt_if(Doubt::Misfit, raw.is_tagged);
+                encoder.stage.write(raw.bytes);
+            } else {
+                encoder.stretch(0, value)?;
+            }
+            if encoder.doubt != Doubt::None
+                && watch != Watch::Ignore
+                && !form.settle(take(&mut encoder.doubt), from_ref(value), encoder.new)
+            {
+                return Ok(None);
+            }
+            after_each(encoder.stage.len);
+        }
+        Ok(Some(encoder.stage.len))
+    }
+}
+
+impl<const WATCH: bool> Encoder<'_, WATCH> {
+    /// Encodes small values eight at a time with one check for room, which the compiler turns into plain copies where
+    /// the bytes in memory are those of the file. It gives the rest, or `None` if a block's doubt is not `settled`.
+    #[inline]
+    fn blocks<'v, T: Serialize>(
+        &mut self,
+        mut rest: &'v [T],
+        settled: impl Fn(Doubt, &[T], &mut NewChoices) -> bool,
+    ) -> Result<Option<&'v [T]>, Fault> {
+        if const { size_of::<T>() <= ROOM / 8 } {
+            while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
+                self.stage.make_room(ROOM);
+                // A tuple adds no bytes of its own, and unlike a loop it is sure to be unrolled.
+                self.stretch(0, &(a, b, c, d, e, f, g, h))?;
+                if self.doubt != Doubt::None && !settled(take(&mut self.doubt), &rest[..8], self.new) {
+                    return Ok(None);
+                }
+                rest = after;
+            }
+        }
+        Ok(Some(rest))
+    }
+}

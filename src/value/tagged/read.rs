@@ -1,0 +1,674 @@
+//! Tagged bytes to values, within limits. A type gets what it would get from JSON.
+
+use super::hash::{hash, hash_encoded};
+use super::sink::Options;
+use super::token::{self as tag, Group, Token, check_front, malformed};
+use super::write::write;
+use crate::support::fault::Fault;
+use crate::support::name::Quoted;
+use crate::value::limits::{Quota, Room};
+use crate::value::plain::{Decoder, Elements};
+use crate::value::shape::Scalar;
+use alloc::{string::ToString, vec::Vec};
+use core::{cell::Cell, str::FromStr};
+use serde::Serialize;
+use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
+
+/// One value may ignore no more different keys than this.
+const MOST_IGNORED: usize = 256;
+
+/// What a [`Decoder`] keeps while it is inside a tagged value.
+#[derive(Default)]
+pub(crate) struct Position<'de> {
+    /// How many structs and tuples it is in. Their number is not `Limits::depth`, but a stack needs a bound for it too.
+    structs: u32,
+    /// The input from the last key on.
+    key: &'de [u8],
+    /// Whether that key was asked for as the name of a field.
+    is_name: bool,
+    /// The keys whose values the type has passed over. It is `None` under an adapter that finds unknown fields and the
+    /// paths to faults itself.
+    ignored: Option<Vec<&'de [u8]>>,
+    /// Whether fields and variants are given by their positions.
+    is_positional: bool,
+}
+
+/// Reads one value, and fails if its type would lose a field.
+#[inline]
+pub(crate) fn read<T: Serialize + DeserializeOwned>(decoder: &mut Decoder<'_, '_>) -> Result<T, Fault> {
+    let start = decoder.input;
+    decoder.tagged.ignored.get_or_insert_default().clear();
+    match T::deserialize(Reader(decoder)) {
+        Ok(value) if decoder.tagged.ignored.as_ref().is_none_or(Vec::is_empty) => Ok(value),
+        Ok(value) => check_ignored(decoder, start, &value).map(|()| value),
+        Err(fault) => read_by_position(decoder, start).ok_or(fault),
+    }
+}
+
+/// A type may write a key that it does not read, as a struct with a `tag` does. Any other is of an older version.
+#[cold]
+fn check_ignored(decoder: &Decoder<'_, '_>, start: &[u8], value: &impl Serialize) -> Result<(), Fault> {
+    let (saved, mut written) = (&start[..start.len() - decoder.input.len()], Vec::new());
+    write(value, Options::STORED, &mut written)?;
+    match decoder
+        .tagged
+        .ignored
+        .iter()
+        .flatten()
+        .find(|key| Token::count_string(&written, key) < Token::count_string(saved, key))
+    {
+        Some(key) => Err(unknown_field(key)),
+        None => Ok(()),
+    }
+}
+
+fn unknown_field(key: &[u8]) -> Fault {
+    let key = alloc::string::String::from_utf8_lossy(key);
+    Fault::new(format_args!(
+        "unknown field `{}`; if the type has lost it, give it a new version and a migration",
+        Quoted(&key)
+    ))
+}
+
+/// A type that was written for binary formats may take no names. What it reads without them counts only if it writes
+/// the same value again, names included.
+#[cold]
+fn read_by_position<'de, T: Serialize + DeserializeOwned>(
+    decoder: &mut Decoder<'_, 'de>,
+    start: &'de [u8],
+) -> Option<T> {
+    let left = check_front(start, &mut { *decoder.quota }, &mut |_, _| {}).ok()?;
+    let (bytes, mut quota) = (&start[..start.len() - left], *decoder.quota);
+    let read = |decoder: &mut Decoder<'_, 'de>| {
+        (decoder.input, decoder.tagged.is_positional) = (start, true);
+        let value = T::deserialize(Reader(decoder)).ok();
+        decoder.tagged.is_positional = false;
+        value
+    };
+    let unmapped = read(&mut Decoder::new(start, true, &mut quota))?;
+    (hash(&unmapped).ok()? == hash_encoded(bytes)).then(|| read(decoder))?
+}
+
+/// Lends the deserializer of one tagged value that has been checked against the limits, for an adapter to wrap.
+pub(crate) fn with_reader<'de, T>(bytes: &'de [u8], read: impl FnOnce(Reader<'_, '_, 'de>) -> T) -> T {
+    read(Reader(&mut Decoder::new(bytes, true, &mut Quota::unlimited())))
+}
+
+/// The deserializer of one tagged value.
+pub(crate) struct Reader<'d, 'a, 'de>(&'d mut Decoder<'a, 'de>);
+
+/// How a type has asked for a group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Asked {
+    /// As a struct or a tuple, whose size the type bounds.
+    Fields,
+    Collection,
+    Any,
+}
+
+impl<'de> Reader<'_, '_, 'de> {
+    #[inline]
+    fn token(&mut self) -> Result<Token<'de>, Fault> {
+        Token::next(&mut self.0.input).ok_or_else(malformed)
+    }
+
+    /// Takes the next token if it starts a group with this many values to an item.
+    #[inline]
+    fn group(&mut self, arity: usize) -> Option<usize> {
+        let mut rest = self.0.input;
+        let Token::Group(group, len) = Token::next(&mut rest)? else { return None };
+        (group.arity() == arity).then(|| self.0.input = rest).map(|()| len)
+    }
+
+    fn is_at_key(&self) -> bool {
+        self.0.tagged.key.len() == self.0.input.len()
+    }
+
+    /// The error for a value that is of another kind than the type reads.
+    #[cold]
+    fn unexpected(mut self, expected: &dyn de::Expected) -> Fault {
+        let found = match self.token() {
+            Ok(Token::Null) => de::Unexpected::Other("null"),
+            Ok(Token::Some) => de::Unexpected::Option,
+            Ok(Token::Group(group, _)) if group.arity() == 2 => de::Unexpected::Map,
+            Ok(Token::Group(..) | Token::Bytes(_)) => de::Unexpected::Seq,
+            Ok(token) => return token.scalar().map_or_else(malformed, |it| it.unfit(&expected.to_string())),
+            Err(fault) => return fault,
+        };
+        de::Error::invalid_type(found, expected)
+    }
+
+    #[inline]
+    fn integer<T: Deserialize<'de> + FromStr + TryFrom<u64> + TryFrom<i64>>(self) -> Result<T, Fault> {
+        self.scalar(|token| match token {
+            Token::Unsigned(number) => number.try_into().ok(),
+            Token::Signed(number) => number.try_into().ok(),
+            _ => None,
+        })
+    }
+
+    /// Reads a number or a `bool`. `usual` takes the tokens that its own type writes.
+    #[inline]
+    fn scalar<T: Deserialize<'de> + FromStr>(
+        self,
+        usual: impl Fn(Token<'de>) -> Option<T>,
+    ) -> Result<T, Fault> {
+        let mut rest = self.0.input;
+        match Token::next(&mut rest).and_then(usual) {
+            Some(value) => {
+                self.0.input = rest;
+                Ok(value)
+            }
+            None => self.converted(),
+        }
+    }
+
+    /// A number becomes any type of number that it fits. A key may be a string, as it must be in JSON.
+    #[cold]
+    fn converted<T: Deserialize<'de> + FromStr>(self) -> Result<T, Fault> {
+        let mut rest = self.0.input;
+        let Some(scalar) = Token::read(&mut rest)?.scalar() else {
+            return Err(self.unexpected(&"a number or a `bool`"));
+        };
+        let parsed = if let Scalar::Str(text) = scalar {
+            text.parse().ok().filter(|_| self.is_at_key())
+        } else {
+            None
+        };
+        self.0.input = rest;
+        parsed.map_or_else(|| T::deserialize(scalar), Ok)
+    }
+
+    /// Gives a visitor a string, or the text of an entity.
+    #[inline]
+    fn text<V: Visitor<'de>>(self, token: Token<'de>, visitor: V) -> Result<V::Value, Fault> {
+        match token {
+            Token::Entity(saved) => {
+                visitor.visit_str(self.0.remap.as_mut().map_or(saved, |remap| remap(saved)).0.text().as_str())
+            }
+            Token::Str(bytes) => {
+                let text = str::from_utf8(bytes).map_err(|_| malformed())?;
+                match (!self.0.pool_ids.is_empty()).then(|| self.renamed_pool(text)).flatten() {
+                    Some(current) => visitor.visit_str(&current),
+                    None => visitor.visit_borrowed_str(text),
+                }
+            }
+            _ => visitor.visit_str(&token.scalar().ok_or_else(malformed)?.to_string()),
+        }
+    }
+
+    /// A pool's id is a `#` and 16 digits of a hash, which no other string has by chance.
+    #[cold]
+    fn renamed_pool(&self, text: &str) -> Option<alloc::string::String> {
+        let saved = u64::from_str_radix(text.strip_prefix('#').filter(|it| it.len() == 16)?, 16).ok()?;
+        self.0.pool_ids.iter().find(|(old, _)| old.0.get() == saved).map(|(_, current)| current.to_string())
+    }
+
+    /// Lets `visit` take the items of a group for a value of type `C`, and checks that it takes them all.
+    #[inline]
+    fn items<C>(
+        self,
+        (len, asked): (usize, Asked),
+        visit: impl FnOnce(&mut Items<'_, '_, 'de>) -> Result<C, Fault>,
+    ) -> Result<C, Fault> {
+        let read = |decoder: &mut Decoder<'_, 'de>| {
+            let mut elements = Elements::new::<C>(decoder, len as u64);
+            if asked == Asked::Fields {
+                elements.owed = 0;
+            }
+            let mut items = Items { elements, len, asked, is_exact: Cell::new(false), skips_keys: false };
+            let value = visit(&mut items)?;
+            if items.elements.left == 0 {
+                Ok(value)
+            } else {
+                Err(Fault::new("a list is longer than its type"))
+            }
+        };
+        if asked != Asked::Fields {
+            self.0.quota.spend_elements(len as u64)?;
+            return self.0.nested(read);
+        }
+        let (limit, decoder) = (self.0.quota.limits.depth, self.0);
+        if decoder.tagged.structs / 2 >= limit.max(128) {
+            return Err(Fault::limit("depth", limit.into()));
+        }
+        decoder.tagged.structs += 1;
+        let value = read(decoder);
+        decoder.tagged.structs -= 1;
+        value
+    }
+
+    #[inline]
+    fn list<V: Visitor<'de>>(mut self, asked: Asked, visitor: V) -> Result<V::Value, Fault> {
+        let mut rest = self.0.input;
+        match (self.group(1), Token::next(&mut rest)) {
+            (Some(len), _) => self.items((len, asked), |items| visitor.visit_seq(items)),
+            (_, Some(Token::Bytes(bytes))) => {
+                self.0.input = rest;
+                self.byte_list(bytes, visitor)
+            }
+            _ => Err(self.unexpected(&visitor)),
+        }
+    }
+
+    /// JSON has no bytes, so a type may read its own as a list.
+    #[cold]
+    fn byte_list<V: Visitor<'de>>(self, bytes: &[u8], visitor: V) -> Result<V::Value, Fault> {
+        self.0.quota.spend_elements(bytes.len() as u64)?;
+        let mut list = ByteList { bytes, unpaid: bytes.len() as u64, quota: self.0.quota };
+        let value = visitor.visit_seq(&mut list)?;
+        Fault::unless_used_up(list.bytes.len()).map(|()| value)
+    }
+}
+
+struct ByteList<'a> {
+    bytes: &'a [u8],
+    /// For how many elements memory has yet to be counted. That waits for the first, which shows their size.
+    unpaid: u64,
+    quota: &'a mut Quota,
+}
+
+impl<'de> de::SeqAccess<'de> for ByteList<'_> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if self.unpaid > 0 {
+            self.quota.spend_memory(
+                Room::DOUBLING.bytes(core::mem::take(&mut self.unpaid), size_of::<S::Value>()),
+            )?;
+        }
+        self.bytes.split_off_first().map(|&byte| seed.deserialize(byte.into_deserializer())).transpose()
+    }
+}
+
+macro_rules! integers {
+    ($($method:ident $visit:ident),*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            visitor.$visit(self.integer()?)
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
+    type Error = Fault;
+
+    integers! {
+        deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32, deserialize_u64 visit_u64,
+        deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32, deserialize_i64 visit_i64,
+        deserialize_u128 visit_u128, deserialize_i128 visit_i128
+    }
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+        match self.token()? {
+            Token::Null => visitor.visit_unit(),
+            Token::Bool(value) => visitor.visit_bool(value),
+            Token::Some => self.0.nested(|decoder| visitor.visit_some(Reader(decoder))),
+            Token::Unsigned(number) => visitor.visit_u64(number),
+            Token::Signed(number) => visitor.visit_i64(number),
+            Token::WideUnsigned(number) => visitor.visit_u128(u128::from_le_bytes(*number)),
+            Token::WideSigned(number) => visitor.visit_i128(i128::from_le_bytes(*number)),
+            // A detour through `f64` could change the bits of a NaN.
+            Token::F32(number) if number.is_nan() => visitor.visit_f32(number),
+            Token::F32(number) => visitor.visit_f64(number.into()),
+            Token::F64(number) => visitor.visit_f64(number),
+            token @ (Token::Str(_) | Token::Entity(_)) => self.text(token, visitor),
+            Token::Bytes(bytes) => self.byte_list(bytes, visitor),
+            Token::Group(Group::List | Group::Set, len) => {
+                self.items((len, Asked::Any), |it| visitor.visit_seq(it))
+            }
+            Token::Group(_, len) => self.items((len, Asked::Any), |it| visitor.visit_map(it)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor
+            .visit_bool(self.scalar(|token| if let Token::Bool(value) = token { Some(value) } else { None })?)
+    }
+
+    #[inline]
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor
+            .visit_f32(self.scalar(|token| if let Token::F32(value) = token { Some(value) } else { None })?)
+    }
+
+    #[inline]
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_f64(self.scalar(|token| match token {
+            Token::F32(number) => Some(number.into()),
+            Token::F64(number) => Some(number),
+            _ => None,
+        })?)
+    }
+
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_char(<&str>::deserialize(self)?.parse().map_err(Fault::new)?)
+    }
+
+    #[inline]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let mut rest = self.0.input;
+        let token = match Token::next(&mut rest) {
+            Some(token @ (Token::Str(_) | Token::Entity(_))) => token,
+            Some(key @ (Token::Bool(_) | Token::Unsigned(_) | Token::Signed(_))) if self.is_at_key() => key,
+            _ => return Err(self.unexpected(&visitor)),
+        };
+        self.0.input = rest;
+        self.text(token, visitor)
+    }
+
+    #[inline]
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    #[inline]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.0.tagged.is_name = true;
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let mut rest = self.0.input;
+        let Some(Token::Bytes(bytes) | Token::Str(bytes)) = Token::next(&mut rest) else {
+            return self.list(Asked::Collection, visitor);
+        };
+        self.0.input = rest;
+        visitor.visit_borrowed_bytes(bytes)
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_bytes(visitor)
+    }
+
+    #[inline]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.0.spend_boxed::<V::Value>(16)?;
+        if let [first @ (tag::NULL | tag::SOME), rest @ ..] = self.0.input {
+            self.0.input = rest;
+            if *first == tag::NULL {
+                return visitor.visit_none();
+            }
+        }
+        self.0.nested(|decoder| visitor.visit_some(Reader(decoder)))
+    }
+
+    #[inline]
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let mut rest = self.0.input;
+        let Some(Token::Null | Token::Group(_, 0)) = Token::next(&mut rest) else {
+            return Err(self.unexpected(&visitor));
+        };
+        self.0.input = rest;
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_unit(visitor)
+    }
+
+    /// No Rust type has a `$` in its name. One that gives such a name wants to be shown whatever it has written.
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        mut self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.0.spend_boxed::<V::Value>(32)?;
+        match name.starts_with('$').then(|| self.group(2)).flatten() {
+            Some(len) => self.items((len, Asked::Fields), |items| visitor.visit_map(items)),
+            None => visitor.visit_newtype_struct(self),
+        }
+    }
+
+    #[inline]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.list(Asked::Collection, visitor)
+    }
+
+    #[inline]
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
+        self.list(Asked::Fields, visitor)
+    }
+
+    #[inline]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.0.spend_boxed::<V::Value>(32)?;
+        self.list(Asked::Fields, visitor)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+        let Some(len) = self.group(2) else { return Err(self.unexpected(&visitor)) };
+        self.items((len, Asked::Collection), |items| visitor.visit_map(items))
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        mut self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.0.spend_boxed::<V::Value>(32)?;
+        let (is_positional, record) = (self.0.tagged.is_positional, self.group(2));
+        let Some(len) = record.or_else(|| self.group(1)) else { return Err(self.unexpected(&visitor)) };
+        self.items((len, Asked::Fields), |items| {
+            items.skips_keys = record.is_some() && is_positional;
+            if record.is_some() && !is_positional {
+                visitor.visit_map(items)
+            } else {
+                visitor.visit_seq(items)
+            }
+        })
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(
+        mut self,
+        _: &'static str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.0.spend_boxed::<V::Value>(64)?;
+        let has_value = match self.group(2) {
+            None => false,
+            Some(1) => true,
+            Some(_) => {
+                return Err(de::Error::invalid_value(de::Unexpected::Other("several variants"), &visitor));
+            }
+        };
+        self.0.nested(|decoder| visitor.visit_enum(Variant { decoder, names, has_value }))
+    }
+
+    #[cold]
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let Decoder { input, quota, tagged: Position { key, ignored, .. }, .. } = self.0;
+        if let (Some(ignored), Some(Token::Str(key))) = (ignored, Token::next(&mut { *key }))
+            && !ignored.contains(&key)
+        {
+            if ignored.len() == MOST_IGNORED {
+                return Err(unknown_field(ignored[0]));
+            }
+            ignored.push(key);
+        }
+        *input = &input[input.len() - check_front(input, quota, &mut |_, _| {})?..];
+        visitor.visit_unit()
+    }
+}
+
+/// The items of a group.
+struct Items<'d, 'a, 'de> {
+    elements: Elements<'d, 'a, 'de>,
+    len: usize,
+    asked: Asked,
+    /// Whether the items go into one of serde's buffers, which take no more room than they need. Those ask for the
+    /// length of a value of any type, or take the keys of a map as names.
+    is_exact: Cell<bool>,
+    /// Whether a record is given as the list of its values.
+    skips_keys: bool,
+}
+
+impl<'de> Items<'_, '_, 'de> {
+    #[inline]
+    fn value<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        if self.elements.owed != 0 {
+            let size = self.elements.key_size + size_of::<S::Value>();
+            match self.is_exact.get() {
+                true => self.elements.decoder.quota.spend_memory(self.len as u64 * size as u64)?,
+                false => self.elements.pay(size)?,
+            }
+            self.elements.owed = 0;
+        }
+        seed.deserialize(Reader(&mut *self.elements.decoder))
+    }
+
+    #[inline]
+    fn hint(&self) -> Option<usize> {
+        self.elements.hint().inspect(|_| self.is_exact.set(self.is_exact.get() || self.asked == Asked::Any))
+    }
+
+    #[cold]
+    fn in_element(&self, fault: Fault) -> Fault {
+        match self.elements.decoder.tagged.ignored {
+            Some(_) => fault.inside(format_args!("[{}]", self.len as u64 - self.elements.left - 1)),
+            None => fault,
+        }
+    }
+
+    /// `key` is the input from the entry's key on.
+    #[cold]
+    fn in_entry(&self, fault: Fault, mut key: &[u8]) -> Fault {
+        match self.elements.decoder.tagged.ignored.as_ref().and_then(|_| Token::next(&mut key)?.key_text()) {
+            Some(name) => fault.inside(Quoted(&name)),
+            None => fault,
+        }
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Items<'_, '_, 'de> {
+    type Error = Fault;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if !self.elements.begin() {
+            return Ok(None);
+        }
+        if self.skips_keys {
+            Token::read(&mut self.elements.decoder.input)?;
+        }
+        self.value(seed).map(Some).map_err(|fault| self.in_element(fault))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        self.hint()
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
+    type Error = Fault;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if !self.elements.begin() {
+            return Ok(None);
+        }
+        let decoder = &mut *self.elements.decoder;
+        (decoder.tagged.key, decoder.tagged.is_name) = (decoder.input, false);
+        let key = seed.deserialize(Reader(&mut *decoder))?;
+        if self.elements.owed != 0 {
+            self.is_exact.set(self.is_exact.get() || self.elements.decoder.tagged.is_name);
+            self.elements.key_size = size_of::<S::Value>();
+        }
+        Ok(Some(key))
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let key = self.elements.decoder.tagged.key;
+        self.value(seed).map_err(|fault| self.in_entry(fault, key))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        self.hint()
+    }
+}
+
+struct Variant<'d, 'a, 'de> {
+    decoder: &'d mut Decoder<'a, 'de>,
+    names: &'static [&'static str],
+    has_value: bool,
+}
+
+impl<'d, 'a, 'de> Variant<'d, 'a, 'de> {
+    #[inline]
+    fn value(self) -> Result<Reader<'d, 'a, 'de>, Fault> {
+        if self.has_value { Ok(Reader(self.decoder)) } else { Err(Fault::new("the variant needs a value")) }
+    }
+
+    #[cold]
+    fn position(&mut self) -> Result<u32, Fault> {
+        let name = <&str>::deserialize(Reader(&mut *self.decoder))?;
+        self.names.iter().position(|own| *own == name).map(|at| at as u32).ok_or_else(malformed)
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for Variant<'_, '_, 'de> {
+    type Error = Fault;
+    type Variant = Self;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<(S::Value, Self), Fault> {
+        let variant = match self.decoder.tagged.is_positional {
+            true => seed.deserialize(IntoDeserializer::<Fault>::into_deserializer(self.position()?)),
+            false => seed.deserialize(Reader(&mut *self.decoder)),
+        };
+        Ok((variant?, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Variant<'_, '_, 'de> {
+    type Error = Fault;
+
+    #[inline]
+    fn unit_variant(self) -> Result<(), Fault> {
+        if self.has_value { <()>::deserialize(Reader(self.decoder)) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
+        match self.has_value {
+            true => seed.deserialize(Reader(self.decoder)),
+            // A run-time type asks for the value of every variant in this way.
+            false => seed.deserialize(().into_deserializer()),
+        }
+    }
+
+    #[inline]
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        de::Deserializer::deserialize_tuple(self.value()?, len, visitor)
+    }
+
+    #[inline]
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        de::Deserializer::deserialize_struct(self.value()?, "", fields, visitor)
+    }
+}
