@@ -1,13 +1,17 @@
 //! Saving, hashing and loading values that are tagged, against MessagePack in the same run. Run it with
-//! `cargo bench --bench values`.
+//! `cargo bench --bench values`, and add a word to run only the rows that have it.
 //!
-//! The peer writes the same values as one list, with names, into a buffer that it reuses. It hashes those bytes with the
-//! same XXH3. Our figures also have the entities, the integrity check and the world that a load builds.
+//! There are two peers. The first does the same job: a world whose component goes through rmp-serde, with names. The second
+//! does less: it writes the values as one list, hashes those bytes with the same XXH3, and has no entities and no
+//! integrity check. Both reuse their buffers.
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::{self, DeserializeOwned, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use slotworld::prelude::*;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::hint::black_box;
+use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -52,44 +56,97 @@ struct Tile {
     tint: Option<u32>,
 }
 
-/// The shortest time of each, taken in turns so that both meet the same noise.
-fn race(mut ours: impl FnMut(), mut theirs: impl FnMut()) -> String {
-    let mut best = [Duration::MAX; 2];
+/// A value that is stored as the bytes which rmp-serde gives for it.
+#[derive(Clone)]
+struct Packed<T>(T);
+
+impl<T: Serialize> Serialize for Packed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        BUFFER.with_borrow_mut(|bytes| {
+            bytes.clear();
+            rmp_serde::encode::write_named(bytes, &self.0).map_err(ser::Error::custom)?;
+            serializer.serialize_bytes(bytes)
+        })
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Packed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Packed(PhantomData))
+    }
+}
+
+impl<T: DeserializeOwned> Visitor<'_> for Packed<PhantomData<T>> {
+    type Value = Packed<T>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("MessagePack")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Packed<T>, E> {
+        rmp_serde::from_slice(bytes).map(Packed).map_err(E::custom)
+    }
+}
+
+/// Our time and its ratio to each peer's. They are the shortest of each, taken in turns so that all meet the same noise.
+fn race(mut runs: [&mut dyn FnMut(); 3]) -> String {
+    let mut best = [Duration::MAX; 3];
     for _ in 0..ROUNDS {
-        for (best, run) in best.iter_mut().zip([&mut ours as &mut dyn FnMut(), &mut theirs]) {
+        for (best, run) in best.iter_mut().zip(&mut runs) {
             let start = Instant::now();
             run();
             *best = start.elapsed().min(*best);
         }
     }
-    let [ours, theirs] = best.map(|time| time.as_secs_f64() * 1e9 / f64::from(VALUES));
-    format!("{ours:.0} ns, {:.2}×", ours / theirs)
+    let [ours, world, list] = best.map(|time| time.as_secs_f64() * 1e9 / f64::from(VALUES));
+    format!("{ours:.0} ns, {:.2}×, {:.2}×", ours / world, ours / list)
 }
 
-fn row<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static>(name: &str, make: impl Fn(u32) -> T) {
-    let values: Vec<T> = (0..VALUES).map(make).collect();
+trait Value: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
+impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> Value for T {}
+
+/// Saving, hashing and loading a world that has these values.
+fn jobs<T: Value>(values: impl Iterator<Item = T>) -> [Box<dyn FnMut()>; 3] {
     let (schema, mut world) = (Schema::new().component::<T>("it"), World::new());
-    world.spawn_batch(values.iter().map(|value| (value.clone(),)));
-    let (mut save, mut packed) = (Vec::new(), Vec::new());
+    world.spawn_batch(values.map(|value| (value,)));
+    let (mut buffer, mut save) = (Vec::new(), Vec::new());
+    schema.save_into(&world, &mut save).unwrap();
+    let (schema, world) = &*Box::leak(Box::new((schema, world)));
+    [
+        Box::new(move || schema.save_into(black_box(world), &mut buffer).unwrap()),
+        Box::new(move || _ = black_box(schema.checksum(black_box(world)).unwrap())),
+        Box::new(move || schema.load(black_box(&mut World::new()), &save).unwrap()),
+    ]
+}
+
+fn row<T: Value>(name: &str, make: impl Fn(u32) -> T) {
+    if std::env::args().nth(1).is_some_and(|word| word != "--bench" && !name.contains(&word)) {
+        return;
+    }
+    let values: Vec<T> = (0..VALUES).map(make).collect();
+    let [mut save, mut hash, mut load] = jobs(values.iter().cloned());
+    let [mut save_packed, mut hash_packed, mut load_packed] = jobs(values.iter().cloned().map(Packed));
+    let mut list = Vec::new();
     let pack = |to: &mut Vec<u8>| {
         to.clear();
         rmp_serde::encode::write_named(to, black_box(&values)).unwrap();
     };
-    let saving = race(|| schema.save_into(black_box(&world), &mut save).unwrap(), || pack(&mut packed));
-    let hash_packed = || {
-        pack(&mut packed);
-        black_box(xxh3_64(&packed));
+    let saving = race([&mut save, &mut save_packed, &mut || pack(&mut list)]);
+    let mut hash_list = || {
+        pack(&mut list);
+        black_box(xxh3_64(&list));
     };
-    let hashing = race(|| _ = black_box(schema.checksum(black_box(&world)).unwrap()), hash_packed);
-    let loading = race(
-        || schema.load(black_box(&mut World::new()), &save).unwrap(),
-        || drop(black_box(rmp_serde::from_slice::<Vec<T>>(&packed).unwrap())),
-    );
+    let hashing = race([&mut hash, &mut hash_packed, &mut hash_list]);
+    let mut load_list = || drop(black_box(rmp_serde::from_slice::<Vec<T>>(&list).unwrap()));
+    let loading = race([&mut load, &mut load_packed, &mut load_list]);
     println!("| {name} | {saving} | {hashing} | {loading} |");
 }
 
 fn main() {
-    println!("| Per value, and as a share of rmp-serde's time | Save | Hash | Load |\n|---|---|---|---|");
+    println!(
+        "| Per value, against the world, and against the list | Save | Hash | Load |\n|---|---|---|---|"
+    );
     let target = World::new().spawn(());
     row("`tag`", |n| match n % 3 {
         0 => Layer::Empty,

@@ -40,7 +40,7 @@ impl Fault {
 
     /// Puts one step at the front of the path that a message starts with. A field's step is `.name`.
     #[cold]
-    pub(crate) fn inside(mut self, step: impl fmt::Display) -> Self {
+    pub(crate) fn add_step(&mut self, step: impl fmt::Display) {
         if let Cause::Message(message) = &mut *self.0 {
             let step = step.to_string();
             let step = step.trim_start_matches('.');
@@ -50,7 +50,6 @@ impl Fault {
                 None => format!("at `{step}`: {message}"),
             };
         }
-        self
     }
 
     #[cold]

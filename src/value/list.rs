@@ -8,8 +8,8 @@
 //! starts the list again if it meets a value that does not fit.
 
 use super::form::Form;
-use super::output::{Counter, Output};
-use super::plain::{STAGE, Stage, Watch, try_blocks};
+use super::output::Output;
+use super::plain::{STAGE, Stage, Trial, Watch, try_blocks};
 use super::raw::{Raw, RawRef};
 use super::tagged::{self, PLAIN};
 use crate::support::fault::Fault;
@@ -47,15 +47,14 @@ impl Form {
         rows: impl IntoIterator<Item = (impl Serialize, &'v T)>,
         out: &mut impl Output,
     ) -> Result<(), Fault> {
-        let scratch = &mut [0; STAGE];
+        let mut trial = Trial::new();
         for (own, value) in rows {
             if size_of_val(&own) > 0 {
-                let len = Stage::new(scratch, 0, out).put_all([own])?;
-                out.write(&scratch[..len]);
+                trial.write_own(own, out)?;
             }
             if let Some(raw) = Raw::among(value) {
                 write_marked_raw(raw, out);
-            } else if !(self.shape.is_whole && self.write_if_plain(value, scratch, out)?) {
+            } else if !(self.shape.is_whole && trial.write_if_plain(value, self, out)?) {
                 match out.buffer() {
                     Some(buffer) => tagged::write(value, tagged::Options::STORED, buffer)?,
                     None => write_hash(tagged::hash(value)?, out),
@@ -64,33 +63,6 @@ impl Form {
         }
         Ok(())
     }
-
-    /// Writes a value with its tag if it is plain, and says whether it is. That shows only at its end, so the first
-    /// attempt stays in `scratch`.
-    #[inline]
-    fn write_if_plain<T: Any + Serialize>(
-        &self,
-        value: &T,
-        scratch: &mut [u8; STAGE],
-        out: &mut impl Output,
-    ) -> Result<bool, Fault> {
-        let (row, mut overflow) = ([(PLAIN, value)], Counter(0));
-        let Some(mut len) = Stage::new(scratch, 0, &mut overflow).try_all(row, self, Watch::Check, drop)?
-        else {
-            return Ok(false);
-        };
-        if overflow.0 > 0 {
-            len = write_again(value, self, Stage::new(scratch, 0, out))?;
-        }
-        out.write(&scratch[..len]);
-        Ok(true)
-    }
-}
-
-/// Writes a long value that has turned out to be plain, with its tag.
-#[cold]
-fn write_again<T: Any + Serialize>(value: &T, form: &Form, stage: Stage<'_>) -> Result<usize, Fault> {
-    stage.try_all([(PLAIN, value)], form, Watch::Ignore, drop).map(Option::unwrap_or_default)
 }
 
 #[inline]

@@ -72,7 +72,7 @@ impl<'a, const WATCH: bool> Encoder<'a, WATCH> {
 
     /// Ends the stretch of a choice, and goes on with the trail of the one around it.
     #[inline]
-    fn end_stretch(&mut self, choice: usize, outer: usize) {
+    pub(super) fn end_stretch(&mut self, choice: usize, outer: usize) {
         let trail = replace(&mut self.trail, outer);
         if WATCH && is_new(self.table, [self.field, choice, trail], self.new) {
             self.doubt_if(Doubt::NewPath, true);

@@ -22,5 +22,5 @@ pub(super) use paths::{Paths, is_hashed};
 pub(super) use read::Elements;
 pub(crate) use read::{Decoder, Remap};
 pub(super) use stage::{STAGE, Stage};
-pub(crate) use write::{encode, encode_all, encode_slice};
+pub(crate) use write::{Trial, encode, encode_all, encode_slice};
 pub(super) use write::{encode_blocks, try_blocks};

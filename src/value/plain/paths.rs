@@ -40,6 +40,14 @@ pub(crate) enum Doubt {
 #[derive(Default)]
 pub(crate) struct NewChoices(SmallVec<[usize; MOST_NEW]>);
 
+impl NewChoices {
+    /// Drops the choices of a value that has failed its check, lest the next value's check vouch for them.
+    #[inline]
+    pub(super) fn forget(&mut self) {
+        self.0.clear();
+    }
+}
+
 /// The paths of one type that have been checked. Threads share it, and a lost write only repeats a check.
 pub(crate) struct Paths {
     /// The keys of the choices. Its length is a power of two, and an empty slot has 0.

@@ -6,8 +6,9 @@ use super::paths::{Doubt, NewChoices};
 use super::stage::{STAGE, Stage};
 use crate::support::fault::Fault;
 use crate::value::form::Form;
-use crate::value::output::Output;
+use crate::value::output::{Counter, Output};
 use crate::value::raw::Raw;
+use crate::value::tagged::PLAIN;
 use core::any::{Any, TypeId};
 use core::{mem::take, slice::from_ref};
 use serde::Serialize;
@@ -148,6 +149,75 @@ impl<'a> Stage<'a> {
             after_each(encoder.stage.len);
         }
         Ok(Some(encoder.stage.len))
+    }
+}
+
+/// Where the values of a tagged list are tried as plain ones. Whether a value is plain shows only at its end, so the attempt
+/// stays out of the list.
+pub(crate) struct Trial {
+    scratch: [u8; STAGE],
+    new: NewChoices,
+}
+
+impl Trial {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self { scratch: [0; STAGE], new: NewChoices::default() }
+    }
+
+    /// Writes one of the library's own values.
+    #[inline]
+    pub(crate) fn write_own(&mut self, own: impl Serialize, out: &mut impl Output) -> Result<(), Fault> {
+        let len = Stage::new(&mut self.scratch, 0, out).put_all([own])?;
+        out.write(&self.scratch[..len]);
+        Ok(())
+    }
+
+    /// Writes a value with its tag if it is plain, and says whether it is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn write_if_plain<T: Serialize>(
+        &mut self,
+        value: &T,
+        form: &Form,
+        out: &mut impl Output,
+    ) -> Result<bool, Fault> {
+        let mut overflow = Counter(0);
+        self.scratch[0] = PLAIN;
+        let mut encoder =
+            Stage::new(&mut self.scratch, 1, &mut overflow).watcher(form, Watch::Check, &mut self.new);
+        value.serialize(&mut encoder)?;
+        // The trail of a misfit is never learnt, and searching for it is slow.
+        if encoder.doubt != Doubt::Misfit {
+            encoder.end_stretch(0, 0);
+        }
+        let (doubt, len) = (encoder.doubt, encoder.stage.len);
+        if doubt == Doubt::Misfit
+            || doubt == Doubt::NewPath && !form.settle(doubt, from_ref(value), &mut self.new)
+        {
+            self.new.forget();
+            return Ok(false);
+        }
+        match overflow.0 {
+            0 => out.write(&self.scratch[..len]),
+            _ => self.write_again(value, form, out)?,
+        }
+        Ok(true)
+    }
+
+    /// Writes a long value that has turned out to be plain, with its tag.
+    #[cold]
+    fn write_again(
+        &mut self,
+        value: &impl Serialize,
+        form: &Form,
+        out: &mut dyn Output,
+    ) -> Result<(), Fault> {
+        let mut encoder = Stage::new(&mut self.scratch, 0, out).watcher(form, Watch::Ignore, &mut self.new);
+        (PLAIN, value).serialize(&mut encoder)?;
+        let len = encoder.stage.len;
+        out.write(&self.scratch[..len]);
+        self.new.forget();
+        Ok(())
     }
 }
 

@@ -541,20 +541,19 @@ impl<'de> Items<'_, '_, 'de> {
     }
 
     #[cold]
-    fn in_element(&self, fault: Fault) -> Fault {
-        match self.elements.decoder.tagged.ignored {
-            Some(_) => fault.inside(format_args!("[{}]", self.len as u64 - self.elements.left - 1)),
-            None => fault,
+    fn in_element(&self, mut fault: Fault) -> Fault {
+        if self.elements.decoder.tagged.ignored.is_some() {
+            fault.add_step(format_args!("[{}]", self.len as u64 - self.elements.left - 1));
         }
+        fault
     }
 
     /// `key` is the input from the entry's key on.
     #[cold]
-    fn in_entry(&self, fault: Fault, mut key: &[u8]) -> Fault {
-        match self.elements.decoder.tagged.ignored.as_ref().and_then(|_| Token::next(&mut key)?.key_text()) {
-            Some(name) => fault.inside(Quoted(&name)),
-            None => fault,
-        }
+    fn add_entry(&self, fault: &mut Fault, mut key: &[u8]) {
+        let name =
+            self.elements.decoder.tagged.ignored.as_ref().and_then(|_| Token::next(&mut key)?.key_text());
+        name.into_iter().for_each(|name| fault.add_step(Quoted(&name)));
     }
 }
 
@@ -588,18 +587,20 @@ impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
         }
         let decoder = &mut *self.elements.decoder;
         (decoder.tagged.key, decoder.tagged.is_name) = (decoder.input, false);
-        let key = seed.deserialize(Reader(&mut *decoder))?;
-        if self.elements.owed != 0 {
-            self.is_exact.set(self.is_exact.get() || self.elements.decoder.tagged.is_name);
-            self.elements.key_size = size_of::<S::Value>();
-        }
-        Ok(Some(key))
+        self.elements.key_size = size_of::<S::Value>();
+        seed.deserialize(Reader(self.elements.decoder)).map(Some)
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        let key = self.elements.decoder.tagged.key;
-        self.value(seed).map_err(|fault| self.in_entry(fault, key))
+        let Position { key, is_name, .. } = self.elements.decoder.tagged;
+        self.is_exact.set(self.is_exact.get() || is_name);
+        // With `map_err` here, the value would be copied once more.
+        let mut value = self.value(seed);
+        if let Err(fault) = &mut value {
+            self.add_entry(fault, key);
+        }
+        value
     }
 
     #[inline]

@@ -37,6 +37,12 @@ pub(super) trait Sink {
     /// A string, some bytes, or an integer of 16 bytes.
     fn bytes(&mut self, tag: u8, bytes: &[u8]);
 
+    /// The name of a field, which is a constant once this is inlined.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn name(&mut self, name: &'static str) {
+        self.bytes(tag::STR, name.as_bytes());
+    }
+
     /// `len` is only a guess.
     fn open(&mut self, group: Group, len: usize) -> Self::Open;
 
@@ -174,22 +180,23 @@ impl Sink for Buffer<'_> {
 
     #[inline]
     fn fixed(&mut self, tag: u8, bits: u64, width: usize) {
-        self.bytes.push(tag);
         // A copy of a constant length is a few moves, where any other is a call.
-        if width > 0 {
-            let len = self.bytes.len() + width;
-            self.bytes.extend_from_slice(&bits.to_le_bytes());
-            self.bytes.truncate(len);
-        }
+        let (len, mut token) = (self.bytes.len() + 1 + width, [tag; 9]);
+        token[1..].copy_from_slice(&bits.to_le_bytes());
+        self.bytes.extend_from_slice(&token);
+        self.bytes.truncate(len);
     }
 
     #[inline]
     fn unsigned(&mut self, number: u64) {
-        if number < 0x80 {
-            return self.bytes.push(tag::SMALL + number as u8);
-        }
-        let log = log_width(number.ilog2() + 1);
-        self.fixed(tag::UNSIGNED + log, number, 1 << log);
+        let (tag, width) = match number {
+            ..0x80 => return self.bytes.push(tag::SMALL + number as u8),
+            0x80..0x100 => (tag::UNSIGNED, 1),
+            0x100..0x1_0000 => (tag::UNSIGNED + 1, 2),
+            0x1_0000..0x1_0000_0000 => (tag::UNSIGNED + 2, 4),
+            _ => (tag::UNSIGNED + 3, 8),
+        };
+        self.fixed(tag, number, width);
     }
 
     #[inline]
@@ -198,8 +205,19 @@ impl Sink for Buffer<'_> {
         self.fixed(tag::SIGNED + log, number.cast_unsigned(), 1 << log);
     }
 
-    // Only when it is inlined is the name of a field copied without a call.
+    /// The compiler joins the tag and the letters into one constant, so the buffer grows once and not twice.
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn name(&mut self, name: &'static str) {
+        let mut token = [tag::SHORT_STR; 32];
+        let Some(letters) = token.get_mut(1..=name.len()) else {
+            return self.bytes(tag::STR, name.as_bytes());
+        };
+        letters.copy_from_slice(name.as_bytes());
+        token[0] += name.len() as u8;
+        self.bytes.extend_from_slice(&token[..=name.len()]);
+    }
+
+    #[inline]
     fn bytes(&mut self, tag: u8, bytes: &[u8]) {
         match tag {
             tag::STR if bytes.len() < 0x40 => self.bytes.push(tag::SHORT_STR + bytes.len() as u8),

@@ -322,7 +322,9 @@ impl<'a, S: Sink> ser::Serializer for Tagger<'a, S> {
     ) -> Result<(), Fault> {
         let (mut entries, sorts) = (entries.into_iter(), is_hashed::<I>());
         let mut items = self.group(if sorts { Group::Record } else { Group::Map }, entries.size_hint().0);
-        entries.try_for_each(|(key, value)| items.field(&key, &value)).map(|()| items.close(sorts))
+        entries.try_for_each(|(key, value)| items.key(&key).and_then(|()| items.last(&value)))?;
+        items.close(sorts);
+        Ok(())
     }
 }
 
@@ -347,12 +349,8 @@ impl<S: Sink> Items<'_, S> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn field<K: Serialize + ?Sized, T: Serialize + ?Sized>(
-        &mut self,
-        key: &K,
-        value: &T,
-    ) -> Result<(), Fault> {
-        self.key(key)?;
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Fault> {
+        self.sink.name(name);
         self.last(value)
     }
 
