@@ -1,9 +1,10 @@
-//! Saving, hashing and loading values that are tagged, against MessagePack in the same run. Run it with
+//! Saving, hashing and loading values that are tagged, against MessagePack in the same run, and reading old values by
+//! name, against a migration. Run it with
 //! `cargo bench --bench values`, and add a word to run only the rows that have it.
 //!
-//! There are two peers. The first does the same job: a world whose component goes through rmp-serde, with names. The second
-//! does less: it writes the values as one list, hashes those bytes with the same XXH3, and has no entities and no
-//! integrity check. Both reuse their buffers.
+//! There are two peers. The first does the same job: a world whose component goes through rmp-serde, with names. The
+//! second does less: it writes the values as one list, hashes those bytes with the same XXH3, and has no entities and
+//! no integrity check. Both reuse their buffers.
 
 use serde::de::{self, DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -89,9 +90,10 @@ impl<T: DeserializeOwned> Visitor<'_> for Packed<PhantomData<T>> {
     }
 }
 
-/// Our time and its ratio to each peer's. They are the shortest of each, taken in turns so that all meet the same noise.
-fn race(mut runs: [&mut dyn FnMut(); 3]) -> String {
-    let mut best = [Duration::MAX; 3];
+/// Our time and its ratio to each peer's. They are the shortest of each, taken in turns so that all meet the same
+/// noise.
+fn race<const N: usize>(mut runs: [&mut dyn FnMut(); N]) -> String {
+    let mut best = [Duration::MAX; N];
     for _ in 0..ROUNDS {
         for (best, run) in best.iter_mut().zip(&mut runs) {
             let start = Instant::now();
@@ -99,8 +101,10 @@ fn race(mut runs: [&mut dyn FnMut(); 3]) -> String {
             *best = start.elapsed().min(*best);
         }
     }
-    let [ours, world, list] = best.map(|time| time.as_secs_f64() * 1e9 / f64::from(VALUES));
-    format!("{ours:.0} ns, {:.2}×, {:.2}×", ours / world, ours / list)
+    let times = best.map(|time| time.as_secs_f64() * 1e9 / f64::from(VALUES));
+    times[1..]
+        .iter()
+        .fold(format!("{:.0} ns", times[0]), |row, peer| format!("{row}, {:.2}×", times[0] / peer))
 }
 
 trait Value: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -120,8 +124,12 @@ fn jobs<T: Value>(values: impl Iterator<Item = T>) -> [Box<dyn FnMut()>; 3] {
     ]
 }
 
+fn is_left_out(name: &str) -> bool {
+    std::env::args().nth(1).is_some_and(|word| word != "--bench" && !name.contains(&word))
+}
+
 fn row<T: Value>(name: &str, make: impl Fn(u32) -> T) {
-    if std::env::args().nth(1).is_some_and(|word| word != "--bench" && !name.contains(&word)) {
+    if is_left_out(name) {
         return;
     }
     let values: Vec<T> = (0..VALUES).map(make).collect();
@@ -143,6 +151,72 @@ fn row<T: Value>(name: &str, make: impl Fn(u32) -> T) {
     println!("| {name} | {saving} | {hashing} | {loading} |");
 }
 
+/// Loads an old save of `Old` into `New`, by name and by a migration that is written by hand.
+fn migration_row<Old: Value, New: Value>(name: &str, make: impl Fn(u32) -> Old, convert: fn(Old) -> New) {
+    if is_left_out(name) {
+        return;
+    }
+    let mut world = World::new();
+    world.spawn_batch((0..VALUES).map(|n| (make(n),)));
+    let save = Schema::new().component::<Old>("it").save(&world).unwrap();
+    let schema = Schema::new().component::<New>("it").version("it", 2);
+    let by_name = schema
+        .clone()
+        .migration_by_name("it", 1)
+        .dropped_field("it", "morale")
+        .dropped_field("it", "squad.morale");
+    let [mut by_name, mut typed] = [by_name, schema.migration("it", 1, convert)]
+        .map(|schema| (schema, &save))
+        .map(|(schema, save)| move || schema.load(black_box(&mut World::new()), save).unwrap());
+    println!("| {name} | {} |", race([&mut by_name, &mut typed]));
+}
+
+macro_rules! types {
+    ($($item:item)*) => { $(#[derive(Clone, Serialize, Deserialize)] $item)* };
+}
+
+types! {
+    struct OldUnit { hp: u16, morale: f32, speed: f32, team: u8 }
+    struct Unit { team: u8, hp: u32, speed: f32, #[serde(default)] armour: u16 }
+    struct OldWide { a: u32, b: u32, c: u32, d: u32, e: f32, f: f32, g: f32, h: f32, i: u8, j: u8, k: bool, morale: u64 }
+    struct Wide { k: bool, a: u64, b: u32, c: u32, d: u32, e: f32, f: f32, g: f32, h: f32, i: u8, j: u8 }
+    enum Job { Idle, Walk(Place), Mine { ore: u8 } }
+    struct Hero<U> { name: String, place: Place, job: Job, boss: Option<Entity>, squad: Vec<U> }
+}
+
+fn migration_rows() {
+    println!("\n| Per value, and against a `migration` | Load by name |\n|---|---|");
+    let old = |n: u32| OldUnit { hp: n as u16, morale: 0.5, speed: 1.5, team: 2 };
+    fn unit(OldUnit { hp, speed, team, .. }: OldUnit) -> Unit {
+        Unit { team, hp: hp.into(), speed, armour: 0 }
+    }
+    migration_row("4 fields", old, unit);
+    migration_row(
+        "12 fields",
+        |a| OldWide { a, b: 1, c: 2, d: 3, e: 0.5, f: 1.5, g: 2.5, h: 3.5, i: 4, j: 5, k: true, morale: 6 },
+        |OldWide { a, b, c, d, e, f, g, h, i, j, k, .. }| Wide { k, a: a.into(), b, c, d, e, f, g, h, i, j },
+    );
+    let job =
+        |n| [Job::Idle, Job::Walk(Place { x: 1.0, y: 2.0 }), Job::Mine { ore: 3 }][n as usize % 3].clone();
+    migration_row(
+        "nested fields, with a string and a list",
+        |n| Hero {
+            name: format!("hero {n}"),
+            place: Place { x: 0.5, y: 1.5 },
+            job: job(n),
+            boss: None,
+            squad: vec![old(n); 3],
+        },
+        |Hero { name, place, job, boss, squad }| Hero {
+            name,
+            place,
+            job,
+            boss,
+            squad: squad.into_iter().map(unit).collect(),
+        },
+    );
+}
+
 fn main() {
     println!(
         "| Per value, against the world, and against the list | Save | Hash | Load |\n|---|---|---|---|"
@@ -162,4 +236,5 @@ fn main() {
     row("`skip_serializing_if`", |n| Tile { id: n as u16, height: 1.5, tint: (n % 4 == 0).then_some(n) });
     row("`serde_json::Value`", |n| serde_json::json!({ "loot": ["key", n, -1, 0.1, null], "locked": true }));
     row("`HashMap` of 8", |n| (0..8).map(|at| (format!("item {at}"), n)).collect::<HashMap<_, _>>());
+    migration_rows();
 }

@@ -210,8 +210,50 @@ pub enum Error {
         /// Its version in the schema.
         current: u32,
     },
-    /// A type's fields or variants changed, but its version did not. Or the type that a migration takes
-    /// is not the one that was saved.
+    /// A save has a game version that no chain of upgrades brings to the current one.
+    #[non_exhaustive]
+    GameVersion {
+        /// The version in the save.
+        saved: u32,
+        /// The version in the schema.
+        current: u32,
+        #[doc(hidden)]
+        unread: u32,
+    },
+    /// An upgrade of a save failed.
+    #[non_exhaustive]
+    Upgrade {
+        /// The game version that it reads.
+        from: u32,
+        /// Why it failed.
+        source: Box<Error>,
+    },
+    /// A set-up or an upgrade has a reason of its own to fail. Make this error from a string, with `into`.
+    #[non_exhaustive]
+    Custom {
+        /// That string.
+        message: String,
+    },
+    /// A save or a delta was made with set-up that the world lacks, and that only code can give it.
+    #[non_exhaustive]
+    MissingSetUp {
+        /// The name of the type concerned, in the schema.
+        name: String,
+        /// The Rust type.
+        type_name: &'static str,
+        /// The method of `World` that was called for it.
+        call: &'static str,
+    },
+    /// The save of an earlier release, which `Schema::check_releases` has kept, no longer loads as it did.
+    #[cfg(feature = "std")]
+    #[non_exhaustive]
+    Release {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong.
+        reason: String,
+    },
+    /// A type has changed in a way that could lose or misread a saved value, and the schema does not say what to do.
     #[non_exhaustive]
     ShapeChanged {
         /// The type's name in the schema.
@@ -359,7 +401,7 @@ impl fmt::Display for Error {
             Self::MissingResource { system, type_name } => write!(
                 f,
                 "system `{system}` needs the resource `{type_name}`; \
-                 insert it, or make the parameter an `Option`. If a load has removed it, declare it with `resource_or`"
+                 insert it, or make the parameter an `Option`. If an old save has removed it, declare it with `resource_or`"
             ),
             Self::NotTracked { system, type_name } => {
                 write!(f, "system `{system}` reads the changes of `{type_name}`; call `World::track` for it")
@@ -415,6 +457,26 @@ impl fmt::Display for Error {
                      a migration or a split takes the version that it reads"
                 )
             }
+            Self::GameVersion { saved, current, .. } if saved > current => {
+                write!(f, "the save is of game version {saved}, and this game is only at version {current}")
+            }
+            Self::GameVersion { saved, current, unread } => write!(
+                f,
+                "the save is of game version {saved}, and no upgrade leads to version {current}; add \
+                 `.upgrade({unread}, |world| Ok(()))`, with whatever that version needs"
+            ),
+            Self::Upgrade { from, source } => {
+                write!(f, "the upgrade from game version {from} failed: {source}")
+            }
+            Self::Custom { message } => f.write_str(message),
+            Self::MissingSetUp { name, type_name, call } => write!(
+                f,
+                "`{name}` was set up with `{call}`, and this world would play differently without that; call \
+                 `world.{call}::<{}>()` first. To do without it, or only to look, make the world with `Schema::new_world`",
+                Short(type_name)
+            ),
+            #[cfg(feature = "std")]
+            Self::Release { path, reason } => write!(f, "{}: {reason}", path.display()),
             Self::ShapeChanged { name, saved, explanation, .. } => {
                 write!(f, "`{name}` was saved as {saved} but {explanation}")
             }
@@ -451,6 +513,18 @@ impl fmt::Display for Error {
             Self::AutosavePanicked { message } => write!(f, "the autosave panicked: {message}"),
             Self::Invariant { rule } => write!(f, "broken invariant: {rule}"),
         }
+    }
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Custom { message }
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        String::from(message).into()
     }
 }
 

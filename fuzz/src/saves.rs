@@ -43,6 +43,17 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(schema);
 /// The same declarations, under the limits for files from other players.
 pub static UNTRUSTED: LazyLock<Schema> = LazyLock::new(|| schema().limits(Limits::untrusted()));
 
+/// A later release, which reads some types by name, and has an upgrade.
+static PATCHED: LazyLock<Schema> = LazyLock::new(|| {
+    let by_name = |schema: Schema, name: &&str| schema.version(name, 2).migration_by_name(name, 1);
+    let schema =
+        ["cargo", "engine", "order", "note"].iter().fold(schema(), by_name).dropped_field("engine", "fuel");
+    schema.limits(Limits::untrusted()).game_version(2).upgrade(1, |_| Ok(())).set_up(|world| {
+        *world = game::new_world();
+        Ok(())
+    })
+});
+
 fn schema() -> Schema {
     game::schema()
         .component::<Cargo>("cargo")
@@ -143,6 +154,7 @@ fn check_adopted(bytes: &[u8]) {
 pub fn check(bytes: &[u8]) {
     check_adopted(bytes);
     for read in [load, merge] {
+        read(&PATCHED, bytes).inspect(|world| world.check_invariants().unwrap());
         let (untrusted, usual) = (read(&UNTRUSTED, bytes), read(&SCHEMA, bytes));
         if let Some(untrusted) = untrusted {
             assert_same(
@@ -159,6 +171,10 @@ pub fn check(bytes: &[u8]) {
 
 /// A text is refused, or gives a save that passes [`check`]. Tighter limits never change that save.
 pub fn check_text(json: &[u8]) {
+    let mut adopted = Schema::new().limits(Limits::untrusted());
+    for schema in [&*PATCHED].into_iter().chain(adopted.adopt(json).is_ok().then_some(&adopted)) {
+        let _ = schema.from_text(&mut serde_json::Deserializer::from_slice(json));
+    }
     let [untrusted, usual] = [&UNTRUSTED, &SCHEMA]
         .map(|schema| schema.from_text(&mut serde_json::Deserializer::from_slice(json)).ok());
     assert!(untrusted.is_none() || untrusted == usual, "the limits changed what a text means");

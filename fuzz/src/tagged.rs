@@ -34,6 +34,10 @@ pub struct Note {
 static TYPED: LazyLock<Schema> =
     LazyLock::new(|| Schema::new().component::<Order>("it").limits(Limits::untrusted()));
 
+/// It may drop the fields that it does not know.
+static BY_NAME: LazyLock<Schema> =
+    LazyLock::new(|| TYPED.clone().version("it", 2).migration_by_name("it", 1).dropped_field("it", "age"));
+
 static UNTYPED: LazyLock<Schema> = LazyLock::new(|| {
     let mut schema = Schema::new().limits(Limits::untrusted());
     schema.define("it", 1, "any").unwrap();
@@ -80,7 +84,7 @@ fn check_save(schema: &Schema, save: &[u8]) {
 
 pub fn check_bytes(value: &[u8]) {
     let save = save_around(value);
-    [&TYPED, &UNTYPED].into_iter().for_each(|schema| check_save(schema, &save));
+    [&TYPED, &BY_NAME, &UNTYPED].into_iter().for_each(|schema| check_save(schema, &save));
 }
 
 pub fn check_json(value: &[u8]) {

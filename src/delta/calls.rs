@@ -4,6 +4,7 @@ use super::buffers::Buffers;
 use super::header::{FORMAT, HEADER_BYTES, Header, hash_versions};
 use super::receiver::{Receiver, ReceiverBuffers};
 use super::sender::{Sender, SenderBuffers};
+use super::set_up::SentSetUp;
 use super::undo::{Undo, Which};
 use crate::error::Error;
 use crate::rollback::Checkpoint;
@@ -95,6 +96,7 @@ impl Schema {
         // The manifest comes first, but only the parts can tell what it needs.
         let parts = sender.out.bytes.len() - HEADER_BYTES;
         sender.write_manifest();
+        sender.write_set_up();
         delta[HEADER_BYTES..].rotate_left(parts);
         header.seal(delta);
         Ok(())
@@ -104,16 +106,17 @@ impl Schema {
     /// order, and the same handles to come. See [`delta_into`](Self::delta_into).
     ///
     /// After [`World::track_writes`] on the replica, it takes time only for what changes. Observers and watchers see
-    /// ordinary changes, and the entities that stay keep their transient components. Give the replica the set-up that
-    /// a [`load`](Self::load) needs. A replica that has gone past the base can [`restore`](Self::restore) it first.
-    /// One that was loaded from a save with no record of a tracked type's changes is a base with or without such a record.
+    /// ordinary changes, and the entities that stay keep their transient components. The replica needs and takes
+    /// set-up as in a [`load`](Self::load). A replica that has gone past the base can [`restore`](Self::restore) it
+    /// first. One that was loaded from a save with no record of a tracked type's changes is a base with or without such
+    /// a record.
     ///
     /// # Errors
     ///
     /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short or
-    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also have a
-    /// later format, be past a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The replica
-    /// is then unchanged.
+    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also have
+    /// a later format, be past a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The
+    /// replica is then unchanged.
     ///
     /// # Panics
     ///
@@ -139,10 +142,16 @@ impl Schema {
         let (quota, tagged) = (Quota::new(self.limits, delta.len()), core::mem::take(&mut *buffers.tagged));
         let input = Input { reader: DeltaReader::new(body), quota, tagged };
         let mut receiver = Receiver { schema: self, world: replica, input, buffers: &mut buffers };
-        let mut checked = receiver.read_manifest(header.format).and_then(|()| receiver.check_base(&header));
+        let mut set_up = None;
+        let mut checked = receiver.read_manifest(header.format).and_then(|()| {
+            if legacy::delta_has_set_up(header.format) {
+                set_up = Some(SentSetUp::read(&mut receiver.input.reader, self, receiver.world)?);
+            }
+            receiver.check_base(&header)
+        });
         if checked.as_ref().err().is_none_or(|refusal| receiver.may_be_a_late_start(refusal)) {
             // If this fails, the buffers are dropped, so that a refused delta leaves no memory behind.
-            receiver.apply(&header, core::mem::replace(&mut checked, Ok(())))?;
+            receiver.apply(&header, set_up, core::mem::replace(&mut checked, Ok(())))?;
         }
         *buffers.tagged = receiver.input.tagged;
         buffers.give_back(replica);
@@ -196,7 +205,7 @@ impl Receiver<'_> {
         match (found == base, hash_versions(self.schema, self.world) == versions) {
             (true, true) => Ok(()),
             (true, false) => Err(Error::DeltaVersion {
-                reason: "a type that it leaves as it is has another version here".into(),
+                reason: "the game, or a type that it leaves as it is, has another version here".into(),
             }),
             _ if found == result => {
                 Err(Error::WrongBase { base, result, found, advice: "; it has been applied already" })
@@ -235,7 +244,12 @@ impl Receiver<'_> {
     }
 
     /// Makes all the edits or none, even if a user's code panics. `base` is the result of `check_base`.
-    fn apply(&mut self, header: &Header, base: Result<(), Error>) -> Result<(), Error> {
+    fn apply(
+        &mut self,
+        header: &Header,
+        set_up: Option<SentSetUp<'_>>,
+        base: Result<(), Error>,
+    ) -> Result<(), Error> {
         self.buffers.journal.begin(&self.world.storage);
         let mut receiver = Finally::new(&mut *self, |receiver| receiver.undo());
         if let Err(refusal) = base {
@@ -256,12 +270,14 @@ impl Receiver<'_> {
 
         self.editor().commit();
         self.schema.allow_both_kinds(self.world);
+        set_up.into_iter().for_each(|set_up| set_up.give_to(self.schema, self.world));
         let World { storage, states, .. } = self.world;
         if !states.hierarchy.is_empty() {
             states.hierarchy.prepare(storage);
         }
         states.forget_late_starts();
-        // The records that were taken back had their room with them. If this fails, the world takes room as it needs to.
+        // The records that were taken back had their room with them. If this fails, the world takes room as it needs
+        // to.
         let late_starts = self.buffers.log.late_starts.take();
         let _ = if late_starts.is_some() { states.fit(storage) } else { states.fit_doomed() };
         if states.tracks_writes {

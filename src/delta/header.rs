@@ -88,12 +88,16 @@ impl Header {
     }
 }
 
-/// A hash of the versions of the types that a world has. A digest leaves versions out, and a manifest has only the
-/// types that have changed.
+/// A hash of the versions of the game and of the types that a world has. A digest leaves versions out, and a manifest
+/// has only the types that have changed.
 pub(super) fn hash_versions(schema: &Schema, world: &World) -> u64 {
     let mut hasher = Hasher::new(Mode::Plain);
     let raised = schema.entries.iter().filter(|entry| entry.version != 1 && entry.is_used_in(world));
     raised.for_each(|entry| hasher.put((&entry.name, entry.version)));
+    Some(schema.game.version())
+        .filter(|&version| version != 1)
+        .into_iter()
+        .for_each(|it| hasher.put(("", it)));
     hasher.take_hash()
 }
 
@@ -147,13 +151,12 @@ impl Receiver<'_> {
                     format!("`{name}` is at version {version} there, and at version {} here", entry.version);
                 return Err(Error::DeltaVersion { reason });
             }
-            if !shape.is_empty() {
-                let mut checked = Matched::new(entry, version)?.check_shape(shape, SAVE_FORMAT);
-                if let Err(Error::ShapeChanged { current, explanation, .. }) = &mut checked {
-                    *explanation =
-                        format!("is {current} here; both sides of a delta need the same types").into();
-                }
-                checked?;
+            if entry
+                .codec()
+                .is_some_and(|it| !shape.is_empty() && it.shape().reads(shape, SAVE_FORMAT).is_err())
+            {
+                let cause = "both sides of a delta need the same types";
+                return Err(Matched::new(entry, version)?.shape_changed(shape, cause));
             }
             if legacy::delta_marks_lists(format) && reader.flag("a list is neither plain nor tagged")? {
                 self.input.tagged.push(entry.key);

@@ -1,6 +1,7 @@
 //! The parts that follow the tables: the ticks, the built-in states, and the typed states that have changed.
 //!
-//! Each state is sent by its view. A kind's own spelling takes the place of a whole value, and comes before rows or pairs.
+//! Each state is sent by its view. A kind's own spelling takes the place of a whole value, and comes before rows or
+//! pairs.
 
 use super::pairs::PairEditor;
 use super::receiver::{Receiver, ReceiverBuffers};
@@ -35,8 +36,8 @@ impl Sender<'_> {
         Ok(())
     }
 
-    /// Whether a state with one hash has other bytes in the two worlds. No hash sees the order of a flattened map, and yet
-    /// a replica must get it.
+    /// Whether a state with one hash has other bytes in the two worlds. No hash sees the order of a flattened map, and
+    /// yet a replica must get it.
     fn has_other_order(&mut self, at: usize) -> Result<bool, Fault> {
         let ((saved, entry), states) =
             (Which::Typed(at).find(self.schema), [&self.base.states, &self.world.states]);
@@ -173,7 +174,7 @@ impl Receiver<'_> {
                 .map_err(invalid)?;
             let values =
                 entry.read_state_values(&mut self.input, section.count(), &mut self.buffers.stacks)?;
-            let loaded = Loaded { section: &*section, values, map: &|entity| entity };
+            let loaded = Loaded::new(&*section, values);
             saved.check(&loaded, states, &self.schema.limits)?;
             saved.install(loaded, aside, storage);
         }

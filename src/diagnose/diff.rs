@@ -156,8 +156,9 @@ impl Schema {
         Ok(())
     }
 
-    /// Lists what differs between two worlds: entities first, in slot order, then the rest by name.
-    /// The list is empty exactly when the two have the same state, as a digest sees it.
+    /// Lists what differs between two worlds: their [set-up](Self::set_up) first, then entities in slot order, then the
+    /// rest by name. Apart from set-up, the list is empty exactly when the two have the same state, as a digest sees
+    /// it.
     ///
     /// To find a desync, diff a peer's loaded save against [`Checkpoint::world`](crate::Checkpoint::world).
     ///
@@ -190,6 +191,15 @@ impl Schema {
 
         self.entries.iter().try_for_each(|entry| self.diff_state(entry, [first, second], &mut found))?;
         found.append(&mut last);
+
+        let has_other_set_up = |entry: &&Entry| {
+            let set_up = |world: &World| entry.state.as_ref().map(|it| it.saved.set_up(&world.states));
+            set_up(first) != set_up(second)
+        };
+        found.extend(
+            self.entries.iter().filter(has_other_set_up).map(|entry| Difference::SetUp(entry.name.clone())),
+        );
+        found.sort_by_key(|it| !matches!(it, Difference::SetUp(_)));
         Ok(found)
     }
 

@@ -5,6 +5,8 @@
 mod budget;
 mod diff;
 mod inspect;
+#[cfg(feature = "std")]
+mod releases;
 mod step_check;
 
 pub use budget::Budget;

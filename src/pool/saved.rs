@@ -41,6 +41,10 @@ impl<T> PoolState<T> {
         self.0.limit as usize
     }
 
+    pub(crate) fn with_limit(self, limit: usize) -> Self {
+        Self(Saved { limit: limit as u64, ..self.0 })
+    }
+
     /// The same state with each object converted: for migrating a pool to a new version.
     #[must_use]
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> PoolState<U> {
@@ -81,6 +85,10 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for PoolState<T> {
 }
 
 impl<T> Pool<T> {
+    pub(crate) fn built_limit(&self) -> usize {
+        self.hooks.limit
+    }
+
     /// Goes back to the state that it was built in: for a save that does not have this pool.
     pub(crate) fn restart(&mut self) {
         self.load(PoolState(Saved { limit: self.hooks.limit as u64, live: Arena::new(), ages: Vec::new() }));

@@ -250,7 +250,7 @@ impl Schema {
         self.receive((entry, purpose), value, &mut |value| match value {
             Incoming::Read(value) => placed = saved.put(value, None, &mut world.states, &self.limits),
             Incoming::Made(mut values) => {
-                let loaded = Loaded { section: &OneValue, values: &mut *values, map: &|entity| entity };
+                let loaded = Loaded::new(&OneValue, &mut *values);
                 saved.install(loaded, &mut world.states, &world.storage);
             }
         })?;

@@ -2,7 +2,7 @@
 
 use super::audit::Witnesses;
 use crate::error::Error;
-use crate::schema::Schema;
+use crate::schema::{Entry, Schema};
 use crate::state::{Saved, State, StateId, States};
 use crate::support::reserve::expect_room;
 use crate::tables::Storage;
@@ -86,7 +86,8 @@ impl Schema {
     /// # Errors
     ///
     /// [`Error::NotInSchema`], [`Error::ResourceInScope`] or [`Error::QueuedCommands`], and the checkpoint is then
-    /// unchanged. [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write, and it is then empty.
+    /// unchanged. [`Error::UntrackedWrite`] if its [audit](World::set_write_checks) finds a write, and it is then
+    /// empty.
     ///
     /// # Panics
     ///
@@ -119,7 +120,8 @@ impl Schema {
     }
 
     /// Takes the world back to a checkpoint exactly: handles and those to come, row and table order,
-    /// resources, events, changes, pools, hierarchy, lifetimes, sparse components and edges. Local resources stay.
+    /// resources, events, changes, pools, hierarchy, lifetimes, sparse components and edges. Local resources stay, and
+    /// set-up is taken as in a [`load`](Self::load), except that tracking and a `Pool` resource's hooks are copied.
     ///
     /// # Errors
     ///
@@ -152,6 +154,12 @@ impl Schema {
             self.copy(past, world, |saved, from, to, storage| saved.restore(from, to, storage));
         });
         self.drop_unknown_types(world);
+        for n in 0.. {
+            let Some(key) = world.states.nth_key(n) else { break };
+            if let Some(entry @ Entry { state: Some(declared), .. }) = self.by_key(key) {
+                entry.offer_set_up(declared.saved.set_up(&past.states), &mut world.states);
+            }
+        }
         // If this fails, a despawn takes its room when it needs to.
         let _ = world.states.fit_doomed();
         Ok(())

@@ -1,52 +1,17 @@
 //! Defining the types that a save has and a schema lacks.
 
 use super::document::Document;
-use super::validation::SavedEntities;
+use super::set_up::SavedSetUp;
 use crate::error::Error;
 use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, too_many};
 use crate::state::{PoolDocs, SavedKind, TypedKind};
 use crate::value::Quota;
-use alloc::{collections::BTreeMap, string::String};
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 impl Schema {
-    /// Defines each type that a save has and the schema lacks, of any kind, by its shape in the save. The save then
-    /// loads, and later saves keep those types' values, so a player can remove a mod and add it again. With an
-    /// empty schema, this opens any save with none of its game's code.
-    ///
-    /// Declare and define your own types first, since an adopted name cannot be given another version or shape.
-    /// For the same reason, adopt each save into a fresh clone of the game's schema. This also takes a type whose
-    /// declaration or migration you have forgotten, so look among the [`types`](Self::types) for a run-time one with
-    /// a name of your own.
-    ///
-    /// Their values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by
-    /// the load, with no prefab, so add your own pools first. What is set-up is not in the save: an adopted relation
-    /// has no rules, adopted events last one tick, and an adopted change record stays as it was saved.
-    ///
-    /// # Errors
-    ///
-    /// If the save is damaged or past a [limit](crate::Limits). [`Error::InvalidShape`] if a shape does not
-    /// describe its values. The schema is then unchanged.
-    ///
-    /// ```
-    /// # use slotworld::prelude::*;
-    /// let (game, modded) = (Schema::new().component::<u32>("hp"), Schema::new().sparse::<u8>("curse"));
-    /// let mut with_mod = game.clone();
-    /// with_mod.include(modded)?;
-    /// let mut world = World::new();
-    /// let unit = world.spawn((9_u32,));
-    /// world.sparse_mut().insert(unit, 3_u8)?;
-    /// let save = with_mod.save(&world)?;
-    ///
-    /// let (mut without_mod, mut later) = (game.clone(), World::new());
-    /// without_mod.adopt(&save)?;
-    /// without_mod.load(&mut later, &save)?;
-    /// assert_eq!(without_mod.save(&later)?, save);
-    /// # Ok::<(), slotworld::Error>(())
-    /// ```
-    pub fn adopt(&mut self, save: &[u8]) -> Result<(), Error> {
-        let document = Document::parse(save, &self.limits)?;
-        SavedEntities::validate(&document)?;
-        let (mut entries, mut quota) = (BTreeMap::new(), Quota::new(self.limits, save.len()));
+    /// Defines the types that a save has and the schema lacks, and gives their names.
+    pub(crate) fn adopt_document(&mut self, document: &Document<'_>) -> Result<Vec<String>, Error> {
+        let (mut entries, mut quota) = (BTreeMap::new(), Quota::new(self.limits, document.size));
         let kinds: BTreeMap<usize, &TypedKind> =
             document.states.iter().map(|it| (it.values.declared, it.typed_kind)).collect();
         for (at, (saved, values)) in document.types.iter().zip(document.values_by_type()).enumerate() {
@@ -76,8 +41,20 @@ impl Schema {
         if pools.len() > MAX_RUN_TIME_TYPES {
             return Err(too_many("adopted pools"));
         }
-        self.add_run_time(entries.into_values().collect())?;
-        self.adopted_pools = pools;
-        Ok(())
+        let mut set_up = self.adopted_set_up.clone();
+        let recorded = SavedSetUp::new(self, document)?.types.into_iter();
+        set_up.extend(recorded.filter(|(name, _)| self.entry(name).is_none_or(Entry::is_run_time)));
+        if set_up.len() > MAX_RUN_TIME_TYPES {
+            return Err(too_many("run-time types"));
+        }
+
+        let (names, entries): (Vec<String>, Vec<Entry>) =
+            entries.into_values().map(|it| (it.name.clone(), it)).unzip();
+        self.add_run_time(entries)?;
+        (self.adopted_pools, self.adopted_set_up) = (pools, set_up);
+        if self.entries.iter().all(Entry::is_run_time) {
+            self.game.adopted_version = Some(document.game_version);
+        }
+        Ok(names)
     }
 }

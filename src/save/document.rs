@@ -4,9 +4,9 @@ use super::layout::{self, FORMAT, Features, MAGIC};
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::schema::{Declared, parse_shape};
-use crate::state::{BUILT_IN, SavedKind, Section, TYPED_KINDS, TypedKind};
+use crate::state::{BUILT_IN, SavedKind, Section, Setting, TYPED_KINDS, TypedKind};
 use crate::value::{Cause, Grammar, Limits, Quota, Rows, SectionReader, Shape, legacy, within};
-use alloc::{borrow::Cow, boxed::Box, format, vec, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, format, string::String, vec, vec::Vec};
 
 /// Encoded values of the type at this position in the manifest.
 pub(crate) struct Encoded<'a> {
@@ -36,6 +36,9 @@ pub(crate) struct StateDoc<'a> {
     pub(crate) values: Encoded<'a>,
 }
 
+/// One setting of the type or the entity pool that has this name.
+pub(crate) type Fact<Name = String> = (Name, Setting, u32);
+
 /// What only the save of a whole world has.
 #[derive(Default)]
 pub(crate) struct WorldDoc {
@@ -51,6 +54,9 @@ pub(crate) struct Document<'a> {
     /// The size of the save that it was parsed from.
     pub(crate) size: usize,
     pub(crate) types: Vec<Declared>,
+    pub(crate) game_version: u32,
+    /// `None` if it has no record of its world's set-up, as a scene and a save of an older format have not.
+    pub(crate) set_up: Option<Vec<Fact>>,
     pub(crate) world: Option<WorldDoc>,
     pub(crate) tables: Vec<TableDoc<'a>>,
     /// In order of name.
@@ -216,6 +222,12 @@ impl<'a> SectionReader<'a> {
         })
     }
 
+    fn set_up(&mut self) -> Result<Vec<Fact>, Error> {
+        (0..self.size()?)
+            .map(|_| Ok((self.text()?.into(), Setting::named(self.text()?)?, self.u32()?)))
+            .collect()
+    }
+
     /// Reads the list of features that a reader needs.
     fn features(&mut self) -> Result<Features, Error> {
         let mut features = Features::default();
@@ -255,6 +267,11 @@ impl<'a> Document<'a> {
             types: file.required(layout::TYPES, SectionReader::manifest)?,
             ..Self::default()
         };
+        document.game_version = match file.section(layout::GAME, SectionReader::u32)? {
+            Some(..2) => return Err(Error::corrupt("it lists a game version below 2")),
+            version => version.unwrap_or(1),
+        };
+        document.set_up = file.section(layout::SET_UP, SectionReader::set_up)?;
         document.world = file.section(layout::WORLD, |it| {
             let ticks = u64::from_le_bytes(it.array()?);
             Ok(WorldDoc {

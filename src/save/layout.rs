@@ -11,6 +11,8 @@ pub(crate) const FORMAT: u32 = 3;
 
 pub(crate) const FEATURES: Tag = b"NEED";
 pub(crate) const TYPES: Tag = b"TYPE";
+pub(crate) const GAME: Tag = b"GAME";
+pub(crate) const SET_UP: Tag = b"SETU";
 pub(crate) const WORLD: Tag = b"WRLD";
 pub(crate) const TABLE: Tag = b"TABL";
 pub(crate) const COLUMN: Tag = b"COLM";

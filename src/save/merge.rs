@@ -20,6 +20,11 @@ use alloc::{collections::BTreeMap, vec::Vec};
 pub struct EntityMap(Vec<(Entity, Entity)>);
 
 impl EntityMap {
+    pub(super) fn new(mut pairs: Vec<(Entity, Entity)>) -> Self {
+        pairs.sort_unstable();
+        Self(pairs)
+    }
+
     /// The new handle of an entity that was alive in the save.
     #[must_use]
     pub fn get(&self, saved: Entity) -> Option<Entity> {
@@ -46,7 +51,7 @@ impl EntityMap {
 
 /// Where a document comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
+pub(super) enum Origin {
     /// The schema's limits hold for it, and a handle to an entity that it lacks is dead.
     Anywhere,
     /// It was made from this world just now. It needs no limits, and a handle to an entity that it lacks stays.
@@ -61,6 +66,9 @@ impl Schema {
     /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. The save's resources and events
     /// are ignored. Pooled entities join their pools as the youngest members, also beyond the limit of a pool whose
     /// [policy](crate::Overflow) is to grow or to evict. A merge evicts nothing.
+    ///
+    /// A save of an earlier game version is [upgraded](Self::upgrade) first. What the upgrades spawn is added too, but
+    /// is not in the map.
     ///
     /// # Errors
     ///
@@ -82,10 +90,13 @@ impl Schema {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
         let saved_entities = SavedEntities::validate(&document)?;
-        self.add_document(world, document, &saved_entities, Origin::Anywhere)
+        match self.game.upgrades_from(document.game_version)?[..] {
+            [] => self.add_document(world, document, &saved_entities, Origin::Anywhere),
+            _ => self.merge_upgraded(world, document, &saved_entities),
+        }
     }
 
-    fn add_document(
+    pub(super) fn add_document(
         &self,
         world: &mut World,
         mut document: Document<'_>,
@@ -114,8 +125,9 @@ impl Schema {
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
         let (columns, sets) = (reader.tables()?, reader.states(|typed_kind| typed_kind.is_set)?);
+        let moved = reader.moved;
         drop(upcoming);
-        let mut incoming = Incoming::new(sets, &document.states, &document.built_in);
+        let mut incoming = Incoming::new((sets, moved), &document.states, &document.built_in, None);
         incoming.check(world, &limits)?;
 
         add_adopted_pools(world, document.built_in());
@@ -131,8 +143,7 @@ impl Schema {
         world.storage.spend_handles(dead.len());
 
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
-        let mut map = EntityMap(saved.zip(new).collect());
-        map.0.sort_unstable();
+        let map = EntityMap::new(saved.zip(new).collect());
         incoming.install(world, &|saved| map.get(saved).unwrap_or(saved));
         self.allow_both_kinds(world);
         Ok(map)

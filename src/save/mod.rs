@@ -17,22 +17,26 @@ mod file;
 mod layout;
 mod load;
 mod merge;
+mod migrate;
 mod pools;
 mod proof;
 mod readable;
 mod scene;
+mod set_up;
+mod upgrade;
 mod validation;
 mod values;
 mod whole;
 mod writer;
 
-pub(crate) use document::{Document, Encoded, StateDoc, TableDoc, WorldDoc};
+pub(crate) use document::{Document, Encoded, Fact, StateDoc, TableDoc, WorldDoc};
 #[cfg(feature = "std")]
 pub use file::{Autosave, write_save};
 pub(crate) use layout::{FORMAT, MAGIC, integrity_check};
 pub use merge::EntityMap;
 pub(crate) use readable::{
-    Location, Progress, Spelling, ValueState, name_of_f32, name_of_f64, read_edit, refusal, style_for,
+    Location, Progress, Spelling, Transcript, ValueState, name_of_f32, name_of_f64, read_edit, refusal,
+    style_for,
 };
 pub(crate) use validation::SavedEntities;
 pub(crate) use values::ValueReader;

@@ -5,7 +5,7 @@ use crate::handle::PoolId;
 use crate::schema::Schema;
 use crate::state::{EntityPool, PoolDoc, PoolDocs, PoolEntry};
 use crate::world::World;
-use alloc::{collections::BTreeSet, string::String};
+use alloc::{collections::BTreeMap, collections::BTreeSet, string::String};
 
 impl Schema {
     /// The position of the world's pool that a name from outside means. `None` if it was dropped, or is adopted and
@@ -46,7 +46,17 @@ impl Schema {
 pub(super) fn add_adopted_pools(world: &mut World, PoolDocs(saved): &PoolDocs) {
     for PoolDoc { name, .. } in saved {
         if world.states.pools.find(PoolId::new(name)).is_none() {
-            world.add_pool(EntityPool::new(name, 0)).expect("an empty pool of a new name can be added");
+            let id =
+                world.add_pool(EntityPool::new(name, 0)).expect("an empty pool of a new name can be added");
+            let pools = &mut world.states.pools;
+            pools.find(id).into_iter().for_each(|at| pools.list[at].is_adopted = true);
         }
+    }
+}
+
+/// Says which limits the adopted pools were built with. It is 0 for any that is not listed.
+pub(super) fn set_adopted_limits(world: &mut World, built: &BTreeMap<String, usize>) {
+    for pool in world.states.pools.list.iter_mut().filter(|pool| pool.is_adopted) {
+        pool.settings.limit = built.get(pool.name()).copied().unwrap_or(0);
     }
 }

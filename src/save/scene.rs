@@ -98,7 +98,12 @@ impl Schema {
 
         let list = |kind: &BuiltIn| list(kind.saved, None, &world.states, chosen, &mut Vec::new());
         let built_in = BUILT_IN.iter().map(|kind| list(kind).expect("it holds none of the game's values").0);
-        let mut document = Document { format: FORMAT, built_in: built_in.collect(), ..Document::default() };
+        let mut document = Document {
+            format: FORMAT,
+            game_version: self.game.version(),
+            built_in: built_in.collect(),
+            ..Document::default()
+        };
         for (name, kind, version, shape) in used.iter().map(|&at| self.entries[at].declared()) {
             document.types.push(Declared { name: name.into(), kind, version, shape: shape.into() });
         }

@@ -1,22 +1,21 @@
-//! Decoding and migrating the values of a document.
+//! Decoding the values of a document, at the versions that they were saved in. `migrate.rs` takes them on from there.
 
-use super::document::{Document, Encoded, TableDoc};
-use super::readable::read_by_name;
+use super::document::{Document, Encoded};
+#[cfg(feature = "std")]
+use super::layout::FORMAT;
 use crate::error::Error;
 use crate::handle::PoolId;
 use crate::paged::PAGE_SLOTS;
 use crate::schema::{Content, Declared, Entry, Matched, Migration, Schema};
-use crate::state::{Declaration, SavedKind, TypedKind, shadow_bytes};
+use crate::state::{SavedKind, SparseEntities, shadow_bytes};
 use crate::support::name::Quoted;
-use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, InStyle, RawStore, TableId, Values};
-use crate::value::{
-    Cause, Decoder, Fault, Limits, Purpose, Quota, Raw, Remap, Rows, Shape, Style, fits, legacy,
-};
+use crate::tables::{Codec, InStyle, TableId, Values};
+use crate::value::{Cause, Fault, FieldRules, Limits, Quota, Remap, Rows, Shape, Style, fits, legacy};
 use crate::world::World;
-use alloc::{collections::BTreeMap, collections::BTreeSet, format, vec, vec::Vec};
+use alloc::{collections::BTreeMap, collections::VecDeque, format, vec, vec::Vec};
 
 /// The memory that tracking takes for each row, besides a copy of the value.
-const BYTES_PER_TRACKED_ROW: usize = 48;
+pub(super) const BYTES_PER_TRACKED_ROW: usize = 48;
 
 /// The most memory that a set takes for each row or pair, besides the value, in lists that may be half empty.
 const BYTES_PER_SET_ROW: u64 = 128;
@@ -29,13 +28,14 @@ const NOT_AS_WRITTEN: &str = "it does not read back as it was written; look for 
 
 /// Reads the values of one document.
 pub(crate) struct ValueReader<'s, 'a> {
-    schema: &'s Schema,
-    document: &'a Document<'a>,
+    pub(super) schema: &'s Schema,
+    pub(super) document: &'a Document<'a>,
     /// The document's types that have been matched and checked, by their position in its manifest.
     matched: Vec<Option<Matched<'s>>>,
-    /// The saved shapes of those that are read by name: to be migrated, or because their own shapes say less.
-    old_shapes: BTreeMap<usize, Shape>,
-    quota: Quota,
+    /// The saved shapes of those that are read by name.
+    old_shapes: BTreeMap<usize, OldShape>,
+    pub(super) moved: VecDeque<Moved<'s>>,
+    pub(super) quota: Quota,
     /// The world that the values are for, if there is one.
     pub(crate) world: Option<&'a World>,
     pub(crate) remap: Option<Remap<'a>>,
@@ -44,12 +44,19 @@ pub(crate) struct ValueReader<'s, 'a> {
     proves: bool,
 }
 
-/// The values of one of a document's typed states.
-pub(crate) struct DecodedState<'s> {
-    /// Its position among the document's states.
-    pub(crate) at: usize,
-    pub(crate) declared: &'s Declaration,
+/// Components that were saved in a table and are now sparse, or the reverse.
+pub(crate) struct Moved<'s> {
+    pub(crate) entry: &'s Entry,
+    pub(crate) entities: SparseEntities,
     pub(crate) values: Values,
+    /// Whether a split has given them. An entity that has such a component in the save then keeps that one.
+    pub(crate) is_part: bool,
+}
+
+struct OldShape {
+    shape: Shape,
+    /// Whether the type is known to have changed. Otherwise its own shape just says less.
+    has_changed: bool,
 }
 
 impl<'s, 'a> ValueReader<'s, 'a> {
@@ -59,6 +66,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
             document,
             matched: vec![None; document.types.len()],
             old_shapes: BTreeMap::new(),
+            moved: VecDeque::new(),
             quota: Quota::new(limits, document.size),
             world: None,
             remap: None,
@@ -73,6 +81,16 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         let mut reader = Self { pool_ids: Vec::new(), proves: true, quota, ..self };
         reader.tables()?;
         reader.states(|_| true).map(|_| ())
+    }
+
+    /// Does the same for the plain values of a save whose types have just the shapes that they had.
+    #[cfg(feature = "std")]
+    pub(crate) fn prove_unchanged(self) -> Result<(), Error> {
+        let document = self.document;
+        let mut reader = Self { pool_ids: Vec::new(), proves: true, ..self };
+        let mut plain =
+            document.all_values().filter(|(values, _)| !values.is_tagged && document.format == FORMAT);
+        plain.try_for_each(|(values, count)| reader.decode(values, count).map(drop))
     }
 
     /// Does the same for a save that was written just now, under [`Limits::for_saving`]. It passes over the values that
@@ -97,19 +115,44 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     /// Matches a type of the manifest with the schema, and checks its shape the first time.
     fn matched(&mut self, declared: usize) -> Result<Option<Matched<'s>>, Error> {
         if self.matched[declared].is_none() {
-            let (document, saved) = (self.document, &self.document.types[declared]);
-            let Some(matched) = self.schema.matching(saved)? else { return Ok(None) };
-            let old = match matched.codec {
-                Some(codec) if matched.is_by_name => Some(self.shape_to_migrate(declared, codec)?),
-                Some(codec) => matched
-                    .check_shape(&saved.shape, document.format)
-                    .map(|()| self.fuller_shape(declared, codec))?,
-                None => None,
+            let Some(matched) = self.schema.matching(&self.document.types[declared])? else {
+                return Ok(None);
             };
+            let old = self.old_shape(declared, matched)?;
             self.old_shapes.extend(old.map(|shape| (declared, shape)));
             self.matched[declared] = Some(matched);
         }
         Ok(self.matched[declared])
+    }
+
+    /// The saved shape of a type, if its values are to be read by name. Fails if that could harm them.
+    fn old_shape(&self, declared: usize, matched: Matched<'_>) -> Result<Option<OldShape>, Error> {
+        let Some((codec, rules)) = matched.codec.zip(matched.field_rules()) else { return Ok(None) };
+        let saved = &self.document.types[declared].shape;
+        let shape = match (matched.is_by_name, codec.shape().reads(saved, self.document.format)) {
+            (false, Ok(())) => {
+                return Ok(self
+                    .fuller_shape(declared, codec)
+                    .map(|shape| OldShape { shape, has_changed: false }));
+            }
+            (true, _) => self.shape_to_migrate(declared, codec)?,
+            (false, Err(path)) => self.shape_to_migrate(declared, codec).map_err(|error| match error {
+                Error::InvalidShape { reason, .. } => {
+                    let (path, advice) =
+                        (path.trim_start_matches('.'), rules.advice("migration", ", convert"));
+                    let place = if path.is_empty() { "" } else { &format!(" at `{path}`") };
+                    matched.shape_changed(
+                        saved,
+                        format_args!(
+                            "they differ{place}; {advice}. The saved shape is of no help, since {reason}"
+                        ),
+                    )
+                }
+                error => error,
+            })?,
+        };
+        shape.check_changes(&rules).map_err(|cause| matched.shape_changed(saved, cause))?;
+        Ok(Some(OldShape { shape, has_changed: true }))
     }
 
     fn shape_to_migrate(&self, declared: usize, codec: &Codec) -> Result<Shape, Error> {
@@ -124,8 +167,8 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         Err(Error::InvalidShape { name: saved.name.clone(), reason })
     }
 
-    /// The saved shape of plain values, if it has parts that are `any` in their Rust type's own. The comparison of the two
-    /// shapes has passed over those.
+    /// The saved shape of plain values, if it has parts that are `any` in their Rust type's own. The comparison of the
+    /// two shapes has passed over those.
     fn fuller_shape(&self, declared: usize, codec: &Codec) -> Option<Shape> {
         let (document, saved) = (self.document, &self.document.types[declared]);
         if codec.shape().is_whole || codec.is_run_time() || saved.shape == codec.shape().text() {
@@ -137,7 +180,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     }
 
     /// Counts the memory of some rows, at each version that they pass through and as tracked copies.
-    fn spend_rows(
+    pub(super) fn spend_rows(
         &mut self,
         Matched { entry, version, codec, .. }: Matched<'_>,
         rows: Rows<'_>,
@@ -187,155 +230,51 @@ impl<'s, 'a> ValueReader<'s, 'a> {
 
     fn read(&mut self, matched: Matched<'_>, declared: usize, rows: Rows<'_>) -> Result<Values, Fault> {
         self.spend_rows(matched, rows)?;
-        let codec = match (matched.codec, &matched.entry.content) {
-            (Some(codec), _) => codec,
+        let (codec, rules) = match (matched.codec.zip(matched.field_rules()), &matched.entry.content) {
+            (Some(found), _) => found,
             (None, Content::Made(make)) => return matched.entry.make_values(&*make.call, rows.count),
             (None, Content::Saved(_)) => unreachable!("a saved type is matched with a codec"),
         };
-        let Some(old) = self.old_shapes.get(&declared) else { return self.read_as_saved(codec, rows) };
-        let (saved, format) = (&self.document.types[declared], self.document.format);
-        let purpose = if matched.is_by_name { Purpose::OldSave } else { Purpose::Text };
-        let has_names = matched.is_by_name || !legacy::may_list_an_alias(old, format);
-        let by_name =
-            has_names.then(|| read_by_name((old, rows), codec, purpose, &mut self.quota, self.document.size));
-        match by_name {
-            Some(Ok(bytes)) => self.read_as_saved(codec, Rows { bytes: &bytes, is_tagged: true, ..rows }),
-            Some(Err(fault)) if matched.is_by_name => Err(explain_by_name(fault, saved)),
-            // A type that takes no names is given the bytes, and must then write the shape that they were saved in.
-            refusal => {
-                let values = self.read_as_saved(codec, rows);
-                let fit = |values: &Values| {
-                    let shown =
-                        |row| InStyle(codec.coder.show_row(&**values, TableId::ONLY, row), Style::Positional);
-                    (0..rows.count)
-                        .all(|row| fits(&shown(row), &self.old_shapes[&declared], legacy::names_in(format)))
-                };
-                match values {
-                    Ok(values) if fit(&values) => Ok(values),
-                    Err(fault) if !matches!(*fault.0, Cause::Message(_)) => Err(fault),
-                    _ => Err(has_changed(refusal.and_then(Result::err), saved)),
-                }
-            }
-        }
-    }
-
-    fn read_as_saved(&mut self, codec: &Codec, rows: Rows<'_>) -> Result<Values, Fault> {
-        let (before, remap) = (self.quota, self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>));
-        let decoder =
-            Decoder::new(rows.bytes, rows.is_tagged, &mut self.quota).mapping(remap, &self.pool_ids);
-        let values = codec.coder.decode(decoder, rows.count)?;
-        if self.proves {
-            prove_values(codec, rows, &values, before)?;
-        }
-        Ok(values)
-    }
-
-    /// Decodes values, and migrates them to the current version. That gives one column, or any number after a
-    /// split, of which the flag tells.
-    fn current(
-        &mut self,
-        encoded: &Encoded<'_>,
-        count: usize,
-    ) -> Result<Option<(&'s Entry, Vec<Values>, bool)>, Error> {
-        let Some((Matched { entry, version, codec, .. }, values)) = self.decode(encoded, count)? else {
-            return Ok(None);
+        let (saved, format, before) = (&self.document.types[declared], self.document.format, self.quota);
+        let mut decode = |shape: Option<&Shape>| {
+            let mapping = (self.remap.as_mut().map(|remap| &mut **remap as Remap<'_>), &self.pool_ids[..]);
+            codec.decode_under((&rules, shape), rows, &mut self.quota, mapping)
         };
-        let (mut columns, mut is_split) = (vec![values], false);
-        for (from, step) in entry.steps_from(version).filter(|_| codec.is_some()) {
-            columns = (step.convert.call)(columns.remove(0)).map_err(|fault| entry.error(fault))?;
-            is_split = step.split_size.is_some();
-            if let Some(via) = &step.via
-                && let Some(next) = entry.reader_of(from + 1).filter(|next| next.key != via.key)
-            {
-                columns[0] = self.hand_over(&columns[0], via, next).map_err(|fault| entry.error(fault))?;
+        let old = match self.old_shapes.get(&declared) {
+            None if self.proves => {
+                return decode(None).and_then(|it| prove_values(codec, rows, &it, before).map(|()| it));
             }
-        }
-        Ok(Some((entry, columns, is_split)))
-    }
-
-    /// Lets the codec of the next version read the values that a migration has given, by name.
-    fn hand_over(&mut self, values: &Values, via: &Codec, next: &Codec) -> Result<Values, Fault> {
-        let (count, mut bytes) = (values.len(TableId::ONLY), Vec::new());
-        let is_tagged = via.encode(&**values, TableId::ONLY, 0..count, &mut bytes)?;
-        self.quota.spend_memory(bytes.capacity() as u64)?;
-        let rows = Rows { bytes: &bytes, count, is_tagged };
-        rows.check(via.shape(), &mut { self.quota }, &mut |_, _| {})?;
-        let bytes =
-            read_by_name((via.shape(), rows), next, Purpose::OldSave, &mut self.quota, self.document.size)?;
-        next.decode(Rows { bytes: &bytes, count, is_tagged: true }, &mut self.quota)
-    }
-
-    /// A table's columns. Where a split gives a type that the table has already, that column stays.
-    fn columns(&mut self, table: &TableDoc<'_>) -> Result<Vec<Values>, Error> {
-        let (mut columns, mut parts) = (Vec::with_capacity(table.columns.len()), Vec::new());
-        for column in &table.columns {
-            if let Some((_, values, is_split)) = self.current(column, table.entities.len())? {
-                if is_split { &mut parts } else { &mut columns }.extend(values);
+            None => return decode(None),
+            Some(OldShape { shape, has_changed: true }) => {
+                return decode(Some(shape)).map_err(|fault| explain_by_name(fault, saved));
             }
+            Some(OldShape { shape, .. }) => shape,
+        };
+        let refusal = match (!legacy::may_list_an_alias(old, format)).then(|| decode(Some(old))) {
+            Some(Ok(values)) => return Ok(values),
+            refusal => refusal.and_then(Result::err),
+        };
+        // A type that takes no names is given the bytes, and must then write the shape that they were saved in.
+        let fit = |values: &Values| {
+            let shown = |row| InStyle(codec.coder.show_row(&**values, TableId::ONLY, row), Style::Positional);
+            (0..rows.count).all(|row| fits(&shown(row), old, legacy::names_in(format)))
+        };
+        match decode(None) {
+            Ok(values) if fit(&values) => Ok(values),
+            Err(fault) if !matches!(*fault.0, Cause::Message(_)) => Err(fault),
+            _ => Err(has_changed(refusal, saved, &rules)),
         }
-        for part in parts {
-            if columns.iter().all(|column: &Values| column.identity().0 != part.identity().0) {
-                columns.push(part);
-            }
-        }
-        Ok(columns)
-    }
-
-    /// The columns of each table.
-    pub(crate) fn tables(&mut self) -> Result<Vec<Vec<Values>>, Error> {
-        let (document, mut names) = (self.document, BTreeSet::new());
-        for Declared { name, .. } in &document.types {
-            if self.schema.old_types.current(name)?.is_some_and(|name| !names.insert(name)) {
-                return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
-            }
-        }
-        let components = self.schema.entries.iter().filter(|entry| entry.copy.is_some()).count() as u64;
-        let spent =
-            self.quota.spend_memory(document.tables.len() as u64 * components * BYTES_PER_TABLE_AND_TYPE);
-        spent.map_err(|_| Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory })?;
-        let tables =
-            document.tables.iter().map(|table| self.columns(table)).collect::<Result<Vec<_>, _>>()?;
-        let mixes = tables.iter().map(|columns| columns.iter().map(|column| column.identity().0).collect());
-        if self.schema.entries.iter().any(Entry::is_run_time)
-            && self.world.is_some_and(|world| world.storage.confuses(mixes))
-        {
-            return Err(Error::corrupt("the names of its types make two tables look alike"));
-        }
-        Ok(tables)
-    }
-
-    /// The typed states whose kinds are `wanted`.
-    pub(crate) fn states(&mut self, wanted: fn(&TypedKind) -> bool) -> Result<Vec<DecodedState<'s>>, Error> {
-        let mut states = Vec::new();
-        for (at, saved) in self.document.states.iter().enumerate().filter(|(_, it)| wanted(it.typed_kind)) {
-            let decoded = self.current(&saved.values, saved.section.count())?;
-            // A type that has become transient, or has been split, is not tracked any more.
-            let Some((entry @ Entry { state: Some(declared), .. }, mut columns, false)) = decoded else {
-                continue;
-            };
-            if declared.typed_kind != saved.typed_kind {
-                let (was, is) = (saved.typed_kind.noun, declared.typed_kind.noun);
-                return Err(
-                    entry.error(Fault::new(format_args!("it was saved as {was}, and is declared as {is}")))
-                );
-            }
-            if entry.is_run_time() && entry.kind == SavedKind::Component {
-                let record = saved.section.count() * (size_of::<Raw>() + entry.size + BYTES_PER_TRACKED_ROW);
-                self.quota.spend_memory(record as u64).map_err(|fault| entry.error(fault))?;
-            }
-            states.push(DecodedState { at, declared, values: RawStore::unpacked(columns.remove(0)) });
-        }
-        Ok(states)
     }
 }
 
-/// Says which migration failed. The obvious cure for a missing field is a default, which would lose a renamed one.
+/// Says what could not be read by name. The obvious cure for a missing field is a default, which would lose a renamed
+/// one.
 #[cold]
 fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared) -> Fault {
     if let Cause::Message(message) = &mut *fault.0 {
         *message += &format!(
             "; it was saved at version {version} as {}. To be read by name, a renamed field or variant needs its \
-             old name as an `alias`, and a new field needs `#[serde(default)]`",
+             old name as an `alias`, and a new field needs `#[serde(default)]`. Anything else needs a `migration`",
             Quoted(shape)
         );
     }
@@ -343,11 +282,12 @@ fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared)
 }
 
 #[cold]
-fn has_changed(cause: Option<Fault>, Declared { shape, .. }: &Declared) -> Fault {
+fn has_changed(cause: Option<Fault>, Declared { shape, .. }: &Declared, rules: &FieldRules<'_>) -> Fault {
     let cause = cause.map_or_else(Default::default, |fault| format!(" ({fault})"));
     Fault::new(format_args!(
-        "it was saved as {}, and has changed{cause}; give it a new version and a migration",
-        Quoted(shape)
+        "it was saved as {}, and has changed{cause}; give it a new version and a migration, or for a change of its fields alone, {}",
+        Quoted(shape),
+        rules.advice("migration_by_name", "")
     ))
 }
 

@@ -57,6 +57,8 @@ impl Schema {
 
     fn write(&self, world: &World, mut out: Writer<'_>) -> Result<(), Error> {
         let (storage, slots) = (&world.storage, world.storage.slots());
+        out.game_version(self.game.version());
+        out.set_up(|| self.facts(&world.states));
         out.world(world.ticks, || slots.free_keys(), || slots.retired_indexes());
         for (id, table) in storage.tables().iter_ranked() {
             out.table(table.enabled(), table.entities());

@@ -1,7 +1,9 @@
 //! Writing the sections of a save. docs/file-format.md has the layout.
 
-use super::document::{Document, Encoded, StateDoc, WorldDoc};
-use super::layout::{COLUMN, FEATURES, FORMAT, Features, MAGIC, TABLE, TYPES, WORLD, integrity_check};
+use super::document::{Document, Encoded, Fact, StateDoc, WorldDoc};
+use super::layout::{
+    COLUMN, FEATURES, FORMAT, Features, GAME, MAGIC, SET_UP, TABLE, TYPES, WORLD, integrity_check,
+};
 use crate::handle::{Entity, Key};
 use crate::state::SavedKind;
 use crate::support::sequence::Sequence;
@@ -28,6 +30,19 @@ impl<'a> Writer<'a> {
         let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
         writer.plain(TYPES, &Sequence(types));
         writer
+    }
+
+    pub(super) fn game_version(&mut self, version: u32) {
+        if version > 1 {
+            self.plain(GAME, &version);
+        }
+    }
+
+    pub(super) fn set_up<'f, I: Iterator<Item = Fact<&'f str>>>(&mut self, facts: impl Fn() -> I) {
+        self.plain(
+            SET_UP,
+            &Sequence(|| facts().map(|(name, setting, number)| (name, setting.name(), number))),
+        );
     }
 
     pub(super) fn world<F: Iterator<Item = Key>, R: Iterator<Item = u32>>(
@@ -97,12 +112,17 @@ impl<'a> Writer<'a> {
 }
 
 impl Document<'_> {
-    /// Its shapes must be those of today's format. Columns and states must be in the order of the manifest, and that in order of name.
+    /// Its shapes must be those of today's format. Columns and states must be in the order of the manifest, and that in
+    /// order of name.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut out = Writer::start(&mut bytes, self.features(), || {
             self.types.iter().map(|it| (&*it.name, it.kind, it.version, &*it.shape))
         });
+        out.game_version(self.game_version);
+        if let Some(facts) = &self.set_up {
+            out.set_up(|| facts.iter().map(|(name, setting, number)| (&**name, *setting, *number)));
+        }
         if let Some(WorldDoc { ticks, free, retired }) = &self.world {
             out.world(*ticks, || free.iter().copied(), || retired.iter().copied());
         }

@@ -1,17 +1,18 @@
 //! [`Schema`] and the methods that declare things in it.
 
 use super::entry::{Content, Entry};
+use super::game::Game;
 use super::renames::Renames;
 use crate::error::Error;
 use crate::pool::{Pool, PoolState};
 use crate::state::{
     CHANGES, ChangeRecord, Channel, Declaration, EVENTS, EdgeSet, Ops, RELATIONS, RESOURCES, Resource,
-    SPARSE, Saved, SavedKind, SparseSet, State, StateId, TypedKind,
+    SPARSE, Saved, SavedKind, SetUp, SparseSet, State, StateId, TypedKind,
 };
 use crate::support::name;
 use crate::tables::{Codec, Component, IdMap, Store, cloning, rebuilding, type_key, values};
 use crate::value::Limits;
-use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core::{any::type_name, fmt};
 use serde::{Serialize, de::DeserializeOwned};
@@ -56,6 +57,9 @@ pub struct Schema {
     pub(crate) old_types: Renames,
     pub(crate) old_pools: Renames,
     pub(crate) limits: Limits,
+    pub(crate) game: Game,
+    /// The set-up that adopted saves have for the types which no Rust code declares.
+    pub(crate) adopted_set_up: BTreeMap<String, SetUp>,
     /// The entity pools that a load makes if the world lacks them.
     pub(crate) adopted_pools: BTreeSet<String>,
     /// Whether any type may hold an `Arc`, which a checkpoint would share with its world.
@@ -156,14 +160,15 @@ impl Schema {
         self.declare(Entry { copy: Some(cloning::<T>()), ..entry_of::<T, ChangeRecord<T>>(name, &CHANGES) })
     }
 
-    /// Declares a resource type. Loading a save that lacks it removes it from the world.
+    /// Declares a resource type. Loading a save that lacks it removes it from the world, unless the save is from
+    /// before the game had that resource.
     #[must_use]
     pub fn resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         self.declare(entry_of::<T, Resource<T>>(name, &RESOURCES))
     }
 
-    /// Declares a resource type that the world always has: loading a save that lacks it gives it the value of
-    /// `make`. Use it for a resource that the game has gained since its first saves.
+    /// Declares a resource type that gets the value of `make` when a save from before the game had it is loaded. Saves
+    /// of formats 1 and 2 do not say what their game had, so there it is any save that lacks the resource.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -189,7 +194,7 @@ impl Schema {
         self.declare(entry_of::<T, SparseSet<T>>(name, &SPARSE))
     }
 
-    /// Declares the [relation](crate::Relations) whose edges hold a `T`. Its rules are set-up, and are not saved.
+    /// Declares the [relation](crate::Relations) whose edges hold a `T`. Its rules are [set-up](Self::set_up).
     #[must_use]
     pub fn relation<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         self.declare(entry_of::<T, EdgeSet<T>>(name, &RELATIONS))
@@ -287,6 +292,18 @@ impl Schema {
         self.retire(|schema| &mut schema.old_pools, old, None)
     }
 
+    /// A schema that reads only one of its types, and only by name. It drops the others.
+    #[cfg(feature = "std")]
+    pub(crate) fn narrowed_to(&self, entry: &Entry) -> Self {
+        let (old_types, game) = (self.old_types.clone(), self.game.clone());
+        let mut narrow = Self { old_types, limits: self.limits, game, ..Self::new() };
+        narrow.insert_entries(vec![Entry { migrations: BTreeMap::new(), ..entry.clone() }]);
+        self.entries
+            .iter()
+            .filter(|it| it.name != entry.name)
+            .fold(narrow, |narrow, it| narrow.dropped(&it.name))
+    }
+
     /// Sets how much a load, a merge, a text or a delta accepts.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
@@ -305,7 +322,8 @@ impl Schema {
 
     #[cold]
     fn validate_anew(&self) -> Result<(), Error> {
-        self.check_declarations(|key| self.by_key(key).is_some_and(|entry| entry.key == key))?;
+        self.check_declarations(|key| self.parts_like(key).next().is_some())?;
+        self.game.stray_upgrade().map_or(Ok(()), |reason| Err(Error::InvalidSchema { reason }))?;
         self.validity.0.store(true, Relaxed);
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! One declared type: its name, version, codec and migrations.
 
 use crate::error::Error;
-use crate::state::{Declaration, Saved, SavedKind, States, TypedKind};
+use crate::state::{Declaration, Saved, SavedKind, SetUp, States, TypedKind};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
-use crate::value::{Cause, Fault, Form};
+use crate::value::{Cause, Fault, FieldRules, Form};
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{format, string::String, sync::Arc, vec::Vec};
@@ -101,11 +101,13 @@ pub(crate) struct Entry {
     pub(crate) migrations: BTreeMap<u32, Migration>,
     /// The versions that the next one reads by name.
     pub(crate) by_name: BTreeSet<u32>,
+    /// The paths of the fields that a migration by name may drop even where it looks like a rename.
+    pub(crate) dropped_fields: Vec<String>,
     /// For a component.
     pub(crate) copy: Option<Arc<CopyColumn>>,
     /// What a world keeps of it beside the tables. For a component, that is its change record.
     pub(crate) state: Option<Declaration>,
-    /// Makes the value of a resource for a save that lacks it.
+    /// Makes the value of a resource for a save from before the game had it.
     pub(crate) fallback: Option<Arc<dyn Fn() -> Values + Send + Sync>>,
 }
 
@@ -138,6 +140,7 @@ impl Entry {
             content,
             migrations: BTreeMap::new(),
             by_name: BTreeSet::new(),
+            dropped_fields: Vec::new(),
             copy: None,
             state: None,
             fallback: None,
@@ -184,6 +187,35 @@ impl Entry {
         let store = || types.find(self.key).filter(|_| self.copy.is_some());
         self.saved_in(states).is_some()
             || store().and_then(|id| types[id].first_table()).is_some_and(|table| table.index() < ranked)
+    }
+
+    /// Gives its state the set-up of a save, a checkpoint or a delta, unless the world has its own.
+    pub(crate) fn offer_set_up(&self, set_up: SetUp, states: &mut States) {
+        if let Some(Declaration { key, saved, .. }) = &self.state
+            && states.takes_set_up(*key, self.is_run_time())
+        {
+            saved.take_set_up(set_up, states);
+        }
+    }
+
+    /// Whether it can read what was saved in this role. A component can move between the tables and a sparse set.
+    pub(crate) fn reads_role(&self, role: SavedKind) -> bool {
+        let is_component = |role| matches!(role, SavedKind::Component | SavedKind::Sparse);
+        self.kind.role() == role || is_component(role) && is_component(self.kind.role())
+    }
+
+    /// The rules under which a codec of this version reads values of the same version.
+    pub(crate) fn field_rules<'a>(&'a self, codec: &'a Codec, version: u32) -> FieldRules<'a> {
+        let is_current = !self.migrations.contains_key(&self.typed_version(version));
+        let (current, dropped) = (is_current.then_some(self.version), &self.dropped_fields);
+        FieldRules {
+            name: &self.name,
+            shape: codec.shape(),
+            current,
+            migrates: false,
+            is_typed: false,
+            dropped,
+        }
     }
 
     /// The kind of its state, unless it is a component.
@@ -266,7 +298,7 @@ impl Entry {
             if split_size.is_some() {
                 let (_, part) = outputs.iter().find(|(key, _)| !is_component(*key))?;
                 return Some(format!(
-                    "`{name}` is split into `{part}`, which is not declared as a component"
+                    "`{name}` is split into `{part}`, which is not declared as a component, nor as the old type of one's migration"
                 ));
             }
             let (next, (output, given)) = (from.checked_add(1)?, outputs[0]);

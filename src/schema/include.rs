@@ -39,6 +39,7 @@ impl Entry {
         }
         self.fallback = self.fallback.take().or(other.fallback.clone());
         self.by_name.extend(&other.by_name);
+        self.dropped_fields.extend(other.dropped_fields.iter().cloned());
         for (&from, step) in &other.migrations {
             let own = self.migrations.entry(from).or_insert_with(|| step.clone());
             let role = |it: &Migration| (it.via.is_some(), it.split_size.is_some());
@@ -54,7 +55,9 @@ impl Entry {
 }
 
 impl Schema {
-    /// Adds the declarations of another schema, such as a plug-in's. Any order gives the same result.
+    /// Adds the declarations of another schema, such as a plug-in's. Any order gives the same result, except that the
+    /// steps of its [set-up](Self::set_up) run after those that are here already. If both have the same function as a
+    /// step, it runs once.
     ///
     /// Both may declare a type, with one name, kind and version. Its migrations are joined, and where both have a
     /// function for one job it must be the same function. A closure that captures a value counts as the same only in
@@ -113,6 +116,8 @@ impl Schema {
         self.old_types.include(other.old_types)?;
         self.old_pools.include(other.old_pools)?;
         self.adopted_pools.extend(other.adopted_pools);
+        self.adopted_set_up.extend(other.adopted_set_up);
+        self.game.include(other.game)?;
         if self.limits == Limits::default() {
             self.limits = other.limits;
         } else if ![self.limits, Limits::default()].contains(&other.limits) {

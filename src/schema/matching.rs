@@ -7,10 +7,10 @@ use crate::handle::PoolId;
 use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States};
 use crate::support::name::{self, Quoted};
 use crate::tables::{Codec, Storage, StoreId, Table, TableId};
-use crate::value::Fault;
+use crate::value::{Fault, FieldRules};
 use crate::world::World;
-use alloc::{format, string::String, string::ToString};
-use core::num::NonZeroU128;
+use alloc::{format, string::String, string::ToString, vec::Vec};
+use core::{fmt::Display, num::NonZeroU128};
 
 /// A type of a save, matched with the schema.
 #[derive(Clone, Copy)]
@@ -32,29 +32,27 @@ impl<'a> Matched<'a> {
         Ok(Self { entry, version, is_by_name: codec.is_some() && version != saved, codec })
     }
 
-    /// Checks the shape that a save of this format declares.
-    pub(crate) fn check_shape(&self, saved: &str, format: u32) -> Result<(), Error> {
-        let Self { entry, version, codec: Some(codec), .. } = *self else { return Ok(()) };
-        codec.shape().reads(saved, format).map_err(|path| {
-            let current = codec.shape().to_string();
-            let place = match path.trim_start_matches('.') {
-                "" => "",
-                path => &format!(", which differs at `{path}`"),
-            };
-            let explanation = match !entry.migrations.contains_key(&version) {
-                true => format!(
-                    "is now {current}{place}; give it a new version and a migration, or if a field or a variant \
-                     was only renamed, give it its old name as an `alias`"
-                ),
-                false => format!(
-                    "the input of its migration from version {version}, `{}`, is {current}{place}; \
-                     make that type what version {version} was",
-                    codec.type_name
-                ),
-            };
-            let (name, saved, explanation) = (entry.name.clone(), saved.into(), explanation.into());
-            Error::ShapeChanged { name, saved, current, explanation }
-        })
+    /// The rules for the fields of its values, unless it has none.
+    pub(crate) fn field_rules(&self) -> Option<FieldRules<'a>> {
+        Some(FieldRules { migrates: self.is_by_name, ..self.entry.field_rules(self.codec?, self.version) })
+    }
+
+    /// The error for a saved shape that it cannot read, and why.
+    pub(crate) fn shape_changed(&self, saved: &str, cause: impl Display) -> Error {
+        let Self { entry, version, codec, .. } = *self;
+        let (current, type_name) = codec.map(|it| (it.shape().to_string(), it.type_name)).unwrap_or_default();
+        let explanation = match entry.migrations.contains_key(&version) {
+            false => format!("is now {current}: {cause}"),
+            true => format!(
+                "the input of its migration from version {version}, `{type_name}`, is {current}: {cause}"
+            ),
+        };
+        Error::ShapeChanged {
+            name: entry.name.clone(),
+            saved: saved.into(),
+            current,
+            explanation: explanation.into(),
+        }
     }
 }
 
@@ -105,10 +103,6 @@ impl Schema {
                 "; if it is an old name, declare it `renamed` or `dropped` in the schema, or `split` it. \
                  If it is a mod's, `define` it, or `adopt` the save to keep its values"
             }
-            Some(entry) if entry.kind == SavedKind::Sparse => {
-                "; the schema has it as a sparse component, and a type cannot change its kind. \
-                 Declare the old kind under this name, and the new one under another"
-            }
             Some(_) => {
                 "; the schema has it as another kind of type, and a type cannot change its kind. \
                  Declare the old kind under this name, and the new one under another"
@@ -131,15 +125,56 @@ impl Schema {
 
     /// Finds the entry and the codec for a save's declaration of a type. `None` if it was dropped.
     pub(crate) fn matching(&self, saved: &Declared) -> Result<Option<Matched<'_>>, Error> {
-        let Some(entry) = self.lookup(&saved.name, |entry| entry.kind.role() == saved.kind.role())? else {
+        let Some(entry) = self.lookup(&saved.name, |entry| entry.reads_role(saved.kind.role()))? else {
             return Ok(None);
         };
-        if entry.codec().is_some() && saved.kind != entry.kind {
+        if entry.codec().is_some() && saved.kind != saved.kind.role() {
             return Err(
                 entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
             );
         }
         Matched::new(entry, saved.version).map(Some)
+    }
+
+    /// The components that have the Rust type of this key at some version, each with that version.
+    pub(super) fn parts_like(&self, key: u64) -> impl Iterator<Item = (&Entry, u32)> {
+        self.entries.iter().filter(|entry| entry.reads_role(SavedKind::Component)).flat_map(move |entry| {
+            let old =
+                entry.migrations.iter().filter(move |(_, step)| step.codec.key == key).map(|(&from, _)| from);
+            old.chain((entry.key == key && !entry.is_retired()).then_some(entry.version))
+                .map(move |it| (entry, it))
+        })
+    }
+
+    /// The component, and the version of it, that a split from some version of an entry means by one of its types.
+    pub(crate) fn part_of(
+        &self,
+        (split, from): (&Entry, u32),
+        (key, type_name): (u64, &str),
+    ) -> Result<(&Entry, u32), Error> {
+        let parts =
+            self.parts_like(key).filter(|&(entry, version)| entry.name != split.name || version > from);
+        let mut parts: Vec<(&Entry, u32)> = parts.collect();
+        // A type that is a component today means that one, and one in the tables if it is declared as both kinds.
+        let today = parts
+            .iter()
+            .filter(|(it, _)| it.key == key && !it.is_retired())
+            .min_by_key(|(it, _)| it.copy.is_none());
+        if let Some(&(today, _)) = today {
+            parts.retain(|(entry, _)| entry.name == today.name);
+        }
+        let reason = match parts[..] {
+            [part] => return Ok(part),
+            [] => "which is only its own old type".into(),
+            [(a, first), (b, second), ..] => format!(
+                "which could be version {first} of `{}` or version {second} of `{}`. Give the migration from version \
+                 {first} an old type of its own, and let the split give that type if its values need the migration",
+                a.name, b.name
+            ),
+        };
+        Err(Error::InvalidSchema {
+            reason: format!("`{}` is split into `{type_name}`, {reason}", split.name),
+        })
     }
 
     /// The entry of one of a world's stores.

@@ -19,8 +19,11 @@ impl Schema {
         }
     }
 
-    /// Sets the version of a declared type. It is 1 at first. Raise it whenever the type's fields
-    /// or variants change, or their meaning does. A new alias, or a new variant at the end, needs none.
+    /// Sets the version of a declared type. It is 1 at first. Raise it to add a migration.
+    ///
+    /// A change that can neither lose nor reinterpret a value needs none: another order of fields or variants, a new
+    /// variant, a new field with a default, an `alias`, a `T` that becomes an `Option<T>`, or an array that becomes a
+    /// `Vec`.
     #[must_use]
     pub fn version(self, name: &str, version: u32) -> Self {
         self.change(name, |entry| {
@@ -68,17 +71,14 @@ impl Schema {
     }
 
     /// Says that a value saved at version `from` becomes one of version `from + 1` by the names of its fields and
-    /// variants. It is read through the shape in the save, so no old struct is needed.
+    /// variants, even though that may lose something. No old struct is needed.
     ///
     /// | Change | Result |
     /// |---|---|
-    /// | a new field | its `#[serde(default)]`, or `None`. In a run-time type it is zero, empty or the first variant |
-    /// | a removed field | dropped |
-    /// | fields or variants in another order, or renamed with an `alias` | matched |
+    /// | a removed field | dropped. If another field is new, the load first asks for an `alias` or a [`dropped_field`](Self::dropped_field) |
     /// | another type of number | converted if it fits. Only `f64` to `f32` may round |
-    /// | anything else, such as a removed variant that a value has | an error that names the field |
+    /// | a removed variant, or anything else | an error that names the field, if a value has it |
     ///
-    /// A renamed field with no alias counts as one that was removed and one that is new, and so loses its value.
     /// Several of these migrations in a row act as one, which reads the save straight into today's type. So a field
     /// must keep all its earlier names as aliases, and a removed one must not come back under its name. It can
     /// lead to a [`migration`](Self::migration), and follow a [`migration_via`](Self::migration_via).
@@ -93,11 +93,7 @@ impl Schema {
     /// # let old_save = Schema::new().component::<Old>("unit").save(&world)?;
     /// // The save has `{hp:u8,morale:f32}`.
     /// #[derive(Clone, Serialize, Deserialize)]
-    /// struct Unit {
-    ///     #[serde(default)]
-    ///     armour: u16,
-    ///     hp: u32,
-    /// }
+    /// struct Unit { hp: u32 }
     ///
     /// let schema = Schema::new().component::<Unit>("unit").version("unit", 2).migration_by_name("unit", 1);
     /// schema.load(&mut world, &old_save)?;
@@ -112,6 +108,34 @@ impl Schema {
             } else {
                 Err(TWICE)
             }
+        })
+    }
+
+    /// Says that a field was removed and not renamed, so that a [migration by name](Self::migration_by_name) may drop
+    /// it while another field takes its default. A path leads through the names of fields alone, as in `"stats.gold"`.
+    ///
+    /// ```
+    /// # use serde::{Deserialize, Serialize};
+    /// # use slotworld::prelude::*;
+    /// # #[derive(Clone, Serialize, Deserialize)]
+    /// # struct Old { gold: u32 }
+    /// # let mut world = World::new();
+    /// # world.spawn((Old { gold: 7 },));
+    /// # let old_save = Schema::new().component::<Old>("loot").save(&world)?;
+    /// // The save has `{gold:u32}`.
+    /// #[derive(Clone, Serialize, Deserialize)]
+    /// struct Loot { #[serde(default)] gems: u32 }
+    ///
+    /// let schema = Schema::new().component::<Loot>("loot").version("loot", 2).migration_by_name("loot", 1);
+    /// assert!(schema.load(&mut world, &old_save).is_err());
+    /// schema.dropped_field("loot", "gold").load(&mut world, &old_save)?;
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn dropped_field(self, name: &str, path: &str) -> Self {
+        self.change(name, |entry| {
+            entry.dropped_fields.push(path.into());
+            Ok(())
         })
     }
 
@@ -146,7 +170,8 @@ impl Schema {
         self.change(name, |entry| add_step(entry, from, migration))
     }
 
-    /// Says how a component saved at version `from` becomes several, given as a bundle of today's types.
+    /// Says how a component saved at version `from` becomes several, given as a bundle. Each of its types is
+    /// today's, or is the old type of a component's migration, which then runs too.
     ///
     /// If one of them keeps the name, declare it first, at a later version. Otherwise the name needs no other
     /// declaration, and cannot be used again. [Migrations](Self::migration) can lead from older versions to
@@ -189,7 +214,7 @@ impl Schema {
             return self.refuse(format!("`{name}` is split into `{part}` twice"));
         }
         match self.entry(name).map(|entry| entry.kind) {
-            Some(SavedKind::Component) => {}
+            Some(SavedKind::Component | SavedKind::Sparse) => {}
             Some(_) => {
                 return self.refuse(format!("`{name}` is not a saved component, and so cannot be split"));
             }

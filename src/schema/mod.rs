@@ -2,11 +2,13 @@
 
 mod declarations;
 mod entry;
+mod game;
 mod include;
 mod matching;
 mod migrations;
 mod renames;
 mod run_time;
+mod worlds;
 
 pub use declarations::Schema;
 #[cfg(test)]

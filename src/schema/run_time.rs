@@ -48,10 +48,13 @@ impl Shaped {
     }
 
     /// An edit of a tagged value is given as that was shown, and so stays tagged.
-    fn read_value(&self, Source { deserializer, reading, .. }: Source<'_, '_>) -> Result<Raw, Fault> {
+    fn read_value(
+        &self,
+        Source { deserializer, reading, note_zero, .. }: Source<'_, '_>,
+    ) -> Result<Raw, Fault> {
         let shape = &self.form.shape;
         let Purpose::EditOfTagged { is_checked } = reading.purpose else {
-            return shape.read(reading, deserializer).map_err(Fault::new);
+            return shape.read(reading, deserializer, note_zero).map_err(Fault::new);
         };
         let bytes = tagged::parse(deserializer, reading.depth).map_err(Fault::new)?;
         if is_checked {

@@ -35,8 +35,8 @@ pub enum Difference {
     NextHandles,
     /// The worlds have had different numbers of ticks.
     Ticks,
-    /// The values of this difference are equal, but for the order of a hash map or a hash set that their type turns into
-    /// something else, such as a list, before serde sees it. Digests see that order.
+    /// The values of this difference are equal, but for the order of a hash map or a hash set that their type turns
+    /// into something else, such as a list, before serde sees it. Digests see that order.
     HashOrder(Box<Difference>),
     /// The entity's sparse component of this name has another value, or is in one world only.
     Sparse(Entity, String),
@@ -45,6 +45,9 @@ pub enum Difference {
     /// The entity has other targets or sources in the relation of this name, has them in another order, or has
     /// other values on the edges to its targets.
     Edges(Entity, String),
+    /// The type or the entity pool of this name has other [set-up](crate::Schema::set_up), so the two worlds play
+    /// differently even where their states are equal.
+    SetUp(String),
     /// Only from a step check: this system, or its commands, gave another result from the same state, and none before
     /// it did. The conditions of a phase count as the system `phase name`.
     System(String),
@@ -83,6 +86,9 @@ impl fmt::Display for Difference {
             Self::Events(name) => write!(f, "the `{name}` events differ"),
             Self::Changes(name) => write!(f, "the tracked changes of `{name}` differ"),
             Self::Pool(name) => write!(f, "the pool `{name}` differs"),
+            Self::SetUp(name) => {
+                write!(f, "the set-up of `{name}` differs; make both worlds with `Schema::new_world`")
+            }
             Self::Order => f.write_str("the order of tables or rows differs"),
             Self::NextHandles => f.write_str("the handles to come differ"),
             Self::Ticks => f.write_str("the numbers of ticks differ"),

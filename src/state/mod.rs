@@ -36,6 +36,8 @@ mod saved;
 #[cfg(feature = "serde")]
 mod section;
 #[cfg(feature = "serde")]
+mod set_up;
+#[cfg(feature = "serde")]
 mod spelling;
 #[cfg(feature = "serde")]
 mod views;
@@ -92,6 +94,7 @@ pub(crate) use {
     resources::saved::{OneValue, RESOURCES},
     saved::{BuiltIn, Declaration, Ops, Saved, TypedKind},
     section::{Chosen, LiveEntities, Loaded, Section},
+    set_up::{SetUp, Setting},
     sparse::saved::{SPARSE, SparseEntities},
     spelling::{Decode, Note, Receiving, Sending},
     views::{Pair, PairView, RowView, ValueList, View, ViewMut},

@@ -24,6 +24,8 @@ struct Held {
     state: Option<Box<dyn State>>,
     /// For a set that is lent, whether it had members then.
     had_members: bool,
+    /// Whether the game has set it up. Otherwise its set-up, if any, is that of the last save, checkpoint or delta.
+    has_own_set_up: bool,
     /// Whether `start_late` has filled it, and no delta has been accepted since.
     #[cfg(feature = "serde")]
     has_started_late: bool,
@@ -47,6 +49,9 @@ pub struct States {
     pub(crate) doomed: Vec<Entity>,
     /// Whether the world has been told to track writes, so that new states get stamps.
     pub(crate) tracks_writes: bool,
+    /// Whether the world is from `Schema::new_world`, so that a state with no set-up is meant to have none.
+    #[cfg(feature = "serde")]
+    pub(crate) is_set_up: bool,
 }
 
 impl Default for States {
@@ -62,6 +67,8 @@ impl Default for States {
             masks: Masks::default(),
             doomed: Vec::new(),
             tracks_writes: false,
+            #[cfg(feature = "serde")]
+            is_set_up: false,
         }
     }
 }
@@ -132,6 +139,7 @@ impl States {
             set_number,
             state: Some(state),
             had_members: false,
+            has_own_set_up: false,
             #[cfg(feature = "serde")]
             has_started_late: false,
         });
@@ -145,6 +153,29 @@ impl States {
         self.list[at].typed_mut()
     }
 
+    /// Lets the game set a state up. `set_up` is told whether it has done so before.
+    pub(crate) fn set_up<S: State + Default, E>(
+        &mut self,
+        set_up: impl FnOnce(&mut S, bool) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let at = self.position::<S>();
+        let (is_again, held) = (self.list[at].has_own_set_up, &mut self.list[at]);
+        set_up(held.typed_mut(), is_again).map(|()| held.has_own_set_up = true)
+    }
+
+    /// Whether the state of this key takes its set-up from a save, a checkpoint or a delta. No game can set up that of
+    /// a run-time type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn takes_set_up(&self, key: u64, is_run_time: bool) -> bool {
+        is_run_time || !self.is_set_up && self.ids.get(key).is_none_or(|at| !self.list[at].has_own_set_up)
+    }
+
+    /// The key of the typed state that was made as the nth.
+    #[cfg(feature = "serde")]
+    pub(crate) fn nth_key(&self, n: usize) -> Option<u64> {
+        self.list.get(n).map(|held| held.id.key)
+    }
+
     /// Drops the typed states that are not `wanted`, and says whether there were any.
     #[cfg(feature = "serde")]
     pub(crate) fn retain(&mut self, wanted: impl Fn(&StateId) -> bool, storage: &Storage) -> bool {
@@ -153,8 +184,9 @@ impl States {
         }
         let (list, has_masks) = (core::mem::take(&mut self.list), !self.masks.is_empty());
         (self.ids, self.sets, self.set_bits, self.masks) = Default::default();
-        for Held { id, state, .. } in list.into_iter().filter(|held| wanted(&held.id)) {
-            self.add(id, state.expect("no system is running"));
+        for Held { id, state, has_own_set_up, .. } in list.into_iter().filter(|held| wanted(&held.id)) {
+            let at = self.add(id, state.expect("no system is running"));
+            self.list[at].has_own_set_up = has_own_set_up;
         }
         if has_masks {
             // The sets have new numbers, and so new bits in the masks.

@@ -1,7 +1,7 @@
 //! Relations: edges from one entity to another, each with a value.
 //!
-//! This file has what a game sees, `edges.rs` the data, `section.rs` its form in a save, and `saved.rs` what snapshots do
-//! with it.
+//! This file has what a game sees, `edges.rs` the data, `section.rs` its form in a save, and `saved.rs` what snapshots
+//! do with it.
 
 pub(super) mod edges;
 #[cfg(feature = "serde")]
@@ -58,16 +58,16 @@ impl<T> Relation<T> {
         Self(Rules { despawns_sources: true, ..self.0 }, PhantomData)
     }
 
-    /// Gives a world's edges these rules, unless they have others or break them.
-    pub(crate) fn apply_to(self, set: &mut EdgeSet<T>) -> Result<(), Error> {
-        if set.rules.is_some_and(|old| old != self.0) {
+    /// Gives a world's edges these rules, unless they break them, or the game has given others before.
+    pub(crate) fn apply_to(self, set: &mut EdgeSet<T>, is_again: bool) -> Result<(), Error> {
+        if is_again && set.rules != self.0 {
             let reason = "it has been added already, with other rules".into();
             return Err(Error::InvalidRelation { type_name: type_name::<T>(), reason });
         }
         if let Some(source) = self.0.is_exclusive.then(|| set.source_of_several()).flatten() {
             return Err(not_exclusive::<T>(source, "the world"));
         }
-        set.rules = Some(self.0);
+        set.rules = self.0;
         Ok(())
     }
 }

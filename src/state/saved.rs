@@ -8,6 +8,7 @@ use super::kind::{State, StateId};
 use super::masks::Marker;
 use super::registry::States;
 use super::section::{Chosen, Loaded, SavedKind, Section};
+use super::set_up::SetUp;
 use super::spelling::DeltaSpelling;
 use super::views::{ValueList, View, ViewMut};
 use crate::error::Error;
@@ -34,6 +35,21 @@ pub(crate) trait Saved: Send + Sync {
 
     /// The values that the game can reach in it, by their positions in the view.
     fn values<'a>(&self, _: &'a States) -> Option<&'a dyn ValueList> {
+        None
+    }
+
+    // Set-up.
+
+    /// What is data of its set-up.
+    fn set_up(&self, _: &States) -> SetUp {
+        SetUp::default()
+    }
+
+    /// Replaces its set-up with another world's, as far as that can be done without the game's code.
+    fn take_set_up(&self, _: SetUp, _: &mut States) {}
+
+    /// The method of `World` that the game must call before the state can have this set-up, if there is one.
+    fn missing_call(&self, _: SetUp, _: &States) -> Option<&'static str> {
         None
     }
 

@@ -1,5 +1,6 @@
 //! [`Section`]: what a save holds of one state, apart from the game's values. It is read and checked with no schema.
 
+use super::set_up::SetUp;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::tables::{Component, Store, TableId};
@@ -114,9 +115,16 @@ pub(crate) struct Loaded<'a> {
     pub(crate) values: &'a mut dyn Store,
     /// Gives the handle that one of the save's entities has in the world.
     pub(crate) map: &'a dyn Fn(Entity) -> Entity,
+    /// The set-up that it was saved with, if the whole world is being loaded.
+    pub(crate) set_up: Option<SetUp>,
 }
 
 impl<'a> Loaded<'a> {
+    /// For a state whose entities keep their handles, and that comes with no set-up.
+    pub(crate) fn new(section: &'a dyn Section, values: &'a mut dyn Store) -> Self {
+        Self { section, values, map: &|entity| entity, set_up: None }
+    }
+
     pub(super) fn section<S: Section>(&self) -> &'a S {
         self.section.get().expect("a state is given a section of its own kind")
     }

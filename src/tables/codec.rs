@@ -8,11 +8,12 @@ use super::ids::TableId;
 use super::replace::CopyColumn;
 use super::store::{Component, Store, TypedStore};
 use super::stores::Stores;
+use crate::handle::PoolId;
 use crate::paged::Allowance;
 use crate::support::name::RUN_TIME_TYPE;
 use crate::value::{
-    Decoder, Encodings, Fault, Fingerprint, Form, Hasher, Meter, Metered, Mode, Pass, Quota, Reading, Rows,
-    Sameness, Shape, Style, ValueWriter, View, compare_values, tagged,
+    Decoder, Encodings, Fault, FieldRules, Fingerprint, Form, Hasher, Meter, Metered, Mode, Pass, Quota,
+    Reading, Remap, Rows, Sameness, Shape, Style, ValueWriter, View, compare_values, tagged,
 };
 use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::any::{Any, type_name};
@@ -76,6 +77,8 @@ pub(crate) struct Source<'a, 'de> {
     pub(crate) meter: &'a dyn Meter,
     /// It is shown a Rust value once that has been read.
     pub(crate) check: &'a dyn Fn(&dyn Item) -> Result<(), Fault>,
+    /// It is told each field of a run-time type that the value lacks.
+    pub(crate) note_zero: &'a dyn Fn(&str),
 }
 
 /// Every store and item that it is given has its type.
@@ -111,6 +114,11 @@ pub(crate) trait Coder: Send + Sync {
     /// The fingerprint of the first few of some rows. Values that are plain bytes need none.
     fn fingerprint(&self, _: &dyn Store, _: TableId, _rows: Range<usize>, _: Allowance) -> Fingerprint {
         Fingerprint::default()
+    }
+
+    /// Fails if a Rust type would lose a field of one tagged value against the rules.
+    fn check_fields(&self, _value: &[u8], _: Quota, _: &FieldRules<'_>) -> Result<(), Fault> {
+        Ok(())
     }
 
     /// See [`Decoder::read_onto`]. The list is a store's first column.
@@ -190,6 +198,10 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         most: Allowance,
     ) -> Fingerprint {
         Fingerprint::of(&store.typed::<T>().column(table)[rows], most)
+    }
+
+    fn check_fields(&self, value: &[u8], quota: Quota, rules: &FieldRules<'_>) -> Result<(), Fault> {
+        tagged::check_fields_of::<T>(value, quota, rules).map(drop)
     }
 
     fn decode_onto(
@@ -295,6 +307,24 @@ impl Codec {
 
     pub(crate) fn decode(&self, rows: Rows<'_>, quota: &mut Quota) -> Result<Values, Fault> {
         self.coder.decode(Decoder::new(rows.bytes, rows.is_tagged, quota), rows.count)
+    }
+
+    /// Decodes values under the rules for lost fields. With the shape that they have been checked against, it reads
+    /// them by name.
+    pub(crate) fn decode_under(
+        &self,
+        (rules, saved): (&FieldRules<'_>, Option<&Shape>),
+        rows: Rows<'_>,
+        quota: &mut Quota,
+        (remap, pool_ids): (Option<Remap<'_>>, &[(PoolId, PoolId)]),
+    ) -> Result<Values, Fault> {
+        let reshaped = saved
+            .filter(|_| self.is_run_time())
+            .map(|saved| rows.reshaped(saved, rules, quota))
+            .transpose()?;
+        let rows = reshaped.as_ref().map_or(rows, |bytes| Rows { bytes, is_tagged: true, ..rows });
+        let decoder = Decoder::new(rows.bytes, rows.is_tagged, quota).with_rules(rules, saved);
+        self.coder.decode(decoder.mapping(remap.map(|remap| &mut *remap as Remap<'_>), pool_ids), rows.count)
     }
 
     /// Whether values that were read from `saved` encode `again` as they were, but for orders that are not state.

@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::handle::{Entity, Key, MAX_SLOTS};
 use crate::save::{Document, Encoded, FORMAT, TableDoc, WorldDoc};
 use crate::schema::{Declared, Matched};
-use crate::state::{Links, PoolDocs, TicksLeft};
+use crate::state::{Links, PoolDocs, SavedKind, TicksLeft};
 use crate::value::{Quota, Rows as List, legacy};
 use alloc::{boxed::Box, collections::BTreeSet, vec, vec::Vec};
 use core::mem::take;
@@ -17,11 +17,17 @@ impl Parsed<'_> {
     #[inline]
     pub(super) fn assemble(mut self) -> Result<Document<'static>, Error> {
         let highest_id = take(&mut self.taken).pop_last();
-        let used: BTreeSet<usize> = self.mixes.keys().flatten().chain(self.states.keys()).copied().collect();
+        let in_tables: BTreeSet<usize> = self.mixes.keys().flatten().copied().collect();
+        let used: BTreeSet<usize> = in_tables.iter().chain(self.states.keys()).copied().collect();
         let used: Vec<usize> = used.into_iter().collect();
         let mut document = Document {
             format: FORMAT,
-            types: used.iter().map(|&at| self.declared(at)).collect(),
+            types: used
+                .iter()
+                .map(|&at| self.declared(at, in_tables.contains(&at)))
+                .collect::<Result<_, _>>()?,
+            game_version: self.game_version.unwrap_or(1),
+            set_up: self.set_up.take(),
             ..Document::default()
         };
         let declared = |position| used.partition_point(|&other| other < position);
@@ -54,14 +60,28 @@ impl Parsed<'_> {
         Ok(document)
     }
 
-    /// A type that is only named, with no values, gets its current version.
+    /// A type that is only named, with no values, gets its current version. A component gets the kind that the text has
+    /// it as, which a load may then change.
     #[inline]
-    fn declared(&self, position: usize) -> Declared {
+    fn declared(&self, position: usize, is_in_tables: bool) -> Result<Declared, Error> {
         let entry = &self.schema.entries[position];
         let (version, codec) =
             self.valued.get(&position).map_or((entry.version, entry.codec()), |it| (it.version, it.codec));
         let shape = codec.map_or("", |codec| codec.shape().text()).into();
-        Declared { name: entry.name.clone(), kind: entry.kind, version, shape }
+        let is_sparse =
+            self.states.get(&position).is_some_and(|it| it.typed_kind.declared_as == SavedKind::Sparse);
+        let kind = match entry.kind {
+            _ if is_sparse && is_in_tables => {
+                let name = &entry.name;
+                return Err(Error::corrupt(format_args!(
+                    "`{name}` is given both as a sparse component and in tables; keep to one"
+                )));
+            }
+            _ if is_sparse => SavedKind::Sparse,
+            SavedKind::Sparse => SavedKind::Component,
+            kind => kind,
+        };
+        Ok(Declared { name: entry.name.clone(), kind, version, shape })
     }
 
     /// Makes the tables, with their values but no entities yet, and gives the table of each mix. The

@@ -7,15 +7,18 @@
 //! save --- write ---> text --- read ---> Parsed --- assemble ---> save
 //! ```
 //!
-//! Those files deal with the text's own keys. `read_value.rs` and `write_value.rs` deal with the game's values. The large
-//! functions are `#[inline]`, so that only the games that call them compile them.
+//! Those files deal with the text's own keys. `read_value.rs` and `write_value.rs` deal with the game's values. The
+//! large functions are `#[inline]`, so that only the games that call them compile them.
 
+mod adopt;
 mod assemble;
 mod model;
+mod outline;
 mod parsed;
 mod portable;
 mod read;
 mod read_value;
 mod structure;
+mod survey;
 mod write;
 mod write_value;

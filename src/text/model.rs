@@ -34,3 +34,15 @@ pub(super) struct DroppedText {
     pub(super) event: String,
     pub(super) count: u64,
 }
+
+#[derive(Serialize)]
+pub(super) struct SettingText<'a> {
+    pub(super) name: &'a str,
+    pub(super) setting: &'a str,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub(super) value: u32,
+}
+
+fn is_zero(value: &u32) -> bool {
+    *value == 0
+}

@@ -6,7 +6,7 @@
 use super::model::{ChangesText, DroppedText};
 use crate::error::Error;
 use crate::handle::{Entity, Key, MAX_SLOTS};
-use crate::save::{Encoded, Progress, StateDoc};
+use crate::save::{Encoded, FORMAT, Fact, Progress, StateDoc};
 use crate::schema::{Entry, Matched, Schema};
 use crate::state::{
     ChangeLists, EdgeLists, EventCounts, OneValue, PoolDoc, SavedKind, Section, SparseEntities, TypedKind,
@@ -20,6 +20,9 @@ use core::ops::Range;
 /// The bytes of a section's tag and length, and of the first length in its payload.
 pub(super) const SECTION: usize = 20;
 pub(super) const HANDLE: usize = 8;
+
+const NO_NAMES: &str = "the text spells it without the names of its fields. If that is in hexadecimal, move the key `shapes` \
+    to the top of the text. Otherwise give the type a new version and a `migration`";
 
 /// A value of a known type and version, as a tagged list of one. That of a transient type has no bytes.
 pub(super) type Value<'a> = (Matched<'a>, Vec<u8>);
@@ -49,7 +52,7 @@ pub(super) struct Rows {
 
 /// A resource, an event channel, a change record or a set.
 pub(super) struct ParsedState {
-    typed_kind: &'static TypedKind,
+    pub(super) typed_kind: &'static TypedKind,
     section: Box<dyn Section>,
     bytes: Vec<u8>,
     /// Kept events go before the ready ones, and pending events after them, wherever the text has them.
@@ -97,6 +100,8 @@ pub(super) struct Parsed<'a> {
     pub(super) states: BTreeMap<usize, ParsedState>,
     pub(super) pools: Vec<PoolDoc>,
     pub(super) format: Option<u32>,
+    pub(super) game_version: Option<u32>,
+    pub(super) set_up: Option<Vec<Fact>>,
     /// The names that mean version 1 where they have no version, as far as their types have others.
     version_1: BTreeSet<String>,
     /// The handles that are said to name no entity.
@@ -128,6 +133,8 @@ impl<'a> Parsed<'a> {
             states: BTreeMap::new(),
             pools: Vec::new(),
             format: None,
+            game_version: None,
+            set_up: None,
             version_1: BTreeSet::new(),
             dead: Vec::new(),
             ticks: 0,
@@ -149,7 +156,7 @@ impl<'a> Parsed<'a> {
     /// The position of the component that a name means, unless it was dropped.
     #[inline]
     pub(super) fn component(&self, name: &str) -> Result<Option<usize>, Error> {
-        let entry = self.schema.lookup(name, |entry| entry.kind.role() == SavedKind::Component)?;
+        let entry = self.schema.lookup(name, |entry| entry.reads_role(SavedKind::Component))?;
         Ok(entry.map(|entry| self.position(entry)))
     }
 
@@ -160,9 +167,37 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
-    /// Fails if a name could mean either the first version of its type or today's.
+    #[inline]
+    pub(super) fn add_shape(&mut self, name: String, shape: String) -> Result<(), Error> {
+        let entry = self.schema.old_types.current(&name)?.and_then(|name| self.schema.entry(name));
+        self.progress.shapes.borrow_mut().extend(entry.map(|entry| (entry.name.clone(), shape)));
+        Ok(())
+    }
+
+    /// Fails if a type has changed since some of its values were written with no names.
+    #[inline]
+    pub(super) fn check_shapes(&self) -> Result<(), Error> {
+        let (shapes, unnamed) = (self.progress.shapes.borrow(), self.progress.read_by_position.borrow());
+        self.valued.values().filter(|it| unnamed.contains(&it.entry.name)).try_for_each(|matched| {
+            let pair = matched.codec.zip(shapes.get(&matched.entry.name));
+            match pair.filter(|(codec, saved)| codec.shape().reads(saved, FORMAT).is_err()) {
+                Some((_, saved)) => Err(matched.shape_changed(saved, NO_NAMES)),
+                None => Ok(()),
+            }
+        })
+    }
+
+    /// Fails if a name, or the text as a whole, could mean either the first version or today's.
     #[inline]
     pub(super) fn check_versions(&self) -> Result<(), Error> {
+        if let (None, current @ 2.., true) =
+            (self.game_version, self.schema.game.version(), legacy::text_spells_all_out(self.format))
+        {
+            return Err(Error::corrupt(format_args!(
+                "the game has several versions; add the key `game_version` at the top of the text, with {current} if it is \
+                 in today's form, or with the version that it is to be upgraded from"
+            )));
+        }
         let bare = self.progress.bare_names.borrow();
         match bare
             .iter()
@@ -243,8 +278,14 @@ impl<'a> Parsed<'a> {
     #[inline]
     fn state<S: Section + Default>(&mut self, position: usize) -> &mut ParsedState {
         self.states.entry(position).or_insert_with(|| {
-            let (typed_kind, section) =
-                (TypedKind::usual(self.schema.entries[position].kind), Box::<S>::default());
+            // A component may be in the text as the other of its two kinds.
+            let section: Box<dyn Section> = Box::<S>::default();
+            let typed_kind =
+                TypedKind::usual(match (section.get::<SparseEntities>(), section.get::<ChangeLists>()) {
+                    (Some(_), _) => SavedKind::Sparse,
+                    (_, Some(_)) => SavedKind::Component,
+                    _ => self.schema.entries[position].kind,
+                });
             let [bytes, kept, pending] = Default::default();
             ParsedState { typed_kind, section, bytes, kept, pending, edge_values: Vec::new() }
         })

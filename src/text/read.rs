@@ -2,6 +2,7 @@
 //! can add the line.
 
 use super::model::{ChangesText, DroppedText, PoolText, TEXT_FORMAT};
+use super::outline::{Settings, read_shapes};
 use super::parsed::{HANDLE, Parsed, ParsedEntity, SECTION, Value};
 use super::read_value::read_values;
 use super::structure::{Each, Fields, Items, read_list, read_struct};
@@ -13,7 +14,7 @@ use crate::state::PoolDoc;
 use crate::state::SavedKind;
 use crate::value::within;
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
-use core::mem::take;
+use core::{mem::take, num::NonZeroU32};
 use serde::de;
 use serde::de::{Deserialize, Deserializer};
 
@@ -21,9 +22,9 @@ impl Schema {
     /// Reads the form that [`to_text`](Self::to_text) writes, and gives a save to
     /// [load](Self::load) or [merge](Self::merge).
     ///
-    /// The order of keys does not matter, and one that is given twice is an error. So is a handle that no entity has, unless
-    /// the text lists it as `dead`, and a name with no version whose type has several. Reading stops as soon as the save would pass one of the schema's
-    /// [`Limits`](crate::Limits).
+    /// The order of keys does not matter, and one that is given twice is an error. So is a handle that no entity has,
+    /// unless the text lists it as `dead`, and the lack of a version where a type or the game has several. Reading
+    /// stops as soon as the save would pass one of the schema's [`Limits`](crate::Limits).
     ///
     /// # Errors
     ///
@@ -34,7 +35,7 @@ impl Schema {
         let progress = Progress::new(self.limits);
         let mut text = Parsed::new(self, &progress);
         read_struct(&progress, WorldFields(&mut text), deserializer)?;
-        text.check_versions().map_err(refusal)?;
+        text.check_versions().and_then(|()| text.check_shapes()).map_err(refusal)?;
         let mut bytes = text.assemble().map_err(refusal)?.to_bytes();
         bytes.shrink_to_fit();
         self.prove(&bytes, progress.text_len.get()).map_err(|error| match error {
@@ -70,6 +71,9 @@ impl Fields for WorldFields<'_, '_> {
         "kept_events",
         "version_1",
         "dead",
+        "game_version",
+        "shapes",
+        "set_up",
     ];
     const REQUIRED: &'static [&'static str] = &["entities"];
 
@@ -96,6 +100,14 @@ impl Fields for WorldFields<'_, '_> {
                     text.add_value(resource, false).map_err(refusal)
                 }),
             "version_1" => read_list(progress, Each::new(|_, name| text.add_version_1(name)), value),
+            "game_version" => {
+                NonZeroU32::deserialize(value).map(|version| text.game_version = Some(version.get()))
+            }
+            "shapes" => read_shapes(progress, value, |name, shape| text.add_shape(name, shape)),
+            "set_up" => {
+                text.beyond_a_scene.get_or_insert(name);
+                read_list(progress, Settings(progress, text.set_up.insert(Vec::new())), value)
+            }
             "dead" => read_handles(text, HANDLE, None, value).map(|dead| text.dead = dead),
             "slots" => read_struct(progress, SlotsFields(text), value),
             _ => read_list(progress, Section { text, name, members: 0 }, value),

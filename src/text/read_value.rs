@@ -2,11 +2,13 @@
 
 use super::parsed::Value;
 use crate::error::Error;
-use crate::save::{Progress, Spelling, ValueState, refusal};
-use crate::schema::{Entry, Matched, Schema};
+use crate::save::{FORMAT, Progress, Spelling, Transcript, ValueState, refusal};
+use crate::schema::{Entry, Matched, Schema, parse_shape};
 use crate::state::SavedKind;
 use crate::tables::{Codec, TableId};
-use crate::value::{Fault, Mode, Pass, Purpose, RawRef, Rows, Style, tagged, within};
+use crate::value::{
+    Fault, FieldRules, Grammar, Mode, Pass, Purpose, RawRef, Rows, Shape, Style, tagged, within,
+};
 use alloc::{collections::BTreeSet, format, string::String, string::ToString, vec::Vec};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -34,7 +36,7 @@ impl<'a> Named<'a, '_> {
     fn matching(self, key: &str) -> Result<Option<Matched<'a>>, Error> {
         let versioned = key.split_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
         let (name, version) = versioned.unwrap_or((key, 1));
-        let Some(entry) = self.schema.lookup(name, |entry| entry.kind.role() == self.role)? else {
+        let Some(entry) = self.schema.lookup(name, |entry| entry.reads_role(self.role))? else {
             return Ok(None);
         };
         if versioned.is_some() || entry.version == 1 || entry.codec().is_none() {
@@ -128,19 +130,64 @@ impl ValueSeed<'_> {
 type Located = (String, Fault);
 
 impl ValueSeed<'_> {
-    fn state(&self, spelling: Spelling, is_readable: bool) -> ValueState<'_> {
-        let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
-        ValueState::new(self.progress, self.codec, Style::Named, spelling, is_readable, purpose)
+    fn rules(&self) -> FieldRules<'_> {
+        FieldRules { is_typed: true, ..self.matched.field_rules().expect("the type has a codec") }
     }
 
-    /// Decodes exactly one value, and appends it to a tagged list as it is encoded today.
-    fn encode_again(self, value: RawRef<'_>, list: &mut Vec<u8>) -> Result<(), Located> {
+    fn state(&self, spelling: Spelling, is_readable: bool) -> ValueState<'_> {
+        let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
+        let mut state =
+            ValueState::new(self.progress, self.codec, Style::Named, spelling, is_readable, purpose);
+        state.rules = Some(self.rules());
+        if self.codec.shape().asks_what_comes && spelling != Spelling::Tagged {
+            state.transcript = Transcript::started();
+        }
+        state
+    }
+
+    /// Decodes exactly one value, and appends it to a tagged list as it is encoded today. With a saved shape, it reads
+    /// the value by name.
+    fn encode_again(
+        self,
+        value: RawRef<'_>,
+        saved: Option<&Shape>,
+        list: &mut Vec<u8>,
+    ) -> Result<(), Located> {
         let (Codec { coder, form, .. }, quota) = (self.codec, &mut self.progress.quota(value.bytes.len()));
-        let again = self.codec.decode(Rows::one(value), quota).and_then(|values| {
+        let (rows, rules) = (Rows::one(value), &self.rules());
+        let check = |saved: &Shape| rows.check(saved, &mut { *quota }, &mut |_, _| {});
+        let values = saved
+            .map_or(Ok(()), check)
+            .and_then(|()| self.codec.decode_under((rules, saved), rows, quota, (None, &[])));
+        let again = values.and_then(|values| {
             Pass::new(Some(form), Mode::Tagged)
                 .run(list, &|out| coder.encode(&*values, TableId::ONLY, 0..1, out))
         });
         again.map_err(|fault| (String::new(), fault))
+    }
+
+    /// Reads plain bytes. If the text has given their shape already and the type has changed since, that is done by
+    /// name.
+    fn read_plain(self, bytes: &[u8], list: &mut Vec<u8>) -> Result<(), Located> {
+        let (name, mut changed) = (&self.matched.entry.name, self.progress.changed_shapes.borrow_mut());
+        if let (Some(text), false) = (self.progress.shapes.borrow().get(name), changed.contains_key(name)) {
+            changed.insert(name.clone(), self.changed_shape(text).map_err(|fault| (String::new(), fault))?);
+        }
+        let saved = changed.get(name).and_then(Option::as_ref);
+        if saved.is_none() && self.matched.is_by_name {
+            return Err((String::new(), Fault::new(Purpose::NO_NAMES)));
+        }
+        self.progress.has_met_no_names.set(saved.is_none());
+        self.encode_again(RawRef::plain(bytes), saved, list)
+    }
+
+    fn changed_shape(self, text: &str) -> Result<Option<Shape>, Fault> {
+        if !self.matched.is_by_name && self.codec.shape().reads(text, FORMAT).is_ok() {
+            return Ok(None);
+        }
+        let saved =
+            parse_shape(&self.matched.entry.name, text, Grammar::Saved(FORMAT)).map_err(Fault::new)?;
+        saved.check_changes(&self.rules()).map(|()| Some(saved))
     }
 
     /// Reads the spelling that needs no type, and only then lets the type read that.
@@ -155,8 +202,8 @@ impl ValueSeed<'_> {
             ((text_len.get(), elements.get()), self.state(Spelling::Tagged, from.is_human_readable()));
         let bytes = tagged::parse(state.wrap(from), limits.depth)
             .map_err(|it| (state.path.take(), Fault::new(it)))?;
-        if !self.matched.is_by_name && (spelling == Spelling::Tagged || !self.codec.is_run_time()) {
-            return self.encode_again(RawRef { bytes: &bytes, is_tagged: true }, list);
+        if !self.codec.is_run_time() || spelling == Spelling::Tagged && !self.matched.is_by_name {
+            return self.encode_again(RawRef { bytes: &bytes, is_tagged: true }, None, list);
         }
         // The second reading counts the value again.
         text_len.set(before.0);
@@ -171,12 +218,11 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<u8>, D::Error> {
         let mut list = Vec::new();
         let read = match Spelling::split(self.key).1 {
-            Spelling::Hex if self.matched.is_by_name => return Err(self.error("", Purpose::NO_NAMES)),
             Spelling::Hex => {
                 let bytes = deserializer
                     .deserialize_string(self)
                     .map_err(|error| self.error::<D::Error>("", error))?;
-                self.encode_again(RawRef::plain(&bytes), &mut list)
+                self.read_plain(&bytes, &mut list)
             }
             spelling @ (Spelling::Tagged | Spelling::Data) => {
                 self.read_tagged(spelling, deserializer, &mut list)
@@ -186,6 +232,9 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
             }
         };
         read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
+        if self.progress.has_met_no_names.take() {
+            self.progress.read_by_position.borrow_mut().insert(self.matched.entry.name.clone());
+        }
         // The tag of a plain value is seldom in the save.
         self.progress.spend_value(list.len() - 1).map(|()| list).map_err(|error| self.error("", error))
     }

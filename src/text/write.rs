@@ -1,6 +1,6 @@
 //! From a save to its text form.
 
-use super::model::{ChangesText, DroppedText, PoolText, SlotsText, TEXT_FORMAT};
+use super::model::{ChangesText, DroppedText, PoolText, SettingText, SlotsText, TEXT_FORMAT};
 use super::write_value::{Owner, write_value};
 use crate::error::Error;
 use crate::handle::Entity;
@@ -38,7 +38,8 @@ impl Schema {
     /// [`from_text`](Self::from_text).
     ///
     /// A value that one of JSON, RON, TOML, MessagePack and CBOR would lose is spelt in
-    /// another way, which all of them hold. If a serializer refuses a value, its error names the entity and the component.
+    /// another way, which all of them hold. If a serializer refuses a value, its error names the entity and the
+    /// component.
     ///
     /// # Errors
     ///
@@ -87,7 +88,9 @@ impl Schema {
             }
             states.extend(
                 column
-                    .filter(|(it, _)| it.entry.state.is_some() || it.entry.is_retired())
+                    .filter(|(it, _)| {
+                        it.entry.state.is_some() || it.entry.is_retired() || state.typed_kind == &SPARSE
+                    })
                     .map(|column| (at, column)),
             );
         }
@@ -321,11 +324,24 @@ impl Serialize for Text<'_> {
             self.tables.iter().map(|columns| columns.iter().map(|it| &it.0.entry.name).collect::<Vec<_>>());
 
         let valued = self.tables.iter().flatten().chain(self.states.iter().map(|(_, column)| column));
+        let shapes: BTreeMap<&str, &str> = valued
+            .clone()
+            .map(|(it, _)| (&*it.entry.name, it.codec.map_or("", |codec| codec.shape().text())))
+            .collect();
+        let set_up = self.document.set_up.as_ref().map(|facts| {
+            Vec::from_iter(facts.iter().map(|&(ref name, setting, value)| SettingText {
+                name,
+                setting: setting.name(),
+                value,
+            }))
+        });
         let at_version_1 = valued.filter(|(it, _)| it.codec.is_some() && it.version == 1);
         let version_1 = Vec::from_iter(at_version_1.map(|(it, _)| &it.entry.name).collect::<BTreeSet<_>>());
 
         let lens = [
             version_1.len(),
+            shapes.len(),
+            set_up.iter().len(),
             self.dead.len(),
             resources.len(),
             sparse.len(),
@@ -338,10 +354,12 @@ impl Serialize for Text<'_> {
             changes.len(),
             last_tick.len(),
         ];
-        let fields = 2 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
+        let fields = 3 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
         let mut out = Partial::start(serializer, "World", fields)?;
         out.field("format", &TEXT_FORMAT)?;
+        out.field("game_version", &self.document.game_version)?;
         out.optional("version_1", filled(version_1))?;
+        out.optional("shapes", Some(shapes).filter(|shapes| !shapes.is_empty()))?;
         out.optional("dead", Some(&self.dead).filter(|dead| !dead.is_empty()))?;
         out.optional("ticks", world.map(|world| world.ticks))?;
         out.optional("resources", filled(resources).map(|values| Named(Owner::Resource, values)))?;
@@ -355,6 +373,7 @@ impl Serialize for Text<'_> {
         out.optional("pools", filled(pools))?;
         out.optional("changes", filled(changes))?;
         out.optional("last_tick", filled(last_tick))?;
+        out.optional("set_up", set_up)?;
         out.optional("tables", world.map(|_| tables.collect::<Vec<_>>()))?;
         out.optional("slots", slots)?;
         out.end()

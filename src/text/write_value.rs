@@ -12,7 +12,9 @@ use crate::save::{Progress, Spelling, ValueState};
 use crate::schema::Matched;
 use crate::tables::{Codec, InStyle, Shown, TableId, Values};
 use crate::value::tagged::{self, Escapes, Hex, Options, Spelt};
-use crate::value::{Fault, Limits, OldValue, Purpose, Quota, RawRef, Rehearsal, Rows, Style, View};
+use crate::value::{
+    Fault, Limits, OldValue, Purpose, Quota, RawRef, Recipient, Rehearsal, Rows, Style, View,
+};
 use alloc::{collections::BTreeMap, format, vec::Vec};
 use core::fmt;
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
@@ -141,12 +143,9 @@ impl<'a> Candidate<'a, '_> {
         let has_other_form = is_readable && binary.has_other_form();
         if !self.codec.is_run_time() {
             let (view, rehearsal) = (View::new(shape, self.bytes), Rehearsal::default());
-            let comes_back = self.comes_from(OldValue {
-                view,
-                target: shape,
-                drops_fields: false,
-                rehearsal: Some(&rehearsal),
-            }) && rehearsal.newtypes.get() == binary.newtypes()
+            let to = &Recipient { rehearsal: Some(&rehearsal), ..Recipient::new(shape) };
+            let comes_back = self.comes_from(OldValue { view, to })
+                && rehearsal.newtypes.get() == binary.newtypes()
                 && (!has_other_form
                     || Survey::of(&value, true).is_some() && self.escaped_with(false).is_some());
             comes_back.then_some(())?;

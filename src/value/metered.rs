@@ -225,6 +225,12 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Metered<'_, A> {
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         self.0.next_value_seed(Metered(seed, self.1))
     }
+
+    /// Without this, a struct that is read by name makes a call for each of its numbers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_value<T: de::Deserialize<'de>>(&mut self) -> Result<T, A::Error> {
+        self.0.next_value_seed(Metered(core::marker::PhantomData, self.1))
+    }
 }
 
 /// The elements of a sequence, or the entries of a map.

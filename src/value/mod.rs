@@ -10,7 +10,9 @@
 //!
 //! `list.rs` makes that choice, so start there. `legacy/` has all that is special about files of earlier formats.
 
+mod by_name;
 mod encodings;
+mod fields;
 mod fingerprint;
 mod form;
 mod hash;
@@ -29,6 +31,7 @@ mod wire;
 
 pub(crate) use crate::support::fault::{Cause, Fault};
 pub(crate) use encodings::{EncodeRows, Encodings, Span};
+pub(crate) use fields::FieldRules;
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use form::Form;
 pub(crate) use hash::{Hasher, List, Summer, sum_items};
@@ -42,8 +45,8 @@ pub(crate) use raw::{Raw, RawRef};
 pub(crate) use rows::Rows;
 pub(crate) use sections::{SectionReader, Sections, Tag};
 pub(crate) use shape::{
-    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Rehearsal, Sameness, Scalar, Shape, Style, View,
-    compare_values, repeated_key,
+    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Recipient, Rehearsal, Sameness, Scalar, Shape, Style,
+    View, compare_values, repeated_key,
 };
 pub use shape::{ShapeKind, ShapePart};
 pub(crate) use wire::{BYTES_PER_ITEM, DeltaReader, DeltaWriter, Input, invalid, require};

@@ -77,7 +77,7 @@ impl World {
     /// [`Error::InvalidRelation`] if it has been given other rules, or is to be exclusive and a source has
     /// several targets.
     pub fn add_relation<T: Component>(&mut self, relation: Relation<T>) -> Result<(), Error> {
-        relation.apply_to(self.states.make())?;
+        self.states.set_up(|set, is_again| relation.apply_to(set, is_again))?;
         // If this fails, a despawn takes its room when it needs to.
         let _ = self.states.fit_doomed();
         Ok(())

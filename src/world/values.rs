@@ -81,15 +81,15 @@ impl World {
     /// first is the one in which `iter` gives them. A system that runs every tenth tick needs 10, and 0 counts
     /// as 1.
     ///
-    /// Kept events are saved, rolled back and checksummed. This is set-up: do it before a load, and the same
-    /// way on every peer. [`reserve_events`](Self::reserve_events) and budgets make room for all those ticks,
+    /// Kept events are saved, rolled back and checksummed. This is set-up, so do it the
+    /// same way on every peer. [`reserve_events`](Self::reserve_events) and budgets make room for all those ticks,
     /// unless that is more than 2²⁷ events.
     ///
     /// # Panics
     ///
     /// If room has been reserved, and that much memory cannot be had.
     pub fn keep_events<T: Component>(&mut self, ticks: u32) {
-        expect_room(self.states.make::<Channel<T>>().keep_for(ticks.max(1)));
+        expect_room(self.states.set_up(|channel: &mut Channel<T>, _| channel.keep_for(ticks.max(1))));
     }
 
     /// Makes room for this many events of a type per tick.

@@ -59,8 +59,16 @@ pub fn upgraded(save: &[u8]) -> Vec<u8> {
     save_of(3, &sections)
 }
 
+/// A save of format 3 with no record of its set-up, which the older formats lack.
+pub fn without_set_up(save: &[u8]) -> Vec<u8> {
+    let mut sections = sections(save);
+    sections.retain(|(tag, _)| *tag != b"SETU");
+    save_of(3, &sections)
+}
+
 /// A save of format 3 in format 1. It must have no features and no tagged list.
 pub fn downgraded(save: &[u8]) -> Vec<u8> {
+    let save = &without_set_up(save);
     let mut sections = sections(save);
     assert_eq!((save[8], sections.remove(0)), (3, (NO_FEATURES.0, NO_FEATURES.1.into())));
     for (_, payload) in sections.iter_mut().filter(|(tag, _)| NAMED.contains(tag)) {
@@ -69,10 +77,12 @@ pub fn downgraded(save: &[u8]) -> Vec<u8> {
     save_of(1, &sections)
 }
 
-/// The sections of a save of format 3, apart from the manifest and the values of one type.
+/// The sections of a save of format 3, apart from the manifest, the set-up and the values of one type.
 pub fn sections_without<'a>(save: &'a [u8], name: &str) -> Vec<(&'a [u8], Vec<u8>)> {
     let (mut sections, name) = (sections(save), sized(name.as_bytes()));
-    sections.retain(|(tag, payload)| *tag != b"TYPE" && !(NAMED.contains(tag) && payload.starts_with(&name)));
+    sections.retain(|(tag, payload)| {
+        *tag != b"TYPE" && *tag != b"SETU" && !(NAMED.contains(tag) && payload.starts_with(&name))
+    });
     sections
 }
 
@@ -81,7 +91,7 @@ fn take_number(bytes: &mut &[u8]) -> usize {
     take(bytes, len).iter().rev().fold(0, |number, &byte| number << 7 | usize::from(byte & 127))
 }
 
-/// A delta of format 1 in format 2, with no features and no tagged list.
+/// A delta of format 1 in format 2, with no features, no tagged list and no set-up.
 pub fn upgraded_delta(delta: &[u8]) -> Vec<u8> {
     assert_eq!(delta[8], 1);
     let (mut new, mut rest) = (delta[..delta.len() - 8].to_vec(), &delta[44..]);
@@ -94,6 +104,7 @@ pub fn upgraded_delta(delta: &[u8]) -> Vec<u8> {
         }
         zeros.push(delta.len() - rest.len());
     }
+    zeros.push(delta.len() - rest.len());
     zeros.into_iter().rev().for_each(|at| new.insert(at, 0));
     let len = new.len() as u64 + 8;
     new[8] = 2;
@@ -101,12 +112,33 @@ pub fn upgraded_delta(delta: &[u8]) -> Vec<u8> {
     sealed(new)
 }
 
+/// A delta of format 2 with no settings.
+pub fn delta_without_set_up(delta: &[u8]) -> Vec<u8> {
+    let skip = |rest: &mut &[u8], fields: &[bool]| {
+        for &is_text in fields {
+            let number = take_number(rest);
+            take(rest, if is_text { number } else { 0 });
+        }
+    };
+    let rest = &mut &delta[45..];
+    (0..take_number(rest)).for_each(|_| skip(rest, &[true, false, false, true, false]));
+    let start = delta.len() - rest.len();
+    while rest[0] != 0 {
+        skip(rest, &[false, false, true]);
+    }
+    sealed([&delta[..start], &rest[..rest.len() - 8]].concat())
+}
+
 /// A compact JSON text of format 2 in format 1, if no value in it has a suffix. The markers are its types with no data.
 pub fn downgraded_json(json: &str, markers: &[&str]) -> String {
-    let mut rest = json.strip_prefix(r#"{"format":2,"#).unwrap();
-    for new_key in [r#""version_1":["#, r#""dead":["#] {
-        rest = rest.strip_prefix(new_key).map_or(rest, |list| list.split_once("],").unwrap().1);
+    let mut rest = json.strip_prefix(r#"{"format":2,"game_version":1,"#).unwrap();
+    for (new_key, end) in [(r#""version_1":["#, "],"), (r#""shapes":{"#, "\"},"), (r#""dead":["#, "],")] {
+        rest = rest.strip_prefix(new_key).map_or(rest, |list| list.split_once(end).unwrap().1);
     }
+    let rest = match rest.split_once(r#""set_up":["#) {
+        Some((before, list)) => before.to_owned() + list.split_once("],").unwrap().1,
+        None => rest.to_owned(),
+    };
     let as_null =
         |json: String, name| json.replace(&format!(r#""{name}":{{}}"#), &format!(r#""{name}":null"#));
     markers.iter().fold(format!(r#"{{"format":1,{rest}"#), as_null)

@@ -100,9 +100,9 @@ fn a_cursor_that_is_ahead_after_a_rollback_goes_on_with_the_next_event() {
 fn a_world_with_a_shorter_window_loads_all_and_drops_the_rest_at_its_next_tick() {
     let (mut world, mut cursor) = (keeping(10), EventCursor::default());
     play(&mut world, 0..5);
-    for (mut shorter, left) in [(keeping(2), vec![4, 5]), (World::new(), vec![5])] {
+    for (mut shorter, left) in [(keeping(2), vec![4, 5]), (schema().new_world().unwrap(), vec![5])] {
         schema().load(&mut shorter, &schema().save(&world).unwrap()).unwrap();
-        assert_eq!(schema().diff(&shorter, &world).unwrap(), []);
+        assert_eq!(schema().diff(&shorter, &world).unwrap(), [slotworld::Difference::SetUp("hit".into())]);
         play(&mut shorter, [5]);
         assert_eq!(shorter.events::<Hit>().missed(&cursor), 6 - left.len() as u64);
         assert_eq!(read(&shorter, &mut cursor), left);

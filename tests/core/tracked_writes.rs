@@ -148,7 +148,7 @@ fn tracking_stays_on_through_loads_restores_and_upkeep() {
             schema.load(world, &save).unwrap();
         },
         |schema, world| {
-            let (mut untracked, mut checkpoint) = (World::new(), Checkpoint::new());
+            let (mut untracked, mut checkpoint) = (schema.new_world().unwrap(), Checkpoint::new());
             schema.load(&mut untracked, &schema.save(world).unwrap()).unwrap();
             schema.capture(&untracked, &mut checkpoint).unwrap();
             *world = World::new();

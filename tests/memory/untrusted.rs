@@ -360,3 +360,40 @@ fn a_collection_that_trusts_its_hint_stays_within_the_bound() {
         assert_eq!(bounded(text.len(), read), fits);
     }
 }
+
+#[test]
+fn changed_types_and_upgrades_stay_within_the_bound() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Old {
+        id: u8,
+        pages: Vec<Slim>,
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Reordered {
+        pages: Vec<Option<Page>>,
+        id: u8,
+    }
+    for (count, fits) in [(1000, true), (200_000, false)] {
+        let save = rows(Old { id: 0, pages: vec![None; count] }, 1);
+        assert_eq!(loads(Schema::new().component::<Reordered>("it"), World::new, &save), fits);
+    }
+    // The largest of these that is accepted takes nearly all that its bytes have earned.
+    let upgraded = || Schema::new().component::<Option<Page>>("it").game_version(2).upgrade(1, |_| Ok(()));
+    let accepted = [9000, 10_000].map(|count| loads(upgraded(), World::new, &rows(Slim::None, count)));
+    assert_eq!(accepted, [true, false]);
+}
+
+#[test]
+fn the_search_for_lost_fields_stays_within_the_bound() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(tag = "type")]
+    enum Chest {
+        Empty,
+    }
+    let inner = serde_json::Map::from_iter((0..50_000).map(|n| (format!("{n}"), true.into())));
+    let mut junk = serde_json::Map::from_iter((0..20).map(|n| (format!("{n}"), true.into())));
+    junk.extend([("type".into(), "Empty".into()), ("x".repeat(300_000), inner.into())]);
+    let save = rows(serde_json::Value::Object(junk), 1);
+    let schema = Schema::new().component::<Chest>("it").version("it", 2).migration_by_name("it", 1);
+    assert!(bounded(save.len(), || schema.limits(Limits::untrusted()).load(&mut World::new(), &save)));
+}

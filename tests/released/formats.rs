@@ -1,6 +1,6 @@
 //! The text formats, and the checks that a save and its texts share.
 
-use crate::conversions::downgraded_json;
+use crate::conversions::{downgraded_json, without_set_up};
 use crate::pinned::Golden;
 use serde::{Deserialize, Deserializer, Serialize};
 use slotworld::prelude::*;
@@ -93,7 +93,7 @@ pub fn assert_spell(schema: &Schema, save: &[u8], texts: &[Golden]) {
     for file in texts {
         let today = write_like(file, &schema.to_text(save).unwrap());
         assert!(
-            read_like(schema, file, &today) == save_in(schema, file),
+            without_set_up(&read_like(schema, file, &today)) == save_in(schema, file),
             "{} spells another save",
             file.name
         );

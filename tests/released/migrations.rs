@@ -79,6 +79,7 @@ fn new_schema() -> Schema {
         .component::<Loot>("loot")
         .version("loot", 2)
         .migration_by_name("loot", 1)
+        .dropped_field("loot", "weight") // The release did not ask for this line. The changelog says to add it.
         .component::<Hp>("hp")
         .component::<Pos>("pos")
         .split("stats", 1, |OldStats(hp, x)| (Hp(hp), Pos(x, 0)))

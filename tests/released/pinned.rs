@@ -1,6 +1,6 @@
 //! Comparisons with what the release gave.
 
-use crate::conversions::{upgraded, upgraded_delta};
+use crate::conversions::{delta_without_set_up, upgraded, upgraded_delta, without_set_up};
 use slotworld::prelude::*;
 
 /// A file that the release wrote.
@@ -28,8 +28,10 @@ impl Golden {
     /// Checks that a save or a delta differs from this one only as their formats do.
     #[track_caller]
     pub fn assert_upgrades_to(&self, written: &[u8]) {
-        let upgrade = if self.name.ends_with(".delta") { upgraded_delta } else { upgraded };
-        self.assert_same(&upgrade(self.bytes), written);
+        match self.name.ends_with(".delta") {
+            true => self.assert_same(&upgraded_delta(self.bytes), &delta_without_set_up(written)),
+            false => self.assert_same(&upgraded(self.bytes), &without_set_up(written)),
+        }
     }
 
     #[track_caller]

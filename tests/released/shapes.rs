@@ -15,8 +15,9 @@ const TEXTS: [Golden; 6] = texts!("shapes");
 const NAMED_RON: Golden = golden!("shapes.named-ron");
 const SCENE: Golden = golden!("shapes-scene.sav");
 
-/// `Hidden` has unseen parts, so it is tagged, where the release stored it as plain. The digests here of worlds that have
-/// one are therefore not the release's. Those are in its deltas, which are checked against them as they are applied.
+/// `Hidden` has unseen parts, so it is tagged, where the release stored it as plain. The digests here of worlds that
+/// have one are therefore not the release's. Those are in its deltas, which are checked against them as they are
+/// applied.
 const DIGEST: u64 = 0x47d6_91f2_859b_aab0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -336,7 +337,11 @@ fn the_save_and_its_texts_open() {
         assert_digest(&schema(), &mut world, DIGEST);
         let today = schema().save(&filled()).unwrap();
         assert!(schema().save(&world).unwrap() == today, "{}", file.name);
-        assert!(extension(&file) == "sav" || save == today, "{}", file.name);
+        assert!(
+            extension(&file) == "sav" || save == crate::conversions::without_set_up(&today),
+            "{}",
+            file.name
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 //! `Schema::adopt`.
 
 use crate::game::*;
-use crate::raw::{Raw, handle, upgraded};
+use crate::raw::{Raw, handle, upgraded, without_set_up};
 use crate::text_formats::{FORMATS, Format};
 use serde_json::json;
 use slotworld::{Error, prelude::*};
@@ -25,7 +25,7 @@ fn golden_saves_open_with_no_game_code_and_keep_their_bytes() {
     ];
     for save in saves {
         let (schema, world) = adopted(Schema::new(), save);
-        assert_eq!(schema.save(&world).unwrap(), upgraded(save));
+        assert_eq!(without_set_up(&schema.save(&world).unwrap()), upgraded(save));
         for format in FORMATS {
             assert_eq!(
                 format.read(schema.clone(), format.write(&schema, save).unwrap()),

@@ -31,15 +31,17 @@ fn each_error_for_a_renamed_field_leads_to_an_alias() {
         coins: u32,
     }
     let schema = Schema::new().component::<Renamed>("loot");
-    assert_says(load(schema.clone()), &["only renamed", "`alias`"]);
+    assert_says(
+        load(schema.clone()),
+        &[r#"`#[serde(alias = "gold")]`"#, r#"`.version("loot", 2).migration_by_name("loot", 1)`"#],
+    );
     let by_name = schema.version("loot", 2).migration_by_name("loot", 1);
-    assert_says(load(by_name), &["missing field `coins`", "version 1 as {gold:u32}", "`alias`"]);
+    assert_says(load(by_name), &["`coins` has no value", "saved as {gold:u32}", r#"alias = "gold""#]);
 }
 
 #[test]
 fn a_name_that_the_schema_lacks_is_told_from_one_of_another_kind() {
     assert_says(load(Schema::new()), &["`renamed`", "`split`", "`adopt`"]);
-    assert_says(load(Schema::new().sparse::<Loot>("loot")), &["has it as a sparse component"]);
     assert_says(load(Schema::new().resource::<Loot>("loot")), &["has it as another kind"]);
 }
 

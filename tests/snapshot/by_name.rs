@@ -15,7 +15,8 @@ fn read<New: Value>(schema: &Schema, save: &[u8]) -> Result<New, Error> {
 }
 
 fn by_name<New: Value>() -> Schema {
-    schema_of::<New>().version("it", 2).migration_by_name("it", 1)
+    let schema = schema_of::<New>().version("it", 2).migration_by_name("it", 1);
+    ["morale", "jobs.ore", "speed", "hp"].iter().fold(schema, |schema, path| schema.dropped_field("it", path))
 }
 
 fn migrated<New: Value>(old: impl Value) -> Result<New, Error> {
@@ -132,7 +133,7 @@ fn anything_else_is_an_error_that_names_the_field() {
         (migrated::<Has<u8>>(has(300)).unwrap_err(), &["at `hp`", "300"]),
         (migrated::<Has<String>>(has(1)).unwrap_err(), &["at `hp`", "string"]),
         (migrated::<Has<bool>>(has(1)).unwrap_err(), &["at `hp`", "bool"]),
-        (migrated::<Has<Option<u64>>>(has(1)).unwrap_err(), &["at `hp`", "option"]),
+        (migrated::<Has<u64>>(Has { hp: Some(1_u64) }).unwrap_err(), &["at `hp`", "option"]),
         (migrated::<Has<Entity>>(has(1 << 32 | 1)).unwrap_err(), &["at `hp`", "`entity`"]),
         (migrated::<Has<u64>>(Has { hp: entity(1, 1) }).unwrap_err(), &["at `hp`", "an entity"]),
         (migrated::<Has<[u8; 2]>>(Has { hp: [1_u8; 3] }).unwrap_err(), &["at `hp`", "tuple of 3"]),
@@ -179,8 +180,13 @@ fn it_chains_with_hand_written_migrations_from_every_version() {
         }
         .unwrap()
     };
-    let start =
-        || schema_of::<Third>().version("it", 5).migration_by_name("it", 1).migration_by_name("it", 2);
+    let start = || {
+        schema_of::<Third>()
+            .version("it", 5)
+            .migration_by_name("it", 1)
+            .migration_by_name("it", 2)
+            .dropped_field("it", "speed")
+    };
     let via = start().migration_via("it", 3, tenfold).migration_by_name("it", 4);
     let direct = start().migration("it", 3, |old: Second| Third { hp: 10 * u32::from(old.hp), mana: 0 });
     for schema in [via, direct.migration_by_name("it", 4)] {
@@ -252,8 +258,9 @@ fn a_run_time_type_is_migrated_and_its_new_fields_are_zero() {
         schema.load(&mut world, &two_of("{hp:u8,speed:u8}", [7_u8, 1, 8, 2])).unwrap();
         json!(schema.get(&world, entity(2, 1), "it").unwrap())
     };
-    let wide =
-        defined("{name:str,hp:f32,by:entity,job:<Go:(u8,bool)|Idle:()>,bag:[u8]}").migration_by_name("it", 1);
+    let wide = defined("{name:str,hp:f32,by:entity,job:<Go:(u8,bool)|Idle:()>,bag:[u8]}")
+        .migration_by_name("it", 1)
+        .dropped_field("it", "speed");
     assert_eq!(
         shown(wide),
         json!({ "name": "", "hp": 8.0, "by": Entity::DANGLING, "job": { "Go": [0, false] }, "bag": [] })

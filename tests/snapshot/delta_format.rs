@@ -2,7 +2,7 @@
 
 use crate::deltas::{Aims, Link, Wet, full_schema};
 use crate::game::*;
-use crate::raw::upgraded_delta;
+use crate::raw::{delta_without_set_up, upgraded_delta};
 use slotworld::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub struct Parts {
     pub features: Vec<u8>,
     pub manifest: Vec<u8>,
+    pub set_up: Vec<u8>,
     pub tables: Vec<u8>,
     pub rows: Vec<u8>,
     pub slots: Vec<u8>,
@@ -27,10 +28,11 @@ impl Default for Parts {
     fn default() -> Self {
         let [manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree, states] =
             [1, 2, 1, 4, 0, 1, 2, 1, 3, 3, 1].map(|zeros| vec![0; zeros]);
-        let features = vec![0];
+        let (features, set_up) = (vec![0], vec![0]);
         Self {
             features,
             manifest,
+            set_up,
             tables,
             rows,
             slots,
@@ -51,6 +53,7 @@ impl Parts {
         let Self {
             features,
             manifest,
+            set_up,
             tables,
             rows,
             slots,
@@ -63,8 +66,8 @@ impl Parts {
             states,
         } = self;
         let body = [
-            features, manifest, tables, rows, slots, arrivals, columns, lifetimes, limits, members, tree,
-            states,
+            features, manifest, set_up, tables, rows, slots, arrivals, columns, lifetimes, limits, members,
+            tree, states,
         ]
         .concat();
         let fields = [body.len() as u64 + 52, base, result, xxh3_64(versions)].map(u64::to_le_bytes);
@@ -109,6 +112,7 @@ fn the_bytes_are_as_documented() {
     world.tick();
     world.set_lifetime(c, 300).unwrap();
     world.sparse_mut().insert(b, Wet(8)).unwrap();
+    world.add_relation(Relation::<Aims>::new().despawn_sources()).unwrap();
     world.relate(c, Aims(9), b).unwrap();
     let [base, result] = [&mut link.replica, world].map(|it| link.schema.digest(it).unwrap());
 
@@ -121,6 +125,7 @@ fn the_bytes_are_as_documented() {
     ];
     let parts = Parts {
         manifest: manifest(&types),
+        set_up: b"\x03\0\x04aims\0".to_vec(),
         tables: vec![0, 1, 1, 2, 0],
         // The first table gets the second last of its entities in row 0. The new table gets 1v1.
         rows: [&[1, 2, 1, 0, 2][..], &[1, 1, 1, 0, 0, 2, 1], &[0]].concat(),
@@ -201,7 +206,7 @@ fn the_golden_deltas_replay_from_the_golden_save() {
         schema.capture(&world, &mut base).unwrap();
         change(&mut world);
         schema.delta_into(&mut base, &mut world, &mut today).unwrap();
-        assert_eq!(today, upgraded_delta(&golden), "delta {number}");
+        assert_eq!(delta_without_set_up(&today), upgraded_delta(&golden), "delta {number}");
         replica.check_invariants().unwrap();
         assert!(schema.save(&replica).unwrap() == schema.save(&world).unwrap(), "after delta {number}");
     }

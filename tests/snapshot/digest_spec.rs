@@ -83,6 +83,7 @@ pub fn digest_of(save: &[u8], width: Width) -> u64 {
         let (tag, len): ([u8; 4], usize) = file.read();
         let mut payload = Reader(file.take(len));
         match &tag {
+            b"GAME" | b"SETU" => {}
             b"NEED" => {}
             b"TYPE" => {
                 let types: Vec<(String, u8, u32, String)> = payload.read();

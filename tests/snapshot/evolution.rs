@@ -100,7 +100,7 @@ fn an_unknown_name_is_an_error_that_lists_the_known_ones() {
 }
 
 #[test]
-fn reordered_renamed_or_retyped_fields_are_an_error_at_any_depth() {
+fn renamed_or_retyped_fields_are_an_error_at_any_depth() {
     macro_rules! refused {
         ($($fields:tt)*) => {{
             #[derive(Clone, Serialize, Deserialize)]
@@ -113,7 +113,7 @@ fn reordered_renamed_or_retyped_fields_are_an_error_at_any_depth() {
             matches!(result, Err(Error::ShapeChanged { ref name, .. }) if name == "order")
         }};
     }
-    assert!(refused!(y: f32, x: f32));
+    assert!(!refused!(y: f32, x: f32));
     assert!(refused!(x: f32, z: f32));
     assert!(refused!(x: f32, y: u32));
     assert!(!refused!(x: f32, y: f32));
@@ -171,7 +171,7 @@ fn resources_events_changes_and_pools_migrate_too() {
 #[test]
 fn a_pool_must_exist_or_be_renamed_or_dropped() {
     let save = schema().save(&played()).unwrap();
-    let mut world = World::new();
+    let mut world = schema().new_world().unwrap();
     assert_says(schema().load(&mut world, &save).unwrap_err(), &["no pool `bullets`"]);
     assert_says(schema().dropped_pool("bullets").load(&mut world, &save).unwrap_err(), &["no pool `voices`"]);
     assert!(world.is_empty());

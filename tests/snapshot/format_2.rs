@@ -54,7 +54,7 @@ fn every_save_has_format_3_and_lists_only_the_types_that_it_uses() {
     let mut world = World::new();
     world.spawn((7_u8,));
     let plain = Schema::new().component::<u8>("n").save(&world).unwrap();
-    assert_eq!(odd_schema().component::<u8>("n").save(&world).unwrap(), plain);
+    assert_eq!(shapes(&odd_schema().component::<u8>("n").save(&world).unwrap()), shapes(&plain));
     assert_eq!(shapes(&plain).0, 3);
     assert_eq!(shapes(&save(Ledger::new())), (3, vec!["map<u16,any>".into()]));
     assert_eq!(shapes(&save(BTreeMap::<String, [u8; 2]>::new())), (3, vec!["map<str,(u8,u8)>".into()]));

@@ -1,7 +1,7 @@
 //! The golden files of format 1. They are never regenerated, and tests/golden/SHA256SUMS holds them to that.
 
 use crate::game::*;
-use crate::raw::{Raw, handle, upgraded};
+use crate::raw::{Raw, handle, upgraded, without_set_up};
 use slotworld::prelude::*;
 use slotworld::{Budget, SavedKind};
 
@@ -26,7 +26,7 @@ fn the_golden_world_opens_whole() {
     let mut world = loaded(WORLD);
     assert_same(&world, &played());
     assert_eq!(schema().checksum(&world).unwrap(), DIGEST);
-    assert_eq!(schema().save(&world).unwrap(), upgraded(WORLD));
+    assert_eq!(without_set_up(&schema().save(&world).unwrap()), upgraded(WORLD));
 
     let [ship, turret, sleeper, scout] = [1, 3, 4, 6].map(|index| entity(index, 1));
     assert_eq!((world.len(), world.ticks()), (8, 2));
@@ -86,7 +86,7 @@ fn golden_pool_ids_open_and_follow_a_renamed_pool() {
         schema.load(&mut world, POOL_ID).unwrap();
         assert_eq!((world.get(entity(1, 1)), world.pool_of(entity(2, 1))), (Some(&pool), Some(pool)));
         assert_eq!(world.resource(), Some(&vec![PoolId::new("rockets"), pool]));
-        assert_eq!(schema.save(&world).unwrap() == upgraded(POOL_ID), name == "bullets");
+        assert_eq!(without_set_up(&schema.save(&world).unwrap()) == upgraded(POOL_ID), name == "bullets");
     }
 }
 
@@ -108,15 +108,20 @@ fn the_bytes_are_as_documented() {
     world.set_lifetime(c, 5).unwrap();
     world.insert_resource(Player(a));
     world.send(Hit(c, 7));
+    world.keep_events::<Hit>(9);
     let (a, c) = (handle(1, 1), handle(3, 1));
+    let settings = [("hit", "keep_events", 9_u32), ("player", "resource", 0)];
     let raw = Raw::new(&[("health", 0, 3, "u32"), ("hit", 2, 1, "(entity,u8)"), ("player", 1, 1, "entity")])
+        .section("GAME", 4_u32)
+        .section("SETU", &settings[..])
         .world(&[handle(2, 2)], &[])
         .table(&[a, c])
         .section("COLM", ("health", PLAIN, 1_u32, 3_u32))
         .section("EVNT", ("hit", PLAIN, 0_u64, 1_u64, c, 7_u8))
         .section("RSRC", ("player", PLAIN, a))
         .ending(&[(a, c)], &[(c, 5)]);
-    assert_eq!(schema().save(&world).unwrap(), raw.needing(3, &[]));
+    let schema = Schema::new().component::<Health>("health").event::<Hit>("hit").resource::<Player>("player");
+    assert_eq!(schema.version("health", 3).game_version(4).save(&world).unwrap(), raw.needing(3, &[]));
 }
 
 #[test]

@@ -248,7 +248,12 @@ fn an_untrusted_save_cannot_raise_a_pool_s_limit_far() {
         world.insert_resource(Pool::builder(objects, || 0_u8, |_| ()).build().unwrap());
         world
     };
-    let save = |limits| schema(Limits::default()).save(&world(limits)).unwrap();
+    let save = |[entities, objects]: [usize; 2]| {
+        let mut world = world([4, 4]);
+        world.set_pool_limit(PoolId::new("sparks"), entities).unwrap();
+        world.resource_mut::<Pool<u8>>().unwrap().set_limit(objects).unwrap();
+        schema(Limits::default()).save(&world).unwrap()
+    };
     let untrusted = schema(Limits::untrusted());
     untrusted.load(&mut world([4, 4]), &save([1 << 16; 2])).unwrap();
     for high in [[70_000, 4], [4, 70_000]] {

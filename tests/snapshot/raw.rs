@@ -3,7 +3,7 @@
 #[path = "../common/conversions.rs"]
 mod conversions;
 
-pub use conversions::{sections_without, upgraded, upgraded_delta};
+pub use conversions::{delta_without_set_up, sections_without, upgraded, upgraded_delta, without_set_up};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -1,7 +1,7 @@
 //! Sparse components, relations and kept events in saves, scenes and texts. Golden files are never regenerated.
 
 use crate::game::{assert_says, entity};
-use crate::raw::{Raw, handle, sealed, upgraded};
+use crate::raw::{Raw, handle, sealed, upgraded, without_set_up};
 use crate::text_formats::{FORMATS, Format};
 use serde::{Deserialize, Serialize};
 use slotworld::{Difference, Error, SavedKind, inspect, prelude::*};
@@ -82,7 +82,7 @@ fn a_save_has_the_bytes_that_the_specification_gives() {
     let (world, _) = played();
     let by_hand = format_2(&["kept-events", "relations", "sparse"], by_hand());
     assert_eq!(by_hand, WORLD);
-    assert_eq!(schema().save(&world).unwrap(), upgraded(&by_hand));
+    assert_eq!(without_set_up(&schema().save(&world).unwrap()), upgraded(&by_hand));
 }
 
 #[test]
@@ -138,7 +138,10 @@ fn a_world_whose_sets_are_empty_is_saved_as_if_it_had_none() {
     world.sparse_mut::<i8>().remove(a);
     assert_says(Schema::new().capture(&world, &mut Checkpoint::new()).unwrap_err(), &["Aims", "`relation`"]);
     world.unrelate::<Aims>(a, a);
-    assert_eq!(schema().save(&world).unwrap(), Schema::new().save(&plain).unwrap());
+    assert_eq!(
+        without_set_up(&schema().save(&world).unwrap()),
+        without_set_up(&Schema::new().save(&plain).unwrap())
+    );
 }
 
 /// Both a load and a merge refuse the file with these words, in format 3 too, and change nothing.
@@ -149,7 +152,7 @@ fn assert_refused(file: &[u8], words: &[&str]) {
         assert_says(schema().load(&mut world, file).unwrap_err(), words);
         assert_says(schema().merge(&mut world, file).unwrap_err(), words);
     }
-    assert_eq!(schema().save(&world).unwrap(), upgraded(WORLD));
+    assert_eq!(without_set_up(&schema().save(&world).unwrap()), upgraded(WORLD));
 }
 
 fn with_edges(edges: &[(u64, u64)], sources: &[u64]) -> Vec<u8> {

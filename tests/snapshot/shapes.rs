@@ -141,7 +141,7 @@ fn a_migration_with_the_wrong_input_says_where_it_differs() {
     migrate::<Cargo>().unwrap();
     let error = migrate::<Refitted>().unwrap_err();
     assert!(matches!(error, Error::ShapeChanged { .. }) && !error.to_string().contains("new version"));
-    assert_says(error, &["input of its migration from version 1", "Refitted", "differs at `[].fuel`"]);
+    assert_says(error, &["input of its migration from version 1", "Refitted", "`crates`"]);
 }
 
 #[test]
@@ -167,13 +167,14 @@ fn aliases_can_come_and_go_and_carry_a_new_name() {
     let renamed = Renamed { boxes: 12, fuel: 70 };
     assert_eq!(load::<Vec<Renamed>>(&save(vec![CARGO])).unwrap(), std::slice::from_ref(&renamed));
     assert_eq!(load::<Cargo>(&save(renamed.clone())).unwrap(), CARGO);
-    guards::<Swapped>(renamed);
-    guards::<Swapped>(CARGO);
+    for file in [save(renamed), save(CARGO)] {
+        assert_eq!(load::<Swapped>(&file).unwrap(), Swapped { fuel: 70, crates: 12 });
+    }
     assert_eq!(slotworld::inspect(&save(Single { a: 1 })).unwrap().types[0].shape, "{a/b:u32}");
 }
 
 #[test]
-fn a_variant_can_be_appended_but_not_inserted_or_removed() {
+fn a_variant_can_be_appended_or_inserted_but_not_removed() {
     macro_rules! trees {
         ($($name:ident { $($variants:tt)* })*) => {$(
             #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,7 +186,10 @@ fn a_variant_can_be_appended_but_not_inserted_or_removed() {
     let appended = Some(Appended::All(vec![(Year(2000), Appended::Wait)]));
     assert_eq!(load::<Option<Appended>>(&save(old.clone())).unwrap(), appended);
     assert_eq!(load::<Vec<Appended>>(&save(vec![Old::Wait])).unwrap(), [Appended::Wait]);
-    guards::<Option<Inserted>>(old);
+    assert_eq!(
+        load::<Option<Inserted>>(&save(old)).unwrap(),
+        Some(Inserted::All(vec![(Year(2000), Inserted::Wait)]))
+    );
     guards::<Option<Old>>(appended);
 }
 

@@ -385,7 +385,10 @@ fn the_golden_spellings_are_read() {
         (Json, include_str!("../golden/v1-spellings.json")),
         (Toml, include_str!("../golden/v1-spellings.toml")),
     ] {
-        assert_eq!(format.read(schema(), golden), Ok(schema().save(&world).unwrap()));
+        assert_eq!(
+            format.read(schema(), golden),
+            Ok(crate::raw::without_set_up(&schema().save(&world).unwrap()))
+        );
     }
 }
 

@@ -1,12 +1,12 @@
-//! Reading values that are in no text, with the checks and the messages that those in a text get.
+//! Reading an edit, which is in no text, with the checks and the messages that those in a text get.
 
 use super::progress::Progress;
 use super::spelling::Spelling;
 use super::strict::ValueState;
 use crate::handle::is_message_pack_or_cbor;
-use crate::tables::{Codec, Source};
-use crate::value::{Fault, Limits, OldValue, Purpose, Quota, RawRef, Rows, Shape, Style, View, tagged};
-use alloc::{string::String, vec::Vec};
+use crate::tables::Codec;
+use crate::value::{Fault, Limits, Purpose, Style};
+use alloc::string::String;
 use core::any::Any;
 use serde::Deserializer;
 
@@ -39,33 +39,4 @@ pub(crate) fn read_edit<'de, D: Deserializer<'de>>(
     ValueState::new(&progress, codec, style_for::<D::Error>(is_readable), spelling, gives_readable, purpose)
         .run(deserializer, |source| codec.coder.read(source, take))
         .map_err(located)
-}
-
-/// Reads rows of an old shape by name, and gives them as a tagged list in the form of `codec`. They have been checked,
-/// and are from a save of `save_len` bytes.
-pub(crate) fn read_by_name(
-    (old, rows): (&Shape, Rows<'_>),
-    codec: &Codec,
-    purpose: Purpose,
-    quota: &mut Quota,
-    save_len: usize,
-) -> Result<Vec<u8>, Fault> {
-    let (progress, mut list) = (Progress::new(quota.limits), Vec::new());
-    progress.note_text(save_len);
-    for RawRef { bytes, is_tagged } in rows.split(old) {
-        let state = ValueState::new(&progress, codec, Style::Named, Spelling::Own, is_tagged, purpose);
-        let (before, drops_fields) = (list.len(), purpose.migrates());
-        let transcode = |source: Source<'_, '_>| codec.coder.transcode(&codec.form, source, &mut list);
-        let read = match is_tagged {
-            true => tagged::with_reader(bytes, |reader| state.run(reader, transcode)),
-            false => {
-                let (view, target) = (View::new(old, bytes), codec.shape());
-                state.run(OldValue { view, target, drops_fields, rehearsal: None }, transcode)
-            }
-        };
-        read.map_err(located)?;
-        // Defaults can make a value many times longer, and the list may be half empty.
-        quota.spend_memory(2 * (list.len() - before) as u64)?;
-    }
-    Ok(list)
 }

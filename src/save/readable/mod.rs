@@ -1,6 +1,6 @@
-//! Reading one of a game's values from a format that has names, such as JSON or an old value that migrates by name.
+//! Reading one of a game's values from a format that has names, such as JSON.
 //!
-//! Texts, `Schema::set` and migrations by name all read through the adapter in `strict.rs`. It enforces the limits, refuses
+//! Texts and `Schema::set` both read through the adapter in `strict.rs`. It enforces the limits, refuses
 //! unknown and repeated keys, and finds the path to a fault.
 
 mod alone;
@@ -10,10 +10,12 @@ mod keys;
 mod progress;
 mod spelling;
 mod strict;
+mod transcript;
 mod whole;
 
-pub(crate) use alone::{read_by_name, read_edit, style_for};
+pub(crate) use alone::{read_edit, style_for};
 pub(crate) use floats::{name_of_f32, name_of_f64};
 pub(crate) use progress::{Location, Progress, refusal};
 pub(crate) use spelling::Spelling;
 pub(crate) use strict::ValueState;
+pub(crate) use transcript::Transcript;

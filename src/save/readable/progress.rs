@@ -2,8 +2,8 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::value::{Limits, MEMORY_PER_BYTE, Quota, within};
-use alloc::{collections::BTreeMap, format, string::String, string::ToString};
+use crate::value::{Limits, MEMORY_PER_BYTE, Quota, Shape, within};
+use alloc::{collections::BTreeMap, collections::BTreeSet, format, string::String, string::ToString};
 use core::{cell::Cell, cell::RefCell, fmt};
 use serde::de;
 
@@ -49,6 +49,14 @@ pub(crate) struct Progress {
     /// The names that have come with no version although their types have several, each with its first place and its
     /// type's current version. Whether that is allowed depends on keys that may come later.
     pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
+    /// The shapes that the text has given so far, by the current names of their types.
+    pub(crate) shapes: RefCell<BTreeMap<String, String>>,
+    /// Those of them that a value in hexadecimal has needed: parsed and checked, or `None` if the type has not changed.
+    pub(crate) changed_shapes: RefCell<BTreeMap<String, Option<Shape>>>,
+    /// Whether the value that is being read is spelt without the names of its fields.
+    pub(crate) has_met_no_names: Cell<bool>,
+    /// The types that have had such a value, and have read it as if their shapes had not changed.
+    pub(crate) read_by_position: RefCell<BTreeSet<String>>,
 }
 
 impl Progress {
@@ -62,6 +70,10 @@ impl Progress {
             elements: Cell::new(0),
             text_len: Cell::new(0),
             bare_names: RefCell::default(),
+            shapes: RefCell::default(),
+            changed_shapes: RefCell::default(),
+            has_met_no_names: Cell::new(false),
+            read_by_position: RefCell::default(),
         }
     }
 

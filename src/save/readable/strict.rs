@@ -8,13 +8,16 @@ use super::floats::OrName;
 use super::keys::Keys;
 use super::progress::{Progress, refusal};
 use super::spelling::{SomeOf, Spelling};
+use super::transcript::Transcript;
 use crate::error::Error;
 use crate::support::name::Quoted;
 use crate::tables::Codec;
-use crate::value::{Meter, Purpose, Room, Style, within};
+use crate::value::tagged::Group;
+use crate::value::{FieldRules, Meter, Purpose, Room, Style, within};
 use alloc::{format, string::String, vec::Vec};
-use core::cell::{Cell, RefCell};
+use core::cell::{Cell, OnceCell, RefCell};
 use core::fmt;
+use serde::Serialize;
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
@@ -24,7 +27,7 @@ use smallvec::SmallVec;
 /// parts than its bytes do. The exact size is checked once the value is whole.
 const SLACK: u64 = 1 << 12;
 
-/// One value may pass over no more different keys than this.
+/// One value's ignored keys are told apart by their places up to this number, and by their names up to twice that.
 const MOST_IGNORED: usize = 256;
 
 /// The text of a key. A short one takes no memory from the heap.
@@ -50,6 +53,13 @@ pub(crate) struct ValueState<'a> {
     pub(crate) path: RefCell<String>,
     /// The keys that the type has passed over. They are judged once the value is whole.
     pub(super) ignored: RefCell<Vec<Ignored>>,
+    /// For a value in a text: which fields it may lose.
+    pub(crate) rules: Option<FieldRules<'a>>,
+    pub(crate) transcript: Transcript,
+    /// For a value of an older version: the names that a struct has just asked with, and a field that has not been
+    /// given.
+    asked_names: Cell<&'static [&'static str]>,
+    pub(super) defaulted: OnceCell<String>,
 }
 
 pub(super) struct Ignored {
@@ -84,6 +94,10 @@ impl<'a> ValueState<'a> {
             key,
             path,
             ignored,
+            rules: None,
+            transcript: Transcript::default(),
+            asked_names: Cell::new(&[]),
+            defaulted: OnceCell::new(),
         }
     }
 
@@ -132,7 +146,7 @@ impl<'a> ValueState<'a> {
     /// Whether the format is sure to say what comes next.
     #[inline]
     fn describes_itself(&self) -> bool {
-        self.is_readable || self.style == Style::Named && self.purpose != Purpose::OldSave
+        self.is_readable || self.style == Style::Named
     }
 
     pub(crate) fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
@@ -146,6 +160,24 @@ impl<'a> ValueState<'a> {
 
     fn visitor<V>(&self, inner: V, asked: Asked) -> Watch<'_, V> {
         Watch { inner, state: self, asked }
+    }
+
+    fn struct_visitor<V>(&self, inner: V, names: &'static [&'static str]) -> Watch<'_, V> {
+        self.asked_names.set(if self.purpose.migrates() { names } else { &[] });
+        self.visitor(inner, Asked::Fields)
+    }
+
+    /// Takes the last key and its aliases off the names that a struct still lacks, or notes one of those at its end.
+    #[cold]
+    fn note_field(&self, lacking: &mut Vec<&'static str>, has_ended: bool) {
+        if has_ended {
+            self.defaulted.get_or_init(|| lacking[0].into());
+            return;
+        }
+        let key = self.key.borrow();
+        let key = str::from_utf8(&key).unwrap_or_default();
+        lacking
+            .retain(|&name| name != key && self.codec.shape().names_of_field(key).all(|alias| alias != name));
     }
 }
 
@@ -207,7 +239,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_struct(name, fields, self.state.visitor(visitor, Asked::Fields))
+        self.inner.deserialize_struct(name, fields, self.state.struct_visitor(visitor, fields))
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -275,7 +307,12 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.state.nested(|| self.inner.deserialize_seq(self.state.visitor(visitor, Asked::Collection)))
+        let visitor = self.state.visitor(visitor, Asked::Collection);
+        // The sequence may have been an array when the text was written, and RON spells those two in different ways.
+        self.state.nested(|| match self.state.rules.is_some() && self.inner.is_human_readable() {
+            true => self.inner.deserialize_any(visitor),
+            false => self.inner.deserialize_seq(visitor),
+        })
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -296,15 +333,18 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let state @ ValueState { key, codec, purpose, ignored, .. } = self.state;
         let (key, mut ignored) = (key.borrow().clone(), ignored.borrow_mut());
-        if let Some(known) = ignored.iter_mut().find(|known| known.key == key) {
+        // In an old value each place counts, since one struct may be allowed to lose a field and another not.
+        let is_merged = !purpose.migrates() || ignored.len() >= MOST_IGNORED;
+        if let Some(known) = ignored.iter_mut().find(|known| is_merged && known.key == key) {
             known.times += 1;
-        } else if !purpose.migrates() {
+        } else {
             // Only an error that is raised now gets its line. A text has a plain type's value as that type reads it.
-            if *purpose == Purpose::Text && codec.shape().is_whole || ignored.len() == MOST_IGNORED {
+            if *purpose == Purpose::Text && codec.shape().is_whole || ignored.len() >= 2 * MOST_IGNORED {
                 return Err(de::Error::custom(state.unknown_field(&key)));
             }
             ignored.push(Ignored { key, times: 1, path: String::new() });
         }
+        state.transcript.note(&());
         self.inner.deserialize_ignored_any(visitor)
     }
 
@@ -326,7 +366,7 @@ impl<'de, 'r, A: EnumAccess<'de>> EnumAccess<'de> for Strict<'r, A> {
     type Variant = Strict<'r, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
-        let read = match self.state.keys.is_reading() {
+        let read = match self.state.keys.is_reading() || self.state.transcript.is_on() {
             true => self.inner.variant_seed(self.state.wrap(seed)),
             false => self.inner.variant_seed(seed),
         };
@@ -354,7 +394,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, self.state.visitor(visitor, Asked::Fields))
+        self.inner.struct_variant(fields, self.state.struct_visitor(visitor, fields))
     }
 }
 
@@ -366,7 +406,8 @@ struct Watch<'r, V> {
 }
 
 impl<V> Watch<'_, V> {
-    fn note_number<E: de::Error>(&self, number: impl fmt::Display) -> Result<(), E> {
+    fn note_number<E: de::Error>(&self, number: impl fmt::Display + Serialize) -> Result<(), E> {
+        self.state.transcript.note(&number);
         self.state.keys.note(number);
         self.state.spend(1)
     }
@@ -374,6 +415,7 @@ impl<V> Watch<'_, V> {
     /// A string may stand for something much shorter, as a UUID does, so it counts for an eighth.
     fn note_str<E: de::Error>(&self, text: &str) -> Result<(), E> {
         self.state.keys.note_str(text);
+        self.state.transcript.note(text);
         if self.asked != Asked::Name {
             self.state.spend(1 + text.len() / 8)?;
         }
@@ -402,6 +444,7 @@ macro_rules! strings {
 
         fn $bytes<E: de::Error>(self, bytes: $bytes_type) -> Result<V::Value, E> {
             self.state.keys.note(bytes.escape_ascii());
+            self.state.transcript.note(&bytes[..]);
             self.state.spend(bytes.len())?;
             self.inner.$bytes(bytes)
         }
@@ -442,6 +485,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
         self.state.keys.note(value);
+        self.state.transcript.note(&Some(value).filter(|_| self.asked != Asked::Unit));
         match self.asked {
             Asked::Unit if value => self.inner.visit_unit(),
             _ => self.state.spend(1).and_then(|()| self.inner.visit_bool(value)),
@@ -449,10 +493,12 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<V::Value, E> {
+        self.state.transcript.note(&());
         self.inner.visit_unit()
     }
 
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
+        self.state.transcript.note(&());
         if self.asked == Asked::Unit {
             return self.inner.visit_unit();
         }
@@ -470,16 +516,35 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-        self.state.nested(|| self.inner.visit_enum(self.state.wrap(access)))
+        let read = || self.inner.visit_enum(self.state.wrap(access));
+        self.state.nested(|| self.state.transcript.group(Some(Group::Record), read))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
+        let group = if self.asked == Asked::Pairs { Group::Map } else { Group::List };
+        self.state
+            .transcript
+            .group((self.asked != Asked::ListedOption).then_some(group), || self.read_list(access))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
+        self.state.transcript.group(Some(Group::Record), || self.read_map(access))
+    }
+}
+
+impl<'de, V: Visitor<'de>> Watch<'_, V> {
+    #[inline]
+    fn read_list<A: SeqAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
         let (state, asked) = (self.state, self.asked);
         let mut list = Elements::new(access, state, asked);
         let value = match asked {
             Asked::Pairs => self.inner.visit_map(state.keys.watch(Pairs(&mut list), state.watches(asked)))?,
             Asked::Unit => self.inner.visit_unit()?,
             Asked::Fields if state.purpose.migrates() => return Err(de::Error::custom(Purpose::NO_NAMES)),
+            Asked::Fields => {
+                state.progress.has_met_no_names.set(true);
+                self.inner.visit_seq(&mut list)?
+            }
             Asked::ListedOption => {
                 let mut visitor = Some(self);
                 match list.next(SomeOf(&mut visitor))? {
@@ -493,7 +558,8 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
         list.end().map(|()| value)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<V::Value, A::Error> {
+    #[inline]
+    fn read_map<A: MapAccess<'de>>(self, mut access: A) -> Result<V::Value, A::Error> {
         if self.asked != Asked::Unit {
             let entries = Elements::new(access, self.state, self.asked);
             let read =
@@ -515,11 +581,13 @@ struct Elements<'r, A> {
     asked: Asked,
     len: usize,
     ended: bool,
+    /// The names that an old value's struct has asked with, and has not been given.
+    lacking: Vec<&'static str>,
 }
 
 impl<'r, A> Elements<'r, A> {
     fn new(inner: A, state: &'r ValueState<'r>, asked: Asked) -> Self {
-        Self { inner, state, asked, len: 0, ended: false }
+        Self { inner, state, asked, len: 0, ended: false, lacking: state.asked_names.take().into() }
     }
 
     fn count<T, E: de::Error>(&mut self, element: Option<T>) -> Result<Option<T>, E> {
@@ -572,6 +640,9 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
         let key = self.inner.next_key_seed(self.state.key(seed))?;
+        if !self.lacking.is_empty() {
+            self.state.note_field(&mut self.lacking, key.is_none());
+        }
         self.count(key)
     }
 

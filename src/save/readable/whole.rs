@@ -1,4 +1,5 @@
-//! Reading a whole value through the strict adapter, and refusing it if an unknown or a repeated key has cost it anything.
+//! Reading a whole value through the strict adapter, and refusing it if an unknown or a repeated key has cost it
+//! anything.
 
 use super::asked::Asked;
 use super::progress::Progress;
@@ -32,8 +33,18 @@ impl ValueState<'_> {
             false => self.check_nothing_is_lost(value),
         };
         let strict = &mut <dyn erased_serde::Deserializer>::erase(self.wrap(deserializer));
-        read(Source { deserializer: strict, reading: self.reading(), meter: self, check: &check })
-            .map_err(|fault| self.blame(fault))
+        let note_zero =
+            &|name: &str| _ = self.purpose.migrates().then(|| self.defaulted.get_or_init(|| name.into()));
+        read(Source { deserializer: strict, reading: self.reading(), meter: self, check: &check, note_zero })
+            .map_err(|fault| self.blame(fault))?;
+        let Some(rules) = &self.rules else { return Ok(()) };
+        let admit = |it: &Ignored| rules.admit(&it.path, self.defaulted.get().map(|name| &**name));
+        let check =
+            |bytes: Vec<u8>| self.codec.coder.check_fields(&bytes, self.progress.quota(bytes.len()), rules);
+        let admitted = self.ignored.borrow().iter().try_for_each(admit);
+        admitted
+            .and_then(|()| self.transcript.take().map_or(Ok(()), check))
+            .map_err(|fault| (String::new(), fault))
     }
 
     #[inline]
@@ -52,7 +63,8 @@ impl ValueState<'_> {
     }
 
     /// A type may write a key that it does not read, as a struct with a `tag` does. Most maps keep one entry for a key,
-    /// but some keep them all. So the value is read again from its own bytes, which have every such key that it has kept.
+    /// but some keep them all. So the value is read again from its own bytes, which have every such key that it has
+    /// kept.
     #[cold]
     fn check_nothing_is_lost(&self, value: &dyn Item) -> Result<(), Fault> {
         let (progress, mut bytes) = (Progress::new(self.progress.limits), Vec::new());
@@ -61,15 +73,20 @@ impl ValueState<'_> {
         let again = ValueState::new(&progress, self.codec, Style::Named, Spelling::Own, true, Purpose::Edit);
         let is_read = tagged::with_reader(&bytes, |reader| {
             let strict = &mut <dyn erased_serde::Deserializer>::erase(again.wrap(reader));
-            let source =
-                Source { deserializer: strict, reading: again.reading(), meter: &again, check: &|_| Ok(()) };
+            let source = Source {
+                deserializer: strict,
+                reading: again.reading(),
+                meter: &again,
+                check: &|_| Ok(()),
+                note_zero: &|_| {},
+            };
             self.codec.coder.read(source, &mut |_| {}).is_ok()
         });
         let own = again.ignored.take();
         self.ignored
             .borrow_mut()
             .retain(|it| !own.iter().any(|own| own.key == it.key && own.times >= it.times));
-        if !self.ignored.borrow().is_empty() {
+        if !self.ignored.borrow().is_empty() && !self.purpose.migrates() {
             return Err(Fault::new("a field is unknown"));
         } else if self.keys.repeats() == 0 || is_read && again.keys.repeats() >= self.keys.repeats() {
             return Ok(());
@@ -80,7 +97,7 @@ impl ValueState<'_> {
     /// A field that was ignored is the likeliest cause of any fault after it, such as a missing field.
     #[cold]
     fn blame(&self, fault: Fault) -> (String, Fault) {
-        match self.ignored.take().into_iter().next() {
+        match self.ignored.take().into_iter().next().filter(|_| !self.purpose.migrates()) {
             Some(Ignored { key, path, .. }) => (path, Fault::new(self.unknown_field(&key))),
             None => (self.path.take(), fault),
         }

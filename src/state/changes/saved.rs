@@ -10,6 +10,7 @@ use crate::state::kind::State;
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
+use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::DeltaSpelling;
 use crate::support::reserve::{expect_room, reserve_total};
 use crate::tables::{Component, Storage};
@@ -116,6 +117,19 @@ fn sum_shadow<T: Serialize + 'static>(
 }
 
 impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
+    fn set_up(&self, states: &States) -> SetUp {
+        let is_kept = |record: &ChangeRecord<T>| record.is_from_a_save && self.id.run_time_name.is_some();
+        SetUp::default()
+            .with_flag(Setting::Track, self.find(states).is_some_and(|it| it.is_tracked() || is_kept(it)))
+    }
+
+    /// Tracking needs the type's `PartialEq`, which no schema has. No game can read the changes of a run-time type.
+    fn missing_call(&self, set_up: SetUp, states: &States) -> Option<&'static str> {
+        let is_missing =
+            set_up.has(Setting::Track) && !self.find(states).is_some_and(ChangeRecord::is_tracked);
+        (is_missing && self.id.run_time_name.is_none()).then_some("track")
+    }
+
     fn restore(&self, from: &States, to: &mut States, storage: &Storage) {
         let record = self.make(to);
         record.copy_from(self.of(from));

@@ -9,6 +9,7 @@ use crate::state::kind::State;
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
+use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
 use crate::support::reserve::{expect_room, reserve_total};
@@ -157,6 +158,18 @@ impl<T: Component + Serialize> TypedValues for Channel<T> {
 impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
     fn values<'a>(&self, states: &'a States) -> Option<&'a dyn ValueList> {
         Some(self.find(states)?)
+    }
+
+    fn set_up(&self, states: &States) -> SetUp {
+        SetUp::default()
+            .with(Setting::KeepEvents, self.find(states).map(|it| it.kept.window).filter(|&ticks| ticks > 0))
+    }
+
+    /// It reserves nothing, since the number can come from anyone.
+    fn take_set_up(&self, set_up: SetUp, states: &mut States) {
+        if set_up != self.set_up(states) {
+            self.make(states).kept.window = set_up.get(Setting::KeepEvents).unwrap_or(0);
+        }
     }
 
     fn restore(&self, from: &States, to: &mut States, _: &Storage) {

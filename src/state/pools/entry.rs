@@ -23,6 +23,10 @@ pub(crate) struct PoolEntry {
     pub(super) promised: usize,
     /// The members that it has made recycled values for. A budget can raise this past the limit.
     pub(super) stocked: usize,
+    /// Whether a load has made it for an adopted save. It then has no prefab, and the limit that the save's was built
+    /// with.
+    #[cfg(feature = "serde")]
+    pub(crate) is_adopted: bool,
 }
 
 impl PoolEntry {
@@ -30,7 +34,18 @@ impl PoolEntry {
     pub(crate) fn new(settings: EntityPool, limiter: Limiter) -> Self {
         let signature = settings.parts.iter().fold(0_u64, |sum, part| sum.wrapping_add(part.key));
         let (id, members, ranking) = (PoolId::new(&settings.name), List::default(), Ranking::default());
-        Self { id, limiter, settings, members, ranking, signature, promised: 0, stocked: 0 }
+        Self {
+            id,
+            limiter,
+            settings,
+            members,
+            ranking,
+            signature,
+            promised: 0,
+            stocked: 0,
+            #[cfg(feature = "serde")]
+            is_adopted: false,
+        }
     }
 
     pub(crate) fn name(&self) -> &str {

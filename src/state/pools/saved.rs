@@ -65,7 +65,15 @@ fn diff(states: [&States; 2], _: &[Entity]) -> Vec<Difference> {
         });
         a.zip(b).is_none_or(|(a, b)| a.0 != b.0 || a.1.ne(b.1))
     };
-    names.into_iter().filter(differs).map(|name| Difference::Pool(name.into())).collect()
+    let has_other_set_up = |name: &&str| {
+        let [a, b] = states.map(|States { pools, .. }| {
+            let PoolEntry { settings, is_adopted, .. } = &pools.list[pools.find(PoolId::new(name))?];
+            Some((*is_adopted, (settings.limit, settings.overflow, settings.lifetime)))
+        });
+        a.zip(b).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+    };
+    let set_ups = names.iter().copied().filter(has_other_set_up).map(|name| Difference::SetUp(name.into()));
+    set_ups.chain(names.iter().copied().filter(differs).map(|name| Difference::Pool(name.into()))).collect()
 }
 
 impl Pools {
@@ -147,6 +155,12 @@ impl Saved for PoolOps {
         }
         expect_room(to.pools.members.reserve_like(&from.pools.members));
         self.restore(from, to, storage);
+        // The two have the same pools, and so the same order.
+        for (copy, PoolEntry { settings, is_adopted, .. }) in to.pools.list.iter_mut().zip(&from.pools.list) {
+            let EntityPool { limit, overflow, lifetime, .. } = &mut copy.settings;
+            (*limit, *overflow, *lifetime) = (settings.limit, settings.overflow, settings.lifetime);
+            copy.is_adopted = *is_adopted;
+        }
     }
 
     fn check_restore(&self, from: &States, to: &States) -> Result<(), Error> {

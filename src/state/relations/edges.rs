@@ -75,8 +75,7 @@ pub(crate) struct EdgeSet<T> {
     pub(super) values: Vec<Option<T>>,
     /// The positions of the removed edges, which wait to be reused.
     vacant: StampedVec<EdgeId>,
-    /// `None` until the game sets any.
-    pub(super) rules: Option<Rules>,
+    pub(super) rules: Rules,
     /// Whether room has been asked for. The indexes then have room for every slot.
     is_reserved: bool,
     peak: usize,
@@ -101,7 +100,7 @@ impl<T> EdgeSet<T> {
             edges: StampedVec::new(),
             values: Vec::new(),
             vacant: StampedVec::new(),
-            rules: None,
+            rules: Rules { is_exclusive: false, despawns_sources: false },
             is_reserved: false,
             peak: 0,
             growths: 0,
@@ -115,7 +114,7 @@ impl<T> EdgeSet<T> {
 
     #[inline]
     pub(super) fn is_exclusive(&self) -> bool {
-        self.rules.is_some_and(|rules| rules.is_exclusive)
+        self.rules.is_exclusive
     }
 
     #[inline]
@@ -467,7 +466,7 @@ impl<T: Component> State for EdgeSet<T> {
     }
 
     fn forget(&mut self, entity: Entity, doomed: &mut Vec<Entity>) {
-        let despawns_sources = self.rules.is_some_and(|rules| rules.despawns_sources);
+        let despawns_sources = self.rules.despawns_sources;
         let removed = core::iter::from_fn(|| {
             let id = self.first(entity, Source).or_else(|| {
                 let id = self.first(entity, Target)?;
@@ -482,7 +481,7 @@ impl<T: Component> State for EdgeSet<T> {
     }
 
     fn most_doomed(&self) -> usize {
-        if self.rules.is_some_and(|rules| rules.despawns_sources) { self.edges.capacity() } else { 0 }
+        if self.rules.despawns_sources { self.edges.capacity() } else { 0 }
     }
 
     fn each_member(&self, visit: &mut dyn FnMut(Entity)) {

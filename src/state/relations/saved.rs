@@ -1,6 +1,6 @@
 //! Relations in snapshots. They are ordered pairs, at the positions of their edges.
 
-use super::edges::{EdgeId, EdgeLists, EdgeSet};
+use super::edges::{EdgeId, EdgeLists, EdgeSet, Rules};
 use super::not_exclusive;
 use super::section::{self, TAG};
 use crate::error::{Error, checked_reserve};
@@ -11,6 +11,7 @@ use crate::state::kind::End::{self, Source, Target};
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Chosen, Loaded, SavedKind, Section};
+use crate::state::set_up::{SetUp, Setting};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
 use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
@@ -38,6 +39,10 @@ impl<T: Component> Ops<EdgeSet<T>> {
     fn is_exclusive_in(&self, states: &States) -> bool {
         self.find(states).is_some_and(EdgeSet::is_exclusive)
     }
+
+    fn takes_rules(&self, states: &States) -> bool {
+        states.takes_set_up(self.id.key, self.id.run_time_name.is_some())
+    }
 }
 
 impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
@@ -54,6 +59,22 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
         Some(self.find(states).unwrap_or(EdgeSet::EMPTY))
     }
 
+    fn set_up(&self, states: &States) -> SetUp {
+        let Rules { is_exclusive, despawns_sources } = self.find(states).unwrap_or(EdgeSet::EMPTY).rules;
+        SetUp::default()
+            .with_flag(Setting::Exclusive, is_exclusive)
+            .with_flag(Setting::DespawnSources, despawns_sources)
+    }
+
+    fn take_set_up(&self, set_up: SetUp, states: &mut States) {
+        if set_up != self.set_up(states) {
+            let set = self.make(states);
+            // Only a forged delta can bring a rule that its own edges break.
+            let is_exclusive = set_up.has(Setting::Exclusive) && set.source_of_several().is_none();
+            set.rules = Rules { is_exclusive, despawns_sources: set_up.has(Setting::DespawnSources) };
+        }
+    }
+
     fn restore(&self, from: &States, to: &mut States, storage: &Storage) {
         let (set, marker) = self.open(to, storage);
         set.copy_from(self.of(from), |entity| marker.mark(entity));
@@ -67,7 +88,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
     }
 
     fn check_restore(&self, from: &States, to: &States) -> Result<(), Error> {
-        let may_break = self.is_exclusive_in(to) && !self.is_exclusive_in(from);
+        let may_break = self.is_exclusive_in(to) && !self.takes_rules(to) && !self.is_exclusive_in(from);
         let several = may_break.then(|| self.of(from).source_of_several()).flatten();
         several.map_or(Ok(()), |source| Err(not_exclusive::<T>(source, "the checkpoint")))
     }
@@ -89,7 +110,8 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
     }
 
     fn check(&self, loaded: &Loaded<'_>, states: &States, _: &Limits) -> Result<(), Error> {
-        if !self.is_exclusive_in(states) {
+        let taken = loaded.set_up.filter(|_| self.takes_rules(states));
+        if !taken.map_or(self.is_exclusive_in(states), |set_up| set_up.has(Setting::Exclusive)) {
             return Ok(());
         }
         let mut sources: Vec<Entity> =

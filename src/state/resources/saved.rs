@@ -9,6 +9,7 @@ use crate::state::kind::{State, StateId};
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Loaded, SavedKind, Section};
+use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
 use crate::tables::{Component, Stacks, Storage, TableId};
@@ -201,6 +202,11 @@ impl<T: Component + Clone + Serialize> Saved for Pooled<T> {
         self.ops.values(states)
     }
 
+    fn set_up(&self, states: &States) -> SetUp {
+        let pool = self.ops.find(states).and_then(Resource::get);
+        SetUp::default().with(Setting::Limit, pool.map(|pool| pool.built_limit() as u32))
+    }
+
     fn restore(&self, from: &States, to: &mut States, storage: &Storage) {
         self.ops.restore(from, to, storage);
     }
@@ -230,8 +236,11 @@ impl<T: Component + Clone + Serialize> Saved for Pooled<T> {
     }
 
     fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
-        if let Some((pool, saved)) = self.ops.make(to).get_mut().zip(loaded.values().next()) {
-            pool.load(saved);
+        let built = loaded.set_up.and_then(|set_up| set_up.get(Setting::Limit));
+        if let Some((pool, saved)) = self.ops.make(to).get_mut().zip(loaded.values::<PoolState<T>>().next()) {
+            // A limit that play has never changed follows the set-up.
+            let is_as_built = built == Some(saved.limit() as u32);
+            pool.load(if is_as_built { saved.with_limit(pool.built_limit()) } else { saved });
         }
     }
 

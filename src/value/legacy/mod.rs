@@ -29,6 +29,11 @@ pub(crate) fn delta_marks_lists(delta_format: u32) -> bool {
     delta_format > 1
 }
 
+/// Whether a delta has its sender's set-up after its manifest.
+pub(crate) fn delta_has_set_up(delta_format: u32) -> bool {
+    delta_format > 1
+}
+
 /// How the digests that a delta names were made, if that is not how they are made today. The two agree unless the world
 /// has a tagged value.
 pub(crate) fn delta_digest_mode(delta_format: u32) -> Option<Mode> {
@@ -43,8 +48,8 @@ pub(crate) fn text_spells_all_out(text_format: Option<u32>) -> bool {
     text_format != Some(1)
 }
 
-// Shapes. Formats 1 and 2 write `?` for `any`. Format 1 has no escapes in names, lists an alias as one more member, cuts
-// long tuples short, and takes some types for recursive that are not.
+// Shapes. Formats 1 and 2 write `?` for `any`. Format 1 has no escapes in names, lists an alias as one more member,
+// cuts long tuples short, and takes some types for recursive that are not.
 
 pub(super) const ANY: &str = "?";
 

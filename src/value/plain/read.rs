@@ -1,14 +1,18 @@
-//! Bytes to values, within limits. The [`Decoder`] reads plain bytes itself, and lends its limits to the reader of tagged
-//! ones.
+//! Bytes to values, within limits. The [`Decoder`] reads plain bytes itself, and lends its limits to the reader of
+//! tagged ones.
 
 use super::encoder::CONFIG;
 use crate::handle::{ENTITY_NAME, Entity, PoolId};
 use crate::support::fault::Fault;
+use crate::value::by_name::read_plain;
+use crate::value::fields::FieldRules;
 use crate::value::limits::{Quota, Room, is_a_vec};
 use crate::value::rows::Rows;
+use crate::value::shape::{Shape, View};
 use crate::value::tagged::{self, PLAIN};
 use alloc::vec::Vec;
 use bincode::{Decode, de::read::Reader, error::DecodeError};
+use core::cell::RefCell;
 use serde::Serialize;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
@@ -42,6 +46,10 @@ pub(crate) struct Decoder<'a, 'de> {
     pub(in crate::value) remap: Option<Remap<'a>>,
     /// The old and the current id of each renamed pool.
     pub(in crate::value) pool_ids: &'a [(PoolId, PoolId)],
+    /// With these, a field that goes unread is looked for.
+    pub(in crate::value) rules: Option<&'a FieldRules<'a>>,
+    /// The shape that the plain values have been checked against, if they are read by name.
+    saved_shape: Option<&'a Shape>,
     pub(in crate::value) tagged: tagged::Position<'de>,
 }
 
@@ -74,12 +82,28 @@ impl<'a, 'de> Decoder<'a, 'de> {
     /// `is_tagged` says whether the input is a tagged list.
     pub(crate) fn new(input: &'de [u8], is_tagged: bool, quota: &'a mut Quota) -> Self {
         let (largest_element, tagged) = (UNKNOWN_ELEMENT, tagged::Position::default());
-        Self { input, is_tagged, depth: 0, largest_element, quota, remap: None, pool_ids: &[], tagged }
+        Self {
+            input,
+            is_tagged,
+            depth: 0,
+            largest_element,
+            quota,
+            remap: None,
+            pool_ids: &[],
+            rules: None,
+            saved_shape: None,
+            tagged,
+        }
     }
 
     /// Changes the entities and the pool ids inside values as they are read.
     pub(crate) fn mapping(self, remap: Option<Remap<'a>>, pool_ids: &'a [(PoolId, PoolId)]) -> Self {
         Self { remap, pool_ids, ..self }
+    }
+
+    /// Makes a Rust type refuse to lose a field against the rules. With a saved shape, it reads plain values by name.
+    pub(crate) fn with_rules(self, rules: &'a FieldRules<'a>, saved_shape: Option<&'a Shape>) -> Self {
+        Self { rules: Some(rules), saved_shape, ..self }
     }
 
     /// Tells it the size of the largest element that a collection in its values can have.
@@ -99,8 +123,8 @@ impl<'a, 'de> Decoder<'a, 'de> {
         count: usize,
         values: &mut Vec<T>,
     ) -> Result<usize, Fault> {
-        match self.is_tagged {
-            true => self.read_tagged_list(count, values),
+        match self.is_tagged || self.saved_shape.is_some() {
+            true => self.read_with_names(count, values),
             false => self.read_each(count, values, |decoder| T::deserialize(decoder)),
         }
     }
@@ -110,7 +134,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
         mut self,
         count: usize,
         values: &mut Vec<T>,
-        read: impl Fn(&mut Self) -> Result<T, Fault>,
+        mut read: impl FnMut(&mut Self) -> Result<T, Fault>,
     ) -> Result<usize, Fault> {
         for done in 0..count {
             if values.len() == values.capacity() {
@@ -124,15 +148,26 @@ impl<'a, 'de> Decoder<'a, 'de> {
 
     /// It is out of line, so that the loop over plain values can keep the decoder in registers.
     #[inline(never)]
-    fn read_tagged_list<T: Serialize + DeserializeOwned>(
+    fn read_with_names<T: Serialize + DeserializeOwned>(
         self,
         count: usize,
         values: &mut Vec<T>,
     ) -> Result<usize, Fault> {
+        let mut checked = tagged::Checked::default();
         self.read_each(count, values, |decoder| {
-            let Some(rest) = decoder.input.strip_prefix(&[PLAIN]) else { return tagged::read(decoder) };
-            decoder.input = rest;
-            T::deserialize(decoder)
+            if decoder.is_tagged {
+                let Some(rest) = decoder.input.strip_prefix(&[PLAIN]) else {
+                    return tagged::read(decoder, &mut checked);
+                };
+                decoder.input = rest;
+            }
+            let Some((saved, rules)) = decoder.saved_shape.zip(decoder.rules) else {
+                return T::deserialize(decoder);
+            };
+            let (view, remap) =
+                (View::new(saved, saved.split_off(0, &mut decoder.input)), RefCell::new(&mut decoder.remap));
+            let remap = &|entity| remap.borrow_mut().as_mut().map_or(entity, |remap| remap(entity));
+            read_plain(view, rules, decoder.quota, (remap, decoder.pool_ids))
         })
     }
 

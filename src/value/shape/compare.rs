@@ -119,18 +119,24 @@ impl<'a> Comparison<'a> {
             if at >= required && self.rest.starts_with(close) && !is_named_like_the_end {
                 break;
             }
-            let compared = require(at == 0 || self.take(between)).and_then(|()| self.member(member, between));
+            let compared =
+                require(at == 0 || self.take(between)).and_then(|()| self.member(members, at, between));
             compared.map_err(|inner| format!(".{}{inner}", member.names.join("/")))?;
         }
         self.expect(close)
     }
 
-    fn member(&mut self, member: &Member, between: &str) -> Result<(), Mismatch> {
+    fn member(&mut self, members: &[Member], at: usize, between: &str) -> Result<(), Mismatch> {
+        let member = &members[at];
         if !legacy::escapes_names(self.format) {
             return self.member_of_format_1(member, between);
         }
         let saved = self.names()?;
-        require(member.names.iter().any(|name| has_name(saved, name)))?;
+        let is_meant = |member: &Member| member.names.iter().any(|name| has_name(saved, name));
+        require(
+            is_meant(member)
+                && (!saved.contains('/') || members.iter().filter(|it| is_meant(it)).count() == 1),
+        )?;
         self.part(member.part)
     }
 

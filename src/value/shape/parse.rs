@@ -10,6 +10,9 @@ use core::fmt;
 /// No text of a shape is longer.
 const MAX_TEXT: usize = 1 << 22;
 
+/// No field or variant has a longer name. A value that is given its names repeats them for each element.
+const MAX_NAME: usize = 1024;
+
 /// No shape has more fields and elements that hold no data. They take time but no bytes, so this keeps the time
 /// for a value in proportion to its size.
 const MAX_EMPTY_PARTS: usize = 256;
@@ -228,6 +231,9 @@ impl Parser<'_> {
             match first.zip(letter) {
                 Some((':', _)) if has_escapes || starts_with_a_shape(letters.as_str()) => break,
                 Some(('/', _)) if has_escapes && names.len() < MAX_DEPTH => names.push(String::new()),
+                _ if names[name].len() > MAX_NAME => {
+                    return Err(self.error(format_args!("a name is longer than {MAX_NAME} bytes")));
+                }
                 Some((first, _)) if is_typed && first.is_whitespace() => names[name].push(' '),
                 Some((first, letter))
                     if !(letter.is_control() || is_typed && ",|{}<>()[]".contains(first)) =>

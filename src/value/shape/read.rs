@@ -73,18 +73,31 @@ impl Shape {
     /// Checks that each field which a tagged value has in common with this shape has the right type.
     pub(crate) fn check_loosely(&self, bytes: &[u8], depth: u32) -> Result<(), Fault> {
         let reading = Reading { purpose: Purpose::OldText, style: Style::Named, depth };
-        tagged::with_reader(bytes, |reader| self.read(reading, reader)).map(drop)
+        tagged::with_reader(bytes, |reader| self.read(reading, reader, &|_| {})).map(drop)
     }
 
+    /// `note_zero` is told the name of each field that an old value lacks.
     #[inline]
-    pub(crate) fn read<'de, D: Deserializer<'de>>(&self, reading: Reading, from: D) -> Result<Raw, D::Error> {
+    pub(crate) fn read<'de, D: Deserializer<'de>>(
+        &self,
+        reading: Reading,
+        from: D,
+        note_zero: &dyn Fn(&str),
+    ) -> Result<Raw, D::Error> {
         if !self.is_whole {
             return tagged::parse(from, reading.depth)
                 .map(|bytes| Raw::new(RawRef { bytes: &bytes, is_tagged: true }));
         }
         let mut raw = Raw::default();
-        Seed { shape: self, id: 0, reading, depth: Depth::of_deserializer(reading.depth), out: &mut raw }
-            .deserialize(from)?;
+        Seed {
+            shape: self,
+            id: 0,
+            reading,
+            depth: Depth::of_deserializer(reading.depth),
+            out: &mut raw,
+            note_zero,
+        }
+        .deserialize(from)?;
         Ok(raw)
     }
 }
@@ -96,6 +109,7 @@ struct Seed<'a> {
     reading: Reading,
     depth: Depth,
     out: &'a mut Raw,
+    note_zero: &'a dyn Fn(&str),
 }
 
 impl<'a> Seed<'a> {
@@ -204,6 +218,7 @@ impl<'a> Seed<'a> {
                 return Err(de::Error::custom(format_args!("missing field `{}`", field.names[0])));
             }
             missing.zero()?;
+            (self.note_zero)(&field.names[0]);
             *piece = Some(from..self.len());
         }
         if !pieces.iter().flatten().is_sorted_by_key(|piece| piece.start) {
@@ -400,7 +415,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
 }
 
 /// Prints the start of a key for a message.
-struct KeyText<'a>(View<'a>);
+pub(super) struct KeyText<'a>(pub(super) View<'a>);
 
 impl fmt::Display for KeyText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

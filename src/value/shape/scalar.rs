@@ -23,7 +23,10 @@ impl<'a> Scalar<'a> {
     /// Reads the primitive of this name from exactly its bytes. `None` if they are not a value of it.
     #[inline]
     pub(super) fn read(name: &str, bytes: &'a [u8]) -> Option<Self> {
-        let number = || bytes.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte));
+        let number = || match *bytes {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            _ => bytes.iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte)),
+        };
         let spare_bits = || 128 - 8 * bytes.len();
         Some(match name {
             "()" => Self::Unit,
@@ -42,6 +45,7 @@ impl<'a> Scalar<'a> {
     }
 
     /// The integer that a number is exactly.
+    #[inline]
     fn integer<T: TryFrom<u128> + TryFrom<i128>>(self) -> Option<T> {
         match self {
             Self::Unsigned(number) => number.try_into().ok(),

@@ -1,7 +1,7 @@
 //! Finding where a plain value ends, and checking it as a Rust type of its shape would.
 
 use super::scalar::Scalar;
-use super::tree::{Node, PartId, Shape};
+use super::tree::{Node, Part, PartId, Shape};
 use crate::handle::Entity;
 use crate::support::fault::Fault;
 use crate::value::limits::Quota;
@@ -64,8 +64,8 @@ fn unfit(what: &str) -> Fault {
 }
 
 impl Shape {
-    /// Checks the first `count` values of some bytes, and returns how many bytes follow them. `entity` is told each entity
-    /// in them, and where its bytes start.
+    /// Checks the first `count` values of some bytes, and returns how many bytes follow them. `entity` is told each
+    /// entity in them, and where its bytes start.
     pub(in crate::value) fn check_front(
         &self,
         bytes: &[u8],
@@ -85,12 +85,15 @@ impl Shape {
     /// Takes one part's value off the front of bytes that have been checked.
     #[inline]
     pub(in crate::value) fn split_off<'a>(&self, id: PartId, bytes: &mut &'a [u8]) -> &'a [u8] {
-        let len = self.parts[id].width.unwrap_or_else(|| {
-            let mut scan = Scan { shape: self, bytes, at: 0, checks: None };
-            scan.part(id, Depth::of_bytes(u32::MAX)).expect("the bytes have been checked");
-            scan.at
-        });
+        let len = self.parts[id].width.unwrap_or_else(|| self.measure(id, bytes));
         bytes.split_off(..len).expect("the bytes have been checked")
+    }
+
+    #[inline(never)]
+    fn measure(&self, id: PartId, bytes: &[u8]) -> usize {
+        let mut scan = Scan { shape: self, bytes, at: 0, checks: None };
+        scan.part(id, Depth::of_bytes(u32::MAX)).expect("the bytes have been checked");
+        scan.at
     }
 }
 
@@ -105,14 +108,23 @@ impl<'a> Scan<'a, '_> {
         Ok(self.take(len, what)?.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte)))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn part(&mut self, id: PartId, depth: Depth) -> Result<(), Fault> {
         let part = &self.shape.parts[self.shape.resolve(id)];
-        if let Some(width) = part.width.filter(|_| part.takes_any_bytes || self.checks.is_none()) {
-            return self.take(width, "value").map(|_| ());
+        match part.width.filter(|_| part.takes_any_bytes || self.checks.is_none()) {
+            Some(width) => self.take(width, "value").map(|_| ()),
+            None => self.look_into(part, depth),
         }
+    }
+
+    #[inline(never)]
+    fn look_into(&mut self, part: &Part, depth: Depth) -> Result<(), Fault> {
         let inside = || depth.inside(&part.node);
         match &part.node {
             Node::Recursion { .. } | Node::Any => Err(Fault::new("a part of its shape is not known")),
+            Node::Primitive("bool", _) => {
+                self.number(1, "bool").and_then(|it| if it < 2 { Ok(()) } else { Err(unfit("bool")) })
+            }
             Node::Primitive(name, width) => self.primitive(name, *width),
             Node::Option(inner) => match self.number(1, "option")? {
                 0 => Ok(()),

@@ -6,6 +6,9 @@
 use super::scalar::Scalar;
 use super::tree::Node;
 use super::view::{Opened, View};
+use crate::support::fault::Fault;
+use crate::value::tagged;
+use alloc::vec::Vec;
 use serde::ser::{Serialize, SerializeMap, SerializeTuple, Serializer};
 
 /// In [`Style::Marked`], a newtype of this name is around each map that stands for a struct or a variant.
@@ -28,6 +31,22 @@ struct Styled<'a>(View<'a>, Style);
 struct Fields<'a>(View<'a>, Style);
 
 impl View<'_> {
+    /// No less than the length of `to_tagged`.
+    pub(in crate::value) fn tagged_size(self) -> Result<usize, Fault> {
+        tagged::size(&Styled(self, Style::Marked), tagged::Options::STORED)
+    }
+
+    /// The tagged bytes that hold the same, under the names of its shape.
+    pub(in crate::value) fn to_tagged(self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        tagged::write(
+            &Styled(self, Style::Marked),
+            tagged::Options { is_plain: true, ..tagged::Options::STORED },
+            &mut bytes,
+        )
+        .map(|()| bytes)
+    }
+
     #[inline]
     pub(crate) fn show<S: Serializer>(self, style: Style, serializer: S) -> Result<S::Ok, S::Error> {
         Styled(self, style).serialize(serializer)

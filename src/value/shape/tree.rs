@@ -91,8 +91,8 @@ pub(crate) struct Shape {
     pub(crate) largest_element: usize,
     /// Whether it has no [`Node::Any`].
     pub(crate) is_whole: bool,
-    /// Whether a Rust type was seen to ask what comes next, as `untagged`, `tag` and `flatten` do. serde may then buffer
-    /// a value, and read it as if its format were human-readable.
+    /// Whether a Rust type was seen to ask what comes next, as `untagged`, `tag` and `flatten` do. serde may then
+    /// buffer a value, and read it as if its format were human-readable.
     pub(crate) asks_what_comes: bool,
 }
 
@@ -138,6 +138,20 @@ impl Shape {
         })
     }
 
+    /// All the names of each field that has this one.
+    pub(crate) fn names_of_field<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let fields = self
+            .parts
+            .iter()
+            .flat_map(|part| if let Node::Struct(fields) = &part.node { &fields[..] } else { &[] });
+        let named = fields.filter(move |field| field.names.iter().any(|own| own == name));
+        named.flat_map(|field| &field.names).map(|name| &**name)
+    }
+
+    pub(in crate::value) fn is_recursive(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part.node, Node::Recursion { .. }))
+    }
+
     /// How many variants, options and kinds of element it has.
     pub(in crate::value) fn choices(&self) -> usize {
         let choices = |part: &Part| match &part.node {
@@ -149,6 +163,7 @@ impl Shape {
     }
 
     /// The part that this one stands for, which is another only if this one is a recursion.
+    #[inline]
     pub(in crate::value) fn resolve(&self, id: PartId) -> PartId {
         if let Node::Recursion { target, .. } = self.parts[id].node { target } else { id }
     }

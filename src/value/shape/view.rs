@@ -9,12 +9,18 @@ use core::cmp::Ordering;
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     shape: &'a Shape,
-    id: PartId,
+    part: &'a Part,
     pub(super) bytes: &'a [u8],
 }
 
 /// The name of a field or a variant, and its aliases.
 pub(super) type Names<'a> = &'a [Cow<'static, str>];
+
+/// Compares two names with no call, which for such short ones would take longer than the comparison.
+#[inline]
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
 
 /// One level of a value.
 pub(super) enum Opened<'a> {
@@ -43,15 +49,30 @@ pub(super) struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     /// The names of the field that comes next in a struct.
+    #[inline]
     pub(super) fn next_names(&self) -> Option<Names<'a>> {
         self.fields.get(self.left.start).map(|field| &field.names[..])
+    }
+
+    #[inline]
+    pub(super) fn are_fields(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// Whether they are just these fields, in this order.
+    #[inline]
+    pub(super) fn are_named(&self, names: &[&str]) -> bool {
+        let mut pairs = self.fields.iter().zip(names);
+        !names.is_empty()
+            && self.fields.len() == names.len()
+            && pairs.all(|(field, name)| is_same(&field.names[0], name))
     }
 }
 
 impl<'a> Iterator for Parts<'a> {
     type Item = View<'a>;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<View<'a>> {
         let at = self.left.next()?;
         let id = self.fields.get(at).map_or_else(|| self.ids[at % self.ids.len()], |field| field.part);
@@ -70,25 +91,26 @@ impl ExactSizeIterator for Parts<'_> {}
 impl<'a> View<'a> {
     #[inline]
     pub(crate) fn new(shape: &'a Shape, bytes: &'a [u8]) -> Self {
-        Self { shape, id: 0, bytes }
+        Self { shape, part: &shape.parts[0], bytes }
     }
 
     #[inline]
     pub(super) fn of_part(shape: &'a Shape, id: PartId, bytes: &'a [u8]) -> Self {
-        Self { shape, id: shape.resolve(id), bytes }
+        Self { shape, part: &shape.parts[shape.resolve(id)], bytes }
     }
 
     #[inline]
     pub(super) fn part(self) -> &'a Part {
-        &self.shape.parts[self.id]
+        self.part
     }
 
-    /// The bytes of the elements, if it is a sequence of `u8`.
+    /// The bytes of the elements, if it is a sequence or an array of `u8`.
     pub(super) fn as_bytes(self) -> Option<&'a [u8]> {
         let is_byte = |id: PartId| matches!(self.shape.parts[id].node, Node::Primitive("u8", _));
-        let holds_bytes = match self.part().node {
-            Node::Sequence(element) => is_byte(element),
-            Node::Primitive(name, _) => name == "[u8]",
+        let holds_bytes = match &self.part().node {
+            Node::Tuple(elements) => return elements.iter().copied().all(is_byte).then_some(self.bytes),
+            Node::Sequence(element) => is_byte(*element),
+            Node::Primitive(name, _) => *name == "[u8]",
             _ => false,
         };
         holds_bytes.then(|| &self.bytes[size_of::<u64>()..])
@@ -98,6 +120,24 @@ impl<'a> View<'a> {
     fn prefix(self, width: usize) -> (usize, &'a [u8]) {
         let (prefix, rest) = self.bytes.split_at(width);
         (prefix.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte)), rest)
+    }
+
+    /// Its bytes, if it is the primitive of this name.
+    #[inline]
+    pub(super) fn bytes_of<const N: usize>(self, name: &str) -> Option<[u8; N]> {
+        self.bytes
+            .try_into()
+            .ok()
+            .filter(|_| matches!(self.part().node, Node::Primitive(own, _) if own == name))
+    }
+
+    /// The value, if it has no parts.
+    #[inline]
+    pub(super) fn scalar(self) -> Option<Scalar<'a>> {
+        match self.part().node {
+            Node::Primitive(name, _) if name != "[u8]" => Scalar::read(name, self.bytes),
+            _ => None,
+        }
     }
 
     #[inline]

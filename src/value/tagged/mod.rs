@@ -1,13 +1,15 @@
-//! The tagged encoding: each part of a value starts with a byte that says what it is, and fields and variants have names.
+//! The tagged encoding: each part of a value starts with a byte that says what it is, and fields and variants have
+//! names.
 //!
 //! It holds what JSON holds, so whatever a type does to survive JSON works here too. For the same reason it is
 //! human-readable to serde, whose buffers for `untagged` and `flatten` always say that they are. Beyond JSON it has
 //! entities, every float, keys of any type, and `Some(None)`. docs/values.md lists the bytes.
 //!
-//! This is not CBOR or MessagePack, because their crates cannot show an entity to a merge before serde buffers it, count
-//! memory, or hash a map without sorting it.
+//! This is not CBOR or MessagePack, because their crates cannot show an entity to a merge before serde buffers it,
+//! count memory, or hash a map without sorting it.
 
 mod hash;
+mod lost;
 mod order;
 mod parse;
 mod read;
@@ -17,11 +19,12 @@ mod token;
 mod write;
 
 pub(crate) use hash::{hash, hash_encoded, hash_ignoring_order};
+pub(super) use lost::check_fields;
 pub(super) use order::with_repeats;
 pub(crate) use parse::{from_hex, parse};
-pub(crate) use read::with_reader;
-pub(super) use read::{Position, read};
-pub(crate) use sink::Options;
+pub(super) use read::{Checked, Position, read};
+pub(crate) use read::{check_fields_of, with_reader};
+pub(crate) use sink::{Options, enclose};
 pub(crate) use spell::{Escapes, Hex, Spelt, escaped};
 pub(crate) use token::{Group, PLAIN, Token, is_within_depth};
 pub(super) use token::{check_front, split_off};

@@ -1,11 +1,13 @@
 //! Tagged bytes to values, within limits. A type gets what it would get from JSON.
 
 use super::hash::{hash, hash_encoded};
+use super::lost::check_fields;
 use super::sink::Options;
 use super::token::{self as tag, Group, Token, check_front, malformed};
 use super::write::write;
 use crate::support::fault::Fault;
 use crate::support::name::Quoted;
+use crate::value::fields::FieldRules;
 use crate::value::limits::{Quota, Room};
 use crate::value::plain::{Decoder, Elements};
 use crate::value::shape::Scalar;
@@ -13,9 +15,6 @@ use alloc::{string::ToString, vec::Vec};
 use core::{cell::Cell, str::FromStr};
 use serde::Serialize;
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
-
-/// One value may ignore no more different keys than this.
-const MOST_IGNORED: usize = 256;
 
 /// What a [`Decoder`] keeps while it is inside a tagged value.
 #[derive(Default)]
@@ -26,48 +25,103 @@ pub(crate) struct Position<'de> {
     key: &'de [u8],
     /// Whether that key was asked for as the name of a field.
     is_name: bool,
-    /// The keys whose values the type has passed over. It is `None` under an adapter that finds unknown fields and the
-    /// paths to faults itself.
-    ignored: Option<Vec<&'de [u8]>>,
+    /// Whether a fault gets the way to it. An adapter around the reader finds that itself.
+    adds_paths: bool,
+    /// A hash of the keys that the type has passed over or may have, and of the tags beside them. It is 0 if there
+    /// are none, and nothing else may have been taken for what it is not.
+    unsure_keys: u64,
     /// Whether fields and variants are given by their positions.
     is_positional: bool,
 }
 
-/// Reads one value, and fails if its type would lose a field.
+impl Position<'_> {
+    /// Notes the last key, whose entry may go into one of serde's buffers. `input` starts with its value, which may say
+    /// which variant the type takes: by its text if it is a `tag`, and otherwise by its kind.
+    #[inline(never)]
+    fn note_buffered(&mut self, input: &[u8]) {
+        let tag_len = match input.first() {
+            Some(&first @ tag::SHORT_STR..tag::SMALL) => 1 + usize::from(first - tag::SHORT_STR),
+            Some(..tag::SHORT_STR) => 1,
+            _ => 0,
+        };
+        self.note_unsure(
+            self.key.get(..self.key.len().saturating_sub(input.len()) + tag_len).unwrap_or_default(),
+        );
+    }
+
+    /// Notes that the type is given a number of this kind, which it may round.
+    #[inline]
+    fn noting<N>(&mut self, tag: u8, number: N) -> N {
+        self.unsure_keys |= 1 << tag;
+        number
+    }
+
+    #[inline]
+    fn note_unsure(&mut self, token: &[u8]) {
+        let folded = token.iter().fold(self.unsure_keys, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte));
+        self.unsure_keys = folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
+    }
+}
+
+/// The [`Position::unsure_keys`] of some values that have lost nothing. Most values of a list have the keys of an
+/// earlier one, and so need no check of their own.
+#[derive(Default)]
+pub(crate) struct Checked([u64; 32]);
+
+/// Reads one value, and fails if its type would lose a field against the decoder's rules.
 #[inline]
-pub(crate) fn read<T: Serialize + DeserializeOwned>(decoder: &mut Decoder<'_, '_>) -> Result<T, Fault> {
+pub(crate) fn read<T: Serialize + DeserializeOwned>(
+    decoder: &mut Decoder<'_, '_>,
+    Checked(checked): &mut Checked,
+) -> Result<T, Fault> {
     let start = decoder.input;
-    decoder.tagged.ignored.get_or_insert_default().clear();
-    match T::deserialize(Reader(decoder)) {
-        Ok(value) if decoder.tagged.ignored.as_ref().is_none_or(Vec::is_empty) => Ok(value),
-        Ok(value) => check_ignored(decoder, start, &value).map(|()| value),
-        Err(fault) => read_by_position(decoder, start).ok_or(fault),
+    (decoder.tagged.adds_paths, decoder.tagged.unsure_keys) = (true, 0);
+    let value = match T::deserialize(Reader(decoder)) {
+        Ok(value) => value,
+        Err(fault) => return read_by_position(decoder, start).ok_or(fault),
+    };
+    let keys = decoder.tagged.unsure_keys;
+    let slot = (keys >> 59) as usize;
+    match decoder.rules {
+        Some(rules) if keys != 0 && checked[slot] != keys => {
+            let saved = &start[..start.len() - decoder.input.len()];
+            checked_value(value, saved, (*decoder.quota, rules), &mut || checked[slot] = keys)
+        }
+        _ => Ok(value),
     }
 }
 
-/// A type may write a key that it does not read, as a struct with a `tag` does. Any other is of an older version.
+/// A value that is written again as it was saved has lost nothing. It calls `vouch` if that holds for others like it.
 #[cold]
-fn check_ignored(decoder: &Decoder<'_, '_>, start: &[u8], value: &impl Serialize) -> Result<(), Fault> {
-    let (saved, mut written) = (&start[..start.len() - decoder.input.len()], Vec::new());
-    write(value, Options::STORED, &mut written)?;
-    match decoder
-        .tagged
-        .ignored
-        .iter()
-        .flatten()
-        .find(|key| Token::count_string(&written, key) < Token::count_string(saved, key))
-    {
-        Some(key) => Err(unknown_field(key)),
-        None => Ok(()),
+fn checked_value<T: Serialize + DeserializeOwned>(
+    value: T,
+    saved: &[u8],
+    (quota, rules): (Quota, &FieldRules<'_>),
+    vouch: &mut dyn FnMut(),
+) -> Result<T, Fault> {
+    if hash(&value).ok() == Some(hash_encoded(saved)) || check_fields_of::<T>(saved, quota, rules)? {
+        vouch();
     }
+    Ok(value)
 }
 
-fn unknown_field(key: &[u8]) -> Fault {
-    let key = alloc::string::String::from_utf8_lossy(key);
-    Fault::new(format_args!(
-        "unknown field `{}`; if the type has lost it, give it a new version and a migration",
-        Quoted(&key)
-    ))
+/// Does what [`check_fields`] does, for a Rust type. It passes a value that `T` cannot read at all.
+#[cold]
+pub(crate) fn check_fields_of<T: Serialize + DeserializeOwned>(
+    saved: &[u8],
+    quota: Quota,
+    rules: &FieldRules<'_>,
+) -> Result<bool, Fault> {
+    if check_front(saved, &mut { quota }, &mut |_, _| {}).is_err() {
+        return Ok(true);
+    }
+    let reread = |bytes: &[u8]| {
+        let (quota, mut written) = (&mut { quota }, Vec::new());
+        let value =
+            T::deserialize(Reader(&mut Decoder::new(bytes, true, quota).with_rules(rules, None))).ok()?;
+        write(&value, Options::STORED, &mut written).ok().map(|()| written)
+    };
+    check_fields(saved, &reread, rules)
 }
 
 /// A type that was written for binary formats may take no names. What it reads without them counts only if it writes
@@ -216,7 +270,8 @@ impl<'de> Reader<'_, '_, 'de> {
             if asked == Asked::Fields {
                 elements.owed = 0;
             }
-            let mut items = Items { elements, len, asked, is_exact: Cell::new(false), skips_keys: false };
+            let mut items =
+                Items { elements, len, asked, is_exact: Cell::new(false), skips_keys: false, kept: None };
             let value = visit(&mut items)?;
             if items.elements.left == 0 {
                 Ok(value)
@@ -305,14 +360,14 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
             Token::Null => visitor.visit_unit(),
             Token::Bool(value) => visitor.visit_bool(value),
             Token::Some => self.0.nested(|decoder| visitor.visit_some(Reader(decoder))),
-            Token::Unsigned(number) => visitor.visit_u64(number),
-            Token::Signed(number) => visitor.visit_i64(number),
+            Token::Unsigned(number) => visitor.visit_u64(self.0.tagged.noting(tag::UNSIGNED, number)),
+            Token::Signed(number) => visitor.visit_i64(self.0.tagged.noting(tag::SIGNED, number)),
             Token::WideUnsigned(number) => visitor.visit_u128(u128::from_le_bytes(*number)),
             Token::WideSigned(number) => visitor.visit_i128(i128::from_le_bytes(*number)),
             // A detour through `f64` could change the bits of a NaN.
             Token::F32(number) if number.is_nan() => visitor.visit_f32(number),
             Token::F32(number) => visitor.visit_f64(number.into()),
-            Token::F64(number) => visitor.visit_f64(number),
+            Token::F64(number) => visitor.visit_f64(self.0.tagged.noting(tag::F64, number)),
             token @ (Token::Str(_) | Token::Entity(_)) => self.text(token, visitor),
             Token::Bytes(bytes) => self.byte_list(bytes, visitor),
             Token::Group(Group::List | Group::Set, len) => {
@@ -459,14 +514,18 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     fn deserialize_struct<V: Visitor<'de>>(
         mut self,
         _: &'static str,
-        _: &'static [&'static str],
+        known: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.0.spend_boxed::<V::Value>(32)?;
         let (is_positional, record) = (self.0.tagged.is_positional, self.group(2));
         let Some(len) = record.or_else(|| self.group(1)) else { return Err(self.unexpected(&visitor)) };
+        if record.is_none() {
+            self.0.tagged.note_unsure(&known.len().to_le_bytes());
+        }
         self.items((len, Asked::Fields), |items| {
             items.skips_keys = record.is_some() && is_positional;
+            items.kept = items.elements.decoder.rules.is_some_and(|rules| rules.migrates).then_some(known);
             if record.is_some() && !is_positional {
                 visitor.visit_map(items)
             } else {
@@ -495,15 +554,8 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
 
     #[cold]
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let Decoder { input, quota, tagged: Position { key, ignored, .. }, .. } = self.0;
-        if let (Some(ignored), Some(Token::Str(key))) = (ignored, Token::next(&mut { *key }))
-            && !ignored.contains(&key)
-        {
-            if ignored.len() == MOST_IGNORED {
-                return Err(unknown_field(ignored[0]));
-            }
-            ignored.push(key);
-        }
+        let Decoder { input, quota, tagged, .. } = self.0;
+        tagged.note_unsure(&tagged.key[..tagged.key.len().saturating_sub(input.len()).min(64)]);
         *input = &input[input.len() - check_front(input, quota, &mut |_, _| {})?..];
         visitor.visit_unit()
     }
@@ -519,6 +571,8 @@ struct Items<'d, 'a, 'de> {
     is_exact: Cell<bool>,
     /// Whether a record is given as the list of its values.
     skips_keys: bool,
+    /// The only fields that a struct is given, if the others are to be left out. That serves `deny_unknown_fields`.
+    kept: Option<&'static [&'static str]>,
 }
 
 impl<'de> Items<'_, '_, 'de> {
@@ -541,8 +595,25 @@ impl<'de> Items<'_, '_, 'de> {
     }
 
     #[cold]
+    fn skip_fields_but(&mut self, kept: &[&str]) -> Result<(), Fault> {
+        while self.elements.left > 0 {
+            let decoder = &mut *self.elements.decoder;
+            let mut rest = decoder.input;
+            match Token::read(&mut rest)? {
+                Token::Str(key) if kept.iter().all(|name| name.as_bytes() != key) => {
+                    (decoder.tagged.key, decoder.input) = (decoder.input, rest);
+                    de::IgnoredAny::deserialize(Reader(decoder))?;
+                    self.elements.left -= 1;
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
     fn in_element(&self, mut fault: Fault) -> Fault {
-        if self.elements.decoder.tagged.ignored.is_some() {
+        if self.elements.decoder.tagged.adds_paths {
             fault.add_step(format_args!("[{}]", self.len as u64 - self.elements.left - 1));
         }
         fault
@@ -551,8 +622,9 @@ impl<'de> Items<'_, '_, 'de> {
     /// `key` is the input from the entry's key on.
     #[cold]
     fn add_entry(&self, fault: &mut Fault, mut key: &[u8]) {
-        let name =
-            self.elements.decoder.tagged.ignored.as_ref().and_then(|_| Token::next(&mut key)?.key_text());
+        let name = Token::next(&mut key)
+            .filter(|_| self.elements.decoder.tagged.adds_paths)
+            .and_then(Token::key_text);
         name.into_iter().for_each(|name| fault.add_step(Quoted(&name)));
     }
 }
@@ -582,6 +654,9 @@ impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if let Some(kept) = self.kept {
+            self.skip_fields_but(kept)?;
+        }
         if !self.elements.begin() {
             return Ok(None);
         }
@@ -594,7 +669,11 @@ impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         let Position { key, is_name, .. } = self.elements.decoder.tagged;
-        self.is_exact.set(self.is_exact.get() || is_name);
+        if self.asked == Asked::Any || self.asked == Asked::Collection && is_name {
+            self.is_exact.set(self.is_exact.get() || is_name);
+            let Decoder { input, tagged, .. } = &mut *self.elements.decoder;
+            tagged.note_buffered(input);
+        }
         // With `map_err` here, the value would be copied once more.
         let mut value = self.value(seed);
         if let Err(fault) = &mut value {

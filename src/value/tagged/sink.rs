@@ -112,6 +112,18 @@ fn leb128(number: usize) -> impl Iterator<Item = u8> {
     rests.map(|rest| if rest >= 0x80 { rest as u8 | 0x80 } else { rest as u8 })
 }
 
+/// Makes a group of the whole values from `start` on. A lone value is no record, and stays as it is.
+pub(crate) fn enclose(bytes: &mut Vec<u8>, start: usize, group: Group) {
+    let (mut rest, mut values) = (&bytes[start..], 0);
+    while !rest.is_empty() {
+        tag::skip(&mut rest, 1);
+        values += 1;
+    }
+    if values != 1 || group.arity() == 1 {
+        bytes.splice(start..start, [group as u8].into_iter().chain(leb128(values / group.arity())));
+    }
+}
+
 impl Buffer<'_> {
     #[inline]
     fn header(&mut self, tag: u8, len: usize) {
@@ -136,8 +148,8 @@ impl Buffer<'_> {
         self.bytes[at..].iter_mut().zip(leb128(items)).for_each(|(to, byte)| *to = byte);
     }
 
-    /// Sorts the items of the last group by their bytes, and so by their keys. The end of the buffer serves for a list of
-    /// where they are, and then for their sorted copies.
+    /// Sorts the items of the last group by their bytes, and so by their keys. The end of the buffer serves for a list
+    /// of where they are, and then for their sorted copies.
     #[inline(never)]
     fn sort(&mut self, start: usize) {
         // A record has an item's first eight bytes, which mostly decide, and where the item starts and ends.

@@ -180,13 +180,6 @@ impl<'a> Token<'a> {
         }
     }
 
-    /// How often checked bytes have this string, as a key or as a value.
-    pub(super) fn count_string(mut bytes: &[u8], text: &[u8]) -> usize {
-        core::iter::from_fn(|| Token::next(&mut bytes))
-            .filter(|it| matches!(it, Token::Str(own) if *own == text))
-            .count()
-    }
-
     /// The text of a [`Token::Str`] that has been checked.
     pub(crate) fn text(bytes: &[u8]) -> &str {
         str::from_utf8(bytes).expect("the bytes have been checked")
