@@ -24,34 +24,39 @@ pub struct Game {
 impl Game {
     /// A game at its first frame, with room for `bullets` at once.
     pub fn new(bullets: usize) -> Result<Self, Error> {
-        let mut game = Self::empty(bullets)?;
+        let mut game = Self::empty()?;
+        game.make_room(bullets)?;
         populate(&mut game.world, bullets);
         Ok(game)
     }
 
     /// A saved game. The limit of its bullet pool comes with it.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let mut game = Self::empty(0)?;
+        let mut game = Self::empty()?;
         game.schema.load_file(&mut game.world, path)?;
         // A load sets the pool's limit, but makes room only for the bullets in the file.
-        let bullets = game.bullet_limit();
-        game.world.set_pool_limit(BULLETS, bullets)?;
-        game.world.insert_resource(Grid::with_capacity(bullets));
+        game.make_room(game.bullet_limit())?;
         Ok(game)
     }
 
+    /// The number of bullets is the player's choice. It is set after the pool is built, so that a save keeps it.
+    fn make_room(&mut self, bullets: usize) -> Result<(), Error> {
+        self.world.set_pool_limit(BULLETS, bullets)?;
+        self.world.insert_resource(Grid::with_capacity(bullets));
+        Ok(())
+    }
+
     /// The set-up that a save does not hold.
-    fn empty(bullets: usize) -> Result<Self, Error> {
+    fn empty() -> Result<Self, Error> {
         let moving = |name, limit| EntityPool::new(name, limit).with(Pos::default()).with(Vel::default());
         let mut world = World::new();
-        world.add_pool(moving("bullets", bullets).with(Bullet).lifetime(BULLET_LIFETIME))?;
+        world.add_pool(moving("bullets", 0).with(Bullet).lifetime(BULLET_LIFETIME))?;
         world.add_pool(
             moving("missiles", MISSILE_LIMIT)
                 .with(Missile { target: Entity::DANGLING })
                 .lifetime(MISSILE_LIFETIME)
                 .overflow(Overflow::EvictOldest),
         )?;
-        world.insert_resource(Grid::with_capacity(bullets));
         world.reserve_events::<Hit>(DRONE_COUNT + MISSILE_LIMIT);
         Ok(Self { world, schedule: systems::schedule(), schema: schema() })
     }

@@ -258,21 +258,31 @@ impl<'de> Reader<'_, '_, 'de> {
         self.0.pool_ids.iter().find(|(old, _)| old.0.get() == saved).map(|(_, current)| current.to_string())
     }
 
-    /// Lets `visit` take the items of a group for a value of type `C`, and checks that it takes them all.
+    /// Gives a visitor the items of a group, as a map or as a list, and checks that it takes them all.
     #[inline]
-    fn items<C>(
+    fn items<const IS_MAP: bool, V: Visitor<'de>>(
+        self,
+        group: (usize, Asked),
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.fields::<IS_MAP, V>(group, (false, None), visitor)
+    }
+
+    /// The same, with the settings that `Items` has for a struct.
+    #[inline]
+    fn fields<const IS_MAP: bool, V: Visitor<'de>>(
         self,
         (len, asked): (usize, Asked),
-        visit: impl FnOnce(&mut Items<'_, '_, 'de>) -> Result<C, Fault>,
-    ) -> Result<C, Fault> {
+        (skips_keys, kept): (bool, Option<&'static [&'static str]>),
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
         let read = |decoder: &mut Decoder<'_, 'de>| {
-            let mut elements = Elements::new::<C>(decoder, len as u64);
+            let mut elements = Elements::new::<V::Value>(decoder, len as u64);
             if asked == Asked::Fields {
                 elements.owed = 0;
             }
-            let mut items =
-                Items { elements, len, asked, is_exact: Cell::new(false), skips_keys: false, kept: None };
-            let value = visit(&mut items)?;
+            let mut items = Items { elements, len, asked, is_exact: Cell::new(false), skips_keys, kept };
+            let value = if IS_MAP { visitor.visit_map(&mut items) } else { visitor.visit_seq(&mut items) }?;
             if items.elements.left == 0 {
                 Ok(value)
             } else {
@@ -297,7 +307,7 @@ impl<'de> Reader<'_, '_, 'de> {
     fn list<V: Visitor<'de>>(mut self, asked: Asked, visitor: V) -> Result<V::Value, Fault> {
         let mut rest = self.0.input;
         match (self.group(1), Token::next(&mut rest)) {
-            (Some(len), _) => self.items((len, asked), |items| visitor.visit_seq(items)),
+            (Some(len), _) => self.items::<false, V>((len, asked), visitor),
             (_, Some(Token::Bytes(bytes))) => {
                 self.0.input = rest;
                 self.byte_list(bytes, visitor)
@@ -370,10 +380,8 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
             Token::F64(number) => visitor.visit_f64(self.0.tagged.noting(tag::F64, number)),
             token @ (Token::Str(_) | Token::Entity(_)) => self.text(token, visitor),
             Token::Bytes(bytes) => self.byte_list(bytes, visitor),
-            Token::Group(Group::List | Group::Set, len) => {
-                self.items((len, Asked::Any), |it| visitor.visit_seq(it))
-            }
-            Token::Group(_, len) => self.items((len, Asked::Any), |it| visitor.visit_map(it)),
+            Token::Group(Group::List | Group::Set, len) => self.items::<false, V>((len, Asked::Any), visitor),
+            Token::Group(_, len) => self.items::<true, V>((len, Asked::Any), visitor),
         }
     }
 
@@ -478,7 +486,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     ) -> Result<V::Value, Fault> {
         self.0.spend_boxed::<V::Value>(32)?;
         match name.starts_with('$').then(|| self.group(2)).flatten() {
-            Some(len) => self.items((len, Asked::Fields), |items| visitor.visit_map(items)),
+            Some(len) => self.items::<true, V>((len, Asked::Fields), visitor),
             None => visitor.visit_newtype_struct(self),
         }
     }
@@ -507,7 +515,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
         let Some(len) = self.group(2) else { return Err(self.unexpected(&visitor)) };
-        self.items((len, Asked::Collection), |items| visitor.visit_map(items))
+        self.items::<true, V>((len, Asked::Collection), visitor)
     }
 
     #[inline]
@@ -523,15 +531,13 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         if record.is_none() {
             self.0.tagged.note_unsure(&known.len().to_le_bytes());
         }
-        self.items((len, Asked::Fields), |items| {
-            items.skips_keys = record.is_some() && is_positional;
-            items.kept = items.elements.decoder.rules.is_some_and(|rules| rules.migrates).then_some(known);
-            if record.is_some() && !is_positional {
-                visitor.visit_map(items)
-            } else {
-                visitor.visit_seq(items)
-            }
-        })
+        let (group, kept) =
+            ((len, Asked::Fields), self.0.rules.is_some_and(|rules| rules.migrates).then_some(known));
+        if record.is_some() && !is_positional {
+            self.fields::<true, V>(group, (false, kept), visitor)
+        } else {
+            self.fields::<false, V>(group, (record.is_some(), kept), visitor)
+        }
     }
 
     #[inline]
