@@ -13,6 +13,7 @@ tests=(
     each_way_of_writing_reaches_captures_restores_digests_ticks_and_watchers
     each_small_edit_marks_its_pages
     tracking_writes_changes_no_result
+    a_ring_agrees_with_whole_copies
     run_time_components_equal_rust_types
     a_delta_turns_any_state_into_any_other
     a_changed_delta_is_refused_or_gives_a_sound_world
@@ -20,7 +21,7 @@ tests=(
 )
 
 # A mark is a call of a method that has one of these names, be it in the stamps' own code or in a caller's.
-call='(\.|::)mark(_rows|_all)?\('
+call='(\.|::)mark(_rows|_all|_only_row)?\('
 # A `Marker` has a method `mark` too, which notes that an entity is in a set and has nothing to do with stamps.
 other_call='marker(\([^()]*\))?\.mark\(|\.mark\(entity\)'
 # The call with its receiver, which must be on the same line and hold no space.

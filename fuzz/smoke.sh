@@ -2,6 +2,7 @@
 # Runs fuzz targets for SECONDS each, from the committed corpus and under a memory cap.
 # The targets of the users' template are called template/play and template/load.
 # New inputs go to a temporary folder. A failing input stays in the crate's artifacts/.
+# The targets that play scripts run twice as fast with FUZZ_FLAGS=--no-trace-compares, which takes a build of its own.
 # Needs `cargo install cargo-fuzz`, and works on stable Rust.
 set -eu
 
@@ -22,9 +23,9 @@ targets=${*:-$(cargo fuzz list; cargo fuzz list --fuzz-dir fuzz/template | sed '
 for target in $targets; do
     crate=$(dirname "fuzz/$target") name=$(basename "$target")
     mkdir -p "$scratch/$target" "$crate/corpus/$name"
-    # libFuzzer writes only to the first folder.
-    if cargo fuzz run -s none --fuzz-dir "$crate" "$name" "$scratch/$target" "$crate/corpus/$name" -- \
-        -max_total_time="$seconds" -rss_limit_mb=512 -timeout=20 -max_len=4096 >"$scratch/log" 2>&1; then
+    # libFuzzer writes only to the first folder. Its entropic choice of inputs would take longer than running them.
+    if cargo fuzz run -s none ${FUZZ_FLAGS:+"$FUZZ_FLAGS"} --fuzz-dir "$crate" "$name" "$scratch/$target" "$crate/corpus/$name" -- \
+        -max_total_time="$seconds" -entropic=0 -rss_limit_mb=512 -timeout=20 -max_len=4096 >"$scratch/log" 2>&1; then
         echo "$target: $(grep DONE "$scratch/log")"
     else
         tail -n 80 "$scratch/log" >&2

@@ -72,6 +72,7 @@ pub use error::Error;
 pub use handle::{
     Entity, Handle, ParseHandleError, PoolId, SideTable, SideTableIntoIter, SideTableIter, SideTableIterMut,
 };
+pub use paged::PagedVec;
 #[cfg(feature = "serde")]
 pub use pool::PoolState;
 pub use pool::{Acquired, Overflow, Pool, PoolBuilder, PoolUsage, Refused};

@@ -103,6 +103,16 @@ for tiles in 0 1 1001 300000; do
 done
 play --frames 0 --rollback 7
 
+# Ten seconds of two million entities are rewound and replayed, with a ring of at most twice the world's memory.
+play --tiles 2000000
+straight=$(state)
+play --tiles 2000000 --rewind 600
+ends_at "$straight"
+(($(value rewound) == 600)) || fail "it went back only $(value rewound) frames"
+(($(value ring_bytes) <= 2 * $(value world_bytes))) || fail "the ring takes $(value ring_bytes) bytes"
+play --tiles 1001 --frames 50 --rollback 3 --rewind 1000
+(($(value rewound) == 50)) || fail "a short game went back $(value rewound) frames"
+
 # Late in a long game, everything still happens, and the world has neither emptied nor swollen.
 deeds=(planted felled built smashed hits deaths)
 declare -A before
@@ -123,12 +133,12 @@ play --tiles 20000 --frames 10000
 ends_at "$late"
 
 help=$("$colony" --help)
-for flag in --frames --tiles --rollback --threads --save --load --help; do
+for flag in --frames --tiles --rollback --rewind --threads --save --load --help; do
     [[ $help == *$flag* ]] || fail "--help leaves out $flag"
 done
 
 refuses "unexpected argument '--fast'" --fast
-for flag in --frames --tiles --rollback --threads; do
+for flag in --frames --tiles --rollback --rewind --threads; do
     refuses "a value is required" $flag
     for number in many -1 4000000000 99999999999999999999; do
         refuses $flag $flag $number

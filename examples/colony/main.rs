@@ -36,7 +36,8 @@ fn main() -> ExitCode {
 fn play(options: &Options<Colony>) -> Result<(), Failure> {
     let mut game = start(options)?;
     // No frame can go back further than the game is long, so a deeper ring would only waste memory.
-    let mut rollback = Rollback::new(&mut game, options.game.rollback.min(options.frames))?;
+    let [depth, rewind] = [options.game.rollback, options.game.rewind].map(|it| it.min(options.frames));
+    let mut rollback = Rollback::new(&mut game, depth, rewind)?;
     let mut saver = options.save.as_deref().map(|path| Saver::new(&game, path)).transpose()?;
 
     let mut meter = Meter::new(options.frames);
@@ -52,11 +53,12 @@ fn play(options: &Options<Colony>) -> Result<(), Failure> {
         progress.show(frame, game.world.len(), "entities");
     }
     drop(progress);
+    let rewound = rollback.replay(&mut game, rewind as u64)?;
 
     if let Some(saver) = &mut saver {
         saver.save_and_wait(&game)?;
     }
-    report(&mut game, options.frames, meter)
+    report(&mut game, options.frames, (rewound, rollback.bytes()), meter)
 }
 
 fn start(options: &Options<Colony>) -> Result<Game, Failure> {
@@ -112,7 +114,12 @@ impl<'a> Saver<'a> {
     }
 }
 
-fn report(game: &mut Game, frames: usize, meter: Meter) -> Result<(), Failure> {
+fn report(
+    game: &mut Game,
+    frames: usize,
+    (rewound, ring_bytes): (u64, usize),
+    meter: Meter,
+) -> Result<(), Failure> {
     let digest = game.schema.digest(&mut game.world)?;
     let world = &game.world;
     let tally = world.resource::<Tally>().ok_or("the game has no tally")?;
@@ -143,6 +150,13 @@ fn report(game: &mut Game, frames: usize, meter: Meter) -> Result<(), Failure> {
     ] {
         writeln!(out, "{name}: {count}")?;
     }
+    writeln!(out, "rewound: {rewound}")?;
+    writeln!(
+        out,
+        "world_bytes: {}",
+        world.memory_report().entries().iter().map(|it| it.bytes).sum::<usize>()
+    )?;
+    writeln!(out, "ring_bytes: {ring_bytes}")?;
     writeln!(out, "digest: {digest:016x}")?;
     writeln!(out, "checksum: {:016x}", game.schema.checksum(world)?)?;
     Ok(meter.report(&mut out)?)

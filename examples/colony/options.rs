@@ -15,6 +15,9 @@ pub struct Colony {
     /// In every frame, go back K frames and replay them
     #[arg(long, value_name = "K", default_value_t = 0, value_parser = number(0..=MAX_ROLLBACK))]
     pub rollback: usize,
+    /// At the end, go back K frames and replay them. 600 frames are ten seconds
+    #[arg(long, value_name = "K", default_value_t = 0, value_parser = number(0..=MAX_ROLLBACK))]
+    pub rewind: usize,
 }
 
 impl GameFlags for Colony {

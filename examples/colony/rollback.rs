@@ -1,24 +1,25 @@
-//! The work of a network game at its worst, where a late input arrives in every frame.
+//! The work of a network game at its worst, where a late input arrives in every frame, and one long rewind.
 
 use crate::common::cli::Failure;
 use crate::game::Game;
 use slotworld::prelude::*;
 
-/// Each checkpoint is a whole world. This many entities in all take about three gigabytes.
+/// Room for the worst case is a whole world for each frame. This many entities in all take about three gigabytes.
 const MAX_KEPT_ENTITIES: usize = 80_000_000;
+
+/// How many frames a play test has.
+const TEST_FRAMES: usize = 120;
 
 pub struct Rollback {
     ring: CheckpointRing,
     /// The digest of each frame in the ring, which a peer would be sent.
     digests: Vec<u64>,
-    /// A loaded game cannot go back beyond the tick of its save.
-    first: u64,
     depth: u64,
 }
 
 impl Rollback {
-    /// Makes room to go back `depth` frames, and records the present one.
-    pub fn new(game: &mut Game, depth: usize) -> Result<Self, Failure> {
+    /// Makes room to go back `depth` frames in each frame and `rewind` frames once, and records the present one.
+    pub fn new(game: &mut Game, depth: usize, rewind: usize) -> Result<Self, Failure> {
         let most = MAX_KEPT_ENTITIES / game.land.max_entities();
         if depth > most {
             let tiles = game.land.tiles;
@@ -26,18 +27,32 @@ impl Rollback {
                 format!("--rollback can be at most {most} with {tiles} tiles, to fit in memory").into()
             );
         }
-        let mut ring = CheckpointRing::new(depth + 1);
-        ring.reserve(&game.schema, &game.world)?;
-        let first = game.world.ticks();
-        let mut rollback = Self { ring, digests: vec![0; depth + 1], first, depth: depth as u64 };
+        let frames = depth.max(rewind) + 1;
+        let mut ring = CheckpointRing::new(frames);
+        if rewind > depth {
+            // The ring shares its bytes out by what the test has written. Half as much again allows for busier frames.
+            let bytes = play_test(game, &mut ring)? * frames * 3 / 2;
+            ring.reserve_bytes(&game.schema, &game.world, bytes.max(1 << 20))?;
+        } else {
+            ring.reserve(&game.schema, &game.world)?;
+        }
+        let mut rollback = Self { ring, digests: vec![0; frames], depth: depth as u64 };
         rollback.record(game)?;
         Ok(rollback)
     }
 
     /// Goes back, replays up to the present, and plays one new step.
     pub fn frame(&mut self, game: &mut Game) -> Result<(), Failure> {
+        self.replay(game, self.depth)?;
+        game.step()?;
+        self.record(game)?;
+        Ok(())
+    }
+
+    /// Goes back this many frames, or as far as the ring reaches, and replays them. It gives their number.
+    pub fn replay(&mut self, game: &mut Game, frames: u64) -> Result<u64, Failure> {
         let now = game.world.ticks();
-        let from = now.saturating_sub(self.depth).max(self.first);
+        let from = now.saturating_sub(frames).max(self.ring.frames().next().unwrap_or(now));
         if from < now {
             self.ring.restore(&game.schema, &mut game.world, from)?;
         }
@@ -49,9 +64,11 @@ impl Rollback {
                 return Err(format!("the replay of tick {tick} differs from its first run").into());
             }
         }
-        game.step()?;
-        self.record(game)?;
-        Ok(())
+        Ok(now - from)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.ring.bytes()
     }
 
     /// Captures the present tick, and returns its digest.
@@ -64,6 +81,20 @@ impl Rollback {
     }
 
     fn place(&self, tick: u64) -> usize {
-        (tick % (self.depth + 1)) as usize
+        (tick % self.digests.len() as u64) as usize
     }
+}
+
+/// Lets a ring capture a few frames, and takes them back. It gives the memory that each has taken.
+fn play_test(game: &mut Game, ring: &mut CheckpointRing) -> Result<usize, Failure> {
+    let (mut start, frames) = (Checkpoint::new(), TEST_FRAMES.min(ring.capacity() - 1));
+    game.schema.capture(&game.world, &mut start)?;
+    ring.capture(&game.schema, &game.world, 0)?;
+    let before = ring.bytes();
+    for frame in 1..=frames {
+        game.step()?;
+        ring.capture(&game.schema, &game.world, frame as u64)?;
+    }
+    game.schema.restore(&mut game.world, &start)?;
+    Ok((ring.bytes() - before) / frames)
 }

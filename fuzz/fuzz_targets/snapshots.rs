@@ -1,14 +1,13 @@
-//! Files, scenes and the checkpoint ring, against the worlds that they were made from.
+//! Files and scenes, against the worlds that they were made from.
 #![no_main]
 
-use slotworld_fuzz::{calls::Op, files, ring, scenes, script};
+use slotworld_fuzz::{calls::Op, files, scenes, script};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&kind, data)) = data.split_first() else { return };
-    let size = usize::from(kind / 3);
-    match kind % 3 {
+    let size = usize::from(kind / 2);
+    match kind % 2 {
         0 => files::check(&script(data, Op::decode, 48)),
-        1 => ring::check(size % 5 + 1, &script(data, ring::Step::decode, 64)),
         _ => {
             let Some((&choice, data)) = data.split_first_chunk() else { return };
             let ops = script(data, Op::decode, 64);

@@ -24,7 +24,8 @@ impl Schema {
     /// same without, and in each call. The checkpoint can be of any frame, and of any world that has the same entity
     /// pools. Both are borrowed mutably only for their caches.
     ///
-    /// The world keeps the buffers that this needs, so it stops allocating once deltas stop growing.
+    /// The world keeps the buffers that this needs, so it stops allocating once deltas stop growing. Those of one
+    /// huge delta, such as a player's first, are freed at once.
     ///
     /// # Errors
     ///
@@ -61,7 +62,7 @@ impl Schema {
         base.audit(self)?;
         let (base, mut buffers) = (base.world_mut()?, SenderBuffers::take_from(world));
         let written = self.write_delta(base, world, buffer, &mut buffers);
-        buffers.give_back(world);
+        buffers.give_back(world, buffer.len());
         written.inspect_err(|_| buffer.clear())
     }
 
@@ -77,9 +78,9 @@ impl Schema {
         buffers.hashes.resize(self.entries.len(), [None; 2]);
         let header = Header {
             format: FORMAT,
+            result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
             base: self
                 .digest_beside(base, world, &mut |entry, hash| buffers.hashes[entry][0] = Some(hash))?,
-            result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
             versions: hash_versions(self, base),
         };
         buffers
@@ -154,7 +155,7 @@ impl Schema {
             receiver.apply(&header, set_up, core::mem::replace(&mut checked, Ok(())))?;
         }
         *buffers.tagged = receiver.input.tagged;
-        buffers.give_back(replica);
+        buffers.give_back(replica, if checked.is_ok() { delta.len() } else { 0 });
         checked
     }
 }

@@ -56,7 +56,7 @@ impl<'a> SentSetUp<'a> {
     pub(super) fn give_to(self, schema: &Schema, replica: &mut World) {
         let mut reader = DeltaReader::new(self.0);
         let mut settings = core::iter::from_fn(|| next_setting(&mut reader).ok()?).fuse().peekable();
-        for entry @ Entry { name, .. } in &schema.entries {
+        for entry @ Entry { name, .. } in schema.entries.iter() {
             let mut set_up = SetUp::default();
             while let Some((of, setting, number)) = settings.next_if(|(of, ..)| *of <= &**name) {
                 set_up = if of == name { set_up.with(setting, Some(number)) } else { set_up };

@@ -144,6 +144,7 @@ impl Receiver<'_> {
                 input,
                 stacks,
                 decode,
+                explain: &|fault| entry.expect("only a game's value can fail").error(fault),
                 note: &mut |note| steps.push(Undo::Own(id, note)),
             })?;
         }

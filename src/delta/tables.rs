@@ -2,8 +2,8 @@
 //!
 //! An entity takes its values along when it moves, so of an arrival only the components that it gains are sent.
 //!
-//! The list of free slots is a stack, so two states of it share their bottom. A delta takes off the rest of the old one,
-//! and puts on the rest of the new one. An entity whose slot changes is despawned.
+//! The list of free slots is a stack, so two states of it share their bottom. A delta takes off the rest of the old
+//! one, and puts on the rest of the new one. An entity whose slot changes is despawned.
 
 use super::receiver::{Origin, Placement, Receiver};
 use super::rows::{no_such_row, read_changed_rows, read_placements};
@@ -11,7 +11,7 @@ use super::sender::Sender;
 use crate::error::Error;
 use crate::handle::{Entity, Key};
 use crate::paged::Changed;
-use crate::tables::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, Column, Listing, SlotState, Table, TableId};
+use crate::tables::{BYTES_PER_STAMPS, Column, Listing, SlotState, Table, TableId, bytes_for_places};
 use crate::value::{BYTES_PER_ITEM, Encodings, invalid, require, within};
 
 impl Sender<'_> {
@@ -33,6 +33,9 @@ impl Sender<'_> {
         for (id, table) in self.world.storage.tables().iter_ranked() {
             let old_id = base.tables().find_ranked(table.signature());
             let old = old_id.map(|old| &base.tables()[old]);
+            if old.is_some_and(|old| old.is_same_as(table)) {
+                continue;
+            }
             let lists = [old.map_or(&[][..], Table::entities), table.entities()];
             let old_version = old.map_or([None; 2], |old| old.stamped_entities().version());
             let changed = Changed::new(old_version, table.stamped_entities().version(), table.len());
@@ -97,6 +100,8 @@ impl Receiver<'_> {
         }
         let (stamps, mut components) =
             (BYTES_PER_STAMPS * usize::from(self.world.storage.tracks_writes()), None);
+        // How many tables and columns the delta has made, and what their places in the stores have been counted as.
+        let (mut made, mut columns, mut counted) = (0, 0, 0);
         let mut types = core::mem::take(&mut *self.buffers.types);
         for position in kept..kept + listed {
             types.clear();
@@ -116,8 +121,9 @@ impl Receiver<'_> {
                 }
                 None => {
                     let count = || entries.iter().filter(|entry| entry.copy.is_some()).count();
-                    self.input
-                        .spend(*components.get_or_insert_with(count), BYTES_PER_TABLE_AND_TYPE as usize)?;
+                    (made, columns) = (made + 1, columns + types.len());
+                    let places = bytes_for_places(*components.get_or_insert_with(count), made, columns);
+                    self.input.spend(1, (places - core::mem::replace(&mut counted, places)) as usize)?;
                     // The list of entities has stamps, and so has each column.
                     self.input.spend(1, size_of::<Table>() + (1 + types.len()) * stamps)?;
                     self.world.storage.table_like(models)
@@ -272,6 +278,9 @@ impl Sender<'_> {
         let (schema, base, storage) = (self.schema, &self.base.storage, &self.world.storage);
         for (id, table) in storage.tables().iter_ranked().filter(|(_, table)| table.len() > 0) {
             let old_id = base.tables().find_ranked(table.signature());
+            if old_id.is_some_and(|old| base.tables()[old].is_same_as(table)) {
+                continue;
+            }
             for (at, _) in schema.columns(storage, id) {
                 let entry = &schema.entries[at];
                 let Some(codec) = entry.codec() else { continue };

@@ -4,6 +4,7 @@
 //! differently, then the numbers have changed their meaning, as they do when bitflags are renumbered.
 
 use crate::error::Error;
+use crate::paged::Copier;
 use crate::pool::Overflow;
 use crate::save::{Document, Spelling, ValueReader, write_save};
 use crate::schema::{Matched, Schema};
@@ -113,7 +114,7 @@ impl Schema {
         }
         for (key, saved) in sample.states.typed().filter_map(|(key, _)| Some((key, self.saved(key)?))) {
             if saved.set_up(&sample.states).has(Setting::Limit) && world.states.by_key(key).is_none() {
-                saved.capture(&sample.states, &mut world.states, &world.storage);
+                saved.capture(Some(&sample.states), &mut world.states, &mut Copier::plain());
             }
         }
         Ok(world)

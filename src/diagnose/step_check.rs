@@ -139,7 +139,7 @@ impl StepCheck<'_> {
     /// The two worlds must have the same state.
     #[inline]
     fn swap_transient_values(&self, world: &mut World, copy: &mut World) {
-        for entry in &self.schema.entries {
+        for entry in self.schema.entries.iter() {
             if entry.kind == SavedKind::TransientComponent {
                 world.storage.swap_values(&mut copy.storage, entry.key);
             } else if let Some(saved) = entry.saved_in(&world.states).filter(|_| entry.codec().is_none()) {

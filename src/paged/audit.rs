@@ -102,6 +102,20 @@ impl Audit {
         is_due
     }
 
+    /// Passes this many lists if it is the turn of none of them, and says whether it has.
+    #[inline]
+    pub(crate) fn skips(&mut self, lists: usize) -> bool {
+        let skips = self.met + lists <= self.next.0 || self.left.bytes == 0;
+        self.met += if skips { lists } else { 0 };
+        skips
+    }
+
+    /// Counts a look at the whole of the list whose turn it is.
+    pub(crate) fn spend(&mut self, bytes: usize) {
+        self.next = (self.met, 0);
+        self.left.bytes = self.left.bytes.saturating_sub(bytes);
+    }
+
     /// Gives `look` the rows of a list of this length, until the turn is over. No range of rows crosses a multiple of
     /// `page_rows`.
     pub(crate) fn walk<E>(

@@ -1,5 +1,7 @@
 //! An array by slot whose memory follows the slots that are in use.
 
+#[cfg(feature = "serde")]
+use super::copier::Copier;
 use super::stamped_vec::StampedVec;
 use super::stamps::EachStamps;
 use crate::handle::Key;
@@ -115,6 +117,15 @@ impl<T: Copy> PagedIndex<T> {
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.directory.copy_from(&source.directory);
         self.entries.copy_from(&source.entries);
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: Send + Sync + 'static,
+    {
+        self.directory.capture(source.map(|it| &it.directory), copier);
+        self.entries.capture(source.map(|it| &it.entries), copier);
     }
 
     pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {

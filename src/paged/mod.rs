@@ -11,12 +11,25 @@
 //! ```
 //!
 //! Comparing changes no stamp, so any number of checkpoints, observers and caches can follow one list.
+//!
+//! A `Copier` fills a checkpoint's lists. Given a `History`, it keeps the pages that it replaces, and can put them
+//! back.
 #![cfg_attr(not(feature = "serde"), allow(dead_code, reason = "most of it serves snapshots"))]
 
 #[cfg(feature = "serde")]
 mod audit;
 mod changed;
+#[cfg(feature = "serde")]
+mod chunks;
+#[cfg(feature = "serde")]
+mod cloner;
+#[cfg(feature = "serde")]
+mod copier;
+#[cfg(feature = "serde")]
+mod history;
 mod index;
+mod paged_vec;
+mod queue;
 mod records;
 mod stamped_vec;
 mod stamps;
@@ -29,8 +42,16 @@ pub(crate) use audit::{AUDIT_BYTES, Allowance, Audit, AuditCursors, Taken};
 pub(crate) use changed::have_same_rows;
 pub(crate) use changed::{Changed, Version};
 #[cfg(feature = "serde")]
+pub(crate) use cloner::{Cloner, Copied, Unweighed};
+#[cfg(feature = "serde")]
+pub(crate) use copier::Copier;
+#[cfg(feature = "serde")]
+pub(crate) use history::{History, Measures};
+#[cfg(feature = "serde")]
 pub(crate) use index::PAGE_SLOTS;
 pub(crate) use index::PagedIndex;
+pub use paged_vec::PagedVec;
+pub(crate) use queue::Queue;
 pub(crate) use records::{List, RecordId, Records};
 pub(crate) use stamped_vec::StampedVec;
 #[cfg(feature = "serde")]
@@ -38,4 +59,6 @@ pub(crate) use stamps::Hashed;
 pub(crate) use stamps::{EachStamps, Stamps};
 #[cfg(feature = "serde")]
 pub(crate) use sums::{PageSums, SUM_ROWS};
-pub(crate) use tree::PAGE_ROWS;
+#[cfg(feature = "serde")]
+pub(crate) use tree::Seal;
+pub(crate) use tree::{PAGE_ROWS, PageSize};

@@ -10,6 +10,8 @@
 
 #[cfg(feature = "serde")]
 use super::changed::Version;
+#[cfg(feature = "serde")]
+use super::copier::Copier;
 use super::index::PagedIndex;
 use super::stamped_vec::StampedVec;
 use super::stamps::EachStamps;
@@ -40,7 +42,7 @@ impl RecordId {
 }
 
 /// The two ends of a list of records. A record is in one list at most.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct List {
     pub(crate) first: Option<RecordId>,
     pub(crate) last: Option<RecordId>,
@@ -274,6 +276,18 @@ impl<T: Copy> Records<T> {
         self.records.copy_from(&source.records);
         (self.vacant, self.len, self.peak) = (source.vacant, source.len, self.peak.max(source.len));
         self.growths += u64::from(self.usage().bytes != bytes);
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: Send + Sync + 'static,
+    {
+        self.index.capture(source.map(|it| &it.index), copier);
+        self.records.capture(source.map(|it| &it.records), copier);
+        copier.field(&mut self.vacant, source.map(|it| &it.vacant));
+        copier.number(&mut self.len, source.map(|it| it.len));
+        self.peak = self.peak.max(self.len);
     }
 
     pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {

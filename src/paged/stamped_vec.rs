@@ -2,7 +2,11 @@
 
 use super::changed::{Changed, Version};
 use super::stamps::{EachStamps, Stamps};
-use crate::support::reserve::{heap_bytes, reserve_total};
+use super::tree::PageSize;
+#[cfg(feature = "serde")]
+use super::{cloner::Cloner, cloner::Copied, copier::Copier};
+use crate::support::reserve::{expect_room, heap_bytes, reserve_total};
+use crate::support::unwind::Finally;
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::ops::{Deref, Range};
 
@@ -58,6 +62,14 @@ impl<T> StampedVec<T> {
         let item = &mut self.items[row];
         self.stamps.mark(row);
         item
+    }
+
+    /// Panics if there are no such rows.
+    #[inline]
+    pub(crate) fn range_mut(&mut self, rows: Range<usize>) -> &mut [T] {
+        let items = &mut self.items[rows.clone()];
+        self.stamps.mark_rows(rows);
+        items
     }
 
     #[inline]
@@ -163,14 +175,40 @@ impl<T> StampedVec<T> {
     }
 
     pub(crate) fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.each_stamps_by(PageSize::of::<T>(), visit);
+    }
+
+    /// The same, for stamps that also stand for another list, whose pages have this size.
+    pub(crate) fn each_stamps_by(&mut self, page: PageSize, visit: EachStamps<'_>) {
         let rows = self.capacity();
-        visit(&mut self.stamps, rows);
+        visit(&mut self.stamps, rows, page);
     }
 
     /// Its settled stamps.
     #[inline]
     pub(crate) fn version(&self) -> Version<'_> {
         [self.stamps.settled(self.len()); 2]
+    }
+}
+
+impl<T: Clone> StampedVec<T> {
+    /// A copy with the same room and the same stamps.
+    pub(crate) fn cloned(&self) -> Self {
+        let mut copy = Self::new();
+        expect_room(copy.reserve_like(self));
+        copy.clone_pages_from(self);
+        copy
+    }
+
+    /// Does what `copy_from` does, for the game's values.
+    pub(crate) fn clone_pages_from(&mut self, source: &Self) {
+        // A `Clone` that panics leaves pages that their stamps do not name.
+        let mut list = Finally::new(&mut *self, |list| list.stamps.mark_all());
+        let (Self { items, stamps }, version) = (&mut **list, source.version());
+        Changed::new([stamps.tree(); 2], version, source.len()).copy(source, items, |_| {});
+        list.cancel();
+        self.cover();
+        self.stamps.copy_from(version[0]);
     }
 }
 
@@ -202,6 +240,76 @@ impl<T: Copy> StampedVec<T> {
     #[inline]
     pub(crate) fn changed_from<'a>(&'a self, source: &'a Self) -> Changed<'a> {
         Changed::new([self.stamps.tree(); 2], source.version(), source.len())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Send + Sync + 'static> StampedVec<T> {
+    /// Lets a checkpoint's list become a copy of `source`, with at least its room. See [`Copier`].
+    #[inline]
+    pub(crate) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: Copy,
+    {
+        self.capture_by(source, &Copied, copier);
+    }
+
+    #[inline]
+    pub(crate) fn capture_by(
+        &mut self,
+        source: Option<&Self>,
+        cloner: &impl Cloner<T>,
+        copier: &mut Copier<'_>,
+    ) {
+        if !copier
+            .passes(source.map(|source| self.is_same_as(source) && self.capacity() >= source.capacity()))
+        {
+            source.into_iter().for_each(|source| expect_room(self.reserve_like(source)));
+            self.give_to(source, cloner, copier);
+        }
+    }
+
+    /// The same, with no regard to room. It serves a world's list too.
+    #[inline]
+    pub(crate) fn follow(&mut self, source: Option<&Self>, cloner: &impl Cloner<T>, copier: &mut Copier<'_>) {
+        if !copier.passes(source.map(|source| self.is_same_as(source))) {
+            self.give_to(source, cloner, copier);
+        }
+    }
+
+    /// Whether it is known to equal `source`, and has stamps exactly if that has.
+    #[inline]
+    fn is_same_as(&self, source: &Self) -> bool {
+        self.len() == source.len()
+            && self.stamps.is_on() == source.stamps.is_on()
+            && if self.stamps.is_on() {
+                self.stamps.is_same_as(&source.stamps, self.len())
+            } else {
+                self.is_empty()
+            }
+    }
+
+    fn give_to(&mut self, source: Option<&Self>, cloner: &impl Cloner<T>, copier: &mut Copier<'_>) {
+        let version = source.map(Self::version);
+        let changed =
+            |(source, version): (&Self, _)| Changed::new([self.stamps.tree(); 2], version, source.len());
+        copier.list(&mut self.items, source.map(|it| &it[..]).zip(source.zip(version).map(changed)), cloner);
+        self.cover();
+        copier.stamps(&mut self.stamps, version.map(|version| version[0]));
+    }
+
+    /// Does what `capture` does, and the same for `values`, for which its stamps stand too.
+    pub(crate) fn capture_with<V: Send + Sync + 'static>(
+        &mut self,
+        (values, cloner): (&mut Vec<V>, &impl Cloner<V>),
+        source: Option<(&Self, &[V])>,
+        copier: &mut Copier<'_>,
+    ) where
+        T: Copy,
+    {
+        source.into_iter().for_each(|(source, _)| expect_room(reserve_total(values, source.capacity())));
+        copier.list(values, source.map(|(source, values)| (values, self.changed_from(source))), cloner);
+        self.capture(source.map(|source| source.0), copier);
     }
 }
 

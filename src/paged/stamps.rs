@@ -1,7 +1,7 @@
 //! [`Stamps`]: what a list keeps if its world tracks writes.
 
 use super::sums::PageSums;
-use super::tree::Tree;
+use super::tree::{PageSize, Seal, Tree};
 use alloc::boxed::Box;
 use core::ops::{Deref, Range};
 
@@ -9,7 +9,22 @@ use core::ops::{Deref, Range};
 struct Tracked {
     tree: Tree,
     sums: PageSums,
+    /// Whether the list is a world's, so that its hashes have room from the start.
+    is_hashed: bool,
+    parked: Option<Box<Parked>>,
 }
+
+/// The stamps that a list has at the end of its history, while it is elsewhere in that. Without them, a look at the
+/// past would make the next patch repeat all the pages that it has passed.
+#[derive(Debug, Default)]
+struct Parked {
+    tree: Tree,
+    /// The list's last patch.
+    left_at: Option<Crossing>,
+}
+
+/// One patch of a history, while that stays as it is: how often the history has changed, and the patch's position.
+pub(super) type Crossing = (u64, usize);
 
 /// The stamps of one list, with the hashes of its pages. They are off at first, and a mark then costs one test.
 ///
@@ -17,8 +32,9 @@ struct Tracked {
 #[derive(Debug, Default)]
 pub struct Stamps(Option<Box<Tracked>>);
 
-/// Visits the stamps of each list that something has, with the number of rows that the list has room for.
-pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize);
+/// Visits the stamps of each list that something has, with the number of rows that the list has room for, and the
+/// size that its pages should have.
+pub(crate) type EachStamps<'a> = &'a mut dyn FnMut(&mut Stamps, usize, PageSize);
 
 /// Makes the compiler lay the calling branch aside, so that a world that tracks no writes runs straight on.
 #[cold]
@@ -43,19 +59,19 @@ impl Stamps {
     }
 
     /// Turns them on unless they are, with a clock of their own, and makes room for this many rows.
-    pub(crate) fn start(&mut self, rows: usize) {
+    pub(crate) fn start(&mut self, rows: usize, page: PageSize) {
         let tracked = self
             .0
-            .get_or_insert_with(|| Box::new(Tracked { tree: Tree::with_clock(), ..Tracked::default() }));
+            .get_or_insert_with(|| Box::new(Tracked { tree: Tree::with_clock(page), ..Tracked::default() }));
+        tracked.is_hashed = true;
         tracked.tree.cover(rows);
-        // The tree rounds its room up, and `with_sums` must find that much.
-        tracked.sums.cover(tracked.tree.capacity());
+        tracked.sums.cover(&tracked.tree);
     }
 
     /// Starts them afresh, so that every row counts as changed once.
-    pub(crate) fn restart(&mut self, rows: usize) {
+    pub(crate) fn restart(&mut self, rows: usize, page: PageSize) {
         self.0 = None;
-        self.start(rows);
+        self.start(rows, page);
     }
 
     /// Whether it is time to restart them, lest their clock run out.
@@ -70,8 +86,8 @@ impl Stamps {
             && rows > tracked.tree.capacity()
         {
             tracked.tree.cover(rows);
-            if tracked.sums.is_on() {
-                tracked.sums.cover(tracked.tree.capacity());
+            if tracked.is_hashed {
+                tracked.sums.cover(&tracked.tree);
             }
         }
     }
@@ -80,7 +96,7 @@ impl Stamps {
     #[inline]
     pub(crate) fn reserve_like(&mut self, source: &Self) {
         match source.tree() {
-            Some(source) => self.0.get_or_insert_default().tree.cover(source.capacity()),
+            Some(source) => self.0.get_or_insert_default().tree.cover_pages(source.capacity(), source.page),
             None => self.0 = None,
         }
     }
@@ -91,6 +107,12 @@ impl Stamps {
             out_of_line();
             tracked.tree.mark(row);
         }
+    }
+
+    /// The same for stamps that have room for one row.
+    #[inline]
+    pub(crate) fn mark_only_row(&self) {
+        self.tree().into_iter().for_each(Tree::mark_root);
     }
 
     #[inline]
@@ -129,6 +151,52 @@ impl Stamps {
         }
     }
 
+    /// Whether a copy with these stamps is known to equal a list of this length.
+    #[inline]
+    pub(crate) fn is_same_as(&self, source: &Self, len: usize) -> bool {
+        let trees = self.tree().zip(source.settled(len));
+        trees.is_some_and(|(own, source)| {
+            own.shares_clock_with(source) && own.is_same_as(source) && own.rows() == len
+        })
+    }
+
+    /// What names the content of a list of this length as a whole.
+    pub(crate) fn seal(&self, len: usize) -> Seal {
+        self.settled(len).filter(|tree| tree.rows() == len).map(Tree::seal).unwrap_or_default()
+    }
+
+    /// Whether a list of this length still has the content that it had when it was sealed.
+    #[inline]
+    pub(crate) fn has_seal(&self, seal: &Seal, len: usize) -> bool {
+        self.settled(len).is_some_and(|tree| tree.has_seal(seal) && tree.rows() == len)
+    }
+
+    /// Makes the room for `park`.
+    pub(super) fn reserve_parking(&mut self) {
+        if let Some(Tracked { tree, parked, .. }) = self.0.as_deref_mut() {
+            parked.get_or_insert_default().tree.cover_pages(tree.capacity(), tree.page);
+        }
+    }
+
+    /// Sets the stamps aside before the list goes back over a patch, unless it has gone over a later one already.
+    pub(super) fn park(&mut self, crossing: Crossing) {
+        if let Some(Tracked { tree, parked: Some(parked), .. }) = self.0.as_deref_mut()
+            && parked.left_at.is_none_or(|left_at| left_at.0 != crossing.0)
+        {
+            parked.tree.copy_from(tree);
+            parked.left_at = Some(crossing);
+        }
+    }
+
+    /// Takes the stamps back, if the list has just gone forward over its last patch.
+    pub(super) fn unpark(&mut self, crossing: Crossing) {
+        if let Some(Tracked { tree, parked: Some(parked), .. }) = self.0.as_deref_mut()
+            && parked.left_at.take_if(|left_at| *left_at == crossing).is_some()
+        {
+            tree.copy_from(&parked.tree);
+        }
+    }
+
     /// Exchanges the hashes that two lists keep. Each hash is kept under its page's stamp, so that changes no sum.
     pub(crate) fn swap_sums(&mut self, other: &mut Self) {
         if let (Some(own), Some(other)) = (&mut self.0, &mut other.0) {
@@ -137,7 +205,8 @@ impl Stamps {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, |it| size_of::<Tracked>() + it.tree.bytes() + it.sums.bytes())
+        let parked = |it: &Tracked| it.parked.as_ref().map_or(0, |it| size_of::<Parked>() + it.tree.bytes());
+        self.0.as_ref().map_or(0, |it| size_of::<Tracked>() + it.tree.bytes() + it.sums.bytes() + parked(it))
     }
 
     /// Lets their clock issue only this many more stamps.
@@ -168,6 +237,11 @@ impl<O> Deref for Hashed<'_, O> {
 }
 
 impl<O> Hashed<'_, O> {
+    /// The owner, if its hashes are kept.
+    pub(crate) fn cached(&mut self) -> Option<&mut O> {
+        if let Self::Cached(owner) = self { Some(owner) } else { None }
+    }
+
     /// Lends `work` the owner, together with the hashes that are kept in some of its stamps.
     pub(crate) fn with_sums<R>(
         &mut self,
@@ -180,7 +254,7 @@ impl<O> Hashed<'_, O> {
         {
             sums = core::mem::take(&mut tracked.sums);
             // A checkpoint's stamps start with none, and a panic in `work` loses them.
-            sums.cover(tracked.tree.capacity());
+            sums.cover(&tracked.tree);
         }
         let result = work(self, &mut sums);
         if let Self::Cached(owner) = self

@@ -1,7 +1,7 @@
 //! The sum of a hash for each page of a list, kept up to date by hashing only the pages that have changed.
 
 use super::changed::{Changed, Version, have_same_rows};
-use super::tree::Tree;
+use super::tree::{PageSize, Tree};
 use crate::support::reserve::heap_bytes;
 use alloc::{boxed::Box, vec::Vec};
 use core::ops::Range;
@@ -11,7 +11,7 @@ pub(crate) const SUM_ROWS: usize = 32;
 
 #[derive(Debug, Default)]
 struct Cache {
-    /// The version of the list that was hashed.
+    /// The version of the list that was hashed. Only a column uses the first, for its table's rows.
     seen: [Tree; 2],
     len: usize,
     hashes: Vec<u64>,
@@ -29,11 +29,15 @@ fn rows_of(page: usize, len: usize) -> Range<usize> {
 }
 
 impl PageSums {
-    /// Makes room for a list of this many rows.
-    pub(super) fn cover(&mut self, rows: usize) {
-        let cache = self.0.get_or_insert_default();
-        cache.seen.iter_mut().for_each(|seen| seen.cover(rows));
-        cache.hashes.reserve_exact(rows.div_ceil(SUM_ROWS).saturating_sub(cache.hashes.len()));
+    /// Makes room for the list that has these stamps. One page of small values is hashed quickly enough with none.
+    pub(super) fn cover(&mut self, stamps: &Tree) {
+        let rows = stamps.capacity();
+        if rows > SUM_ROWS || stamps.page != PageSize::FULL {
+            let cache = self.0.get_or_insert_default();
+            cache.seen[0].cover(rows);
+            cache.seen[1].cover_pages(rows, stamps.page);
+            cache.hashes.reserve_exact(rows.div_ceil(SUM_ROWS).saturating_sub(cache.hashes.len()));
+        }
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -56,7 +60,7 @@ impl PageSums {
     /// The hash that `sum` would reuse for these rows of a list of this length, if they are a whole page.
     pub(crate) fn trusted(&self, version: Version<'_>, len: usize, rows: &Range<usize>) -> Option<u64> {
         let (Cache { seen, len: old_len, hashes, .. }, page) = (self.0.as_deref()?, rows.start / SUM_ROWS);
-        let old = [Some(&seen[0]), Some(&seen[usize::from(!is_single(version))])];
+        let old = [Some(&seen[usize::from(is_single(version))]), Some(&seen[1])];
         let is_whole = *rows == rows_of(page, len) && *rows == rows_of(page, *old_len);
         hashes.get(page).copied().filter(|_| is_whole && have_same_rows(old, version, rows))
     }
@@ -75,19 +79,20 @@ impl PageSums {
         };
         *total = hashes.drain(pages.min(hashes.len())..).fold(*total, u64::wrapping_sub);
         hashes.resize(pages, 0);
-        let old = [Some(&seen[0]), Some(&seen[usize::from(!is_single(version))])];
+        let old = [Some(&seen[usize::from(is_single(version))]), Some(&seen[1])];
         // Rows that have gone from the end count as changed for the page before them.
         let end = if core::mem::replace(old_len, len) > len { len + overlap } else { len };
+        let mut done = 0;
         let updated = Changed::new(old, version, end).try_for_each(|rows| {
-            let changed =
-                rows.start.saturating_sub(overlap) / SUM_ROWS..rows.end.div_ceil(SUM_ROWS).min(pages);
-            changed.into_iter().try_for_each(|page| {
+            let first = done.max(rows.start.saturating_sub(overlap) / SUM_ROWS);
+            done = rows.end.div_ceil(SUM_ROWS).min(pages);
+            (first..done).try_for_each(|page| {
                 let new = hash(rows_of(page, len))?;
                 *total = total.wrapping_sub(core::mem::replace(&mut hashes[page], new)).wrapping_add(new);
                 Ok(())
             })
         });
-        for (seen, tree) in seen.iter_mut().zip(version).take(if is_single(version) { 1 } else { 2 }) {
+        for (seen, tree) in seen.iter_mut().zip(version).skip(is_single(version).into()) {
             match tree.filter(|_| updated.is_ok()) {
                 Some(tree) => seen.copy_from(tree),
                 None => seen.forget(),

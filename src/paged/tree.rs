@@ -2,12 +2,58 @@
 
 use crate::support::atomic::{AtomicU32, AtomicUsize, SpinLock};
 use crate::support::reserve::heap_bytes;
-use alloc::{sync::Arc, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::ops::Range;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// How many rows share a stamp. No result depends on it.
+/// How many rows of a world's own lists share a stamp, at most.
 pub(crate) const PAGE_ROWS: usize = 32;
+
+/// The most bytes that share a stamp, unless they are one value.
+const PAGE_BYTES: usize = 2048;
+
+/// How many rows of a list share a stamp, as a power of two. No result depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PageSize(u8);
+
+impl PageSize {
+    pub(crate) const FULL: Self = Self(PAGE_ROWS.ilog2() as u8);
+    pub(crate) const ONE_ROW: Self = Self(0);
+
+    /// For values of this size. One that `may_own_more` can be of any size, and so is a page by itself.
+    pub(crate) fn new(size: usize, may_own_more: bool) -> Self {
+        let rows = if may_own_more { 1 } else { PAGE_BYTES / size.max(1) };
+        Self(rows.clamp(1, PAGE_ROWS).ilog2() as u8)
+    }
+
+    pub(crate) fn of<T>() -> Self {
+        Self::new(size_of::<T>(), core::mem::needs_drop::<T>())
+    }
+
+    /// For a list whose memory is mostly its items, so that the stamps of tiny ones stay a small part of it.
+    pub(super) fn of_large_list<T>() -> Self {
+        let least =
+            if core::mem::needs_drop::<T>() { 0 } else { (256 / size_of::<T>().clamp(1, 256)).ilog2() };
+        Self(Self::of::<T>().0.max(least as u8))
+    }
+
+    #[inline]
+    pub(super) fn rows(self) -> usize {
+        1 << self.0
+    }
+
+    /// How many pages this many rows take.
+    #[inline]
+    pub(super) fn pages(self, rows: usize) -> usize {
+        rows.saturating_add(self.rows() - 1) >> self.0
+    }
+}
+
+impl Default for PageSize {
+    fn default() -> Self {
+        Self::FULL
+    }
+}
 
 /// How many stamps of one level share a stamp of the next. They fill one cache line.
 pub(super) const FAN_OUT: usize = 16;
@@ -15,13 +61,15 @@ pub(super) const FAN_OUT: usize = 16;
 /// How many pages a stamp of each level stands for.
 pub(super) const SPANS: [usize; 3] = [1, FAN_OUT, FAN_OUT * FAN_OUT];
 
-const TOP: usize = SPANS.len() - 1;
-
 /// The stamp of a page that has been written since it was last settled. It equals no stamp, not even itself.
 const DIRTY: u32 = 0;
 
 /// Issues stamps, each once. Only the stamps of one clock can be compared.
 type Clock = Arc<AtomicU32>;
+
+/// The stamp of a whole list at one time, with its clock. The default is that of no list.
+#[derive(Debug, Default)]
+pub(crate) struct Seal(Option<Clock>, u32);
 
 /// The stamps that share a stamp of the next level.
 #[derive(Debug, Default)]
@@ -58,8 +106,9 @@ fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
 pub(crate) struct Tree {
     /// `None` for a copy that has not copied anything yet.
     clock: Option<Clock>,
-    /// From the pages upwards.
-    levels: [Vec<Group>; SPANS.len()],
+    /// From the pages upwards. A level that would have only one stamp is left out, and the root stands for it.
+    levels: Option<Box<[Vec<Group>; SPANS.len()]>>,
+    pub(super) page: PageSize,
     /// The stamp of the whole list.
     root: AtomicU32,
     /// How many rows the stamps speak for. Rows that are appended need no mark, since they lie beyond these.
@@ -69,13 +118,19 @@ pub(crate) struct Tree {
 
 impl Tree {
     /// The stamps of a list that has a history of its own.
-    pub(super) fn with_clock() -> Self {
-        Self { clock: Some(Clock::default()), ..Self::default() }
+    pub(super) fn with_clock(page: PageSize) -> Self {
+        Self { clock: Some(Clock::default()), page, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn level(&self, level: usize) -> &[Group] {
+        self.levels.as_ref().map_or(&[], |levels| &levels[level])
     }
 
     /// How many rows it has stamps for. Rows beyond them always count as changed.
+    #[inline]
     pub(super) fn capacity(&self) -> usize {
-        self.levels[0].len() * FAN_OUT * PAGE_ROWS
+        (self.level(0).len() * FAN_OUT).max(1) << self.page.0
     }
 
     /// Makes stamps for this many rows.
@@ -86,12 +141,27 @@ impl Tree {
         }
     }
 
+    /// The same, for a tree that is to follow one with pages of this size.
+    #[inline]
+    pub(super) fn cover_pages(&mut self, rows: usize, page: PageSize) {
+        if self.page != page {
+            *self = Self { page, ..Self::default() };
+        }
+        self.cover(rows);
+    }
+
     #[cold]
     fn grow(&mut self, rows: usize) {
-        for (level, span) in self.levels.iter_mut().zip(SPANS) {
-            let len = rows.div_ceil(FAN_OUT * span * PAGE_ROWS);
+        let (pages, root) = (self.page.pages(rows), self.root.load(Relaxed));
+        for (level, span) in
+            self.levels.get_or_insert_default().iter_mut().zip(SPANS).filter(|it| pages > it.1)
+        {
+            let (len, is_new) = (pages.div_ceil(FAN_OUT * span), level.is_empty());
             level.reserve_exact(len - level.len());
             level.resize_with(len, Group::default);
+            if is_new {
+                level[0].0[0].store(root, Relaxed);
+            }
         }
     }
 
@@ -102,10 +172,16 @@ impl Tree {
 
     #[inline(never)]
     pub(super) fn mark(&self, row: usize) {
-        for (level, span) in self.levels.iter().zip(SPANS) {
-            let at = row / (span * PAGE_ROWS);
-            let Some(group) = level.get(at / FAN_OUT) else { return };
-            group.0[at % FAN_OUT].store(DIRTY, Relaxed);
+        let page = row >> self.page.0;
+        match &self.levels {
+            Some(levels) if page / FAN_OUT < levels[0].len() => {
+                for (level, span) in levels.iter().zip(SPANS) {
+                    let Some(group) = level.get(page / span / FAN_OUT) else { break };
+                    group.0[page / span % FAN_OUT].store(DIRTY, Relaxed);
+                }
+            }
+            None if page == 0 => {}
+            _ => return,
         }
         self.root.store(DIRTY, Relaxed);
     }
@@ -113,13 +189,29 @@ impl Tree {
     pub(super) fn mark_rows(&self, rows: Range<usize>) {
         let end = rows.end.min(self.capacity());
         if rows.start < end {
-            for (level, span) in self.levels.iter().zip(SPANS.map(|span| span * PAGE_ROWS)) {
-                for at in rows.start / span..end.div_ceil(span) {
-                    level[at / FAN_OUT].0[at % FAN_OUT].store(DIRTY, Relaxed);
+            let (mut first, mut last) = (rows.start >> self.page.0, (end - 1) >> self.page.0);
+            for level in self.levels.as_deref().map_or(&[][..], |levels| levels) {
+                if !level.is_empty() {
+                    (first..last + 1)
+                        .for_each(|at| level[at / FAN_OUT].0[at % FAN_OUT].store(DIRTY, Relaxed));
                 }
+                (first, last) = (first / FAN_OUT, last / FAN_OUT);
             }
             self.root.store(DIRTY, Relaxed);
         }
+    }
+
+    /// Does what `mark` does, for a list of one row.
+    #[inline]
+    pub(super) fn mark_root(&self) {
+        debug_assert!(self.levels.is_none());
+        self.root.store(DIRTY, Relaxed);
+    }
+
+    /// The highest level that it has, with the numbers of that level's groups.
+    fn top(&self) -> (usize, Range<usize>) {
+        let level = (0..SPANS.len()).rfind(|&level| !self.level(level).is_empty()).unwrap_or(0);
+        (level, 0..self.level(level).len())
     }
 
     /// Makes every row count as changed, in constant time.
@@ -148,14 +240,15 @@ impl Tree {
         if self.root.load(Acquire) == DIRTY {
             let issue = |clock: &Clock| clock.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)).ok();
             let Some(last) = self.clock.as_ref().and_then(issue) else { return false };
-            (0..self.levels[TOP].len()).for_each(|group| self.settle_group(TOP, group, last + 1));
+            let (top, groups) = self.top();
+            groups.for_each(|group| self.settle_group(top, group, last + 1));
             self.root.store(last + 1, Release);
         }
         true
     }
 
     fn settle_group(&self, level: usize, number: usize, new: u32) {
-        let Some(group) = self.levels[level].get(number) else { return };
+        let Some(group) = self.level(level).get(number) else { return };
         for at in positions(group.bits(|_, stamp| stamp == DIRTY)) {
             if level > 0 {
                 self.settle_group(level - 1, number * FAN_OUT + at, new);
@@ -181,21 +274,21 @@ impl Tree {
         root != DIRTY && root == other.root.load(Acquire)
     }
 
-    /// Whether these rows, which lie in one page, are known to equal those of a settled list.
+    /// Whether these rows are known to equal those of a settled list.
     #[inline]
     pub(super) fn has_same_rows(&self, settled: &Self, rows: &Range<usize>) -> bool {
-        let page = rows.start / PAGE_ROWS;
-        let stamp = |tree: &Self| tree.levels[0][page / FAN_OUT].0[page % FAN_OUT].load(Relaxed);
+        let is_same = |page: usize| self.differing(settled, 0, page / FAN_OUT) >> (page % FAN_OUT) & 1 == 0;
         self.shares_clock_with(settled)
             && rows.end <= self.rows().min(settled.rows())
-            && stamp(self) == stamp(settled)
+            && (self.is_same_as(settled)
+                || (rows.start >> self.page.0..self.page.pages(rows.end)).all(is_same))
     }
 
     /// A bit for each stamp of one group that differs from that of a settled list. The bits beyond that list's rows
     /// mean nothing, since its stamps there can be dirty.
     #[inline(always)]
     pub(super) fn differing(&self, settled: &Self, level: usize, number: usize) -> u32 {
-        match (self.levels[level].get(number), settled.levels[level].get(number)) {
+        match (self.level(level).get(number), settled.level(level).get(number)) {
             (Some(own), Some(other)) => own.bits(|at, stamp| stamp != other.0[at].load(Relaxed)),
             _ => (1 << FAN_OUT) - 1,
         }
@@ -205,40 +298,61 @@ impl Tree {
     /// equal stamps must have equal ones below them.
     pub(super) fn copy_from(&mut self, source: &Self) {
         if !self.shares_clock_with(source) {
+            self.cover_pages(if self.page == source.page { 0 } else { source.capacity() }, source.page);
             self.mark_rows(0..usize::MAX);
             self.forget();
             self.clock.clone_from(&source.clock);
         }
         if !self.is_same_as(source) {
-            (0..self.levels[TOP].len()).for_each(|group| self.copy_group(source, TOP, group));
+            let (top, groups) = self.top();
+            groups.for_each(|group| self.copy_group(source, top, group));
             self.root.store(source.root.load(Acquire), Relaxed);
         }
         self.rows.store(source.rows().min(self.capacity()), Relaxed);
+        if source.rows() > self.capacity() {
+            // The root would otherwise speak for pages whose stamps are missing.
+            self.root.store(DIRTY, Relaxed);
+        }
     }
 
-    fn copy_group(&mut self, source: &Self, level: usize, number: usize) {
-        if number >= self.levels[level].len() {
-            return;
-        }
+    fn copy_group(&self, source: &Self, level: usize, number: usize) {
+        let Some(own) = self.level(level).get(number) else { return };
         if level > 0 {
-            let dirty = self.levels[level][number].bits(|_, stamp| stamp == DIRTY);
-            for at in positions(dirty | self.differing(source, level, number)) {
+            for at in positions(own.bits(|_, stamp| stamp == DIRTY) | self.differing(source, level, number)) {
                 self.copy_group(source, level - 1, number * FAN_OUT + at);
             }
         }
-        let own = &mut self.levels[level][number];
-        match source.levels[level].get(number) {
+        match source.level(level).get(number) {
             Some(group) => {
                 own.0.iter().zip(&group.0).for_each(|(to, from)| to.store(from.load(Acquire), Relaxed))
             }
-            None => *own = Group::default(),
+            None => {
+                own.0.iter().for_each(|stamp| stamp.store(DIRTY, Relaxed));
+                if number == 0 {
+                    own.0[0].store(source.root.load(Acquire), Relaxed);
+                }
+            }
         }
+    }
+
+    /// What names the content of this settled list as a whole.
+    pub(super) fn seal(&self) -> Seal {
+        Seal(self.clock.clone(), self.root.load(Acquire))
+    }
+
+    #[inline]
+    pub(super) fn has_seal(&self, Seal(clock, root): &Seal) -> bool {
+        self.root.load(Acquire) == *root
+            && self.clock.as_ref().map(Arc::as_ptr) == clock.as_ref().map(Arc::as_ptr)
     }
 
     /// The size of its buffers. The clock is counted by each list that shares it.
     pub(super) fn bytes(&self) -> usize {
         let clock = self.clock.as_ref().map_or(0, |_| 3 * size_of::<usize>());
-        clock + self.levels.iter().map(heap_bytes).sum::<usize>()
+        let levels = |levels: &[Vec<Group>; SPANS.len()]| {
+            size_of_val(levels) + levels.iter().map(heap_bytes).sum::<usize>()
+        };
+        clock + self.levels.as_deref().map_or(0, levels)
     }
 
     /// Lets only this many more stamps be issued.

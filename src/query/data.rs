@@ -4,10 +4,9 @@ use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::tables::{
-    Asked, ColumnsMut, Component, Place, SparseSets, Storage, Store, StoresMut, Table, TableId, TypedStore,
-    Types, type_key,
+    Asked, Columns, ColumnsMut, Component, Place, SparseSets, Storage, Store, StoresMut, Table, TableId,
+    TypedStore, Types, type_key,
 };
-use alloc::vec::Vec;
 use core::any::type_name;
 use core::mem::take;
 use core::{ops::Range, slice};
@@ -237,7 +236,7 @@ impl<T: Component> QueryData for &T {
     type Slices<'a> = &'a [T];
     type ReadOnly = Self;
     type Required = With<T>;
-    type Columns<'a> = &'a [Vec<T>];
+    type Columns<'a> = Columns<'a, T>;
     type Rows<'a> = slice::Iter<'a, T>;
     type Lent = ();
 
@@ -247,31 +246,31 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> &'a [Vec<T>] {
-        &[]
+    fn unfilled<'a>(_: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> Columns<'a, T> {
+        Columns::default()
     }
 
     #[inline(always)]
-    fn accept<'a>(columns: &mut &'a [Vec<T>], offer: &mut Offer<'a>) {
+    fn accept<'a>(columns: &mut Columns<'a, T>, offer: &mut Offer<'a>) {
         if offer.key == type_key::<T>() {
             offer.shared = offer.unique.take().map(|store| &*store).or(offer.shared);
-            *columns = offer.shared.map_or(&[], |store| store.typed().columns());
+            *columns = offer.shared.map_or(Columns::default(), |store| store.typed().columns());
         }
     }
 
     #[inline]
-    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Vec<T>] {
+    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> Columns<'a, T> {
         Self::shared(storage, sets)
     }
 
     #[inline(always)]
-    fn reborrow<'s>(columns: &'s mut &[Vec<T>]) -> &'s [Vec<T>] {
-        columns
+    fn reborrow<'s>(columns: &'s mut Columns<'_, T>) -> Columns<'s, T> {
+        *columns
     }
 
     #[inline]
-    fn read_only<'s>(columns: &'s &[Vec<T>]) -> &'s [Vec<T>] {
-        columns
+    fn read_only<'s>(columns: &'s Columns<'_, T>) -> Columns<'s, T> {
+        *columns
     }
 
     #[inline(always)]
@@ -280,12 +279,12 @@ impl<T: Component> QueryData for &T {
         table: TableId,
         rows: Range<usize>,
     ) -> Self::Slices<'a> {
-        &columns[table.index()][rows]
+        &columns.of(table)[rows]
     }
 
     #[inline]
     fn take_tables<'a>(columns: &mut Self::Columns<'a>, _: TableId) -> Self::Columns<'a> {
-        columns
+        *columns
     }
 
     #[inline(always)]
@@ -314,19 +313,19 @@ impl<T: Component> QueryData for &T {
 
     #[inline]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
-        columns.get(place.table().index())?.get(place.row())
+        columns.of(place.table()).get(place.row())
     }
 }
 
 impl<T: Component> ReadOnlyData for &T {
     #[inline]
-    fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> &'a [Vec<T>] {
+    fn shared<'a>(storage: &'a Storage, _: &'a dyn SparseSets) -> Columns<'a, T> {
         storage.columns()
     }
 
     #[inline]
     fn copy<'a>(columns: &Self::Columns<'a>) -> Self::Columns<'a> {
-        columns
+        *columns
     }
 }
 
@@ -385,7 +384,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     }
 
     #[inline]
-    fn read_only<'s>(columns: &'s Self::Columns<'_>) -> &'s [Vec<T>] {
+    fn read_only<'s>(columns: &'s Self::Columns<'_>) -> Columns<'s, T> {
         columns.as_shared()
     }
 
@@ -434,6 +433,6 @@ impl<'x, T: Component> QueryData for &'x mut T {
 
     #[inline]
     fn fetch(columns: Self::Columns<'_>, _: Entity, place: Place) -> Option<Self::Item<'_>> {
-        columns.into_value(place)
+        columns.into_value(place.table(), place.row())
     }
 }

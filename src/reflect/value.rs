@@ -21,12 +21,12 @@ use serde::{Serialize, Serializer};
 /// format it has tuples, which in bincode and postcard are that type's bytes. Of several names for one field
 /// or variant, it shows the first in its shape.
 ///
-/// A value that was [adopted](crate::Schema::adopt) in the tagged encoding shows as its Rust type would in JSON, with the
-/// escapes of a text for what JSON would lose.
+/// A value that was [adopted](crate::Schema::adopt) in the tagged encoding shows as its Rust type would in JSON, with
+/// the escapes of a text for what JSON would lose.
 ///
-/// JSON has no number for an infinity or a NaN, so in a human-readable format it is the string `"inf"`, `"-inf"` or `"NaN"`, which
-/// [`set`](crate::Schema::set) reads back. A NaN with other bits has them after a colon, and a `Some` of a type with no
-/// data is `{}`. Serializing fails for a value that would still not come back, such as `Some(None)`.
+/// JSON has no number for an infinity or a NaN, so in a human-readable format it is the string `"inf"`, `"-inf"` or
+/// `"NaN"`, which [`set`](crate::Schema::set) reads back. A NaN with other bits has them after a colon, and a `Some` of
+/// a type with no data is `{}`. Serializing fails for a value that would still not come back, such as `Some(None)`.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     entry: &'a Entry,
@@ -170,7 +170,7 @@ impl Schema {
             let value = Value::in_table(entry, storage.store(store), place);
             values.push(NamedValue { name: &entry.name, kind: entry.kind, edge: None, value });
         }
-        for entry in &self.entries {
+        for entry in self.entries.iter() {
             entry.each_value(&world.states, entity, |edge, value| {
                 values.push(NamedValue { name: &entry.name, kind: entry.kind, edge, value });
             });
@@ -180,8 +180,8 @@ impl Schema {
 }
 
 impl Entry {
-    /// Visits the values that an entity has a part in, among the rows or pairs of its state. A pair comes once, with its
-    /// source and its target.
+    /// Visits the values that an entity has a part in, among the rows or pairs of its state. A pair comes once, with
+    /// its source and its target.
     pub(super) fn each_value<'a>(
         &'a self,
         states: &'a States,

@@ -4,11 +4,11 @@
 //! an `Arc` it changes the checkpoint too. `paged/audit.rs` chooses the rows that each call looks at.
 
 use crate::error::Error;
-use crate::paged::{AUDIT_BYTES, Allowance, PAGE_ROWS, Stamps, Taken, have_same_rows};
+use crate::paged::{AUDIT_BYTES, Allowance, Audit, Copied, Copier, PAGE_ROWS, Stamps, Taken, have_same_rows};
 use crate::schema::{Entry, Schema};
 use crate::state::ValueList;
 use crate::support::reserve::{expect_room, reserve_total};
-use crate::tables::{Store, TableId};
+use crate::tables::{Store, StoreId, TableId};
 use crate::value::{Fault, Fingerprint};
 use crate::world::World;
 use alloc::vec::Vec;
@@ -19,18 +19,39 @@ use core::{convert::Infallible, ops::Range};
 struct ListId {
     /// The key of a component or of a state.
     key: u64,
-    /// For a component, the signature of its table.
-    table: Option<u64>,
+    home: Home,
 }
 
-/// The lists of a world, in an order that lasts while its tables do.
-fn each_list<E>(world: &World, mut visit: impl FnMut(ListId) -> Result<(), E>) -> Result<(), E> {
+#[derive(Clone, Copy)]
+enum Home {
+    /// The table that has this signature.
+    Table(u64),
+    State,
+    /// The [second list](crate::state::Saved::paged_values) of a state.
+    PagesOfState,
+}
+
+/// Visits the lists whose turn it is. A world's lists have an order that lasts while its tables do.
+fn each_due_list<E>(
+    world: &World,
+    audit: &mut Audit,
+    mut visit: impl FnMut(ListId, &mut Audit) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut visit = |id, audit: &mut Audit| if audit.takes_next_list() { visit(id, audit) } else { Ok(()) };
     for table in world.storage.tables().ranked() {
-        for &store in table.stores() {
-            visit(ListId { key: world.storage.types()[store].key, table: Some(table.signature()) })?;
+        if !audit.skips(table.stores().len()) {
+            let id = |store: &StoreId| ListId {
+                key: world.storage.types()[*store].key,
+                home: Home::Table(table.signature()),
+            };
+            table.stores().iter().try_for_each(|store| visit(id(store), audit))?;
         }
     }
-    world.states.typed().try_for_each(|(key, _)| visit(ListId { key, table: None }))
+    let states = world
+        .states
+        .typed()
+        .flat_map(|(key, _)| [Home::State, Home::PagesOfState].map(|home| ListId { key, home }));
+    states.into_iter().try_for_each(|id| visit(id, audit))
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +74,10 @@ impl<'a> List<'a> {
     fn find(schema: &'a Schema, world: &'a World, id: ListId) -> Option<Self> {
         let entry =
             schema.by_key(id.key).filter(|it| it.size > 0 && it.codec().is_some() && !it.is_run_time())?;
-        let Some(signature) = id.table else {
-            let values = entry.saved_in(&world.states)?.values(&world.states)?;
+        let Home::Table(signature) = id.home else {
+            let (saved, states) = (entry.saved_in(&world.states)?, &world.states);
+            let values =
+                if let Home::State = id.home { saved.values(states) } else { saved.paged_values(states) }?;
             let (stamps, len) = values.stamps();
             return Some(Self { entry, values: Values::State(values), stamps: [stamps; 2], len });
         };
@@ -81,39 +104,58 @@ impl<'a> List<'a> {
     }
 }
 
+/// What a list that needs no look counts for, so that a turn is short in a world of many.
+const PASSING_BYTES: usize = 4;
+
 /// How many witnesses one audit can leave, unless it looks at everything. Each uses up its part of the share.
 const MOST_WITNESSES: usize = 32;
 
 /// Some rows of a checkpoint, with the fingerprint that they had when they were captured.
+#[derive(Clone, Copy)]
 struct Witness {
     list: ListId,
-    rows: Range<usize>,
+    rows: [usize; 2],
     largest: usize,
     hash: u64,
 }
 
 /// What a checkpoint remembers of its own values, to tell whether it shares any that have changed since.
 #[derive(Default)]
-pub(super) struct Witnesses(Vec<Witness>);
+pub(super) struct Witnesses {
+    held: Vec<Witness>,
+    /// The buffer in which a capture gathers the next.
+    gathered: Vec<Witness>,
+}
 
 impl Witnesses {
-    /// Takes the fingerprints of the next few values of a world's new copy that may hold an `Arc`.
-    pub(super) fn record(&mut self, schema: &Schema, world: &World, copy: &World) {
-        self.0.clear();
-        if !schema.may_share_values {
-            return;
+    /// Replaces them with those of a world's new copy, or else with none.
+    pub(super) fn capture(&mut self, source: Option<(&Schema, &World, &World)>, copier: &mut Copier<'_>) {
+        self.gathered.clear();
+        if let Some((schema, world, copy)) = source.filter(|(schema, ..)| schema.may_share_values) {
+            self.gather(schema, world, copy);
         }
-        expect_room(reserve_total(&mut self.0, MOST_WITNESSES));
+        copier.unstamped(&mut self.held, Some(&self.gathered), &Copied);
+    }
+
+    pub(super) fn cross(&mut self, copier: &mut Copier<'_>) {
+        copier.unstamped(&mut self.held, None, &Copied);
+    }
+
+    /// Takes the fingerprints of the next few values that may hold an `Arc`.
+    fn gather(&mut self, schema: &Schema, world: &World, copy: &World) {
+        expect_room(reserve_total(&mut self.gathered, MOST_WITNESSES));
         let cursor = &world.audit_cursors.shared;
         let mut audit = cursor.start(world.storage.checks_writes());
-        let Ok(()) = each_list::<Infallible>(world, |id| {
-            let may_share = || schema.by_key(id.key).is_some_and(|entry| entry.needs_drop);
-            let list = (audit.takes_next_list() && may_share()).then(|| List::find(schema, copy, id));
-            let Some(list) = list.flatten() else { return Ok(()) };
+        let Ok(()) = each_due_list::<Infallible>(world, &mut audit, |id, audit| {
+            let may_share = schema.by_key(id.key).is_some_and(|entry| entry.needs_drop);
+            let Some(list) = may_share.then(|| List::find(schema, copy, id)).flatten() else {
+                audit.spend(PASSING_BYTES);
+                return Ok(());
+            };
             audit.walk(list.len, list.len, |rows, allowance| {
                 let Fingerprint { hash, taken, .. } = list.fingerprint(rows.clone(), allowance);
-                let rows = rows.start..rows.start + taken.rows;
-                self.0.push(Witness { list: id, rows, largest: allowance.largest, hash });
+                let rows = [rows.start, rows.start + taken.rows];
+                self.gathered.push(Witness { list: id, rows, largest: allowance.largest, hash });
                 Ok(Taken { bytes: taken.bytes.max(AUDIT_BYTES / MOST_WITNESSES), ..taken })
             })
         });
@@ -122,8 +164,9 @@ impl Witnesses {
 
     /// Fails if one of those values is no longer what was captured.
     pub(super) fn check(&self, schema: &Schema, copy: &World) -> Result<(), Error> {
-        self.0.iter().try_for_each(|Witness { list, rows, largest, hash }| {
-            List::find(schema, copy, *list).map_or(Ok(()), |list| list.expect(rows.clone(), *largest, *hash))
+        self.held.iter().try_for_each(|Witness { list, rows, largest, hash }| {
+            List::find(schema, copy, *list)
+                .map_or(Ok(()), |list| list.expect(rows[0]..rows[1], *largest, *hash))
         })
     }
 }
@@ -132,17 +175,18 @@ impl Schema {
     /// Compares the next few of the pages that a copy from one world to another would skip. `game` is the one of the
     /// two that is not a checkpoint.
     pub(super) fn audit_skipped_pages(&self, from: &World, to: &World, game: &World) -> Result<(), Error> {
-        if !from.storage.tracks_writes() {
+        if !from.storage.tracks_writes() && !self.has_paged_resources {
             return Ok(());
         }
         let cursor = &game.audit_cursors.skipped;
         let mut audit = cursor.start(game.storage.checks_writes());
-        each_list(game, |id| {
-            let lists =
-                audit.takes_next_list().then(|| List::find(self, from, id).zip(List::find(self, to, id)));
-            let Some((new, old)) = lists.flatten() else { return Ok(()) };
+        each_due_list(game, &mut audit, |id, audit| {
+            let Some((new, old)) = List::find(self, from, id).zip(List::find(self, to, id)) else {
+                audit.spend(PASSING_BYTES);
+                return Ok(());
+            };
             let versions = (old.stamps.map(Stamps::tree), new.stamps.map(|stamps| stamps.settled(new.len)));
-            audit.walk(new.len.min(old.len), PAGE_ROWS, |rows, allowance| {
+            audit.walk(versions.1[0].map_or(0, |_| new.len.min(old.len)), PAGE_ROWS, |rows, allowance| {
                 if !have_same_rows(versions.0, versions.1, &rows) {
                     return Ok(Taken::nothing_of(&rows));
                 }

@@ -2,12 +2,13 @@
 
 use super::audit::Witnesses;
 use crate::error::Error;
+use crate::paged::Copier;
 use crate::schema::{Entry, Schema};
-use crate::state::{Saved, State, StateId, States};
-use crate::support::reserve::expect_room;
-use crate::tables::Storage;
+use crate::state::{BUILT_IN, Saved, SavedKind, State, StateId, States};
+use crate::tables::{CopyColumn, Storage};
 use crate::world::{DeltaBuffers, World};
-use alloc::collections::TryReserveError;
+use alloc::boxed::Box;
+use alloc::sync::{Arc, Weak};
 use core::fmt;
 
 /// A copy of a world's state, for rolling back or for saving from another thread.
@@ -33,9 +34,34 @@ use core::fmt;
 /// ```
 #[derive(Default)]
 pub struct Checkpoint {
-    world: World,
+    pub(super) world: World,
     witnesses: Witnesses,
+    /// It is not while a capture is under way, and so not after one has panicked.
     pub(super) filled: bool,
+    loan: Option<Loan>,
+}
+
+/// Marks a ring's own checkpoint while the game has it. All the ring's frames depend on what that holds.
+struct Loan {
+    ring: Weak<()>,
+    /// The ring's checkpoint, if the game has captured into its place.
+    set_aside: Option<Box<Checkpoint>>,
+}
+
+/// Finds how to copy the component or the state that has a key.
+pub(super) trait Routines {
+    fn column(&self, key: u64) -> Option<&CopyColumn>;
+    fn state(&self, key: u64) -> Option<&dyn Saved>;
+}
+
+impl Routines for Schema {
+    fn column(&self, key: u64) -> Option<&CopyColumn> {
+        self.by_key(key)?.copy.as_deref()
+    }
+
+    fn state(&self, key: u64) -> Option<&dyn Saved> {
+        self.saved(key)
+    }
 }
 
 impl Checkpoint {
@@ -71,12 +97,99 @@ impl fmt::Debug for Checkpoint {
     }
 }
 
-/// Gives a checkpoint's world the set-up of the world that it is about to copy, and at least its room.
-fn prepare_copy(world: &World, copy: &mut World) -> Result<(), TryReserveError> {
-    // A state that only an earlier world had could carry that world's set-up, such as its tracking.
-    copy.states.retain(|id| world.states.by_key(id.key).is_some(), &copy.storage);
-    copy.storage.reserve_like(&world.storage)?;
-    copy.timeline.copy_from(&world.timeline, world.storage.slots())
+/// Gives every part of a checkpoint's world to a copier.
+fn capture_world(copy: &mut World, world: Option<&World>, routines: &dyn Routines, copier: &mut Copier<'_>) {
+    copier.number(&mut copy.ticks, world.map(|world| world.ticks));
+    copy.timeline.capture(world.map(|world| (&world.timeline, world.storage.slots())), copier);
+    copy.storage.capture(world.map(|world| &world.storage), &|key| routines.column(key), copier);
+    let (from, to) = (world.map(|world| &world.states), &mut copy.states);
+    BUILT_IN.iter().for_each(|kind| kind.saved.capture(from, to, copier));
+
+    let (typed, mut keys) =
+        (copier.collection(), from.into_iter().flat_map(States::typed).map(|(key, _)| key));
+    while let Some(key) = keys.next().or_else(|| copier.next_member(typed)) {
+        let Some(saved) = routines.state(key) else { continue };
+        copier.member(typed, key, |copier| {
+            let mut exists = u8::from(to.by_key(key).is_some());
+            copier.number(&mut exists, from.map(|_| 1));
+            to.set_hidden(key, false);
+            saved.capture(from, to, copier);
+            to.set_hidden(key, exists == 0);
+        });
+    }
+}
+
+// What a capture and a ring do to it. The schema has been checked against the world.
+impl Checkpoint {
+    /// Fails if the audit finds a write that a capture would skip.
+    pub(super) fn audit_capture(&self, schema: &Schema, world: &World) -> Result<(), Error> {
+        if self.filled { schema.audit_skipped_pages(world, &self.world, world) } else { Ok(()) }
+    }
+
+    /// Becomes a copy of a world, whatever it held. One that is never restored needs no witnesses.
+    pub(super) fn fill(&mut self, schema: &Schema, world: &World, has_witnesses: bool) {
+        if !core::mem::take(&mut self.filled) {
+            // A panic may have left pages that their stamps do not name.
+            self.world = World::new();
+        }
+        // A state that only an earlier world had could carry that world's set-up, such as its tracking.
+        self.world.states.retain(|id| world.states.by_key(id.key).is_some(), &self.world.storage);
+        let (copy, copier) = (&mut self.world, &mut Copier::plain());
+        capture_world(copy, Some(world), schema, copier);
+        copy.storage.drop_tables_beyond(&world.storage, |_| false);
+        copy.storage.drop_run_time_types(|key| world.storage.types().find(key).is_some());
+        schema.allow_both_kinds(copy);
+        self.witnesses.capture(has_witnesses.then_some((schema, world, &*copy)), copier);
+        self.filled = true;
+    }
+
+    /// Whether a patch can lead from it to this world.
+    pub(super) fn can_follow(&self, world: &World) -> bool {
+        !self.world.states.is_beyond(&world.states) && !self.world.storage.has_types_beyond(&world.storage)
+    }
+
+    /// Becomes a copy of a world that it can follow, through this copier.
+    pub(super) fn record(
+        &mut self,
+        schema: &Schema,
+        world: &World,
+        routines: &dyn Routines,
+        copier: &mut Copier<'_>,
+    ) {
+        self.filled = false;
+        capture_world(&mut self.world, Some(world), routines, copier);
+        schema.allow_both_kinds(&mut self.world);
+        self.witnesses.capture(Some((schema, world, &self.world)), copier);
+        self.filled = true;
+    }
+
+    /// Crosses one patch of its history.
+    pub(super) fn cross(&mut self, routines: &dyn Routines, copier: &mut Copier<'_>) {
+        capture_world(&mut self.world, None, routines, copier);
+        self.witnesses.cross(copier);
+    }
+
+    pub(super) fn lend(&mut self, ring: &Arc<()>) {
+        self.loan = Some(Loan { ring: Arc::downgrade(ring), set_aside: None });
+    }
+
+    pub(super) fn is_lent_by(&self, ring: &Arc<()>) -> bool {
+        self.loan.as_ref().is_some_and(|loan| loan.ring.as_ptr() == Arc::as_ptr(ring))
+    }
+
+    /// `None` if it is not what this ring has lent. Otherwise it gives the ring's checkpoint, if that was set aside.
+    pub(super) fn end_loan(&mut self, ring: &Arc<()>) -> Option<Option<Self>> {
+        let loan = self.is_lent_by(ring).then(|| self.loan.take())??;
+        Some(loan.set_aside.map(|own| *own))
+    }
+
+    /// Keeps a capture from changing what a ring has lent.
+    fn set_loan_aside(&mut self) {
+        if let Some(Loan { ring, set_aside }) = self.loan.take().filter(|loan| loan.ring.strong_count() > 0) {
+            let set_aside = set_aside.unwrap_or_else(|| Box::new(core::mem::take(self)));
+            self.loan = Some(Loan { ring, set_aside: Some(set_aside) });
+        }
+    }
 }
 
 impl Schema {
@@ -93,29 +206,26 @@ impl Schema {
     ///
     /// If a user's `Clone`, `Drop` or `Serialize` does. The checkpoint is then empty.
     pub fn capture(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
-        self.capture_to_read(world, checkpoint)?;
-        checkpoint.filled = false;
-        checkpoint.witnesses.record(self, world, &checkpoint.world);
-        checkpoint.filled = true;
-        Ok(())
+        self.capture_as(world, checkpoint, true)
     }
 
     /// The same, for a checkpoint that is never restored, and so needs no witnesses.
+    #[cfg(feature = "std")]
     pub(crate) fn capture_to_read(&self, world: &World, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+        self.capture_as(world, checkpoint, false)
+    }
+
+    fn capture_as(
+        &self,
+        world: &World,
+        checkpoint: &mut Checkpoint,
+        has_witnesses: bool,
+    ) -> Result<(), Error> {
         self.check_whole(world)?;
-        checkpoint.filled = false;
-        if let Err(error) = self.audit_skipped_pages(world, &checkpoint.world, world) {
-            // The next capture must not skip the same page.
-            *checkpoint = Checkpoint::new();
-            return Err(error);
-        }
-        let copy = &mut checkpoint.world;
-        expect_room(prepare_copy(world, copy));
-        copy.replace_state(|copy| {
-            self.copy(world, copy, |saved, from, to, storage| saved.capture(from, to, storage))
-        });
-        copy.storage.keep_only_tables_of(&world.storage);
-        checkpoint.filled = true;
+        checkpoint.set_loan_aside();
+        // After a find, the next capture starts afresh, and so does not skip the same page.
+        checkpoint.audit_capture(self, world).inspect_err(|_| checkpoint.filled = false)?;
+        checkpoint.fill(self, world, has_witnesses);
         Ok(())
     }
 
@@ -142,7 +252,7 @@ impl Schema {
         checkpoint.audit(self)?;
         if let Err(error) = self.audit_skipped_pages(past, world, world) {
             // The next restore must not skip the same page.
-            world.each_stamps(&mut |stamps, _| stamps.mark_all());
+            world.each_stamps(&mut |stamps, _, _| stamps.mark_all());
             return Err(error);
         }
         world.timeline.branch(&world.storage, &past.timeline, &past.storage);
@@ -151,7 +261,7 @@ impl Schema {
                 .states
                 .pools
                 .exchange_recycled(&mut world.storage, Some((&past.storage, &past.states.pools)));
-            self.copy(past, world, |saved, from, to, storage| saved.restore(from, to, storage));
+            self.copy_back(past, world);
         });
         self.drop_unknown_types(world);
         for n in 0.. {
@@ -165,10 +275,15 @@ impl Schema {
         Ok(())
     }
 
-    fn copy(&self, from: &World, to: &mut World, copy: impl Fn(&dyn Saved, &States, &mut States, &Storage)) {
-        let copier =
-            |key| self.by_key(key).and_then(|entry| entry.copy.as_deref()).expect("the schema was checked");
-        to.storage.copy_from(&from.storage, copier);
+    fn copy_back(&self, from: &World, to: &mut World) {
+        // Transient values are made anew, so they differ from the checkpoint's both before and after.
+        let note_transients = |storage: &Storage| {
+            let transient = self.entries.iter().filter(|entry| entry.kind == SavedKind::TransientComponent);
+            transient.for_each(|entry| storage.note_all_written(entry.key));
+        };
+        note_transients(&to.storage);
+        to.storage.restore(&from.storage, &|key| self.column(key));
+        note_transients(&to.storage);
         self.allow_both_kinds(to);
         to.ticks = from.ticks;
         let lacks = |key, state: &dyn State| {
@@ -177,7 +292,7 @@ impl Schema {
         to.states.typed_mut().filter(|(key, state)| lacks(*key, *state)).for_each(|(_, state)| state.clear());
         to.states.start_late(lacks, &to.storage, from.ticks);
         self.each_saved(&from.states)
-            .for_each(|saved| copy(saved, &from.states, &mut to.states, &to.storage));
+            .for_each(|saved| saved.restore(&from.states, &mut to.states, &to.storage));
     }
 
     /// Lets a world use a type both in tables and as a sparse component, if it is declared as both.
@@ -187,7 +302,7 @@ impl Schema {
 
     /// Frees what is left of the run-time types that it lacks, in a world whose state it has just replaced.
     pub(crate) fn drop_unknown_types(&self, world: &mut World) {
-        let known = |key| self.positions.get(key).is_some();
+        let known = |key| self.entries.position_of_key(key).is_some();
         let is_wanted = |id: &StateId| id.run_time_name.is_none() || known(id.key);
         if world.storage.drop_run_time_types(known) | world.states.retain(is_wanted, &world.storage) {
             world.delta_buffers = DeltaBuffers::default();
@@ -204,7 +319,7 @@ mod tests {
 
     fn worn_clocks(world: &mut World) -> usize {
         let mut worn = 0;
-        world.each_stamps(&mut |stamps: &mut Stamps, _| worn += usize::from(stamps.is_worn()));
+        world.each_stamps(&mut |stamps: &mut Stamps, _, _| worn += usize::from(stamps.is_worn()));
         worn
     }
 
@@ -216,7 +331,7 @@ mod tests {
         let units: Vec<_> = world.spawn_batch((0..70).map(|_| (0_u32,))).collect();
         if let Some(left) = stamps_left {
             world.track_writes();
-            world.each_stamps(&mut |stamps, _| stamps.wind_clock_on(left));
+            world.each_stamps(&mut |stamps, _, _| stamps.wind_clock_on(left));
             assert_ne!(worn_clocks(&mut world), 0);
         }
         let mut seen = Vec::new();

@@ -1,10 +1,10 @@
 //! The digest: a hash of a world's state that can be kept up to date page by page. docs/file-format.md specifies it.
 
 use crate::error::Error;
-use crate::paged::Hashed;
-use crate::schema::{Entry, Schema};
+use crate::paged::{Hashed, SUM_ROWS};
+use crate::schema::{ColumnOrder, Entry, Schema};
 use crate::state::{BUILT_IN, States};
-use crate::tables::{Storage, StoreId, TableId};
+use crate::tables::{Storage, StoreId, TableId, TableSums};
 use crate::value::{Fault, Fingerprint, Hasher, List, Mode, Summer};
 use crate::world::World;
 use core::ops::Range;
@@ -35,19 +35,24 @@ fn sum_entities(summer: &mut Summer, storage: &mut Hashed<'_, Storage>, table: T
     ))
 }
 
+/// `expected` is the sum that the column had, if its table has not been written since.
 fn sum_column<'f>(
     summer: &mut Summer<'f>,
     storage: &mut Hashed<'_, Storage>,
-    table: TableId,
-    store: StoreId,
+    (table, store): (TableId, StoreId),
     entry: &'f Entry,
+    expected: Option<u64>,
 ) -> Result<u64, Error> {
-    let Some(codec) = entry.codec() else { return Ok(0) };
-    summer.hasher.set_form(Some(&codec.form));
+    summer.hasher.set_form(entry.form());
     let sum = storage.with_sums(
         |storage| storage.table_stamps_mut(table, Some(store)),
         |storage, sums| {
             let (rows, values) = (&storage.tables()[table], storage.store(store));
+            // Each column is one list of the audit. One that keeps no hashes is looked at whole in any case.
+            if !(sums.is_on() && entry.codec().is_some()) && summer.audit.takes_next_list() {
+                summer.audit.spend(LEAST_COLUMN_BYTES + rows.len().min(SUM_ROWS) * entry.size);
+            }
+            let Some(codec) = entry.codec() else { return Ok(0) };
             let list = List { version: rows.column_version(store), len: rows.len() };
             let weigh = |rows: Range<usize>, most| match entry.needs_drop {
                 true => codec.coder.fingerprint(values, table, rows, most),
@@ -58,12 +63,17 @@ fn sum_column<'f>(
             })
         },
     );
-    sum.map_err(|fault| entry.error(fault))
+    let check =
+        |sum| if expected.is_none_or(|it| it == sum) { Ok(sum) } else { Err(Fault::untracked_write()) };
+    sum.and_then(check).map_err(|fault| entry.error(fault))
 }
 
+/// What the audit counts a column as, beside its values.
+const LEAST_COLUMN_BYTES: usize = 64;
+
 impl Schema {
-    /// A hash of the world's whole state, for finding desyncs. After [`World::track_writes`] it takes time only for what
-    /// has been written since the last call. The world is borrowed mutably only for that cache.
+    /// A hash of the world's whole state, for finding desyncs. After [`World::track_writes`] it takes time only for
+    /// what has been written since the last call. The world is borrowed mutably only for that cache.
     ///
     /// Equal states have equal digests, on every platform and in every release, whatever their history and whether
     /// they track writes or not. Floats count by their bits, so `0.0` and `-0.0` differ, as do two NaNs with different
@@ -117,24 +127,35 @@ impl Schema {
         self.check(world)?;
         // With no kept hash to doubt, the audit is never asked, and its cursor stays where it is.
         let summer = &mut start(world, mode);
-        self.summarise(Hashed::Afresh(&world.storage), Hashed::Afresh(&world.states), summer, &mut |_, _| {})
+        self.summarise(
+            Hashed::Afresh(&world.storage),
+            Hashed::Afresh(&world.states),
+            None,
+            summer,
+            &mut |_, _| {},
+        )
     }
 
     pub(crate) fn digest_noting(&self, world: &mut World, on_hash: OnHash<'_>) -> Result<u64, Error> {
+        self.cached_digest(world, None, on_hash)
+    }
+
+    fn cached_digest(
+        &self,
+        world: &mut World,
+        lender: Option<&mut Storage>,
+        on_hash: OnHash<'_>,
+    ) -> Result<u64, Error> {
         self.check(world)?;
         let summer = &mut start(world, Mode::Plain);
-        let digest = self.summarise(
-            Hashed::Cached(&mut world.storage),
-            Hashed::Cached(&mut world.states),
-            summer,
-            on_hash,
-        )?;
+        let (storage, states) = (Hashed::Cached(&mut world.storage), Hashed::Cached(&mut world.states));
+        let digest = self.summarise(storage, states, lender, summer, on_hash)?;
         world.audit_cursors.hashed.finish(&summer.audit);
         Ok(digest)
     }
 
     /// The digest of a copy of `world` from another time. It borrows the hashes that `world` keeps, so that a
-    /// checkpoint needs none of its own, and the time follows what differs between the two.
+    /// checkpoint needs none of its own. Just after a digest of `world`, the time follows what differs between the two.
     pub(crate) fn digest_beside(
         &self,
         copy: &mut World,
@@ -142,30 +163,64 @@ impl Schema {
         on_hash: OnHash<'_>,
     ) -> Result<u64, Error> {
         self.swap_sums(copy, world);
-        let digest = self.digest_noting(copy, on_hash);
+        let digest = self.cached_digest(copy, Some(&mut world.storage), on_hash);
         self.swap_sums(copy, world);
         digest
     }
 
+    /// Exchanges all the kept hashes but those of tables.
     fn swap_sums(&self, a: &mut World, b: &mut World) {
-        a.storage.swap_sums(&mut b.storage);
+        a.storage
+            .slot_stamps_mut()
+            .zip(b.storage.slot_stamps_mut())
+            .into_iter()
+            .for_each(|(a, b)| a.swap_sums(b));
         let typed = self.entries.iter().filter_map(|entry| Some(&*entry.state.as_ref()?.saved));
         for saved in BUILT_IN.iter().map(|kind| kind.saved).chain(typed) {
             saved.swap_sums([&mut a.states, &mut b.states]);
         }
     }
 
+    /// `lender` has the hashes of the tables, if `storage` is a checkpoint's.
     fn summarise<'f>(
         &'f self,
         mut storage: Hashed<'_, Storage>,
         mut states: Hashed<'_, States>,
+        mut lender: Option<&mut Storage>,
         summer: &mut Summer<'f>,
         on_hash: OnHash<'_>,
     ) -> Result<u64, Error> {
         let first_free = storage.slots().free_keys().next().map_or(0, |key| key.index());
         let vacant = sum_vacant_slots(summer, &mut storage);
         summer.summary.put((summer.ticks, u64::from(first_free), vacant));
-        self.summarise_tables(&mut storage, summer)?;
+        summer.summary.put(storage.tables().ranked().len());
+        for id in (0..storage.tables().ranked().len()).map(TableId::new) {
+            let (table, context) = (&storage.tables()[id], self.entries.fingerprint());
+            let kept = match (&storage, &lender) {
+                (Hashed::Afresh(_), _) => None,
+                (_, None) => table.kept_sums(context).filter(|sums| summer.audit.skips(sums.columns.len())),
+                (_, Some(lender)) => {
+                    let like = lender.tables().ranked().get(id.index()).filter(|like| table.is_same_as(like));
+                    like.and_then(|like| like.kept_sums(context))
+                }
+            };
+            if let Some(TableSums { entities, columns, .. }) = kept {
+                summer.summary.put((table.enabled(), table.len(), entities, columns.len()));
+                columns.iter().for_each(|&(at, sum)| summer.summary.put_named(&self.entries[at].name, sum));
+                continue;
+            }
+            let mut swap = |storage: &mut Hashed<'_, Storage>| {
+                storage
+                    .cached()
+                    .zip(lender.as_deref_mut())
+                    .into_iter()
+                    .for_each(|(own, it)| own.swap_table_sums(id, it));
+            };
+            swap(&mut storage);
+            let summed = self.summarise_table(&mut storage, id, summer);
+            swap(&mut storage);
+            summed?;
+        }
 
         summer.summary.put(self.entries.iter().filter_map(|entry| entry.saved_in(&states)).count());
         for (at, entry) in self.entries.iter().enumerate() {
@@ -183,34 +238,33 @@ impl Schema {
         Ok(summer.summary.take_hash())
     }
 
-    fn summarise_tables<'f>(
+    fn summarise_table<'f>(
         &'f self,
         storage: &mut Hashed<'_, Storage>,
+        id: TableId,
         summer: &mut Summer<'f>,
     ) -> Result<(), Error> {
-        summer.summary.put(storage.tables().ranked().len());
-        for id in (0..storage.tables().ranked().len()).map(TableId::new) {
-            let entities = sum_entities(summer, storage, id);
-            let table = &storage.tables()[id];
-            summer.summary.put((table.enabled(), table.len(), entities, table.stores().len()));
-            // Summing needs the storage mutably, so the walk over the columns starts anew after each.
-            let mut next = 0;
-            while let Some((at, store)) = self.first_column_from(storage, id, next) {
-                let sum = sum_column(summer, storage, id, store, &self.entries[at])?;
-                summer.summary.put((&self.entries[at].name, sum));
-                next = at + 1;
-            }
+        let (context, entities) = (self.entries.fingerprint(), sum_entities(summer, storage, id));
+        let table = &storage.tables()[id];
+        summer.summary.put((table.enabled(), table.len(), entities, table.stores().len()));
+        let is_still = table.kept_sums(context).is_some();
+        let (mut order, mut column) = (ColumnOrder::default(), 0);
+        while let Some((at, store)) = order.next(self, storage, id) {
+            let expected = kept(storage, id).filter(|_| is_still).map(|sums| sums.columns[column].1);
+            let sum = sum_column(summer, storage, (id, store), &self.entries[at], expected)?;
+            summer.summary.put_named(&self.entries[at].name, sum);
+            kept(storage, id).into_iter().for_each(|sums| sums.columns[column] = (at, sum));
+            column += 1;
         }
+        kept(storage, id).into_iter().for_each(|sums| sums.entities = entities);
+        storage.cached().into_iter().for_each(|storage| storage.keep_sums(id, context));
         Ok(())
     }
+}
 
-    /// The first of a table's columns in order of name whose entry is at this position or later.
-    fn first_column_from(&self, storage: &Storage, table: TableId, first: usize) -> Option<(usize, StoreId)> {
-        let stores = storage.tables()[table].stores().iter();
-        let columns =
-            stores.filter_map(|&store| Some((self.positions.get(storage.types()[store].key)?, store)));
-        columns.filter(|&(at, _)| at >= first).min()
-    }
+/// A table's sums, to be made anew.
+fn kept<'a>(storage: &'a mut Hashed<'_, Storage>, table: TableId) -> Option<&'a mut TableSums> {
+    storage.cached()?.sums_mut(table)
 }
 
 #[inline]

@@ -2,7 +2,7 @@
 
 use super::checkpoint::Checkpoint;
 use crate::handle::Entity;
-use crate::paged::{Changed, Stamps};
+use crate::paged::{Changed, PageSize, Stamps};
 use crate::query::{Loan, Query};
 use crate::schema::Schema;
 use crate::state::SparseSet;
@@ -78,7 +78,7 @@ fn two_readers_of_a_list_that_has_grown_see_the_stamps_that_it_keeps() {
     }
     in_every_order(|_| {
         let mut stamps = Stamps::new();
-        stamps.start(40);
+        stamps.start(40, PageSize::FULL);
         stamps.settled(1);
         let (stamps, first, second) = side_by_side(stamps, copy_of, copy_of);
         for copy in [first, second] {

@@ -5,6 +5,7 @@ mod checkpoint;
 mod digest;
 #[cfg(all(test, loom))]
 mod interleavings;
+mod past;
 mod ring;
 
 pub use checkpoint::Checkpoint;

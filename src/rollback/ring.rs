@@ -1,13 +1,19 @@
 //! A ring of checkpoints by frame number.
 
 use super::checkpoint::Checkpoint;
+use super::past::Past;
 use crate::error::Error;
 use crate::schema::Schema;
+use crate::support::{lock::Lock, unwind::Finally};
 use crate::world::World;
 use alloc::collections::VecDeque;
+use core::fmt;
 
-/// The checkpoints of the last captures, by frame number. The numbers can have gaps. When the ring is full, a capture
-/// overwrites the oldest frame.
+/// The states of the last captures, by frame number. The numbers can have gaps. When the ring is full, a capture
+/// drops the oldest frame.
+///
+/// It keeps one copy of the world, and for each frame what that has changed. After [`World::track_writes`], that is
+/// only the pages which were written. Going to a frame takes time for the changes on the way there.
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -23,11 +29,31 @@ use alloc::collections::VecDeque;
 /// assert!(ring.get(11).is_none());
 /// # Ok::<(), slotworld::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct CheckpointRing {
-    /// The frames that it holds, in rising order, and then the checkpoints that are free.
-    places: VecDeque<(u64, Checkpoint)>,
-    held: usize,
+    frames: Frames,
+    capacity: usize,
+    /// How many frames it holds at most. A budget of bytes can make that fewer than `capacity`.
+    most: usize,
+    past: Lock<Past>,
+}
+
+/// The frames that it holds, in rising order, with the number that the first one's state has in the [`Past`].
+#[derive(Default)]
+struct Frames {
+    numbers: VecDeque<u64>,
+    first_state: u64,
+}
+
+impl Frames {
+    fn state_of(&self, frame: u64) -> Option<u64> {
+        Some(self.first_state + self.numbers.binary_search(&frame).ok()? as u64)
+    }
+
+    /// Drops those whose states are gone.
+    fn follow(&mut self, past: &Past) {
+        let gone = past.first() - core::mem::replace(&mut self.first_state, past.first());
+        self.numbers.drain(..self.numbers.len().min(gone as usize));
+    }
 }
 
 impl CheckpointRing {
@@ -39,55 +65,101 @@ impl CheckpointRing {
     #[must_use]
     pub fn new(frames: usize) -> Self {
         assert!(frames > 0, "a ring needs room for at least one frame");
-        Self { places: (0..frames).map(|_| (0, Checkpoint::new())).collect(), held: 0 }
+        Self { frames: Frames::default(), capacity: frames, most: frames, past: Lock::default() }
     }
 
     /// How many frames it can hold.
     #[must_use]
     pub fn capacity(&self) -> usize {
-        self.places.len()
+        self.capacity
     }
 
-    /// How many of the frames that it holds come before this one.
-    fn earlier(&self, frame: u64) -> usize {
-        self.places.range(..self.held).rposition(|&(held, _)| held < frame).map_or(0, |last| last + 1)
-    }
-
-    fn position(&self, frame: u64) -> Option<usize> {
-        let at = self.earlier(frame);
-        (at < self.held && self.places[at].0 == frame && self.places[at].1.filled).then_some(at)
-    }
-
-    /// Sizes every checkpoint to the world's capacity, so that the first lap does not allocate.
+    /// Makes room for the worst case, in which each frame changes everything, so that no capture allocates. That takes
+    /// the memory of a whole world for each frame. For a long ring, see [`reserve_bytes`](Self::reserve_bytes).
+    ///
     /// It forgets the frames that the ring held, and gives back the room that the world no longer has: call
     /// it after [`World::shrink_to_fit`].
     ///
     /// # Errors
     ///
-    /// As [`Schema::capture`].
+    /// As [`Schema::capture`], or [`Error::TooLarge`].
     pub fn reserve(&mut self, schema: &Schema, world: &World) -> Result<(), Error> {
+        self.make_room(schema, world, None)
+    }
+
+    /// Takes this much memory for the frames' changes, beside one copy of the world. From then on the ring drops its
+    /// oldest frames rather than allocate, and [`frames`](Self::frames) tells how far back it reaches. It forgets the
+    /// frames that the ring held.
+    ///
+    /// Memory that is taken for one type cannot serve another. If the ring has captured a stretch of play, each type's
+    /// share follows what that has written, so the bytes go further. A type that the world first meets later takes its
+    /// share from the others. What a value owns on the heap is judged by its saved size now, and a paged resource that
+    /// is removed later is kept whole on top of the bytes.
+    ///
+    /// # Errors
+    ///
+    /// As [`reserve`](Self::reserve).
+    ///
+    /// ```
+    /// use slotworld::prelude::*;
+    ///
+    /// let (schema, mut world) = (Schema::new().component::<u32>("age"), World::new());
+    /// let tree = world.spawn_batch((0..100_000).map(|_| (0_u32,)))[500];
+    /// world.track_writes();
+    ///
+    /// let mut ring = CheckpointRing::new(usize::MAX);
+    /// ring.reserve_bytes(&schema, &world, 1 << 20)?;
+    /// for frame in 0..1000 {
+    ///     ring.capture(&schema, &world, frame)?;
+    ///     *world.get_mut::<u32>(tree).unwrap() += 1;
+    /// }
+    /// let oldest = ring.frames().next().unwrap();
+    /// ring.restore(&schema, &mut world, oldest)?;
+    /// assert!(oldest < 900 && world.get::<u32>(tree) == Some(&(oldest as u32)));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn reserve_bytes(&mut self, schema: &Schema, world: &World, bytes: usize) -> Result<(), Error> {
+        self.make_room(schema, world, Some(bytes))
+    }
+
+    fn make_room(&mut self, schema: &Schema, world: &World, bytes: Option<usize>) -> Result<(), Error> {
         schema.check_whole(world)?;
-        self.clear();
-        for (_, checkpoint) in &mut self.places {
-            *checkpoint = Checkpoint::new();
-            schema.capture(world, checkpoint)?;
-        }
-        Ok(())
+        (self.frames.numbers, self.most) = (VecDeque::new(), self.capacity);
+        self.most = self.past.get_mut().reserve(schema, world, self.capacity, bytes)?;
+        self.frames
+            .numbers
+            .try_reserve_exact(self.most)
+            .map_err(|_| Error::TooLarge { requested: self.most as u64 })
+    }
+
+    /// The memory that it holds, without what the game's values own on the heap.
+    #[must_use]
+    pub fn bytes(&self) -> usize {
+        self.past.with(|past| past.bytes()) + self.frames.numbers.capacity() * size_of::<u64>()
     }
 
     /// Captures the world as this frame, and forgets later frames: they belong to an abandoned future.
     ///
     /// # Errors
     ///
-    /// As [`Schema::capture`].
+    /// As [`Schema::capture`]. The ring then has the frames that it had.
+    ///
+    /// # Panics
+    ///
+    /// If a user's `Clone`, `Drop` or `Serialize` does. The ring keeps the earlier frames that it would have kept.
     pub fn capture(&mut self, schema: &Schema, world: &World, frame: u64) -> Result<(), Error> {
-        let earlier = self.earlier(frame);
-        let is_full = earlier == self.capacity();
-        let (held, checkpoint) = &mut self.places[if is_full { 0 } else { earlier }];
-        schema.capture(world, checkpoint)?;
-        *held = frame;
-        self.places.rotate_left(usize::from(is_full));
-        self.held = self.capacity().min(earlier + 1);
+        schema.check_whole(world)?;
+        let mut ring =
+            Finally::new((&mut self.frames, self.past.get_mut()), |(frames, past)| frames.follow(past));
+        let (frames, past) = &mut *ring;
+        past.mend();
+        frames.follow(past);
+        let earlier = frames.numbers.partition_point(|&held| held < frame);
+        past.audit(schema, world, earlier.checked_sub(1).map(|last| frames.first_state + last as u64))?;
+        frames.numbers.truncate(earlier);
+        past.capture(schema, world, earlier > 0, self.most);
+        frames.follow(past);
+        frames.numbers.push_back(frame);
         Ok(())
     }
 
@@ -96,7 +168,7 @@ impl CheckpointRing {
     /// # Errors
     ///
     /// [`Error::MissingFrame`], or as [`Schema::restore`].
-    pub fn restore(&self, schema: &Schema, world: &mut World, frame: u64) -> Result<(), Error> {
+    pub fn restore(&mut self, schema: &Schema, world: &mut World, frame: u64) -> Result<(), Error> {
         schema.restore(world, self.get(frame).ok_or(Error::MissingFrame { frame })?)
     }
 
@@ -109,24 +181,60 @@ impl CheckpointRing {
     /// assert_eq!((ring.frames().min(), ring.frames().max()), (Some(12), Some(19)));
     /// # Ok::<(), slotworld::Error>(())
     /// ```
-    pub fn frames(&self) -> impl Iterator<Item = u64> {
-        self.places.range(..self.held).filter(|(_, checkpoint)| checkpoint.filled).map(|(frame, _)| *frame)
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = u64> {
+        let Frames { numbers, first_state } = &self.frames;
+        let is_held = move |at: usize| self.past.with(|past| past.holds(first_state + at as u64));
+        numbers.iter().enumerate().filter(move |&(at, _)| is_held(at)).map(|(_, &frame)| frame)
     }
 
-    /// This frame's checkpoint, if the ring holds it.
+    /// This frame's checkpoint, if the ring holds it. The ring takes its one copy to that frame, and so needs
+    /// `&mut self`.
     #[must_use]
-    pub fn get(&self, frame: u64) -> Option<&Checkpoint> {
-        self.position(frame).map(|at| &self.places[at].1)
+    pub fn get(&mut self, frame: u64) -> Option<&Checkpoint> {
+        self.go_to(frame, false).map(|checkpoint| &*checkpoint)
     }
 
     /// The same, mutably: for the base of a [delta](Schema::delta_into).
+    ///
+    /// A capture into it replaces this one frame, and takes the memory of a whole world. Moving it out of the ring, or
+    /// assigning to it, makes the ring forget every frame.
     #[must_use]
     pub fn get_mut(&mut self, frame: u64) -> Option<&mut Checkpoint> {
-        self.position(frame).map(|at| &mut self.places[at].1)
+        self.go_to(frame, true)
+    }
+
+    fn go_to(&mut self, frame: u64, is_lent: bool) -> Option<&mut Checkpoint> {
+        let past = self.past.get_mut();
+        past.mend();
+        self.frames.follow(past);
+        past.get(self.frames.state_of(frame)?, is_lent)
+    }
+
+    /// Captures a frame into a checkpoint of the caller's, through a shared ring.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFrame`], or as [`Schema::capture`].
+    #[cfg(feature = "std")]
+    pub fn copy_frame(&self, schema: &Schema, frame: u64, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+        self.past.lock(|past| {
+            let held = self.frames.state_of(frame).and_then(|state| past.get(state, false));
+            schema.capture(held.ok_or(Error::MissingFrame { frame })?.world()?, checkpoint)
+        })
     }
 
     /// Forgets every frame and keeps the memory, as after a load.
     pub fn clear(&mut self) {
-        self.held = 0;
+        self.frames.numbers.clear();
+        self.past.get_mut().clear();
+    }
+}
+
+impl fmt::Debug for CheckpointRing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CheckpointRing")
+            .field("capacity", &self.capacity)
+            .field("frames", &self.frames.numbers)
+            .finish()
     }
 }

@@ -4,7 +4,7 @@ use super::document::Document;
 use super::set_up::SavedSetUp;
 use crate::error::Error;
 use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, too_many};
-use crate::state::{PoolDocs, SavedKind, TypedKind};
+use crate::state::{PoolDocs, TypedKind};
 use crate::value::Quota;
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
@@ -21,8 +21,7 @@ impl Schema {
             if entries.len() == MAX_RUN_TIME_TYPES {
                 return Err(too_many("run-time types"));
             }
-            let is_transient =
-                matches!(saved.kind, SavedKind::TransientComponent | SavedKind::TransientResource);
+            let is_transient = saved.kind.is_transient();
             let shape =
                 (!is_transient).then(|| document.usable_shape(saved, &values, &mut quota)).transpose()?;
             let typed_kind = kinds.get(&at).copied().unwrap_or_else(|| TypedKind::usual(saved.kind));

@@ -179,7 +179,7 @@ impl<'a> SectionReader<'a> {
 
     fn rest(&mut self, types: &[Declared], declared: usize, is_tagged: bool) -> Result<Encoded<'a>, Error> {
         let Declared { kind, name, .. } = &types[declared];
-        if kind.role() != *kind && !self.0.is_empty() {
+        if kind.is_transient() && !self.0.is_empty() {
             return Err(Error::corrupt(format_args!("the transient `{name}` has values")));
         }
         Ok(Encoded { declared, bytes: core::mem::take(&mut self.0).into(), is_tagged })

@@ -73,7 +73,7 @@ impl Schema {
             Incoming::new((states, reader.moved), &document.states, &document.built_in, Some(&set_up));
         let mut saved_keys: BTreeSet<u64> = incoming.typed.iter().map(|typed| typed.declared.key).collect();
         let mut spared = BTreeSet::new();
-        for entry in &self.entries {
+        for entry in self.entries.iter() {
             self.check_set_up(entry, set_up.of(entry), &world.states)?;
             let Some(declared) = entry.state.as_ref().filter(|it| !saved_keys.contains(&it.key)) else {
                 continue;

@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Declared, Entry, Matched};
 use crate::state::{CHANGES, Declaration, SPARSE, SavedKind, SparseEntities, TypedKind};
-use crate::tables::{BYTES_PER_TABLE_AND_TYPE, Codec, RawStore, TableId, Values};
+use crate::tables::{Codec, RawStore, TableId, Values, bytes_for_places};
 use crate::value::{Fault, FieldRules, Raw, Rows, within};
 use alloc::{collections::BTreeSet, vec, vec::Vec};
 
@@ -132,10 +132,12 @@ impl<'s> ValueReader<'s, '_> {
         Ok(columns)
     }
 
-    /// Counts the memory of some tables, each of which takes this much beside its place in the stores.
-    fn spend_tables(&mut self, tables: usize, each: u64) -> Result<(), Error> {
-        let components = self.schema.entries.iter().filter(|entry| entry.copy.is_some()).count() as u64;
-        let spent = self.quota.spend_memory(tables as u64 * (each + components * BYTES_PER_TABLE_AND_TYPE));
+    /// Counts the memory of some tables that have this many columns in all. Each table takes `each` bytes beside its
+    /// places in the stores.
+    fn spend_tables(&mut self, tables: usize, columns: usize, each: u64) -> Result<(), Error> {
+        let components = self.schema.entries.iter().filter(|entry| entry.copy.is_some()).count();
+        let spent =
+            self.quota.spend_memory(tables as u64 * each + bytes_for_places(components, tables, columns));
         spent.map_err(|_| Error::LimitExceeded { limit: "memory", max: self.quota.limits.memory })
     }
 
@@ -147,7 +149,7 @@ impl<'s> ValueReader<'s, '_> {
                 return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
             }
         }
-        self.spend_tables(document.tables.len(), 0)?;
+        self.spend_tables(document.tables.len(), document.tables.iter().map(|it| it.columns.len()).sum(), 0)?;
         let tables =
             document.tables.iter().map(|table| self.columns(table)).collect::<Result<Vec<_>, _>>()?;
         let mixes = tables.iter().map(|columns| columns.iter().map(|column| column.identity().0).collect());
@@ -168,7 +170,8 @@ impl<'s> ValueReader<'s, '_> {
                 match (&entry.state, saved.section.get()) {
                     (_, Some(SparseEntities(entities))) if is_part || entry.kind != SavedKind::Sparse => {
                         // Each table can get a twin that has this component too.
-                        self.spend_tables(tables.min(count), BYTES_PER_TABLE)?;
+                        let columns = tables.min(count) * document.types.len();
+                        self.spend_tables(tables.min(count), columns, BYTES_PER_TABLE)?;
                         tables += tables.min(count);
                         within(tables as u64, self.quota.limits.tables, "tables")?;
                         self.set_aside(current, entities);

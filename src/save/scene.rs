@@ -60,7 +60,7 @@ impl Schema {
             if !chosen.entities.iter().any(|&entity| set.holds(entity)) {
                 continue;
             }
-            let at = self.positions.get(key).ok_or_else(|| self.undeclared(states, key))?;
+            let at = self.entries.position_of_key(key).ok_or_else(|| self.undeclared(states, key))?;
             let (entry, mut bytes) = (&self.entries[at], Vec::new());
             let Declaration { typed_kind, saved, .. } =
                 entry.state.as_ref().expect("it was found by its state's key");

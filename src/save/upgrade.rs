@@ -11,9 +11,9 @@ use super::set_up::SavedSetUp;
 use super::validation::SavedEntities;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::Changed;
+use crate::paged::Copier;
 use crate::schema::Schema;
-use crate::state::{Saved, Setting, States};
+use crate::state::{Saved, Setting, States, ValueList};
 use crate::value::Limits;
 use crate::world::World;
 use alloc::{boxed::Box, collections::BTreeSet, format, vec::Vec};
@@ -21,10 +21,9 @@ use alloc::{boxed::Box, collections::BTreeSet, format, vec::Vec};
 /// Whether a resource has been written, inserted or removed in a world that tracks writes, since `before` was copied.
 fn has_changed(saved: &dyn Saved, key: u64, [before, after]: [&States; 2]) -> bool {
     let is_present = |states: &States| states.by_key(key).is_some_and(|state| !state.is_empty());
-    let version = |states| saved.values(states).map(|values| [values.stamps().0.settled(1); 2]);
-    let is_written = version(before)
-        .zip(version(after))
-        .is_some_and(|(old, new)| Changed::new(old, new, 1).next().is_some());
+    let values = |states| saved.paged_values(states).or_else(|| saved.values(states)).map(ValueList::stamps);
+    let is_written =
+        values(before).zip(values(after)).is_some_and(|((old, _), (new, len))| !old.is_same_as(new, len));
     is_present(before) != is_present(after) || is_written
 }
 
@@ -69,7 +68,7 @@ impl Schema {
         let mut before = States::default();
         scratch.track_writes();
         for (_, it) in unknown.iter().filter(|(_, it)| scratch.states.by_key(it.key).is_some()) {
-            it.saved.capture(&scratch.states, &mut before, &scratch.storage);
+            it.saved.capture(Some(&scratch.states), &mut before, &mut Copier::plain());
         }
         let save = self.run_upgrades(&mut scratch, version)?;
         unknown.retain(|(_, it)| !has_changed(&*it.saved, it.key, [&before, &scratch.states]));

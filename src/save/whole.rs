@@ -70,7 +70,7 @@ impl Schema {
                 out.named(COLUMN, &entry.name, values).map_err(|fault| entry.error(fault))?;
             }
         }
-        for entry in &self.entries {
+        for entry in self.entries.iter() {
             let Some(saved) = written(entry, world) else { continue };
             let sections: Sections<'_> = &mut |tag, payload| {
                 out.named(tag, &entry.name, |to| Form::write_list(entry.form(), to, payload))

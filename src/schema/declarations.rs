@@ -1,15 +1,16 @@
 //! [`Schema`] and the methods that declare things in it.
 
+use super::entries::Entries;
 use super::entry::{Content, Entry};
 use super::game::Game;
 use super::renames::Renames;
 use crate::error::Error;
+use crate::paged::PagedVec;
 use crate::pool::{Pool, PoolState};
 use crate::state::{
     CHANGES, ChangeRecord, Channel, Declaration, EVENTS, EdgeSet, Ops, RELATIONS, RESOURCES, Resource,
     SPARSE, Saved, SavedKind, SetUp, SparseSet, State, StateId, TypedKind,
 };
-use crate::support::name;
 use crate::tables::{Codec, Component, IdMap, Store, cloning, rebuilding, type_key, values};
 use crate::value::Limits;
 use alloc::{collections::BTreeMap, collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
@@ -44,12 +45,7 @@ use serde::{Serialize, de::DeserializeOwned};
 /// ```
 #[derive(Clone, Default)]
 pub struct Schema {
-    /// In order of name.
-    pub(crate) entries: Vec<Entry>,
-    /// The position of an entry by its component's key, and by its state's key.
-    pub(crate) positions: IdMap,
-    /// The position of an entry by the hash of its name. Of names with one hash, it has only one.
-    pub(super) named: IdMap,
+    pub(crate) entries: Entries,
     /// The keys of the states of local resources.
     pub(crate) locals: IdMap,
     /// The keys of those resources' own types.
@@ -64,6 +60,8 @@ pub struct Schema {
     pub(crate) adopted_pools: BTreeSet<String>,
     /// Whether any type may hold an `Arc`, which a checkpoint would share with its world.
     pub(crate) may_share_values: bool,
+    /// Whether a copy can skip pages even in a world that does not track writes.
+    pub(crate) has_paged_resources: bool,
     /// An empty store of each type that is declared both as a component and as a sparse one.
     pub(crate) both_kinds: Vec<Arc<dyn Store>>,
     pub(super) mistake: Option<String>,
@@ -124,7 +122,7 @@ impl Schema {
                 "the name `{name}` is used twice, for `{other}` and `{type_name}`; keep one declaration"
             ));
         }
-        if entry.keys().any(|key| self.positions.get(key).or(self.locals.get(key)).is_some()) {
+        if entry.keys().any(|key| self.entries.position_of_key(key).or(self.locals.get(key)).is_some()) {
             return self.refuse(format!("`{type_name}` is declared twice, the second time as `{name}`"));
         }
         self.insert_entries(vec![entry]);
@@ -133,23 +131,17 @@ impl Schema {
 
     /// Adds entries whose names and keys are new.
     pub(super) fn insert_entries(&mut self, new: Vec<Entry>) {
-        let Some(least) = new.iter().map(|entry| &entry.name).min() else { return };
-        let first = self.entries.partition_point(|other| other.name < *least);
-        self.may_share_values |= new.iter().any(|entry| entry.needs_drop);
         let is_sparse = |entry: &Entry| entry.kind == SavedKind::Sparse;
-        for (at, entry) in new.iter().enumerate().filter(|(_, entry)| !entry.is_run_time()) {
-            let mut earlier = self.entries.iter().chain(&new[..at]).filter(|other| other.key == entry.key);
-            if earlier
-                .any(|it| is_sparse(it) && entry.copy.is_some() || is_sparse(entry) && it.copy.is_some())
+        for entry in new {
+            self.may_share_values |= entry.needs_drop;
+            self.has_paged_resources |= entry.kind == SavedKind::PagedResource;
+            let is_other_kind =
+                |it: &Entry| is_sparse(it) && entry.copy.is_some() || is_sparse(&entry) && it.copy.is_some();
+            if !entry.is_run_time() && self.entries.iter().any(|it| it.key == entry.key && is_other_kind(it))
             {
                 self.both_kinds.push(entry.model.clone());
             }
-        }
-        self.entries.extend(new);
-        self.entries[first..].sort_by(|a, b| a.name.cmp(&b.name));
-        for (at, entry) in self.entries.iter().enumerate().skip(first) {
-            entry.keys().for_each(|key| self.positions.set(key, at));
-            self.named.set(name::hash(&entry.name), at);
+            self.entries.insert(entry);
         }
         self.validity.forget();
     }
@@ -186,6 +178,34 @@ impl Schema {
     ) -> Self {
         let entry = entry_of::<T, Resource<T>>(name, &RESOURCES);
         self.declare(Entry { fallback: Some(Arc::new(move || values(vec![make()]))), ..entry })
+    }
+
+    /// Declares a resource of type [`PagedVec<T>`], whose captures, digests and deltas cost only the pages that were
+    /// written. Saves, texts and migrations treat it as a `Vec<T>`, so a resource of that type can become one, or the
+    /// reverse, with no migration.
+    ///
+    /// ```
+    /// use slotworld::{PagedVec, prelude::*};
+    ///
+    /// let (schema, mut world) = (Schema::new().paged_resource::<u8>("map"), World::new());
+    /// world.insert_resource(PagedVec::from(vec![0_u8; 1 << 20]));
+    ///
+    /// let (mut base, mut delta) = (Checkpoint::new(), Vec::new());
+    /// schema.capture(&world, &mut base)?;
+    /// world.resource_mut::<PagedVec<u8>>().unwrap()[70_000] = 1;
+    /// schema.delta_into(&mut base, &mut world, &mut delta)?;
+    /// assert!(delta.len() < 100);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[must_use]
+    pub fn paged_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
+        let content = Content::Saved(Codec::of::<PagedVec<T>>());
+        let entry = Entry::new::<PagedVec<T>>(name, SavedKind::PagedResource, content);
+        self.declare(Entry {
+            state: Some(Declaration::paged::<T>()),
+            needs_drop: core::mem::needs_drop::<T>(),
+            ..entry
+        })
     }
 
     /// Declares a type of [sparse](crate::Sparse) component.
@@ -249,7 +269,7 @@ impl Schema {
     /// grid. Snapshots ignore it, and loads and restores leave it alone.
     #[must_use]
     pub fn local_resource<T: Component>(mut self) -> Self {
-        if self.positions.get(type_key::<Resource<T>>()).is_some() {
+        if self.entries.position_of_key(type_key::<Resource<T>>()).is_some() {
             return self
                 .refuse(format!("`{}` is declared twice, the second time as local", type_name::<T>()));
         }

@@ -96,9 +96,9 @@ impl Schema {
     fn joined(mut self, other: Self) -> Result<Self, String> {
         self.validity.forget();
         let mut new = Vec::new();
-        for entry in other.entries {
-            if let Some(at) = self.position(&entry.name) {
-                self.entries[at].include(entry)?;
+        for entry in other.entries.into_sorted() {
+            if let Some(own) = self.entries.named_mut(&entry.name) {
+                own.include(entry)?;
             } else if let Some(own) = entry.keys().find_map(|key| self.by_key(key)) {
                 let [a, b] = [(&own.name).min(&entry.name), (&own.name).max(&entry.name)];
                 return Err(format!("`{}` is declared as both `{a}` and `{b}`", entry.type_name));

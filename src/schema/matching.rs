@@ -5,8 +5,8 @@ use super::entry::Entry;
 use crate::error::Error;
 use crate::handle::PoolId;
 use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States};
-use crate::support::name::{self, Quoted};
-use crate::tables::{Codec, Storage, StoreId, Table, TableId};
+use crate::support::name::Quoted;
+use crate::tables::{Codec, Storage, StoreId, Table, TableId, TypeInfo};
 use crate::value::{Fault, FieldRules};
 use crate::world::World;
 use alloc::{format, string::String, string::ToString, vec::Vec};
@@ -59,27 +59,18 @@ impl<'a> Matched<'a> {
 impl Schema {
     #[inline]
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        match self.named.get(name::hash(name))? {
-            at if self.entries[at].name == name => Some(at),
-            _ => self.search(name),
-        }
-    }
-
-    /// Finds a name whose hash belongs to another.
-    #[cold]
-    fn search(&self, name: &str) -> Option<usize> {
-        self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok()
+        self.entries.position(name)
     }
 
     #[inline]
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
-        self.position(name).map(|at| &self.entries[at])
+        self.entries.named(name)
     }
 
     /// The entry of a component's key or a state's key.
     #[inline]
     pub(crate) fn by_key(&self, key: u64) -> Option<&Entry> {
-        self.positions.get(key).map(|at| &self.entries[at])
+        self.entries.by_key(key)
     }
 
     /// The operations for the typed state that has this key.
@@ -128,7 +119,7 @@ impl Schema {
         let Some(entry) = self.lookup(&saved.name, |entry| entry.reads_role(saved.kind.role()))? else {
             return Ok(None);
         };
-        if entry.codec().is_some() && saved.kind != saved.kind.role() {
+        if entry.codec().is_some() && saved.kind.is_transient() {
             return Err(
                 entry.error(Fault::new("it was transient when saved, so the save has no values for it"))
             );
@@ -206,20 +197,8 @@ impl Schema {
         storage: &'a Storage,
         table: TableId,
     ) -> impl Iterator<Item = (usize, StoreId)> + 'a {
-        const WINDOW: usize = u128::BITS as usize;
-        let (types, stores) = (storage.types(), storage.tables()[table].stores());
-        // A bit set sorts the positions, one window of them at a time.
-        (0..self.entries.len().div_ceil(WINDOW)).flat_map(move |window| {
-            let positions = stores.iter().filter_map(|&id| self.positions.get(types[id].key));
-            let mut bits = positions
-                .filter(|at| at / WINDOW == window)
-                .fold(0_u128, |bits, at| bits | 1 << (at % WINDOW));
-            core::iter::from_fn(move || {
-                let at = window * WINDOW + NonZeroU128::new(bits)?.trailing_zeros() as usize;
-                bits &= bits - 1;
-                Some((at, types.find(self.entries[at].key)?))
-            })
-        })
+        let mut order = ColumnOrder::default();
+        core::iter::from_fn(move || order.next(self, storage, table))
     }
 
     /// Fails if the world holds a state that is not declared.
@@ -230,7 +209,7 @@ impl Schema {
             return Err(Error::InvalidSchema { reason });
         }
         for (key, state) in world.states.typed() {
-            match self.positions.get(key) {
+            match self.entries.position_of_key(key) {
                 Some(_) if state.is_in_scope() => {
                     return Err(Error::ResourceInScope { type_name: state.type_name() });
                 }
@@ -246,7 +225,12 @@ impl Schema {
     /// Fails if any of the world's state is not declared. An empty table with a rank is state.
     pub(crate) fn check(&self, world: &World) -> Result<(), Error> {
         self.check_states(world)?;
-        let mut stores = world.storage.tables().ranked().iter().flat_map(Table::stores);
+        let tables = world.storage.tables();
+        let is_state = |info: &TypeInfo| info.first_table().is_some_and(|table| tables.is_ranked(table));
+        if world.storage.types().iter().all(|info| self.by_key(info.key).is_some() || !is_state(info)) {
+            return Ok(());
+        }
+        let mut stores = tables.ranked().iter().flat_map(Table::stores);
         stores.try_for_each(|&store| self.component_entry(world, store).map(|_| ()))
     }
 
@@ -281,6 +265,38 @@ impl Schema {
 
 const RUN_TIME_ADVICE: &str = "it is a run-time type, so `define` or `adopt` it with the shape that it has in this \
     world; to change its shape, save with the old schema and load with the new one";
+
+/// A place in the order of [`Schema::columns`]. It borrows nothing, so the storage can be lent between two columns.
+#[derive(Default)]
+pub(crate) struct ColumnOrder {
+    /// A bit set sorts the positions of the entries, one window of them at a time. This is that window's end.
+    end: usize,
+    bits: u128,
+}
+
+impl ColumnOrder {
+    #[inline]
+    pub(crate) fn next(
+        &mut self,
+        schema: &Schema,
+        storage: &Storage,
+        table: TableId,
+    ) -> Option<(usize, StoreId)> {
+        const WINDOW: usize = u128::BITS as usize;
+        let (types, stores) = (storage.types(), storage.tables()[table].stores());
+        if self.bits == 0 && self.end < schema.entries.len() {
+            let positions = stores.iter().filter_map(|&id| schema.entries.position_of_key(types[id].key));
+            let later = positions.filter_map(|at| at.checked_sub(self.end));
+            let skipped = if schema.entries.len() <= WINDOW { 0 } else { later.clone().min()? };
+            self.bits =
+                later.map(|at| at - skipped).filter(|&at| at < WINDOW).fold(0, |bits, at| bits | 1 << at);
+            self.end += skipped + WINDOW;
+        }
+        let at = NonZeroU128::new(self.bits)?.trailing_zeros() as usize + self.end - WINDOW;
+        self.bits &= self.bits - 1;
+        Some((at, types.find(schema.entries[at].key)?))
+    }
+}
 
 /// An entry of a save's manifest.
 pub(crate) struct Declared {

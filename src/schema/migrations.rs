@@ -12,7 +12,7 @@ use serde::{Serialize, de::DeserializeOwned};
 impl Schema {
     fn change(mut self, name: &str, change: impl FnOnce(&mut Entry) -> Result<(), &'static str>) -> Self {
         self.validity.forget();
-        let entry = self.entries.iter_mut().find(|entry| entry.name == name);
+        let entry = self.entries.named_mut(name);
         match entry.ok_or("must be declared before its version and migrations").and_then(change) {
             Ok(()) => self,
             Err(mistake) => self.refuse(format!("`{name}` {mistake}")),

@@ -1,6 +1,7 @@
 //! The schema: a list of declarations, which give a game's types their names, versions and migrations.
 
 mod declarations;
+mod entries;
 mod entry;
 mod game;
 mod include;
@@ -14,5 +15,5 @@ pub use declarations::Schema;
 #[cfg(test)]
 pub(crate) use declarations::entry_of;
 pub(crate) use entry::{Content, Entry, Migration};
-pub(crate) use matching::{Declared, Matched};
+pub(crate) use matching::{ColumnOrder, Declared, Matched};
 pub(crate) use run_time::{MAX_RUN_TIME_TYPES, check_name, parse_shape, too_many};

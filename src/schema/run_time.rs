@@ -5,7 +5,7 @@ use super::entry::{Content, Entry, Function, Identity};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::state::{CHANGES, Declaration, SavedKind, StateId, TypedKind};
-use crate::support::name::{Quoted, RUN_TIME_TYPE};
+use crate::support::name::{Quoted, RUN_TIME_TYPE, secret_seed};
 use crate::tables::{Codec, Coder, Item, Packing, RawStore, Shown, Source, Store, TableId, Values};
 use crate::value::{
     Decoder, Encodings, Fault, Form, Grammar, Hasher, Mode, Pass, Purpose, Raw, RawRef, Rows, Shape, Tag,
@@ -151,18 +151,7 @@ impl Coder for Shaped {
 /// Tables are found by the sum of their types' keys. The hash has a secret seed, lest a file choose names whose sums
 /// collide. Not every platform can keep one secret, so `Storage::confuses` checks each file too.
 fn key_of(name: &str, kind: SavedKind, tag: Tag, shape: &str) -> u64 {
-    #[cfg(feature = "std")]
-    static SEED: std::sync::LazyLock<u64> =
-        std::sync::LazyLock::new(|| core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
-    #[cfg(feature = "std")]
-    let seed = *SEED;
-    #[cfg(not(feature = "std"))]
-    let seed = {
-        // Most systems load a program at a random address.
-        static SOMEWHERE: u8 = 0;
-        (&raw const SOMEWHERE).addr() as u64
-    };
-    XxHash3_64::oneshot_with_seed(seed, format!("{name}@{}@{tag:?}@{shape}", kind as u8).as_bytes())
+    XxHash3_64::oneshot_with_seed(secret_seed(), format!("{name}@{}@{tag:?}@{shape}", kind as u8).as_bytes())
 }
 
 fn packing_of(shape: Option<&Shape>) -> Packing {
@@ -190,6 +179,12 @@ pub(crate) fn parse_shape(name: &str, text: &str, grammar: Grammar) -> Result<Sh
     Shape::parse(text, grammar).map_err(|reason| Error::InvalidShape { name: name.into(), reason })
 }
 
+/// The shape of the items of a list, if that is whole.
+fn item_shape(list: &Shape) -> Option<Shape> {
+    let item = list.text().strip_prefix('[')?.strip_suffix(']')?;
+    Shape::parse(item, Grammar::Typed).ok().filter(|item| item.is_whole)
+}
+
 impl Entry {
     /// The entry of a run-time type, which has a shape unless it is transient. `format` must be declared as `kind` is.
     pub(crate) fn run_time(
@@ -213,12 +208,16 @@ impl Entry {
         let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
         let model = RawStore::new(key, shared_name.clone(), packing);
         let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };
-        let content = match (shape.map(Form::of_run_time_type).map(Arc::new), model.emptied()) {
-            (Some(form), model) => {
-                let coder = Arc::new(Shaped { form: form.clone(), model });
-                Content::Saved(Codec { key, type_name: RUN_TIME_TYPE, size, form, coder })
-            }
-            (None, _) => Content::Made(Function::new(
+        let codec = |shape| {
+            let form = Arc::new(Form::of_run_time_type(shape));
+            let coder = Arc::new(Shaped { form: form.clone(), model: model.emptied() });
+            Codec { key, type_name: RUN_TIME_TYPE, size, form, coder }
+        };
+        let item =
+            shape.as_ref().filter(|_| kind == SavedKind::PagedResource).and_then(item_shape).map(codec);
+        let content = match shape {
+            Some(shape) => Content::Saved(codec(shape)),
+            None => Content::Made(Function::new(
                 Some(Identity::of_key(key)),
                 Arc::new(|to| RawStore::push_to(to, RawRef::plain(&[]))),
             )),
@@ -229,13 +228,11 @@ impl Entry {
         entry.state = match kind {
             SavedKind::TransientComponent => None,
             SavedKind::TransientResource => Some(Declaration::transient(id, Raw::default)),
+            SavedKind::PagedResource => Some(Declaration::adopted_paged(id, item)),
             _ => Some((typed_kind.run_time)(typed_kind, id)),
         };
         if is_component {
-            entry.copy = Some(Arc::new(|from, to, table, changed| {
-                RawStore::of_mut(to).copy_column(RawStore::of(from), table, changed);
-                true
-            }));
+            entry.copy = Some(Arc::new(RawStore::copy_column));
         }
         entry
     }
@@ -300,13 +297,11 @@ impl Schema {
     /// Adds all of these entries or none. Their names must be new.
     pub(crate) fn add_run_time(&mut self, entries: Vec<Entry>) -> Result<(), Error> {
         self.check_mistake()?;
-        if self.entries.iter().filter(|entry| entry.is_run_time()).count() + entries.len()
-            > MAX_RUN_TIME_TYPES
-        {
+        if self.entries.run_time() + entries.len() > MAX_RUN_TIME_TYPES {
             return Err(too_many("run-time types"));
         }
         let mut keys = BTreeSet::new();
-        let mut is_taken = |key| self.positions.get(key).is_some() || !keys.insert(key);
+        let mut is_taken = |key| self.entries.position_of_key(key).is_some() || !keys.insert(key);
         if let Some(Entry { name, .. }) = entries.iter().find(|entry| entry.keys().any(&mut is_taken)) {
             let reason = format!("`{}` has the same hash as another type; rename it", Quoted(name));
             return Err(Error::InvalidSchema { reason });

@@ -1,10 +1,13 @@
 //! Events: sent in one tick, read in the next, then dropped or kept for cursors.
 
+#[cfg(feature = "serde")]
+mod encoded;
 pub(super) mod kept;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
 
 use super::kind::{MemoryKind, State};
+use crate::paged::EachStamps;
 use crate::support::name::Short;
 use crate::support::reserve::{BufferUsage, reserve_total};
 use crate::tables::{Component, Storage};
@@ -18,6 +21,8 @@ pub(crate) struct Channel<T> {
     /// Sent so far in this tick.
     pending: Vec<T>,
     kept: Kept<T>,
+    #[cfg(feature = "serde")]
+    encoded: encoded::Encoded,
     /// How many events a tick it has been asked to make room for.
     reserved: usize,
     /// How many events the last tick dropped, if they are not counted. It is not game state.
@@ -32,6 +37,8 @@ impl<T> Default for Channel<T> {
             ready: Vec::new(),
             pending: Vec::new(),
             kept: Kept::new(),
+            #[cfg(feature = "serde")]
+            encoded: Default::default(),
             reserved: 0,
             expired: 0,
             peak: 0,
@@ -46,7 +53,15 @@ impl<T> Channel<T> {
         reserve_total(&mut self.ready, events)?;
         reserve_total(&mut self.pending, events)?;
         self.reserved = self.reserved.max(events);
-        self.kept.reserve(self.reserved)
+        self.kept.reserve(self.reserved)?;
+        self.fit_encoded();
+        Ok(())
+    }
+
+    /// Gives the digest's cache the room that the kept events have.
+    fn fit_encoded(&mut self) {
+        #[cfg(feature = "serde")]
+        self.encoded.fit(self.kept.events.slots());
     }
 
     /// Keeps events readable for this many ticks.
@@ -91,6 +106,7 @@ impl<T: Component> State for Channel<T> {
         if self.kept.is_counting() {
             let bytes = self.kept.bytes();
             self.kept.tick(&mut self.pending);
+            self.fit_encoded();
             self.growths += u64::from(self.kept.bytes() != bytes);
         }
         self.expired = self.pending.len();
@@ -102,6 +118,8 @@ impl<T: Component> State for Channel<T> {
         self.pending.shrink_to_fit();
         self.kept.shrink_to_fit();
         self.reserved = 0;
+        #[cfg(feature = "serde")]
+        core::mem::take(&mut self.encoded);
     }
 
     fn usage(&self) -> BufferUsage {
@@ -110,11 +128,19 @@ impl<T: Component> State for Channel<T> {
             0 => (peak, 0),
             size => (self.capacity(), (self.ready.capacity() + self.pending.capacity()) * size),
         };
+        #[cfg(feature = "serde")]
+        let bytes = bytes + self.encoded.bytes();
         BufferUsage { len, peak, capacity, bytes: bytes + self.kept.bytes(), growths: self.growths }
     }
 
     fn reset_usage(&mut self) {
         (self.peak, self.growths) = (0, 0);
+    }
+
+    fn each_stamps(&mut self, visit: EachStamps<'_>) {
+        self.kept.ticks.sent.each_stamps(visit);
+        self.kept.events.each_stamps(visit);
+        self.fit_encoded();
     }
 }
 

@@ -22,6 +22,9 @@ struct Held {
     set_number: usize,
     /// `None` while a running system holds it.
     state: Option<Box<dyn State>>,
+    /// In a ring's checkpoint, the state while the frame is one from before the world had it.
+    #[cfg(feature = "serde")]
+    hidden: Option<Box<dyn State>>,
     /// For a set that is lent, whether it had members then.
     had_members: bool,
     /// Whether the game has set it up. Otherwise its set-up, if any, is that of the last save, checkpoint or delta.
@@ -138,6 +141,8 @@ impl States {
             id,
             set_number,
             state: Some(state),
+            #[cfg(feature = "serde")]
+            hidden: None,
             had_members: false,
             has_own_set_up: false,
             #[cfg(feature = "serde")]
@@ -176,6 +181,23 @@ impl States {
         self.list.get(n).map(|held| held.id.key)
     }
 
+    /// Hides the state of this key, as if it had never been made, or shows it again.
+    #[cfg(feature = "serde")]
+    pub(crate) fn set_hidden(&mut self, key: u64, is_hidden: bool) {
+        if let Some(held) =
+            self.ids.get(key).map(|at| &mut self.list[at]).filter(|it| it.hidden.is_some() != is_hidden)
+        {
+            core::mem::swap(&mut held.state, &mut held.hidden);
+        }
+    }
+
+    /// Whether it has a state or a pool that `other` lacks, hidden or not, or lacks one of its pools.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_beyond(&self, other: &Self) -> bool {
+        self.list.iter().any(|held| other.by_key(held.id.key).is_none())
+            || self.pools.lacking_in(&other.pools).or(other.pools.lacking_in(&self.pools)).is_some()
+    }
+
     /// Drops the typed states that are not `wanted`, and says whether there were any.
     #[cfg(feature = "serde")]
     pub(crate) fn retain(&mut self, wanted: impl Fn(&StateId) -> bool, storage: &Storage) -> bool {
@@ -184,8 +206,9 @@ impl States {
         }
         let (list, has_masks) = (core::mem::take(&mut self.list), !self.masks.is_empty());
         (self.ids, self.sets, self.set_bits, self.masks) = Default::default();
-        for Held { id, state, has_own_set_up, .. } in list.into_iter().filter(|held| wanted(&held.id)) {
-            let at = self.add(id, state.expect("no system is running"));
+        for Held { id, state, hidden, has_own_set_up, .. } in list.into_iter().filter(|held| wanted(&held.id))
+        {
+            let at = self.add(id, state.or(hidden).expect("no system is running"));
             self.list[at].has_own_set_up = has_own_set_up;
         }
         if has_masks {
@@ -269,7 +292,7 @@ impl States {
     }
 
     pub(crate) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
-        Error::unless(self.list.iter().all(|it| it.state.is_some()), "systems gave back what they held")?;
+        Error::unless(!self.list.iter().any(Held::is_lent), "systems gave back what they held")?;
         Error::unless(self.doomed.is_empty(), "a despawn leaves no entity waiting")?;
         let typed = self.typed().map(|(_, state)| state);
         self.built_in().into_iter().chain(typed).try_for_each(|state| state.check_invariants(slots))?;
@@ -444,6 +467,14 @@ impl FollowsSlots for States {
 }
 
 impl Held {
+    fn is_lent(&self) -> bool {
+        #[cfg(feature = "serde")]
+        if self.hidden.is_some() {
+            return false;
+        }
+        self.state.is_none()
+    }
+
     #[inline]
     fn typed_mut<S: State>(&mut self) -> &mut S {
         let state = self.state.as_deref_mut().and_then(|state| (state as &mut dyn Any).downcast_mut());

@@ -4,6 +4,7 @@
 //! do with it.
 
 pub(super) mod edges;
+mod pair_index;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
 #[cfg(feature = "serde")]

@@ -1,10 +1,12 @@
 //! Resources: values of which a world has at most one per type.
 
 #[cfg(feature = "serde")]
+mod paged;
+#[cfg(feature = "serde")]
 pub(super) mod saved;
 
 use super::kind::{MemoryKind, State};
-use crate::paged::{EachStamps, Stamps};
+use crate::paged::{EachStamps, PageSize, Stamps};
 use crate::support::reserve::BufferUsage;
 use crate::tables::Component;
 
@@ -120,6 +122,6 @@ impl<T: Component> State for Resource<T> {
     }
 
     fn each_stamps(&mut self, visit: EachStamps<'_>) {
-        visit(&mut self.stamps, 1);
+        visit(&mut self.stamps, 1, PageSize::ONE_ROW);
     }
 }

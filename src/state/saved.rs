@@ -13,7 +13,7 @@ use super::spelling::DeltaSpelling;
 use super::views::{ValueList, View, ViewMut};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::Hashed;
+use crate::paged::{Copier, Hashed};
 use crate::tables::{Component, Stacks, Storage, Store};
 use crate::value::{Fault, Limits, SectionReader, Sections, Summer, Tag, ValueWriter};
 use alloc::{boxed::Box, string::String, sync::Arc, vec::Vec};
@@ -21,8 +21,8 @@ use core::{any::Any, marker::PhantomData};
 
 /// A kind implements this for [`Ops`] of its state.
 ///
-/// Every kind needs `restore`, `write` and `install`. One whose view is a value also needs `exchange`, unless it has
-/// its own `spelling`. A set needs `view`, `view_mut`, `values` and `list`.
+/// Every kind needs `restore`, `capture`, `write` and `install`. One whose view is a value also needs `exchange`,
+/// unless it has its own `spelling`. A set needs `view`, `view_mut`, `values` and `list`.
 pub(crate) trait Saved: Send + Sync {
     /// Shows the state. One that the world lacks is shown as empty.
     fn view<'a>(&self, _: &'a States) -> View<'a> {
@@ -35,6 +35,11 @@ pub(crate) trait Saved: Send + Sync {
 
     /// The values that the game can reach in it, by their positions in the view.
     fn values<'a>(&self, _: &'a States) -> Option<&'a dyn ValueList> {
+        None
+    }
+
+    /// A second list of those values, if it is one whose stamps let pages be skipped. Only the audit asks for it.
+    fn paged_values<'a>(&self, _: &'a States) -> Option<&'a dyn ValueList> {
         None
     }
 
@@ -58,10 +63,9 @@ pub(crate) trait Saved: Send + Sync {
     /// Makes a world's state a copy of a checkpoint's.
     fn restore(&self, from: &States, to: &mut States, storage: &Storage);
 
-    /// Makes a checkpoint's state a copy of a world's, with its set-up and at least its room.
-    fn capture(&self, from: &States, to: &mut States, storage: &Storage) {
-        self.restore(from, to, storage);
-    }
+    /// Gives the parts of a checkpoint's state to a [`Copier`], with their sources in a world if there is one. The copy
+    /// gets that world's set-up, and at least its room.
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>);
 
     /// Checks a checkpoint's state against the set-up of the world that is to get it.
     fn check_restore(&self, _from: &States, _to: &States) -> Result<(), Error> {
@@ -104,7 +108,7 @@ pub(crate) trait Saved: Send + Sync {
     // Digests.
 
     /// Its hash. That of its payload needs no cache, and takes time for all that it holds.
-    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+    fn digest<'f>(&'f self, states: &mut Hashed<'_, States>, summer: &mut Summer<'f>) -> Result<u64, Fault> {
         summer.hasher.hash(|hasher| self.write(states, &mut |_, payload| hasher.put_payload(payload)))
     }
 
@@ -178,7 +182,16 @@ impl<S: State + Default> Ops<S> {
         states.make_as(&self.id)
     }
 
-    /// The same for a set, with the way to admit entities to it.
+    /// A checkpoint's state, and its source if there is a world.
+    pub(super) fn pair<'a>(
+        &self,
+        from: Option<&'a States>,
+        to: &'a mut States,
+    ) -> (Option<&'a S>, &'a mut S) {
+        (from.map(|from| self.of(from)), self.make(to))
+    }
+
+    /// The same as `make` for a set, with the way to admit entities to it.
     pub(super) fn open<'a>(&self, states: &'a mut States, storage: &'a Storage) -> (&'a mut S, Marker<'a>) {
         states.set_mut_as(&self.id, storage)
     }

@@ -27,10 +27,12 @@ pub enum SavedKind {
     Sparse = 5,
     /// The value on a relation's edges.
     Relation = 6,
+    /// A resource that is a [`PagedVec`](crate::PagedVec).
+    PagedResource = 7,
 }
 
 impl SavedKind {
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::Component,
         Self::Resource,
         Self::Event,
@@ -38,13 +40,18 @@ impl SavedKind {
         Self::TransientResource,
         Self::Sparse,
         Self::Relation,
+        Self::PagedResource,
     ];
 
-    /// The same kind, without the mark of being transient.
+    pub(crate) fn is_transient(self) -> bool {
+        matches!(self, Self::TransientComponent | Self::TransientResource)
+    }
+
+    /// The same kind, without the mark of being transient or paged.
     pub(crate) fn role(self) -> Self {
         match self {
             Self::TransientComponent => Self::Component,
-            Self::TransientResource => Self::Resource,
+            Self::TransientResource | Self::PagedResource => Self::Resource,
             other => other,
         }
     }

@@ -54,6 +54,8 @@ pub(crate) struct Receiving<'a, 'b> {
     pub(crate) input: &'a mut Input<'b>,
     pub(crate) stacks: &'a mut Stacks,
     pub(crate) decode: Decode<'a>,
+    /// Gives the error for a fault in one of the state's values.
+    pub(crate) explain: &'a dyn Fn(Fault) -> Error,
     pub(crate) note: &'a mut dyn FnMut(Note),
 }
 

@@ -7,9 +7,10 @@ use super::registry::States;
 use super::saved::{Declaration, Ops, Saved, TypedKind};
 use super::section::{Loaded, SavedKind, Section};
 use crate::error::{Error, checked_reserve};
+use crate::paged::Copier;
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::tables::{Component, Storage};
-use crate::value::{Fault, Raw, SectionReader, Sections, Tag, encode};
+use crate::value::{Cloned, Fault, Raw, SectionReader, Sections, Tag, encode};
 use alloc::{boxed::Box, vec::Vec};
 use serde::Serialize;
 
@@ -84,6 +85,11 @@ fn read_section(_: Tag, _: &str, from: &mut SectionReader<'_>) -> Result<Box<dyn
 impl<T: Component + Clone + Serialize> Saved for Ops<Deck<T>> {
     fn restore(&self, from: &States, to: &mut States, _: &Storage) {
         self.make(to).0.clone_from(&self.of(from).0);
+    }
+
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (deck, copy) = self.pair(from, to);
+        copier.unstamped(&mut copy.0, deck.map(|deck| &deck.0), &Cloned);
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {

@@ -4,6 +4,8 @@ pub(crate) mod atomic;
 pub(crate) mod clock;
 #[cfg(feature = "serde")]
 pub(crate) mod fault;
+#[cfg(feature = "serde")]
+pub(crate) mod lock;
 pub(crate) mod loop_timer;
 pub(crate) mod name;
 pub(crate) mod reserve;

@@ -65,6 +65,23 @@ pub(crate) const fn hash(name: &str) -> u64 {
     hash
 }
 
+/// A number that stays for the life of the process, and that no file can know. No result depends on it.
+#[inline]
+pub(crate) fn secret_seed() -> u64 {
+    #[cfg(feature = "std")]
+    static SEED: std::sync::LazyLock<u64> =
+        std::sync::LazyLock::new(|| core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
+    #[cfg(feature = "std")]
+    let seed = *SEED;
+    #[cfg(not(feature = "std"))]
+    let seed = {
+        // Most systems load a program at a random address.
+        static SOMEWHERE: u8 = 0;
+        (&raw const SOMEWHERE).addr() as u64
+    };
+    seed
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,6 @@
 use super::bundle::Bundle;
 use super::id_map::type_key;
 use super::ids::TableId;
-use super::replace::CopyColumn;
 use super::store::{Component, Store, TypedStore};
 use super::stores::Stores;
 use crate::handle::PoolId;
@@ -350,23 +349,6 @@ impl Codec {
         };
         compare_values(self.shape(), lists, quota, &reread)
     }
-}
-
-pub(crate) fn cloning<T: Component + Clone>() -> Arc<CopyColumn> {
-    Arc::new(|from, to, table, changed| {
-        changed.copy(from.typed::<T>().column(table), to.typed_mut().column_mut(table), |_| {});
-        true
-    })
-}
-
-/// A "copy" of a transient column has as many values, all new.
-pub(crate) fn rebuilding<T: Component>(make: impl Fn() -> T + Send + Sync + 'static) -> Arc<CopyColumn> {
-    Arc::new(move |from, to, table, _| {
-        let column = to.typed_mut::<T>().column_mut(table);
-        column.clear();
-        column.resize_with(from.len(table), &make);
-        false
-    })
 }
 
 /// A store for each of the bundles' types, whose only column has their values of that type.

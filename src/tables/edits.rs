@@ -122,10 +122,9 @@ impl TableEditor<'_> {
             // The others undo themselves.
             Step::SwapRows { table, rows } => storage.swap_rows(id(table), rows.map(|row| row as usize)),
             Step::Values { table, store, ref rows } => {
-                let (rows, stamps) =
-                    (&self.journal.rows[rows.clone()], storage.tables[id(table)].column_stamps(store));
+                let (rows, edited) = (&self.journal.rows[rows.clone()], &storage.tables[id(table)]);
                 rows.chunk_by(|a, b| a + 1 == *b)
-                    .for_each(|run| stamps.mark_rows(run[0] as usize..run[0] as usize + run.len()));
+                    .for_each(|run| edited.note_writes(store, run[0] as usize..run[0] as usize + run.len()));
                 self.stacks.replace_rows(storage.stores.get_mut(store), id(table), rows);
             }
             Step::SwapTables([a, b]) => storage.swap_tables(id(a), id(b)),

@@ -7,6 +7,8 @@ use super::ids::{Place, TableId};
 #[cfg(feature = "serde")]
 use crate::handle::SlotsBuilder;
 use crate::handle::{Entity, Key, MAX_SLOTS, Slot};
+#[cfg(feature = "serde")]
+use crate::paged::Copier;
 use crate::paged::{EachStamps, StampedVec, Stamps, Version};
 use crate::support::reserve::BufferUsage;
 use alloc::collections::TryReserveError;
@@ -271,9 +273,11 @@ impl EntityTable {
         self.live_in(0..self.used())
     }
 
-    /// Makes at least the room that `other` has.
-    pub(super) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
-        self.slots.reserve_like(&other.slots)
+    pub(super) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>) {
+        self.slots.capture(source.map(|it| &it.slots), copier);
+        copier.number(&mut self.first_free, source.map(|it| it.first_free));
+        copier.number(&mut self.free, source.map(|it| it.free));
+        copier.number(&mut self.retired, source.map(|it| it.retired));
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! A store has one column for every table, empty where the table lacks its type. A lookup thus goes
-//! from slot to column to row, and a missing component fails the row's bounds check.
+//! from slot to column to row, and a missing component fails the row's bounds check. The store of a rare type in a
+//! world of many tables leaves the empty columns out.
 //!
 //! A table gets its rank, which is also its position, when its first entity arrives. The order of the
 //! ranked tables is game state. The spares after them only hold memory.
@@ -23,11 +24,14 @@ mod batch;
 mod builder;
 mod bundle;
 mod bundle_struct;
+mod by_table;
 mod capacity;
 #[cfg(feature = "serde")]
 mod codec;
 #[cfg(feature = "serde")]
 mod compare;
+#[cfg(feature = "serde")]
+mod copy;
 mod demand;
 #[cfg(feature = "serde")]
 mod edits;
@@ -46,6 +50,7 @@ mod slips;
 mod spawn;
 #[cfg(feature = "serde")]
 mod stacks;
+mod stamps;
 mod storage;
 mod store;
 mod stores;
@@ -55,12 +60,15 @@ pub use builder::EntityBuilder;
 pub(crate) use builder::ValueBuffer;
 pub use bundle::{Bundle, BundleColumns};
 pub use bundle_struct::BundleStruct;
+pub(crate) use by_table::{Columns, ColumnsMut};
 #[cfg(feature = "serde")]
 pub(crate) use codec::{
-    Codec, Coder, InStyle, Item, Shown, Source, Values, cloning, collected, rebuilding, unpack, unzip, values,
+    Codec, Coder, InStyle, Item, Shown, Source, Values, collected, unpack, unzip, values,
 };
 #[cfg(feature = "serde")]
 pub(crate) use compare::{Column, Comparer, Listing, stretches};
+#[cfg(feature = "serde")]
+pub(crate) use copy::{CopyColumn, cloning, rebuilding};
 pub(crate) use demand::FollowsSlots;
 #[cfg(feature = "serde")]
 pub(crate) use edits::{Journal, SlotState, TableEditor};
@@ -71,7 +79,7 @@ pub use joined::{JoinBundles, Joined};
 #[cfg(feature = "serde")]
 pub(crate) use raw::{Packing, RawStore};
 #[cfg(feature = "serde")]
-pub(crate) use replace::{BYTES_PER_STAMPS, BYTES_PER_TABLE_AND_TYPE, CopyColumn, SavedRows};
+pub(crate) use replace::{BYTES_PER_STAMPS, SavedRows, bytes_for_places};
 pub(crate) use slips::{Asked, SparseSets, expect_no_nested_bundle, sparse_key, stop_at};
 pub(crate) use spawn::NewRow;
 pub use spawn::{Spawned, Spawner};
@@ -79,6 +87,10 @@ pub use spawn::{Spawned, Spawner};
 pub(crate) use stacks::Stacks;
 pub(crate) use storage::{Layout, Storage};
 pub use store::Component;
-pub(crate) use store::{ColumnsMut, Store, TypedStore};
+pub(crate) use store::{Store, TypedStore};
+#[cfg(feature = "serde")]
+pub(crate) use stores::TypeInfo;
 pub(crate) use stores::{StoresMut, Types};
 pub(crate) use table::Table;
+#[cfg(feature = "serde")]
+pub(crate) use table::TableSums;

@@ -8,8 +8,8 @@ use super::slips::expect_no_nested_bundle;
 use super::storage::Storage;
 use super::store::Store;
 use super::table::Table;
-use crate::paged::{StampedVec, Stamps};
-use alloc::{boxed::Box, vec::Vec};
+use crate::paged::Stamps;
+use alloc::vec::Vec;
 use core::ops::Range;
 
 /// How many dropped tables keep their figures. Without a limit, a game that meets ever new mixes of
@@ -27,15 +27,17 @@ impl Storage {
         if let Some(table) = self.tables.find(signature) {
             return table;
         }
-        for (at, &id) in stores.iter().enumerate() {
-            assert!(!stores[..at].contains(&id), "a bundle holds `{}` twice", types[id].name);
-        }
+        let mut sorted = stores.clone();
+        sorted.sort_unstable();
+        sorted
+            .windows(2)
+            .for_each(|pair| assert!(pair[0] != pair[1], "a bundle holds `{}` twice", types[pair[0]].name));
         let table = self.stores.add_table(&stores);
         let figures = self.tables.dropped.remove(&signature).unwrap_or_default();
         self.tables.positions.set(signature, table.index());
         self.tables.list.push(Table { stores: stores.into(), signature, is_from_a_load: false, ..figures });
         if self.tracks_writes() {
-            self.tables[table].each_stamps(&mut Stamps::start);
+            self.tables[table].each_stamps(&self.stores, &mut Stamps::start);
         }
         table
     }
@@ -84,7 +86,7 @@ impl Storage {
     /// The table that has the types of `base` and those of these stores.
     #[cold]
     pub(super) fn table_beyond(&mut self, base: TableId, mut stores: Vec<StoreId>) -> TableId {
-        stores.retain(|id| !self.tables[base].stores.contains(id));
+        stores.retain(|&id| !self.types()[id].is_in(base));
         self.table_of([&self.tables[base].stores[..], &stores].concat())
     }
 
@@ -187,10 +189,10 @@ impl Storage {
         self.stores.set_width(kept);
         for table in tables.list.drain(kept..) {
             if table.peak > 0 && tables.dropped.len() < MAX_DROPPED {
-                tables.dropped.insert(
-                    table.signature,
-                    Table { entities: StampedVec::new(), column_stamps: Box::default(), ..table },
-                );
+                let Table { stores, signature, reserved, pooled, peak, growths, .. } = table;
+                let figures =
+                    Table { stores, signature, reserved, pooled, peak, growths, ..Table::default() };
+                tables.dropped.insert(signature, figures);
             }
         }
         tables.list.shrink_to_fit();

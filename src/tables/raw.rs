@@ -1,11 +1,13 @@
 //! Values of types that are defined at run time. Each is held as the bytes that a save has for it.
 
+use super::by_table::ByTable;
+use super::copy::ColumnSource;
 use super::ids::TableId;
 use super::store::{Store, TypedStore};
-use crate::paged::Changed;
+use crate::paged::{Copied, Copier, PageSize};
 use crate::support::name::RUN_TIME_TYPE;
 use crate::support::reserve::{heap_bytes, reserve_total};
-use crate::value::{Output, Raw, RawRef, ValueWriter};
+use crate::value::{Cloned, Output, Raw, RawRef, ValueWriter};
 use alloc::{boxed::Box, collections::BTreeMap, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::{any::Any, mem::swap, ops::Range};
 
@@ -50,21 +52,6 @@ impl Column {
         self.packed.len().checked_div(stride).unwrap_or(self.apart.len())
     }
 
-    /// Makes `tagged` have what `source` has for some rows.
-    fn copy_tagged(&mut self, source: &Self, rows: Range<usize>) {
-        let mut from = rows.start;
-        while let Some((&row, _)) =
-            self.tagged.range(from..rows.end).find(|(row, _)| !source.tagged.contains_key(row))
-        {
-            self.tagged.remove(&row);
-            from = row;
-        }
-        source
-            .tagged
-            .range(rows)
-            .for_each(|(&row, value)| self.tagged.entry(row).or_default().clone_from(value));
-    }
-
     fn truncate_tagged(&mut self, rows: usize) {
         while let Some(last) = self.tagged.last_entry().filter(|last| *last.key() >= rows) {
             last.remove();
@@ -78,13 +65,13 @@ pub(crate) struct RawStore {
     key: u64,
     name: Arc<str>,
     packing: Packing,
-    columns: Vec<Column>,
+    columns: ByTable<Column>,
 }
 
 impl RawStore {
     /// A store whose [only](TableId::ONLY) column is empty.
     pub(crate) fn new(key: u64, name: Arc<str>, packing: Packing) -> Self {
-        Self { key, name, packing, columns: alloc::vec![Column::default()] }
+        Self { key, name, packing, columns: ByTable::single(Column::default()) }
     }
 
     pub(crate) fn of(store: &dyn Store) -> &Self {
@@ -107,7 +94,7 @@ impl RawStore {
 
     #[inline]
     pub(crate) fn row(&self, table: TableId, row: usize) -> RawRef<'_> {
-        let column = &self.columns[table.index()];
+        let column = &self.columns[table];
         let packed = &column.packed[self.span(row..row + 1)];
         match (self.packing, column.tagged.get(&row)) {
             (_, Some(tagged)) => tagged.get(),
@@ -119,7 +106,7 @@ impl RawStore {
 
     /// Writes some rows, in as few pieces as it can.
     pub(crate) fn write_rows(&self, table: TableId, rows: Range<usize>, to: &mut ValueWriter<'_>) {
-        let Column { packed, tagged, .. } = &self.columns[table.index()];
+        let Column { packed, tagged, .. } = &self.columns[table];
         match self.packing {
             Packing::Exact(_) if to.is_plain() && tagged.is_empty() => to.write(&packed[self.span(rows)]),
             _ => rows.for_each(|row| to.raw(self.row(table, row))),
@@ -128,7 +115,7 @@ impl RawStore {
 
     /// Replaces a row, or appends it if it is the next.
     pub(crate) fn set_row(&mut self, table: TableId, row: usize, value: RawRef<'_>) {
-        let (span, column) = (self.span(row..row + 1), &mut self.columns[table.index()]);
+        let (span, column) = (self.span(row..row + 1), &mut self.columns[table]);
         if let Packing::Apart = self.packing {
             return match column.apart.get_mut(row) {
                 Some(old) => old.set(value),
@@ -155,26 +142,39 @@ impl RawStore {
         }
     }
 
-    /// Makes a column a copy of that in `source`, given the rows in which they may differ.
-    pub(crate) fn copy_column(&mut self, source: &Self, table: TableId, changed: Changed<'_>) {
-        let (from, to) = (&source.columns[table.index()], &mut self.columns[table.index()]);
-        if let Packing::Apart = self.packing {
-            return changed.copy(&from.apart, &mut to.apart, |_| {});
+    /// The [`CopyColumn`](super::CopyColumn) of run-time types.
+    pub(crate) fn copy_column(
+        to: &mut dyn Store,
+        table: TableId,
+        source: Option<ColumnSource<'_>>,
+        copier: &mut Copier<'_>,
+    ) {
+        let (Self { packing, columns, .. }, empty) = (Self::of_mut(to), Column::default());
+        let source = source
+            .map(|(from, table, changed)| (Self::of(from).columns.get(table).unwrap_or(&empty), changed));
+        let to = &mut columns[table];
+        if let Packing::Apart = packing {
+            return copier.list(
+                &mut to.apart,
+                source.map(|(from, changed)| (&from.apart[..], changed)),
+                &Cloned,
+            );
         }
-        let (stride, has_tagged) = (self.packing.stride(), !(from.tagged.is_empty() && to.tagged.is_empty()));
-        to.truncate_tagged(from.len(stride));
-        to.copy_tagged(from, to.len(stride).min(from.len(stride))..from.len(stride));
-        to.packed.truncate(from.packed.len());
-        let shared = to.packed.len();
-        for rows in changed {
-            if has_tagged {
-                to.copy_tagged(from, rows.clone());
-            }
-            let bytes = source.span(rows);
-            let bytes = bytes.start.min(shared)..bytes.end.min(shared);
-            to.packed[bytes.clone()].copy_from_slice(&from.packed[bytes]);
-        }
-        to.packed.extend_from_slice(&from.packed[shared..]);
+        // Tagged rows are rare, so they are all copied together. The stamps follow the last part, which is the list.
+        let tagged = source.as_ref().map(|(from, changed)| {
+            (
+                &from.tagged,
+                !(from.tagged.is_empty() && to.tagged.is_empty())
+                    && (changed.clone().next().is_some() || from.packed.len() != to.packed.len()),
+            )
+        });
+        copier.value(&mut to.tagged, tagged, &Cloned);
+        copier.rows(
+            &mut to.packed,
+            source.map(|(from, changed)| (&from.packed[..], changed)),
+            packing.stride(),
+            &Copied,
+        );
     }
 
     /// Turns decoded values of a run-time type into a list of `Raw`, which is what a state holds. Others stay.
@@ -203,42 +203,50 @@ impl Store for RawStore {
     }
 
     fn sibling(&self) -> Box<dyn Store> {
-        Box::new(Self { columns: Vec::new(), name: self.name.clone(), ..*self })
+        Box::new(Self { columns: ByTable::default(), name: self.name.clone(), ..*self })
     }
 
-    fn set_width(&mut self, columns: usize) {
-        let narrows = columns < self.columns.len();
-        self.columns.resize_with(columns, Column::default);
-        if narrows {
-            self.columns.shrink_to_fit();
-        }
+    fn set_width(&mut self, tables: usize) {
+        self.columns.set_width(tables);
+    }
+
+    fn pack(&mut self, mask: &[u64]) {
+        self.columns.pack(mask);
+    }
+
+    fn page_size(&self) -> PageSize {
+        PageSize::new(self.packing.size(), matches!(self.packing, Packing::Apart))
     }
 
     fn swap_columns(&mut self, a: TableId, b: TableId) {
-        self.columns.swap(a.index(), b.index());
+        self.columns.swap(a, b);
     }
 
     fn swap_columns_with(&mut self, _: &mut dyn Store, _: &mut dyn Iterator<Item = TableId>) {
         unreachable!("only a query borrows columns, and it names Rust types")
     }
 
+    fn swap_column_with(&mut self, other: &mut dyn Store, table: TableId) {
+        swap(&mut self.columns[table], &mut Self::of_mut(other).columns[table]);
+    }
+
     fn len(&self, table: TableId) -> usize {
-        self.columns[table.index()].len(self.packing.stride())
+        self.columns.get(table).map_or(0, |column| column.len(self.packing.stride()))
     }
 
     fn column_bytes(&self, table: TableId) -> usize {
-        let column = &self.columns[table.index()];
+        let column = &self.columns[table];
         heap_bytes(&column.packed)
             + heap_bytes(&column.apart)
             + column.tagged.len() * size_of::<(usize, Raw)>()
     }
 
     fn own_bytes(&self) -> usize {
-        size_of::<Self>() + heap_bytes(&self.columns)
+        size_of::<Self>() + self.columns.bytes()
     }
 
     fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError> {
-        let column = &mut self.columns[table.index()];
+        let column = &mut self.columns[table];
         match self.packing {
             Packing::Apart => reserve_total(&mut column.apart, rows),
             packing => reserve_total(&mut column.packed, rows.saturating_mul(packing.stride())),
@@ -246,13 +254,13 @@ impl Store for RawStore {
     }
 
     fn shrink_to(&mut self, table: TableId, rows: usize) {
-        let column = &mut self.columns[table.index()];
+        let column = &mut self.columns[table];
         column.packed.shrink_to(rows.saturating_mul(self.packing.stride()));
         column.apart.shrink_to(rows);
     }
 
     fn truncate(&mut self, table: TableId, rows: usize) {
-        let column = &mut self.columns[table.index()];
+        let column = &mut self.columns[table];
         column.packed.truncate(rows * self.packing.stride());
         column.apart.truncate(rows);
         column.truncate_tagged(rows);
@@ -264,7 +272,7 @@ impl Store for RawStore {
     }
 
     fn swap_rows(&mut self, table: TableId, a: usize, b: usize) {
-        let (spans, column) = ([a, b].map(|row| self.span(row..row + 1)), &mut self.columns[table.index()]);
+        let (spans, column) = ([a, b].map(|row| self.span(row..row + 1)), &mut self.columns[table]);
         if let Packing::Apart = self.packing {
             column.apart.swap(a, b);
         } else if a != b {
@@ -278,8 +286,7 @@ impl Store for RawStore {
 
     fn move_row(&mut self, from: TableId, to: TableId, row: usize) {
         self.swap_rows(from, row, self.len(from) - 1);
-        let [from, to] =
-            self.columns.get_disjoint_mut([from.index(), to.index()]).expect("the tables differ");
+        let [from, to] = self.columns.pair_mut([from, to]);
         Self::move_last(from, to, self.packing.stride());
     }
 
@@ -309,8 +316,8 @@ impl Store for RawStore {
     }
 
     fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
-        let to = &mut Self::of_mut(other).columns[to.index()];
-        Self::move_last(&mut self.columns[from.index()], to, self.packing.stride());
+        let to = &mut Self::of_mut(other).columns[to];
+        Self::move_last(&mut self.columns[from], to, self.packing.stride());
     }
 
     fn replace_rows(
@@ -331,7 +338,7 @@ impl Store for RawStore {
     }
 
     fn append(&mut self, table: TableId, source: &mut dyn Store, may_swap: bool) {
-        let (to, from) = (&mut self.columns[table.index()], &mut Self::of_mut(source).columns[0]);
+        let (to, from) = (&mut self.columns[table], &mut Self::of_mut(source).columns[TableId::ONLY]);
         let room = |column: &Column| column.packed.capacity() + column.apart.capacity();
         if may_swap && to.packed.is_empty() && to.apart.is_empty() && room(to) <= room(from) {
             swap(to, from);

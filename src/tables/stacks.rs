@@ -64,6 +64,15 @@ impl Stacks {
         self.stores.column_mut(OUTGOING).push(value);
     }
 
+    /// Moves the last few incoming values to these places, and what was there to the outgoing ones.
+    pub(crate) fn replace_all<T: Component>(&mut self, places: &mut [T]) {
+        let id = self.stores.register::<T>();
+        self.note_need(id, places.len());
+        let [new, old] = self.stores.get_mut(id).typed_mut::<T>().0.pair_mut([INCOMING, OUTGOING]);
+        let new = new.drain(new.len() - places.len()..);
+        old.extend(places.iter_mut().zip(new).map(|(place, new)| core::mem::replace(place, new)));
+    }
+
     /// Moves an incoming value to the end of a column.
     #[inline]
     pub(super) fn take_into(&mut self, store: &mut dyn Store, table: TableId) {

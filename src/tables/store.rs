@@ -3,14 +3,16 @@
 //! Every write to a column goes through [`TypedStore::column_mut`], or through the [`ColumnsMut`] that
 //! a query holds.
 
+use super::by_table::{ByTable, Columns, ColumnsMut};
 use super::id_map::type_key;
-use super::ids::{Place, TableId};
+use super::ids::TableId;
+use crate::paged::PageSize;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::visit_all;
-use alloc::{boxed::Box, collections::TryReserveError, vec, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::any::{Any, type_name};
+use core::fmt;
 use core::mem::{swap, take};
-use core::{fmt, ops::Range};
 
 /// What can be done to a type's columns without knowing the type.
 pub trait Store: Any + Send + Sync {
@@ -22,11 +24,17 @@ pub trait Store: Any + Send + Sync {
     }
     /// A store of the same type with no columns.
     fn sibling(&self) -> Box<dyn Store>;
-    /// Adds empty columns, or drops the last ones and frees their room.
-    fn set_width(&mut self, columns: usize);
+    /// Gives each of this many tables a column, and frees those of the others.
+    fn set_width(&mut self, tables: usize);
+    /// Keeps a column only for each table that has a bit in `mask`.
+    fn pack(&mut self, mask: &[u64]);
+    fn page_size(&self) -> PageSize;
     fn swap_columns(&mut self, a: TableId, b: TableId);
-    /// Swaps some columns with those of another store of the same type, which is widened if need be.
-    fn swap_columns_with(&mut self, other: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>);
+    /// Swaps some columns with those of a store that borrows them.
+    fn swap_columns_with(&mut self, lent: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>);
+    /// Swaps a column with that of another store of the same type.
+    #[cfg(feature = "serde")]
+    fn swap_column_with(&mut self, other: &mut dyn Store, table: TableId);
     fn len(&self, table: TableId) -> usize;
     /// The size of one column's buffer.
     fn column_bytes(&self, table: TableId) -> usize;
@@ -88,69 +96,43 @@ impl fmt::Debug for dyn Store {
     }
 }
 
-/// A column of `T` for every table. It is empty where the table lacks the type.
+/// The columns of `T`.
 #[derive(Debug)]
-pub struct TypedStore<T>(Vec<Vec<T>>);
+pub struct TypedStore<T>(pub(super) ByTable<Vec<T>>);
 
 impl<T> Default for TypedStore<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(ByTable::default())
     }
 }
 
 impl<T: Component> TypedStore<T> {
     /// A store whose [only](TableId::ONLY) column is this one.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    #[cfg(feature = "serde")]
     pub(crate) fn single(column: Vec<T>) -> Self {
-        Self(vec![column])
+        Self(ByTable::single(column))
     }
 
-    /// The columns, by table position.
     #[inline]
-    pub(crate) fn columns(&self) -> &[Vec<T>] {
-        &self.0
+    pub(crate) fn columns(&self) -> Columns<'_, T> {
+        self.0.columns()
     }
 
+    /// It is empty if the table lacks the type.
     #[inline]
     pub(crate) fn column(&self, table: TableId) -> &[T] {
-        &self.0[table.index()]
+        self.0.get(table).map_or(&[], Vec::as_slice)
     }
 
-    #[inline]
+    /// The table must have the type.
+    #[inline(always)]
     pub(crate) fn column_mut(&mut self, table: TableId) -> &mut Vec<T> {
-        &mut self.0[table.index()]
+        &mut self.0[table]
     }
 
     #[inline]
     pub(crate) fn columns_mut(&mut self) -> ColumnsMut<'_, T> {
-        ColumnsMut { first: 0, columns: &mut self.0 }
-    }
-
-    /// Swaps some columns with those of another store, which is widened if need be.
-    #[inline]
-    pub(super) fn swap_with(&mut self, other: &mut Self, tables: impl Iterator<Item = TableId>) {
-        if other.0.len() < self.0.len() {
-            other.set_width(self.0.len());
-        }
-        for table in tables {
-            swap(&mut self.0[table.index()], &mut other.0[table.index()]);
-        }
-    }
-
-    /// Swaps all columns with those of another store, which first gets this one's width. It does so at once, and
-    /// not when `swap_with` next needs it, so that the allocation falls in the frame that made the table.
-    #[inline]
-    pub(super) fn swap_all(&mut self, other: &mut Self) {
-        if other.0.len() != self.0.len() {
-            other.resize(self.0.len());
-        }
-        swap(self, other);
-    }
-
-    /// Unlike `set_width`, this keeps the list's room, for a schedule that runs on several worlds in turn.
-    #[cold]
-    fn resize(&mut self, columns: usize) {
-        self.0.resize_with(columns, Vec::new);
+        self.0.columns_mut()
     }
 }
 
@@ -163,21 +145,29 @@ impl<T: Component> Store for TypedStore<T> {
         Box::new(Self::default())
     }
 
-    #[cold]
-    fn set_width(&mut self, columns: usize) {
-        let narrows = columns < self.0.len();
-        self.resize(columns);
-        if narrows {
-            self.0.shrink_to_fit();
-        }
+    fn set_width(&mut self, tables: usize) {
+        self.0.set_width(tables);
+    }
+
+    fn pack(&mut self, mask: &[u64]) {
+        self.0.pack(mask);
+    }
+
+    fn page_size(&self) -> PageSize {
+        PageSize::of::<T>()
     }
 
     fn swap_columns(&mut self, a: TableId, b: TableId) {
-        self.0.swap(a.index(), b.index());
+        self.0.swap(a, b);
     }
 
-    fn swap_columns_with(&mut self, other: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>) {
-        self.swap_with(other.typed_mut(), tables);
+    fn swap_columns_with(&mut self, lent: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>) {
+        self.0.swap_some(&mut lent.typed_mut().0, tables);
+    }
+
+    #[cfg(feature = "serde")]
+    fn swap_column_with(&mut self, other: &mut dyn Store, table: TableId) {
+        swap(self.column_mut(table), other.typed_mut().column_mut(table));
     }
 
     fn len(&self, table: TableId) -> usize {
@@ -185,19 +175,19 @@ impl<T: Component> Store for TypedStore<T> {
     }
 
     fn column_bytes(&self, table: TableId) -> usize {
-        heap_bytes(&self.0[table.index()])
+        heap_bytes(&self.0[table])
     }
 
     fn own_bytes(&self) -> usize {
-        size_of::<Self>() + heap_bytes(&self.0)
+        size_of::<Self>() + self.0.bytes()
     }
 
     fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError> {
-        reserve_total(&mut self.0[table.index()], rows)
+        reserve_total(&mut self.0[table], rows)
     }
 
     fn shrink_to(&mut self, table: TableId, rows: usize) {
-        self.0[table.index()].shrink_to(rows);
+        self.0[table].shrink_to(rows);
     }
 
     fn truncate(&mut self, table: TableId, rows: usize) {
@@ -266,7 +256,7 @@ impl<T: Component> Store for TypedStore<T> {
         to: TableId,
     ) {
         let (column, other) = (self.column_mut(table), &mut other.typed_mut::<T>().0);
-        let [from, to] = other.get_disjoint_mut([from.index(), to.index()]).expect("the columns differ");
+        let [from, to] = other.pair_mut([from, to]);
         let values = from.drain(from.len() - rows.len()..).zip(rows);
         to.extend(values.map(|(value, &row)| core::mem::replace(&mut column[row as usize], value)));
     }
@@ -284,63 +274,6 @@ pub(super) fn append<T>(column: &mut Vec<T>, source: &mut Vec<T>, may_swap: bool
         swap(column, source);
     } else {
         column.append(source);
-    }
-}
-
-/// The columns of one type that a query may still write to. It hands them out in table order, which
-/// is how safe code can hold rows of several tables at once.
-#[derive(Debug)]
-pub struct ColumnsMut<'a, T> {
-    /// The position of the first column that is left.
-    first: usize,
-    columns: &'a mut [Vec<T>],
-}
-
-impl<T> Default for ColumnsMut<'_, T> {
-    #[inline]
-    fn default() -> Self {
-        Self { first: 0, columns: &mut [] }
-    }
-}
-
-impl<'a, T> ColumnsMut<'a, T> {
-    /// All the columns, to read. None may have been handed out.
-    #[inline]
-    pub(crate) fn as_shared(&self) -> &[Vec<T>] {
-        self.columns
-    }
-
-    /// All the columns, for a shorter time. None may have been handed out.
-    #[inline]
-    pub(crate) fn reborrow(&mut self) -> ColumnsMut<'_, T> {
-        ColumnsMut { first: 0, columns: self.columns }
-    }
-
-    /// One entity's value. No column may have been handed out.
-    #[inline]
-    pub(crate) fn into_value(self, place: Place) -> Option<&'a mut T> {
-        self.columns.get_mut(place.table().index())?.get_mut(place.row())
-    }
-
-    /// Hands out rows of one table, and gives up that table and those before it.
-    #[inline]
-    pub(crate) fn take_rows(&mut self, table: TableId, rows: Range<usize>) -> &'a mut [T] {
-        let (columns, at) = (take(&mut self.columns), table.index() - self.first);
-        assert!(at < columns.len(), "a store has a column for every table");
-        let (passed, rest) = columns.split_at_mut(at + 1);
-        *self = Self { first: table.index() + 1, columns: rest };
-        let column = &mut passed[at];
-        &mut column[rows]
-    }
-
-    /// Splits off the columns of the tables before `end`.
-    #[inline]
-    pub(crate) fn take_before(&mut self, end: TableId) -> Self {
-        // An optional type that no entity has ever had has no columns at all.
-        let (first, count) = (self.first, end.index().saturating_sub(self.first).min(self.columns.len()));
-        let (columns, rest) = take(&mut self.columns).split_at_mut(count);
-        *self = Self { first: first + count, columns: rest };
-        Self { first, columns }
     }
 }
 

@@ -15,7 +15,16 @@ pub struct TypeInfo {
     /// Whether a schema that has filled this world declares it as a sparse component too. Neither use is then a slip.
     pub(super) is_also_sparse: bool,
     mask: Vec<u64>,
+    /// How many tables have it.
+    tables: usize,
+    /// Whether its store has a column only for those.
+    is_packed: bool,
 }
+
+/// A store has a column for every table unless that would make more than these, and `PLACES_PER_COLUMN` for each column
+/// that exists. So memory follows the columns, and only a rare type in a world of many tables needs a search.
+pub(super) const FREE_PLACES: usize = 64;
+pub(super) const PLACES_PER_COLUMN: usize = 8;
 
 impl TypeInfo {
     /// A bit per table position: whether that table has the type. Queries combine these words.
@@ -36,8 +45,32 @@ impl TypeInfo {
         Some(TableId::new(64 * word + self.mask[word].trailing_zeros() as usize))
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn is_in_a_table(&self) -> bool {
+        self.tables > 0
+    }
+
+    /// Visits the tables that have the type.
+    #[cfg(feature = "serde")]
+    pub(super) fn each_table(&self, mut visit: impl FnMut(TableId)) {
+        for (at, mut word) in self.mask.iter().copied().enumerate() {
+            while word != 0 {
+                visit(TableId::new(64 * at + word.trailing_zeros() as usize));
+                word &= word - 1;
+            }
+        }
+    }
+
     fn toggle(&mut self, table: TableId) {
         self.mask[table.index() / 64] ^= 1 << (table.index() % 64);
+    }
+
+    /// Gives its store the layout that suits a world of this many tables.
+    fn lay_out(&mut self, store: &mut dyn Store, width: usize) {
+        // A store that is packed waits for twice the columns, so that none changes back and forth.
+        let places = FREE_PLACES + self.tables * PLACES_PER_COLUMN / if self.is_packed { 2 } else { 1 };
+        self.is_packed = width > places;
+        if self.is_packed { store.pack(&self.mask) } else { store.set_width(width) }
     }
 }
 
@@ -60,7 +93,7 @@ impl Types {
         self.find(type_key::<T>())
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &TypeInfo> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &TypeInfo> {
         self.list.iter()
     }
 
@@ -80,11 +113,12 @@ impl Index<StoreId> for Types {
     }
 }
 
-/// A store per type, each with the same number of columns.
+/// A store per type.
 #[derive(Debug, Default)]
 pub struct Stores {
     types: Types,
     list: Vec<Box<dyn Store>>,
+    /// How many tables there are.
     width: usize,
 }
 
@@ -142,14 +176,11 @@ impl Stores {
     #[cold]
     fn add_like(&mut self, model: &dyn Store) -> StoreId {
         let ((key, name), mut store) = (model.identity(), model.sibling());
-        store.set_width(self.width);
+        let mask = vec![0; self.width.div_ceil(64)];
+        let mut info = TypeInfo { key, name, is_also_sparse: false, mask, tables: 0, is_packed: false };
+        info.lay_out(&mut *store, self.width);
         self.types.ids.set(key, self.list.len());
-        self.types.list.push(TypeInfo {
-            key,
-            name,
-            is_also_sparse: false,
-            mask: vec![0; self.width.div_ceil(64)],
-        });
+        self.types.list.push(info);
         self.list.push(store);
         StoreId(self.list.len() - 1)
     }
@@ -184,25 +215,35 @@ impl Stores {
         self.get_mut(id).typed_mut().column_mut(table)
     }
 
-    /// Gives every store one more column, for a table that has these types.
+    /// Adds a table that has these types.
     pub(super) fn add_table(&mut self, types: &[StoreId]) -> TableId {
         let table = TableId::new(self.width);
-        self.set_width(self.width + 1);
-        types.iter().for_each(|id| self.types.list[id.0].toggle(table));
+        self.width += 1;
+        if table.index().is_multiple_of(64) {
+            self.types.list.iter_mut().for_each(|info| info.mask.push(0));
+        }
+        for id in types {
+            self.types.list[id.0].toggle(table);
+            self.types.list[id.0].tables += 1;
+        }
+        for (store, info) in self.list.iter_mut().zip(&mut self.types.list) {
+            if !info.is_packed || info.is_in(table) {
+                info.lay_out(&mut **store, self.width);
+            }
+        }
         table
     }
 
-    /// Gives every store this many columns. The tables that this drops must be empty.
+    /// Sets the number of tables. Those that this adds have no types, and those that it drops must be empty.
     pub(super) fn set_width(&mut self, width: usize) {
-        for (store, TypeInfo { mask, .. }) in self.list.iter_mut().zip(&mut self.types.list) {
-            store.set_width(width);
-            mask.resize(width.div_ceil(64), 0);
-            if width < self.width {
-                mask.shrink_to_fit();
-                if let Some(partial) = mask.get_mut(width / 64) {
-                    *partial &= (1 << (width % 64)) - 1;
-                }
+        for (store, info) in self.list.iter_mut().zip(&mut self.types.list) {
+            info.mask.resize(width.div_ceil(64), 0);
+            info.mask.shrink_to_fit();
+            if let Some(partial) = info.mask.get_mut(width / 64) {
+                *partial &= (1 << (width % 64)) - 1;
             }
+            info.tables = info.mask.iter().map(|word| word.count_ones() as usize).sum();
+            info.lay_out(&mut **store, width);
         }
         self.width = width;
     }
@@ -213,13 +254,13 @@ impl Stores {
         (a, a_types): (TableId, &[StoreId]),
         (b, b_types): (TableId, &[StoreId]),
     ) {
-        let only_in_b = b_types.iter().filter(|id| !a_types.contains(id));
-        for id in a_types.iter().chain(only_in_b) {
-            self.list[id.0].swap_columns(a, b);
-            let info = &mut self.types.list[id.0];
-            if info.is_in(a) != info.is_in(b) {
-                info.toggle(a);
-                info.toggle(b);
+        // The bits change last, so that they still tell which types the first loop has met.
+        let only_in_b = b_types.iter().filter(|id| !self.types.list[id.0].is_in(a));
+        a_types.iter().chain(only_in_b).for_each(|id| self.list[id.0].swap_columns(a, b));
+        for (types, from, to) in [(a_types, a, b), (b_types, b, a)] {
+            for id in types {
+                self.types.list[id.0].toggle(from);
+                self.types.list[id.0].toggle(to);
             }
         }
     }
@@ -264,10 +305,10 @@ impl<'a> StoresMut<'a> {
         lent: &mut TypedStore<T>,
         tables: Option<impl Iterator<Item = TableId>>,
     ) {
-        let store = self.stores[id.0 - self.first].typed_mut();
+        let store = self.stores[id.0 - self.first].typed_mut::<T>();
         match tables {
-            Some(tables) => store.swap_with(lent, tables),
-            None => store.swap_all(lent),
+            Some(tables) => store.0.swap_some(&mut lent.0, tables),
+            None => store.0.swap_all(&mut lent.0),
         }
     }
 }

@@ -3,6 +3,8 @@
 use super::id_map::IdMap;
 use super::ids::{StoreId, TableId};
 use crate::handle::Entity;
+#[cfg(feature = "serde")]
+use crate::paged::Seal;
 use crate::paged::{StampedVec, Stamps};
 use crate::support::reserve::{BufferUsage, heap_bytes};
 use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
@@ -14,8 +16,12 @@ pub struct Table {
     pub(super) entities: StampedVec<Entity>,
     pub(super) enabled: usize,
     pub(super) stores: Box<[StoreId]>,
-    /// For each of `stores`, or empty if writes have never been tracked.
-    pub(super) column_stamps: Box<[Stamps]>,
+    /// For each of `stores`, in order of id, or empty if writes have never been tracked.
+    pub(super) column_stamps: Box<[(StoreId, Stamps)]>,
+    /// They have one row, which stands for all the columns.
+    pub(super) writes: Stamps,
+    #[cfg(feature = "serde")]
+    pub(super) sums: Option<Box<TableSums>>,
     pub(super) signature: u64,
     /// The rows that `reserve` or a budget has asked for.
     pub(super) reserved: usize,
@@ -28,6 +34,19 @@ pub struct Table {
     /// Whether a load made it, so that a later load may drop it. The room that the game has made stays.
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(super) is_from_a_load: bool,
+}
+
+/// What a digest has found for a table, to be used again while the table stands still. It is not game state.
+#[cfg(feature = "serde")]
+#[derive(Debug, Default)]
+pub(crate) struct TableSums {
+    /// Those of the table's entities and of its writes.
+    pub(super) seals: [Seal; 2],
+    /// What the sums depend on beside the table.
+    pub(super) context: u64,
+    pub(crate) entities: u64,
+    /// For each column, in order of name: the position of its type in the schema, and its sum.
+    pub(crate) columns: Box<[(usize, u64)]>,
 }
 
 impl Table {
@@ -87,11 +106,19 @@ impl Table {
         self.reserved + self.pooled
     }
 
+    /// The size of its stamps, except those of its entities.
+    fn stamp_bytes(&self) -> usize {
+        let columns = self.column_stamps.iter().map(|(_, stamps)| stamps.bytes()).sum::<usize>();
+        let bytes = size_of_val(&*self.column_stamps) + columns + self.writes.bytes();
+        #[cfg(feature = "serde")]
+        let bytes =
+            bytes + self.sums.as_ref().map_or(0, |it| size_of::<TableSums>() + size_of_val(&*it.columns));
+        bytes
+    }
+
     /// Its figures, without the bytes of its columns.
     pub(super) fn usage(&self) -> BufferUsage {
-        let stamps =
-            size_of_val(&*self.column_stamps) + self.column_stamps.iter().map(Stamps::bytes).sum::<usize>();
-        let bytes = self.entities.bytes() + size_of_val(&*self.stores) + stamps;
+        let bytes = self.entities.bytes() + size_of_val(&*self.stores) + self.stamp_bytes();
         BufferUsage {
             len: self.len(),
             peak: self.peak,
@@ -115,6 +142,12 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
+    /// How many there are, with the spares.
+    #[cfg(feature = "serde")]
+    pub(crate) fn len(&self) -> usize {
+        self.list.len()
+    }
+
     /// The ranked tables, by position.
     #[inline]
     pub(crate) fn ranked(&self) -> &[Table] {

@@ -150,7 +150,7 @@ impl<'a> Parsed<'a> {
 
     #[inline]
     fn position(&self, entry: &Entry) -> usize {
-        self.schema.entries.partition_point(|other| other.name < entry.name)
+        self.schema.position(&entry.name).expect("the entry is the schema's")
     }
 
     /// The position of the component that a name means, unless it was dropped.

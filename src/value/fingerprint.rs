@@ -4,7 +4,8 @@
 //! value without allocating, and they ignore the order of maps and hash sets, which a `Clone` need not keep.
 
 use super::plain::is_hashed;
-use crate::paged::{AUDIT_BYTES, Allowance, Taken};
+use crate::paged::{AUDIT_BYTES, Allowance, Cloner, Taken};
+use alloc::vec::Vec;
 use core::fmt;
 use serde::ser::{self, Serialize};
 use twox_hash::XxHash3_64;
@@ -22,6 +23,26 @@ pub(crate) struct Fingerprint {
     pub(crate) taken: Taken,
     /// Whether any of them was passed over, because it is too large or cannot be serialized.
     pub(crate) is_partial: bool,
+}
+
+/// How a checkpoint gets the game's values.
+pub(crate) struct Cloned;
+
+impl<T: Clone + Serialize> Cloner<T> for Cloned {
+    #[inline]
+    fn overwrite(&self, to: &mut [T], from: &[T]) {
+        to.clone_from_slice(from);
+    }
+
+    #[inline]
+    fn append(&self, to: &mut Vec<T>, from: &[T]) {
+        to.extend_from_slice(from);
+    }
+
+    /// What a value writes stands for what it owns.
+    fn owned_bytes(&self, values: &[T]) -> usize {
+        Fingerprint::of(values, Allowance { bytes: usize::MAX, largest: usize::MAX }).taken.bytes
+    }
 }
 
 impl Fingerprint {

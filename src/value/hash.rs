@@ -55,10 +55,26 @@ impl<'f> Hasher<'f> {
         self.pass = Pass::new(form, self.pass.mode);
     }
 
+    pub(crate) fn form(&self) -> Option<&'f Form> {
+        self.pass.form
+    }
+
     /// Adds one of the library's own values.
     #[inline]
     pub(crate) fn put(&mut self, value: impl Serialize) {
         self.len = Stage::new(&mut self.stage, self.len, &mut self.overflow).put_all([value]).expect(OWN);
+    }
+
+    /// Does what `put((name, sum))` does. A digest has one for every column, so it goes straight to the stage.
+    #[inline]
+    pub(crate) fn put_named(&mut self, name: &str, sum: u64) {
+        let Some(room) = self.stage.get_mut(self.len..self.len + name.len() + 16) else {
+            return self.put((name, sum));
+        };
+        room[..8].copy_from_slice(&(name.len() as u64).to_le_bytes());
+        room[8..8 + name.len()].copy_from_slice(name.as_bytes());
+        room[8 + name.len()..].copy_from_slice(&sum.to_le_bytes());
+        self.len += room.len();
     }
 
     /// Adds one of the game's values, within [`hash`](Self::hash). After an error the hasher is of no more use.
@@ -199,7 +215,8 @@ impl Summer<'_> {
         sums.sum(version, len, overlap, &mut |rows| hash(&mut self.hasher, rows))
     }
 
-    /// The sum for a list whose positions are not state. `each` visits the items in some of its rows, as three words each.
+    /// The sum for a list whose positions are not state. `each` visits the items in some of its rows, as three words
+    /// each.
     pub(crate) fn sum_words(
         &mut self,
         sums: &mut PageSums,

@@ -1,7 +1,7 @@
 //! Choosing between the two encodings.
 //!
-//! A value is plain if its type's whole shape is known and the value fits it. Any other value is tagged. That depends on
-//! the value and its type alone.
+//! A value is plain if its type's whole shape is known and the value fits it. Any other value is tagged. That depends
+//! on the value and its type alone.
 //!
 //! Values are stored and hashed in lists, such as a column or a page. A list of plain values is just their bytes. In a
 //! *tagged list* every value starts with a tag, which for a plain one is [`PLAIN`]. A writer tries the first kind, and
@@ -91,7 +91,7 @@ pub(crate) enum Mode {
 /// One attempt to write a list of one type's values.
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'f> {
-    form: Option<&'f Form>,
+    pub(super) form: Option<&'f Form>,
     pub(super) mode: Mode,
     /// Whether a plain list has met a tagged value. What has been written is then of no use.
     pub(crate) has_failed: bool,

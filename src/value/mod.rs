@@ -32,7 +32,7 @@ mod wire;
 pub(crate) use crate::support::fault::{Cause, Fault};
 pub(crate) use encodings::{EncodeRows, Encodings, Span};
 pub(crate) use fields::FieldRules;
-pub(crate) use fingerprint::Fingerprint;
+pub(crate) use fingerprint::{Cloned, Fingerprint};
 pub(crate) use form::Form;
 pub(crate) use hash::{Hasher, List, Summer, sum_items};
 pub use limits::Limits;

@@ -57,6 +57,9 @@ pub(crate) struct DeltaBuffers {
     pub(crate) held: [Option<Box<dyn Any + Send + Sync>>; 2],
     /// The size of each.
     pub(crate) bytes: [usize; 2],
+    /// The length of the longest delta that each has served.
+    #[cfg(feature = "serde")]
+    pub(crate) longest: [usize; 2],
 }
 
 impl Default for World {

@@ -155,9 +155,9 @@ impl World {
     /// Does what a world that tracks writes needs at the end of a tick.
     pub(crate) fn tend_stamps(&mut self) {
         if self.ticks.is_multiple_of(TICKS_PER_CLOCK_CHECK) {
-            self.each_stamps(&mut |stamps, rows| {
+            self.each_stamps(&mut |stamps, rows, page| {
                 if stamps.is_worn() {
-                    stamps.restart(rows);
+                    stamps.restart(rows, page);
                 }
             });
         }

@@ -8,7 +8,7 @@ use crate::support::atomic::AtomicBool;
 use crate::support::reserve::BufferUsage;
 use crate::tables::EntityTable;
 #[cfg(feature = "serde")]
-use crate::tables::Storage;
+use crate::{paged::Copier, paged::Unweighed, support::reserve::expect_room, tables::Storage};
 use alloc::{collections::TryReserveError, sync::Arc};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -28,7 +28,7 @@ impl Era {
 }
 
 /// The latest eras that a state has come through, newest first, each with the moment at which it left that era.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Ancestry([Option<(Era, Era)>; 8]);
 
 impl Ancestry {
@@ -187,18 +187,36 @@ impl Timeline {
 
 #[cfg(feature = "serde")]
 impl Timeline {
-    /// Makes a checkpoint's timeline a copy of its world's, with at least the same room. `slots` are the world's.
-    pub(crate) fn copy_from(&mut self, source: &Self, slots: &EntityTable) -> Result<(), TryReserveError> {
-        self.share_flag_of(source);
-        self.births.reserve_like(&source.births)?;
-        self.recorded.reserve_like(&source.recorded);
-        if self.is_observed.load(Relaxed) {
-            self.births.reserve_total(slots.slot_capacity())?;
+    /// Gives a checkpoint's timeline to a copier. Its source comes with its world's slots.
+    pub(crate) fn capture(&mut self, world: Option<(&Self, &EntityTable)>, copier: &mut Copier<'_>) {
+        let source = world.map(|(source, _)| source);
+        let is_shared = source.map(|it| Arc::ptr_eq(&it.is_observed, &self.is_observed));
+        if !copier.passes(is_shared) {
+            copier.value(
+                &mut self.is_observed,
+                source.map(|it| (&it.is_observed, is_shared == Some(false))),
+                &Unweighed,
+            );
         }
-        (self.era, self.first_record) = (source.era, source.first_record);
-        self.ancestry = source.ancestry.through(source.era);
-        self.copy_records(source);
-        Ok(())
+        copier.field(&mut self.first_record, source.map(|it| &it.first_record));
+        // The ancestry of a checkpoint starts with its own era and moment. The rest seldom changes.
+        let (_, mut moment) = self.ancestry.0[0].take().unwrap_or((self.era, self.era));
+        copier.number(&mut self.era.0, source.map(|it| it.era.0));
+        copier.number(&mut moment.0, source.map(|_| Era::now().0));
+        let [first, earlier @ ..] = &mut self.ancestry.0;
+        copier.field(earlier, source.and_then(|it| it.ancestry.0.first_chunk()));
+        *first = Some((self.era, moment));
+
+        if let Some((_, slots)) = world.filter(|_| self.is_observed.load(Relaxed)) {
+            expect_room(self.births.reserve_total(slots.slot_capacity()));
+        }
+        self.births.capture(source.map(|it| &it.births), copier);
+        // Where another frame has other records, it is not known which entities had one.
+        copier.mark_exchanged(&mut self.recorded);
+        if let Some(source) = source {
+            self.recorded.reserve_like(&source.recorded);
+            self.recorded.copy_from(source.recorded.tree());
+        }
     }
 
     fn share_flag_of(&mut self, other: &Self) {

@@ -11,6 +11,7 @@ mod counter;
 mod deltas;
 mod frames;
 mod game;
+mod history;
 mod memory;
 mod schedules;
 mod scratch;
@@ -55,6 +56,11 @@ fn main() -> ExitCode {
         frames::a_budget_covers_rollbacks_with_every_feature,
         frames::a_budget_still_holds_after_loading_the_start_of_a_level,
         frames::a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings,
+        history::a_ring_that_is_reserved_for_the_worst_case,
+        history::a_ring_with_a_budget_drops_frames_instead,
+        history::values_that_reuse_their_buffers_whatever_their_lengths,
+        history::a_budget_has_room_for_a_large_resource,
+        history::edges_that_are_reserved_after_others_have_come_and_gone,
         memory::one_link_and_one_lifetime_cost_little_among_many_entities,
         memory::tracking_follows_the_tables_that_have_the_type,
         memory::a_tracked_type_takes_no_new_room_after_a_load_in_mid_tick,

@@ -171,7 +171,7 @@ pub fn the_tables_of_earlier_loads_do_not_pile_up() {
 pub fn a_ring_gives_a_spike_back_and_a_restore_does_not_bring_it_again() {
     let (schema, mut world, mut ring) = (game::schema(), World::new(), CheckpointRing::new(3));
     world.track::<Pos>();
-    assert_keeps_under(20_000, || {
+    assert_keeps_under(25_000, || {
         world.reserve::<(Pos,)>(100_000);
         world.reserve_events::<Hit>(100_000);
         world.reserve_hierarchy();

@@ -36,8 +36,9 @@ fn a_ring_keeps_its_last_captures_whatever_their_numbers() {
             ring.capture(&schema, &world, frame).unwrap();
         }
         let score = |frame| Some(ring.get(frame)?.world().unwrap().resource::<Score>().unwrap().0 as u64);
-        assert!(ring.frames().eq((0..100).filter_map(score)));
-        Vec::from_iter(ring.frames())
+        let scores = Vec::from_iter((0..100).filter_map(score));
+        assert_eq!(Vec::from_iter(ring.frames()), scores);
+        scores
     };
     assert_eq!(capture(&[0, 4, 8, 12]), [0, 4, 8, 12]);
     assert_eq!(capture(&[13, 40]), [8, 12, 13, 40]);

@@ -20,6 +20,7 @@ mod kept_events;
 mod lifetimes;
 mod loops;
 mod losses;
+mod many_tables;
 mod mid_frame;
 mod observer;
 mod param_sets;

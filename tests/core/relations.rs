@@ -196,3 +196,53 @@ fn rules_stay_through_a_restore_and_a_checkpoint_that_breaks_them_is_refused() {
     assert_mentions(schema.restore(&mut world, &early).unwrap_err(), &["InBag", "exclusive", "checkpoint"]);
     assert!(!world.contains(c));
 }
+
+#[test]
+fn edges_between_entities_that_have_many_are_found_through_any_churn() {
+    let (schema, mut world, mut model) =
+        (Schema::new().relation::<u32>("likes"), World::new(), std::collections::BTreeMap::new());
+    let (mut replica, mut base, mut delta) = (World::new(), Checkpoint::new(), Vec::new());
+    let (mut all, mut random) = (Vec::from_iter((0..30).map(|_| world.spawn(()))), 1_u64);
+    schema.load(&mut replica, &schema.save(&world).unwrap()).unwrap();
+    for round in 0..60 {
+        schema.capture(&world, &mut base).unwrap();
+        for value in 0..200_u32 {
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let (a, b) = (all[(random >> 33) as usize % 30], all[(random >> 45) as usize % 30]);
+            if value % 3 == 0 {
+                assert_eq!(world.unrelate::<u32>(a, b), model.remove(&(a, b)));
+            } else {
+                world.relate(a, value, b).unwrap();
+                model.insert((a, b), value);
+            }
+        }
+        let gone = std::mem::replace(&mut all[round % 30], world.spawn(()));
+        world.despawn(gone);
+        model.retain(|&(a, b), _| a != gone && b != gone);
+        match round % 10 {
+            3 => world.shrink_to_fit(),
+            7 => world.reserve_relations::<u32>(1000),
+            _ => {}
+        }
+        schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
+        let mut wrong = delta.clone();
+        wrong[28] ^= 1;
+        slotworld::reseal(&mut wrong);
+        assert!(schema.apply_delta(&mut replica, &wrong).is_err());
+        replica.check_invariants().unwrap();
+        schema.apply_delta(&mut replica, &delta).unwrap();
+
+        // The way back moves edges to the fronts of their lists.
+        let (mut past, mut now, mut back) = (World::new(), Checkpoint::new(), Vec::new());
+        schema.restore(&mut past, &base).unwrap();
+        schema.capture(&world, &mut now).unwrap();
+        schema.delta_into(&mut now, &mut past, &mut back).unwrap();
+        [&back, &delta].iter().for_each(|delta| schema.apply_delta(&mut replica, delta).unwrap());
+        for world in [&world, &replica] {
+            world.check_invariants().unwrap();
+            for (&a, &b) in all.iter().flat_map(|a| all.iter().map(move |b| (a, b))) {
+                assert_eq!(world.relations::<u32>().get(a, b), model.get(&(a, b)));
+            }
+        }
+    }
+}

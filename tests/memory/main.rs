@@ -3,6 +3,7 @@
 mod defaults;
 mod followers;
 mod heap;
+mod history;
 mod mods;
 mod parts;
 mod texts;

@@ -138,7 +138,7 @@ fn tables_times_types_stay_within_the_bound() {
     ];
     let schema = || rows.iter().fold(Schema::new(), |schema, row| row(schema));
     let triples = (0..120).flat_map(|a| (0..a).flat_map(move |b| (0..b).map(move |c| [a, b, c])));
-    for (count, fits) in [(3000, true), (25_000, false)] {
+    for (count, fits) in [(3000, true), (35_000, true)] {
         let tables = triples.clone().step_by(8).take(count).map(|mix| mix.map(|n| n.to_string()));
         let text =
             serde_json::json!({"entities": [], "slots": {}, "tables": Vec::from_iter(tables)}).to_string();

@@ -3,6 +3,7 @@
 use super::policy::{LIMIT, POLICIES, importance};
 use serde::{Deserialize, Serialize};
 use slotworld::prelude::*;
+use std::sync::LazyLock;
 
 /// Its changes are tracked, and it sets a pooled entity's importance.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +83,12 @@ pub fn new_world() -> World {
 }
 
 pub fn schema() -> Schema {
+    // Finding the types' shapes takes longer than a short game.
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(declare);
+    SCHEMA.clone()
+}
+
+fn declare() -> Schema {
     Schema::new()
         .component::<Health>("health")
         .component::<Trail>("trail")

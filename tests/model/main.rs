@@ -180,8 +180,8 @@ proptest! {
     }
 
     #[test]
-    fn a_ring_agrees_with_a_map_of_frames(frames in 1..6_usize, steps in script(ring::Step::decode, 80)) {
-        ring::check(frames, &steps);
+    fn a_ring_agrees_with_whole_copies(kind: u8, steps in script(ring::Step::decode, 100)) {
+        ring::check(kind, &steps);
     }
 
     #[test]

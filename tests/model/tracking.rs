@@ -13,7 +13,10 @@ const PLAYERS: usize = 3;
 const CHECKPOINTS: usize = 3;
 
 /// A crowd is left out if the world is as large as this, so that a long script stays quick.
-const CROWDED: usize = 1500;
+const CROWDED: usize = LARGEST_CROWD * 5 / 2;
+
+/// A fuzzer gains more by many games than by large ones, so its crowds fill only a few pages.
+const LARGEST_CROWD: usize = if cfg!(fuzzing) { 80 } else { 600 };
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
@@ -55,7 +58,10 @@ impl Step {
             8..10 => Action::Batch(op),
             10..12 => Action::Queue(op),
             12..18 => Action::Write { way: choice % WAYS, at },
-            18 => Action::Crowd([Mix::Health, Mix::HealthTrail, Mix::LinkTagHealth][choice % 3], at % 600),
+            18 => Action::Crowd(
+                [Mix::Health, Mix::HealthTrail, Mix::LinkTagHealth][choice % 3],
+                at % LARGEST_CROWD,
+            ),
             19..23 => Action::Capture(choice % CHECKPOINTS),
             23..27 => Action::Restore(choice % CHECKPOINTS),
             27 => Action::Load(choice % PLAYERS),

@@ -90,7 +90,7 @@ fn the_ring_holds_the_last_frames_only() {
 #[test]
 fn a_capture_forgets_the_frames_of_an_abandoned_future() {
     let (schema, mut world, mut ring) = (Schema::new(), World::new(), CheckpointRing::new(8));
-    let held = |ring: &CheckpointRing| (0..9).filter(|&frame| ring.get(frame).is_some()).collect::<Vec<_>>();
+    let held = |ring: &CheckpointRing| ring.frames().collect::<Vec<_>>();
     (0..6).for_each(|frame| ring.capture(&schema, &world, frame).unwrap());
     ring.restore(&schema, &mut world, 2).unwrap();
     assert_eq!(held(&ring), [0, 1, 2, 3, 4, 5]);
@@ -101,7 +101,7 @@ fn a_capture_forgets_the_frames_of_an_abandoned_future() {
 #[test]
 fn a_ring_lists_exactly_the_frames_that_it_holds() {
     let (schema, world, mut ring) = (Schema::new(), World::new(), CheckpointRing::new(4));
-    let held = |ring: &CheckpointRing| Vec::from_iter(std::collections::BTreeSet::from_iter(ring.frames()));
+    let held = |ring: &CheckpointRing| ring.frames().collect::<Vec<_>>();
     ring.reserve(&schema, &world).unwrap();
     assert_eq!(ring.frames().count(), 0);
     (0..7).for_each(|frame| ring.capture(&schema, &world, frame).unwrap());

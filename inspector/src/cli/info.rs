@@ -14,6 +14,7 @@ fn kind_name(kind: SavedKind) -> String {
     match kind {
         SavedKind::TransientComponent => "transient component".into(),
         SavedKind::TransientResource => "transient resource".into(),
+        SavedKind::PagedResource => "paged resource".into(),
         other => format!("{other:?}").to_lowercase(),
     }
 }

@@ -35,16 +35,17 @@ impl Past {
             let ring = game.extras.ring.ok_or("this game shows no ring of checkpoints")?;
             let frame =
                 ring.frames().min_by_key(|it| it.abs_diff(wanted)).ok_or("the ring holds no frame")?;
-            game.schema.capture(ring.get(frame).ok_or_else(|| gone(frame))?.world()?, &mut copy)?;
+            ring.copy_frame(game.schema, frame, &mut copy)?;
             Ok((frame, game.schema.clone(), copy))
         })?;
         self.copies[1] = copy;
 
         let mut copy = mem::take(&mut self.copies[0]);
         let (has_before, copy) = queue.ask(move |game| {
-            let before = game.extras.ring.zip(frame.checked_sub(1)).and_then(|(ring, frame)| ring.get(frame));
-            if let Some(before) = before {
-                game.schema.capture(before.world()?, &mut copy)?;
+            let before = game.extras.ring.zip(frame.checked_sub(1));
+            let before = before.filter(|(ring, before)| ring.frames().any(|held| held == *before));
+            if let Some((ring, before)) = before {
+                ring.copy_frame(game.schema, before, &mut copy)?;
             }
             Ok((before.is_some(), copy))
         })?;

@@ -25,7 +25,9 @@ impl Role {
     pub(crate) fn of(kind: SavedKind) -> Option<Self> {
         match kind {
             SavedKind::Component | SavedKind::TransientComponent => Some(Self::Component),
-            SavedKind::Resource | SavedKind::TransientResource => Some(Self::Resource),
+            SavedKind::Resource | SavedKind::TransientResource | SavedKind::PagedResource => {
+                Some(Self::Resource)
+            }
             SavedKind::Sparse => Some(Self::Sparse),
             SavedKind::Relation => Some(Self::Relation),
             _ => None,

@@ -4,7 +4,7 @@ use super::ChangeRecord;
 use super::shadows::ColumnRows;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{Hashed, PageSums, Stamps};
+use crate::paged::{Copied, Copier, Hashed, PageSums, Stamps};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
@@ -12,7 +12,7 @@ use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::DeltaSpelling;
-use crate::support::reserve::{expect_room, reserve_total};
+use crate::support::reserve::reserve_total;
 use crate::tables::{Component, Storage};
 use crate::value::{
     Fault, Hasher, List, Raw, SectionReader, Sections, Summer, Tag, encode, encode_all, sum_items,
@@ -136,10 +136,18 @@ impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
         record.shadows.forget_dropped_tables(storage);
     }
 
-    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
-        let (record, copy) = (self.of(from), self.make(to));
-        expect_room(copy.reserve_like(record));
-        copy.copy_from(record);
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (record, copy) = self.pair(from, to);
+        let set_up = record.map(|it| (it.compare, it.is_from_a_save));
+        let mut own = (copy.compare, copy.is_from_a_save);
+        let differs =
+            |new: &(Option<_>, bool)| (new.0.is_some(), new.1) != (copy.is_tracked(), copy.is_from_a_save);
+        copier.value(&mut own, set_up.as_ref().map(|new| (new, differs(new))), &Copied);
+        (copy.compare, copy.is_from_a_save) = own;
+        for (at, list) in copy.lists_mut().into_iter().enumerate() {
+            copier.unstamped(list, record.map(|record| record.lists()[at]), &Copied);
+        }
+        copy.shadows.capture(record.map(|record| &record.shadows), copier);
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {

@@ -1,10 +1,12 @@
 //! The shadows of one type, and comparing them with the tables. Change tracking and watchers both do that.
 
 use crate::handle::Entity;
-use crate::paged::{Changed, EachStamps, PAGE_ROWS, StampedVec, Stamps, Version};
+use crate::paged::{Changed, EachStamps, PAGE_ROWS, PageSize, StampedVec, Stamps, Version};
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::Finally;
 use crate::tables::{Component, IdMap, Storage, Table, TableId};
+#[cfg(feature = "serde")]
+use crate::{paged::Copied, paged::Copier, support::reserve::expect_room, value::Cloned};
 use alloc::{collections::TryReserveError, vec::Vec};
 
 /// Where an entity's old value is: a position in the list of shadows, and a row of that shadow.
@@ -29,8 +31,7 @@ impl<T> Default for Shadows<T> {
 
 /// The ranked tables that have entities with a `T`, in order, each with its column.
 fn holders<T: Component>(storage: &Storage) -> impl Iterator<Item = (&Table, ColumnRows<'_, T>)> {
-    let columns = storage.columns::<T>().iter().enumerate().filter(|(_, column)| !column.is_empty());
-    columns.filter_map(|(at, _)| ColumnRows::of(storage, TableId::new(at)))
+    storage.columns::<T>().holders().filter_map(|table| ColumnRows::of(storage, table))
 }
 
 impl<T: Component> Shadows<T> {
@@ -221,7 +222,9 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
                 shadow.each_stamps(&mut Stamps::start);
             }
             shadow.copy_from(&column);
-            shadow.unequal_pages.iter().for_each(|page| shadow.value_stamps.mark(page * PAGE_ROWS));
+            for first in shadow.unequal_pages.iter().map(|page| page * PAGE_ROWS) {
+                shadow.value_stamps.mark_rows(first..first + PAGE_ROWS);
+            }
             if storage.checks_writes() && storage.tracks_writes() {
                 check_copy(shadow, &column);
             }
@@ -252,7 +255,7 @@ fn check_copy<T: PartialEq>(shadow: &Shadow<T>, column: &ColumnRows<'_, T>) {
 
 #[cfg(feature = "serde")]
 impl<T: Component + Clone> Shadows<T> {
-    /// Gives a checkpoint every shadow of `source`, with at least its room, and none that it lacks.
+    /// Gets every shadow of `source`, with at least its room, and keeps no empty one that it lacks.
     pub(super) fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
         for from in &source.list {
             let at = self.position(from.signature);
@@ -264,6 +267,35 @@ impl<T: Component + Clone> Shadows<T> {
             self.drop_empty(|signature| source.positions.get(signature).is_some());
         }
         Ok(())
+    }
+
+    /// The signatures of the shadows that have rows.
+    fn order(&self) -> impl Iterator<Item = u64> + Clone {
+        self.list.iter().filter(|shadow| !shadow.entities.is_empty()).map(|shadow| shadow.signature)
+    }
+
+    /// In a checkpoint, the shadows that have rows come first.
+    pub(super) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: serde::Serialize,
+    {
+        if let Some(first) = copier.order(self.order(), source.map(Self::order), self.list.len()) {
+            let new = source.into_iter().flat_map(|source| source.order().skip(first));
+            for (at, signature) in (first..).zip(new.chain(core::iter::from_fn(|| copier.next_key()))) {
+                self.move_to(at, signature);
+            }
+        }
+        let (shadows, nothing) = (copier.collection(), Shadow::new(0));
+        while let Some(signature) = copier.next_member(shadows) {
+            let at = self.position(signature);
+            copier.member(shadows, signature, |copier| self.list[at].capture(None, copier));
+        }
+        let Some(source) = source else { return };
+        expect_room(self.reserve_like(source));
+        for shadow in &mut self.list {
+            let from = source.positions.get(shadow.signature).map_or(&nothing, |at| &source.list[at]);
+            copier.member(shadows, shadow.signature, |copier| shadow.capture(Some(from), copier));
+        }
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
@@ -381,7 +413,7 @@ impl<T> Shadow<T> {
 
     pub(super) fn each_stamps(&mut self, visit: EachStamps<'_>) {
         self.entities.each_stamps(visit);
-        visit(&mut self.value_stamps, self.entities.capacity());
+        visit(&mut self.value_stamps, self.entities.capacity(), PageSize::of::<T>());
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -398,7 +430,20 @@ impl<T: Clone> Shadow<T> {
         self.copy_by(entities, *version, |changed, own| changed.copy(values, own, |_| {}));
     }
 
-    /// The same, with a function that copies the values, given the rows in which they may differ.
+    #[cfg(feature = "serde")]
+    fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: Component + serde::Serialize,
+    {
+        let (column, old) =
+            (source.map(Self::column), [self.entities.stamps().tree(), self.value_stamps.tree()]);
+        let values = column.as_ref().map(|it| (it.values, Changed::new(old, it.version, it.values.len())));
+        copier.list(&mut self.values, values, &Cloned);
+        copier.stamps(&mut self.value_stamps, column.map(|column| column.version[1]));
+        self.entities.follow(source.map(|source| &source.entities), &Copied, copier);
+    }
+
+    /// The same as `copy_from`, with a function that copies the values, given the rows in which they may differ.
     #[inline]
     pub(super) fn copy_by(
         &mut self,

@@ -1,8 +1,9 @@
 //! Events that stay for more than one tick, and the cursors that read them.
 
+use crate::paged::Queue;
 use crate::support::reserve::MAX_RESERVE;
-use crate::support::unwind::Finally;
-use alloc::collections::{TryReserveError, VecDeque};
+use crate::support::unwind::{Finally, visit_all};
+use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
 /// Remembers which events of one type a reader has seen. See
@@ -25,7 +26,7 @@ pub(crate) struct KeptTicks {
     /// How many events have been dropped, which is also the number of the oldest one that is kept.
     pub(crate) dropped: u64,
     /// Oldest first: the clock when a tick's events were sent, and their number.
-    pub(super) sent: VecDeque<(u64, usize)>,
+    pub(super) sent: Queue<(u64, usize)>,
     /// It counts ticks. Only its distance from the times in `sent` is game state.
     pub(super) clock: u64,
 }
@@ -43,7 +44,7 @@ pub(super) struct Kept<T> {
     /// For how many ticks an event can be read, or 0 if the game has not said. This is set-up.
     pub(super) window: u32,
     /// Oldest first.
-    pub(super) events: VecDeque<T>,
+    pub(super) events: Queue<T>,
     pub(super) ticks: KeptTicks,
 }
 
@@ -54,8 +55,8 @@ impl<T: 'static> Kept<T> {
 
 impl<T> Kept<T> {
     pub(super) const fn new() -> Self {
-        let ticks = KeptTicks { dropped: 0, sent: VecDeque::new(), clock: 0 };
-        Self { window: 0, events: VecDeque::new(), ticks }
+        let ticks = KeptTicks { dropped: 0, sent: Queue::new(), clock: 0 };
+        Self { window: 0, events: Queue::new(), ticks }
     }
 
     /// Whether events are numbered across ticks. A count that a save has brought goes on in any world.
@@ -69,7 +70,7 @@ impl<T> Kept<T> {
         self.ticks.clock = self.ticks.clock.wrapping_add(1);
         let (clock, window) = (self.ticks.clock, u64::from(self.window));
         let stale = self.ticks.sent.iter().take_while(|tick| clock.wrapping_sub(tick.0) > window).count();
-        let expired: usize = self.ticks.sent.drain(..stale).map(|tick| tick.1).sum();
+        let expired: usize = (0..stale).filter_map(|_| self.ticks.sent.pop_front()).map(|tick| tick.1).sum();
         self.ticks.dropped = self.ticks.dropped.wrapping_add(expired as u64);
         // The old events go first to make room, and the others follow even if a `Drop` panics.
         let mut kept = Finally::new(self, |kept| {
@@ -78,10 +79,10 @@ impl<T> Kept<T> {
                 ready.clear();
             } else if !ready.is_empty() {
                 kept.ticks.sent.push_back((clock.wrapping_sub(2), ready.len()));
-                kept.events.extend(ready.drain(..));
+                ready.drain(..).for_each(|event| kept.events.push_back(event));
             }
         });
-        kept.events.drain(..expired);
+        visit_all((0..expired).filter_map(|_| kept.events.pop_front()), drop);
     }
 
     /// Makes room for a whole window in which each tick has this many events.
@@ -94,9 +95,9 @@ impl<T> Kept<T> {
         }
     }
 
-    pub(super) fn reserve_total(&mut self, ticks: usize, events: usize) -> Result<(), TryReserveError> {
-        self.ticks.sent.try_reserve_exact(ticks.saturating_sub(self.ticks.sent.len()))?;
-        self.events.try_reserve_exact(events.saturating_sub(self.events.len()))
+    fn reserve_total(&mut self, ticks: usize, events: usize) -> Result<(), TryReserveError> {
+        self.ticks.sent.reserve_total(ticks)?;
+        self.events.reserve_total(events)
     }
 
     pub(super) fn clear(&mut self) {
@@ -111,6 +112,6 @@ impl<T> Kept<T> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.ticks.sent.capacity() * size_of::<(u64, usize)>() + self.events.capacity() * size_of::<T>()
+        self.ticks.sent.bytes() + self.events.bytes()
     }
 }

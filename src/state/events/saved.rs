@@ -3,7 +3,7 @@
 use super::Channel;
 use super::kept::KeptTicks;
 use crate::error::{Error, checked_reserve};
-use crate::paged::Stamps;
+use crate::paged::{Allowance, Copied, Copier, Hashed, Queue, Stamps};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
@@ -17,7 +17,8 @@ use crate::support::sequence::Sequence;
 use crate::support::unwind::Finally;
 use crate::tables::{Component, Stacks, Storage, stretches};
 use crate::value::{
-    DeltaReader, DeltaWriter, EncodeRows, Fault, Payload, Raw, SectionReader, Sections, Tag, encode, require,
+    Cloned, DeltaReader, DeltaWriter, EncodeRows, Fault, Fingerprint, Payload, Raw, SectionReader, Sections,
+    Summer, Tag, ValueWriter, encode, require,
 };
 use alloc::{boxed::Box, collections::TryReserveError};
 use core::{borrow::Borrow, mem::swap, ops::Range};
@@ -63,9 +64,10 @@ impl KeptTicks {
         self.sent.iter().fold(0, |sum, tick| sum.saturating_add(tick.1))
     }
 
-    fn copy_from(&mut self, source: &Self) {
-        self.sent.clone_from(&source.sent);
-        (self.dropped, self.clock) = (source.dropped, source.clock);
+    fn follow(&mut self, source: Option<&Self>, copier: &mut Copier<'_>) {
+        self.sent.follow(source.map(|it| &it.sent), &Copied, copier);
+        copier.number(&mut self.dropped, source.map(|it| it.dropped));
+        copier.number(&mut self.clock, source.map(|it| it.clock));
     }
 }
 
@@ -126,23 +128,45 @@ impl<T> Channel<T> {
         self.kept.events.iter().chain(&self.ready).chain(&self.pending)
     }
 
-    /// Gives a copy the set-up of `source`, and at least its room.
+    /// Makes at least the room that `source` has.
     fn reserve_like(&mut self, source: &Self) -> Result<(), TryReserveError> {
         reserve_total(&mut self.ready, source.capacity())?;
         reserve_total(&mut self.pending, source.capacity())?;
-        self.kept.window = source.kept.window;
-        self.kept.reserve_total(source.kept.ticks.sent.capacity(), source.kept.events.capacity())
+        self.kept.ticks.sent.reserve_like(&source.kept.ticks.sent)?;
+        self.kept.events.reserve_like(&source.kept.events)
     }
 
-    /// Fills a channel that has only its kept ticks. The events that are neither kept nor ready are pending.
-    fn fill(&mut self, ready: usize, mut events: impl Iterator<Item = T>) {
-        self.kept.events.extend(events.by_ref().take(self.kept.ticks.events()));
+    fn swap_all_but_kept_events(&mut self, other: &mut Self) {
+        swap(&mut self.kept.ticks, &mut other.kept.ticks);
+        swap(&mut self.ready, &mut other.ready);
+        swap(&mut self.pending, &mut other.pending);
+    }
+
+    /// Fills a channel that has no events. Those that are neither kept nor ready are pending.
+    fn fill(&mut self, kept: usize, ready: usize, mut events: impl Iterator<Item = T>) {
+        events.by_ref().take(kept).for_each(|event| self.kept.events.push_back(event));
         self.ready.extend(events.by_ref().take(ready));
         self.pending.extend(events);
     }
 }
 
-/// Events have no stamps, and are always copied and hashed whole.
+impl<T: Component + Serialize> TypedValues for Queue<T> {
+    type Value = T;
+
+    fn positions(&self) -> (&Stamps, usize) {
+        (self.slots().stamps(), self.slots().len())
+    }
+
+    fn value_at(&self, at: usize) -> Option<&T> {
+        self.slots().get(at)?.as_ref()
+    }
+
+    fn fingerprint_of(&self, positions: Range<usize>, most: Allowance) -> Fingerprint {
+        Fingerprint::of(&self.slots()[positions], most)
+    }
+}
+
+/// An event's position among all changes with each tick, so these have no stamps.
 impl<T: Component + Serialize> TypedValues for Channel<T> {
     type Value = T;
 
@@ -151,13 +175,18 @@ impl<T: Component + Serialize> TypedValues for Channel<T> {
     }
 
     fn value_at(&self, at: usize) -> Option<&T> {
-        self.events().nth(at)
+        let recent = || self.ready.iter().chain(&self.pending).nth(at - self.kept.events.len());
+        self.kept.events.get(at).or_else(recent)
     }
 }
 
 impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
     fn values<'a>(&self, states: &'a States) -> Option<&'a dyn ValueList> {
         Some(self.find(states)?)
+    }
+
+    fn paged_values<'a>(&self, states: &'a States) -> Option<&'a dyn ValueList> {
+        Some(&self.find(states)?.kept.events)
     }
 
     fn set_up(&self, states: &States) -> SetUp {
@@ -177,18 +206,32 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
         let bytes = channel.usage().bytes;
         // If a `Clone` panics, no events are better than some that the ticks miscount.
         let mut kept = Finally::new(&mut channel.kept, |kept| kept.clear());
-        kept.events.clone_from(&source.kept.events);
+        kept.events.follow(Some(&source.kept.events), &Cloned, &mut Copier::plain());
         kept.cancel();
-        channel.kept.ticks.copy_from(&source.kept.ticks);
+        channel.kept.ticks.follow(Some(&source.kept.ticks), &mut Copier::plain());
         channel.ready.clone_from(&source.ready);
         channel.pending.clone_from(&source.pending);
         channel.expired = source.expired;
+        channel.fit_encoded();
         channel.growths += u64::from(channel.usage().bytes != bytes);
     }
 
-    fn capture(&self, from: &States, to: &mut States, storage: &Storage) {
-        expect_room(self.make(to).reserve_like(self.of(from)));
-        self.restore(from, to, storage);
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (channel, copy) = self.pair(from, to);
+        channel.into_iter().for_each(|channel| expect_room(copy.reserve_like(channel)));
+        copier.number(&mut copy.kept.window, channel.map(|it| it.kept.window));
+        copier.number(&mut copy.expired, channel.map(|it| it.expired));
+        copy.kept.events.follow(channel.map(|it| &it.kept.events), &Cloned, copier);
+        copy.kept.ticks.follow(channel.map(|it| &it.kept.ticks), copier);
+        // A tick exchanges these two, so each needs the room of the larger.
+        let room = channel.map_or(0, |it| it.ready.capacity().max(it.pending.capacity()));
+        for (list, source) in [
+            (&mut copy.ready, channel.map(|it| &it.ready)),
+            (&mut copy.pending, channel.map(|it| &it.pending)),
+        ] {
+            expect_room(reserve_total(list, room));
+            copier.unstamped(list, source, &Cloned);
+        }
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
@@ -196,17 +239,30 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
         channel.counts().write_with(section, &|out| out.values(channel.events()))
     }
 
-    fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
-        let (counts, channel) = (loaded.section::<EventCounts>(), self.make(to));
-        channel.kept.ticks.copy_from(&counts.kept);
-        channel.fill(counts.ready, loaded.values());
+    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+        let cached = states.cached().and_then(|states| self.find_mut(states));
+        let is_cached = cached.map_or(Ok(false), |it| it.encoded.update(&it.kept.events, summer))?;
+        let channel @ Channel { kept, encoded, ready, pending, .. } = self.of(states);
+        let events = |out: &mut ValueWriter<'_>| match is_cached && out.is_plain() {
+            true => encoded.write(&kept.events, out).and_then(|()| out.values(ready.iter().chain(pending))),
+            false => out.values(channel.events()),
+        };
+        summer.hasher.hash(|hasher| {
+            channel.counts().write_with(&mut |_, payload| hasher.put_payload(payload), &events)
+        })
     }
 
-    fn exchange(&self, states: [&mut States; 2]) {
-        let [a, b] = states.map(|states| self.make(states));
-        swap(&mut a.kept, &mut b.kept);
-        swap(&mut a.ready, &mut b.ready);
-        swap(&mut a.pending, &mut b.pending);
+    fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
+        let (counts, channel) = (loaded.section::<EventCounts>(), self.make(to));
+        channel.kept.ticks.dropped = counts.kept.dropped;
+        counts.kept.ages().for_each(|tick| channel.kept.ticks.push(tick));
+        channel.fill(counts.kept.events(), counts.ready, loaded.values());
+        channel.fit_encoded();
+    }
+
+    /// A base's digest then encodes only the events in which it differs from the world.
+    fn swap_sums(&self, states: [&mut States; 2]) {
+        self.in_both(states).into_iter().for_each(|(a, b)| swap(&mut a.encoded, &mut b.encoded));
     }
 
     fn spelling(&self) -> Option<&dyn DeltaSpelling> {
@@ -223,28 +279,61 @@ impl<T: Component + Clone + Serialize> DeltaSpelling for Ops<Channel<T>> {
     fn write_delta(&self, to: Sending<'_, '_>) -> Result<(), Fault> {
         let none = Channel::default();
         let channels = to.states.map(|states| self.find(states).unwrap_or(&none));
-        write_change(channels.map(|it| (it.counts(), it as &dyn EncodeRows)), to)
+        let [old, new] = channels.map(|it| &it.kept.events);
+        let is_same = |events, old_start| new.has_same_items(events, old, old_start);
+        write_change(channels.map(|it| (it.counts(), it as &dyn EncodeRows)), &is_same, to)
     }
 
+    /// The kept events that stay are not touched. All else is built aside.
     fn read_delta(&self, mut from: Receiving<'_, '_>) -> Result<(), Error> {
         let (channel, next) = (self.make(from.states), self.make(from.aside));
         next.clear();
+        if channel.kept.ticks.sent.slots().stamps().is_on() {
+            next.kept.ticks.sent.each_stamps(&mut Stamps::start);
+        }
         expect_room(next.reserve_like(channel));
         let (new, shared) =
             read_change(&mut from.input.reader, channel.counts(), from.ticks, &mut next.kept.ticks)?;
-        let (ready, more) = (new.ready, new.total() - shared.len());
+        let (new_kept, ready, more) = (new.kept.events(), new.ready, new.total() - shared.len());
+        let old_kept = channel.kept.events.len();
+        let staying =
+            shared.start.min(old_kept)..shared.end.min(old_kept).min(shared.start.saturating_add(new_kept));
         from.read_values(more)?;
-        let old = self.of(from.states).events().skip(shared.start).take(shared.len()).cloned();
-        self.make(from.aside).fill(ready, old.chain(from.stacks.take_many(more)));
-        self.exchange([from.states, from.aside]);
-        (from.note)(Note::default());
+        let (channel, next) = (self.make(from.states), self.make(from.aside));
+        let moving =
+            (shared.start + staying.len()..shared.end).filter_map(|at| channel.value_at(at)).cloned();
+        next.fill(new_kept - staying.len(), ready, moving.chain(from.stacks.take_many(more)));
+
+        let (events, arrived) = (&mut channel.kept.events, next.kept.events.len());
+        (0..staying.start).filter_map(|_| events.pop_front()).for_each(|event| from.stacks.put(event));
+        (from.note)([DROPPED_OLDEST, staying.start as u64]);
+        (staying.end..old_kept).filter_map(|_| events.pop_back()).for_each(|event| from.stacks.put(event));
+        (from.note)([DROPPED_YOUNGEST, (old_kept - staying.end) as u64]);
+        (0..arrived).filter_map(|_| next.kept.events.pop_front()).for_each(|event| events.push_back(event));
+        channel.swap_all_but_kept_events(next);
+        channel.fit_encoded();
+        (from.note)([EXCHANGED, arrived as u64]);
         Ok(())
     }
 
-    fn undo(&self, _: Note, states: [&mut States; 2], _: &mut Stacks) {
-        self.exchange(states);
+    fn undo(&self, [edit, count]: Note, states: [&mut States; 2], stacks: &mut Stacks) {
+        let [channel, aside] = states.map(|states| self.make(states));
+        let events = &mut channel.kept.events;
+        match edit {
+            DROPPED_OLDEST => (0..count).for_each(|_| events.push_front(stacks.take())),
+            DROPPED_YOUNGEST => (0..count).for_each(|_| events.push_back(stacks.take())),
+            _ => {
+                (0..count).filter_map(|_| events.pop_back()).for_each(|event| stacks.put(event));
+                channel.swap_all_but_kept_events(aside);
+            }
+        }
     }
 }
+
+// The edits that notes name.
+const DROPPED_OLDEST: u64 = 0;
+const DROPPED_YOUNGEST: u64 = 1;
+const EXCHANGED: u64 = 2;
 
 // What follows is not generic, so that it is compiled once and not for each type of event.
 
@@ -267,6 +356,7 @@ fn read_stretch(reader: &mut DeltaReader<'_>, len: usize) -> Result<Range<usize>
 
 fn write_change(
     [(old, old_events), (new, events)]: [(EventCounts<&KeptTicks>, &dyn EncodeRows); 2],
+    is_same: &dyn Fn(Range<usize>, usize) -> bool,
     Sending { ticks, out, comparer, .. }: Sending<'_, '_>,
 ) -> Result<(), Fault> {
     let (ticks, form) = (ticks[1].wrapping_sub(ticks[0]), out.pass.form());
@@ -291,6 +381,10 @@ fn write_change(
     };
     let mut shared = 0;
     for rows in stretches(0..new.total().min(old.total() - first)) {
+        if is_same(rows.clone(), first + rows.start) {
+            shared = rows.end;
+            continue;
+        }
         old_events.encode_rows(form, first + rows.start..first + rows.end, &mut comparer.old)?;
         events.encode_rows(form, rows.clone(), &mut comparer.new)?;
         shared += (0..rows.len()).take_while(|&at| comparer.old.get(at) == comparer.new.get(at)).count();

@@ -3,7 +3,7 @@
 use super::{Family, Hierarchy, RECORDS_PER_LINK};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{Hashed, RecordId, Version};
+use crate::paged::{Copier, Hashed, RecordId, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End;
 use crate::state::kind::State;
@@ -11,7 +11,6 @@ use crate::state::registry::States;
 use crate::state::saved::{BuiltIn, Saved};
 use crate::state::section::{Chosen, LiveEntities, Loaded, Section, listed_twice};
 use crate::state::views::{Link, Pair, PairView, View, ViewMut};
-use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
 use crate::value::{Fault, SectionReader, Sections, Summer, Tag, ValueWriter, encode};
@@ -82,9 +81,8 @@ impl Saved for HierarchyOps {
         }
     }
 
-    fn capture(&self, from: &States, to: &mut States, storage: &Storage) {
-        expect_room(to.hierarchy.families.reserve_like(&from.hierarchy.families));
-        self.restore(from, to, storage);
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        to.hierarchy.families.capture(from.map(|from| &from.hierarchy.families), copier);
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {

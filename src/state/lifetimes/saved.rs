@@ -3,14 +3,13 @@
 use super::Lifetimes;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{Changed, Hashed};
+use crate::paged::{Changed, Copier, Hashed};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
 use crate::state::saved::{BuiltIn, Saved};
 use crate::state::section::{Chosen, LiveEntities, Loaded, Section};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
-use crate::support::reserve::expect_room;
 use crate::support::sequence::Sequence;
 use crate::tables::{Stacks, Storage};
 use crate::value::{BYTES_PER_ITEM, Fault, Sections, Summer, Tag, ValueWriter, encode, require};
@@ -56,9 +55,13 @@ impl Saved for LifetimeOps {
         }
     }
 
-    fn capture(&self, from: &States, to: &mut States, storage: &Storage) {
-        expect_room(to.lifetimes.deadlines.reserve_like(&from.lifetimes.deadlines));
-        self.restore(from, to, storage);
+    fn capture(&self, from: Option<&States>, States { lifetimes, .. }: &mut States, copier: &mut Copier<'_>) {
+        let (from, was_empty) = (from.map(|from| &from.lifetimes), lifetimes.is_empty());
+        lifetimes.deadlines.capture(from.map(|from| &from.deadlines), copier);
+        if !copier.passes(from.map(|from| was_empty && from.is_empty())) {
+            copier.field(&mut lifetimes.roots, from.map(|from| &from.roots));
+        }
+        copier.number(&mut lifetimes.now, from.map(|from| from.now));
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {

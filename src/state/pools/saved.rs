@@ -5,7 +5,7 @@ use super::entry::PoolEntry;
 use super::prefab::EntityPool;
 use crate::error::Error;
 use crate::handle::{Entity, Key, PoolId};
-use crate::paged::{Hashed, RecordId, Version};
+use crate::paged::{Copier, Hashed, RecordId, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End;
 use crate::state::registry::States;
@@ -13,7 +13,7 @@ use crate::state::saved::{BuiltIn, Saved};
 use crate::state::section::{Chosen, LiveEntities, Loaded, Section};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{Link, Pair, PairView, View, ViewMut};
-use crate::support::reserve::{MAX_RESERVE, expect_room};
+use crate::support::reserve::MAX_RESERVE;
 use crate::support::sequence::Sequence;
 use crate::tables::{EntityTable, Stacks, Storage};
 use crate::value::{Fault, SectionReader, Sections, Summer, Tag, ValueWriter, encode, invalid, require};
@@ -148,19 +148,28 @@ impl Saved for PoolOps {
         pools.members.copy_from(&from.pools.members);
     }
 
-    fn capture(&self, from: &States, to: &mut States, storage: &Storage) {
-        // The checkpoint may last have been filled from another world.
-        if to.pools.lacking_in(&from.pools).is_some() {
-            (to.pools.list, to.pools.ids) = Default::default();
+    fn capture(&self, from: Option<&States>, States { pools, .. }: &mut States, copier: &mut Copier<'_>) {
+        let from = from.map(|from| &from.pools);
+        // The checkpoint may last have been filled from another world. One that has a history has the same pools.
+        if let Some(from) = from.filter(|from| pools.lacking_in(from).or(from.lacking_in(pools)).is_some()) {
+            (pools.list, pools.ids) = Default::default();
+            for from in &from.list {
+                pools.add(PoolEntry::new(EntityPool::new(from.name(), 0), from.limiter));
+            }
         }
-        expect_room(to.pools.members.reserve_like(&from.pools.members));
-        self.restore(from, to, storage);
-        // The two have the same pools, and so the same order.
-        for (copy, PoolEntry { settings, is_adopted, .. }) in to.pools.list.iter_mut().zip(&from.pools.list) {
-            let EntityPool { limit, overflow, lifetime, .. } = &mut copy.settings;
-            (*limit, *overflow, *lifetime) = (settings.limit, settings.overflow, settings.lifetime);
-            copy.is_adopted = *is_adopted;
+        let fields = |PoolEntry { members, limiter, settings, is_adopted, .. }: &PoolEntry| {
+            let set_up = (settings.limit, settings.overflow, settings.lifetime, *is_adopted);
+            (*members, limiter.usage.limit, limiter.usage.live, set_up)
+        };
+        for (at, pool) in pools.list.iter_mut().enumerate() {
+            let mut own = fields(pool);
+            copier.field(&mut own, from.map(|from| fields(&from.list[at])).as_ref());
+            let (live, set_up);
+            (pool.members, pool.limiter.usage.limit, live, set_up) = own;
+            (pool.settings.limit, pool.settings.overflow, pool.settings.lifetime, pool.is_adopted) = set_up;
+            pool.limiter.set_live(live);
         }
+        pools.members.capture(from.map(|from| &from.members), copier);
     }
 
     fn check_restore(&self, from: &States, to: &States) -> Result<(), Error> {

@@ -9,35 +9,30 @@
 //! The lists are circular, so the first edge also leads to the last. Their order, oldest first, is game
 //! state. An edge keeps its position for as long as it exists, and positions are not game state.
 
+use super::pair_index::{EdgeId, PairIndex};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{EachStamps, PagedIndex, StampedVec};
+use crate::paged::{EachStamps, PageSize, PagedIndex, StampedVec};
 use crate::state::kind::{End, MemoryKind, State};
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
 use crate::support::unwind::visit_all;
 use crate::tables::{Component, EntityTable, Storage};
+#[cfg(feature = "serde")]
+use crate::{paged::Copier, value::Cloned};
 use alloc::{collections::TryReserveError, vec::Vec};
 use core::num::NonZeroU32;
 use core::ops::Range;
 
 use End::{Source, Target};
 
+/// How many edges of a list are searched one by one.
+const SHORT_LIST: u64 = 8;
+
 /// What a game has set up for a relation. It is not game state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Rules {
     pub(super) is_exclusive: bool,
     pub(super) despawns_sources: bool,
-}
-
-/// The position of an edge, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct EdgeId(pub(super) NonZeroU32);
-
-impl EdgeId {
-    #[inline]
-    pub(super) fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
 }
 
 /// An edge's entity at one end, and its neighbours in that entity's list.
@@ -54,6 +49,13 @@ pub(super) struct Link {
 pub(super) struct Edge {
     /// By `End`.
     links: [Link; 2],
+}
+
+impl Edge {
+    #[inline]
+    fn ends(&self) -> (Entity, Entity) {
+        (self.links[0].entity, self.links[1].entity)
+    }
 }
 
 /// Edges as plain lists, which keep both orders.
@@ -75,6 +77,8 @@ pub(crate) struct EdgeSet<T> {
     pub(super) values: Vec<Option<T>>,
     /// The positions of the removed edges, which wait to be reused.
     vacant: StampedVec<EdgeId>,
+    /// Has at least the edges that are not among the first `SHORT_LIST` at either end.
+    crowded: PairIndex,
     pub(super) rules: Rules,
     /// Whether room has been asked for. The indexes then have room for every slot.
     is_reserved: bool,
@@ -100,6 +104,7 @@ impl<T> EdgeSet<T> {
             edges: StampedVec::new(),
             values: Vec::new(),
             vacant: StampedVec::new(),
+            crowded: PairIndex::new(),
             rules: Rules { is_exclusive: false, despawns_sources: false },
             is_reserved: false,
             peak: 0,
@@ -129,7 +134,7 @@ impl<T> EdgeSet<T> {
 
     #[inline]
     fn ends(&self, id: EdgeId) -> (Entity, Entity) {
-        (self.link(id, Source).entity, self.link(id, Target).entity)
+        self.edges[id.index()].ends()
     }
 
     #[inline]
@@ -186,14 +191,58 @@ impl<T> EdgeSet<T> {
         self.held_in(positions).flat_map(|(edge, _)| edge.links.map(|link| link.entity))
     }
 
-    /// The edge is in both lists if it exists, so the search ends with the shorter one.
+    /// The edge is in both lists if it exists, so the search ends with the shorter one, or goes on in the index.
     #[inline]
     pub(super) fn find(&self, source: Entity, target: Entity) -> Option<EdgeId> {
         let outgoing = self.list_from(Some(self.first(source, Source)?), Source);
-        outgoing.zip(self.list_from(self.first(target, Target), Target)).find_map(|(out, into)| {
-            let by_source = (self.link(out, Target).entity == target).then_some(out);
-            by_source.or((self.link(into, Source).entity == source).then_some(into))
-        })
+        for (at, (out, into)) in (0..).zip(outgoing.zip(self.list_from(self.first(target, Target), Target))) {
+            if at == SHORT_LIST {
+                return self.crowded.find((source, target), |id| self.ends(id));
+            } else if self.link(out, Target).entity == target {
+                return Some(out);
+            } else if self.link(into, Source).entity == source {
+                return Some(into);
+            }
+        }
+        None
+    }
+
+    fn index(&mut self, id: EdgeId) {
+        let grew = self.crowded.insert(id, |id| self.edges[id.index()].ends());
+        self.growths += u64::from(grew);
+    }
+
+    /// Indexes an edge unless a short search finds it. It is for the edits of a delta, during which the order numbers
+    /// tell nothing.
+    #[cfg(feature = "serde")]
+    pub(super) fn index_if_deep(&mut self, id: EdgeId) {
+        let front =
+            |end| self.list_from(self.first(self.link(id, end).entity, end), end).take(SHORT_LIST as usize);
+        if !front(Source).chain(front(Target)).any(|it| it == id) {
+            self.index(id);
+        }
+    }
+
+    /// The same for an edge that has moved in a list, and for the one that this may have pushed out of the front.
+    #[cfg(feature = "serde")]
+    pub(super) fn index_after_move(&mut self, id: EdgeId, end: End) {
+        let pushed = self.list_from(self.first(self.link(id, end).entity, end), end).nth(SHORT_LIST as usize);
+        pushed.into_iter().chain([id]).for_each(|id| self.index_if_deep(id));
+    }
+
+    #[inline]
+    fn unindex(&mut self, id: EdgeId) {
+        self.crowded.remove(id, |id| self.edges[id.index()].ends());
+    }
+
+    /// Attaches an edge that has only a source to its target.
+    #[inline(always)]
+    pub(super) fn finish_edge(&mut self, id: EdgeId, target: Entity) {
+        self.attach(id, Target, target);
+        // An edge's position in a list is at most its order number there, and removals only lower it.
+        if self.edges[id.index()].links.iter().all(|link| link.order >= SHORT_LIST) {
+            self.index(id);
+        }
     }
 
     #[inline]
@@ -236,7 +285,7 @@ impl<T> EdgeSet<T> {
         }
     }
 
-    /// Adds an edge to its source's list. The caller attaches it to its target.
+    /// Adds an edge to its source's list. `finish_edge` must follow.
     #[inline]
     pub(super) fn start_edge(&mut self, source: Entity, value: T) -> EdgeId {
         let id = self.vacant.pop().unwrap_or_else(|| self.push_vacant());
@@ -271,17 +320,19 @@ impl<T> EdgeSet<T> {
         let held = if self.is_exclusive() { self.first(source, Source) } else { self.find(source, target) };
         let Some(id) = held else {
             let id = self.start_edge(source, value);
-            return self.attach(id, Target, target);
+            return self.finish_edge(id, target);
         };
         if self.link(id, Target).entity != target {
+            self.unindex(id);
             self.detach(id, Target);
-            self.attach(id, Target, target);
+            self.finish_edge(id, target);
         }
         *self.value_mut(id) = Some(value);
     }
 
     #[inline]
     pub(super) fn remove_edge(&mut self, id: EdgeId) -> Option<T> {
+        self.unindex(id);
         self.detach(id, Source);
         self.detach(id, Target);
         self.vacant.push(id);
@@ -310,7 +361,7 @@ impl<T> EdgeSet<T> {
             lists.edges.iter().zip(values).map(|(&(source, _), value)| self.start_edge(map(source), value));
         let ids: Vec<EdgeId> = started.collect();
         for &at in &lists.by_target {
-            self.attach(ids[at as usize], Target, map(lists.edges[at as usize].1));
+            self.finish_edge(ids[at as usize], map(lists.edges[at as usize].1));
         }
     }
 
@@ -340,12 +391,13 @@ impl<T> EdgeSet<T> {
         self.is_reserved |= edges > 0;
         reserve_total(&mut self.values, edges)?;
         self.vacant.reserve_total(edges)?;
+        self.crowded.reserve(edges)?;
         self.edges.reserve_total(edges)
     }
 
     fn bytes(&self) -> usize {
         let indexes = self.firsts[0].bytes() + self.firsts[1].bytes();
-        indexes + self.edges.bytes() + heap_bytes(&self.values) + self.vacant.bytes()
+        indexes + self.edges.bytes() + heap_bytes(&self.values) + self.vacant.bytes() + self.crowded.bytes()
     }
 
     /// Whether the lists at one end are circles that agree in both directions and hold each edge once.
@@ -363,12 +415,19 @@ impl<T> EdgeSet<T> {
 
 #[cfg(feature = "serde")]
 impl<T: Clone> EdgeSet<T> {
-    /// Makes at least the room that `other` has.
-    pub(super) fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
-        self.edges.reserve_like(&other.edges)?;
-        self.vacant.reserve_like(&other.vacant)?;
-        self.reserve(other.edges.capacity())?;
-        self.firsts.iter_mut().zip(&other.firsts).try_for_each(|(index, other)| index.reserve_like(other))
+    pub(super) fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
+    where
+        T: Component + serde::Serialize,
+    {
+        copier.field(&mut self.rules, source.map(|it| &it.rules));
+        (0..2).for_each(|end| self.firsts[end].capture(source.map(|it| &it.firsts[end]), copier));
+        self.edges.capture_with(
+            (&mut self.values, &Cloned),
+            source.map(|it| (&it.edges, &it.values[..])),
+            copier,
+        );
+        self.vacant.capture(source.map(|it| &it.vacant), copier);
+        self.crowded.capture(source.map(|it| &it.crowded), copier);
     }
 
     /// What a digest has for each edge at these positions: its source and target, the source's next target or 0, the
@@ -397,6 +456,7 @@ impl<T: Clone> EdgeSet<T> {
         self.edges.copy_noting(&source.edges, |rows| source.ends_in(rows).for_each(&joined));
         self.match_capacity();
         self.vacant.copy_from(&source.vacant);
+        self.crowded.copy_from(&source.crowded);
         self.peak = self.peak.max(self.len());
         self.growths += u64::from(self.bytes() != bytes);
     }
@@ -424,6 +484,7 @@ impl<T: Component> State for EdgeSet<T> {
         self.firsts.iter_mut().for_each(PagedIndex::clear);
         self.edges.clear();
         self.vacant.clear();
+        self.crowded.clear();
         self.values.clear();
     }
 
@@ -453,7 +514,8 @@ impl<T: Component> State for EdgeSet<T> {
 
     fn each_stamps(&mut self, visit: EachStamps<'_>) {
         self.firsts.iter_mut().for_each(|index| index.each_stamps(visit));
-        self.edges.each_stamps(visit);
+        self.edges.each_stamps_by(PageSize::of::<T>(), visit);
+        self.crowded.each_stamps(visit);
         self.vacant.each_stamps(visit);
     }
 
@@ -496,6 +558,8 @@ impl<T: Component> State for EdgeSet<T> {
         let mut pairs: Vec<_> = self.ordered_by(Source).map(|id| self.ends(id)).collect();
         pairs.sort_unstable();
         Error::unless(pairs.is_sorted_by(|a, b| a < b), "two entities have one edge of a type at most")?;
+        let is_found = |id| self.find(self.ends(id).0, self.ends(id).1) == Some(id);
+        Error::unless(self.ordered_by(Source).all(is_found), "each edge is found by its ends")?;
         let is_broken = self.is_exclusive() && self.source_of_several().is_some();
         Error::unless(!is_broken, "a source of an exclusive relation has one target")
     }

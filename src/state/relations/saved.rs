@@ -1,11 +1,12 @@
 //! Relations in snapshots. They are ordered pairs, at the positions of their edges.
 
-use super::edges::{EdgeId, EdgeLists, EdgeSet, Rules};
+use super::edges::{EdgeLists, EdgeSet, Rules};
 use super::not_exclusive;
+use super::pair_index::EdgeId;
 use super::section::{self, TAG};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::paged::{Allowance, Hashed, Stamps, Version};
+use crate::paged::{Allowance, Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End::{self, Source, Target};
 use crate::state::registry::States;
@@ -13,7 +14,6 @@ use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Chosen, Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
-use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
 use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, ValueWriter, sum_items};
 use alloc::{boxed::Box, vec::Vec};
@@ -80,11 +80,9 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
         set.copy_from(self.of(from), |entity| marker.mark(entity));
     }
 
-    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
-        let (set, copy) = (self.of(from), self.make(to));
-        copy.rules = set.rules;
-        expect_room(copy.reserve_like(set));
-        copy.copy_from(set, |_| {});
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (set, copy) = self.pair(from, to);
+        copy.capture(set, copier);
     }
 
     fn check_restore(&self, from: &States, to: &States) -> Result<(), Error> {
@@ -232,6 +230,7 @@ impl<T: Component> PairView for EdgeSet<T> {
     fn add_pair(&mut self, [source, target]: Pair, stacks: &mut Stacks) -> usize {
         let id = self.start_edge(source, stacks.take());
         self.attach(id, Target, target);
+        self.index_if_deep(id);
         id.index()
     }
 
@@ -250,12 +249,13 @@ impl<T: Component> PairView for EdgeSet<T> {
             // In a circle, the last edge becomes the first without moving.
             self.attach(moved, end, owner);
             self.firsts[end as usize].set(owner.0, Some(moved));
-            return;
+            return self.index_after_move(moved, end);
         };
         let next = core::mem::replace(&mut self.link_mut(previous, end).next, moved);
         self.link_mut(next, end).previous = moved;
         let link = self.link_mut(moved, end);
         (link.previous, link.next) = (previous, next);
+        self.index_after_move(moved, end);
     }
 
     fn set_order(&mut self, at: usize, end: End, order: u64) {

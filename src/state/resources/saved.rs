@@ -2,7 +2,7 @@
 
 use super::Resource;
 use crate::error::Error;
-use crate::paged::{Changed, Hashed, Stamps, Version};
+use crate::paged::{Cloner, Copier, Hashed, Stamps, Version};
 use crate::pool::{Pool, PoolState};
 use crate::state::difference::Difference;
 use crate::state::kind::{State, StateId};
@@ -13,8 +13,8 @@ use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::state::views::{TypedValues, ValueList};
 use crate::tables::{Component, Stacks, Storage, TableId};
-use crate::value::{Fault, Limits, List, Raw, Sections, Summer, Tag};
-use alloc::{boxed::Box, string::String};
+use crate::value::{Cloned, Fault, Limits, List, Raw, Sections, Summer, Tag};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::any::Any;
 use serde::Serialize;
 
@@ -50,12 +50,14 @@ impl<T> Resource<T> {
         [self.stamps.settled(1); 2]
     }
 
-    /// Lets `copy` make the value that of `source`, unless it is known to be.
-    fn copy_from(&mut self, source: &Self, copy: impl FnOnce(&mut Option<T>, &Option<T>)) {
-        let version = source.version();
-        if Changed::new([self.stamps.tree(); 2], version, 1).next().is_some() {
-            copy(self.value_mut(), &source.value);
-            self.stamps.copy_from(version[0]);
+    /// Makes the value that of `source`, unless it is known to be.
+    fn copy_from(&mut self, source: &Self)
+    where
+        T: Clone,
+    {
+        if !self.stamps.is_same_as(&source.stamps, 1) {
+            self.value_mut().clone_from(&source.value);
+            self.stamps.copy_from(source.version()[0]);
         }
     }
 }
@@ -73,10 +75,20 @@ impl<T: Component + Serialize> TypedValues for Resource<T> {
 }
 
 impl<T: Component> Ops<Resource<T>> {
-    fn capture_by(&self, from: &States, to: &mut States, copy: fn(&mut Option<T>, &Option<T>)) {
-        let (resource, to) = (self.of(from), self.make(to));
-        to.stamps.reserve_like(&resource.stamps);
-        to.copy_from(resource, copy);
+    fn capture_by(
+        &self,
+        from: Option<&States>,
+        to: &mut States,
+        cloner: &impl Cloner<Option<T>>,
+        copier: &mut Copier<'_>,
+    ) {
+        let (resource, copy) = self.pair(from, to);
+        resource.into_iter().for_each(|resource| copy.stamps.reserve_like(&resource.stamps));
+        let differs =
+            |it: &Resource<T>| !(copy.stamps.is_same_as(&it.stamps, 1) || copy.is_empty() && it.is_empty());
+        let source = resource.map(|resource| (&resource.value, differs(resource)));
+        copier.value(&mut copy.value, source, cloner);
+        copier.stamps(&mut copy.stamps, resource.map(|resource| resource.version()[0]));
     }
 
     fn swap_values(&self, states: [&mut States; 2]) {
@@ -91,11 +103,11 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Resource<T>> {
     }
 
     fn restore(&self, from: &States, to: &mut States, _: &Storage) {
-        self.make(to).copy_from(self.of(from), Option::clone_from);
+        self.make(to).copy_from(self.of(from));
     }
 
-    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
-        self.capture_by(from, to, Option::clone_from);
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        self.capture_by(from, to, &Cloned, copier);
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
@@ -153,9 +165,25 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Resource<T>> {
 /// For a resource whose presence is kept, and whose value this function makes.
 struct Transient<T, F>(Ops<Resource<T>>, F);
 
+impl<T, F: Fn() -> T> Cloner<Option<T>> for Transient<T, F> {
+    fn overwrite(&self, to: &mut [Option<T>], from: &[Option<T>]) {
+        to.iter_mut().zip(from).for_each(|(to, from)| *to = from.as_ref().map(|_| self.1()));
+    }
+
+    fn append(&self, to: &mut Vec<Option<T>>, from: &[Option<T>]) {
+        to.extend(from.iter().map(|from| from.as_ref().map(|_| self.1())));
+    }
+}
+
 impl<T: Component, F: Fn() -> T + Send + Sync> Saved for Transient<T, F> {
     fn restore(&self, from: &States, to: &mut States, _: &Storage) {
         *self.0.make(to).value_mut() = self.0.of(from).get().map(|_| self.1());
+    }
+
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (resource, copy) = self.0.pair(from, to);
+        let source = resource.map(|resource| (&resource.value, resource.is_empty() != copy.is_empty()));
+        copier.value(&mut copy.value, source, self);
     }
 
     fn write(&self, _: &States, section: Sections<'_>) -> Result<(), Fault> {
@@ -197,6 +225,29 @@ impl<T: Component + Clone> Pooled<T> {
     }
 }
 
+impl<T: Component + Clone + Serialize> Cloner<Option<Pool<T>>> for Pooled<T> {
+    fn overwrite(&self, to: &mut [Option<Pool<T>>], from: &[Option<Pool<T>>]) {
+        to.iter_mut().zip(from).for_each(|pair| match pair {
+            (Some(copy), Some(pool)) => copy.clone_from(pool),
+            (copy, pool) => *copy = pool.as_ref().map(Pool::snapshot),
+        });
+    }
+
+    fn append(&self, to: &mut Vec<Option<Pool<T>>>, from: &[Option<Pool<T>>]) {
+        to.extend(from.iter().map(|pool| pool.as_ref().map(Pool::snapshot)));
+    }
+
+    fn owned_bytes(&self, pools: &[Option<Pool<T>>]) -> usize {
+        // Beside each object, a pool has its handle, its slot and its age.
+        let each = size_of::<T>() + 48;
+        pools
+            .iter()
+            .flatten()
+            .map(|pool| pool.usage().peak * each + Cloned.owned_bytes(pool.as_slice()))
+            .sum()
+    }
+}
+
 impl<T: Component + Clone + Serialize> Saved for Pooled<T> {
     fn values<'a>(&self, states: &'a States) -> Option<&'a dyn ValueList> {
         self.ops.values(states)
@@ -211,11 +262,8 @@ impl<T: Component + Clone + Serialize> Saved for Pooled<T> {
         self.ops.restore(from, to, storage);
     }
 
-    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
-        self.ops.capture_by(from, to, |copy, pool| match (copy, pool) {
-            (Some(copy), Some(pool)) => copy.clone_from(pool),
-            (copy, pool) => *copy = pool.as_ref().map(Pool::snapshot),
-        });
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        self.ops.capture_by(from, to, self, copier);
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
@@ -244,7 +292,7 @@ impl<T: Component + Clone + Serialize> Saved for Pooled<T> {
         }
     }
 
-    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+    fn digest<'f>(&'f self, states: &mut Hashed<'_, States>, summer: &mut Summer<'f>) -> Result<u64, Fault> {
         self.ops.digest(states, summer)
     }
 

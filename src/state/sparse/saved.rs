@@ -3,16 +3,15 @@
 use super::set::{SparseSet, indexed};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::paged::{Hashed, Stamps, Version};
+use crate::paged::{Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, LiveEntities, Loaded, SavedKind, Section, listed_twice};
 use crate::state::views::{RowView, TypedValues, ValueList, View, ViewMut};
-use crate::support::reserve::expect_room;
 use crate::tables::{Component, Stacks, Storage};
-use crate::value::{Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, ValueWriter, encode};
-use alloc::{boxed::Box, collections::TryReserveError, format, vec::Vec};
+use crate::value::{Cloned, Fault, Hasher, Limits, List, Raw, Sections, Summer, Tag, ValueWriter, encode};
+use alloc::{boxed::Box, format, vec::Vec};
 use core::any::Any;
 use core::ops::Range;
 use serde::Serialize;
@@ -57,13 +56,6 @@ impl Section for SparseEntities {
 }
 
 impl<T: Clone> SparseSet<T> {
-    /// Makes at least the room that `other` has.
-    fn reserve_like(&mut self, other: &Self) -> Result<(), TryReserveError> {
-        self.entities.reserve_like(&other.entities)?;
-        self.reserve(other.entities.capacity())?;
-        self.index.reserve_like(&other.index)
-    }
-
     /// `joined` is told each entity that may not have been here before. If a `Clone` panics, the caller must clear
     /// the set.
     fn copy_from(&mut self, source: &Self, joined: impl Fn(Entity)) {
@@ -96,10 +88,15 @@ impl<T: Component + Clone + Serialize> Saved for Ops<SparseSet<T>> {
         set.copy_from(self.of(from), |entity| marker.mark(entity));
     }
 
-    fn capture(&self, from: &States, to: &mut States, _: &Storage) {
-        let (set, copy) = (self.of(from), self.make(to));
-        expect_room(copy.reserve_like(set));
-        copy.copy_from(set, |_| {});
+    fn capture(&self, from: Option<&States>, to: &mut States, copier: &mut Copier<'_>) {
+        let (set, copy) = self.pair(from, to);
+        copy.index.capture(set.map(|set| &set.index), copier);
+        copy.entities.capture_with(
+            (&mut copy.values, &Cloned),
+            set.map(|set| (&set.entities, &set.values[..])),
+            copier,
+        );
+        copy.peak = copy.peak.max(copy.entities.len());
     }
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {

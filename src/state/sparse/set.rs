@@ -11,7 +11,7 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{EachStamps, PagedIndex, StampedVec};
+use crate::paged::{EachStamps, PageSize, PagedIndex, StampedVec};
 use crate::state::kind::{MemoryKind, State};
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::tables::{Asked, Component, EntityTable, Storage, sparse_key};
@@ -221,7 +221,7 @@ impl<T: Component> State for SparseSet<T> {
 
     fn each_stamps(&mut self, visit: EachStamps<'_>) {
         self.index.each_stamps(visit);
-        self.entities.each_stamps(visit);
+        self.entities.each_stamps_by(PageSize::of::<T>(), visit);
     }
 
     fn is_set(&self) -> bool {
