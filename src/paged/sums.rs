@@ -80,8 +80,8 @@ impl PageSums {
         *total = hashes.drain(pages.min(hashes.len())..).fold(*total, u64::wrapping_sub);
         hashes.resize(pages, 0);
         let old = [Some(&seen[usize::from(is_single(version))]), Some(&seen[1])];
-        // Rows that have gone from the end count as changed for the page before them.
-        let end = if core::mem::replace(old_len, len) > len { len + overlap } else { len };
+        // Rows that have gone from the end may have had stamps of their own, so the first of them counts as changed.
+        let end = len + usize::from(core::mem::replace(old_len, len) > len);
         let mut done = 0;
         let updated = Changed::new(old, version, end).try_for_each(|rows| {
             let first = done.max(rows.start.saturating_sub(overlap) / SUM_ROWS);

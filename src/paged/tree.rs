@@ -277,7 +277,10 @@ impl Tree {
     /// Whether these rows are known to equal those of a settled list.
     #[inline]
     pub(super) fn has_same_rows(&self, settled: &Self, rows: &Range<usize>) -> bool {
-        let is_same = |page: usize| self.differing(settled, 0, page / FAN_OUT) >> (page % FAN_OUT) & 1 == 0;
+        let stamp = |tree: &Self, page: usize| {
+            Some(tree.level(0).get(page / FAN_OUT)?.0[page % FAN_OUT].load(Relaxed))
+        };
+        let is_same = |page| stamp(self, page).is_some_and(|own| Some(own) == stamp(settled, page));
         self.shares_clock_with(settled)
             && rows.end <= self.rows().min(settled.rows())
             && (self.is_same_as(settled)

@@ -91,6 +91,7 @@ fn extra(world: &mut World, kind: u8, at: u16) {
         (all.iter().copied().skip(at % (all.len() + 1)).take(at % 40), || Fragile(Box::new(byte)));
     match kind % 14 {
         0 | 1 => some.for_each(|entity| world.insert(entity, (fragile(),)).unwrap()),
+        2 if byte < 96 => some.for_each(|entity| drop(world.sparse_mut::<Fragile>().remove(entity))),
         2 => some.for_each(|entity| world.sparse_mut().insert(entity, fragile()).unwrap()),
         3 => some.for_each(|entity| world.insert(entity, (Scratch(byte),)).unwrap()),
         4 => some.for_each(|entity| {
@@ -125,7 +126,10 @@ fn extra(world: &mut World, kind: u8, at: u16) {
                 }
             }
             if let Some(list) = world.resource_mut::<PagedVec<Fragile>>() {
-                list.get_mut(at % 40).into_iter().for_each(|item| *item = fragile());
+                match list.get_mut(at % 40) {
+                    Some(item) => *item = fragile(),
+                    None => drop(list.pop()),
+                }
             }
         }
     }
@@ -241,7 +245,11 @@ impl Twins {
                 let [ringed, plain] = self.games.each_mut().map(|game| game.step(&SCHEMA, step));
                 assert_eq!(ringed, plain);
             }
-            Step::Extra(kind, at) => self.games.iter_mut().for_each(|game| extra(game.states().0, kind, at)),
+            Step::Extra(kind, at) => {
+                self.games.iter_mut().for_each(|game| extra(game.states().0, kind, at));
+                let world = self.games[0].states().0;
+                assert_eq!(SCHEMA.digest(world).unwrap(), SCHEMA.checksum(world).unwrap());
+            }
             Step::Capture(advance) => {
                 self.capture(None);
                 self.frame += advance;

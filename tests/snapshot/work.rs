@@ -160,3 +160,23 @@ fn a_rollback_does_not_make_a_digest_hash_a_whole_column_of_tags() {
     ring.restore(&schema, &mut world, 0).unwrap();
     assert!(encodings_in(|| _ = schema.digest(&mut world).unwrap()) < 10_000);
 }
+
+#[test]
+fn a_digest_sees_a_list_of_small_pages_lose_its_last_row() {
+    let schema =
+        Schema::new().sparse::<String>("name").relation::<Vec<u8>>("path").paged_resource::<String>("log");
+    let mut world = World::new();
+    let all = Vec::from_iter(world.spawn_batch((0..40).map(|_| ())));
+    world.insert_resource(PagedVec::from(vec![String::new(); 40]));
+    for &entity in &all {
+        world.sparse_mut().insert(entity, String::new()).unwrap();
+        world.relate(entity, vec![1_u8], all[0]).unwrap();
+    }
+    world.track_writes();
+    for &entity in all.iter().rev() {
+        assert_eq!(schema.digest(&mut world).unwrap(), schema.checksum(&world).unwrap());
+        world.sparse_mut::<String>().remove(entity);
+        world.unrelate::<Vec<u8>>(entity, all[0]).unwrap();
+        world.resource_mut::<PagedVec<String>>().unwrap().pop();
+    }
+}
