@@ -28,17 +28,29 @@ impl Rollback {
             );
         }
         let frames = depth.max(rewind) + 1;
-        let mut ring = CheckpointRing::new(frames);
+        let mut rollback =
+            Self { ring: CheckpointRing::new(frames), digests: vec![0; frames], depth: depth as u64 };
         if rewind > depth {
             // The ring shares its bytes out by what the test has written. Half as much again allows for busier frames.
-            let bytes = play_test(game, &mut ring)? * frames * 3 / 2;
-            ring.reserve_bytes(&game.schema, &game.world, bytes.max(1 << 20))?;
+            let bytes = rollback.play_test(game)? * frames * 3 / 2;
+            rollback.ring.reserve_bytes(&game.schema, &game.world, bytes.max(1 << 20))?;
         } else {
-            ring.reserve(&game.schema, &game.world)?;
+            rollback.ring.reserve(&game.schema, &game.world)?;
         }
-        let mut rollback = Self { ring, digests: vec![0; frames], depth: depth as u64 };
         rollback.record(game)?;
         Ok(rollback)
+    }
+
+    /// Plays a few frames as the game will, with their rollbacks, and takes them back. It gives the memory that each
+    /// has taken.
+    fn play_test(&mut self, game: &mut Game) -> Result<usize, Failure> {
+        let (mut start, frames) = (Checkpoint::new(), TEST_FRAMES.min(self.ring.capacity() - 1));
+        game.schema.capture(&game.world, &mut start)?;
+        self.record(game)?;
+        let before = self.bytes();
+        (0..frames).try_for_each(|_| self.frame(game))?;
+        game.schema.restore(&mut game.world, &start)?;
+        Ok((self.bytes() - before) / frames)
     }
 
     /// Goes back, replays up to the present, and plays one new step.
@@ -83,18 +95,4 @@ impl Rollback {
     fn place(&self, tick: u64) -> usize {
         (tick % self.digests.len() as u64) as usize
     }
-}
-
-/// Lets a ring capture a few frames, and takes them back. It gives the memory that each has taken.
-fn play_test(game: &mut Game, ring: &mut CheckpointRing) -> Result<usize, Failure> {
-    let (mut start, frames) = (Checkpoint::new(), TEST_FRAMES.min(ring.capacity() - 1));
-    game.schema.capture(&game.world, &mut start)?;
-    ring.capture(&game.schema, &game.world, 0)?;
-    let before = ring.bytes();
-    for frame in 1..=frames {
-        game.step()?;
-        ring.capture(&game.schema, &game.world, frame as u64)?;
-    }
-    game.schema.restore(&mut game.world, &start)?;
-    Ok((ring.bytes() - before) / frames)
 }
