@@ -90,7 +90,7 @@ pub use schedule::{
 };
 pub use state::{
     Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MaybeSparse, MemoryKind, Relation,
-    Relations, RelationsMut, Sparse, SparseMut,
+    Relations, RelationsMut, Sparse, SparseMut, WithSparse, WithoutSparse,
 };
 pub use tables::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, World};

@@ -1,8 +1,10 @@
 //! Filters: which tables and rows a query visits.
 
+use super::data::Borrow;
+use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
-use crate::tables::{Asked, Component, TableId, Types, type_key};
+use crate::tables::{Asked, Component, EntityTable, SparseSets, TableId, Types, type_key};
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 
@@ -31,10 +33,10 @@ pub struct OnlyDisabled(());
 /// One way to pass a filter: the keys of the types that a table must have (`true`) or lack.
 pub(crate) type Clause = Vec<(u64, bool)>;
 
-/// [`With`], [`Without`], [`Or`], [`IncludeDisabled`], [`OnlyDisabled`], or a tuple of up to 12
-/// filters that must all pass.
+/// [`With`], [`Without`], [`WithSparse`](crate::WithSparse), [`WithoutSparse`](crate::WithoutSparse), [`Or`],
+/// [`IncludeDisabled`], [`OnlyDisabled`], or a tuple of up to 12 filters that must all pass.
 #[diagnostic::on_unimplemented(
-    note = "a filter is `With<T>`, `Without<T>`, `Or<(..)>` or a tuple of filters"
+    note = "a filter is `With<T>`, `Without<T>`, `WithSparse<T>`, `WithoutSparse<T>`, `Or<(..)>` or a tuple of filters"
 )]
 pub trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]
@@ -42,6 +44,28 @@ pub trait QueryFilter: Sealed + 'static {
 
     #[doc(hidden)]
     const DISABLED: bool = false;
+
+    /// Whether the rows of one table can differ in passing it.
+    #[doc(hidden)]
+    const BY_ROW: bool = false;
+
+    /// The sparse sets that it reads.
+    #[doc(hidden)]
+    type Sets<'a>: Copy + Send + Sync;
+
+    #[doc(hidden)]
+    fn sets(sets: &dyn SparseSets) -> Self::Sets<'_>;
+
+    /// Visits the borrows of those sets.
+    #[doc(hidden)]
+    fn borrows(_: &mut impl FnMut(Borrow)) {}
+
+    /// Whether an entity of this table passes.
+    #[doc(hidden)]
+    #[inline]
+    fn admits(masks: Self::Masks<'_>, _: Self::Sets<'_>, table: TableId, _: Entity) -> bool {
+        passes::<Self>(masks, table)
+    }
 
     /// The table masks of the types that it names.
     #[doc(hidden)]
@@ -55,7 +79,7 @@ pub trait QueryFilter: Sealed + 'static {
     #[inline]
     fn asks(_: &mut impl FnMut(Asked)) {}
 
-    /// A bit for each of the 64 tables from `64 * word` on: whether it passes.
+    /// A bit for each of the 64 tables from `64 * word` on: whether any of its rows can pass.
     #[doc(hidden)]
     fn word(masks: Self::Masks<'_>, word: usize) -> u64;
 
@@ -65,8 +89,22 @@ pub trait QueryFilter: Sealed + 'static {
 }
 
 #[inline]
-pub(super) fn passes<F: QueryFilter>(masks: F::Masks<'_>, table: TableId) -> bool {
+pub(super) fn passes<F: QueryFilter + ?Sized>(masks: F::Masks<'_>, table: TableId) -> bool {
     F::word(masks, table.index() / 64) >> (table.index() % 64) & 1 == 1
+}
+
+/// Tells which entities pass a filter that goes [by row](QueryFilter::BY_ROW).
+pub(crate) struct RowFilter<'a, F: QueryFilter> {
+    pub(super) masks: F::Masks<'a>,
+    pub(super) sets: F::Sets<'a>,
+    pub(super) slots: &'a EntityTable,
+}
+
+impl<F: QueryFilter> RowFilter<'_, F> {
+    #[inline]
+    pub(crate) fn admits(&self, live: Entity) -> bool {
+        self.slots.get(live).is_some_and(|place| F::admits(self.masks, self.sets, place.table(), live))
+    }
 }
 
 impl<T> Sealed for With<T> {}
@@ -77,6 +115,10 @@ impl Sealed for OnlyDisabled {}
 
 impl<T: Component> QueryFilter for With<T> {
     type Masks<'a> = &'a [u64];
+    type Sets<'a> = ();
+
+    #[inline]
+    fn sets(_: &dyn SparseSets) {}
 
     #[inline]
     fn masks(types: &Types) -> &[u64] {
@@ -100,6 +142,10 @@ impl<T: Component> QueryFilter for With<T> {
 
 impl<T: Component> QueryFilter for Without<T> {
     type Masks<'a> = &'a [u64];
+    type Sets<'a> = ();
+
+    #[inline]
+    fn sets(_: &dyn SparseSets) {}
 
     #[inline]
     fn masks(types: &Types) -> &[u64] {
@@ -127,6 +173,10 @@ macro_rules! any_table {
             const ENABLED: bool = $enabled;
             const DISABLED: bool = $disabled;
             type Masks<'a> = ();
+            type Sets<'a> = ();
+
+            #[inline]
+            fn sets(_: &dyn SparseSets) {}
 
             #[inline]
             fn masks(_: &Types) {}
@@ -159,7 +209,23 @@ macro_rules! filter {
         impl<$($T: QueryFilter),*> QueryFilter for ($($T,)*) {
             const ENABLED: bool = $($T::ENABLED)&&*;
             const DISABLED: bool = $($T::DISABLED)||*;
+            const BY_ROW: bool = $($T::BY_ROW)||*;
             type Masks<'a> = ($($T::Masks<'a>,)*);
+            type Sets<'a> = ($($T::Sets<'a>,)*);
+
+            #[inline]
+            fn sets(sets: &dyn SparseSets) -> Self::Sets<'_> {
+                ($($T::sets(sets),)*)
+            }
+
+            fn borrows(visit: &mut impl FnMut(Borrow)) {
+                $($T::borrows(visit);)*
+            }
+
+            #[inline]
+            fn admits(masks: Self::Masks<'_>, sets: Self::Sets<'_>, table: TableId, entity: Entity) -> bool {
+                $($T::admits(masks.$i, sets.$i, table, entity))&&*
+            }
 
             #[inline]
             fn masks(types: &Types) -> Self::Masks<'_> {
@@ -182,7 +248,23 @@ macro_rules! filter {
         }
 
         impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {
+            const BY_ROW: bool = $($T::BY_ROW)||*;
             type Masks<'a> = ($($T::Masks<'a>,)*);
+            type Sets<'a> = ($($T::Sets<'a>,)*);
+
+            #[inline]
+            fn sets(sets: &dyn SparseSets) -> Self::Sets<'_> {
+                ($($T::sets(sets),)*)
+            }
+
+            fn borrows(visit: &mut impl FnMut(Borrow)) {
+                $($T::borrows(visit);)*
+            }
+
+            #[inline]
+            fn admits(masks: Self::Masks<'_>, sets: Self::Sets<'_>, table: TableId, entity: Entity) -> bool {
+                $($T::admits(masks.$i, sets.$i, table, entity))||*
+            }
 
             #[inline]
             fn masks(types: &Types) -> Self::Masks<'_> {

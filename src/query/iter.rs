@@ -1,7 +1,8 @@
 //! Walking the matching tables, and the rows within them.
 
 use super::data::QueryData;
-use super::filter::QueryFilter;
+use super::filter::{QueryFilter, RowFilter};
+use crate::handle::Entity;
 use crate::support::loop_timer::Work;
 use crate::tables::{Layout, Table, TableId};
 use core::iter::{FusedIterator, Zip};
@@ -44,6 +45,13 @@ impl<'a, F: QueryFilter> Matches<'a, F> {
     #[inline]
     pub(super) fn rows(self) -> usize {
         self.map(|(_, rows)| rows.len()).sum()
+    }
+
+    /// The entities of those rows, table by table.
+    #[inline]
+    pub(super) fn entities(self) -> impl Iterator<Item = &'a [Entity]> {
+        let tables = self.tables;
+        self.map(move |(table, rows)| &tables[table.index()].entities()[rows])
     }
 }
 
@@ -152,7 +160,7 @@ impl<D: QueryData> Default for Chunk<'_, D> {
     }
 }
 
-/// A chunk for each matching table.
+/// A chunk for each matching table. It has the rows that a filter by row leaves out too.
 pub(crate) struct Chunks<'a, D: QueryData, F: QueryFilter> {
     pub(super) columns: D::Columns<'a>,
     pub(super) matches: Matches<'a, (D::Required, F)>,
@@ -168,17 +176,56 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for Chunks<'a, D, F> {
     }
 }
 
+impl<'a, D: QueryData, F: QueryFilter> Chunks<'a, D, F> {
+    /// The slices of each stretch of rows that pass the filter.
+    #[inline]
+    pub(super) fn slices(mut self, filter: RowFilter<'a, F>) -> impl Iterator<Item = D::Slices<'a>> {
+        let (mut chunk, mut entities) = (Chunk::<D>::default(), &[][..]);
+        core::iter::from_fn(move || {
+            if const { !F::BY_ROW } {
+                return self.next().map(|chunk| chunk.slices);
+            }
+            loop {
+                if let Some(start) = entities.iter().position(|&entity| filter.admits(entity)) {
+                    let len = entities[start..].iter().take_while(|&&entity| filter.admits(entity)).count();
+                    entities = &entities[start + len..];
+                    chunk.take(start);
+                    return Some(chunk.take(len).slices);
+                }
+                (entities, chunk) = self.matches.clone().entities().next().zip(self.next())?;
+            }
+        })
+    }
+}
+
 /// The items of a [`Query`](super::Query), in table and row order.
 #[must_use = "iterators are lazy"]
 pub struct QueryIter<'a, D: QueryData, F: QueryFilter = ()> {
     current: Rows<'a, D>,
     rest: Chunks<'a, D, F>,
+    filter: RowFilter<'a, F>,
+    /// If the filter goes by row, the entities of the rows in `current`.
+    entities: &'a [Entity],
 }
 
 impl<'a, D: QueryData, F: QueryFilter> QueryIter<'a, D, F> {
     #[inline(always)]
-    pub(super) fn new(rest: Chunks<'a, D, F>) -> Self {
-        Self { current: Chunk::<D>::default().rows(), rest }
+    pub(super) fn new(rest: Chunks<'a, D, F>, filter: RowFilter<'a, F>) -> Self {
+        Self { current: Chunk::<D>::default().rows(), rest, filter, entities: &[] }
+    }
+
+    #[inline]
+    fn next_admitted(&mut self) -> Option<D::Item<'a>> {
+        loop {
+            match self.entities.split_off_first().zip(self.current.next()) {
+                Some((&entity, (_, row))) if self.filter.admits(entity) => return Some(D::item(row)),
+                Some(_) => {}
+                None => {
+                    self.entities = self.rest.matches.clone().entities().next()?;
+                    self.current = self.rest.next()?.rows();
+                }
+            }
+        }
     }
 }
 
@@ -187,6 +234,9 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<D::Item<'a>> {
+        if const { F::BY_ROW } {
+            return self.next_admitted();
+        }
         loop {
             if let Some((_, row)) = self.current.next() {
                 return Some(D::item(row));
@@ -196,7 +246,13 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let len = self.current.size_hint().0 + self.rest.matches.clone().rows();
+        let rest = self.rest.matches.clone();
+        let len = if const { F::BY_ROW } {
+            let entities = self.entities.iter().chain(rest.entities().flatten());
+            entities.filter(|&&entity| self.filter.admits(entity)).count()
+        } else {
+            self.current.size_hint().0 + rest.rows()
+        };
         (len, Some(len))
     }
 
@@ -206,6 +262,9 @@ impl<'a, D: QueryData, F: QueryFilter> Iterator for QueryIter<'a, D, F> {
 
     #[inline(always)]
     fn fold<A, S: FnMut(A, D::Item<'a>) -> A>(mut self, mut state: A, mut step: S) -> A {
+        if const { F::BY_ROW } {
+            return core::iter::from_fn(|| self.next_admitted()).fold(state, step);
+        }
         let mut rows = self.current;
         loop {
             state = rows.fold(state, |state, (_, row)| step(state, D::item(row)));

@@ -93,6 +93,17 @@ fn visit_rows<'a, D: QueryData, F: QueryFilter>(
     span.visit(max, |chunk| chunk.for_each(&mut |item| (*visit)(item)))
 }
 
+#[inline]
+fn visit_all<'a, D: QueryData, F: QueryFilter>(
+    span: Span<'a, D, F>,
+    timer: LoopTimer,
+    visit: &(impl Fn(D::Item<'a>) + Sync),
+) {
+    if let Some(rest) = Rest::after_serial_start(span, timer, |span, max| visit_rows(span, max, visit)) {
+        rest.spread(&|_, span| visit_rows(span, usize::MAX, visit));
+    }
+}
+
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits every item, on rayon's threads if the loop is long enough to gain by it.
     ///
@@ -102,10 +113,16 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[inline]
     #[track_caller]
     pub fn par_for_each<'s>(&'s mut self, visit: impl Fn(D::Item<'s>) + Sync) {
-        let (timer, span) = (LoopTimer::start(&visit), Span::new(self.chunks()));
-        if let Some(rest) = Rest::after_serial_start(span, timer, |span, max| visit_rows(span, max, &visit)) {
-            rest.spread(&|_, span| visit_rows(span, usize::MAX, &visit));
+        let timer = LoopTimer::start(&visit);
+        if const { F::BY_ROW } {
+            let filter = self.row_filter();
+            return visit_all(Span::new(self.chunks_with_entities()), timer, &|(entity, item)| {
+                if filter.admits(entity) {
+                    visit(item);
+                }
+            });
         }
+        visit_all(Span::new(self.chunks()), timer, &visit);
     }
 }
 
@@ -208,11 +225,29 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         fold: impl Fn(A, D::Item<'s>) -> A + Sync,
         combine: impl Fn(A, A) -> A + Sync,
     ) -> A {
-        let (rows, mut timer) = (self.count(), LoopTimer::start(&fold));
+        let timer = LoopTimer::start(&fold);
+        if const { F::BY_ROW } {
+            let filter = self.row_filter();
+            let fold = |sum, (entity, item)| if filter.admits(entity) { fold(sum, item) } else { sum };
+            return Span::new(self.chunks_with_entities()).fold_all(timer, init, fold, combine);
+        }
+        Span::new(self.chunks()).fold_all(timer, init, fold, combine)
+    }
+}
+
+impl<'s, D: QueryData, F: QueryFilter> Span<'s, D, F> {
+    fn fold_all<A: Send>(
+        self,
+        mut timer: LoopTimer,
+        init: impl Fn() -> A + Sync,
+        fold: impl Fn(A, D::Item<'s>) -> A + Sync,
+        combine: impl Fn(A, A) -> A + Sync,
+    ) -> A {
+        let rows = self.rows();
         if timer.last_rows().is_some_and(|last| rows / 2 > last) {
             timer.start_timing();
         }
-        let (mut span, chunk_rows) = (Span::new(self.chunks()), rows.div_ceil(CHUNKS));
+        let (mut span, chunk_rows) = (self, rows.div_ceil(CHUNKS));
         let leaf = |chunk: Chunk<'s, D>| chunk.fold(init(), &fold);
         let mut fold = Fold { leaf: &leaf, combine: &combine, min_parallel_rows: usize::MAX };
         let mut wave = core::array::from_fn(|_| Chunk::default());

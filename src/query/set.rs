@@ -104,7 +104,7 @@ impl SetColumns {
         for (key, lent) in &mut self.0 {
             D::accept(&mut columns, &mut Offer { key: *key, unique: Some(&mut **lent), shared: None });
         }
-        Query::new(layout, sets, columns)
+        Query::new(layout, sets, columns).into_param()
     }
 }
 

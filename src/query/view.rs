@@ -1,10 +1,11 @@
 //! [`Query`]: iterating over the matching entities, and looking them up.
 
 use super::data::{Loan, Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
-use super::filter::{IncludeDisabled, QueryFilter, passes};
+use super::filter::{IncludeDisabled, QueryFilter, RowFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::support::name::Short;
 use crate::tables::{Asked, Layout, Place, SparseSets, Storage, Table, TableId, stop_at};
 use alloc::string::String;
 use core::fmt;
@@ -46,14 +47,29 @@ use core::fmt;
 pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     columns: D::Columns<'a>,
     filter: F::Masks<'a>,
+    filter_sets: F::Sets<'a>,
     layout: Layout<'a>,
     sets: &'a dyn SparseSets,
+    /// Whether it is a system's parameter, and so may read only the sets that its type names.
+    is_param: bool,
 }
 
 impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline]
     pub(crate) fn new(layout: Layout<'a>, sets: &'a dyn SparseSets, columns: D::Columns<'a>) -> Self {
-        Self { columns, filter: F::masks(layout.types), layout, sets }
+        Self {
+            columns,
+            filter: F::masks(layout.types),
+            filter_sets: F::sets(sets),
+            layout,
+            sets,
+            is_param: false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn into_param(self) -> Self {
+        Self { is_param: true, ..self }
     }
 
     /// `false` only if none of its types is a slip. For most queries this is one test of some bits.
@@ -133,19 +149,27 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     ///
     /// # Panics
     ///
-    /// As [`World::query`](crate::World::query).
+    /// As [`World::query`](crate::World::query), or if it adds a sparse filter to a system's parameter. The schedule
+    /// has to know that the system reads that set, so name the filter in the parameter's type.
     #[inline]
     #[track_caller]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
-        let Self { columns, filter, layout, sets } = self;
+        let Self { columns, filter, filter_sets, layout, sets, is_param } = self;
+        assert!(
+            !(G::BY_ROW && is_param),
+            "a system's query cannot be `filtered` by `{0}`, since the schedule would not know of it; name it in the \
+             parameter, as in `Query<&T, {0}>`",
+            Short(core::any::type_name::<G>())
+        );
         Query::<Entity, G>::expect_no_slip(layout, sets);
-        Query { columns, filter: (filter, G::masks(layout.types)), layout, sets }
+        let (filter, filter_sets) = ((filter, G::masks(layout.types)), (filter_sets, G::sets(sets)));
+        Query { columns, filter, filter_sets, layout, sets, is_param }
     }
 
     /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
     #[inline]
     pub fn as_read_only(&self) -> Query<'_, D::ReadOnly, F> {
-        Query::new(self.layout, self.sets, D::read_only(&self.columns))
+        Query { is_param: self.is_param, ..Query::new(self.layout, self.sets, D::read_only(&self.columns)) }
     }
 
     #[inline]
@@ -154,16 +178,35 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     }
 
     #[inline(always)]
-    fn walk<'s>(columns: D::Columns<'s>, layout: Layout<'s>) -> Chunks<'s, D, F> {
+    pub(crate) fn row_filter(&self) -> RowFilter<'a, F> {
+        RowFilter { masks: self.filter, sets: self.filter_sets, slots: self.layout.slots }
+    }
+
+    /// The same for a shorter life, to which the compiler cannot narrow the filter's own types.
+    #[inline(always)]
+    fn row_filter_in<'s>(layout: Layout<'s>, sets: &'s dyn SparseSets) -> RowFilter<'s, F> {
+        RowFilter { masks: F::masks(layout.types), sets: F::sets(sets), slots: layout.slots }
+    }
+
+    #[inline(always)]
+    fn walk<'s>(columns: D::Columns<'s>, layout: Layout<'s>, sets: &dyn SparseSets) -> Chunks<'s, D, F> {
         if writes::<D>() && layout.slots.tracks_writes() {
-            Self::mark_all(layout);
+            Self::mark_all(layout, sets);
         }
         Chunks { columns, matches: Self::matches(layout) }
     }
 
     /// Stamps every row that a loop could write, so that the loop itself is as fast as ever.
     #[inline(never)]
-    fn mark_all(layout: Layout<'_>) {
+    fn mark_all(layout: Layout<'_>, sets: &dyn SparseSets) {
+        if const { F::BY_ROW } {
+            let filter = Self::row_filter_in(layout, sets);
+            let admitted =
+                Self::matches(layout).entities().flatten().filter(|&&entity| filter.admits(entity));
+            return admitted
+                .filter_map(|&it| layout.slots.get(it))
+                .for_each(|place| Self::mark(layout, place));
+        }
         for (table, rows) in Self::matches(layout) {
             each_written::<D>(|key| layout.mark_rows(key, table, rows.clone()));
         }
@@ -179,7 +222,14 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
 
     #[inline(always)]
     pub(crate) fn chunks(&mut self) -> Chunks<'_, D, F> {
-        Self::walk(D::reborrow(&mut self.columns), self.layout)
+        Self::walk(D::reborrow(&mut self.columns), self.layout, self.sets)
+    }
+
+    /// The same with each row's entity, for a loop that asks the [`row_filter`](Self::row_filter) itself.
+    #[inline]
+    pub(crate) fn chunks_with_entities(&mut self) -> Chunks<'_, (Entity, D), F> {
+        let layout = self.layout;
+        Chunks { columns: (layout.tables, self.chunks().columns), matches: Matches::of(layout) }
     }
 
     /// The place of an entity that is alive and passes the filter.
@@ -187,19 +237,33 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     fn place(&self, entity: Entity) -> Option<Place> {
         let place = self.layout.slots.get(entity)?;
         let wanted = if place.is_enabled() { F::ENABLED } else { F::DISABLED };
-        (wanted && passes::<F>(self.filter, place.table())).then_some(place)
+        let is_admitted = if const { F::BY_ROW } {
+            F::admits(self.filter, self.filter_sets, place.table(), entity)
+        } else {
+            passes::<F>(self.filter, place.table())
+        };
+        (wanted && is_admitted).then_some(place)
     }
 
-    /// How many entities match. It takes time per table, not per entity.
+    /// How many entities match. It takes time per table, and with a sparse filter per entity.
     #[must_use]
     pub fn count(&self) -> usize {
-        Self::matches(self.layout).rows()
+        if const { F::BY_ROW } { self.admitted().count() } else { Self::matches(self.layout).rows() }
+    }
+
+    fn admitted(&self) -> impl Iterator<Item = &Entity> {
+        let filter = self.row_filter();
+        Self::matches(self.layout).entities().flatten().filter(move |&&entity| filter.admits(entity))
     }
 
     /// Whether no entity matches.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        Self::matches(self.layout).next().is_none()
+        if const { F::BY_ROW } {
+            self.admitted().next().is_none()
+        } else {
+            Self::matches(self.layout).next().is_none()
+        }
     }
 
     /// Whether this entity matches.
@@ -212,20 +276,24 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// Iterates over the items.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
-        QueryIter::new(self.chunks())
+        let filter = Self::row_filter_in(self.layout, self.sets);
+        QueryIter::new(self.chunks(), filter)
     }
 
     /// Visits every item, in the order of [`iter_mut`](Self::iter_mut). This is the fastest way through a
     /// query: it goes in blocks of rows, which lets the compiler vectorise across small structs.
     #[inline]
     pub fn for_each<'s>(&'s mut self, mut visit: impl FnMut(D::Item<'s>)) {
+        if const { F::BY_ROW } {
+            return self.iter_mut().for_each(visit);
+        }
         for chunk in self.chunks() {
             chunk.for_each(&mut visit);
         }
     }
 
     /// The data as slices of equal length, one set per table that has matching rows: for SIMD, or
-    /// for uploading to a GPU.
+    /// for uploading to a GPU. With a sparse filter, each stretch of matching rows is a set.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -237,7 +305,8 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// ```
     #[inline]
     pub fn slices_mut(&mut self) -> impl Iterator<Item = D::Slices<'_>> {
-        self.chunks().map(|chunk| chunk.slices)
+        let filter = Self::row_filter_in(self.layout, self.sets);
+        self.chunks().slices(filter)
     }
 
     /// One entity's item, if it matches.
@@ -346,7 +415,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     where
         D: ReadOnlyData,
     {
-        QueryIter::new(Self::walk(D::copy(&self.columns), self.layout))
+        QueryIter::new(Self::walk(D::copy(&self.columns), self.layout, self.sets), self.row_filter())
     }
 
     /// The data as slices, as in [`slices_mut`](Self::slices_mut).
@@ -355,7 +424,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     where
         D: ReadOnlyData,
     {
-        Self::walk(D::copy(&self.columns), self.layout).map(|chunk| chunk.slices)
+        Self::walk(D::copy(&self.columns), self.layout, self.sets).slices(self.row_filter())
     }
 
     /// One entity's item, if it matches.
@@ -387,7 +456,8 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for Query<'a, D, F> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        QueryIter::new(Self::walk(self.columns, self.layout))
+        let filter = self.row_filter();
+        QueryIter::new(Self::walk(self.columns, self.layout, self.sets), filter)
     }
 }
 

@@ -75,7 +75,11 @@ impl Access {
 
     /// Claims the state `C`, which holds the user's type `T`.
     pub(super) fn state<C: 'static, T>(&mut self, writes: bool, advice: &'static str) {
-        let borrow = Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) };
+        self.whole(Borrow { name: core::any::type_name::<T>(), ..Borrow::of::<C>(writes) }, advice);
+    }
+
+    /// Claims something that is in no table.
+    pub(super) fn whole(&mut self, borrow: Borrow, advice: &'static str) {
         self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice, set: None });
     }
 

@@ -25,7 +25,21 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         if let Destination::System(queue) = &mut commands.0 {
             queue.has_parallel_loop = true;
             #[cfg(feature = "parallel")]
-            return run_loop(Span::new(self.chunks()), LoopTimer::start(&visit), queue, &visit);
+            return if const { F::BY_ROW } {
+                let (filter, timer) = (self.row_filter(), LoopTimer::start(&visit));
+                run_loop(
+                    Span::new(self.chunks_with_entities()),
+                    timer,
+                    queue,
+                    &|commands, (entity, item)| {
+                        if filter.admits(entity) {
+                            visit(commands, item);
+                        }
+                    },
+                );
+            } else {
+                run_loop(Span::new(self.chunks()), LoopTimer::start(&visit), queue, &visit);
+            };
         }
         self.iter_mut().for_each(|item| visit(commands, item));
     }

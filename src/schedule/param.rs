@@ -143,6 +143,7 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     fn access(access: &mut Access) {
         access.aliased = access.aliased.or(aliased::<D>());
         D::borrows(&mut |borrow| access.component(borrow, <(D::Required, F)>::clauses()));
+        F::borrows(&mut |borrow| access.whole(borrow, FILTER_BY_HAND));
     }
 
     #[inline]
@@ -158,11 +159,12 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     #[inline]
     fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
         let World { storage, states, .. } = context.world;
-        Query::new(storage.layout(), states, D::in_system(storage, states, lent))
+        Query::new(storage.layout(), states, D::in_system(storage, states, lent)).into_param()
     }
 }
 
 const ONE_RESOURCE: &str = "take one `ResMut`, which also reads";
+const FILTER_BY_HAND: &str = "filter with `SparseMut::contains`, or change the set through `Commands`";
 const SEND_LATER: &str = "send the events with `Commands::send`";
 
 pub(super) type LentState = Option<Box<dyn State>>;

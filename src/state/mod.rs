@@ -60,7 +60,7 @@ pub use hierarchy::Hierarchy;
 pub use kind::MemoryKind;
 pub use pools::prefab::EntityPool;
 pub use relations::{Relation, Relations, RelationsMut};
-pub use sparse::{Sparse, SparseMut, query::MaybeSparse};
+pub use sparse::{Sparse, SparseMut, filter::WithSparse, filter::WithoutSparse, query::MaybeSparse};
 #[cfg(feature = "serde")]
 pub use {
     difference::{Difference, Rerun},

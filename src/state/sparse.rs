@@ -1,7 +1,9 @@
 //! Sparse components: values of one type that some entities have, outside their tables.
 //!
-//! This file has what a game sees, `set.rs` the data, `query.rs` the query term, and `saved.rs` what snapshots need.
+//! This file has what a game sees, `set.rs` the data, `query.rs` and `filter.rs` what queries use, and `saved.rs` what
+//! snapshots need.
 
+pub(super) mod filter;
 pub(super) mod query;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
@@ -20,7 +22,8 @@ use set::SparseSet;
 /// A sparse component is kept outside the tables, so adding and removing one moves no row and makes no
 /// table. That suits status effects and markers that come and go. It goes when its entity does.
 ///
-/// [`World::get`](crate::World::get), `get_mut` and `remove` find it too. `&T`, `With<T>` and tracking work on tables,
+/// [`World::get`](crate::World::get), `get_mut` and `remove` find it too. A query takes
+/// [`MaybeSparse`](crate::MaybeSparse) and [`WithSparse`](crate::WithSparse). `&T`, `With<T>` and tracking work on tables,
 /// so they [stop](crate::World::query) at a type whose values are all sparse. Likewise, reading a set that has never
 /// had a value panics if the type's values are in tables.
 ///

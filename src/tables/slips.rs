@@ -88,8 +88,8 @@ impl Asked {
         if sets.has_members(self.set_key) {
             return Some(format!(
                 "`{name}` is a sparse component, which is in no table; reach it with `Sparse`, `SparseMut`, their \
-                 `join`, `MaybeSparse<{name}>`, `World::get` or `World::remove`. To filter by it, track it or watch \
-                 it, add it with `insert` instead"
+                 `join`, `MaybeSparse<{name}>`, `World::get` or `World::remove`, and filter with `WithSparse<{name}>` or \
+                 `WithoutSparse<{name}>`. To track it or watch it, add it with `insert` instead"
             ));
         }
         self.odd_slip(layout, sets)
@@ -116,7 +116,8 @@ impl Asked {
         (!info.is_also_sparse && layout.has_values(self.key)).then(|| {
             format!(
                 "`{name}` is a component of tables, and no value of it is sparse; reach it with a query for `&{name}` \
-                 or `Option<&{name}>`, with `get` or with `remove`, or add it with `sparse_mut` or `insert_sparse`"
+                 or `Option<&{name}>`, with `With<{name}>`, `get` or `remove`, or add it with `sparse_mut` or \
+                 `insert_sparse`"
             )
         })
     }

@@ -4,14 +4,14 @@ use super::set::SparseSet;
 use crate::handle::Entity;
 use crate::query::{Borrow, QueryData, ReadOnlyData, Row};
 use crate::support::sealed::Sealed;
-use crate::tables::{Asked, Component, Place, SparseSets, Storage, Table, TableId, Types, sparse_key};
-use core::any::{Any, type_name};
+use crate::tables::{Asked, Component, Place, SparseSets, Storage, Table, TableId, Types};
+use core::any::type_name;
 use core::{marker::PhantomData, ops::Range};
 
 /// A query term that gives `Option<&T>`: the entity's [sparse](crate::Sparse) `T`, if it has one.
 ///
 /// It costs a lookup per row, and leaves no entity out. To visit only those that have a `T`, use
-/// [`Sparse::join`](crate::Sparse::join). Where other terms give a slice, it gives an iterator.
+/// [`Sparse::join`](crate::Sparse::join) or [`WithSparse`](crate::WithSparse). Where other terms give a slice, it gives an iterator.
 ///
 /// ```
 /// use slotworld::{MaybeSparse, prelude::*};
@@ -83,8 +83,7 @@ impl<T: Component> QueryData for MaybeSparse<T> {
 
     #[inline]
     fn unfilled<'a>(_: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
-        let set = sets.find(sparse_key::<T>()).and_then(<dyn Any>::downcast_ref);
-        (tables, set.unwrap_or(SparseSet::EMPTY))
+        (tables, SparseSet::among(sets))
     }
 
     #[inline]

@@ -14,9 +14,9 @@ use crate::handle::Entity;
 use crate::paged::{EachStamps, PageSize, PagedIndex, StampedVec};
 use crate::state::kind::{MemoryKind, State};
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
-use crate::tables::{Asked, Component, EntityTable, Storage, sparse_key};
+use crate::tables::{Asked, Component, EntityTable, SparseSets, Storage, sparse_key};
 use alloc::{collections::TryReserveError, vec::Vec};
-use core::num::NonZeroU32;
+use core::{any::Any, num::NonZeroU32};
 
 #[derive(Debug)]
 pub struct SparseSet<T> {
@@ -55,6 +55,12 @@ fn grow<T>(values: &mut Vec<T>, rows: usize, growths: &mut u64) {
 impl<T: Component> SparseSet<T> {
     /// What a world that has never used the type shows.
     pub(crate) const EMPTY: &'static Self = &Self::new();
+
+    /// The set that a query reads.
+    #[inline]
+    pub(super) fn among(sets: &dyn SparseSets) -> &Self {
+        sets.find(sparse_key::<T>()).and_then(<dyn Any>::downcast_ref).unwrap_or(Self::EMPTY)
+    }
 
     /// `T`, as it is asked for in a sparse set.
     #[inline]
