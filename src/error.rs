@@ -307,6 +307,12 @@ pub enum Error {
         /// Which versions differ, as far as the delta tells.
         reason: String,
     },
+    /// A scene cannot be a prefab.
+    #[non_exhaustive]
+    InvalidPrefab {
+        /// Why not, and the way out.
+        reason: String,
+    },
     /// A scene, which is a save of chosen entities, was loaded as if it were a whole world.
     NotAWorld,
     /// The checkpoint holds no state.
@@ -499,6 +505,7 @@ impl fmt::Display for Error {
                 f,
                 "the delta was made with other type versions: {reason}; only a whole save can be migrated"
             ),
+            Self::InvalidPrefab { reason } => write!(f, "the scene cannot be a prefab: {reason}"),
             Self::NotAWorld => f.write_str(
                 "the save is a scene, not a whole world; use `merge`, or give its text form a `slots` key",
             ),

@@ -89,8 +89,8 @@ pub use schedule::{
     System, SystemParam, Target,
 };
 pub use state::{
-    Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MaybeSparse, MemoryKind, Relation,
-    Relations, RelationsMut, Sparse, SparseMut, WithSparse, WithoutSparse,
+    Added, Change, Changes, EntityPool, EventCursor, EventReader, EventWriter, Hierarchy, MaybeSparse,
+    MemoryKind, Relation, Relations, RelationsMut, Removed, Sparse, SparseMut, WithSparse, WithoutSparse,
 };
 pub use tables::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
 pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, World};
@@ -101,7 +101,7 @@ pub use {
     rollback::{Checkpoint, CheckpointRing},
     save::EntityMap,
     schema::Schema,
-    state::{Difference, Rerun, SavedKind},
+    state::{Difference, Prefab, Rerun, SavedKind},
     value::{Limits, ShapeKind, ShapePart},
 };
 // The expansions of `query_struct!` and `bundle_struct!` name these.

@@ -129,15 +129,22 @@ fn no_import_goes_in_a_circle_or_through_the_root() {
         {
             left.remove(free);
         }
-        assert!(left.is_empty(), "these are in a circle, or import from one: {:?}", left.keys());
+        // So do those that none imports, which leaves the circles.
+        while let Some(&unused) =
+            left.keys().find(|&&module| left.values().flatten().all(|(_, it)| it != module))
+        {
+            left.remove(unused);
+        }
+        assert!(left.is_empty(), "these are in a circle, or between two: {:?}", left.keys());
     }
 }
 
-/// Operations loop over the kinds of state, so few files have cause to name one. Texts are four of those.
+/// Operations loop over the kinds of state, so few files have cause to name one. Texts are five of those. Two more
+/// only export it.
 #[test]
 fn few_files_name_relations() {
     let sources = Sources::read("src");
     let naming = sources.0.iter().filter(|(_, code)| code.to_lowercase().contains("relation"));
     let modules: Vec<_> = naming.map(|(module, _)| module).collect();
-    assert!((1..=16).contains(&modules.len()), "{modules:?}");
+    assert!((1..=18).contains(&modules.len()), "{modules:?}");
 }

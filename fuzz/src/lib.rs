@@ -16,6 +16,8 @@ pub mod diffs;
 pub mod files;
 #[path = "../../tests/model/game.rs"]
 pub mod game;
+#[path = "../../tests/model/lifecycle.rs"]
+pub mod lifecycle;
 #[path = "../../tests/model/mods.rs"]
 pub mod mods;
 #[path = "../../tests/model/pages.rs"]

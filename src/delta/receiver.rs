@@ -111,7 +111,7 @@ impl Entry {
                     codec.coder.decode_onto(Decoder::new(bytes, is_tagged, &mut input.quota), count, stack);
                 input.reader.bytes = &bytes[bytes.len() - left.map_err(|fault| self.error(fault))?..];
             }
-            Content::Made(make) => (0..count).for_each(|_| (make.call)(stack)),
+            Content::Made(make) => (0..count).for_each(|_| (make.call)(stack, TableId::ONLY)),
         }
         Ok(())
     }

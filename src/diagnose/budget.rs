@@ -2,9 +2,9 @@
 
 use crate::error::{Error, checked_reserve};
 use crate::schema::{Entry, Schema};
-use crate::state::SavedKind;
-use crate::state::{MemoryKind, Reservation};
+use crate::state::{MemoryKind, Prefab, Reservation, SavedKind};
 use crate::support::name::Quoted;
+use crate::tables::{Store, TypedStore, type_key};
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
 use core::fmt;
@@ -94,6 +94,9 @@ fn distinct_names<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
     from.deserialize_map(Entries(BTreeMap::new()))
 }
 
+/// The name under which a system's queue has the prefabs that it spawns. No type can have it.
+const PREFABS: &str = "@prefabs";
+
 fn is_component(entry: &Entry) -> bool {
     entry.kind.role() == SavedKind::Component
 }
@@ -158,6 +161,9 @@ impl Schema {
                 let (key, type_name) = model.identity();
                 match self.entries.iter().find(|entry| entry.key == key && !entry.is_retired()) {
                     Some(entry) => _ = values.insert(entry.name.clone(), padded(size.peak)),
+                    None if key == type_key::<Prefab>() => {
+                        _ = values.insert(PREFABS.into(), padded(size.peak))
+                    }
                     // A local resource has no name to reserve by.
                     None if self.local_types.get(key).is_some() => {}
                     None => {
@@ -225,7 +231,9 @@ impl Schema {
         }
         for (system, QueueBudget { count, values, parallel }) in &budget.commands {
             let mut payloads = Vec::new();
-            for (name, &count) in values {
+            let prefabs = TypedStore::<Prefab>::default();
+            payloads.extend(values.get(PREFABS).map(|&count| (&prefabs as &dyn Store, count as usize)));
+            for (name, &count) in values.iter().filter(|(name, _)| *name != PREFABS) {
                 payloads.extend(
                     self.budgeted(name, |_| true)?.into_iter().map(|entry| (&*entry.model, count as usize)),
                 );

@@ -96,7 +96,7 @@ impl Schema {
             .filter(|it| it.1 > 0)
             .map(|(values, _)| &*document.types[values.declared].name)
             .collect();
-        let types = self.entries.iter().map(|entry| {
+        let types = self.entries.iter().filter(|entry| !entry.is_companion()).map(|entry| {
             let (name, kind, version, shape) = entry.declared();
             format!("{name}@{}@{version}@{shape}@{}\n", kind as u8, u8::from(sampled.contains(name)))
         });

@@ -1,6 +1,7 @@
 //! The serde forms of handles.
 
 use super::key::{Key, MAX_SLOTS, Slot};
+use super::names::stand_in;
 use super::typed::{Entity, Handle};
 use crate::support::fault::Fault;
 use alloc::{format, string::String, vec, vec::Vec};
@@ -129,6 +130,30 @@ impl<'de> Visitor<'de> for KeyVisitor {
     }
 }
 
+/// Also takes a name, while a text is read.
+struct EntityVisitor;
+
+impl<'de> Visitor<'de> for EntityVisitor {
+    type Value = Key;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        KeyVisitor.expecting(f)
+    }
+
+    fn visit_u64<E: de::Error>(self, bits: u64) -> Result<Key, E> {
+        KeyVisitor.visit_u64(bits)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Key, E> {
+        text.parse()
+            .or_else(|_| stand_in(text).map_or_else(|| KeyVisitor.visit_str(text), |entity| Ok(entity.0)))
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Key, D::Error> {
+        KeyVisitor.visit_newtype_struct(deserializer)
+    }
+}
+
 impl<'de> Deserialize<'de> for Key {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -154,7 +179,7 @@ impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match deserializer.is_human_readable() {
-            true => Key::deserialize(deserializer).map(Self),
+            true => Key::deserialize_readable(deserializer, EntityVisitor).map(Self),
             false => deserializer.deserialize_newtype_struct(ENTITY_NAME, KeyVisitor).map(Self),
         }
     }

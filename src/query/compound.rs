@@ -1,6 +1,7 @@
 //! The query terms that borrow no component themselves: `Entity`, `Option` and tuples.
 
-use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row, as_argument};
+use super::borrow::Borrow;
+use super::data::{Offer, QueryData, ReadOnlyData, Row, as_argument};
 use super::filter::{QueryFilter, With, passes};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;

@@ -1,5 +1,6 @@
 //! What a query fetches: the trait, and the terms that borrow components.
 
+use super::borrow::Borrow;
 use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
@@ -7,29 +8,8 @@ use crate::tables::{
     Asked, Columns, ColumnsMut, Component, Place, SparseSets, Storage, Store, StoresMut, Table, TableId,
     TypedStore, Types, type_key,
 };
-use core::any::type_name;
 use core::mem::take;
 use core::{ops::Range, slice};
-
-/// One borrow of one type.
-#[derive(Clone, Copy, Debug)]
-pub struct Borrow {
-    pub(crate) key: u64,
-    pub(crate) name: &'static str,
-    pub(crate) writes: bool,
-}
-
-impl Borrow {
-    #[inline]
-    pub(crate) fn of<T: 'static>(writes: bool) -> Self {
-        Self { key: type_key::<T>(), name: type_name::<T>(), writes }
-    }
-
-    #[inline]
-    pub(crate) fn clashes_with(self, other: Self) -> bool {
-        self.key == other.key && (self.writes || other.writes)
-    }
-}
 
 /// Which columns of a type that it writes a system is lent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Filters: which tables and rows a query visits.
 
-use super::data::Borrow;
+use super::borrow::Borrow;
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;

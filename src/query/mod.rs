@@ -1,5 +1,6 @@
 //! Typed access to columns: iterators, slices, lookups and parallel loops.
 
+mod borrow;
 mod compound;
 mod data;
 mod filter;
@@ -9,8 +10,9 @@ mod parallel;
 mod set;
 mod view;
 
+pub(crate) use borrow::Borrow;
 pub use compound::Has;
-pub(crate) use data::{Borrow, Loan, Row, aliased};
+pub(crate) use data::{Loan, Row, aliased};
 pub use data::{QueryData, ReadOnlyData};
 pub(crate) use filter::Clause;
 pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};

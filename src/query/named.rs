@@ -3,7 +3,8 @@
 //! A struct goes into a query inside [`Named`]. An implementation of [`QueryData`] for all such structs
 //! would overlap the one for `&T`, and one that the macro wrote would need the trait to be unsealed.
 
-use super::data::{Borrow, Offer, QueryData, ReadOnlyData, Row};
+use super::borrow::Borrow;
+use super::data::{Offer, QueryData, ReadOnlyData, Row};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::tables::{Asked, Place, SparseSets, Storage, StoresMut, Table, TableId, Types};

@@ -4,7 +4,8 @@
 //! if any query of a set writes a type, the set is lent that type's column in each table where any of its
 //! queries borrows the type, even if only to read. The other types are read in the world.
 
-use super::data::{Borrow, Offer, QueryData};
+use super::borrow::Borrow;
+use super::data::{Offer, QueryData};
 use super::filter::QueryFilter;
 use super::view::Query;
 use crate::support::tuples::for_tuples;

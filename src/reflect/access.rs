@@ -151,15 +151,25 @@ impl Schema {
         let (entry, place) = (self.named(name, is_of_an_entity)?, world.place(entity)?);
         let old = if entry.is_run_time() { value_of(entry, world, entity) } else { None };
         let purpose = Value::purpose_of_edit(old, self.limits.depth);
-        let World { storage, states, .. } = world;
         self.receive((entry, purpose), value, &mut |value| match (value, &entry.state) {
             (Incoming::Read(value), Some(declared)) if !is_component(entry) => {
-                let put = declared.saved.put(value, Some((entity, storage)), states, &self.limits);
+                let put = declared.saved.put(
+                    value,
+                    Some(((entity, None), &world.storage)),
+                    &mut world.states,
+                    &self.limits,
+                );
                 put.expect("a set takes any value for a live entity");
             }
             (mut value, _) => {
                 let write = |store: &mut dyn Store, table, row| value.write(store, table, row);
-                storage.insert_like((entity, place), (entry.key, &*entry.model), states, write);
+                world.report_insert(entity, entry.key);
+                world.storage.insert_like(
+                    (entity, place),
+                    (entry.key, &*entry.model),
+                    &mut world.states,
+                    write,
+                );
             }
         })
     }
@@ -173,16 +183,15 @@ impl Schema {
         let entry = self.named(name, is_of_an_entity)?;
         let Some(place) = world.storage.slots().get(entity) else { return Ok(false) };
         if is_component(entry) {
+            world.report_removal(entity, entry.key);
             let store = world.storage.types().find_in(entry.key, place.table());
             return Ok(store
                 .map(|id| world.storage.remove_like((entity, place), id, &mut world.states))
                 .is_some());
         }
-        let set = entry
-            .state
-            .as_ref()
-            .and_then(|it| world.states.by_key_mut(it.key))
-            .filter(|set| set.holds(entity));
+        let Some(key) = entry.state.as_ref().map(|it| it.key) else { return Ok(false) };
+        world.states.report_in_set(key, entity, &mut |sinks, ends, value| sinks.removed(ends, value));
+        let set = world.states.by_key_mut(key).filter(|set| set.holds(entity));
         Ok(set.map(|set| set.forget(entity, &mut Vec::new())).is_some())
     }
 

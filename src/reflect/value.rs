@@ -114,7 +114,7 @@ pub struct NamedValue<'a> {
 impl Schema {
     /// The declared types, in order of name. Local resources have no name, and are left out.
     pub fn types(&self) -> impl Iterator<Item = DeclaredType<'_>> {
-        self.entries.iter().filter(|entry| !entry.is_retired()).map(|entry| {
+        self.entries.iter().filter(|entry| !entry.is_retired() && !entry.is_companion()).map(|entry| {
             let (name, kind, version, shape) = entry.declared();
             DeclaredType { name, kind, version, shape, is_run_time: entry.is_run_time() }
         })

@@ -3,7 +3,7 @@
 use super::document::Document;
 use super::set_up::SavedSetUp;
 use crate::error::Error;
-use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, too_many};
+use crate::schema::{Entry, MAX_RUN_TIME_TYPES, Schema, check_name, companion_of, too_many};
 use crate::state::{PoolDocs, TypedKind};
 use crate::value::Quota;
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
@@ -17,7 +17,7 @@ impl Schema {
         for (at, (saved, values)) in document.types.iter().zip(document.values_by_type()).enumerate() {
             let name = self.old_types.current(&saved.name)?.filter(|name| self.entry(name).is_none());
             let Some(name) = name else { continue };
-            check_name(name, saved.version)?;
+            check_name(companion_of(name).unwrap_or(name), saved.version)?;
             if entries.len() == MAX_RUN_TIME_TYPES {
                 return Err(too_many("run-time types"));
             }

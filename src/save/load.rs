@@ -198,6 +198,10 @@ fn install_moved(
         if is_part && world.storage.types().find_in(entry.key, table).is_some() {
             builder.clear();
         }
-        world.insert_built(map(entity), &mut builder).expect("the save's entities are alive");
+        // The world's own method would report the insert.
+        world
+            .storage
+            .insert_built(map(entity), &mut builder, &mut world.states)
+            .expect("the save's entities are alive");
     }
 }

@@ -1,4 +1,4 @@
-//! Adding entities to a live world: those of a save, or copies of its own.
+//! Adding a save's entities to a live world.
 
 use super::document::Document;
 use super::load::Incoming;
@@ -7,55 +7,53 @@ use super::validation::SavedEntities;
 use super::values::ValueReader;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::Schema;
-use crate::state::{Chosen, PoolDocs};
+use crate::schema::{Declared, Schema};
+use crate::state::{PoolDocs, SavedKind, TypedKind};
 use crate::tables::SavedRows;
-use crate::value::Limits;
 use crate::world::World;
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec::Vec};
 
 /// The handles that a [merge](Schema::merge) gave to a save's entities, or that
 /// [`duplicate`](Schema::duplicate) gave to its copies.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct EntityMap(Vec<(Entity, Entity)>);
+pub struct EntityMap {
+    pairs: Vec<(Entity, Entity)>,
+    pub(super) unmerged_resources: Vec<String>,
+}
 
 impl EntityMap {
     pub(super) fn new(mut pairs: Vec<(Entity, Entity)>) -> Self {
         pairs.sort_unstable();
-        Self(pairs)
+        Self { pairs, unmerged_resources: Vec::new() }
     }
 
     /// The new handle of an entity that was alive in the save.
     #[must_use]
     pub fn get(&self, saved: Entity) -> Option<Entity> {
-        self.0.binary_search_by_key(&saved, |pair| pair.0).ok().map(|at| self.0[at].1)
+        self.pairs.binary_search_by_key(&saved, |pair| pair.0).ok().map(|at| self.pairs[at].1)
     }
 
     /// Each saved handle with its new one, in the order of the saved handles.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> {
-        self.0.iter().copied()
+        self.pairs.iter().copied()
     }
 
     /// How many entities were added.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.pairs.len()
     }
 
     /// Whether none was added.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.pairs.is_empty()
     }
-}
 
-/// Where a document comes from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    /// The schema's limits hold for it, and a handle to an entity that it lacks is dead.
-    Anywhere,
-    /// It was made from this world just now. It needs no limits, and a handle to an entity that it lacks stays.
-    ThisWorld,
+    /// The names of the resources that the merge of a whole world's save has left out, since the world has its own.
+    pub fn unmerged_resources(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.unmerged_resources.iter().map(String::as_str)
+    }
 }
 
 impl Schema {
@@ -63,8 +61,9 @@ impl Schema {
     /// their components to match. A handle that was dead stays dead, and distinct handles stay
     /// distinct.
     ///
-    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along. The save's resources and events
-    /// are ignored. Pooled entities join their pools as the youngest members, also beyond the limit of a pool whose
+    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along, and events do not. A scene's resources
+    /// replace the world's. Of a whole world's, those come along that the world lacks, and the result
+    /// [names the others](EntityMap::unmerged_resources). Pooled entities join their pools as the youngest members, also beyond the limit of a pool whose
     /// [policy](crate::Overflow) is to grow or to evict. A merge evicts nothing.
     ///
     /// A save of an earlier game version is [upgraded](Self::upgrade) first. What the upgrades spawn is added too, but
@@ -90,10 +89,65 @@ impl Schema {
         self.validate()?;
         let document = Document::parse(bytes, &self.limits)?;
         let saved_entities = SavedEntities::validate(&document)?;
-        match self.game.upgrades_from(document.game_version)?[..] {
-            [] => self.add_document(world, document, &saved_entities, Origin::Anywhere),
-            _ => self.merge_upgraded(world, document, &saved_entities),
+        self.merge_document(world, document, &saved_entities)
+    }
+
+    pub(super) fn merge_document(
+        &self,
+        world: &mut World,
+        document: Document<'_>,
+        saved_entities: &SavedEntities,
+    ) -> Result<EntityMap, Error> {
+        let mut replacing = BTreeSet::new();
+        for declared in document.types.iter().filter(|_| document.world.is_none()) {
+            replacing.extend(self.old_types.current(&declared.name)?.map(String::from));
         }
+        match self.game.upgrades_from(document.game_version)?[..] {
+            [] => self.add_document(world, document, saved_entities, &replacing),
+            _ => self.merge_upgraded(world, document, saved_entities, &replacing),
+        }
+    }
+
+    /// Matches the pools that some new entities are to join, and fails if one refuses them.
+    pub(super) fn admit_members(&self, world: &World, pools: &mut PoolDocs) -> Result<(), Error> {
+        pools.0.retain(|pool| !pool.members.is_empty());
+        self.match_pools(world, pools, |saved, pool| {
+            saved.limit = pool.limiter.usage.limit;
+            let refusal = pool.limiter.refusal_of(saved.members.len());
+            refusal.map_or(Ok(()), |limit| Err(Error::PoolFull { limit, pool: Some(pool.name().into()) }))
+        })
+    }
+
+    /// Takes the resources that are not to be merged out of a document, and gives their names. One that is `replacing`
+    /// is always merged.
+    fn leave_resources_out(
+        &self,
+        world: &World,
+        document: &mut Document<'_>,
+        replacing: &BTreeSet<String>,
+    ) -> Result<Vec<String>, Error> {
+        let mut left_out = Vec::new();
+        for state in core::mem::take(&mut document.states) {
+            let Declared { name, kind, .. } = &document.types[state.values.declared];
+            let Some(name) = self.old_types.current(name)?.filter(|_| kind.role() == SavedKind::Resource)
+            else {
+                document.states.push(state);
+                continue;
+            };
+            let entry = self.entry(name).filter(|entry| entry.kind.role() == SavedKind::Resource);
+            let own = entry.and_then(|entry| world.states.by_key(entry.state.as_ref()?.key));
+            if let Some(own) = own.filter(|own| own.is_in_scope() && replacing.contains(name)) {
+                return Err(Error::ResourceInScope { type_name: own.type_name() });
+            }
+            // A `Pool` can only be filled where set-up has made it.
+            let can_be_added = entry.is_some_and(|entry| !entry.is_pool_resource)
+                && own.is_none_or(|own| own.is_empty() && !own.is_in_scope());
+            match can_be_added || replacing.contains(name) {
+                true => document.states.push(state),
+                false => left_out.push(name.into()),
+            }
+        }
+        Ok(left_out)
     }
 
     pub(super) fn add_document(
@@ -101,15 +155,10 @@ impl Schema {
         world: &mut World,
         mut document: Document<'_>,
         saved_entities: &SavedEntities,
-        origin: Origin,
+        replacing: &BTreeSet<String>,
     ) -> Result<EntityMap, Error> {
-        let pools = document.built_in_mut::<PoolDocs>();
-        pools.0.retain(|pool| !pool.members.is_empty());
-        self.match_pools(world, pools, |saved, pool| {
-            saved.limit = pool.limiter.usage.limit;
-            let refusal = pool.limiter.refusal_of(saved.members.len());
-            refusal.map_or(Ok(()), |limit| Err(Error::PoolFull { limit, pool: Some(pool.name().into()) }))
-        })?;
+        self.admit_members(world, document.built_in_mut())?;
+        let unmerged_resources = self.leave_resources_out(world, &mut document, replacing)?;
 
         // The new handles are foreseen, so the world stays untouched while decoding can fail.
         let mut upcoming = world.storage.slots().upcoming();
@@ -117,18 +166,18 @@ impl Schema {
         let mut dead = BTreeMap::new();
         let mut remap = |saved: Entity| match saved_entities.number(saved) {
             Some(number) => new[number],
-            None if saved == Entity::DANGLING || origin == Origin::ThisWorld => saved,
+            None if saved == Entity::DANGLING => saved,
             None => *dead.entry(saved).or_insert_with(|| upcoming.next().expect("keys never run out")),
         };
-        let limits = if origin == Origin::ThisWorld { Limits::OWN_VALUES } else { self.limits };
-        let mut reader = ValueReader::new(self, &document, limits);
+        let mut reader = ValueReader::new(self, &document, self.limits);
         reader.world = Some(world);
         reader.remap = Some(&mut remap);
-        let (columns, sets) = (reader.tables()?, reader.states(|typed_kind| typed_kind.is_set)?);
+        let is_merged = |kind: &TypedKind| kind.is_set || kind.declared_as == SavedKind::Resource;
+        let (columns, states) = (reader.tables()?, reader.states(is_merged)?);
         let moved = reader.moved;
         drop(upcoming);
-        let mut incoming = Incoming::new((sets, moved), &document.states, &document.built_in, None);
-        incoming.check(world, &limits)?;
+        let mut incoming = Incoming::new((states, moved), &document.states, &document.built_in, None);
+        incoming.check(world, &self.limits)?;
 
         add_adopted_pools(world, document.built_in());
         for (table, columns) in
@@ -140,53 +189,14 @@ impl Schema {
                 columns,
             });
         }
-        world.storage.spend_handles(dead.len());
+        let spent = Vec::from_iter(world.storage.slots().upcoming().take(dead.len()));
+        world.storage.spend_handles(&spent);
 
         let saved = document.tables.iter().flat_map(|table| table.entities.iter().copied());
-        let map = EntityMap::new(saved.zip(new).collect());
+        let map = EntityMap::new(saved.zip(new.iter().copied()).collect());
         incoming.install(world, &|saved| map.get(saved).unwrap_or(saved));
         self.allow_both_kinds(world);
-        Ok(map)
-    }
-}
-
-impl Schema {
-    /// Adds a copy of each of these entities to the world, and gives the handle of each one's copy.
-    ///
-    /// Where the entities refer to each other, their copies refer to the copies: in their values, in the
-    /// hierarchy and by edges. What they refer to outside stays the same, so a copy keeps its parent, as the
-    /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
-    ///
-    /// The rest is as in [`save_entities`](Self::save_entities) and [`merge`](Self::merge). Children are not
-    /// chosen with their parent, values are copied through serde, and pooled entities join their pools. It
-    /// allocates, and takes time for the chosen entities only.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::PoolFull`] if a pool refuses a copy, and those of [`save_entities`](Self::save_entities).
-    /// The world is then unchanged.
-    ///
-    /// ```
-    /// # use slotworld::prelude::*;
-    /// let schema = Schema::new().component::<[Entity; 2]>("joins");
-    /// let mut world = World::new();
-    /// let [street, house] = [(); 2].map(|()| world.spawn(()));
-    /// let door = world.spawn(([house, street],));
-    ///
-    /// let copies = schema.duplicate(&mut world, [house, door])?;
-    /// let [new_house, new_door] = [house, door].map(|original| copies.get(original).unwrap());
-    /// assert_eq!(world.get(new_door), Some(&[new_house, street]));
-    /// # Ok::<(), slotworld::Error>(())
-    /// ```
-    pub fn duplicate(
-        &self,
-        world: &mut World,
-        entities: impl IntoIterator<Item = Entity>,
-    ) -> Result<EntityMap, Error> {
-        let entities = entities.into_iter().collect();
-        let document = self.scene(world, Chosen { entities: &entities, keeps_outside: true })?;
-        ValueReader::new(self, &document, self.limits.for_saving()).prove_own()?;
-        let saved_entities = SavedEntities::number_all(&document)?;
-        self.add_document(world, document, &saved_entities, Origin::ThisWorld)
+        world.report_merge(&new);
+        Ok(EntityMap { unmerged_resources, ..map })
     }
 }

@@ -4,8 +4,8 @@ use super::document::{Encoded, TableDoc};
 use super::values::{BYTES_PER_TRACKED_ROW, Moved, ValueReader};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Declared, Entry, Matched};
-use crate::state::{CHANGES, Declaration, SPARSE, SavedKind, SparseEntities, TypedKind};
+use crate::schema::{Declared, Entry, Matched, companion_of};
+use crate::state::{CHANGES, Declaration, LIFECYCLE, SPARSE, SavedKind, SparseEntities, TypedKind};
 use crate::tables::{Codec, RawStore, TableId, Values, bytes_for_places};
 use crate::value::{Fault, FieldRules, Raw, Rows, within};
 use alloc::{collections::BTreeSet, vec, vec::Vec};
@@ -175,6 +175,20 @@ impl<'s> ValueReader<'s, '_> {
                         tables += tables.min(count);
                         within(tables as u64, self.quota.limits.tables, "tables")?;
                         self.set_aside(current, entities);
+                    }
+                    // A split can give the type itself again, whose `Removed` events then stay.
+                    _ if is_part && saved.typed_kind == &LIFECYCLE => {
+                        let own =
+                            self.schema.matching(&document.types[saved.values.declared])?.map(|it| it.entry);
+                        let own = own.filter(|own| companion_of(&own.name) == Some(&entry.name));
+                        states.extend(own.and_then(|entry| {
+                            Some(DecodedState {
+                                at,
+                                entry,
+                                declared: entry.state.as_ref()?,
+                                values: current.values,
+                            })
+                        }));
                     }
                     // A type that has become transient or sparse, or has been split, is not tracked any more.
                     (None, _) => {}

@@ -19,6 +19,7 @@ mod load;
 mod merge;
 mod migrate;
 mod pools;
+mod prefab;
 mod proof;
 mod readable;
 mod scene;
@@ -35,8 +36,8 @@ pub use file::{Autosave, write_save};
 pub(crate) use layout::{FORMAT, MAGIC, integrity_check};
 pub use merge::EntityMap;
 pub(crate) use readable::{
-    Location, Progress, Spelling, Transcript, ValueState, name_of_f32, name_of_f64, read_edit, refusal,
-    style_for,
+    Location, Place, Progress, Spelling, Transcript, ValueState, name_of_f32, name_of_f64, read_edit,
+    refusal, style_for,
 };
 pub(crate) use validation::SavedEntities;
 pub(crate) use values::ValueReader;

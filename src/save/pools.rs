@@ -42,7 +42,7 @@ impl Schema {
     }
 }
 
-/// Makes the matched pools that the world lacks. They have no prefab, and only keep their members.
+/// Makes the matched pools that the world lacks. They have no components, and only keep their members.
 pub(super) fn add_adopted_pools(world: &mut World, PoolDocs(saved): &PoolDocs) {
     for PoolDoc { name, .. } in saved {
         if world.states.pools.find(PoolId::new(name)).is_none() {

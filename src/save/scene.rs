@@ -27,13 +27,13 @@ fn list(
 }
 
 impl Schema {
-    /// Saves some entities, for [`merge`](Self::merge) to add to any world: a prefab, or a piece of
-    /// a streamed level. The bytes are proven as in [`save`](Self::save).
+    /// Saves some entities, for [`merge`](Self::merge) to add to any world or for a [`prefab`](Self::prefab).
+    /// The bytes are proven as in [`save`](Self::save).
     ///
     /// It keeps their components, lifetimes, pools, disabled state and sparse components, and the hierarchy
     /// and the edges among them.
-    /// Children are not chosen with their parent; add
-    /// [`descendants`](crate::Hierarchy::descendants) for that. A handle to any other entity is
+    /// Children are not chosen with their parent; add its
+    /// [`dependents`](World::dependents) for that. A handle to any other entity is
     /// dead after the merge.
     ///
     /// # Errors

@@ -6,7 +6,7 @@
 //! ```
 
 use super::document::Document;
-use super::merge::{EntityMap, Origin};
+use super::merge::EntityMap;
 use super::set_up::SavedSetUp;
 use super::validation::SavedEntities;
 use crate::error::Error;
@@ -16,7 +16,7 @@ use crate::schema::Schema;
 use crate::state::{Saved, Setting, States, ValueList};
 use crate::value::Limits;
 use crate::world::World;
-use alloc::{boxed::Box, collections::BTreeSet, format, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeSet, format, string::String, vec::Vec};
 
 /// Whether a resource has been written, inserted or removed in a world that tracks writes, since `before` was copied.
 fn has_changed(saved: &dyn Saved, key: u64, [before, after]: [&States; 2]) -> bool {
@@ -41,6 +41,8 @@ impl Schema {
     fn scratch_world(&self, like: &World) -> Result<World, Error> {
         let mut scratch = self.new_world()?;
         scratch.states.is_set_up = like.states.is_set_up;
+        // What an upgrade moves about is no event of the game.
+        scratch.states.reports = Default::default();
         Ok(scratch)
     }
 
@@ -91,9 +93,11 @@ impl Schema {
         world: &mut World,
         mut document: Document<'_>,
         saved: &SavedEntities,
+        replacing: &BTreeSet<String>,
     ) -> Result<EntityMap, Error> {
         let (version, mut scratch) = (document.game_version, self.scratch_world(world)?);
-        let in_scratch = if document.world.is_some() {
+        let is_world = document.world.is_some();
+        let in_scratch = if is_world {
             // A merge takes no change records, and so needs no tracking.
             document.set_up.iter_mut().for_each(|facts| facts.retain(|fact| fact.1 != Setting::Track));
             let same = document.tables.iter().flat_map(|table| &table.entities).map(|&it| (it, it)).collect();
@@ -101,16 +105,18 @@ impl Schema {
         } else {
             let of_set_up: Vec<Entity> = scratch.storage.slots().live().collect();
             scratch.despawn_batch(of_set_up);
-            self.add_document(&mut scratch, document, saved, Origin::Anywhere)
+            self.add_document(&mut scratch, document, saved, replacing)
         };
         let in_scratch = in_scratch.map_err(|it| in_scratch_world(it, version))?;
         let save = self.run_upgrades(&mut scratch, version)?;
         drop(scratch);
         let document = Document::parse(&save, &Limits::OWN_VALUES)?;
         let upgraded = SavedEntities::validate(&document)?;
-        let in_world = self.add_document(world, document, &upgraded, Origin::Anywhere)?;
-        Ok(EntityMap::new(
-            in_scratch.iter().filter_map(|(saved, it)| Some((saved, in_world.get(it)?))).collect(),
-        ))
+        let in_world = self.add_document(world, document, &upgraded, replacing)?;
+        let pairs = in_scratch.iter().filter_map(|(saved, it)| Some((saved, in_world.get(it)?)));
+        let mut map = EntityMap::new(pairs.collect());
+        // A scene's own resources have all been merged. Any others are from the set-up of the scratch world.
+        map.unmerged_resources.extend(in_world.unmerged_resources.into_iter().filter(|_| is_world));
+        Ok(map)
     }
 }

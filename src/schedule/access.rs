@@ -13,6 +13,8 @@ pub(super) struct Claim {
     advice: &'static str,
     /// The `ParamSet` that it belongs to, known by the position of the set's first claim.
     set: Option<usize>,
+    /// Whether the write comes when the system has ended, so that the system itself may read meanwhile.
+    is_afterwards: bool,
 }
 
 impl Claim {
@@ -35,7 +37,9 @@ impl Claim {
     fn advice_beside(&self, earlier: &Self) -> Option<&'static str> {
         let take_turns = self.set.is_some() && self.set == earlier.set;
         let advice = if earlier.set.is_some() { earlier.advice } else { self.advice };
-        (!take_turns && self.clashes_with(earlier)).then_some(advice)
+        let writes_now = |claim: &Self| claim.borrow.writes && !claim.is_afterwards;
+        (!take_turns && (writes_now(self) || writes_now(earlier)) && self.clashes_with(earlier))
+            .then_some(advice)
     }
 }
 
@@ -56,7 +60,7 @@ impl Access {
     pub(super) fn component(&mut self, borrow: Borrow, clauses: Vec<Clause>) {
         let advice =
             "borrow it once, or separate the queries with `With` and `Without`, or put them in a `ParamSet`";
-        self.claims.push(Claim { borrow, clauses, advice, set: None });
+        self.claims.push(Claim { borrow, clauses, advice, set: None, is_afterwards: false });
     }
 
     /// Makes one set of the claims that `members` adds. A set is lent the columns of a type that it writes
@@ -80,7 +84,19 @@ impl Access {
 
     /// Claims something that is in no table.
     pub(super) fn whole(&mut self, borrow: Borrow, advice: &'static str) {
-        self.claims.push(Claim { borrow, clauses: alloc::vec![Clause::new()], advice, set: None });
+        self.claims.push(Claim {
+            borrow,
+            clauses: alloc::vec![Clause::new()],
+            advice,
+            set: None,
+            is_afterwards: false,
+        });
+    }
+
+    /// Claims the channel `C` of the event `T`, to which the system sends when it has ended.
+    pub(super) fn sends_afterwards<C: 'static, T>(&mut self) {
+        self.state::<C, T>(true, "the world sends that event itself");
+        self.claims.last_mut().into_iter().for_each(|claim| claim.is_afterwards = true);
     }
 
     /// Adds a run condition's reads.

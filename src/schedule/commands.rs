@@ -10,6 +10,8 @@ use crate::tables::{Bundle, Component};
 #[cfg(feature = "parallel")]
 use crate::world::PieceCommands;
 use crate::world::{Apply, Arg, CommandBuffer, Queue, Replay, World};
+#[cfg(feature = "serde")]
+use crate::{state::Prefab, tables::Joined};
 use core::{fmt, marker::PhantomData};
 
 /// The entity that a command is for: an [`Entity`], or the token that a queued spawn gives.
@@ -157,6 +159,23 @@ impl<'a> Commands<'a> {
             })
         };
         Target(self.add(apply, [Arg::Pool(pool)], overrides, true), PhantomData)
+    }
+
+    /// Queues [`World::spawn_prefab`], and gives the token of the root. To reserve for it, name `Prefab` among the
+    /// system's [components](crate::IntoSystem::reserve_commands), as in `reserve_commands::<(Prefab, Pos)>(20)`.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) -> Target<'a> {
+        let apply: Apply<World> = |world, Replay { payloads, args, .. }, count| {
+            let mut columns = payloads.columns::<Joined<(Prefab,), B>>();
+            each(count, || {
+                let Joined((prefab,), overrides) = payload::<Joined<(Prefab,), B>>(&mut columns);
+                let root = world.spawn_prefab(&prefab, overrides);
+                args.record(&[*root.as_ref().unwrap_or(&Entity::DANGLING)]);
+                root.map(drop)
+            })
+        };
+        Target(self.add(apply, [], Joined((prefab.clone(),), overrides), true), PhantomData)
     }
 
     /// Queues a spawn of the last child of `parent`. If the parent is gone by then, nothing is spawned:

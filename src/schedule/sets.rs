@@ -4,7 +4,10 @@ use super::access::Access;
 use super::commands::{Commands, Target, each, payload};
 use super::param::{Context, LentState, Missing, SystemParam, lent_state};
 use crate::query::{Loan, Query};
-use crate::state::{EdgeSet, MaybeSparse, Relations, RelationsMut, Sparse, SparseMut, SparseSet};
+use crate::state::{
+    Added, Channel, EdgeSet, MaybeSparse, Relations, RelationsMut, Removed, Sinks, Sparse, SparseMut,
+    SparseSet,
+};
 use crate::support::sealed::Sealed;
 use crate::tables::Component;
 use crate::world::{Apply, Replay, World};
@@ -35,11 +38,14 @@ macro_rules! set_params {
         }
 
         impl<T: Component> SystemParam for $writer<'_, T> {
-            type State = LentState;
+            /// The set, and the stages for its lifecycle events.
+            type State = (LentState, [LentState; 2]);
             type Item<'a> = $writer<'a, T>;
 
             fn access(access: &mut Access) {
                 access.state::<$set<T>, T>(true, $advice);
+                access.sends_afterwards::<Channel<Added<T>>, Added<T>>();
+                access.sends_afterwards::<Channel<Removed<T>>, Removed<T>>();
             }
 
             #[inline]
@@ -49,16 +55,21 @@ macro_rules! set_params {
             }
 
             #[inline]
-            fn swap(lent: &mut LentState, world: &mut World, _: Loan) {
+            fn swap((lent, stages): &mut Self::State, world: &mut World, _: Loan) {
                 world.states.swap_set::<$set<T>>(lent);
+                world.states.swap_stages::<$set<T>>(stages);
             }
 
             #[inline]
-            fn get<'a>(lent: &'a mut LentState, context: &mut Context<'a>) -> Self::Item<'a> {
+            fn get<'a>(
+                (lent, [added, removed]): &'a mut Self::State,
+                context: &mut Context<'a>,
+            ) -> Self::Item<'a> {
                 let World { states, storage, .. } = context.world;
                 let marker = states.marker::<$set<T>>(storage);
                 let (set, marker) = lent_state(lent).zip(marker).expect("`ready` made it");
-                $writer { set, marker }
+                let stages = added.as_deref_mut().zip(removed.as_deref_mut());
+                $writer { set, marker, sinks: stages.map(|stages| Sinks(stages.into())) }
             }
         }
     };
@@ -116,8 +127,8 @@ impl Commands<'_> {
         self.push_for(target, |world, Replay { args, .. }, count| {
             each(count, || {
                 let entity = args.entity();
-                let set = world.states.get_mut::<SparseSet<T>>();
-                if set.and_then(|set| set.remove(entity)).is_none() {
+                let has_set = world.states.get::<SparseSet<T>>().is_some();
+                if !has_set || world.sparse_mut::<T>().remove(entity).is_none() {
                     SparseSet::<T>::asked().expect_no_slip(world.storage.layout(), &world.states);
                 }
                 world.place(entity).map(|_| ())

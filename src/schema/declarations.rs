@@ -1,7 +1,7 @@
 //! [`Schema`] and the methods that declare things in it.
 
 use super::entries::Entries;
-use super::entry::{Content, Entry};
+use super::entry::{Content, Entry, SUFFIXES};
 use super::game::Game;
 use super::renames::Renames;
 use crate::error::Error;
@@ -141,7 +141,9 @@ impl Schema {
             {
                 self.both_kinds.push(entry.model.clone());
             }
+            let name = entry.name.clone();
             self.entries.insert(entry);
+            self.declare_companions(&name);
         }
         self.validity.forget();
     }
@@ -149,7 +151,10 @@ impl Schema {
     /// Declares a component type, with its tracked changes if there are any.
     #[must_use]
     pub fn component<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(Entry { copy: Some(cloning::<T>()), ..entry_of::<T, ChangeRecord<T>>(name, &CHANGES) })
+        self.declare(
+            Entry { copy: Some(cloning::<T>()), ..entry_of::<T, ChangeRecord<T>>(name, &CHANGES) }
+                .of_entities::<T>(),
+        )
     }
 
     /// Declares a resource type. Loading a save that lacks it removes it from the world, unless the save is from
@@ -211,13 +216,13 @@ impl Schema {
     /// Declares a type of [sparse](crate::Sparse) component.
     #[must_use]
     pub fn sparse<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(entry_of::<T, SparseSet<T>>(name, &SPARSE))
+        self.declare(entry_of::<T, SparseSet<T>>(name, &SPARSE).of_entities::<T>())
     }
 
     /// Declares the [relation](crate::Relations) whose edges hold a `T`. Its rules are [set-up](Self::set_up).
     #[must_use]
     pub fn relation<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
-        self.declare(entry_of::<T, EdgeSet<T>>(name, &RELATIONS))
+        self.declare(entry_of::<T, EdgeSet<T>>(name, &RELATIONS).of_entities::<T>())
     }
 
     /// Declares an event type.
@@ -232,7 +237,7 @@ impl Schema {
     pub fn pool_resource<T: Component + Clone + Serialize + DeserializeOwned>(self, name: &str) -> Self {
         let entry =
             Entry::new::<Pool<T>>(name, SavedKind::Resource, Content::Saved(Codec::of::<PoolState<T>>()));
-        self.declare(Entry { state: Some(Declaration::pool::<T>(name)), ..entry })
+        self.declare(Entry { state: Some(Declaration::pool::<T>(name)), is_pool_resource: true, ..entry })
     }
 
     /// Declares a component whose value is not state, such as a cached transform. Which entities
@@ -286,17 +291,25 @@ impl Schema {
         }
     }
 
+    /// A type's companions go the way that it goes.
+    fn retire_type(self, old: &str, new: Option<&str>) -> Self {
+        [""].into_iter().chain(SUFFIXES).fold(self, |schema, suffix| {
+            let new = new.map(|new| format!("{new}{suffix}"));
+            schema.retire(|schema| &mut schema.old_types, &format!("{old}{suffix}"), new.as_deref())
+        })
+    }
+
     /// Reads the type that old saves call `old` as the one now called `new`. Its versions go on
     /// counting. An old name cannot be used again.
     #[must_use]
     pub fn renamed(self, old: &str, new: &str) -> Self {
-        self.retire(|schema| &mut schema.old_types, old, Some(new))
+        self.retire_type(old, Some(new))
     }
 
     /// Ignores a type that old saves have. Their entities stay, without that component.
     #[must_use]
     pub fn dropped(self, old: &str) -> Self {
-        self.retire(|schema| &mut schema.old_types, old, None)
+        self.retire_type(old, None)
     }
 
     /// Reads the entity pool that old saves call `old` as the one now called `new`, also where a
@@ -317,11 +330,16 @@ impl Schema {
     pub(crate) fn narrowed_to(&self, entry: &Entry) -> Self {
         let (old_types, game) = (self.old_types.clone(), self.game.clone());
         let mut narrow = Self { old_types, limits: self.limits, game, ..Self::new() };
-        narrow.insert_entries(vec![Entry { migrations: BTreeMap::new(), ..entry.clone() }]);
+        narrow.insert_entries(vec![Entry {
+            migrations: BTreeMap::new(),
+            companions: [None; 3],
+            ..entry.clone()
+        }]);
         self.entries
             .iter()
             .filter(|it| it.name != entry.name)
-            .fold(narrow, |narrow, it| narrow.dropped(&it.name))
+            .for_each(|it| _ = narrow.old_types.add(&it.name, None));
+        narrow
     }
 
     /// Sets how much a load, a merge, a text or a delta accepts.
@@ -368,7 +386,12 @@ impl Schema {
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map()
-            .entries(self.entries.iter().map(|it| (&it.name, (it.kind, it.version, it.type_name))))
+            .entries(
+                self.entries
+                    .iter()
+                    .filter(|it| !it.is_companion())
+                    .map(|it| (&it.name, (it.kind, it.version, it.type_name))),
+            )
             .finish()
     }
 }

@@ -99,6 +99,10 @@ impl Entries {
         self.list.push(entry);
     }
 
+    pub(super) fn retain(&mut self, keep: impl FnMut(&Entry) -> bool) {
+        core::mem::take(self).list.into_iter().filter(keep).for_each(|entry| self.insert(entry));
+    }
+
     pub(super) fn into_sorted(mut self) -> Vec<Entry> {
         self.list.sort_by(|a, b| a.name.cmp(&b.name));
         self.list

@@ -1,14 +1,17 @@
 //! One declared type: its name, version, codec and migrations.
 
 use crate::error::Error;
-use crate::state::{Declaration, Saved, SavedKind, SetUp, States, TypedKind};
+use crate::state::{Declaration, Original, Saved, SavedKind, SetUp, States, TypedKind};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
 use crate::value::{Cause, Fault, FieldRules, Form};
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::{format, string::String, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
 use core::any::Any;
+
+/// The ends of the names of an entry's companions, in the order of its keys for them.
+pub(super) const SUFFIXES: [&str; 3] = ["@added", "@removed", "@changes"];
 
 /// What tells one of the game's functions from every other: the key of its type, and its address if it is a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,8 +53,8 @@ impl<F: ?Sized> Clone for Function<F> {
     }
 }
 
-/// Appends a new value to a store's first column.
-pub(crate) type Make = dyn Fn(&mut dyn Store) + Send + Sync;
+/// Appends a new value to one of a store's columns.
+pub(crate) type Make = dyn Fn(&mut dyn Store, TableId) + Send + Sync;
 
 /// Where a type's values come from when a save is read.
 #[derive(Clone)]
@@ -64,7 +67,7 @@ impl Content {
     pub(crate) fn made_by<T: Component>(make: Arc<impl Fn() -> T + Send + Sync + 'static>) -> Self {
         Self::Made(Function::new(
             Identity::of(&*make, |pointer: fn() -> T| pointer as usize),
-            Arc::new(move |to| to.typed_mut().column_mut(TableId::ONLY).push(make())),
+            Arc::new(move |to, table| to.typed_mut().column_mut(table).push(make())),
         ))
     }
 }
@@ -107,6 +110,11 @@ pub(crate) struct Entry {
     pub(crate) copy: Option<Arc<CopyColumn>>,
     /// What a world keeps of it beside the tables. For a component, that is its change record.
     pub(crate) state: Option<Declaration>,
+    /// The keys of the states of its `@added`, `@removed` and `@changes`, as far as it has those companions.
+    pub(super) companions: [Option<u64>; 3],
+    /// For a Rust type that entities can have: clones a value for a prefab.
+    pub(crate) original: Option<fn(&dyn Any) -> Box<dyn Original>>,
+    pub(crate) is_pool_resource: bool,
     /// Makes the value of a resource for a save from before the game had it.
     pub(crate) fallback: Option<Arc<dyn Fn() -> Values + Send + Sync>>,
 }
@@ -143,6 +151,9 @@ impl Entry {
             dropped_fields: Vec::new(),
             copy: None,
             state: None,
+            companions: [None; 3],
+            original: None,
+            is_pool_resource: false,
             fallback: None,
         }
     }
@@ -242,7 +253,7 @@ impl Entry {
         let mut values = self.model.sibling();
         values.set_width(1);
         values.reserve(TableId::ONLY, count).map_err(|_| Fault::out_of_memory(count))?;
-        (0..count).for_each(|_| make(&mut *values));
+        (0..count).for_each(|_| make(&mut *values, TableId::ONLY));
         Ok(if self.copy.is_some() { values } else { RawStore::unpacked(values) })
     }
 

@@ -96,9 +96,13 @@ impl Schema {
     fn joined(mut self, other: Self) -> Result<Self, String> {
         self.validity.forget();
         let mut new = Vec::new();
-        for entry in other.entries.into_sorted() {
+        for entry in
+            other.entries.into_sorted().into_iter().filter(|it| it.is_run_time() || !it.is_companion())
+        {
             if let Some(own) = self.entries.named_mut(&entry.name) {
+                let name = entry.name.clone();
                 own.include(entry)?;
+                self.declare_companions(&name);
             } else if let Some(own) = entry.keys().find_map(|key| self.by_key(key)) {
                 let [a, b] = [(&own.name).min(&entry.name), (&own.name).max(&entry.name)];
                 return Err(format!("`{}` is declared as both `{a}` and `{b}`", entry.type_name));

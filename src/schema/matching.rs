@@ -1,5 +1,6 @@
 //! Matching a schema's entries with a world's types and a save's names.
 
+use super::companions::companion_of;
 use super::declarations::Schema;
 use super::entry::Entry;
 use crate::error::Error;
@@ -90,6 +91,8 @@ impl Schema {
         let Some(current) = self.old_types.current(name)? else { return Ok(None) };
         let advice = match self.entry(current) {
             Some(entry) if fits(entry) => return Ok(Some(entry)),
+            // The type has become one that has no such events, such as a transient one.
+            None if companion_of(current).is_some_and(|of| self.entry(of).is_some()) => return Ok(None),
             None => {
                 "; if it is an old name, declare it `renamed` or `dropped` in the schema, or `split` it. \
                  If it is a mod's, `define` it, or `adopt` the save to keep its values"
@@ -110,7 +113,11 @@ impl Schema {
         fits: &dyn Fn(&Entry) -> bool,
         advice: &'static str,
     ) -> Error {
-        let known = self.entries.iter().filter(|entry| fits(entry)).map(|entry| entry.name.clone());
+        let known = self
+            .entries
+            .iter()
+            .filter(|entry| fits(entry) && !entry.is_companion())
+            .map(|entry| entry.name.clone());
         Error::UnknownName { name: Quoted(name).to_string(), known: known.collect(), advice }
     }
 
@@ -143,8 +150,8 @@ impl Schema {
         (split, from): (&Entry, u32),
         (key, type_name): (u64, &str),
     ) -> Result<(&Entry, u32), Error> {
-        let parts =
-            self.parts_like(key).filter(|&(entry, version)| entry.name != split.name || version > from);
+        let own = companion_of(&split.name).unwrap_or(&split.name);
+        let parts = self.parts_like(key).filter(|&(entry, version)| entry.name != own || version > from);
         let mut parts: Vec<(&Entry, u32)> = parts.collect();
         // A type that is a component today means that one, and one in the tables if it is declared as both kinds.
         let today = parts
@@ -208,6 +215,7 @@ impl Schema {
         {
             return Err(Error::InvalidSchema { reason });
         }
+        self.check_reports(&world.states)?;
         for (key, state) in world.states.typed() {
             match self.entries.position_of_key(key) {
                 Some(_) if state.is_in_scope() => {
@@ -220,6 +228,19 @@ impl Schema {
             }
         }
         Ok(())
+    }
+
+    /// Fails if a transient type reports its lifecycle.
+    pub(super) fn check_reports(&self, states: &States) -> Result<(), Error> {
+        let mut reported = states.reports.list.iter().filter_map(|report| self.by_key(report.key));
+        let Some(Entry { name, .. }) = reported.find(|entry| entry.kind.is_transient()) else {
+            return Ok(());
+        };
+        let reason = format!(
+            "`{name}` is transient, and so cannot `report_lifecycle`: its events would be state, and its values are not. \
+             Declare it with `component`, or follow it from outside the world with an `Observer`"
+        );
+        Err(Error::InvalidSchema { reason })
     }
 
     /// Fails if any of the world's state is not declared. An empty table with a rank is state.

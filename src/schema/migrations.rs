@@ -12,9 +12,12 @@ use serde::{Serialize, de::DeserializeOwned};
 impl Schema {
     fn change(mut self, name: &str, change: impl FnOnce(&mut Entry) -> Result<(), &'static str>) -> Self {
         self.validity.forget();
-        let entry = self.entries.named_mut(name);
+        let entry = self.entries.named_mut(name).filter(|entry| !entry.is_companion());
         match entry.ok_or("must be declared before its version and migrations").and_then(change) {
-            Ok(()) => self,
+            Ok(()) => {
+                self.declare_companions(name);
+                self
+            }
             Err(mistake) => self.refuse(format!("`{name}` {mistake}")),
         }
     }

@@ -1,5 +1,6 @@
 //! The schema: a list of declarations, which give a game's types their names, versions and migrations.
 
+mod companions;
 mod declarations;
 mod entries;
 mod entry;
@@ -11,6 +12,7 @@ mod renames;
 mod run_time;
 mod worlds;
 
+pub(crate) use companions::companion_of;
 pub use declarations::Schema;
 #[cfg(test)]
 pub(crate) use declarations::entry_of;

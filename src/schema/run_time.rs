@@ -13,6 +13,7 @@ use crate::value::{
 };
 use alloc::{borrow::Cow, boxed::Box, collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
 use core::{any::Any, ops::Range};
+use smallvec::SmallVec;
 use twox_hash::XxHash3_64;
 
 /// No schema has more run-time types, or more adopted pools.
@@ -127,6 +128,17 @@ impl Coder for Shaped {
         filled(&self.model, count, Rows { bytes: &bytes, ..saved }.split(&self.form.shape))
     }
 
+    fn decode_one(&self, decoder: Decoder<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
+        let (saved, quota, mut remap) = decoder.into_parts(1);
+        let mut bytes = SmallVec::<[u8; 64]>::from_slice(saved.bytes);
+        saved.check(&self.form.shape, quota, &mut |at, entity| {
+            let new = remap.as_mut().map_or(entity, |remap| remap(entity));
+            bytes[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
+        })?;
+        take(&mut Some(Raw::new(RawRef { bytes: &bytes, is_tagged: saved.is_tagged })));
+        Ok(())
+    }
+
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
         self.show(RawStore::of(store).row(table, row))
     }
@@ -219,7 +231,10 @@ impl Entry {
             Some(shape) => Content::Saved(codec(shape)),
             None => Content::Made(Function::new(
                 Some(Identity::of_key(key)),
-                Arc::new(|to| RawStore::push_to(to, RawRef::plain(&[]))),
+                Arc::new(|to, table| match table {
+                    TableId::ONLY => RawStore::push_to(to, RawRef::plain(&[])),
+                    _ => to.put(table, to.len(table), &mut Some(Raw::default())),
+                }),
             )),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);

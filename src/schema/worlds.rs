@@ -41,6 +41,7 @@ impl Schema {
         self.validate()?;
         let mut world = World::new();
         self.game.set_ups.iter().try_for_each(|step| (step.call)(&mut world))?;
+        self.check_reports(&world.states)?;
         world.states.is_set_up = true;
         Ok(world)
     }

@@ -4,17 +4,20 @@
 
 #[cfg(feature = "serde")]
 pub(super) mod delta;
+pub(super) mod kept;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
 pub(super) mod shadows;
 
-use super::kind::{MemoryKind, State};
+use super::events::EventReader;
+use super::kind::{MemoryKind, State, StateId};
 use crate::handle::Entity;
 use crate::paged::EachStamps;
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
 use crate::support::unwind::Finally;
-use crate::tables::{Component, Storage};
+use crate::tables::{Component, Storage, type_key};
 use alloc::{collections::TryReserveError, vec::Vec};
+use core::marker::PhantomData;
 use shadows::Shadows;
 
 /// The changes of one type at the last tick, and the values to compare with at the next.
@@ -126,6 +129,10 @@ impl<T: Component> State for ChangeRecord<T> {
         }
     }
 
+    fn last_changes(&self) -> Option<(u64, [&[Entity]; 3])> {
+        Some((kept_changes_id::<T>().key, self.lists().map(Vec::as_slice)))
+    }
+
     /// Before the first tick every record is empty, and all components are still to be reported.
     fn start_late(&mut self, storage: &Storage, ticks: u64) {
         if ticks > 0 {
@@ -163,7 +170,8 @@ impl<T: Component> State for ChangeRecord<T> {
 /// parameter, or from [`World::changes`](crate::World::changes). Each list has a fixed order, and is saved and rolled back.
 ///
 /// Only the net difference counts. Writing an equal value is no change, and an entity that came
-/// and went between two ticks is in no list. Disabled entities are included.
+/// and went between two ticks is in no list. Disabled entities are included. A system that is skipped in some ticks calls
+/// [`since`](Self::since).
 ///
 /// ```
 /// use slotworld::prelude::*;
@@ -180,25 +188,28 @@ impl<T: Component> State for ChangeRecord<T> {
 /// world.tick();
 /// assert_eq!(world.changes::<Health>().unwrap().changed(), [ship]);
 /// ```
-pub struct Changes<'a, T>(pub(crate) &'a ChangeRecord<T>);
+pub struct Changes<'a, T> {
+    record: &'a ChangeRecord<T>,
+    kept: EventReader<'a, Change>,
+}
 
 impl<'a, T> Changes<'a, T> {
     /// The entities that gained the component, by spawn or by insert.
     #[must_use]
     pub fn added(&self) -> &'a [Entity] {
-        &self.0.added
+        &self.record.added
     }
 
     /// The entities that had it both times, with unequal values. A NaN is unequal to itself.
     #[must_use]
     pub fn changed(&self) -> &'a [Entity] {
-        &self.0.changed
+        &self.record.changed
     }
 
     /// The entities that lost it, by despawn or by remove.
     #[must_use]
     pub fn removed(&self) -> &'a [Entity] {
-        &self.0.removed
+        &self.record.removed
     }
 }
 
@@ -208,4 +219,32 @@ impl<T> core::fmt::Debug for Changes<'_, T> {
         changes.field("added", &self.added()).field("changed", &self.changed());
         changes.field("removed", &self.removed()).finish()
     }
+}
+
+/// One item of [`Changes::since`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Change {
+    /// The entity was in [`Changes::added`].
+    Added(Entity),
+    /// It was in [`Changes::changed`].
+    Changed(Entity),
+    /// It was in [`Changes::removed`].
+    Removed(Entity),
+}
+
+impl Change {
+    /// The entity that it concerns, which may have changed again since, or be gone.
+    #[must_use]
+    pub fn entity(self) -> Entity {
+        let (Self::Added(entity) | Self::Changed(entity) | Self::Removed(entity)) = self;
+        entity
+    }
+}
+
+/// The id of the channel that keeps the changes of `T`.
+#[inline]
+pub(crate) fn kept_changes_id<T: Component>() -> StateId {
+    struct KeptChangesOf<T>(PhantomData<T>);
+    StateId { key: type_key::<KeptChangesOf<T>>(), run_time_name: None }
 }

@@ -1,19 +1,32 @@
 //! Events: sent in one tick, read in the next, then dropped or kept for cursors.
 
 #[cfg(feature = "serde")]
+mod delta;
+#[cfg(feature = "serde")]
 mod encoded;
 pub(super) mod kept;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
 
-use super::kind::{MemoryKind, State};
+use super::kind::{Ends, MemoryKind, State};
 use crate::paged::EachStamps;
 use crate::support::name::Short;
 use crate::support::reserve::{BufferUsage, reserve_total};
 use crate::tables::{Component, Storage};
-use alloc::{collections::TryReserveError, vec::Vec};
-use core::{fmt, slice};
+use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
+use core::{any::Any, fmt, slice};
 use kept::{EventCursor, Kept};
+
+/// What the channel of a lifecycle event has beyond any other.
+pub(super) struct Reporting<T> {
+    /// Makes the event for a value that comes or goes.
+    pub(super) make: fn(Ends, &dyn Any) -> T,
+    /// A second channel, which a system that writes a set reports to. Others may read this one meanwhile.
+    pub(super) stage: Option<Box<Channel<T>>>,
+    #[cfg(feature = "serde")]
+    /// The operations that snapshots need, as a `&'static dyn Saved`.
+    pub(super) saved: &'static (dyn Any + Send + Sync),
+}
 
 pub(crate) struct Channel<T> {
     /// Sent in the last whole tick.
@@ -23,6 +36,7 @@ pub(crate) struct Channel<T> {
     kept: Kept<T>,
     #[cfg(feature = "serde")]
     encoded: encoded::Encoded,
+    pub(super) reporting: Option<Box<Reporting<T>>>,
     /// How many events a tick it has been asked to make room for.
     reserved: usize,
     /// How many events the last tick dropped, if they are not counted. It is not game state.
@@ -39,6 +53,7 @@ impl<T> Default for Channel<T> {
             kept: Kept::new(),
             #[cfg(feature = "serde")]
             encoded: Default::default(),
+            reporting: None,
             reserved: 0,
             expired: 0,
             peak: 0,
@@ -54,20 +69,45 @@ impl<T> Channel<T> {
         reserve_total(&mut self.pending, events)?;
         self.reserved = self.reserved.max(events);
         self.kept.reserve(self.reserved)?;
+        let reserved = self.reserved;
+        self.stage().map_or(Ok(()), |stage| reserve_total(&mut stage.pending, reserved))?;
         self.fit_encoded();
         Ok(())
     }
 
-    /// Gives the digest's cache the room that the kept events have.
+    fn stage(&mut self) -> Option<&mut Self> {
+        self.reporting.as_mut()?.stage.as_deref_mut()
+    }
+
+    /// Makes it the channel of a lifecycle event, unless it is.
+    pub(super) fn start_reporting(&mut self, reporting: fn() -> Reporting<T>) {
+        if self.reporting.is_none() {
+            let pending = Vec::with_capacity(self.reserved);
+            let stage = Self { reporting: Some(Box::new(reporting())), pending, ..Self::default() };
+            self.reporting = Some(Box::new(Reporting { stage: Some(Box::new(stage)), ..reporting() }));
+        }
+    }
+
+    /// Gives the digest's cache the room that the kept events have. Lifecycle events have no such cache.
     fn fit_encoded(&mut self) {
         #[cfg(feature = "serde")]
-        self.encoded.fit(self.kept.events.slots());
+        if self.reporting.is_none() {
+            self.encoded.fit(self.kept.events.slots());
+        }
     }
 
     /// Keeps events readable for this many ticks.
     pub(crate) fn keep_for(&mut self, ticks: u32) -> Result<(), TryReserveError> {
         self.kept.window = ticks;
         self.reserve(0)
+    }
+
+    /// Adds events to those of the last whole tick, if any are kept or counted.
+    pub(super) fn make_ready(&mut self, events: impl Iterator<Item = T>) {
+        let room = self.ready.capacity();
+        self.ready.extend(events.take(if self.kept.is_counting() { usize::MAX } else { 0 }));
+        self.growths += u64::from(self.ready.capacity() > room);
+        self.peak = self.peak.max(self.ready.len());
     }
 
     fn capacity(&self) -> usize {
@@ -86,7 +126,33 @@ impl<T: Component> State for Channel<T> {
 
     #[cfg(feature = "serde")]
     fn advice(&self) -> &'static str {
-        "declare it with `event`"
+        match self.reporting {
+            Some(_) => "declare the type that it reports, which covers its lifecycle events",
+            None => "declare it with `event`",
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn own_operations(&self) -> Option<&'static dyn Any> {
+        Some(self.reporting.as_ref()?.saved)
+    }
+
+    fn report(&mut self, ends: Ends, value: &dyn Any) {
+        if let Some(make) = self.reporting.as_ref().map(|it| it.make) {
+            EventWriter(self).send(make(ends, value));
+        }
+    }
+
+    fn swap_stage(&mut self, lent: &mut Option<Box<dyn State>>) {
+        let Some(reporting) = &mut self.reporting else { return };
+        match lent.take().and_then(|stage| (stage as Box<dyn Any>).downcast::<Self>().ok()) {
+            None => *lent = reporting.stage.take().map(|stage| stage as _),
+            Some(mut stage) => {
+                self.growths += core::mem::take(&mut stage.growths);
+                stage.pending.drain(..).for_each(|event| EventWriter(self).send(event));
+                self.reporting.as_mut().expect("it has lent the stage").stage = Some(stage);
+            }
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -118,6 +184,7 @@ impl<T: Component> State for Channel<T> {
         self.pending.shrink_to_fit();
         self.kept.shrink_to_fit();
         self.reserved = 0;
+        self.stage().into_iter().for_each(Self::shrink_to_fit);
         #[cfg(feature = "serde")]
         core::mem::take(&mut self.encoded);
     }
@@ -130,7 +197,16 @@ impl<T: Component> State for Channel<T> {
         };
         #[cfg(feature = "serde")]
         let bytes = bytes + self.encoded.bytes();
-        BufferUsage { len, peak, capacity, bytes: bytes + self.kept.bytes(), growths: self.growths }
+        let reporting = self.reporting.as_ref().map_or(0, |it| {
+            size_of_val(&**it) + it.stage.as_ref().map_or(0, |stage| size_of::<Self>() + stage.usage().bytes)
+        });
+        BufferUsage {
+            len,
+            peak,
+            capacity,
+            bytes: bytes + self.kept.bytes() + reporting,
+            growths: self.growths,
+        }
     }
 
     fn reset_usage(&mut self) {
@@ -245,14 +321,24 @@ impl<'a, T> EventReader<'a, T> {
         &self,
         cursor: &'c mut EventCursor,
     ) -> impl ExactSizeIterator<Item = &'a T> + use<'a, 'c, T> {
-        let (ready, kept, older) = (self.ready, self.kept, self.kept.events.len());
+        let ready = self.ready;
+        self.unseen(ready.len(), cursor).map(move |at| at.unwrap_or_else(|at| &ready[at]))
+    }
+
+    /// What a cursor has not seen: each kept event, and then the position of each of this many ready ones.
+    pub(super) fn unseen<'c>(
+        &self,
+        ready: usize,
+        cursor: &'c mut EventCursor,
+    ) -> impl ExactSizeIterator<Item = Result<&'a T, usize>> + use<'a, 'c, T> {
+        let (kept, older) = (self.kept, self.kept.events.len());
         let next = if kept.is_counting() || cursor.tick == self.ticks { cursor.next } else { 0 };
         // A cursor from outside the game's state is past the end after a rollback.
-        let seen = next.saturating_sub(kept.ticks.dropped).min((older + ready.len()) as u64);
+        let seen = next.saturating_sub(kept.ticks.dropped).min((older + ready) as u64);
         *cursor = EventCursor { next: kept.ticks.dropped.wrapping_add(seen), tick: self.ticks };
-        (seen as usize..older + ready.len()).map(move |at| {
+        (seen as usize..older + ready).map(move |at| {
             cursor.next = cursor.next.wrapping_add(1);
-            kept.events.get(at).unwrap_or_else(|| &ready[at - older])
+            kept.events.get(at).ok_or_else(|| at - older)
         })
     }
 
@@ -279,17 +365,23 @@ impl<'a, T> EventReader<'a, T> {
     #[must_use]
     #[track_caller]
     pub fn missed(&self, cursor: &EventCursor) -> u64 {
+        let name = Short(core::any::type_name::<T>());
+        let Some(missed) = self.counted_misses(cursor) else {
+            panic!(
+                "the `{name}` events that a cursor has missed were not counted; call `World::keep_events::<{name}>` in set-up"
+            );
+        };
+        missed
+    }
+
+    /// `None` if the cursor has fallen behind, and events are not counted.
+    pub(super) fn counted_misses(&self, cursor: &EventCursor) -> Option<u64> {
         let has_kept_up = match self.ticks.saturating_sub(cursor.tick) {
             0 => true,
             1 => cursor.next >= self.expired as u64,
             _ => false,
         };
-        assert!(
-            has_kept_up || self.kept.is_counting(),
-            "the `{0}` events that a cursor has missed were not counted; call `World::keep_events::<{0}>` in set-up",
-            Short(core::any::type_name::<T>())
-        );
-        self.kept.ticks.dropped.saturating_sub(cursor.next)
+        (has_kept_up || self.kept.is_counting()).then(|| self.kept.ticks.dropped.saturating_sub(cursor.next))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::handle::Entity;
 use crate::paged::EachStamps;
 use crate::support::reserve::BufferUsage;
 use crate::tables::{EntityTable, Storage, type_key};
-use alloc::{collections::TryReserveError, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::any::Any;
 
 /// What a [`MemoryEntry`](crate::MemoryEntry) describes. A report has its lines in this order.
@@ -83,6 +83,11 @@ pub trait State: Any + Send + Sync {
     /// Does its part of `World::tick`.
     fn tick(&mut self, _: &Storage) {}
 
+    /// For a change record: the key of the channel that can keep its changes, and the added, changed and removed.
+    fn last_changes(&self) -> Option<(u64, [&[Entity]; 3])> {
+        None
+    }
+
     /// Is called on an empty state when a save or a checkpoint with this many ticks lacks it. A change record then counts
     /// the components that exist as unchanged.
     fn start_late(&mut self, _: &Storage, _ticks: u64) {}
@@ -92,7 +97,21 @@ pub trait State: Any + Send + Sync {
         Ok(())
     }
 
-    // A *set* is a state that holds values of one type for entities. Only a set needs the next five methods.
+    // Only the channel of a lifecycle event needs the next three methods.
+
+    /// Sends the event for a value that comes or goes.
+    fn report(&mut self, _: Ends, _value: &dyn Any) {}
+
+    /// Lends a stand-in to report to while the channel is shared. A second call takes it back, and sends its events.
+    fn swap_stage(&mut self, _lent: &mut Option<Box<dyn State>>) {}
+
+    /// The operations for snapshots, if it brings its own.
+    #[cfg(feature = "serde")]
+    fn own_operations(&self) -> Option<&'static dyn Any> {
+        None
+    }
+
+    // A *set* is a state that holds values of one type for entities. Only a set needs the next seven methods.
 
     fn is_set(&self) -> bool {
         false
@@ -109,6 +128,12 @@ pub trait State: Any + Send + Sync {
     /// Removes all that it has for an entity, even if a value's `Drop` panics. It appends the entities that must be
     /// despawned in turn to `doomed`.
     fn forget(&mut self, _: Entity, _doomed: &mut Vec<Entity>) {}
+
+    /// Visits the values that `forget` would remove, in that order.
+    fn each_value_of(&self, _: Entity, _visit: &mut dyn FnMut(Ends, &dyn Any)) {}
+
+    /// Visits the entities that `forget` would doom.
+    fn each_doomed_by(&self, _: Entity, _visit: &mut dyn FnMut(Entity)) {}
 
     /// The most entities that all calls of `forget` can append to `doomed`, while it does not grow.
     fn most_doomed(&self) -> usize {
@@ -152,3 +177,6 @@ pub(crate) enum End {
     Source,
     Target,
 }
+
+/// Whose a value is: an entity's, or that of the edge from it to a target.
+pub(crate) type Ends = (Entity, Option<Entity>);

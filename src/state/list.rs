@@ -2,7 +2,7 @@
 
 use super::saved::{BuiltIn, TypedKind};
 use super::section::SavedKind;
-use super::{changes, events, hierarchy, lifetimes, pools, relations, resources, sparse};
+use super::{changes, events, hierarchy, lifecycle, lifetimes, pools, relations, resources, sparse};
 
 /// The typed kinds.
 pub(crate) static TYPED_KINDS: &[&TypedKind] = &[
@@ -11,6 +11,7 @@ pub(crate) static TYPED_KINDS: &[&TypedKind] = &[
     &changes::saved::CHANGES,
     &sparse::saved::SPARSE,
     &relations::saved::RELATIONS,
+    &lifecycle::saved::LIFECYCLE,
     #[cfg(test)]
     &super::toy::DECKS,
 ];

@@ -4,6 +4,7 @@
 //! kind         view     sections
 //! resources    value    RSRC           one state for each type that the game uses
 //! events       value    EVNT, KEPT     "
+//! lifecycle    value    LFCY           "
 //! changes      value    CHNG           "
 //! sparse       rows     SPRS           "
 //! relations    pairs    RELN           "
@@ -29,7 +30,10 @@ mod kind;
 #[cfg(feature = "serde")]
 mod list;
 mod masks;
+#[cfg(feature = "serde")]
+mod prefab;
 mod registry;
+mod reports;
 mod reservation;
 #[cfg(feature = "serde")]
 mod saved;
@@ -46,6 +50,7 @@ mod views;
 mod changes;
 mod events;
 mod hierarchy;
+mod lifecycle;
 mod lifetimes;
 mod pools;
 mod relations;
@@ -54,25 +59,30 @@ mod sparse;
 #[cfg(all(test, feature = "serde"))]
 mod toy;
 
-pub use changes::Changes;
+pub use changes::{Change, Changes};
 pub use events::{EventReader, EventWriter, kept::EventCursor};
 pub use hierarchy::Hierarchy;
 pub use kind::MemoryKind;
-pub use pools::prefab::EntityPool;
+pub use lifecycle::{Added, Removed};
+pub use pools::settings::EntityPool;
 pub use relations::{Relation, Relations, RelationsMut};
 pub use sparse::{Sparse, SparseMut, filter::WithSparse, filter::WithoutSparse, query::MaybeSparse};
 #[cfg(feature = "serde")]
 pub use {
     difference::{Difference, Rerun},
+    prefab::Prefab,
     section::SavedKind,
 };
 
-pub(crate) use changes::{ChangeRecord, shadows::Shadows};
+pub(crate) use changes::{ChangeRecord, kept_changes_id, shadows::Shadows};
 pub(crate) use events::Channel;
 pub(crate) use kind::State;
+#[cfg(feature = "serde")]
+pub(crate) use lifecycle::lifecycle_keys;
 pub(crate) use pools::entry::PoolEntry;
 pub(crate) use registry::States;
 pub(crate) use relations::edges::EdgeSet;
+pub(crate) use reports::Sinks;
 pub(crate) use reservation::Reservation;
 pub(crate) use resources::Resource;
 pub(crate) use sparse::{join, set::SparseSet};
@@ -82,12 +92,14 @@ pub(crate) use {
     changes::saved::{CHANGES, ChangeLists},
     events::saved::{EVENTS, EventCounts},
     hierarchy::saved::Links,
-    kind::{End, StateId},
+    kind::{End, Ends, StateId},
+    lifecycle::saved::{LIFECYCLE, LifecycleEvents},
     lifetimes::saved::TicksLeft,
     list::{BUILT_IN, DELTA_ORDER, TYPED_KINDS},
     masks::Marker,
     pools::Pools,
     pools::saved::{PoolDoc, PoolDocs},
+    prefab::{Handles, Member, Original, SetValues, Source, Template, Value, ValueType, original_of},
     relations::edges::EdgeLists,
     relations::saved::RELATIONS,
     relations::section::{oldest_first, sorted_positions},

@@ -1,9 +1,9 @@
 //! A world's entity pools, and who belongs to which.
 
 pub(super) mod entry;
-pub(super) mod prefab;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
+pub(super) mod settings;
 
 use super::kind::{MemoryKind, State};
 use super::reservation::Reservation;
@@ -113,9 +113,13 @@ impl Pools {
             Admission::ReplaceLeast => settings.importance.as_ref()?,
             Admission::Free | Admission::Refused => return None,
         };
-        let template = settings.parts.iter_mut().find(|part| part.key == importance.key)?;
-        let newcomer =
-            (importance.of_value)(overrides.find(importance.key).unwrap_or_else(|| template.part.preview()));
+        #[cfg(feature = "serde")]
+        let of_prefab = || settings.prefab.as_ref()?.root_value(importance.key)?.preview();
+        #[cfg(not(feature = "serde"))]
+        let of_prefab = || None;
+        let part = settings.parts.iter_mut().find(|part| part.key == importance.key);
+        let value = overrides.find(importance.key).or_else(|| Some(part?.part.preview())).or_else(of_prefab);
+        let newcomer = value.map_or(f64::NAN, &importance.of_value);
         let rated = |member| (member, importance.of_entity(storage, member));
         // A merge can bring more members than the ranking has room for, and a scan allocates nothing.
         if !self.in_batch || !ranking.has_room_for(limiter.usage.live) {

@@ -1,17 +1,18 @@
 //! [`States`]: all that a world keeps beside its tables.
 
 use super::hierarchy::Hierarchy;
-use super::kind::{MemoryKind, State, StateId};
+use super::kind::{Ends, MemoryKind, State, StateId};
 use super::lifetimes::Lifetimes;
 use super::masks::{MASK_BITS, Marker, Masks};
 use super::pools::Pools;
 use super::pools::entry::PoolEntry;
+use super::reports::{Reports, Sinks};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::paged::Stamps;
 use crate::support::reserve::{expect_room, heap_bytes, reserve_total};
 use crate::support::unwind::visit_all;
-use crate::tables::{EntityTable, FollowsSlots, IdMap, SparseSets, Storage};
+use crate::tables::{EntityTable, FollowsSlots, IdMap, SparseSets, Storage, key_bit};
 use alloc::{boxed::Box, collections::TryReserveError, vec::Vec};
 use core::{any::Any, fmt};
 
@@ -48,6 +49,7 @@ pub struct States {
     /// The bit of each set's key, by which a query rules out at once that a type is sparse.
     set_bits: u64,
     masks: Masks,
+    pub(crate) reports: Reports,
     /// The queue of the entities that a despawn in progress takes along. It is empty at other times.
     pub(crate) doomed: Vec<Entity>,
     /// Whether the world has been told to track writes, so that new states get stamps.
@@ -68,6 +70,7 @@ impl Default for States {
             sets: Vec::new(),
             set_bits: 0,
             masks: Masks::default(),
+            reports: Reports::default(),
             doomed: Vec::new(),
             tracks_writes: false,
             #[cfg(feature = "serde")]
@@ -89,7 +92,13 @@ impl States {
 
     #[inline]
     pub(crate) fn get<S: State>(&self) -> Option<&S> {
-        (self.by_key(S::key())? as &dyn Any).downcast_ref()
+        self.get_as(S::key())
+    }
+
+    /// The same for a state that is not known by its type's key.
+    #[inline]
+    pub(crate) fn get_as<S: State>(&self, key: u64) -> Option<&S> {
+        (self.by_key(key)? as &dyn Any).downcast_ref()
     }
 
     #[inline]
@@ -109,13 +118,11 @@ impl States {
         self.ids.get(S::key()).unwrap_or_else(|| self.add(StateId::of::<S>(), Box::new(S::default())))
     }
 
-    #[cfg(feature = "serde")]
     fn position_of<S: State + Default>(&mut self, id: &StateId) -> usize {
         self.ids.get(id.key).unwrap_or_else(|| self.add(id.clone(), Box::new(S::default())))
     }
 
     /// Does what `make` does, for the state of this id.
-    #[cfg(feature = "serde")]
     pub(crate) fn make_as<S: State + Default>(&mut self, id: &StateId) -> &mut S {
         let at = self.position_of::<S>(id);
         self.list[at].typed_mut()
@@ -134,7 +141,7 @@ impl States {
         let (at, set_number) = (self.list.len(), self.sets.len());
         if state.is_set() {
             self.sets.push(at);
-            self.set_bits |= bit_of(id.key);
+            self.set_bits |= key_bit(id.key);
         }
         self.ids.set(id.key, at);
         self.list.push(Held {
@@ -163,7 +170,15 @@ impl States {
         &mut self,
         set_up: impl FnOnce(&mut S, bool) -> Result<(), E>,
     ) -> Result<(), E> {
-        let at = self.position::<S>();
+        self.set_up_as(&StateId::of::<S>(), set_up)
+    }
+
+    pub(crate) fn set_up_as<S: State + Default, E>(
+        &mut self,
+        id: &StateId,
+        set_up: impl FnOnce(&mut S, bool) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let at = self.position_of::<S>(id);
         let (is_again, held) = (self.list[at].has_own_set_up, &mut self.list[at]);
         set_up(held.typed_mut(), is_again).map(|()| held.has_own_set_up = true)
     }
@@ -272,6 +287,18 @@ impl States {
         self.list.iter_mut().filter_map(|held| Some((held.id.key, held.state.as_deref_mut()?)))
     }
 
+    /// Visits the lists of each change record whose changes are kept, with the state that keeps them.
+    pub(super) fn each_change_keeper<S: State>(&mut self, mut visit: impl FnMut([&[Entity]; 3], &mut S)) {
+        for at in 0..self.list.len() {
+            let keeper = self.list[at].state.as_ref().and_then(|it| self.ids.get(it.last_changes()?.0));
+            if let Some(Ok([record, keeper])) = keeper.map(|keeper| self.list.get_disjoint_mut([at, keeper]))
+                && let Some((_, lists)) = record.state_mut().last_changes()
+            {
+                visit(lists, keeper.typed_mut());
+            }
+        }
+    }
+
     /// Makes the room that each state needs for the storage's capacity.
     pub(crate) fn fit(&mut self, storage: &Storage) -> Result<(), TryReserveError> {
         self.built_in_mut().into_iter().try_for_each(|state| state.fit(storage))?;
@@ -288,7 +315,7 @@ impl States {
     /// The size of the lists of states and of pools, and of what the sets share.
     pub(crate) fn own_bytes(&self) -> usize {
         let sets = heap_bytes(&self.sets) + self.masks.bytes() + heap_bytes(&self.doomed);
-        self.ids.bytes() + heap_bytes(&self.list) + sets + self.pools.own_bytes()
+        self.ids.bytes() + heap_bytes(&self.list) + sets + self.pools.own_bytes() + self.reports.bytes()
     }
 
     pub(crate) fn check_invariants(&self, slots: &EntityTable) -> Result<(), Error> {
@@ -309,11 +336,6 @@ impl States {
     }
 }
 
-#[inline]
-fn bit_of(key: u64) -> u64 {
-    1 << (key >> 58)
-}
-
 // The methods for sets, and for despawns.
 impl States {
     /// Exchanges the box of a set with `lent`, to lend the set or to take it back.
@@ -326,14 +348,11 @@ impl States {
         }
     }
 
-    /// A set, made empty if there was none, and the way to admit entities to it.
+    /// A set, made empty if there was none, the way to admit entities to it, and its type's channels if that reports.
     #[inline(always)]
-    pub(crate) fn set_mut<'a, S: State + Default>(
-        &'a mut self,
-        storage: &'a Storage,
-    ) -> (&'a mut S, Marker<'a>) {
+    pub(crate) fn set_mut<'a, S: State + Default>(&'a mut self, storage: &'a Storage) -> OpenSet<'a, S> {
         let at = self.position::<S>();
-        self.set_at(at, storage)
+        self.set_at((at, S::key()), storage)
     }
 
     /// The same, for the set of this id.
@@ -342,19 +361,22 @@ impl States {
         &'a mut self,
         id: &StateId,
         storage: &'a Storage,
-    ) -> (&'a mut S, Marker<'a>) {
+    ) -> OpenSet<'a, S> {
         let at = self.position_of::<S>(id);
-        self.set_at(at, storage)
+        self.set_at((at, id.key), storage)
     }
 
     #[inline(always)]
-    fn set_at<'a, S: State>(&'a mut self, at: usize, storage: &'a Storage) -> (&'a mut S, Marker<'a>) {
+    fn set_at<'a, S: State>(&'a mut self, (at, key): (usize, u64), storage: &'a Storage) -> OpenSet<'a, S> {
         if !self.masks.covers(storage.slots()) {
             expect_room(self.fit_sets(storage));
         }
-        let held = &mut self.list[at];
+        let (held, sinks) = match self.reports.may_cover(key_bit(key)) {
+            true => beside_sinks((&mut self.list, &self.ids, &self.reports), at),
+            false => (&mut self.list[at], None),
+        };
         let marker = self.masks.marker(held.set_number, storage);
-        (held.typed_mut(), marker)
+        (held.typed_mut(), marker, sinks)
     }
 
     /// Makes the room that the sets need for the entity table's capacity.
@@ -421,6 +443,16 @@ impl States {
         self.doomed[waiting..].sort_unstable();
     }
 
+    /// Appends the entities that `leave_sets` would doom, in the same order.
+    pub(crate) fn add_doomed_by(&self, entity: Entity, doomed: &mut Vec<Entity>) {
+        let known = doomed.len();
+        if self.masks.is_empty() || self.may_be_in_a_set(entity) {
+            self.each_set()
+                .for_each(|(_, set)| set.each_doomed_by(entity, &mut |source| doomed.push(source)));
+        }
+        doomed[known..].sort_unstable();
+    }
+
     /// Makes room for the longest queue that a despawn can have while no set grows.
     pub(crate) fn fit_doomed(&mut self) -> Result<(), TryReserveError> {
         let most = self.each_set().map(|(_, set)| set.most_doomed()).sum();
@@ -435,10 +467,71 @@ impl States {
     }
 }
 
+/// What [`States::set_mut`] gives.
+pub(crate) type OpenSet<'a, S> = (&'a mut S, Marker<'a>, Option<Sinks<'a>>);
+
+/// The set at this position, with its type's channels if that reports.
+#[inline(never)]
+fn beside_sinks<'a>(
+    (list, ids, reports): (&'a mut [Held], &IdMap, &Reports),
+    at: usize,
+) -> (&'a mut Held, Option<Sinks<'a>>) {
+    match reports.find(list[at].id.key).map(|report| report.channels.map(|key| ids.get(key))) {
+        Some([Some(added), Some(removed)]) => {
+            let [set, added, removed] =
+                list.get_disjoint_mut([at, added, removed]).expect("the three differ");
+            (set, Some(Sinks([added, removed].map(Held::state_mut))))
+        }
+        _ => (&mut list[at], None),
+    }
+}
+
+// The methods for the types that report their lifecycle.
+impl States {
+    /// The channels of the component or the set that has this key, if it reports.
+    pub(crate) fn sinks(&mut self, key: u64) -> Option<Sinks<'_>> {
+        let [added, removed] = self.reports.find(key)?.channels.map(|key| self.ids.get(key));
+        Some(Sinks(self.list.get_disjoint_mut([added?, removed?]).ok()?.map(Held::state_mut)))
+    }
+
+    /// Lends the stages of a set's channels, if its type reports, or takes them back.
+    #[inline]
+    pub(crate) fn swap_stages<S: State>(&mut self, lent: &mut [Option<Box<dyn State>>; 2]) {
+        if let Some(report) = self.reports.find(S::key()) {
+            for (key, lent) in report.channels.into_iter().zip(lent) {
+                let channel = self.ids.get(key).and_then(|at| self.list[at].state.as_mut());
+                channel.into_iter().for_each(|channel| channel.swap_stage(lent));
+            }
+        }
+    }
+
+    /// Visits each value that an entity has a part in, in the set of this key, if that reports.
+    pub(crate) fn report_in_set(&mut self, key: u64, entity: Entity, report: ReportValue<'_>) {
+        if let Some(at) = self.ids.get(key)
+            && let (set, Some(mut sinks)) = beside_sinks((&mut self.list, &self.ids, &self.reports), at)
+        {
+            set.state_mut().each_value_of(entity, &mut |ends, value| report(&mut sinks, ends, value));
+        }
+    }
+
+    /// The same for all sets.
+    pub(crate) fn report_in_sets(&mut self, entity: Entity, report: ReportValue<'_>) {
+        for at in 0..if self.may_be_in_a_set(entity) { self.reports.list.len() } else { 0 } {
+            for key in self.reports.list[at].sets {
+                if self.may_have(key) {
+                    self.report_in_set(key, entity, report);
+                }
+            }
+        }
+    }
+}
+
+type ReportValue<'a> = &'a mut dyn FnMut(&mut Sinks<'_>, Ends, &dyn Any);
+
 impl SparseSets for States {
     #[inline]
     fn may_have(&self, key: u64) -> bool {
-        self.set_bits & bit_of(key) != 0
+        self.set_bits & key_bit(key) != 0
     }
 
     #[inline]
@@ -464,6 +557,17 @@ impl FollowsSlots for States {
         self.hierarchy.families.follow_slots(slots);
         self.lifetimes.deadlines.follow_slots(slots);
     }
+
+    #[inline]
+    fn may_report(&self, key_bits: u64) -> bool {
+        self.reports.may_cover(key_bits)
+    }
+
+    fn report_added(&mut self, key: u64, entities: &[Entity]) {
+        if let Some(mut sinks) = self.sinks(key) {
+            entities.iter().for_each(|&entity| sinks.added((entity, None)));
+        }
+    }
 }
 
 impl Held {
@@ -473,6 +577,10 @@ impl Held {
             return false;
         }
         self.state.is_none()
+    }
+
+    fn state_mut(&mut self) -> &mut dyn State {
+        self.state.as_deref_mut().expect("no system is running")
     }
 
     #[inline]

@@ -12,8 +12,10 @@ pub(super) mod section;
 
 use super::kind::End;
 use super::masks::Marker;
+use super::reports::Sinks;
 use crate::error::Error;
 use crate::handle::Entity;
+use crate::tables::Component;
 use alloc::format;
 use core::{any::type_name, fmt, marker::PhantomData};
 use edges::{EdgeSet, Rules};
@@ -203,6 +205,7 @@ impl<T: fmt::Debug> fmt::Debug for Relations<'_, T> {
 pub struct RelationsMut<'a, T> {
     pub(crate) set: &'a mut EdgeSet<T>,
     pub(crate) marker: Marker<'a>,
+    pub(crate) sinks: Option<Sinks<'a>>,
 }
 
 impl<T> RelationsMut<'_, T> {
@@ -219,7 +222,9 @@ impl<T> RelationsMut<'_, T> {
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut T> {
         self.set.get_mut(source, target)
     }
+}
 
+impl<T: Component> RelationsMut<'_, T> {
     /// As [`World::relate`](crate::World::relate).
     ///
     /// # Errors
@@ -229,6 +234,9 @@ impl<T> RelationsMut<'_, T> {
     pub fn relate(&mut self, source: Entity, value: T, target: Entity) -> Result<(), Error> {
         self.marker.admit(source)?;
         self.marker.admit(target)?;
+        if self.sinks.is_some() && self.set.get(source, target).is_none() {
+            self.report_new_edge(source, target);
+        }
         self.set.insert(source, target, value);
         Ok(())
     }
@@ -236,7 +244,25 @@ impl<T> RelationsMut<'_, T> {
     /// As [`World::unrelate`](crate::World::unrelate).
     #[inline]
     pub fn unrelate(&mut self, source: Entity, target: Entity) -> Option<T> {
+        if let Some(sinks) = &mut self.sinks {
+            self.set
+                .get(source, target)
+                .into_iter()
+                .for_each(|value| sinks.removed((source, Some(target)), value));
+        }
         self.set.remove(source, target)
+    }
+
+    /// The edge that it replaces in an exclusive relation goes first.
+    #[inline(never)]
+    fn report_new_edge(&mut self, source: Entity, target: Entity) {
+        let Some(sinks) = &mut self.sinks else { return };
+        if let Some((old, value)) = self.set.neighbours(source, End::Source).next()
+            && self.set.rules.is_exclusive
+        {
+            sinks.removed((source, Some(old)), value);
+        }
+        sinks.added((source, Some(target)));
     }
 }
 

@@ -4,7 +4,7 @@
 //! it declares. Each method is given the world's `States`, and finds its own state among them.
 
 use super::difference::Difference;
-use super::kind::{State, StateId};
+use super::kind::{Ends, State, StateId};
 use super::masks::Marker;
 use super::registry::States;
 use super::section::{Chosen, Loaded, SavedKind, Section};
@@ -22,7 +22,7 @@ use core::{any::Any, marker::PhantomData};
 /// A kind implements this for [`Ops`] of its state.
 ///
 /// Every kind needs `restore`, `capture`, `write` and `install`. One whose view is a value also needs `exchange`,
-/// unless it has its own `spelling`. A set needs `view`, `view_mut`, `values` and `list`.
+/// unless it has its own `spelling`. A set needs `view`, `view_mut`, `values`, `list` and `put`.
 pub(crate) trait Saved: Send + Sync {
     /// Shows the state. One that the world lacks is shown as empty.
     fn view<'a>(&self, _: &'a States) -> View<'a> {
@@ -139,14 +139,14 @@ pub(crate) trait Saved: Send + Sync {
         Ok(())
     }
 
-    /// Takes the value in an `Option` of its codec's type, for a live entity or else for the world.
+    /// Takes the value in an `Option` of its codec's type, for its owner or else for the world.
     fn put(&self, _value: &mut dyn Any, _: Owner<'_>, _: &mut States, _: &Limits) -> Result<(), Error> {
-        unreachable!("only a resource and a sparse component are set by name")
+        unreachable!("only a resource and a set are given single values")
     }
 }
 
-/// The live entity that is to get a value, with its world's storage.
-pub(crate) type Owner<'a> = Option<(Entity, &'a Storage)>;
+/// The live entity or the edge that is to get a value, with its world's storage.
+pub(crate) type Owner<'a> = Option<(Ends, &'a Storage)>;
 
 /// The `Option` that is given to [`Saved::put`].
 pub(super) fn incoming<T: 'static>(value: &mut dyn Any) -> &mut Option<T> {
@@ -191,9 +191,10 @@ impl<S: State + Default> Ops<S> {
         (from.map(|from| self.of(from)), self.make(to))
     }
 
-    /// The same as `make` for a set, with the way to admit entities to it.
+    /// The same as `make` for a set, with the way to admit entities to it. Nothing that is done to it is reported.
     pub(super) fn open<'a>(&self, states: &'a mut States, storage: &'a Storage) -> (&'a mut S, Marker<'a>) {
-        states.set_mut_as(&self.id, storage)
+        let (set, marker, _) = states.set_mut_as(&self.id, storage);
+        (set, marker)
     }
 
     /// The state in each of two worlds, if both have it.

@@ -1,5 +1,6 @@
 //! [`Section`]: what a save holds of one state, apart from the game's values. It is read and checked with no schema.
 
+use super::kind::Ends;
 use super::set_up::SetUp;
 use crate::error::Error;
 use crate::handle::Entity;
@@ -29,10 +30,12 @@ pub enum SavedKind {
     Relation = 6,
     /// A resource that is a [`PagedVec`](crate::PagedVec).
     PagedResource = 7,
+    /// The [`Added`](crate::Added) or the [`Removed`](crate::Removed) events of a type, as `hp@added` or `hp@removed`.
+    Lifecycle = 8,
 }
 
 impl SavedKind {
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Component,
         Self::Resource,
         Self::Event,
@@ -41,6 +44,7 @@ impl SavedKind {
         Self::Sparse,
         Self::Relation,
         Self::PagedResource,
+        Self::Lifecycle,
     ];
 
     pub(crate) fn is_transient(self) -> bool {
@@ -62,6 +66,12 @@ pub(crate) trait Section: Any + Send + Sync {
     /// How many of the game's values follow it.
     fn count(&self) -> usize {
         0
+    }
+
+    /// For a set: the position of each value with whose it is, in an order that gives the set again if they are added
+    /// one by one.
+    fn owners(&self) -> Vec<(usize, Ends)> {
+        Vec::new()
     }
 
     /// Writes it as it was read.

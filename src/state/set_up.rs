@@ -18,11 +18,12 @@ pub(crate) enum Setting {
     Limit,
     /// The same for an entity pool, whose name is not a type's.
     EntityPoolLimit,
+    ReportLifecycle,
 }
 
 impl Setting {
     /// These two lists are in the order of the variants. A delta has a setting's position, and a save has its name.
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::Declared,
         Self::Exclusive,
         Self::DespawnSources,
@@ -30,9 +31,18 @@ impl Setting {
         Self::Track,
         Self::Limit,
         Self::EntityPoolLimit,
+        Self::ReportLifecycle,
     ];
-    pub(crate) const NAMES: [&str; Self::ALL.len()] =
-        ["resource", "exclusive", "despawn_sources", "keep_events", "track", "limit", "entity_pool_limit"];
+    pub(crate) const NAMES: [&str; Self::ALL.len()] = [
+        "resource",
+        "exclusive",
+        "despawn_sources",
+        "keep_events",
+        "track",
+        "limit",
+        "entity_pool_limit",
+        "report_lifecycle",
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         Self::NAMES[self as usize]

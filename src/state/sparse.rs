@@ -10,6 +10,7 @@ pub(super) mod saved;
 pub(super) mod set;
 
 use super::masks::Marker;
+use super::reports::Sinks;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::{Query, QueryData, QueryFilter};
@@ -160,6 +161,7 @@ impl<T: fmt::Debug> fmt::Debug for Sparse<'_, T> {
 pub struct SparseMut<'a, T> {
     pub(crate) set: &'a mut SparseSet<T>,
     pub(crate) marker: Marker<'a>,
+    pub(crate) sinks: Option<Sinks<'a>>,
 }
 
 /// Panics if a set that is read has never had a value, while the type has some in tables.
@@ -245,6 +247,9 @@ impl<T: Component> SparseMut<'_, T> {
     #[inline(always)]
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         self.marker.admit(entity)?;
+        if let Some(sinks) = &mut self.sinks {
+            self.set.report_insert(entity, sinks);
+        }
         self.set.insert(entity, value);
         Ok(())
     }
@@ -252,6 +257,9 @@ impl<T: Component> SparseMut<'_, T> {
     /// Takes an entity's value off it.
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        if let Some(sinks) = &mut self.sinks {
+            self.set.report_removal(entity, sinks);
+        }
         let removed = self.set.remove(entity);
         if removed.is_none() {
             expect_sparse(self.set, self.marker.storage);
@@ -265,7 +273,7 @@ impl<T: Component> SparseMut<'_, T> {
             let (entities, values) = self.set.split_mut();
             let entity = entities[row];
             if !keep(entity, &mut values[row]) {
-                self.set.remove(entity);
+                self.remove(entity);
             }
         }
     }

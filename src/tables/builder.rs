@@ -106,7 +106,7 @@ impl EntityBuilder {
         visit_all(from_fn(|| self.held.pop()), |id| self.values.get_mut(id).truncate(TableId::ONLY, 0));
     }
 
-    fn keys(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
         self.held.iter().map(|&id| self.values.types()[id].key)
     }
 
@@ -170,7 +170,7 @@ impl Storage {
         builder.write(&mut self.stores, table, self.tables[table].len());
         // A new row replaces nothing, so the builder has no values to drop.
         builder.held.clear();
-        self.finish_row(table)
+        self.finish_row(table, true)
     }
 
     pub(crate) fn insert_built(

@@ -1,7 +1,7 @@
 //! Tuples of components, and tuples of whole columns.
 
 use super::gather::Gather;
-use super::id_map::type_key;
+use super::id_map::{key_bit, type_key};
 use super::ids::{StoreId, TableId};
 use super::slips::Asked;
 use super::store::Component;
@@ -90,6 +90,14 @@ pub trait Bundle: SealedBundle + Component + Sized {
         let mut sum: u64 = 0;
         Self::each_key(|key| sum = sum.wrapping_add(key));
         sum
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn key_bits() -> u64 {
+        let mut bits = 0;
+        Self::each_key(|key| bits |= key_bit(key));
+        bits
     }
 
     /// Panics if the bundle holds a type twice. An optimised build does this at compile time.

@@ -59,6 +59,13 @@ impl Storage {
         Ok(())
     }
 
+    /// Promises a table this many rows beyond those that it has or has been promised. Call `fit_slots` afterwards.
+    #[cfg(feature = "serde")]
+    pub(crate) fn reserve_more_rows(&mut self, table: TableId, more: usize) -> Result<(), TryReserveError> {
+        let rows = self.rows_with(table, 0).max(self.tables[table].promised());
+        self.reserve_rows(table, rows.saturating_add(more))
+    }
+
     /// Changes the rows promised to one pool from `old` to `new`. Call `fit_slots` afterwards.
     pub(crate) fn reserve_pooled(
         &mut self,

@@ -127,6 +127,9 @@ pub(crate) trait Coder: Send + Sync {
     /// See [`Decoder::read_all`]. It gives a store with one column.
     fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Box<dyn Store>, Fault>;
 
+    /// Decodes the one value of a list, and lends it to `take` in an `Option`.
+    fn decode_one(&self, decoder: Decoder<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault>;
+
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a>;
 
     fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a>;
@@ -218,6 +221,15 @@ impl<T: Component + Serialize + DeserializeOwned> Coder for Typed<T> {
         Ok(Box::new(TypedStore::single(decoder.read_all::<T>(count)?)))
     }
 
+    fn decode_one(
+        &self,
+        mut decoder: Decoder<'_, '_>,
+        take: &mut dyn FnMut(&mut dyn Any),
+    ) -> Result<(), Fault> {
+        decoder.set_largest_element(self.largest_element);
+        decoder.read_one::<T>().map(|value| take(&mut Some(value)))
+    }
+
     fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
         Shown::Rust(&store.typed::<T>().column(table)[row])
     }
@@ -274,7 +286,7 @@ impl Codec {
             type_name: type_name::<T>(),
             size: size_of::<T>(),
             coder: Arc::new(Typed::<T>::new(shape.largest_element)),
-            form: Arc::new(Form::of_rust_type(shape)),
+            form: Arc::new(Form::of_rust_type::<T>(shape)),
         }
     }
 

@@ -6,6 +6,7 @@
 
 use super::entity_table::EntityTable;
 use super::table::Tables;
+use crate::handle::Entity;
 use alloc::collections::TryReserveError;
 
 /// What the tables ask of the entity table.
@@ -54,8 +55,15 @@ impl SlotDemand {
     }
 }
 
-/// Something outside the storage that is indexed by slot, and so must grow with the entity table.
+/// What a world keeps outside the storage. It is indexed by slot, and so must grow with the entity table. It also hears
+/// of the spawns that the world cannot look at afterwards: those of a batch, which may end in a panic, and of a spawner.
 pub(crate) trait FollowsSlots: Send + Sync {
     /// Makes room for this many slots.
     fn follow_slots(&mut self, slots: usize);
+
+    /// `false` only if no type whose key has one of these bits reports its lifecycle.
+    fn may_report(&self, key_bits: u64) -> bool;
+
+    /// Is told of entities that have gained the component of this key.
+    fn report_added(&mut self, key: u64, entities: &[Entity]);
 }

@@ -32,6 +32,12 @@ pub(crate) fn type_key<T: 'static>() -> u64 {
     bits.finish()
 }
 
+/// One of 64 bits for a key. The bits of some keys, joined, rule most other keys out in one test.
+#[inline(always)]
+pub(crate) fn key_bit(key: u64) -> u64 {
+    1 << (key >> 58)
+}
+
 const EMPTY: (u64, usize) = (0, usize::MAX);
 
 /// Open addressing, at most a quarter full. The keys are compile-time constants on the hot paths,

@@ -2,7 +2,7 @@
 
 use super::bundle::Bundle;
 use super::demand::SlotDemand;
-use super::id_map::IdMap;
+use super::id_map::{IdMap, key_bit};
 use super::ids::{Place, StoreId, TableId};
 use super::slips::expect_no_nested_bundle;
 use super::storage::Storage;
@@ -32,10 +32,17 @@ impl Storage {
         sorted
             .windows(2)
             .for_each(|pair| assert!(pair[0] != pair[1], "a bundle holds `{}` twice", types[pair[0]].name));
+        let key_bits = stores.iter().fold(0, |bits, &id| bits | key_bit(types[id].key));
         let table = self.stores.add_table(&stores);
         let figures = self.tables.dropped.remove(&signature).unwrap_or_default();
         self.tables.positions.set(signature, table.index());
-        self.tables.list.push(Table { stores: stores.into(), signature, is_from_a_load: false, ..figures });
+        self.tables.list.push(Table {
+            stores: stores.into(),
+            signature,
+            key_bits,
+            is_from_a_load: false,
+            ..figures
+        });
         if self.tracks_writes() {
             self.tables[table].each_stamps(&self.stores, &mut Stamps::start);
         }

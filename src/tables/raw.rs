@@ -234,6 +234,10 @@ impl Store for RawStore {
         self.columns.get(table).map_or(0, |column| column.len(self.packing.stride()))
     }
 
+    fn item(&self, _: TableId, _: usize) -> &dyn Any {
+        unreachable!("a run-time type neither reports nor is cloned")
+    }
+
     fn column_bytes(&self, table: TableId) -> usize {
         let column = &self.columns[table];
         heap_bytes(&column.packed)

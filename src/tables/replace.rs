@@ -54,12 +54,12 @@ impl Storage {
         self.append(table, rows);
     }
 
-    /// Issues the next `count` handles and kills them, so that they can never come alive. The slots
+    /// Issues these handles, which are the next ones, and kills them, so that they can never come alive. The slots
     /// are then reused in the same order.
-    pub(crate) fn spend_handles(&mut self, count: usize) {
-        let spent: Vec<Entity> =
-            (0..count).map(|_| self.slots.insert(Place::new(TableId::ONLY, 0, true))).collect();
-        spent.into_iter().rev().for_each(|entity| self.slots.remove(entity));
+    #[inline]
+    pub(crate) fn spend_handles(&mut self, next: &[Entity]) {
+        next.iter().for_each(|_| _ = self.slots.insert(Place::new(TableId::ONLY, 0, true)));
+        next.iter().rev().for_each(|&entity| self.slots.remove(entity));
     }
 
     fn ranked_table_for(&mut self, rows: &SavedRows) -> TableId {

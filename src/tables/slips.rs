@@ -122,6 +122,12 @@ impl Asked {
         })
     }
 
+    /// Panics if it is a bundle or a reference. It may be sparse.
+    #[track_caller]
+    pub(crate) fn expect_one_type(self, layout: Layout<'_>, sets: &dyn SparseSets) {
+        stop_at(self.odd_slip(layout, sets));
+    }
+
     /// Panics if it is a slip.
     #[inline]
     #[track_caller]

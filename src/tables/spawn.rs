@@ -18,6 +18,8 @@ use core::{fmt, iter::FusedIterator, ops::Deref};
 pub(crate) struct NewRow<'a> {
     stores: &'a mut Stores,
     table: TableId,
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    row: usize,
 }
 
 impl NewRow<'_> {
@@ -26,16 +28,34 @@ impl NewRow<'_> {
     pub(crate) fn push<T: Component>(&mut self, value: T) {
         self.stores.column_mut(self.table).push(value);
     }
+
+    /// The store of one of its table's types, with the table and the row to add to it.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn store(&mut self, key: u64) -> (&mut dyn super::store::Store, TableId, usize) {
+        let id = self.stores.types().find(key).expect("the table has the type");
+        (self.stores.get_mut(id), self.table, self.row)
+    }
 }
 
 impl Storage {
+    /// Whether an entity is alive, and its table has each type of a bundle.
+    pub(crate) fn has_all<B: Bundle>(&self, entity: Entity) -> bool {
+        B::assert_distinct();
+        let (place, mut has_all) = (self.slots.get(entity), true);
+        B::each_key(|key| {
+            has_all &= place.is_some_and(|place| self.types().find_in(key, place.table()).is_some())
+        });
+        has_all
+    }
+
     #[inline]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, follower: &mut dyn FollowsSlots) -> Entity {
         let table = self.table_for::<B>();
         let table = self.rank(table);
         self.make_room(table, 1, follower);
         bundle.push_to(&mut self.stores, table);
-        self.finish_row(table)
+        self.finish_row(table, true)
     }
 
     /// The table that has the types of `base` and those of `B`, ranked and with room for one more row.
@@ -52,29 +72,30 @@ impl Storage {
     }
 
     /// Spawns an entity in a table from `table_with_room`. `fill` must push a value for each of the table's
-    /// types that the bundle lacks. If it panics, nothing is spawned.
+    /// types that the bundle lacks. If it fails or panics, nothing is spawned.
     #[inline]
-    pub(crate) fn spawn_with<B: Bundle>(
+    pub(crate) fn spawn_with<B: Bundle, E>(
         &mut self,
-        table: TableId,
+        (table, is_enabled): (TableId, bool),
         bundle: B,
-        fill: impl FnOnce(&B, &mut NewRow<'_>),
-    ) -> Entity {
+        fill: impl FnOnce(&B, &mut NewRow<'_>) -> Result<(), E>,
+    ) -> Result<Entity, E> {
+        let row = self.tables[table].len();
         let mut storage = Finally::new(&mut *self, |storage| storage.drop_unfinished_rows(table));
-        fill(&bundle, &mut NewRow { stores: &mut storage.stores, table });
+        fill(&bundle, &mut NewRow { stores: &mut storage.stores, table, row })?;
         bundle.push_to(&mut storage.stores, table);
         storage.cancel();
-        self.finish_row(table)
+        Ok(self.finish_row(table, is_enabled))
     }
 
     /// Gives a handle to the row that was just pushed to each column of a ranked table.
     #[inline]
-    pub(super) fn finish_row(&mut self, id: TableId) -> Entity {
+    pub(super) fn finish_row(&mut self, id: TableId, is_enabled: bool) -> Entity {
         let table = &mut self.tables[id];
         let row = table.len();
-        let entity = self.slots.insert(Place::new(id, row, true));
+        let entity = self.slots.insert(Place::new(id, row, is_enabled));
         table.entities.push(entity);
-        self.admit(id, row, true);
+        self.admit(id, row, is_enabled);
         entity
     }
 
@@ -91,7 +112,11 @@ impl Storage {
         self.slots.insert_rows(table, rows.clone(), entities);
         self.admit_all(table, rows);
         let table = &self.tables[table];
-        Spawned(&table.entities[table.enabled - count..table.enabled])
+        let spawned = &table.entities[table.enabled - count..table.enabled];
+        if follower.may_report(table.key_bits) {
+            table.stores.iter().for_each(|&store| follower.report_added(self.types()[store].key, spawned));
+        }
+        Spawned(spawned)
     }
 
     pub(crate) fn spawn_batch<B: Bundle>(
@@ -179,6 +204,7 @@ pub struct Spawner<'a, B: Bundle> {
     storage: Option<&'a mut Storage>,
     open: Option<OpenTable<'a, B>>,
     follower: &'a mut dyn FollowsSlots,
+    may_report: bool,
 }
 
 struct OpenTable<'a, B: Bundle> {
@@ -191,7 +217,7 @@ struct OpenTable<'a, B: Bundle> {
 
 impl<'a, B: Bundle> Spawner<'a, B> {
     pub(crate) fn new(storage: &'a mut Storage, follower: &'a mut dyn FollowsSlots) -> Self {
-        Self { storage: Some(storage), open: None, follower }
+        Self { storage: Some(storage), open: None, may_report: follower.may_report(B::key_bits()), follower }
     }
 
     /// Does what [`World::spawn`](crate::World::spawn) does.
@@ -213,6 +239,9 @@ impl<'a, B: Bundle> Spawner<'a, B> {
         }
         table.enabled += 1;
         table.peak = table.peak.max(last + 1);
+        if self.may_report {
+            B::each_key(|key| self.follower.report_added(key, &[entity]));
+        }
         entity
     }
 

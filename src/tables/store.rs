@@ -36,6 +36,8 @@ pub trait Store: Any + Send + Sync {
     #[cfg(feature = "serde")]
     fn swap_column_with(&mut self, other: &mut dyn Store, table: TableId);
     fn len(&self, table: TableId) -> usize;
+    /// One value of a Rust type.
+    fn item(&self, table: TableId, row: usize) -> &dyn Any;
     /// The size of one column's buffer.
     fn column_bytes(&self, table: TableId) -> usize;
     /// The size of the store without its columns' buffers.
@@ -172,6 +174,10 @@ impl<T: Component> Store for TypedStore<T> {
 
     fn len(&self, table: TableId) -> usize {
         self.column(table).len()
+    }
+
+    fn item(&self, table: TableId, row: usize) -> &dyn Any {
+        &self.column(table)[row]
     }
 
     fn column_bytes(&self, table: TableId) -> usize {

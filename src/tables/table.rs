@@ -23,6 +23,8 @@ pub struct Table {
     #[cfg(feature = "serde")]
     pub(super) sums: Option<Box<TableSums>>,
     pub(super) signature: u64,
+    /// The bits of its types' keys.
+    pub(super) key_bits: u64,
     /// The rows that `reserve` or a budget has asked for.
     pub(super) reserved: usize,
     /// The rows that pools have asked for, on top of those.
@@ -83,6 +85,11 @@ impl Table {
     #[inline]
     pub(crate) fn signature(&self) -> u64 {
         self.signature
+    }
+
+    #[inline]
+    pub(crate) fn key_bits(&self) -> u64 {
+        self.key_bits
     }
 
     /// How many rows fit without allocating.

@@ -18,7 +18,7 @@ impl Schema {
     /// version or shape. For the same reason, adopt each save into a fresh clone of the game's schema.
     ///
     /// The values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by the
-    /// load, with no prefab, so add your own pools first. An adopted change record stays as it was saved.
+    /// load, with no components, so add your own pools first. An adopted change record stays as it was saved.
     ///
     /// # Errors
     ///

@@ -16,7 +16,7 @@ const MAX_GAP: usize = 1 << 14;
 impl Parsed<'_> {
     #[inline]
     pub(super) fn assemble(mut self) -> Result<Document<'static>, Error> {
-        let highest_id = take(&mut self.taken).pop_last();
+        let highest_id = take(&mut self.taken).pop_last().max(self.last_new_slot);
         let in_tables: BTreeSet<usize> = self.mixes.keys().flatten().copied().collect();
         let used: BTreeSet<usize> = in_tables.iter().chain(self.states.keys()).copied().collect();
         let used: Vec<usize> = used.into_iter().collect();
@@ -114,7 +114,7 @@ impl Parsed<'_> {
         table_of
     }
 
-    /// Makes each list of values a plain one if it can be, and checks the handles in it. It gives the one with the
+    /// Makes each list of values a plain one if it can be, replaces the names in it, and checks its handles. It gives the one with the
     /// highest slot. `used` gives the type of each declaration.
     #[inline]
     fn finish_values(
@@ -129,7 +129,7 @@ impl Parsed<'_> {
             .iter()
             .flat_map(|rows| &rows.entities)
             .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
-        let tables = document.tables.iter_mut().zip(lens);
+        let (tables, handles) = (document.tables.iter_mut().zip(lens), self.progress.handles.borrow());
         let columns =
             tables.flat_map(|(table, len)| table.columns.iter_mut().map(move |column| (column, len)));
         let states = document.states.iter_mut().map(|state| (&mut state.values, state.section.count()));
@@ -142,8 +142,10 @@ impl Parsed<'_> {
             let untagged = List::untag(values.bytes.to_mut(), count, codec.shape());
             values.is_tagged = untagged.map_err(|fault| entry.error(fault))?;
             let mut unknown = None;
+            let list = (&mut values.bytes.to_mut()[..], values.is_tagged);
             let checked =
-                values.rows(count).check(codec.shape(), &mut Quota::unlimited(), &mut |_, entity| {
+                List::replace_entities(list, count, codec.shape(), &mut Quota::unlimited(), &mut |entity| {
+                    let entity = handles.get(&entity).copied().unwrap_or(entity);
                     if entity.0.index() as usize <= MAX_SLOTS
                         && highest.is_none_or(|it| it.0.index() < entity.0.index())
                     {
@@ -152,6 +154,7 @@ impl Parsed<'_> {
                     unknown = unknown.or(known
                         .as_ref()
                         .and_then(|known| known.binary_search(&entity).err().map(|_| entity)));
+                    entity
                 });
             checked.map_err(|fault| entry.error(fault))?;
             if let Some(entity) = unknown {

@@ -3,18 +3,20 @@
 //! Every method counts what it is given against the limits before it keeps it. The sizes are those of
 //! docs/file-format.md. A type is known here by its position in the schema, which is in order of name.
 
+use super::entity::{Definition, ParsedEntity, Value};
 use super::model::{ChangesText, DroppedText};
 use crate::error::Error;
 use crate::handle::{Entity, Key, MAX_SLOTS};
 use crate::save::{Encoded, FORMAT, Fact, Progress, StateDoc};
 use crate::schema::{Entry, Matched, Schema};
 use crate::state::{
-    ChangeLists, EdgeLists, EventCounts, OneValue, PoolDoc, SavedKind, Section, SparseEntities, TypedKind,
-    sorted_positions,
+    ChangeLists, EdgeLists, Ends, EventCounts, LifecycleEvents, OneValue, PoolDoc, SavedKind, Section,
+    SparseEntities, TypedKind, sorted_positions,
 };
+use crate::support::name::Quoted;
 use crate::value::{legacy, within};
 use alloc::collections::{BTreeMap, BTreeSet, btree_map};
-use alloc::{boxed::Box, string::String, vec, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 use core::ops::Range;
 
 /// The bytes of a section's tag and length, and of the first length in its payload.
@@ -23,20 +25,6 @@ pub(super) const HANDLE: usize = 8;
 
 const NO_NAMES: &str = "the text spells it without the names of its fields. If that is in hexadecimal, move the key `shapes` \
     to the top of the text. Otherwise give the type a new version and a `migration`";
-
-/// A value of a known type and version, as a tagged list of one. That of a transient type has no bytes.
-pub(super) type Value<'a> = (Matched<'a>, Vec<u8>);
-
-/// One entry of `entities`, `sparse` or `last_tick`. Its values and children have been counted.
-#[derive(Default)]
-pub(super) struct ParsedEntity<'a> {
-    pub(super) id: Option<Entity>,
-    /// In order of name.
-    pub(super) components: Vec<Value<'a>>,
-    pub(super) disabled: bool,
-    pub(super) children: Vec<Entity>,
-    pub(super) lifetime: Option<u32>,
-}
 
 /// The enabled or the disabled entities, in the order of the text.
 #[derive(Default)]
@@ -53,7 +41,7 @@ pub(super) struct Rows {
 /// A resource, an event channel, a change record or a set.
 pub(super) struct ParsedState {
     pub(super) typed_kind: &'static TypedKind,
-    section: Box<dyn Section>,
+    pub(super) section: Box<dyn Section>,
     bytes: Vec<u8>,
     /// Kept events go before the ready ones, and pending events after them, wherever the text has them.
     kept: Vec<u8>,
@@ -117,6 +105,15 @@ pub(super) struct Parsed<'a> {
     pub(super) beyond_a_scene: Option<&'static str>,
     /// The slots of the ids so far.
     pub(super) taken: BTreeSet<u32>,
+    /// The stand-ins of the ids of the top level that are names, in the order of the text.
+    pub(super) named: Vec<Entity>,
+    /// The last slot that a named entity or one of an instance has been given.
+    pub(super) last_new_slot: Option<u32>,
+    pub(super) prefabs: BTreeMap<String, Definition<'a>>,
+    /// The prefab that is being read, which then takes the entities and the edges.
+    pub(super) open_prefab: Option<Definition<'a>>,
+    /// The entities of the top level that have a prefab.
+    pub(super) instances: Vec<ParsedEntity<'a>>,
     tracked: BTreeSet<usize>,
 }
 
@@ -144,6 +141,11 @@ impl<'a> Parsed<'a> {
             highest_named: 0,
             beyond_a_scene: None,
             taken: BTreeSet::new(),
+            named: Vec::new(),
+            last_new_slot: None,
+            prefabs: BTreeMap::new(),
+            open_prefab: None,
+            instances: Vec::new(),
             tracked: BTreeSet::new(),
         }
     }
@@ -258,6 +260,14 @@ impl<'a> Parsed<'a> {
 
     #[inline]
     pub(super) fn add_entity(&mut self, entity: ParsedEntity<'a>) -> Result<(), Error> {
+        if let Some(waiting) = match &mut self.open_prefab {
+            Some(prefab) => Some(&mut prefab.entities),
+            None => Some(&mut self.instances).filter(|_| entity.instance.is_some()),
+        } {
+            self.progress.check_entities(waiting.len() + 1)?;
+            waiting.push(entity);
+            return self.progress.spend(HANDLE);
+        }
         self.spend_slot()?;
         let types = entity.components.iter().map(|value| self.admit(value.0)).collect::<Result<_, _>>()?;
         let mix = self.mix(types)?;
@@ -291,6 +301,37 @@ impl<'a> Parsed<'a> {
         })
     }
 
+    /// Whether the text has a type's values under its key `sparse`.
+    #[inline]
+    pub(super) fn lists_as_sparse(&self, entry: &Entry) -> bool {
+        self.states
+            .get(&self.position(entry))
+            .is_some_and(|state| state.section.get::<SparseEntities>().is_some())
+    }
+
+    /// Notes the id of an entity, and fails if another has it.
+    #[inline]
+    pub(super) fn add_id(&mut self, id: Entity) -> Result<(), Error> {
+        let mistake = match self.progress.names.borrow_mut().get_mut(&id) {
+            Some(name) if name.is_an_id => {
+                format!("the id `{}` is given twice; give each entity its own", Quoted(&name.text))
+            }
+            Some(name) => {
+                name.is_an_id = true;
+                self.named.extend(self.open_prefab.is_none().then_some(id));
+                return Ok(());
+            }
+            None if self.open_prefab.is_some() => {
+                format!("an id in a prefab must be a name such as \"body\", and not {id}")
+            }
+            None if self.taken.insert(id.0.index()) => return Ok(()),
+            None => format!(
+                "the slot of {id} is listed twice; give each entity its own number before the `v`, or no `id`"
+            ),
+        };
+        Err(Error::corrupt(mistake))
+    }
+
     /// Adds a resource or an event.
     #[inline]
     pub(super) fn add_value(&mut self, (matched, bytes): Value<'a>, is_pending: bool) -> Result<(), Error> {
@@ -320,16 +361,56 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
+    /// An age of 0 is that of a pending event.
+    #[inline]
+    pub(super) fn add_lifecycle_event(
+        &mut self,
+        age: u32,
+        ends: Ends,
+        (matched, bytes): Value<'a>,
+    ) -> Result<(), Error> {
+        let (position, progress) = (self.admit(matched)?, self.progress);
+        progress.spend(2 * HANDLE)?;
+        [ends.0].into_iter().chain(ends.1).for_each(|entity| self.mention(entity));
+        let state = self.state::<LifecycleEvents>(position);
+        if let Some(LifecycleEvents { counts: EventCounts { kept, ready, pending }, ends: all }) =
+            state.section.get_mut()
+        {
+            match (age, *ready, *pending) {
+                (0, ..) => *pending += 1,
+                (1, _, 0) => *ready += 1,
+                (2.., 0, 0) if kept.add_to_youngest(age) => {}
+                (2.., 0, 0) => {
+                    progress.spend(size_of::<u32>() + size_of::<u64>()).map(|()| kept.push((age, 1)))?
+                }
+                _ => return Err(Error::corrupt("the events of one type must come oldest first")),
+            }
+            all.push(ends);
+        }
+        append(&mut state.bytes, bytes);
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn add_dropped_events(
         &mut self,
         DroppedText { event, count }: DroppedText,
     ) -> Result<(), Error> {
-        let entry = self.schema.lookup(&event, |entry| entry.kind == SavedKind::Event)?;
+        let entry = self
+            .schema
+            .lookup(&event, |entry| matches!(entry.kind, SavedKind::Event | SavedKind::Lifecycle))?;
         let Some(position) = entry.filter(|_| count > 0).map(|entry| self.position(entry)) else {
             return Ok(());
         };
-        if let Some(EventCounts { kept, .. }) = self.state::<EventCounts>(position).section.get_mut()
+        let counts = match self.schema.entries[position].kind {
+            SavedKind::Event => self.state::<EventCounts>(position).section.get_mut(),
+            _ => self
+                .state::<LifecycleEvents>(position)
+                .section
+                .get_mut()
+                .map(|LifecycleEvents { counts, .. }| counts),
+        };
+        if let Some(EventCounts { kept, .. }) = counts
             && core::mem::replace(&mut kept.dropped, count) != 0
         {
             return Err(Error::corrupt(format_args!("the dropped `{event}` events are given twice")));
@@ -343,8 +424,12 @@ impl<'a> Parsed<'a> {
         edge: (Entity, Entity),
         (matched, bytes): Value<'a>,
     ) -> Result<(), Error> {
-        let position = self.admit(matched)?;
         self.progress.spend(3 * HANDLE)?;
+        if let Some(prefab) = &mut self.open_prefab {
+            prefab.edges.push((edge, (matched, bytes)));
+            return Ok(());
+        }
+        let position = self.admit(matched)?;
         self.mention(edge.0);
         self.mention(edge.1);
         let state = self.state::<EdgeLists>(position);

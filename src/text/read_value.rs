@@ -1,15 +1,18 @@
 //! Reading a map from the names of types to their values.
 
-use super::parsed::Value;
+use super::entity::Value;
 use crate::error::Error;
+use crate::handle::{Entity, Met};
 use crate::save::{FORMAT, Progress, Spelling, Transcript, ValueState, refusal};
 use crate::schema::{Entry, Matched, Schema, parse_shape};
 use crate::state::SavedKind;
 use crate::tables::{Codec, TableId};
 use crate::value::{
-    Fault, FieldRules, Grammar, Mode, Pass, Purpose, RawRef, Rows, Shape, Style, tagged, within,
+    Fault, FieldRules, Grammar, Mode, Pass, Purpose, Quota, RawRef, Rows, Shape, Style, tagged, within,
 };
-use alloc::{collections::BTreeSet, format, string::String, string::ToString, vec::Vec};
+use alloc::{
+    collections::BTreeMap, collections::BTreeSet, format, string::String, string::ToString, vec::Vec,
+};
 use core::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
@@ -24,17 +27,17 @@ pub(crate) fn read_values<'de, 'a, D: Deserializer<'de>>(
 }
 
 #[derive(Clone, Copy)]
-struct Named<'a, 'p> {
-    schema: &'a Schema,
-    progress: &'p Progress,
-    role: SavedKind,
+pub(super) struct Named<'a, 'p> {
+    pub(super) schema: &'a Schema,
+    pub(super) progress: &'p Progress,
+    pub(super) role: SavedKind,
 }
 
 impl<'a> Named<'a, '_> {
     /// Matches `name` or `name@version`. `None` if the type was dropped.
     #[inline]
     fn matching(self, key: &str) -> Result<Option<Matched<'a>>, Error> {
-        let versioned = key.split_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
+        let versioned = key.rsplit_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
         let (name, version) = versioned.unwrap_or((key, 1));
         let Some(entry) = self.schema.lookup(name, |entry| entry.reads_role(self.role))? else {
             return Ok(None);
@@ -104,16 +107,16 @@ impl<'de, 'a> Visitor<'de> for Named<'a, '_> {
 }
 
 #[derive(Clone, Copy)]
-struct ValueSeed<'a> {
-    progress: &'a Progress,
-    matched: Matched<'a>,
-    codec: &'a Codec,
-    key: &'a str,
+pub(super) struct ValueSeed<'a> {
+    pub(super) progress: &'a Progress,
+    pub(super) matched: Matched<'a>,
+    pub(super) codec: &'a Codec,
+    pub(super) key: &'a str,
 }
 
 impl ValueSeed<'_> {
     /// An error that names the value, the path to the fault inside it, and the cause.
-    fn error<E: de::Error>(self, path: &str, cause: impl fmt::Display) -> E {
+    pub(super) fn error<E: de::Error>(self, path: &str, cause: impl fmt::Display) -> E {
         let Matched { entry: Entry { name, version: current, .. }, version, .. } = self.matched;
         let mut subject = format!("`{}`", self.key);
         if version != *current {
@@ -134,7 +137,7 @@ impl ValueSeed<'_> {
         FieldRules { is_typed: true, ..self.matched.field_rules().expect("the type has a codec") }
     }
 
-    fn state(&self, spelling: Spelling, is_readable: bool) -> ValueState<'_> {
+    pub(super) fn state(&self, spelling: Spelling, is_readable: bool) -> ValueState<'_> {
         let purpose = if self.matched.is_by_name { Purpose::OldText } else { Purpose::Text };
         let mut state =
             ValueState::new(self.progress, self.codec, Style::Named, spelling, is_readable, purpose);
@@ -190,6 +193,59 @@ impl ValueSeed<'_> {
         saved.check_changes(&self.rules()).map(|()| Some(saved))
     }
 
+    /// Lets the type read the text, in which a name can stand for an entity.
+    fn read_own<'de>(
+        self,
+        spelling: Spelling,
+        from: impl Deserializer<'de>,
+        list: &mut Vec<u8>,
+    ) -> Result<(), Located> {
+        let state = self.state(spelling, from.is_human_readable());
+        let (read, met) = self.progress.try_names(|| state.transcode(from, list));
+        read?;
+        if let Some(unnamed) = (!met.is_empty()).then(|| self.without_names(list, &met)).flatten() {
+            *list = unnamed;
+            return Ok(());
+        }
+        // serde may have tried a variant that it did not take.
+        let mut held = BTreeSet::new();
+        if !met.is_empty() {
+            let rows = Rows { bytes: list, count: 1, is_tagged: true };
+            let _ = rows
+                .check(self.codec.shape(), &mut Quota::unlimited(), &mut |_, entity| _ = held.insert(entity));
+        }
+        let met = met.into_iter().filter(|(stand_in, _)| held.contains(stand_in)).collect();
+        self.progress.note_names(met).map_err(|error| (String::new(), refusal(error)))
+    }
+
+    /// The value that its type reads if the names are given as strings, if it can. An untagged enum may take both an
+    /// entity and a string, and for that a string stays a string.
+    #[cold]
+    fn without_names(self, list: &[u8], met: &Met) -> Option<Vec<u8>> {
+        let (names, mut bytes, mut next) =
+            (BTreeMap::from_iter(met.iter().map(|(it, name)| (it, name))), Vec::new(), 0);
+        let rows = Rows { bytes: list, count: 1, is_tagged: true };
+        (self.codec.shape().asks_what_comes
+            && !self.codec.is_run_time()
+            && list.first() != Some(&tagged::PLAIN))
+        .then_some(())?;
+        let checked = rows.check(self.codec.shape(), &mut Quota::unlimited(), &mut |at, entity| {
+            if let Some(name) = names.get(&entity) {
+                // The entity's tag is the byte before its bits.
+                bytes.extend_from_slice(
+                    &list[core::mem::replace(&mut next, at + size_of::<Entity>())..at - 1],
+                );
+                tagged::write(name, tagged::Options::STORED, &mut bytes).expect("any string can be written");
+            }
+        });
+        bytes.extend_from_slice(&list[next..]);
+        let mut again = Vec::new();
+        checked.ok().and_then(|()| {
+            self.encode_again(RawRef { bytes: &bytes, is_tagged: true }, None, &mut again).ok()
+        })?;
+        Some(again)
+    }
+
     /// Reads the spelling that needs no type, and only then lets the type read that.
     fn read_tagged<'de>(
         self,
@@ -227,9 +283,7 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
             spelling @ (Spelling::Tagged | Spelling::Data) => {
                 self.read_tagged(spelling, deserializer, &mut list)
             }
-            spelling => {
-                self.state(spelling, deserializer.is_human_readable()).transcode(deserializer, &mut list)
-            }
+            spelling => self.read_own(spelling, deserializer, &mut list),
         };
         read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
         if self.progress.has_met_no_names.take() {

@@ -80,8 +80,11 @@ impl Survey {
         if let Some(role) = role {
             let (key, spelling) = Spelling::split(key);
             let versioned =
-                key.split_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
+                key.rsplit_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
             let (name, version) = versioned.unwrap_or((key, 1));
+            // `dropped_events` names both kinds of events.
+            let is_lifecycle = ["@added", "@removed"].iter().any(|suffix| name.ends_with(suffix));
+            let role = if is_lifecycle { SavedKind::Lifecycle } else { role };
             let found = self.types.entry(name.into()).or_insert(Found { role, version, needs_shape: false });
             found.version = found.version.max(version);
             found.needs_shape |= spelling == Spelling::Hex || spelling.has_pairs();
@@ -100,6 +103,8 @@ impl Survey {
 #[derive(Clone, Copy)]
 enum Holds {
     Text,
+    Prefabs,
+    Prefab,
     GameVersion,
     Shapes,
     SetUp,
@@ -114,6 +119,7 @@ impl Holds {
     fn under_key(key: &str) -> Self {
         match key {
             "game_version" => Self::GameVersion,
+            "prefabs" => Self::Prefabs,
             "shapes" => Self::Shapes,
             "set_up" => Self::SetUp,
             "resources" => Self::Values(SavedKind::Resource, 0),
@@ -122,6 +128,7 @@ impl Holds {
             "relations" => Self::Values(SavedKind::Relation, 2),
             "events" | "pending_events" => Self::Values(SavedKind::Event, 1),
             "kept_events" => Self::Values(SavedKind::Event, 2),
+            "lifecycle" => Self::Values(SavedKind::Lifecycle, 2),
             "tables" | "changes" => Self::Names(Some(SavedKind::Component), 2),
             "dropped_events" => Self::Names(Some(SavedKind::Event), 2),
             "pools" => Self::Names(None, 2),
@@ -131,6 +138,7 @@ impl Holds {
 
     fn inside(self) -> Self {
         match self {
+            Self::Prefabs => Self::Prefab,
             Self::Values(role, levels @ 1..) => Self::Values(role, levels - 1),
             Self::Names(role, levels @ 1..) => Self::Names(role, levels - 1),
             _ => Self::Nothing,
@@ -190,7 +198,11 @@ impl<'de> Visitor<'de> for Part<'_> {
             if let Holds::Values(role, 0) = self.1 {
                 self.0.note(&key, Some(role)).map_err(refusal)?;
             }
-            let inside = if let Holds::Text = self.1 { Holds::under_key(&key) } else { self.1.inside() };
+            let inside = match self.1 {
+                Holds::Text => Holds::under_key(&key),
+                Holds::Prefab if key == "entities" || key == "relations" => Holds::under_key(&key),
+                holds => holds.inside(),
+            };
             map.next_value_seed(Part(self.0, inside))?;
         }
         Ok(())

@@ -7,8 +7,8 @@ use crate::handle::Entity;
 use crate::save::{Document, SavedEntities, ValueReader};
 use crate::schema::{Matched, Schema};
 use crate::state::{
-    CHANGES, ChangeLists, EVENTS, EdgeLists, EventCounts, Links, PoolDocs, RELATIONS, RESOURCES, SPARSE,
-    Section, SparseEntities, TicksLeft, oldest_first,
+    CHANGES, ChangeLists, EVENTS, EdgeLists, Ends, EventCounts, LIFECYCLE, LifecycleEvents, Links, PoolDocs,
+    RELATIONS, RESOURCES, SPARSE, Section, SparseEntities, TicksLeft, oldest_first,
 };
 use crate::support::sequence::Sequence;
 use crate::tables::Values;
@@ -80,7 +80,8 @@ impl Schema {
         for (at, state) in document.states.iter().enumerate() {
             let column = reader.decode(&state.values, state.section.count())?;
             if let Some((Matched { entry, .. }, _)) = column
-                && ![&RESOURCES, &EVENTS, &CHANGES, &SPARSE, &RELATIONS].contains(&state.typed_kind)
+                && ![&RESOURCES, &EVENTS, &CHANGES, &SPARSE, &RELATIONS, &LIFECYCLE]
+                    .contains(&state.typed_kind)
             {
                 return Err(
                     entry.error(Fault::new(format_args!("a text cannot hold {}", state.typed_kind.noun)))
@@ -210,6 +211,23 @@ impl Serialize for KeptEvents<'_, '_> {
     }
 }
 
+struct LifecycleText<'t, 'a> {
+    age: u32,
+    ends: Ends,
+    event: Named<'t, 'a>,
+}
+
+impl Serialize for LifecycleText<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut out = Partial::start(serializer, "Lifecycle", 3 + self.ends.1.iter().len())?;
+        out.field("age", &self.age)?;
+        out.field("entity", &self.ends.0)?;
+        out.optional("target", self.ends.1)?;
+        out.field("event", &self.event)?;
+        out.end()
+    }
+}
+
 #[derive(Serialize)]
 struct EdgeText<'t, 'a> {
     source: Entity,
@@ -255,6 +273,7 @@ struct Keys<'t, 'a> {
     kept_events: Vec<(&'t Column<'a>, u32, Range<usize>)>,
     events: Vec<(&'t Column<'a>, Range<usize>)>,
     pending_events: Vec<(&'t Column<'a>, Range<usize>)>,
+    lifecycle: Vec<LifecycleText<'t, 'a>>,
     changes: Vec<ChangesText>,
     last_tick: Vec<EntityText<'t, 'a>>,
 }
@@ -274,6 +293,19 @@ impl<'t, 'a> Keys<'t, 'a> {
             self.kept_events.extend(kept.ages().map(|(age, count)| (column, age, take(count))));
             self.events.extend((*ready > 0).then(|| (column, take(*ready))));
             self.pending_events.extend((*pending > 0).then(|| (column, take(*pending))));
+        } else if let Some(LifecycleEvents { counts: EventCounts { kept, ready, pending }, ends }) =
+            section.get()
+        {
+            self.dropped_events
+                .extend((kept.dropped > 0).then(|| DroppedText { event: name(), count: kept.dropped }));
+            let ticks = kept.ages().chain([(1, *ready), (0, *pending)]);
+            let events =
+                ticks.flat_map(|(age, count)| core::iter::repeat_n(age, count)).zip(ends).enumerate();
+            self.lifecycle.extend(events.map(|(row, (age, &ends))| LifecycleText {
+                age,
+                ends,
+                event: Named::one(Owner::Event, column, row),
+            }));
         } else if let Some(lists) = section.get::<ChangeLists>() {
             let [added, changed, removed] = [&lists.added, &lists.changed, &lists.removed].map(Vec::clone);
             self.changes.push(ChangesText { component: name(), added, changed, removed });
@@ -308,6 +340,7 @@ impl Serialize for Text<'_> {
             kept_events,
             events,
             pending_events,
+            lifecycle,
             changes,
             last_tick,
         } = keys;
@@ -350,6 +383,7 @@ impl Serialize for Text<'_> {
             kept_events.len(),
             events.len(),
             pending_events.len(),
+            lifecycle.len(),
             pools.len(),
             changes.len(),
             last_tick.len(),
@@ -370,6 +404,7 @@ impl Serialize for Text<'_> {
         out.optional("kept_events", filled(kept_events).map(KeptEvents))?;
         out.optional("events", filled(events).map(Events))?;
         out.optional("pending_events", filled(pending_events).map(Events))?;
+        out.optional("lifecycle", filled(lifecycle))?;
         out.optional("pools", filled(pools))?;
         out.optional("changes", filled(changes))?;
         out.optional("last_tick", filled(last_tick))?;

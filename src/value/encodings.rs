@@ -98,6 +98,19 @@ impl Encodings {
         Ok(())
     }
 
+    /// The same for values that come without their type.
+    pub(crate) fn encode_any(
+        &mut self,
+        form: &Form,
+        values: &mut dyn Iterator<Item = &dyn Any>,
+    ) -> Result<(), Fault> {
+        self.clear();
+        for value in values {
+            self.push(form, &|out| out.any(value))?;
+        }
+        Ok(())
+    }
+
     /// Appends the one value that `list` writes, in whichever encoding it has.
     fn push(&mut self, form: &Form, list: Payload<'_>) -> Result<(), Fault> {
         let start = self.bytes.len();

@@ -9,8 +9,9 @@
 
 use super::form::Form;
 use super::output::Output;
-use super::plain::{STAGE, Stage, Trial, Watch, try_blocks};
+use super::plain::{Paths, STAGE, Stage, Trial, Watch, try_blocks};
 use super::raw::{Raw, RawRef};
+use super::shape::Shape;
 use super::tagged::{self, PLAIN};
 use crate::support::fault::Fault;
 use alloc::vec::Vec;
@@ -23,7 +24,24 @@ const HASHED: u8 = 1;
 /// Writes a list, or the payload of a section that holds one. It may be asked twice, and must write the same.
 pub(crate) type Payload<'a> = &'a dyn Fn(&mut ValueWriter<'_>) -> Result<(), Fault>;
 
+/// Writes one value, which has the type of its list.
+type WriteAny = fn(&dyn Any, &mut ValueWriter<'_>) -> Result<(), Fault>;
+
+fn write_any<T: Any + Serialize>(value: &dyn Any, out: &mut ValueWriter<'_>) -> Result<(), Fault> {
+    out.slice(core::slice::from_ref(value.downcast_ref::<T>().expect("a list has one type")))
+}
+
 impl Form {
+    pub(crate) fn of_rust_type<T: Any + Serialize>(shape: Shape) -> Self {
+        Self { paths: Paths::new(Some(shape.choices())), shape, writer: &(write_any::<T> as WriteAny) }
+    }
+
+    /// Its values are [`Raw`], so none of them is ever checked.
+    pub(crate) fn of_run_time_type(shape: Shape) -> Self {
+        const WRITE: WriteAny = |value, out| out.values(value.downcast_ref::<Raw>());
+        Self { paths: Paths::new(None), shape, writer: &WRITE }
+    }
+
     /// Appends a list to a buffer, and says whether it is a tagged one. `form` is `None` if the list has none of the
     /// game's values.
     pub(crate) fn write_list(
@@ -199,6 +217,11 @@ impl ValueWriter<'_> {
         let len = self.pass.write_slice(values, Stage::new(stage, 0, self.out))?;
         self.out.write(&stage[..len]);
         Ok(())
+    }
+
+    /// Writes one value for a caller that does not know its type to have serde.
+    pub(crate) fn any(&mut self, value: &dyn Any) -> Result<(), Fault> {
+        self.pass.form().writer.downcast_ref::<WriteAny>().expect("a form has a writer")(value, self)
     }
 
     pub(crate) fn raw(&mut self, raw: RawRef<'_>) {

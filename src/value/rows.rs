@@ -58,6 +58,24 @@ impl<'a> Rows<'a> {
         })
     }
 
+    /// Checks the values of a list, which comes with whether it is tagged, and replaces each entity in them.
+    pub(crate) fn replace_entities(
+        (list, is_tagged): (&mut [u8], bool),
+        count: usize,
+        shape: &Shape,
+        quota: &mut Quota,
+        replace: &mut dyn FnMut(Entity) -> Entity,
+    ) -> Result<(), Fault> {
+        let mut changes = Vec::new();
+        Rows { bytes: list, count, is_tagged }.check(shape, quota, &mut |at, old| {
+            changes.extend(Some((at, replace(old))).filter(|&(_, new)| new != old));
+        })?;
+        for (at, new) in changes {
+            list[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
+        }
+        Ok(())
+    }
+
     /// Each of the values, which must have been checked.
     pub(crate) fn split(self, shape: &Shape) -> impl Iterator<Item = RawRef<'a>> {
         let mut bytes = self.bytes;

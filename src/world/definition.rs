@@ -4,6 +4,8 @@ use super::commands::Queues;
 use super::timeline::Timeline;
 use crate::error::Error;
 #[cfg(feature = "serde")]
+use crate::handle::Entity;
+#[cfg(feature = "serde")]
 use crate::paged::AuditCursors;
 use crate::query::{Query, QueryData, ReadOnlyData};
 use crate::state::{State, States};
@@ -45,6 +47,9 @@ pub struct World {
     /// With an atomic in the world itself, the compiler could not take a `&World` for constant in a loop.
     #[cfg(feature = "serde")]
     pub(crate) audit_cursors: Box<AuditCursors>,
+    /// Room for the handles of a large prefab while it is spawned.
+    #[cfg(feature = "serde")]
+    pub(super) prefab_handles: Vec<Entity>,
     pub(crate) system_log: Option<Box<SystemLog>>,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,
@@ -82,6 +87,8 @@ impl World {
             delta_buffers: DeltaBuffers::default(),
             #[cfg(feature = "serde")]
             audit_cursors: Box::default(),
+            #[cfg(feature = "serde")]
+            prefab_handles: Vec::new(),
             system_log: None,
             is_playing: false,
         }

@@ -4,12 +4,14 @@ use super::definition::World;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::query::IncludeDisabled;
-use crate::state::{SparseSet, States};
+use crate::state::{SparseSet, State, States};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use crate::tables::{
     Asked, Bundle, BundleColumns, Component, EntityBuilder, Place, Spawned, Spawner, Storage, TableId,
+    type_key,
 };
+use alloc::{collections::BTreeSet, vec::Vec};
 
 /// Where a lookup goes on when an entity's table lacks a `T`: in the type's sparse set, if there is one. Panics if the
 /// type is a bundle or a reference in place of a component.
@@ -28,6 +30,7 @@ fn sparse_set<'a, T: Component>(storage: &Storage, states: &'a States) -> Option
 #[track_caller]
 fn remove_sparse<T: Component>(storage: &Storage, states: &mut States, entity: Entity) -> Option<T> {
     sparse_set::<T>(storage, states)?;
+    states.report_in_set(SparseSet::<T>::key(), entity, &mut |sinks, ends, value| sinks.removed(ends, value));
     states.get_mut::<SparseSet<T>>()?.remove(entity)
 }
 
@@ -75,7 +78,11 @@ impl World {
     /// If the tuple holds a type twice, or holds another bundle. So does every method that takes a [`Bundle`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.storage.spawn(bundle, &mut self.states)
+        let entity = self.storage.spawn(bundle, &mut self.states);
+        if self.reports::<B>() {
+            self.report_spawn(entity);
+        }
+        entity
     }
 
     /// Spawns each bundle at once, and gives the new handles.
@@ -128,15 +135,54 @@ impl World {
     /// if it was not alive.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        if self.states.hierarchy.first_child(entity).is_some() || self.states.may_be_in_a_set(entity) {
-            return self.despawn_with_dependants(entity);
+        if self.states.hierarchy.first_child(entity).is_some()
+            || self.states.may_be_in_a_set(entity)
+            || self.reports_on(entity)
+        {
+            return self.despawn_with_dependents(entity);
         }
         self.despawn_row(entity)
     }
 
+    /// The entities that a [`despawn`](Self::despawn) of this one would take along, each once: its descendants, the
+    /// sources of relations that [say so](crate::Relation::despawn_sources), and in turn theirs. It allocates only if
+    /// there is such a source.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// struct InBag;
+    /// let mut world = World::new();
+    /// world.add_relation(Relation::<InBag>::new().despawn_sources())?;
+    /// let [hero, bag, coin] = [(); 3].map(|()| world.spawn(()));
+    /// world.set_parent(bag, hero)?;
+    /// world.relate(coin, InBag, bag)?;
+    /// assert!(world.dependents(hero).eq([bag, coin]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    pub fn dependents(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        let family = |root| [root].into_iter().chain(self.states.hierarchy.descendants(root));
+        let (mut sources, mut others, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+        family(entity).for_each(|member| self.states.add_doomed_by(member, &mut sources));
+        seen.extend(sources.first().into_iter().flat_map(|_| family(entity)));
+        let mut turn = 0;
+        while let Some(&source) = sources.get(turn) {
+            // The descendants of an entity that has been seen have been seen too, and so are not walked again.
+            let mut waiting = alloc::vec![source];
+            while let Some(member) = waiting.pop() {
+                if seen.insert(member) {
+                    others.push(member);
+                    waiting.extend(self.states.hierarchy.children(member));
+                    self.states.add_doomed_by(member, &mut sources);
+                }
+            }
+            turn += 1;
+        }
+        family(entity).skip(1).chain(others)
+    }
+
     /// Despawns an entity, and all that must go with it. A queue takes the place of recursion.
     #[inline(never)]
-    fn despawn_with_dependants(&mut self, entity: Entity) -> bool {
+    fn despawn_with_dependents(&mut self, entity: Entity) -> bool {
         // After a panic, the entities that still wait stay alive, as the rest of a tree does.
         let mut world = Finally::new(self, |world| world.states.doomed.clear());
         let (was_alive, mut next) = (world.contains(entity), Some(entity));
@@ -154,6 +200,9 @@ impl World {
     /// Despawns a live entity that has no children, and queues the sources that must follow it.
     #[inline]
     pub(crate) fn despawn_leaf(&mut self, live: Entity) {
+        if !self.states.reports.is_empty() {
+            self.report_despawn(live);
+        }
         // The row goes even if the `Drop` of a value in a set panics.
         let mut world = Finally::new(self, |world| _ = world.despawn_row(live));
         if world.states.may_be_in_a_set(live) {
@@ -161,7 +210,7 @@ impl World {
         }
     }
 
-    /// Despawns an entity that has no children and is in no set.
+    /// Despawns an entity that has no children, is in no set, and has nothing left to report.
     #[inline]
     fn despawn_row(&mut self, entity: Entity) -> bool {
         let Some(place) = self.storage.slots().get(entity) else { return false };
@@ -196,7 +245,10 @@ impl World {
         self.storage.prefetch(entities);
         let mut done = 0;
         while let Some(&first) = entities.first() {
-            let count = self.storage.despawn_group(entities, |entity| self.states.remove_in_bulk(entity));
+            let count = match self.reports_on(first) {
+                true => 0,
+                false => self.storage.despawn_group(entities, |entity| self.states.remove_in_bulk(entity)),
+            };
             done += if count > 0 { count } else { usize::from(self.despawn(first)) };
             entities = &entities[count.max(1)..];
         }
@@ -207,7 +259,9 @@ impl World {
     pub fn clear(&mut self) {
         for table in (0..self.storage.tables().ranked().len()).rev().map(TableId::new) {
             loop {
-                self.storage.despawn_tail(table, |entity| self.states.remove_in_bulk(entity));
+                if !self.reports_in(table) {
+                    self.storage.despawn_tail(table, |entity| self.states.remove_in_bulk(entity));
+                }
                 let Some(&entity) = self.storage.tables()[table].entities().last() else { break };
                 self.despawn(entity);
             }
@@ -252,12 +306,19 @@ impl World {
     /// [`Error::NoSuchEntity`]. The components are then dropped.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        if self.reports::<B>() {
+            B::assert_distinct();
+            B::each_key(|key| self.report_insert(entity, key));
+        }
         self.storage.insert(entity, bundle, &mut self.states)
     }
 
     /// Inserts into each entity in turn, faster than single calls. It skips the entities that are
     /// not alive, and returns how many were.
     pub fn insert_batch<B: Bundle>(&mut self, items: impl IntoIterator<Item = (Entity, B)>) -> usize {
+        if self.reports::<B>() {
+            return items.into_iter().filter_map(|(entity, bundle)| self.insert(entity, bundle).ok()).count();
+        }
         self.storage.insert_batch(items.into_iter(), &mut self.states)
     }
 
@@ -269,6 +330,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        if self.reports::<(T,)>() {
+            self.report_removal(entity, type_key::<T>());
+        }
         match self.storage.remove(entity, &mut self.states) {
             None => remove_sparse(&self.storage, &mut self.states, entity),
             found => found,
@@ -277,6 +341,9 @@ impl World {
 
     /// Drops the `T` of each entity in turn, faster than single calls. Returns how many had one.
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
+        if self.reports::<(T,)>() {
+            return entities.into_iter().filter_map(|entity| self.remove::<T>(entity)).count();
+        }
         self.storage.remove_batch::<T, _>(
             entities.into_iter(),
             &mut self.states,
@@ -374,6 +441,9 @@ impl World {
     /// ```
     #[inline]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        if self.reports::<B>() && self.storage.has_all::<B>(entity) {
+            B::each_key(|key| self.report_removal(entity, key));
+        }
         let removed = self.storage.remove_bundle(entity, &mut self.states);
         if removed.is_none() {
             B::asks(&mut |asked| asked.expect_no_slip(self.storage.layout(), &self.states));
@@ -383,7 +453,11 @@ impl World {
 
     /// Does what [`spawn`](Self::spawn) does, with the components of a builder, which it leaves empty.
     pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
-        self.storage.spawn_built(builder, &mut self.states)
+        let entity = self.storage.spawn_built(builder, &mut self.states);
+        if self.reports_on(entity) {
+            self.report_spawn(entity);
+        }
+        entity
     }
 
     /// Does what [`insert`](Self::insert) does, with the components of a builder, which it leaves empty.
@@ -392,6 +466,9 @@ impl World {
     ///
     /// [`Error::NoSuchEntity`]. The components are then dropped.
     pub fn insert_built(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<(), Error> {
+        if !self.states.reports.is_empty() {
+            builder.keys().for_each(|key| self.report_insert(entity, key));
+        }
         self.storage.insert_built(entity, builder, &mut self.states)
     }
 

@@ -97,6 +97,9 @@ impl World {
     /// Removes an edge, and returns its value. That despawns nothing.
     #[inline]
     pub fn unrelate<T: Component>(&mut self, source: Entity, target: Entity) -> Option<T> {
+        if self.states.reports.find(EdgeSet::<T>::key()).is_some() {
+            return self.relations_mut().unrelate(source, target);
+        }
         self.states.get_mut::<EdgeSet<T>>()?.remove(source, target)
     }
 
@@ -111,8 +114,8 @@ impl World {
     #[inline]
     #[must_use]
     pub fn relations_mut<T: Component>(&mut self) -> RelationsMut<'_, T> {
-        let (set, marker) = self.states.set_mut(&self.storage);
-        RelationsMut { set, marker }
+        let (set, marker, sinks) = self.states.set_mut(&self.storage);
+        RelationsMut { set, marker, sinks }
     }
 
     /// Makes room for `additional` more edges of this type, between any of the entities that the world has

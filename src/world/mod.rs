@@ -6,11 +6,14 @@
 mod commands;
 mod definition;
 mod entities;
+mod lifecycle;
 mod links;
 mod memory;
 mod observer;
 mod pick;
 mod pooling;
+#[cfg(feature = "serde")]
+mod prefabs;
 mod sparse;
 mod ticks;
 mod timeline;

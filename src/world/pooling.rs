@@ -22,9 +22,12 @@ impl World {
         if self.states.pools.find(id).is_some() {
             return invalid("has been added already");
         }
-        if settings.importance.as_ref().is_some_and(|it| settings.parts.iter().all(|part| part.key != it.key))
+        if settings
+            .importance
+            .as_ref()
+            .is_some_and(|it| settings.models().all(|model| model.identity().0 != it.key))
         {
-            return invalid("takes its importance from a component that its prefab lacks");
+            return invalid("takes its importance from a component that its members do not start with");
         }
         let limiter = Limiter::new(limit, settings.overflow, settings.importance.is_some())?;
         let mut pool = PoolEntry::new(settings, limiter);
@@ -38,7 +41,8 @@ impl World {
         if pool.settings.lifetime.is_some() {
             self.states.lifetimes.reservation.note_use();
         }
-        self.states.pools.add(pool);
+        let at = self.states.pools.add(pool);
+        self.reserve_for_prefab_of(at, limit);
         // The pool has its rows and slots. If the rest cannot be had now, it grows as it is needed.
         let _ = self.fit();
         Ok(id)
@@ -53,20 +57,36 @@ impl World {
     pub fn set_pool_limit(&mut self, pool: PoolId, limit: usize) -> Result<(), Error> {
         let at = self.states.pools.find(pool).ok_or_else(|| self.states.pools.unknown(pool))?;
         checked_reserve(limit as u64, |limit| {
+            let more = limit.saturating_sub(self.states.pools.list[at].promised);
             self.states.pools.list[at].reserve(&mut self.storage, limit)?;
+            self.reserve_for_prefab_of(at, more);
             self.fit()
         })?;
         self.states.pools.list[at].limiter.usage.limit = limit;
         Ok(())
     }
 
-    /// Spawns a pool's prefab, with `overrides` in place of its components or beside them. The
+    /// Adds room for what this many spawns of a pool's prefab need beside their rows, if it has one.
+    #[cfg_attr(not(feature = "serde"), expect(unused_variables))]
+    fn reserve_for_prefab_of(&mut self, pool: usize, spawns: usize) {
+        #[cfg(feature = "serde")]
+        if let Some(prefab) = self.states.pools.list[pool].settings.prefab.clone() {
+            // If this fails, the room is taken as it is needed.
+            let _ = self.reserve_beside_rows(&prefab.0, spawns);
+        }
+    }
+
+    /// Spawns a member of a pool, with `overrides` in place of its components or beside them. The
     /// entity counts against the pool until it is despawned, whatever it gains or loses.
     ///
     /// # Errors
     ///
     /// If the pool is unknown, or is full and its policy makes no room. The error holds the
     /// overrides.
+    ///
+    /// # Panics
+    ///
+    /// If the pool has a prefab with a value whose `Deserialize` refuses its new handles.
     pub fn spawn_from<B: Bundle>(
         &mut self,
         pool: PoolId,
@@ -84,18 +104,33 @@ impl World {
             self.states.pools.list[at].limiter.usage.evictions += 1;
             self.despawn(victim);
         }
-        let table = self.states.pools.list[at].prefab_table(&mut self.storage);
-        let table = self.storage.table_with_room::<B>(table, &mut self.states);
-        let settings = &mut self.states.pools.list[at].settings;
-        let handle = self.storage.spawn_with(table, overrides, |overrides, row| {
-            let missing = settings.parts.iter_mut().filter(|it| overrides.find(it.key).is_none());
-            missing.for_each(|it| it.part.push(row));
-        });
-        if let Some(ticks) = settings.lifetime {
+        let handle = self.spawn_pooled(at, overrides);
+        if let Some(ticks) = self.states.pools.list[at].settings.lifetime {
             self.states.lifetimes.set(handle, ticks);
         }
         self.states.pools.join(at, handle);
         Ok(Acquired { handle, evicted })
+    }
+
+    /// Spawns the entity that is to join the pool at this position.
+    #[inline]
+    fn spawn_pooled<B: Bundle>(&mut self, at: usize, overrides: B) -> Entity {
+        #[cfg(feature = "serde")]
+        if let Some(prefab) = self.states.pools.list[at].settings.prefab.clone() {
+            let spawned = self.spawn_prefab_in(Some(at), &prefab, overrides);
+            return spawned.unwrap_or_else(|error| panic!("a pool cannot spawn its prefab: {error}"));
+        }
+        let table = self.states.pools.list[at].member_table(&mut self.storage);
+        let table = self.storage.table_with_room::<B>(table, &mut self.states);
+        let settings = &mut self.states.pools.list[at].settings;
+        let Ok(handle) = self.storage.spawn_with((table, true), overrides, |overrides, row| {
+            settings.fill(overrides, row);
+            Ok::<(), core::convert::Infallible>(())
+        });
+        if self.reports_in(table) {
+            self.report_spawn(handle);
+        }
+        handle
     }
 
     /// A pool's figures, or `None` if there is no such pool.

@@ -25,8 +25,8 @@ impl World {
     #[inline]
     #[must_use]
     pub fn sparse_mut<T: Component>(&mut self) -> SparseMut<'_, T> {
-        let (set, marker) = self.states.set_mut(&self.storage);
-        SparseMut { set, marker }
+        let (set, marker, sinks) = self.states.set_mut(&self.storage);
+        SparseMut { set, marker, sinks }
     }
 
     /// Does what [`SparseMut::join`] does, outside a system: it visits the sparse `T` of each enabled entity

@@ -17,6 +17,7 @@ impl World {
         self.is_playing = true;
         // The tick is completed even if a user's `Drop` panics, so that no event is read twice.
         let mut world = Finally::new(self, |Self { states, storage, .. }| {
+            states.keep_last_changes();
             visit_all(states.typed_mut(), |(_, state)| state.tick(storage));
         });
         world.expire();

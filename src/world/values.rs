@@ -1,7 +1,9 @@
 //! Resources, events and tracked changes: the states that hold one value for the whole world.
 
 use super::definition::World;
-use crate::state::{ChangeRecord, Changes, Channel, EventReader, EventWriter, Resource};
+use crate::state::{
+    Change, ChangeRecord, Changes, Channel, EventReader, EventWriter, Resource, kept_changes_id,
+};
 use crate::support::reserve::expect_room;
 use crate::support::unwind::Finally;
 use crate::tables::{Asked, Component};
@@ -127,6 +129,29 @@ impl World {
     #[track_caller]
     pub fn changes<T: Component>(&self) -> Option<Changes<'_, T>> {
         Asked::plain::<T>().expect_no_slip(self.storage.layout(), &self.states);
-        self.states.get::<ChangeRecord<T>>().filter(|record| record.is_tracked()).map(Changes)
+        let record = self.states.get::<ChangeRecord<T>>().filter(|record| record.is_tracked())?;
+        Some(Changes::new(record, &self.states, self.ticks))
+    }
+
+    /// [Tracks](Self::track) a type, and keeps its changes readable by [cursor](Changes::since) for this many ticks.
+    /// It does for changes what [`keep_events`](Self::keep_events) does for events, and is set-up too.
+    ///
+    /// # Panics
+    ///
+    /// As those two.
+    #[track_caller]
+    pub fn keep_changes<T: Component + Clone + PartialEq>(&mut self, ticks: u32) {
+        self.track::<T>();
+        let keep = |channel: &mut Channel<Change>, _| channel.keep_for(ticks.max(1));
+        expect_room(self.states.set_up_as(&kept_changes_id::<T>(), keep));
+    }
+
+    /// Makes room to keep this many changes of a type for each tick.
+    ///
+    /// # Panics
+    ///
+    /// If that much memory cannot be had.
+    pub fn reserve_changes<T: Component>(&mut self, per_tick: usize) {
+        expect_room(self.states.make_as::<Channel<Change>>(&kept_changes_id::<T>()).reserve(per_tick));
     }
 }

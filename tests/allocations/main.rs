@@ -11,6 +11,7 @@ mod counter;
 mod deltas;
 mod frames;
 mod game;
+mod gameplay;
 mod history;
 mod memory;
 mod schedules;
@@ -56,6 +57,10 @@ fn main() -> ExitCode {
         frames::a_budget_covers_rollbacks_with_every_feature,
         frames::a_budget_still_holds_after_loading_the_start_of_a_level,
         frames::a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings,
+        gameplay::reserved_by_hand_from_the_first_frame,
+        gameplay::a_budget_covers_them,
+        gameplay::a_pool_has_room_for_whole_prefabs,
+        gameplay::deltas_carry_them_once_the_buffers_have_room,
         history::a_ring_that_is_reserved_for_the_worst_case,
         history::a_ring_with_a_budget_drops_frames_instead,
         history::values_that_reuse_their_buffers_whatever_their_lengths,

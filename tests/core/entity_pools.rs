@@ -159,7 +159,7 @@ fn unknown_pools_and_bad_settings_are_clear_errors() {
         (EntityPool::new("typo", usize::MAX), "cannot reserve"),
         (EntityPool::new("typo", 2).overflow(Overflow::GrowTo(1)), "maximum"),
         (EntityPool::new("typo", 2).overflow(Overflow::EvictLeastImportant), "importance"),
-        (EntityPool::new("typo", 2).importance(|score: &Score| score.0), "prefab lacks"),
+        (EntityPool::new("typo", 2).importance(|score: &Score| score.0), "do not start with"),
     ] {
         assert_mentions(world.add_pool(pool).unwrap_err(), &[complaint]);
         assert!(world.pool_usage(unknown).is_none());

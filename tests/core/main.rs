@@ -36,6 +36,7 @@ mod set_up;
 mod shared_pool;
 mod side_table;
 mod sparse;
+mod sparse_filters;
 mod support;
 mod threads;
 mod tracked_writes;

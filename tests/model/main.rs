@@ -11,6 +11,7 @@ mod deltas;
 mod diffs;
 mod files;
 mod game;
+mod lifecycle;
 mod mods;
 mod pages;
 mod policy;

@@ -1,6 +1,7 @@
 //! One game played twice: with a `CheckpointRing`, and with a fresh whole copy of each frame.
 
 use super::game::{self, assert_same, entities, new_world};
+use super::lifecycle;
 use super::tracking::{self, Action, Game};
 use serde::{Deserialize, Serialize};
 use slotworld::{Error, PagedVec, prelude::*};
@@ -320,14 +321,19 @@ impl Twins {
     }
 }
 
-/// The bits of `kind` choose the ring's length, whether its game tracks writes, and what it reserves at the start.
+/// The bits of `kind` choose the ring's length, whether its game tracks writes and reports, and what it reserves at the start.
 pub fn check(kind: u8, steps: &[Step]) {
     let (games, ring) =
         ([Game::new(kind & 3 != 0), Game::new(false)], CheckpointRing::new(usize::from(kind >> 2 & 7) + 1));
     let mut twins = Twins { games, ring, copies: BTreeMap::new(), frame: 0, has_budget: false };
+    let reports = kind & 32 != 0;
+    twins.games.iter_mut().filter(|_| reports).for_each(|game| lifecycle::set_up(game.states().0));
     let reserve = (kind >= 128).then(|| Step::Reserve(reservation(kind)));
     for (number, step) in reserve.into_iter().chain(steps.iter().copied()).enumerate() {
         twins.step(step);
+        if reports {
+            lifecycle::check(twins.games[0].states().0);
+        }
         assert!(
             twins.ring.frames().eq(twins.copies.keys().copied()),
             "{:?} after step {number}, {step:?}",

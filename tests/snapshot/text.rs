@@ -263,7 +263,6 @@ fn a_made_up_handle_in_a_written_text_changes_no_slot() {
 #[test]
 fn a_scene_refuses_what_a_merge_would_ignore() {
     for (key, value) in [
-        ("resources", json!({"player": "1v1"})),
         ("events", json!([{"hit": ["1v1", 1]}])),
         ("pending_events", json!([{"hit": ["1v1", 1]}])),
         ("changes", json!([{"component": "pos"}])),

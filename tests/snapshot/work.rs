@@ -180,3 +180,17 @@ fn a_digest_sees_a_list_of_small_pages_lose_its_last_row() {
         world.resource_mut::<PagedVec<String>>().unwrap().pop();
     }
 }
+
+#[test]
+fn a_loop_with_a_sparse_filter_writes_only_the_rows_that_pass() {
+    let (schema, mut world) =
+        (Schema::new().component::<Counted<u32>>("n").sparse::<u8>("picked"), World::new());
+    let (picked, mut checkpoint) =
+        (world.spawn_batch((0..10_000).map(|_| (Counted(0_u32),)))[7000], Checkpoint::new());
+    world.sparse_mut().insert(picked, 1_u8).unwrap();
+    world.track_writes();
+    schema.capture(&world, &mut checkpoint).unwrap();
+    world.query_mut::<&mut Counted<u32>>().filtered::<slotworld::WithSparse<u8>>().for_each(|n| n.0 = 7);
+    assert!(clones_in(|| schema.restore(&mut world, &checkpoint).unwrap()) <= 32);
+    assert_eq!(world.get::<Counted<u32>>(picked).unwrap().0, 0);
+}

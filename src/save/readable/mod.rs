@@ -15,7 +15,7 @@ mod whole;
 
 pub(crate) use alone::{read_edit, style_for};
 pub(crate) use floats::{name_of_f32, name_of_f64};
-pub(crate) use progress::{Location, Progress, refusal};
+pub(crate) use progress::{Location, Place, Progress, refusal};
 pub(crate) use spelling::Spelling;
 pub(crate) use strict::ValueState;
 pub(crate) use transcript::Transcript;

@@ -1,9 +1,10 @@
 //! How far the reading of a text has come: the place for messages, and the limits that are used up.
 
 use crate::error::Error;
-use crate::handle::Entity;
+use crate::handle::{Entity, Met, with_names};
+use crate::support::name::Quoted;
 use crate::value::{Limits, MEMORY_PER_BYTE, Quota, Shape, within};
-use alloc::{collections::BTreeMap, collections::BTreeSet, format, string::String, string::ToString};
+use alloc::{collections::BTreeMap, collections::BTreeSet, format, rc::Rc, string::String, string::ToString};
 use core::{cell::Cell, cell::RefCell, fmt};
 use serde::de;
 
@@ -34,10 +35,38 @@ impl fmt::Display for Location {
     }
 }
 
+/// A location, in the prefab of some name or else at the top level.
+#[derive(Clone, Default)]
+pub(crate) struct Place {
+    pub(crate) scope: Option<Rc<str>>,
+    pub(crate) location: Location,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scope.iter().try_for_each(|name| write!(f, "in the prefab `{}`, ", Quoted(name)))?;
+        self.location.fmt(f)
+    }
+}
+
+/// A name that stands for an entity.
+pub(crate) struct Name {
+    pub(crate) text: String,
+    /// Where it was first met.
+    pub(crate) place: Place,
+    pub(crate) is_an_id: bool,
+}
+
 /// Shared by all the visitors of one text.
 pub(crate) struct Progress {
     pub(crate) limits: Limits,
     pub(crate) place: Cell<Location>,
+    /// The name of the prefab that is being read, if any.
+    scope: RefCell<Option<Rc<str>>>,
+    /// The names so far, by their stand-ins.
+    pub(crate) names: RefCell<BTreeMap<Entity, Name>>,
+    /// Once the text has been read, the handle of each stand-in of the top level.
+    pub(crate) handles: RefCell<BTreeMap<Entity, Entity>>,
     /// Whether the error that is on its way out already says where it is.
     located: Cell<bool>,
     /// The size that the save will have at least.
@@ -65,6 +94,9 @@ impl Progress {
         Self {
             limits,
             place: Cell::default(),
+            scope: RefCell::default(),
+            names: RefCell::default(),
+            handles: RefCell::default(),
             located: Cell::new(false),
             bytes: Cell::new(0),
             elements: Cell::new(0),
@@ -136,13 +168,71 @@ impl Progress {
         result
     }
 
+    pub(crate) fn here(&self) -> Place {
+        Place { scope: self.scope.borrow().clone(), location: self.place.get() }
+    }
+
+    /// Runs `read` at any other place.
+    pub(crate) fn go_to<T>(&self, place: &Place, read: impl FnOnce() -> T) -> T {
+        let outer = (self.scope.replace(place.scope.clone()), self.place.replace(place.location));
+        let result = read();
+        self.scope.replace(outer.0);
+        self.place.set(outer.1);
+        result
+    }
+
+    /// Lets `read` take names for entities, and gives those without noting them.
+    pub(crate) fn try_names<T>(&self, read: impl FnOnce() -> T) -> (T, Met) {
+        // The top level has the one scope that no prefab can have.
+        let scope = self.scope.borrow().clone();
+        with_names(scope.as_deref().unwrap_or(""), read)
+    }
+
+    /// Lets `read` take names for entities.
+    pub(crate) fn with_names<T, E: de::Error>(&self, read: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let (read, met) = self.try_names(read);
+        read.and_then(|value| self.note_names(met).map(|()| value).map_err(refusal))
+    }
+
+    pub(crate) fn note_names(&self, met: Met) -> Result<(), Error> {
+        let mut names = self.names.borrow_mut();
+        for (stand_in, text) in met {
+            let known = names.entry(stand_in).or_insert_with(|| Name {
+                text: text.clone(),
+                place: self.here(),
+                is_an_id: false,
+            });
+            if known.text != text {
+                let [a, b] = [Quoted(&known.text), Quoted(&text)];
+                return Err(Error::corrupt(format_args!(
+                    "the names `{a}` and `{b}` have the same hash; change one"
+                )));
+            }
+            self.check_entities(names.len())?;
+        }
+        Ok(())
+    }
+
+    /// Puts the names back in a message that speaks of their handles.
+    #[cold]
+    pub(crate) fn with_names_in(&self, message: &str) -> String {
+        let (names, handles) = (self.names.borrow(), self.handles.borrow());
+        let named = |piece: &str| {
+            let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
+            let (stand_in, _) =
+                word.parse().ok().and_then(|own: Entity| handles.iter().find(|it| *it.1 == own))?;
+            Some(format!("`{}`{}", Quoted(&names[stand_in].text), &piece[word.len()..]))
+        };
+        message.split_inclusive(' ').map(|piece| named(piece).unwrap_or_else(|| piece.into())).collect()
+    }
+
     /// Adds the place to an error. That is done once, as near to the fault as possible, because a
     /// format such as TOML gives a new error the line of whatever it is reading by then.
     pub(crate) fn locate<E: de::Error>(&self, error: E) -> E {
-        if self.place.get().section.is_none() || self.located.replace(true) {
+        if self.place.get().section.is_none() && self.scope.borrow().is_none() || self.located.replace(true) {
             return error;
         }
-        E::custom(format!("{}{}", self.place.get(), error.to_string().trim_end()))
+        E::custom(format!("{}{}", self.here(), error.to_string().trim_end()))
     }
 }
 

@@ -47,7 +47,7 @@ impl Transcript {
         value
     }
 
-    pub(super) fn take(&self) -> Option<Vec<u8>> {
+    pub(crate) fn take(&self) -> Option<Vec<u8>> {
         self.0.as_ref().map(RefCell::take)
     }
 }

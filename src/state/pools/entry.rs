@@ -1,12 +1,13 @@
 //! One entity pool of a world, and the ranking by which it evicts.
 
-use super::prefab::EntityPool;
+use super::settings::EntityPool;
 use crate::handle::{Entity, PoolId};
 use crate::paged::List;
 use crate::pool::{Limiter, Overflow, PoolUsage, importance_rank};
 use crate::support::reserve::BufferUsage;
 use crate::tables::{Storage, Store, TableId};
 use alloc::collections::{BinaryHeap, TryReserveError};
+use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 /// Its settings, its figures and the memory that it holds.
@@ -17,13 +18,13 @@ pub(crate) struct PoolEntry {
     /// Oldest first.
     pub(super) members: List,
     pub(super) ranking: Ranking,
-    /// The signature of the prefab's table.
+    /// The signature of the table that members start in.
     signature: u64,
     /// The rows that it has been promised in that table.
-    pub(super) promised: usize,
+    pub(crate) promised: usize,
     /// The members that it has made recycled values for. A budget can raise this past the limit.
     pub(super) stocked: usize,
-    /// Whether a load has made it for an adopted save. It then has no prefab, and the limit that the save's was built
+    /// Whether a load has made it for an adopted save. It then has no components, and the limit that the save's was built
     /// with.
     #[cfg(feature = "serde")]
     pub(crate) is_adopted: bool,
@@ -32,7 +33,7 @@ pub(crate) struct PoolEntry {
 impl PoolEntry {
     /// A pool that has reserved nothing yet.
     pub(crate) fn new(settings: EntityPool, limiter: Limiter) -> Self {
-        let signature = settings.parts.iter().fold(0_u64, |sum, part| sum.wrapping_add(part.key));
+        let signature = settings.models().fold(0_u64, |sum, model| sum.wrapping_add(model.identity().0));
         let (id, members, ranking) = (PoolId::new(&settings.name), List::default(), Ranking::default());
         Self {
             id,
@@ -52,18 +53,45 @@ impl PoolEntry {
         &self.settings.name
     }
 
-    /// The table of the prefab's components. That of a pool with a limit of 0 may have been dropped.
+    /// The table that members start in. That of a pool with a limit of 0 may have been dropped.
     #[inline]
-    pub(crate) fn prefab_table(&self, storage: &mut Storage) -> TableId {
+    pub(crate) fn member_table(&self, storage: &mut Storage) -> TableId {
         let found = storage.tables().find(self.signature);
-        found.unwrap_or_else(|| storage.table_like(self.settings.parts.iter().map(|part| &*part.model)))
+        found.unwrap_or_else(|| storage.table_like(self.settings.models()))
+    }
+
+    /// The table of each entity that a spawn makes.
+    fn tables(&self, storage: &mut Storage) -> Vec<TableId> {
+        let tables = [self.member_table(storage)].into_iter();
+        #[cfg(feature = "serde")]
+        let tables = {
+            let templates = self.settings.prefab.iter().map(|prefab| &*prefab.0);
+            let members =
+                templates.flat_map(|it| it.members.iter().enumerate().filter(|(at, _)| *at != it.root));
+            tables.chain(members.map(|(_, member)| member.table(storage)))
+        };
+        tables.collect()
+    }
+
+    /// Changes the rows that it has been promised, in all its tables or in none.
+    fn promise(&mut self, storage: &mut Storage, rows: usize) -> Result<(), TryReserveError> {
+        let tables = self.tables(storage);
+        for (done, &table) in tables.iter().enumerate() {
+            storage.reserve_pooled(table, self.promised, rows).inspect_err(|_| {
+                // Lowering a promise allocates nothing, and so cannot fail.
+                tables[..done]
+                    .iter()
+                    .for_each(|&table| _ = storage.reserve_pooled(table, rows, self.promised));
+            })?;
+        }
+        self.promised = rows;
+        Ok(())
     }
 
     /// Reserves rows and recycled values for exactly this many members. The caller then fits the slots.
     pub(crate) fn reserve(&mut self, storage: &mut Storage, limit: usize) -> Result<(), TryReserveError> {
-        let table = self.prefab_table(storage);
-        storage.reserve_pooled(table, self.promised, limit)?;
-        (self.promised, self.stocked) = (limit, 0);
+        self.promise(storage, limit)?;
+        self.stocked = 0;
         let dormant = limit.saturating_sub(self.limiter.usage.live);
         self.settings.parts.iter_mut().for_each(|it| it.part.trim(dormant, limit));
         self.ranking = Ranking::default();
@@ -71,10 +99,8 @@ impl PoolEntry {
     }
 
     /// Gives back the rows that it was promised, for a pool that could not be added.
-    pub(crate) fn release(self, storage: &mut Storage) {
-        let table = self.prefab_table(storage);
-        // Lowering a promise allocates nothing, and so cannot fail.
-        let _ = storage.reserve_pooled(table, self.promised, 0);
+    pub(crate) fn release(mut self, storage: &mut Storage) {
+        let _ = self.promise(storage, 0);
     }
 
     /// Makes recycled values for `total` members.
@@ -87,7 +113,7 @@ impl PoolEntry {
         Ok(())
     }
 
-    /// Takes a despawned member's value if the prefab reuses that type, and says whether it did.
+    /// Takes a despawned member's value if the pool reuses that type, and says whether it did.
     pub(crate) fn recycle(&mut self, store: &mut dyn Store, table: TableId, row: usize) -> bool {
         let mut recycled = self.settings.parts.iter_mut().filter(|part| part.recycled);
         let found = recycled.find(|part| part.key == store.identity().0);

@@ -2,7 +2,7 @@
 
 use super::Pools;
 use super::entry::PoolEntry;
-use super::prefab::EntityPool;
+use super::settings::EntityPool;
 use crate::error::Error;
 use crate::handle::{Entity, Key, PoolId};
 use crate::paged::{Copier, Hashed, RecordId, Version};
@@ -134,7 +134,7 @@ impl Saved for PoolOps {
         ViewMut::Pairs(&mut states.pools, None)
     }
 
-    /// A pool that is missing is added with no prefab, which only a checkpoint may allow.
+    /// A pool that is missing is added with no components, which only a checkpoint may allow.
     fn restore(&self, from: &States, States { pools, .. }: &mut States, _: &Storage) {
         pools.reset_pools();
         for from in &from.pools.list {

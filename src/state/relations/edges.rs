@@ -13,13 +13,14 @@ use super::pair_index::{EdgeId, PairIndex};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::paged::{EachStamps, PageSize, PagedIndex, StampedVec};
-use crate::state::kind::{End, MemoryKind, State};
+use crate::state::kind::{End, Ends, MemoryKind, State};
 use crate::support::reserve::{BufferUsage, expect_room, heap_bytes, reserve_total};
 use crate::support::unwind::visit_all;
 use crate::tables::{Component, EntityTable, Storage};
 #[cfg(feature = "serde")]
 use crate::{paged::Copier, value::Cloned};
 use alloc::{collections::TryReserveError, vec::Vec};
+use core::any::Any;
 use core::num::NonZeroU32;
 use core::ops::Range;
 
@@ -540,6 +541,18 @@ impl<T: Component> State for EdgeSet<T> {
             self.remove_edge(id?)
         });
         visit_all(removed, drop);
+    }
+
+    fn each_value_of(&self, entity: Entity, visit: &mut dyn FnMut(Ends, &dyn Any)) {
+        self.neighbours(entity, Source).for_each(|(target, value)| visit((entity, Some(target)), value));
+        let incoming = self.neighbours(entity, Target).filter(|&(source, _)| source != entity);
+        incoming.for_each(|(source, value)| visit((source, Some(entity)), value));
+    }
+
+    fn each_doomed_by(&self, entity: Entity, visit: &mut dyn FnMut(Entity)) {
+        if self.rules.despawns_sources {
+            self.neighbours(entity, Target).for_each(|(source, _)| visit(source));
+        }
     }
 
     fn most_doomed(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Relations in snapshots. They are ordered pairs, at the positions of their edges.
 
+use super::RelationsMut;
 use super::edges::{EdgeLists, EdgeSet, Rules};
 use super::not_exclusive;
 use super::pair_index::EdgeId;
@@ -10,13 +11,14 @@ use crate::paged::{Allowance, Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End::{self, Source, Target};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
+use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
 use crate::tables::{Component, Stacks, Storage};
 use crate::value::{Fault, Fingerprint, Limits, List, Raw, Sections, Summer, ValueWriter, sum_items};
 use alloc::{boxed::Box, vec::Vec};
+use core::any::Any;
 use core::{num::NonZeroU32, ops::Range};
 use serde::Serialize;
 
@@ -150,6 +152,20 @@ impl<T: Component + Clone + Serialize> Saved for Ops<EdgeSet<T>> {
         if let Some((a, b)) = self.in_both(states) {
             a.edges.stamps_mut().swap_sums(b.edges.stamps_mut());
         }
+    }
+
+    fn put(
+        &self,
+        value: &mut dyn Any,
+        owner: Owner<'_>,
+        states: &mut States,
+        _: &Limits,
+    ) -> Result<(), Error> {
+        let Some((((source, Some(target)), storage), value)) = owner.zip(incoming::<T>(value).take()) else {
+            unreachable!("an edge is given a value and both its ends");
+        };
+        let (set, marker, sinks) = states.set_mut_as(&self.id, storage);
+        RelationsMut { set, marker, sinks }.relate(source, value, target)
     }
 
     fn reserve(&self, states: &mut States, items: u64) -> Result<(), Error> {

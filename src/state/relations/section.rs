@@ -10,6 +10,7 @@ use super::edges::{EdgeLists, EdgeSet};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::state::kind::End::{Source, Target};
+use crate::state::kind::Ends;
 use crate::state::section::{LiveEntities, Section};
 use crate::support::sequence::Sequence;
 use crate::value::{Fault, SectionReader, Sections, Tag, encode, encode_all};
@@ -36,6 +37,11 @@ pub(super) fn write<T: Serialize + 'static>(set: &EdgeSet<T>, section: Sections<
 impl Section for EdgeLists {
     fn count(&self) -> usize {
         self.edges.len()
+    }
+
+    fn owners(&self) -> Vec<(usize, Ends)> {
+        let order = oldest_first(self).expect("the section has been checked").into_iter();
+        order.map(|at| at as usize).map(|at| (at, (self.edges[at].0, Some(self.edges[at].1)))).collect()
     }
 
     fn write(&self, section: Sections<'_>) -> Result<(), Fault> {

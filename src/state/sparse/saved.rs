@@ -5,6 +5,7 @@ use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::paged::{Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
+use crate::state::kind::Ends;
 use crate::state::registry::States;
 use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, LiveEntities, Loaded, SavedKind, Section, listed_twice};
@@ -37,6 +38,10 @@ pub(crate) static SPARSE: TypedKind = TypedKind {
 pub(crate) struct SparseEntities(pub(crate) Vec<Entity>);
 
 impl Section for SparseEntities {
+    fn owners(&self) -> Vec<(usize, Ends)> {
+        self.0.iter().map(|&entity| (entity, None)).enumerate().collect()
+    }
+
     fn count(&self) -> usize {
         self.0.len()
     }
@@ -162,9 +167,10 @@ impl<T: Component + Clone + Serialize> Saved for Ops<SparseSet<T>> {
         states: &mut States,
         _: &Limits,
     ) -> Result<(), Error> {
-        if let Some(((entity, storage), value)) = owner.zip(incoming(value).take()) {
-            let (set, marker) = self.open(states, storage);
+        if let Some((((entity, _), storage), value)) = owner.zip(incoming(value).take()) {
+            let (set, marker, sinks) = states.set_mut_as::<SparseSet<T>>(&self.id, storage);
             marker.mark(entity);
+            sinks.into_iter().for_each(|mut sinks| set.report_insert(entity, &mut sinks));
             set.insert(entity, value);
         }
         Ok(())

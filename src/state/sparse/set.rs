@@ -12,7 +12,8 @@
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::paged::{EachStamps, PageSize, PagedIndex, StampedVec};
-use crate::state::kind::{MemoryKind, State};
+use crate::state::kind::{Ends, MemoryKind, State};
+use crate::state::reports::Sinks;
 use crate::support::reserve::{BufferUsage, heap_bytes, reserve_total};
 use crate::tables::{Asked, Component, EntityTable, SparseSets, Storage, sparse_key};
 use alloc::{collections::TryReserveError, vec::Vec};
@@ -60,6 +61,20 @@ impl<T: Component> SparseSet<T> {
     #[inline]
     pub(super) fn among(sets: &dyn SparseSets) -> &Self {
         sets.find(sparse_key::<T>()).and_then(<dyn Any>::downcast_ref).unwrap_or(Self::EMPTY)
+    }
+
+    /// Reports that a live entity is about to be given a value, unless it has one.
+    #[inline(never)]
+    pub(super) fn report_insert(&self, live: Entity, sinks: &mut Sinks<'_>) {
+        if self.row(live).is_none() {
+            sinks.added((live, None));
+        }
+    }
+
+    /// Reports that an entity is about to lose its value, if it has one.
+    #[inline(never)]
+    pub(super) fn report_removal(&self, entity: Entity, sinks: &mut Sinks<'_>) {
+        self.each_value_of(entity, &mut |ends, value| sinks.removed(ends, value));
     }
 
     /// `T`, as it is asked for in a sparse set.
@@ -240,6 +255,10 @@ impl<T: Component> State for SparseSet<T> {
 
     fn forget(&mut self, entity: Entity, _: &mut Vec<Entity>) {
         self.remove(entity);
+    }
+
+    fn each_value_of(&self, entity: Entity, visit: &mut dyn FnMut(Ends, &dyn Any)) {
+        self.get(entity).into_iter().for_each(|value| visit((entity, None), value));
     }
 
     fn each_member(&self, visit: &mut dyn FnMut(Entity)) {

@@ -171,6 +171,16 @@ impl<'a, 'de> Decoder<'a, 'de> {
         })
     }
 
+    /// Reads one value of the type's own shape, which has no tag before it if it is plain.
+    #[inline]
+    pub(crate) fn read_one<T: Serialize + DeserializeOwned>(mut self) -> Result<T, Fault> {
+        if self.is_tagged {
+            tagged::read(&mut self, &mut tagged::Checked::default())
+        } else {
+            T::deserialize(&mut self)
+        }
+    }
+
     /// Reads `count` values, which must use up the input.
     pub(crate) fn read_all<T: Serialize + DeserializeOwned>(self, count: usize) -> Result<Vec<T>, Fault> {
         let mut values = Vec::new();

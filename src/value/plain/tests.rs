@@ -38,7 +38,7 @@ fn the_bytes_are_those_of_bincode() {
 fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
     fn check<T: Serialize + serde::de::DeserializeOwned + 'static>(value: impl Fn(usize) -> T) {
         let values: Vec<T> = (0..600).map(value).collect();
-        let form = Form::of_rust_type(Shape::of::<T>());
+        let form = Form::of_rust_type::<()>(Shape::of::<T>());
         for len in (0..20).chain(250..270).chain([600]) {
             let (mut bytes, mut hasher) = (Vec::new(), Hasher::new(Mode::Plain));
             hasher.set_form(Some(&form));
@@ -71,7 +71,7 @@ fn a_path_is_checked_once() {
     type Value = Option<Result<Vec<Counted>, Counted>>;
     let values: Vec<Value> =
         (0..100).flat_map(|_| [None, Some(Ok(vec![Counted(1)])), Some(Err(Counted(2)))]).collect();
-    let form = Form::of_rust_type(Shape::of::<Value>());
+    let form = Form::of_rust_type::<Value>(Shape::of::<Value>());
     let calls = [(); 2].map(|()| {
         assert!(!Form::write_list(Some(&form), &mut Vec::new(), &|out| out.slice(&values)).unwrap());
         CALLS.swap(0, Relaxed)

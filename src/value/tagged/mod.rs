@@ -8,6 +8,7 @@
 //! This is not CBOR or MessagePack, because their crates cannot show an entity to a merge before serde buffers it,
 //! count memory, or hash a map without sorting it.
 
+mod edit;
 mod hash;
 mod lost;
 mod order;
@@ -18,6 +19,7 @@ mod spell;
 mod token;
 mod write;
 
+pub(crate) use edit::FieldEdits;
 pub(crate) use hash::{hash, hash_encoded, hash_ignoring_order};
 pub(super) use lost::check_fields;
 pub(super) use order::with_repeats;

@@ -1,16 +1,18 @@
-//! The settings of an entity pool, and the template that its entities start from.
+//! The settings of an entity pool, and the components that its entities start with.
 
 use crate::handle::Entity;
 use crate::pool::Overflow;
+#[cfg(feature = "serde")]
+use crate::state::prefab::Prefab;
 use crate::support::reserve::heap_bytes;
 use crate::tables::{
-    Component, NewRow, Storage, Store, TableId, TypedStore, expect_no_nested_bundle, type_key,
+    Bundle, Component, NewRow, Storage, Store, TableId, TypedStore, expect_no_nested_bundle, type_key,
 };
 use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
 use core::any::Any;
 use core::fmt;
 
-/// One component of a prefab.
+/// One of a pool's own components.
 pub(crate) trait Part: Send + Sync {
     /// Gives a new entity a fresh value.
     fn push(&mut self, row: &mut NewRow<'_>);
@@ -122,7 +124,7 @@ impl<T: Component, C: Fn() -> T + Send + Sync, R: Fn(&mut T) + Send + Sync> Part
     }
 }
 
-pub(crate) struct PrefabPart {
+pub(crate) struct TypedPart {
     pub(crate) key: u64,
     /// An empty store of the type.
     pub(crate) model: Box<dyn Store>,
@@ -144,7 +146,7 @@ impl Importance {
     }
 }
 
-/// The settings of a pool of entities: a name, a limit, a prefab and a policy. Give it to
+/// The settings of a pool of entities: a name, a limit, a policy, and what a member starts with. Give it to
 /// [`World::add_pool`](crate::World::add_pool).
 ///
 /// These settings are set-up and are not saved. The pool's members, their ages and its current
@@ -175,21 +177,32 @@ pub struct EntityPool {
     pub(crate) limit: usize,
     pub(crate) overflow: Overflow,
     pub(crate) lifetime: Option<u32>,
-    pub(crate) parts: Vec<PrefabPart>,
+    pub(crate) parts: Vec<TypedPart>,
+    #[cfg(feature = "serde")]
+    pub(crate) prefab: Option<Prefab>,
     pub(crate) importance: Option<Importance>,
 }
 
 impl EntityPool {
-    /// A pool that refuses beyond `limit` entities, and has an empty prefab.
+    /// A pool that refuses beyond `limit` entities, whose members start with no components.
     pub fn new(name: impl Into<String>, limit: usize) -> Self {
         let name = name.into();
-        Self { name, limit, overflow: Overflow::Refuse, lifetime: None, parts: Vec::new(), importance: None }
+        Self {
+            name,
+            limit,
+            overflow: Overflow::Refuse,
+            lifetime: None,
+            parts: Vec::new(),
+            #[cfg(feature = "serde")]
+            prefab: None,
+            importance: None,
+        }
     }
 
     fn part<T: Component>(mut self, recycled: bool, part: Box<dyn Part>) -> Self {
         expect_no_nested_bundle(core::any::type_name::<T>());
         self.parts.retain(|other| other.key != type_key::<T>());
-        self.parts.push(PrefabPart {
+        self.parts.push(TypedPart {
             key: type_key::<T>(),
             model: Box::new(TypedStore::<T>::default()),
             recycled,
@@ -198,9 +211,9 @@ impl EntityPool {
         self
     }
 
-    /// Adds a component to the prefab, replacing one of the same type. Each spawn gets a clone.
+    /// Adds a component for the members, replacing one of the same type. Each spawn gets a clone.
     ///
-    /// The pool reserves for the prefab's mix of components, so include those that every spawn
+    /// The pool reserves for this mix of components, so include those that every spawn
     /// overrides.
     ///
     /// # Panics
@@ -223,13 +236,36 @@ impl EntityPool {
         self.part::<T>(true, Box::new(Recycled { create, reset, dormant: Vec::new() }))
     }
 
+    /// Makes each spawn one of this prefab. Its root is the member, so an eviction takes the rest along. The pool's own
+    /// components override the root's, and it reserves for its limit of whole prefabs.
+    ///
+    /// ```
+    /// # use slotworld::prelude::*;
+    /// let (schema, mut world) = (Schema::new().component::<f32>("x"), World::new());
+    /// let [rocket, flame] = [(); 2].map(|()| world.spawn((0.0_f32,)));
+    /// world.set_parent(flame, rocket)?;
+    /// let prefab = schema.prefab(&schema.save_entities(&world, [rocket, flame])?)?;
+    /// world.clear();
+    ///
+    /// let rockets = world.add_pool(EntityPool::new("rockets", 8).prefab(&prefab).overflow(Overflow::EvictOldest))?;
+    /// for x in 0..100_u8 {
+    ///     world.spawn_from(rockets, (f32::from(x),))?;
+    /// }
+    /// assert_eq!(world.len(), 16);
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[cfg(feature = "serde")]
+    pub fn prefab(self, prefab: &Prefab) -> Self {
+        Self { prefab: Some(prefab.clone()), ..self }
+    }
+
     /// Sets what the pool does when it is full.
     pub fn overflow(mut self, overflow: Overflow) -> Self {
         self.overflow = overflow;
         self
     }
 
-    /// Sets the key of [`Overflow::EvictLeastImportant`], from a component of the prefab. A member
+    /// Sets the key of [`Overflow::EvictLeastImportant`], from a component that members start with. A member
     /// that has lost that component matters least.
     pub fn importance<T: Component, K: Into<f64>>(
         mut self,
@@ -249,6 +285,30 @@ impl EntityPool {
         self
     }
 
+    /// Whether one of its own components has this key.
+    #[inline]
+    #[cfg(feature = "serde")]
+    pub(crate) fn has_part(&self, key: u64) -> bool {
+        self.parts.iter().any(|part| part.key == key)
+    }
+
+    /// An empty store for each type that a member starts with.
+    pub(crate) fn models(&self) -> impl Iterator<Item = &dyn Store> {
+        let own = self.parts.iter().map(|part| &*part.model);
+        #[cfg(feature = "serde")]
+        let own = {
+            let of_root = self.prefab.iter().flat_map(|prefab| &prefab.root().components);
+            own.chain(of_root.filter(|value| !self.has_part(value.key)).map(|value| &*value.of.model))
+        };
+        own
+    }
+
+    /// Gives a new member those of its own components that are not overridden.
+    #[inline]
+    pub(crate) fn fill(&mut self, overrides: &impl Bundle, row: &mut NewRow<'_>) {
+        self.parts.iter_mut().filter(|it| overrides.find(it.key).is_none()).for_each(|it| it.part.push(row));
+    }
+
     /// Has `dormant` of each recycled component ready, and room for `total`.
     pub(crate) fn stock(&mut self, dormant: usize, total: usize) -> Result<(), TryReserveError> {
         let spare = self.spare();
@@ -260,7 +320,7 @@ impl EntityPool {
         usize::from(self.overflow == Overflow::EvictLeastImportant)
     }
 
-    /// The size of the prefab and of its lists of dormant values.
+    /// The size of its components and of their lists of dormant values.
     pub(super) fn bytes(&self) -> usize {
         let parts =
             self.parts.iter().map(|it| size_of_val(&*it.part) + it.model.own_bytes() + it.part.bytes());
