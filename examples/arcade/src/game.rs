@@ -1,5 +1,6 @@
 //! Stepping, rewinding, saving and loading.
 
+use crate::assets::{Assets, Mistake};
 use crate::rules;
 use crate::state::{self, Input, Model};
 use slotworld::{Error, prelude::*};
@@ -23,13 +24,22 @@ pub struct Game {
 
 impl Game {
     /// A new game, and an observer of its crafts for whoever draws them.
-    pub fn new() -> Result<(Self, Observer<With<Model>>), Error> {
-        let (mut world, mut schedule, schema) = (rules::world()?, rules::schedule(), state::schema());
-        schedule.prepare(&mut world)?;
+    pub fn new(assets: &Assets) -> Result<(Self, Observer<With<Model>>), Mistake> {
+        let (mut world, schedule, schema) = (rules::world()?, rules::schedule(), state::schema());
         let observer = world.observer();
-        let mut history = CheckpointRing::new(HISTORY);
-        history.reserve(&schema, &world)?;
-        Ok((Self { world, schedule, schema, history, frame: 0, rewindable: 0 }, observer))
+        let history = CheckpointRing::new(HISTORY);
+        let mut game = Self { world, schedule, schema, history, frame: 0, rewindable: 0 };
+        game.reload(assets)?;
+        Ok((game, observer))
+    }
+
+    /// Takes its waves from these files, and forgets its history. After a mistake in them the game goes on as it was.
+    pub fn reload(&mut self, assets: &Assets) -> Result<(), Mistake> {
+        rules::set_waves(&mut self.world, assets.waves(&self.schema)?);
+        // The waves may have brought new tables, for which the schedule and the history need room.
+        self.schedule.prepare(&mut self.world)?;
+        self.rewindable = 0;
+        Ok(self.history.reserve(&self.schema, &self.world)?)
     }
 
     pub fn step(&mut self, input: Input) -> Result<(), Error> {

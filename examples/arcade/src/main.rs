@@ -1,20 +1,23 @@
 //! A small bullet-hell with quick-save and rewind. This file is its window, keys and clock.
 //!
-//! `cargo run --release [-- SAVE_FILE]`; the keys are listed on the screen.
+//! `cargo run --release [-- SAVE_FILE]`; the keys are listed on the screen. Edit the files of `assets` while it runs.
 
 mod meter;
 mod view;
 
-use arcade::{Game, STEPS_PER_SECOND, state::Input};
+use arcade::{Assets, Game, Mistake, STEPS_PER_SECOND, state::Input};
 use macroquad::prelude::*;
 use meter::Meter;
 use slotworld::{Error, FixedStep};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use view::View;
 
 /// Steps undone per step of real time.
 const REWIND_SPEED: u32 = 2;
+/// The time between two looks at the files of the waves.
+const LOOK_SECONDS: f64 = 0.5;
 
 fn window() -> Conf {
     Conf {
@@ -35,8 +38,10 @@ async fn main() {
     }
 }
 
-async fn play(save_file: &Path) -> Result<(), Error> {
-    let (mut game, observer) = Game::new()?;
+async fn play(save_file: &Path) -> Result<(), Mistake> {
+    let mut assets = Assets::read(Assets::FOLDER.as_ref())?;
+    let (mut game, observer) = Game::new(&assets)?;
+    let mut next_look = 0.0;
     let mut view = View::new(observer);
     let mut clock = FixedStep::new(Duration::from_secs(1) / STEPS_PER_SECOND);
     let mut meter = Meter::default();
@@ -47,6 +52,17 @@ async fn play(save_file: &Path) -> Result<(), Error> {
         }
         if is_key_pressed(KeyCode::F9) {
             view.announce(outcome("load", game.load(save_file), &game));
+        }
+        if get_time() >= next_look {
+            next_look = get_time() + LOOK_SECONDS;
+            // An editor may be in the middle of replacing a file. The next look then finds it.
+            if let Some(edited) = Assets::read(Assets::FOLDER.as_ref()).ok().filter(|now| *now != assets) {
+                assets = edited;
+                view.announce(
+                    game.reload(&assets)
+                        .map_or_else(|error| failure("reload", &error), |()| "reloaded".into()),
+                );
+            }
         }
 
         let (input, rewinding) = (read_keys(), is_key_down(KeyCode::R));
@@ -84,9 +100,11 @@ fn outcome(action: &str, result: Result<(), Error>, game: &Game) -> String {
             println!("{action}: tick {tick}, checksum {checksum:016x}");
             format!("quick-{action} at tick {tick}")
         }
-        Err(error) => {
-            eprintln!("cannot {action}: {error}");
-            format!("cannot {action}; the terminal says why")
-        }
+        Err(error) => failure(action, &error),
     }
+}
+
+fn failure(action: &str, error: &dyn Display) -> String {
+    eprintln!("cannot {action}: {error}");
+    format!("cannot {action}; the terminal says why")
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-use slotworld::prelude::*;
+use slotworld::{Prefab, prelude::*};
 
 /// The size of the field in pixels. The y axis points down.
 pub const FIELD: Vec2 = Vec2::new(680.0, 640.0);
@@ -11,6 +11,14 @@ pub const FIELD: Vec2 = Vec2::new(680.0, 640.0);
 pub const BULLETS: PoolId = PoolId::new("bullets");
 /// The pool of what the player fires.
 pub const SHOTS: PoolId = PoolId::new("shots");
+/// The pool of what enemies drop.
+pub const COINS: PoolId = PoolId::new("coins");
+
+/// How many entities one wave can have.
+pub const MOST_PARTS: usize = 12;
+
+/// What each wave spawns. It comes from files, so it is not saved.
+pub struct Waves(pub Vec<Prefab>);
 
 /// The player's wishes. They are set before each step, so they are not saved.
 #[derive(Clone, Copy, Default)]
@@ -67,9 +75,22 @@ pub enum Gun {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Hull {
     pub radius: f32,
+    /// A prefab leaves it out, since an enemy arrives whole.
+    #[serde(default)]
     pub left: u32,
     pub full: u32,
 }
+
+/// What an enemy drops when it goes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Loot {
+    pub coins: u32,
+    #[serde(default)]
+    pub at: Vec2,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Coin;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Bullet;
@@ -127,9 +148,12 @@ pub(crate) fn schema() -> Schema {
         .component::<Hull>("hull")
         .component::<Bullet>("bullet")
         .component::<Shot>("shot")
+        .component::<Loot>("loot")
+        .component::<Coin>("coin")
         .event::<Blast>("blast")
         .pool_resource::<Particle>("particles")
         .resource::<Progress>("progress")
         .resource::<Rng>("rng")
         .local_resource::<Input>()
+        .local_resource::<Waves>()
 }

@@ -22,12 +22,12 @@ fn allocations_in_play(game: &mut Game) -> usize {
 fn steps_and_rewinds_do_not_allocate_even_after_a_load() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("quick.sav");
-    let (mut game, _observer) = Game::new().unwrap();
+    let (mut game, _observer) = bot::game();
     assert_eq!(allocations_in_play(&mut game), 0);
     assert!(game.world().resource::<Progress>().unwrap().wave > 1, "bosses came and went");
 
     game.save(&path).unwrap();
-    let (mut game, _observer) = Game::new().unwrap();
+    let (mut game, _observer) = bot::game();
     game.load(&path).unwrap();
     assert_eq!(allocations_in_play(&mut game), 0);
 }

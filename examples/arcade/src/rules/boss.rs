@@ -5,50 +5,23 @@ use glam::Vec2;
 use slotworld::{Error, prelude::*};
 use std::f32::consts::TAU;
 
-pub type BossParts = (Boss, Pos, Hull, Gun, Model, Hue);
-pub type TurretParts = (Mount, Pos, Hull, Gun, Model, Hue);
-
-pub const TURRETS: usize = 4;
-pub const MOST_BULLETS_PER_STEP: usize = RING_BULLETS * (TURRETS + 1);
+pub const MOST_BULLETS_PER_STEP: usize = RING_BULLETS * MOST_PARTS;
 const RING_BULLETS: usize = 44;
 /// How long a boss takes to fly in. It holds its fire until then.
 const ENTRY_STEPS: u32 = 70;
 
-/// Begins the next wave. The turrets are the boss's children, so they go when it does.
+/// Begins the next wave. After the last, they come round again with tougher hulls.
 pub fn arrive(world: &mut World) -> Result<(), Error> {
     let Some(progress) = world.resource_mut::<Progress>() else { return Ok(()) };
+    let beaten = progress.wave as usize;
     *progress = Progress { wave: progress.wave + 1, clock: 0, ..*progress };
-    let wave = progress.wave;
-    let hue = |shift: f32| Hue((0.9 + (wave - 1) as f32 * 0.37 + shift).fract());
-    let hull = |radius: f32, base: u32| {
-        let full = base * (wave + 2);
-        Hull { radius, left: full, full }
-    };
+    let Some(Waves(waves)) = world.resource() else { return Ok(()) };
+    let (wave, round) = (waves[beaten % waves.len()].clone(), 1 + beaten / waves.len());
 
-    let boss = world.spawn::<BossParts>((
-        Boss,
-        Pos::default(),
-        hull(46.0, 90),
-        Gun::Rings,
-        Model::Mothership,
-        hue(0.0),
-    ));
-    let turrets: [_; TURRETS] = [
-        (Vec2::new(-122.0, 6.0), Gun::Spiral(0.021), hue(0.85)),
-        (Vec2::new(-68.0, 32.0), Gun::AimedFan, hue(0.2)),
-        (Vec2::new(68.0, 32.0), Gun::AimedFan, hue(0.2)),
-        (Vec2::new(122.0, 6.0), Gun::Spiral(-0.021), hue(0.85)),
-    ];
-    for (offset, gun, hue) in turrets {
-        let turret = world.spawn::<TurretParts>((
-            Mount(offset),
-            Pos::default(),
-            hull(20.0, 15),
-            gun,
-            Model::Turret,
-            hue,
-        ));
-        world.set_parent(turret, boss)?;
+    world.spawn_prefab(&wave, ())?;
+    for hull in world.query_mut::<&mut Hull>() {
+        hull.full = hull.full.saturating_mul(round as u32);
+        hull.left = hull.full;
     }
     Ok(())
 }

@@ -32,12 +32,12 @@ pub fn hit_enemies(
         let Some((enemy, pos, &hue, hull)) = struck else { continue };
         commands.despawn(shot);
         blasts.send(Blast { at, hue: Hue(0.1), particles: 3 });
-        progress.score += 10;
+        progress.score = progress.score.saturating_add(10);
         hull.left -= 1;
         if hull.left == 0 {
             commands.despawn(enemy);
-            blasts.send(Blast { at: pos.0, hue, particles: hull.radius as u32 * 7 });
-            progress.score += hull.full * 20;
+            blasts.send(Blast { at: pos.0, hue, particles: hull.radius.min(100.0) as u32 * 7 });
+            progress.score = progress.score.saturating_add(hull.full.saturating_mul(20));
         }
     }
 }

@@ -65,6 +65,10 @@ fn draw_lights(world: &World, glow: &Texture2D) {
         stamp(glow, pos.0, vec2(14.0, 46.0), Color::from_hex(0x30d8ff));
         stamp(glow, pos.0, vec2(5.0, 30.0), WHITE);
     }
+    for pos in world.query::<&Pos>().filtered::<With<Coin>>() {
+        let turn = (pos.0.y * 0.06).sin().abs();
+        stamp(glow, pos.0, vec2(10.0 + turn * 20.0, 30.0), GOLD);
+    }
     for (pos, &hue) in world.query::<(&Pos, &Hue)>().filtered::<With<Bullet>>() {
         stamp(glow, pos.0, Vec2::splat(20.0), tint(hue));
         stamp(glow, pos.0, Vec2::splat(9.0), WHITE);

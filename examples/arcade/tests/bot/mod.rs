@@ -1,9 +1,14 @@
 //! A player for the tests.
 
-use arcade::Game;
-use arcade::state::{Boss, Bullet, FIELD, Input, Player, Pos, Vel};
+use arcade::state::{Boss, Bullet, FIELD, Input, Model, Player, Pos, Vel};
+use arcade::{Assets, Game};
 use glam::Vec2;
 use slotworld::prelude::*;
+
+/// A new game with the waves that come with the arcade.
+pub fn game() -> (Game, Observer<With<Model>>) {
+    Game::new(&Assets::read(Assets::FOLDER.as_ref()).unwrap()).unwrap()
+}
 
 /// Plays on: it fires, dodges, keeps under the boss, and starts again when the game is over.
 pub fn play(game: &mut Game, steps: usize) {
