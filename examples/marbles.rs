@@ -51,8 +51,8 @@ fn remove(marbles: Query<(Entity, &Pos)>, mut tally: ResMut<Tally>, mut commands
 
 fn main() -> Result<(), slotworld::Error> {
     let mut world = World::new();
-    let prefab = EntityPool::new("marbles", 4).with(Pos([0.0; 2])).with(Vel([0.0; 2]));
-    world.add_pool(prefab.overflow(Overflow::Grow).lifetime(LIFETIME))?;
+    let marbles = EntityPool::new("marbles", 4).with(Pos([0.0; 2])).with(Vel([0.0; 2]));
+    world.add_pool(marbles.overflow(Overflow::Grow).lifetime(LIFETIME))?;
     world.insert_resource(Tally::default());
     // One spout aims off the table, one at the post, and one is too weak to reach either.
     let launches = [[2.0, 0.0], [0.0, 1.0], [-0.1, 0.0]];

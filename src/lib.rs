@@ -140,6 +140,8 @@ mod manual {
     struct Migrations;
     #[doc = include_str!("../docs/texts.md")]
     struct Texts;
+    #[doc = include_str!("../docs/prefabs.md")]
+    struct Prefabs;
     #[doc = include_str!("../docs/values.md")]
     struct Values;
     #[doc = include_str!("../docs/testing.md")]

@@ -34,7 +34,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     tables: Vec<TableBudget>,
-    /// Events per tick, sparse components, edges, the objects of `Pool` resources, and at least 1 for any other resource.
+    /// Events per tick, sparse components, edges, the objects of `Pool` resources, and at least 1 for any other
+    /// resource.
     #[serde(deserialize_with = "distinct_names")]
     values: BTreeMap<String, u64>,
     /// The members of entity pools.
@@ -113,8 +114,8 @@ impl Schema {
         })
     }
 
-    /// The peaks of every table, event channel, sparse set, relation, command queue and pool since the world was made or
-    /// its [usage was reset](World::reset_usage). A `headroom` of 0.25 adds a quarter to each.
+    /// The peaks of every table, event channel, sparse set, relation, command queue and pool since the world was made
+    /// or its [usage was reset](World::reset_usage). A `headroom` of 0.25 adds a quarter to each.
     ///
     /// It includes the first 2,048 tables that [`World::compact`] or [`World::shrink_to_fit`] have dropped.
     ///

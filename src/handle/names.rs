@@ -3,8 +3,8 @@
 //! A name can come before the entity that has it, so it is read as a *stand-in*: a handle beyond the last slot, made
 //! from its hash. The text's reader replaces those at the end.
 //!
-//! serde buffers a `tag`, `untagged` or `flatten` type out of any deserializer's sight, so only `Entity` itself can tell
-//! that a string is meant for it. That is why the thread knows whether names are being read.
+//! serde buffers a `tag`, `untagged` or `flatten` type out of any deserializer's sight, so only `Entity` itself can
+//! tell that a string is meant for it. That is why the thread knows whether names are being read.
 
 #[cfg(feature = "std")]
 use super::key::Key;

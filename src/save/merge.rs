@@ -61,10 +61,10 @@ impl Schema {
     /// their components to match. A handle that was dead stays dead, and distinct handles stay
     /// distinct.
     ///
-    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along, and events do not. A scene's resources
-    /// replace the world's. Of a whole world's, those come along that the world lacks, and the result
-    /// [names the others](EntityMap::unmerged_resources). Pooled entities join their pools as the youngest members, also beyond the limit of a pool whose
-    /// [policy](crate::Overflow) is to grow or to evict. A merge evicts nothing.
+    /// Hierarchy, lifetimes, sparse components, edges and disabled state come along, and events do not. A scene's
+    /// resources replace the world's. Of a whole world's, those come along that the world lacks, and the result [names
+    /// the others](EntityMap::unmerged_resources). Pooled entities join their pools as the youngest members, also
+    /// beyond the limit of a pool whose [policy](crate::Overflow) is to grow or to evict. A merge evicts nothing.
     ///
     /// A save of an earlier game version is [upgraded](Self::upgrade) first. What the upgrades spawn is added too, but
     /// is not in the map.

@@ -62,10 +62,10 @@ impl Schema {
     /// hierarchy and by edges. What they refer to outside stays the same, so a copy keeps its parent, as the
     /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
     ///
-    /// A value is cloned, unless it holds the handle of one of these entities. Such a value is copied through serde, and
-    /// so loses what that skips. The rest is as in [`save_entities`](Self::save_entities) and [`merge`](Self::merge):
-    /// children are not chosen with their parent, and pooled entities join their pools. It allocates, and takes time for
-    /// the chosen entities only.
+    /// A value is cloned, unless it holds the handle of one of these entities. Such a value is copied through serde,
+    /// and so loses what that skips. The rest is as in [`save_entities`](Self::save_entities) and
+    /// [`merge`](Self::merge): children are not chosen with their parent, and pooled entities join their pools. It
+    /// allocates, and takes time for the chosen entities only.
     ///
     /// # Errors
     ///

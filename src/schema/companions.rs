@@ -1,7 +1,7 @@
 //! Companions: the entries that a declaration brings along for the events about its type.
 //!
-//! `hp` has `hp@added` and `hp@removed` for its lifecycle, and `hp@changes` for its kept changes. No other name can hold
-//! an `@`. They follow their type through renames and versions, and are in a file only while they hold anything.
+//! `hp` has `hp@added` and `hp@removed` for its lifecycle, and `hp@changes` for its kept changes. No other name can
+//! hold an `@`. They follow their type through renames and versions, and are in a file only while they hold anything.
 
 use super::declarations::Schema;
 use super::entry::{Content, Entry, SUFFIXES};

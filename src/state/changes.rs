@@ -167,11 +167,12 @@ impl<T: Component> State for ChangeRecord<T> {
 }
 
 /// How one component type differed between the last two calls of [`World::tick`](crate::World::tick): a system's
-/// parameter, or from [`World::changes`](crate::World::changes). Each list has a fixed order, and is saved and rolled back.
+/// parameter, or from [`World::changes`](crate::World::changes). Each list has a fixed order, and is saved and rolled
+/// back.
 ///
 /// Only the net difference counts. Writing an equal value is no change, and an entity that came
-/// and went between two ticks is in no list. Disabled entities are included. A system that is skipped in some ticks calls
-/// [`since`](Self::since).
+/// and went between two ticks is in no list. Disabled entities are included. A system that is skipped in some ticks
+/// calls [`since`](Self::since).
 ///
 /// ```
 /// use slotworld::prelude::*;

@@ -88,8 +88,8 @@ pub trait State: Any + Send + Sync {
         None
     }
 
-    /// Is called on an empty state when a save or a checkpoint with this many ticks lacks it. A change record then counts
-    /// the components that exist as unchanged.
+    /// Is called on an empty state when a save or a checkpoint with this many ticks lacks it. A change record then
+    /// counts the components that exist as unchanged.
     fn start_late(&mut self, _: &Storage, _ticks: u64) {}
 
     /// Fails if one of its own rules is broken.

@@ -33,8 +33,8 @@ impl fmt::Debug for Prefab {
 
 /// What a prefab holds. A duplicate is spawned from one too.
 ///
-/// Each entity has a number, which is its position among the members. The dead handles that values hold have the numbers
-/// after those.
+/// Each entity has a number, which is its position among the members. The dead handles that values hold have the
+/// numbers after those.
 pub(crate) struct Template {
     /// In the order in which a merge would add them.
     pub(crate) members: Vec<Member>,

@@ -56,7 +56,8 @@ impl SlotDemand {
 }
 
 /// What a world keeps outside the storage. It is indexed by slot, and so must grow with the entity table. It also hears
-/// of the spawns that the world cannot look at afterwards: those of a batch, which may end in a panic, and of a spawner.
+/// of the spawns that the world cannot look at afterwards: those of a batch, which may end in a panic, and of a
+/// spawner.
 pub(crate) trait FollowsSlots: Send + Sync {
     /// Makes room for this many slots.
     fn follow_slots(&mut self, slots: usize);

@@ -114,8 +114,8 @@ impl Parsed<'_> {
         table_of
     }
 
-    /// Makes each list of values a plain one if it can be, replaces the names in it, and checks its handles. It gives the one with the
-    /// highest slot. `used` gives the type of each declaration.
+    /// Makes each list of values a plain one if it can be, replaces the names in it, and checks its handles. It gives
+    /// the one with the highest slot. `used` gives the type of each declaration.
     #[inline]
     fn finish_values(
         &self,

@@ -1,8 +1,8 @@
 //! An instance's key `fields`, which overrides single fields of its prefab's values.
 //!
 //! The prefab may come later in the text, so each new value is kept as tagged bytes until the end. Its type has to read
-//! it first, since RON shows a variant only to a reader that asks for one. So the type is led along the field's path, is
-//! given the text there, and is then stopped.
+//! it first, since RON shows a variant only to a reader that asks for one. So the type is led along the field's path,
+//! is given the text there, and is then stopped.
 
 use super::entity::{Override, Value};
 use super::read_value::{Named, ValueSeed};

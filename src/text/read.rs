@@ -33,8 +33,8 @@ impl Schema {
         self.from_text_with(&[], deserializer)
     }
 
-    /// Does what [`from_text`](Self::from_text) does, for a text that can also have instances of these prefabs. Each is a
-    /// name and a scene, such as another text has given.
+    /// Does what [`from_text`](Self::from_text) does, for a text that can also have instances of these prefabs. Each is
+    /// a name and a scene, such as another text has given.
     ///
     /// # Errors
     ///

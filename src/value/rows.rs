@@ -82,8 +82,8 @@ impl<'a> Rows<'a> {
         (0..self.count).map(move |_| take_first(shape, &mut bytes, self.is_tagged))
     }
 
-    /// Turns a tagged list that the library has just written into a plain one, if all its values are plain. Says whether
-    /// it is still tagged.
+    /// Turns a tagged list that the library has just written into a plain one, if all its values are plain. Says
+    /// whether it is still tagged.
     pub(crate) fn untag(list: &mut Vec<u8>, count: usize, shape: &Shape) -> Result<bool, Fault> {
         let rows = Rows { bytes: list, count, is_tagged: true };
         rows.check(shape, &mut Quota::unlimited(), &mut |_, _| {})?;

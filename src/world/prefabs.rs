@@ -25,8 +25,9 @@ impl World {
     /// its root. `overrides` take the place of the root's components, or join them.
     ///
     /// The entities get the handles that a [merge](crate::Schema::merge) of the scene would give, and the handles in
-    /// their values are changed to match. A value that holds such a handle is decoded anew, so it loses what serde skips.
-    /// Any other value is cloned. After [`reserve_prefab`](Self::reserve_prefab), only the values themselves allocate.
+    /// their values are changed to match. A value that holds such a handle is decoded anew, so it loses what serde
+    /// skips. Any other value is cloned. After [`reserve_prefab`](Self::reserve_prefab), only the values themselves
+    /// allocate.
     ///
     /// # Errors
     ///
@@ -157,7 +158,8 @@ impl World {
     /// Makes room for this many spawns of a prefab: for its rows, links, lifetimes, sparse components and edges.
     ///
     /// The room is added to all that has been reserved, since prefabs share tables. So call it once for each prefab.
-    /// An override of a type that the root lacks leads to another table, which needs its own [`reserve`](Self::reserve).
+    /// An override of a type that the root lacks leads to another table, which needs its own
+    /// [`reserve`](Self::reserve).
     ///
     /// # Panics
     ///

@@ -321,7 +321,8 @@ impl Twins {
     }
 }
 
-/// The bits of `kind` choose the ring's length, whether its game tracks writes and reports, and what it reserves at the start.
+/// The bits of `kind` choose the ring's length, whether its game tracks writes and reports, and what it reserves at the
+/// start.
 pub fn check(kind: u8, steps: &[Step]) {
     let (games, ring) =
         ([Game::new(kind & 3 != 0), Game::new(false)], CheckpointRing::new(usize::from(kind >> 2 & 7) + 1));

@@ -15,8 +15,8 @@ fn change_at([added, changed, removed]: [&[Entity]; 3], at: usize) -> Option<Cha
 }
 
 impl States {
-    /// Hands the changes of the last tick to the channels that keep them, before a new tick replaces them. A channel has
-    /// them as its ready events only for that moment, so that no change is held twice.
+    /// Hands the changes of the last tick to the channels that keep them, before a new tick replaces them. A channel
+    /// has them as its ready events only for that moment, so that no change is held twice.
     pub(crate) fn keep_last_changes(&mut self) {
         self.each_change_keeper(|lists, channel: &mut Channel<Change>| {
             channel.make_ready((0..).map_while(|at| change_at(lists, at)));

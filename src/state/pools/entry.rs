@@ -24,8 +24,8 @@ pub(crate) struct PoolEntry {
     pub(crate) promised: usize,
     /// The members that it has made recycled values for. A budget can raise this past the limit.
     pub(super) stocked: usize,
-    /// Whether a load has made it for an adopted save. It then has no components, and the limit that the save's was built
-    /// with.
+    /// Whether a load has made it for an adopted save. It then has no components, and the limit that the save's was
+    /// built with.
     #[cfg(feature = "serde")]
     pub(crate) is_adopted: bool,
 }
