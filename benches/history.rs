@@ -1,4 +1,4 @@
-//! What history costs, as a ratio to the plainer way of doing the same job. It prints the table of docs/performance.md.
+//! What history and prefabs cost, as a ratio to the plainer way of doing the same job. It prints the table of docs/performance.md.
 //!
 //! An argument picks the rows whose names contain it.
 
@@ -161,6 +161,37 @@ fn define(types: usize) -> Job {
     })
 }
 
+/// A body with four parts. With `has_handles`, each part also holds the handle of the body, and one has an edge to it.
+fn by_hand(world: &mut World, has_handles: bool) -> Entity {
+    let body = world.spawn((Pos(1.0, 2.0), Vel(0.0, 0.0), Hp(9)));
+    for n in 0..4 {
+        let part = match has_handles {
+            true => world.spawn((Pos(0.0, 1.0), Hp(n), body)),
+            false => world.spawn((Pos(0.0, 1.0), Hp(n))),
+        };
+        world.set_parent(part, body).unwrap();
+        if has_handles && n == 0 {
+            world.relate(part, 7_u32, body).unwrap();
+        }
+    }
+    body
+}
+
+fn spawns(has_handles: bool, as_prefab: bool) -> Job {
+    let (schema, mut world) = (schema().component::<Entity>("owner"), World::new());
+    let body = by_hand(&mut world, has_handles);
+    let scene = schema.save_entities(&world, [body].into_iter().chain(world.dependents(body))).unwrap();
+    let prefab = schema.prefab(&scene).unwrap();
+    world.reserve_prefab(&prefab, 1000);
+    Box::new(move || {
+        world.clear();
+        timed(|| match as_prefab {
+            true => (0..1000).for_each(|_| _ = black_box(world.spawn_prefab(&prefab, (Pos(1.0, 2.0),)))),
+            false => (0..1000).for_each(|_| _ = black_box(by_hand(&mut world, has_handles))),
+        })
+    })
+}
+
 fn main() {
     println!("| Job | Time | Against | Ratio |\n|---|---|---|---|");
     let whole = "a checkpoint for each frame";
@@ -233,4 +264,9 @@ fn main() {
         ]
     });
     row("Defining 4,000 types", "400 types", 20, || [4000, 400].map(define));
+    for (name, has_handles) in [("", false), (", with four inner handles and an edge", true)] {
+        row(&format!("Spawning 1,000 prefabs of five entities{name}"), "spawning them by hand", 500, || {
+            [true, false].map(|as_prefab| spawns(has_handles, as_prefab))
+        });
+    }
 }
