@@ -261,7 +261,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
         };
         match decode(None) {
             Ok(values) if fit(&values) => Ok(values),
-            Err(fault) if !matches!(*fault.0, Cause::Message(_)) => Err(fault),
+            Err(fault) if !matches!(*fault.0, Cause::Message(_) | Cause::WrongType(..)) => Err(fault),
             _ => Err(has_changed(refusal, saved, &rules)),
         }
     }
@@ -271,7 +271,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
 /// one.
 #[cold]
 fn explain_by_name(mut fault: Fault, Declared { version, shape, .. }: &Declared) -> Fault {
-    if let Cause::Message(message) = &mut *fault.0 {
+    if let Some(message) = fault.message_mut() {
         *message += &format!(
             "; it was saved at version {version} as {}. To be read by name, a renamed field or variant needs its \
              old name as an `alias`, and a new field needs `#[serde(default)]`. Anything else needs a `migration`",

@@ -337,7 +337,8 @@ impl Entry {
             Cause::UntrackedWrite => {
                 Error::UntrackedWrite { name: self.name.clone(), type_name: self.type_name }
             }
-            Cause::Message(reason) => {
+            Cause::Message(_) | Cause::WrongType(..) => {
+                let reason = alloc::format!("{fault}");
                 Error::Value { name: self.name.clone(), type_name: self.type_name, reason }
             }
         }

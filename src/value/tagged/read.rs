@@ -37,16 +37,25 @@ pub(crate) struct Position<'de> {
 impl Position<'_> {
     /// Notes the last key, whose entry may go into one of serde's buffers. `input` starts with its value, which may say
     /// which variant the type takes: by its text if it is a `tag`, and otherwise by its kind.
-    #[inline(never)]
+    #[inline]
     fn note_buffered(&mut self, input: &[u8]) {
         let tag_len = match input.first() {
             Some(&first @ tag::SHORT_STR..tag::SMALL) => 1 + usize::from(first - tag::SHORT_STR),
             Some(..tag::SHORT_STR) => 1,
             _ => 0,
         };
-        self.note_unsure(
-            self.key.get(..self.key.len().saturating_sub(input.len()) + tag_len).unwrap_or_default(),
-        );
+        let len = self.key.len().saturating_sub(input.len()) + tag_len;
+        match (len, self.key.first_chunk()) {
+            (1..=8, Some(&word)) => self.note_unsure(u64::from_le_bytes(word) << (64 - 8 * len)),
+            _ => self.note_bytes(self.key.get(..len).unwrap_or_default()),
+        }
+    }
+
+    #[inline(never)]
+    fn note_bytes(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|&word| self.note_unsure(u64::from_le_bytes(word)));
+        self.note_unsure(rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
     }
 
     /// Notes that the type is given a number of this kind, which it may round.
@@ -57,9 +66,9 @@ impl Position<'_> {
     }
 
     #[inline]
-    fn note_unsure(&mut self, token: &[u8]) {
-        let folded = token.iter().fold(self.unsure_keys, |hash, &byte| hash.rotate_left(7) ^ u64::from(byte));
-        self.unsure_keys = folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
+    fn note_unsure(&mut self, word: u64) {
+        let product = u128::from(self.unsure_keys ^ word) * 0x9e37_79b9_7f4a_7c15;
+        self.unsure_keys = (product as u64 ^ (product >> 64) as u64) | 1;
     }
 }
 
@@ -281,12 +290,12 @@ impl<'de> Reader<'_, '_, 'de> {
             if asked == Asked::Fields {
                 elements.owed = 0;
             }
-            let mut items = Items { elements, len, asked, is_exact: Cell::new(false), skips_keys, kept };
-            let value = if IS_MAP { visitor.visit_map(&mut items) } else { visitor.visit_seq(&mut items) }?;
-            if items.elements.left == 0 {
-                Ok(value)
-            } else {
-                Err(Fault::new("a list is longer than its type"))
+            let mut items =
+                Items { elements, len, asked, is_exact: Cell::new(false), skips_keys, kept, entry: &[] };
+            match if IS_MAP { visitor.visit_map(&mut items) } else { visitor.visit_seq(&mut items) } {
+                Ok(value) if items.elements.left == 0 => Ok(value),
+                Ok(_) => Err(Fault::new("a list is longer than its type")),
+                Err(fault) => Err(items.in_entry(fault)),
             }
         };
         if asked != Asked::Fields {
@@ -529,7 +538,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         let (is_positional, record) = (self.0.tagged.is_positional, self.group(2));
         let Some(len) = record.or_else(|| self.group(1)) else { return Err(self.unexpected(&visitor)) };
         if record.is_none() {
-            self.0.tagged.note_unsure(&known.len().to_le_bytes());
+            self.0.tagged.note_unsure(known.len() as u64);
         }
         let (group, kept) =
             ((len, Asked::Fields), self.0.rules.is_some_and(|rules| rules.migrates).then_some(known));
@@ -561,7 +570,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     #[cold]
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let Decoder { input, quota, tagged, .. } = self.0;
-        tagged.note_unsure(&tagged.key[..tagged.key.len().saturating_sub(input.len()).min(64)]);
+        tagged.note_bytes(&tagged.key[..tagged.key.len().saturating_sub(input.len()).min(64)]);
         *input = &input[input.len() - check_front(input, quota, &mut |_, _| {})?..];
         visitor.visit_unit()
     }
@@ -579,6 +588,9 @@ struct Items<'d, 'a, 'de> {
     skips_keys: bool,
     /// The only fields that a struct is given, if the others are to be left out. That serves `deny_unknown_fields`.
     kept: Option<&'static [&'static str]>,
+    /// The input from the key of the entry whose value is being read, if any. A fault gets that key when it leaves the
+    /// group, since to look at each value's result would copy the value once more.
+    entry: &'de [u8],
 }
 
 impl<'de> Items<'_, '_, 'de> {
@@ -625,13 +637,13 @@ impl<'de> Items<'_, '_, 'de> {
         fault
     }
 
-    /// `key` is the input from the entry's key on.
     #[cold]
-    fn add_entry(&self, fault: &mut Fault, mut key: &[u8]) {
-        let name = Token::next(&mut key)
+    fn in_entry(&self, mut fault: Fault) -> Fault {
+        let name = Token::next(&mut { self.entry })
             .filter(|_| self.elements.decoder.tagged.adds_paths)
             .and_then(Token::key_text);
         name.into_iter().for_each(|name| fault.add_step(Quoted(&name)));
+        fault
     }
 }
 
@@ -660,6 +672,7 @@ impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        self.entry = &[];
         if let Some(kept) = self.kept {
             self.skip_fields_but(kept)?;
         }
@@ -680,12 +693,8 @@ impl<'de> de::MapAccess<'de> for Items<'_, '_, 'de> {
             let Decoder { input, tagged, .. } = &mut *self.elements.decoder;
             tagged.note_buffered(input);
         }
-        // With `map_err` here, the value would be copied once more.
-        let mut value = self.value(seed);
-        if let Err(fault) = &mut value {
-            self.add_entry(fault, key);
-        }
-        value
+        self.entry = key;
+        self.value(seed)
     }
 
     #[inline]
