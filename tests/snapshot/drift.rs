@@ -215,14 +215,17 @@ impl Type {
                 let index = dice(parts.len());
                 Data::Variant(index as u32, NAMES[*names][index], Box::new(parts[index].value(dice)))
             }
-            Self::Map(value) => Data::Map((0..dice(3)).map(|_| (Year(1990), value[0].value(dice))).collect()),
+            Self::Map(value) => {
+                Data::Map((0..dice(3)).map(|n| (Year(1990 + n as u16), value[0].value(dice))).collect())
+            }
         }
     }
 }
 
-/// A tagged value is read by its names, and a number in it becomes any type that it fits.
-fn meaning(value: &Data) -> String {
-    serde_json::to_string(value).unwrap().replace(".0", "")
+/// A tagged value is read by its names, and a number in it becomes any type that it fits. So the order of
+/// fields does not count.
+fn meaning(value: &Data) -> serde_json::Value {
+    serde_json::from_str(&serde_json::to_string(value).unwrap().replace(".0", "")).unwrap()
 }
 
 proptest! {
