@@ -3,7 +3,7 @@
 use crate::error::{Error, checked_reserve};
 use crate::schema::{Entry, Schema};
 use crate::state::{MemoryKind, Prefab, Reservation, SavedKind};
-use crate::support::name::Quoted;
+use crate::support::{name::Quoted, reserve::reserve_total};
 use crate::tables::{Store, TypedStore, type_key};
 use crate::world::World;
 use alloc::{collections::BTreeMap, collections::BTreeSet, string::String, vec, vec::Vec};
@@ -95,7 +95,8 @@ fn distinct_names<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
     from.deserialize_map(Entries(BTreeMap::new()))
 }
 
-/// The name under which a system's queue has the prefabs that it spawns. No type can have it.
+/// The name under which a system's queue has the prefabs that it spawns, and the values have the handles of the largest
+/// prefab. No type can have it.
 const PREFABS: &str = "@prefabs";
 
 fn is_component(entry: &Entry) -> bool {
@@ -152,6 +153,9 @@ impl Schema {
                 }
                 _ => {}
             }
+        }
+        if let handles @ 1.. = world.prefab_handles.capacity() {
+            budget.values.insert(PREFABS.into(), handles as u64);
         }
         for pool in &world.states.pools.list {
             budget.pools.insert(pool.name().into(), padded(pool.limiter.usage.peak));
@@ -218,7 +222,9 @@ impl Schema {
             world.states.lifetimes.reservation = Reservation::EverySlot;
         }
         for (name, &items) in &budget.values {
-            if let Some(Entry { state: Some(declared), .. }) =
+            if name == PREFABS {
+                checked_reserve(items, |handles| reserve_total(&mut world.prefab_handles, handles))?;
+            } else if let Some(Entry { state: Some(declared), .. }) =
                 self.lookup(name, |entry| !is_component(entry))?
             {
                 declared.saved.reserve(&mut world.states, items)?;

@@ -8,13 +8,13 @@ use crate::error::Error;
 use crate::handle::Entity;
 use crate::schema::{Content, Entry, Schema};
 use crate::state::{
-    Chosen, Ends, Links, Member, PoolDocs, Prefab, SavedKind, SetValues, Source, Template, TicksLeft, Value,
-    ValueType, View,
+    Chosen, Ends, Handles, Links, Member, PoolDocs, Prefab, SavedKind, SetValues, Source, Template,
+    TicksLeft, Value, ValueType, View,
 };
 use crate::support::name::Quoted;
 use crate::value::{Limits, Quota, Raw, Rows};
 use crate::world::World;
-use alloc::{boxed::Box, collections::BTreeMap, format, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, collections::BTreeSet, format, sync::Arc, vec::Vec};
 use core::any::Any;
 
 impl Schema {
@@ -46,10 +46,12 @@ impl Schema {
         let roots =
             Vec::from_iter(entities.iter().filter(|&&entity| world.hierarchy().parent(entity).is_none()));
         let [&root] = roots[..] else {
-            let reason = format!(
-                "it needs one root, but {} of its entities have no parent; make the others descendants of one",
-                roots.len()
-            );
+            let reason = match roots.len() {
+                0 => "it has no entities".into(),
+                count => format!(
+                    "it needs one root, but {count} of its entities have no parent; make the others descendants of one"
+                ),
+            };
             return Err(Error::InvalidPrefab { reason });
         };
         template.root = template.reference(root).expect("it is a member");
@@ -63,9 +65,9 @@ impl Schema {
     /// last child, and gets its own edges to outside targets. Nothing outside comes to refer to a copy.
     ///
     /// A value is cloned, unless it holds the handle of one of these entities. Such a value is copied through serde,
-    /// and so loses what that skips. The rest is as in [`save_entities`](Self::save_entities) and
-    /// [`merge`](Self::merge): children are not chosen with their parent, and pooled entities join their pools. It
-    /// allocates, and takes time for the chosen entities only.
+    /// and so loses what that skips. A transient one is made anew. The rest is as in
+    /// [`save_entities`](Self::save_entities) and [`merge`](Self::merge): children are not chosen with their parent,
+    /// and pooled entities join their pools. It allocates, and takes time for the chosen entities only.
     ///
     /// # Errors
     ///
@@ -97,7 +99,10 @@ impl Schema {
         let template = self.template(world, &document, chosen)?;
 
         let originals = document.tables.iter().flat_map(|table| table.entities.iter().copied());
-        let copies = EntityMap::new(originals.zip(world.storage.slots().upcoming()).collect());
+        let new = Vec::from_iter(world.storage.slots().upcoming().take(template.members.len()));
+        // A spawn that fails has used handles up, which would change the world.
+        Handles(&template, &new).try_values()?;
+        let copies = EntityMap::new(originals.zip(new).collect());
         world.spawn_copy(&template)?;
         for pool in &document.built_in::<PoolDocs>().0 {
             let at = self.find_pool(world, &pool.name)?.expect("the originals are in it");
@@ -149,7 +154,9 @@ impl Schema {
                 let value = values[row].take().expect("each row has one owner");
                 (maker.numbers[&owner], target.map(|target| maker.reference(target)), value)
             };
+            let sources = BTreeSet::from_iter(owners.iter().map(|(_, (owner, _))| owner));
             sets.push(SetValues {
+                has_several_targets: sources.len() < owners.len(),
                 declared: Box::new(declared),
                 values: owners.into_iter().map(owned).collect(),
             });
@@ -159,7 +166,14 @@ impl Schema {
         }
         let links = scene.built_in::<Links>().0.iter();
         let links = links.map(|(parent, child)| (maker.reference(*parent), maker.numbers[child])).collect();
-        Ok(Template { members, root: 0, numbers: maker.numbers.into_iter().collect(), links, sets })
+        Ok(Template {
+            members,
+            root: 0,
+            numbers: maker.numbers.into_iter().collect(),
+            links,
+            sets,
+            both_kinds: self.both_kinds.clone(),
+        })
     }
 }
 

@@ -264,6 +264,11 @@ impl<T: Component> SystemParam for EventReader<'_, T> {
     }
 
     #[inline]
+    fn ready(world: &mut World) -> Result<(), Missing> {
+        world.states.unreported::<T>().map_or(Ok(()), |advice| Err(Missing::Slip(advice)))
+    }
+
+    #[inline]
     fn get<'a>((): &'a mut (), context: &mut Context<'a>) -> Self::Item<'a> {
         context.world.events()
     }

@@ -21,8 +21,9 @@ use kept::{EventCursor, Kept};
 pub(super) struct Reporting<T> {
     /// Makes the event for a value that comes or goes.
     pub(super) make: fn(Ends, &dyn Any) -> T,
-    /// A second channel, which a system that writes a set reports to. Others may read this one meanwhile.
-    pub(super) stage: Option<Box<Channel<T>>>,
+    /// A further channel for each of the type's two sets, which a system that writes the set reports to. Others may
+    /// read this one meanwhile.
+    pub(super) stages: [Option<Box<Channel<T>>>; 2],
     #[cfg(feature = "serde")]
     /// The operations that snapshots need, as a `&'static dyn Saved`.
     pub(super) saved: &'static (dyn Any + Send + Sync),
@@ -70,21 +71,23 @@ impl<T> Channel<T> {
         self.reserved = self.reserved.max(events);
         self.kept.reserve(self.reserved)?;
         let reserved = self.reserved;
-        self.stage().map_or(Ok(()), |stage| reserve_total(&mut stage.pending, reserved))?;
+        self.stages().try_for_each(|stage| reserve_total(&mut stage.pending, reserved))?;
         self.fit_encoded();
         Ok(())
     }
 
-    fn stage(&mut self) -> Option<&mut Self> {
-        self.reporting.as_mut()?.stage.as_deref_mut()
+    fn stages(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.reporting.iter_mut().flat_map(|it| &mut it.stages).flat_map(Option::as_deref_mut)
     }
 
     /// Makes it the channel of a lifecycle event, unless it is.
     pub(super) fn start_reporting(&mut self, reporting: fn() -> Reporting<T>) {
         if self.reporting.is_none() {
-            let pending = Vec::with_capacity(self.reserved);
-            let stage = Self { reporting: Some(Box::new(reporting())), pending, ..Self::default() };
-            self.reporting = Some(Box::new(Reporting { stage: Some(Box::new(stage)), ..reporting() }));
+            let stages = [(); 2].map(|()| {
+                let pending = Vec::with_capacity(self.reserved);
+                Some(Box::new(Self { reporting: Some(Box::new(reporting())), pending, ..Self::default() }))
+            });
+            self.reporting = Some(Box::new(Reporting { stages, ..reporting() }));
         }
     }
 
@@ -143,14 +146,14 @@ impl<T: Component> State for Channel<T> {
         }
     }
 
-    fn swap_stage(&mut self, lent: &mut Option<Box<dyn State>>) {
+    fn swap_stage(&mut self, set: usize, lent: &mut Option<Box<dyn State>>) {
         let Some(reporting) = &mut self.reporting else { return };
         match lent.take().and_then(|stage| (stage as Box<dyn Any>).downcast::<Self>().ok()) {
-            None => *lent = reporting.stage.take().map(|stage| stage as _),
+            None => *lent = reporting.stages[set].take().map(|stage| stage as _),
             Some(mut stage) => {
                 self.growths += core::mem::take(&mut stage.growths);
                 stage.pending.drain(..).for_each(|event| EventWriter(self).send(event));
-                self.reporting.as_mut().expect("it has lent the stage").stage = Some(stage);
+                self.reporting.as_mut().expect("it has lent the stage").stages[set] = Some(stage);
             }
         }
     }
@@ -184,7 +187,7 @@ impl<T: Component> State for Channel<T> {
         self.pending.shrink_to_fit();
         self.kept.shrink_to_fit();
         self.reserved = 0;
-        self.stage().into_iter().for_each(Self::shrink_to_fit);
+        self.stages().for_each(Self::shrink_to_fit);
         #[cfg(feature = "serde")]
         core::mem::take(&mut self.encoded);
     }
@@ -198,7 +201,12 @@ impl<T: Component> State for Channel<T> {
         #[cfg(feature = "serde")]
         let bytes = bytes + self.encoded.bytes();
         let reporting = self.reporting.as_ref().map_or(0, |it| {
-            size_of_val(&**it) + it.stage.as_ref().map_or(0, |stage| size_of::<Self>() + stage.usage().bytes)
+            size_of_val(&**it)
+                + it.stages
+                    .iter()
+                    .flatten()
+                    .map(|stage| size_of::<Self>() + stage.usage().bytes)
+                    .sum::<usize>()
         });
         BufferUsage {
             len,
@@ -375,7 +383,11 @@ impl<'a, T> EventReader<'a, T> {
     }
 
     /// `None` if the cursor has fallen behind, and events are not counted.
-    pub(super) fn counted_misses(&self, cursor: &EventCursor) -> Option<u64> {
+    pub(super) fn is_kept(&self) -> bool {
+        self.kept.is_counting()
+    }
+
+    fn counted_misses(&self, cursor: &EventCursor) -> Option<u64> {
         let has_kept_up = match self.ticks.saturating_sub(cursor.tick) {
             0 => true,
             1 => cursor.next >= self.expired as u64,

@@ -103,7 +103,7 @@ pub trait State: Any + Send + Sync {
     fn report(&mut self, _: Ends, _value: &dyn Any) {}
 
     /// Lends a stand-in to report to while the channel is shared. A second call takes it back, and sends its events.
-    fn swap_stage(&mut self, _lent: &mut Option<Box<dyn State>>) {}
+    fn swap_stage(&mut self, _set: usize, _lent: &mut Option<Box<dyn State>>) {}
 
     /// The operations for snapshots, if it brings its own.
     #[cfg(feature = "serde")]

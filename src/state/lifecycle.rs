@@ -13,8 +13,10 @@ use super::relations::edges::EdgeSet;
 use super::reports::Report;
 use super::sparse::set::SparseSet;
 use crate::handle::Entity;
+use crate::support::name::Short;
 use crate::tables::{Component, type_key};
-use core::any::Any;
+use alloc::{format, string::String};
+use core::any::{Any, type_name};
 use core::{fmt, marker::PhantomData};
 
 /// The event that an entity has gained a `T`. See [`World::report_lifecycle`](crate::World::report_lifecycle).
@@ -78,7 +80,7 @@ trait Event: Component + Clone {
     fn reporting() -> Reporting<Self> {
         Reporting {
             make: Self::of,
-            stage: None,
+            stages: [None, None],
             #[cfg(feature = "serde")]
             saved: saved::Events::<Self>::TYPED,
         }
@@ -137,6 +139,17 @@ pub(crate) fn lifecycle_keys<T: Component>() -> [u64; 2] {
 }
 
 impl States {
+    /// The advice for a reader of `E`, if that is a lifecycle event which the world does not send.
+    #[inline]
+    pub(crate) fn unreported<E: Component>(&self) -> Option<String> {
+        let is = |like: &str| type_name::<E>().starts_with(&like[..like.len() - "()>".len()]);
+        let is_lifecycle = is(type_name::<Added<()>>()) || is(type_name::<Removed<()>>());
+        (is_lifecycle && self.get::<Channel<E>>().is_none_or(|it| it.reporting.is_none())).then(|| {
+            let name = Short(type_name::<E>());
+            format!("no `{name}` is ever sent; call `World::report_lifecycle` for its type in set-up")
+        })
+    }
+
     /// Makes `T` report, unless it does.
     pub(crate) fn report_lifecycle<T: Component + Clone>(&mut self) {
         self.make::<Channel<Added<T>>>().start_reporting(Added::reporting);

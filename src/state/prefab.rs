@@ -45,6 +45,8 @@ pub(crate) struct Template {
     /// Parents with their children, oldest link first.
     pub(crate) links: Vec<(Reference, usize)>,
     pub(crate) sets: Vec<SetValues>,
+    /// The types that its schema declares both as components and as sparse.
+    pub(crate) both_kinds: Vec<Arc<dyn Store>>,
 }
 
 /// The number of a member, or else an entity outside the template.
@@ -71,6 +73,8 @@ pub(crate) struct SetValues {
     /// The type's `Declaration`. It is opaque here, since pools hold prefabs and a declaration knows every state.
     pub(crate) declared: Box<dyn Any + Send + Sync>,
     pub(crate) values: Vec<(usize, Option<Reference>, Value)>,
+    /// Whether some source has more than one edge.
+    pub(crate) has_several_targets: bool,
 }
 
 /// What a template knows of a type.
@@ -138,6 +142,16 @@ impl Template {
 }
 
 impl Handles<'_> {
+    /// Fails if any value refuses these handles.
+    pub(crate) fn try_values(self) -> Result<(), Error> {
+        let components = self.0.members.iter().flat_map(|member| &member.components);
+        let values =
+            components.chain(self.0.sets.iter().flat_map(|set| &set.values).map(|(.., value)| value));
+        values
+            .filter(|it| matches!(it.source, Source::Decoded(..)))
+            .try_for_each(|it| it.lend(self, &mut |_| {}))
+    }
+
     #[inline]
     pub(crate) fn get(self, reference: Reference) -> Entity {
         reference.map_or_else(|outside| outside, |number| self.1[number])

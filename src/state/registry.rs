@@ -498,9 +498,10 @@ impl States {
     #[inline]
     pub(crate) fn swap_stages<S: State>(&mut self, lent: &mut [Option<Box<dyn State>>; 2]) {
         if let Some(report) = self.reports.find(S::key()) {
+            let set = usize::from(report.sets[1] == S::key());
             for (key, lent) in report.channels.into_iter().zip(lent) {
                 let channel = self.ids.get(key).and_then(|at| self.list[at].state.as_mut());
-                channel.into_iter().for_each(|channel| channel.swap_stage(lent));
+                channel.into_iter().for_each(|channel| channel.swap_stage(set, lent));
             }
         }
     }

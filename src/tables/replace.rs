@@ -62,6 +62,15 @@ impl Storage {
         next.iter().rev().for_each(|&entity| self.slots.remove(entity));
     }
 
+    /// The table of no types, whose rows stand for the slots that `spend_handles` takes for a moment. Reservations and
+    /// budgets count rows, and these cost least.
+    pub(crate) fn table_for_spent_handles(&mut self, count: usize) -> TableId {
+        let id = self.table_for::<()>();
+        let table = &mut self.tables[id];
+        table.peak = table.peak.max(table.len() + count);
+        id
+    }
+
     fn ranked_table_for(&mut self, rows: &SavedRows) -> TableId {
         let table = self.table_like(rows.columns.iter().map(|column| &**column));
         self.rank(table)

@@ -16,7 +16,8 @@ const MAX_GAP: usize = 1 << 14;
 impl Parsed<'_> {
     #[inline]
     pub(super) fn assemble(mut self) -> Result<Document<'static>, Error> {
-        let highest_id = take(&mut self.taken).pop_last().max(self.last_new_slot);
+        let highest_id =
+            take(&mut self.taken).pop_last().max(self.new_slots.as_ref().map(|slots| *slots.end()));
         let in_tables: BTreeSet<usize> = self.mixes.keys().flatten().copied().collect();
         let used: BTreeSet<usize> = in_tables.iter().chain(self.states.keys()).copied().collect();
         let used: Vec<usize> = used.into_iter().collect();
@@ -145,15 +146,16 @@ impl Parsed<'_> {
             let list = (&mut values.bytes.to_mut()[..], values.is_tagged);
             let checked =
                 List::replace_entities(list, count, codec.shape(), &mut Quota::unlimited(), &mut |entity| {
-                    let entity = handles.get(&entity).copied().unwrap_or(entity);
+                    let named = handles.get(&entity).copied();
+                    let is_unknown = named.is_none()
+                        && known.as_ref().is_some_and(|known| known.binary_search(&entity).is_err());
+                    let entity = named.unwrap_or(entity);
                     if entity.0.index() as usize <= MAX_SLOTS
                         && highest.is_none_or(|it| it.0.index() < entity.0.index())
                     {
                         highest = Some(entity);
                     }
-                    unknown = unknown.or(known
-                        .as_ref()
-                        .and_then(|known| known.binary_search(&entity).err().map(|_| entity)));
+                    unknown = unknown.or(is_unknown.then_some(entity));
                     entity
                 });
             checked.map_err(|fault| entry.error(fault))?;
@@ -176,6 +178,8 @@ impl Parsed<'_> {
         }
         let mut known: Vec<Entity> =
             self.rows.iter().flat_map(|rows| &rows.entities).filter_map(|it| it.0).collect();
+        // No text can have meant the handle that a name happens to get.
+        known.retain(|id| self.new_slots.as_ref().is_none_or(|slots| !slots.contains(&id.0.index())));
         known.sort_unstable();
         if let Some(entity) = self.dead.iter().find(|entity| known.binary_search(entity).is_ok()) {
             return Err(Error::corrupt(format_args!(

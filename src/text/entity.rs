@@ -15,7 +15,7 @@ pub(super) struct ParsedEntity<'a> {
     pub(super) id: Option<Entity>,
     /// In order of name.
     pub(super) components: Vec<Value<'a>>,
-    pub(super) disabled: bool,
+    pub(super) disabled: Option<bool>,
     pub(super) children: Vec<Entity>,
     pub(super) lifetime: Option<u32>,
     pub(super) instance: Option<Box<Instance<'a>>>,

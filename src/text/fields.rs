@@ -75,14 +75,11 @@ impl<'de> Visitor<'de> for NewFields<'_> {
         write!(f, "some fields of `{}` by name; a whole value goes under `components`", self.0.key)
     }
 
-    /// RON's struct with no fields is also its unit.
-    fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(Default::default())
-    }
-
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let (mut edits, mut bytes) = (FieldEdits::default(), 0);
-        while let Some(path) = map.next_key::<String>()? {
+        let (mut edits, mut bytes, mut last) = (FieldEdits::default(), 0, String::new());
+        while let Some(path) =
+            map.next_key::<String>().map_err(|error| self.0.error::<A::Error>(&last, error))?
+        {
             let steps = Vec::from_iter(path.split('.').take(MAX_STEPS + 1));
             if steps.len() > MAX_STEPS {
                 return Err(self.0.error("", format_args!("a path can have {MAX_STEPS} fields at most")));
@@ -96,6 +93,7 @@ impl<'de> Visitor<'de> for NewFields<'_> {
             let twice =
                 || self.0.error("", format_args!("`{}` is given twice, in whole or in part", Quoted(&path)));
             edits.add(&steps, value).ok_or_else::<A::Error, _>(twice)?;
+            last = format!("{}", Quoted(&path));
         }
         Ok((edits, bytes))
     }
@@ -111,12 +109,17 @@ impl<'de> DeserializeSeed<'de> for NewField<'_> {
         let Self(seed @ ValueSeed { progress, codec, .. }, steps) = self;
         let (mut state, found) = (seed.state(Spelling::Own, true), Cell::new(None));
         state.transcript = Transcript::started();
-        let path = Path { steps, text: Some(text), state: &state, found: &found };
+        let was_asked = Cell::new(false);
+        let path = Path { steps, text: Some(text), state: &state, found: &found, was_asked: &was_asked };
         // The names are noted when the whole value is read.
         let (read, _) =
             progress.try_names(|| state.run(path, |source| codec.coder.read(source, &mut |_| {})));
         match (found.take(), read) {
             (Some(bytes), _) if !bytes.is_empty() => Ok(bytes),
+            (_, Err((path, fault))) if path.is_empty() && !was_asked.get() => Err(seed.error(
+                "",
+                format_args!("{fault}; a value with no fields of its own goes under `components`"),
+            )),
             (_, Err((path, fault))) => Err(seed.error(&path, fault)),
             (_, Ok(())) => {
                 Err(seed.error("", format_args!("it has no field `{}`", Quoted(&steps.join(".")))))
@@ -131,6 +134,8 @@ struct Path<'a, D> {
     text: Option<D>,
     state: &'a ValueState<'a>,
     found: &'a Cell<Option<Vec<u8>>>,
+    /// Whether the type has asked for any key.
+    was_asked: &'a Cell<bool>,
 }
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Path<'_, D> {
@@ -158,6 +163,7 @@ impl<'de, D: Deserializer<'de>> MapAccess<'de> for Path<'_, D> {
     type Error = D::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, D::Error> {
+        self.was_asked.set(true);
         self.text.as_ref().map(|_| seed.deserialize(StrDeserializer::new(self.steps[0]))).transpose()
     }
 

@@ -3,7 +3,7 @@
 use super::parsed::Parsed;
 use crate::error::Error;
 use crate::handle::{Entity, Key};
-use crate::state::{ChangeLists, EdgeLists, SparseEntities};
+use crate::state::{ChangeLists, EdgeLists, LifecycleEvents, SparseEntities};
 use crate::support::name::Quoted;
 use alloc::{collections::BTreeMap, format, string::String, string::ToString, vec::Vec};
 
@@ -25,40 +25,37 @@ pub(super) fn expected<'a>(name: &str, known: impl IntoIterator<Item = &'a str>)
 }
 
 impl Parsed<'_> {
-    /// A handle in a slot that the text does not speak of.
+    /// The stand-in of an entity that an instance brings. Its index is odd, and so not that of a name.
     #[inline]
-    pub(super) fn new_handle(&mut self) -> Result<Entity, Error> {
-        let last = *self.last_new_slot.get_or_insert_with(|| {
-            let listed = self
-                .free
-                .iter()
-                .map(|key| key.index())
-                .chain(self.taken.last().copied())
-                .chain(self.slot_count);
-            listed.fold(self.highest_named, u32::max)
-        });
-        let index = last.checked_add(1).ok_or_else(|| Error::corrupt("no slot is left for an entity"))?;
-        self.last_new_slot = Some(index);
-        Ok(Entity(Key::new(index, 1)))
+    pub(super) fn new_stand_in(&mut self) -> Entity {
+        let stand_in = Entity(Key::new(1 << 31 | (self.named.len() as u32) << 1 | 1, 1));
+        self.named.push(stand_in);
+        stand_in
     }
 
-    /// Gives each name of the top level a handle, and puts that in the text's own keys. The values follow when they are
-    /// checked. Fails if a name is no entity's id.
+    /// Gives each stand-in of the top level a handle in a slot that the text does not speak of, and puts that in the
+    /// text's own keys. The values follow when they are checked. Fails if a name is no entity's id.
     #[inline]
     pub(super) fn replace_names(&mut self) -> Result<(), Error> {
         let names = self.progress.names.borrow();
         if let Some(unknown) = names.values().find(|name| !name.is_an_id) {
             let ids = names.values().filter(|name| name.is_an_id && name.place.scope == unknown.place.scope);
             return Err(Error::corrupt(format_args!(
-                "{}no entity has the id `{}`{}",
+                "{}no entity has the id `{}`{}{}",
                 unknown.place,
                 Quoted(&unknown.text),
-                expected(&unknown.text, ids.map(|name| &*name.text))
+                expected(&unknown.text, ids.map(|name| &*name.text)),
+                if unknown.place.scope.is_some() { "; a prefab knows only its own ids" } else { "" }
             )));
         }
         let mut handles = BTreeMap::new();
+        let listed =
+            self.free.iter().map(|key| key.index()).chain(self.taken.last().copied()).chain(self.slot_count);
+        let mut last = listed.fold(self.highest_named, u32::max);
         for stand_in in core::mem::take(&mut self.named) {
-            handles.insert(stand_in, self.new_handle()?);
+            last = last.checked_add(1).ok_or_else(|| Error::corrupt("no slot is left for an entity"))?;
+            self.new_slots = Some(self.new_slots.take().map_or(last, |slots| *slots.start())..=last);
+            handles.insert(stand_in, Entity(Key::new(last, 1)));
         }
         let replace = |entity: &mut Entity| *entity = handles.get(entity).copied().unwrap_or(*entity);
         for rows in &mut self.rows {
@@ -73,6 +70,10 @@ impl Parsed<'_> {
                 entities.iter_mut().for_each(replace);
             } else if let Some(ChangeLists { added, changed, removed, seen }) = section.get_mut() {
                 [added, changed, removed, seen].into_iter().flatten().for_each(replace);
+            } else if let Some(LifecycleEvents { ends, .. }) = section.get_mut() {
+                ends.iter_mut()
+                    .flat_map(|(entity, target)| target.iter_mut().chain([entity]))
+                    .for_each(replace);
             }
         }
         self.progress.handles.replace(handles);

@@ -17,7 +17,7 @@ use crate::support::name::Quoted;
 use crate::value::{legacy, within};
 use alloc::collections::{BTreeMap, BTreeSet, btree_map};
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
-use core::ops::Range;
+use core::ops::{Range, RangeInclusive};
 
 /// The bytes of a section's tag and length, and of the first length in its payload.
 pub(super) const SECTION: usize = 20;
@@ -105,10 +105,10 @@ pub(super) struct Parsed<'a> {
     pub(super) beyond_a_scene: Option<&'static str>,
     /// The slots of the ids so far.
     pub(super) taken: BTreeSet<u32>,
-    /// The stand-ins of the ids of the top level that are names, in the order of the text.
+    /// The stand-ins of the ids of the top level that are names, in the order of the text, and then those of instances.
     pub(super) named: Vec<Entity>,
-    /// The last slot that a named entity or one of an instance has been given.
-    pub(super) last_new_slot: Option<u32>,
+    /// The slots that those have been given.
+    pub(super) new_slots: Option<RangeInclusive<u32>>,
     pub(super) prefabs: BTreeMap<String, Definition<'a>>,
     /// The prefab that is being read, which then takes the entities and the edges.
     pub(super) open_prefab: Option<Definition<'a>>,
@@ -142,7 +142,7 @@ impl<'a> Parsed<'a> {
             beyond_a_scene: None,
             taken: BTreeSet::new(),
             named: Vec::new(),
-            last_new_slot: None,
+            new_slots: None,
             prefabs: BTreeMap::new(),
             open_prefab: None,
             instances: Vec::new(),
@@ -271,7 +271,7 @@ impl<'a> Parsed<'a> {
         self.spend_slot()?;
         let types = entity.components.iter().map(|value| self.admit(value.0)).collect::<Result<_, _>>()?;
         let mix = self.mix(types)?;
-        let rows = &mut self.rows[usize::from(entity.disabled)];
+        let rows = &mut self.rows[usize::from(entity.disabled == Some(true))];
         let row = rows.entities.len();
         rows.entities.push((entity.id, mix));
         let columns = rows.columns.entry(mix).or_insert_with(|| vec![Vec::new(); entity.components.len()]);

@@ -148,7 +148,7 @@ impl<'a> Parsed<'a> {
             let first = entities.len();
             let entity = |(row, &id)| ParsedEntity {
                 id: Some(id),
-                disabled: row >= table.enabled,
+                disabled: Some(row >= table.enabled),
                 ..Default::default()
             };
             entities.extend(table.entities.iter().enumerate().map(entity));
@@ -219,7 +219,7 @@ impl<'a> Parsed<'a> {
 
         let checked = library.checked;
         for instance in &instances {
-            let id = instance.id.map_or_else(|| self.new_handle(), Ok)?;
+            let id = instance.id.unwrap_or_else(|| self.new_stand_in());
             let entity = self.expand(&checked, instance, id, &|entity| entity)?;
             self.add_expanded(entity)?;
         }
@@ -239,7 +239,7 @@ impl<'a> Parsed<'a> {
             Some(prefab) => self.add_all_but_root(prefabs, prefab, id)?,
             None => ParsedEntity { id: Some(id), ..ParsedEntity::default() },
         };
-        entity.disabled |= own.disabled;
+        entity.disabled = own.disabled.or(entity.disabled);
         entity.lifetime = own.lifetime.or(entity.lifetime);
         entity.children.extend(own.children.iter().map(|&child| rename(child)));
         for value in &own.components {
@@ -264,9 +264,9 @@ impl<'a> Parsed<'a> {
         Checked { definition, root, positions, .. }: &Checked<'a>,
         root_id: Entity,
     ) -> Result<ParsedEntity<'a>, Error> {
-        let ids = (0..definition.entities.len())
-            .map(|at| if at == *root { Ok(root_id) } else { self.new_handle() });
-        let ids = ids.collect::<Result<Vec<Entity>, Error>>()?;
+        let ids =
+            (0..definition.entities.len()).map(|at| if at == *root { root_id } else { self.new_stand_in() });
+        let ids = Vec::from_iter(ids);
         let outside = |entity| if definition.is_scene { Entity::DANGLING } else { entity };
         let rename = |entity| positions.get(&entity).map_or_else(|| outside(entity), |&at| ids[at]);
         let expanded = self.expand(prefabs, &definition.entities[*root], root_id, &rename)?;
@@ -289,7 +289,7 @@ impl<'a> Parsed<'a> {
 }
 
 /// The memory that an expanded entity or edge takes until the save is whole, beside its values.
-const BYTES_PER_ITEM: usize = 128;
+const BYTES_PER_ITEM: usize = 176;
 
 /// One row of a decoded column, as a text's own values are held.
 fn value_in<'a>((matched, values): &(Matched<'a>, Values), row: usize) -> Result<Value<'a>, Error> {

@@ -6,7 +6,7 @@ use super::model::{ChangesText, DroppedText, PoolText};
 use super::parsed::{HANDLE, Parsed, SECTION};
 use super::read_value::{Named, read_values};
 use super::structure::{Each, Fields, Items, read_list, read_struct};
-use crate::handle::{Entity, MAX_SLOTS};
+use crate::handle::Entity;
 use crate::save::{Location, refusal};
 use crate::state::{Ends, PoolDoc, SavedKind};
 use crate::value::within;
@@ -93,11 +93,6 @@ pub(super) fn read_handles<'de, D: Deserializer<'de>>(
     Ok(handles)
 }
 
-/// The stand-in of a name would mean nothing in a message.
-fn shown(id: Option<Entity>) -> Option<Entity> {
-    id.filter(|id| id.0.index() as usize <= MAX_SLOTS)
-}
-
 struct EntityFields<'t, 'a> {
     text: &'t mut Parsed<'a>,
     entity: ParsedEntity<'a>,
@@ -113,7 +108,7 @@ impl Fields for EntityFields<'_, '_> {
     fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
         let Self { text, entity, list } = self;
         let (progress, is_live) = (text.progress, *list == "entities");
-        progress.place.update(|place| Location { entity: shown(entity.id), ..place });
+        progress.place.update(|place| Location { entity: entity.id, ..place });
         match name {
             "id" => {
                 let id = *entity.id.insert(progress.with_names(|| Entity::deserialize(value))?);
@@ -142,7 +137,7 @@ impl Fields for EntityFields<'_, '_> {
                     instance.overrides = value.deserialize_map(Overrides(types))?;
                 }
             }
-            "disabled" => entity.disabled = bool::deserialize(value)?,
+            "disabled" => entity.disabled = Some(bool::deserialize(value)?),
             "children" if is_live => {
                 let before = text.rows.iter().map(|rows| rows.links.len()).sum();
                 entity.children = read_handles(text, 2 * HANDLE, Some(before), value)?;
@@ -155,7 +150,7 @@ impl Fields for EntityFields<'_, '_> {
 
     fn finish<E: de::Error>(&mut self) -> Result<(), E> {
         let entity = take(&mut self.entity);
-        self.text.progress.place.update(|place| Location { entity: shown(entity.id), ..place });
+        self.text.progress.place.update(|place| Location { entity: entity.id, ..place });
         if self.list == "entities" {
             self.text.add_entity(entity)
         } else {
@@ -298,8 +293,8 @@ impl Fields for LifecycleFields<'_, '_> {
     fn field<'de, D: Deserializer<'de>>(&mut self, name: &'static str, value: D) -> Result<(), D::Error> {
         match name {
             "age" => self.age = u32::deserialize(value)?,
-            "entity" => self.ends.0 = Entity::deserialize(value)?,
-            "target" => self.ends.1 = Some(Entity::deserialize(value)?),
+            "entity" => self.ends.0 = self.text.progress.with_names(|| Entity::deserialize(value))?,
+            "target" => self.ends.1 = Some(self.text.progress.with_names(|| Entity::deserialize(value))?),
             _ => {
                 self.events = read_values(self.text.schema, self.text.progress, SavedKind::Lifecycle, value)?
             }

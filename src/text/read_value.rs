@@ -34,14 +34,27 @@ pub(super) struct Named<'a, 'p> {
 }
 
 impl<'a> Named<'a, '_> {
+    /// A person is more likely to have put a name in the wrong place than to have changed the schema.
+    #[cold]
+    fn advise(self, name: &str, mut error: Error) -> Error {
+        if let Error::UnknownName { advice, .. } = &mut error {
+            if self.schema.entry(name).is_some() {
+                *advice = "; the schema has it as another kind of type, which goes under another key of the text. A \
+                           type cannot change its kind";
+            } else if name.split_once('.').is_some_and(|(name, _)| self.schema.entry(name).is_some()) {
+                *advice = "; a field goes inside its type, as in {\"stats\": {\"hp\": 25}}";
+            }
+        }
+        error
+    }
+
     /// Matches `name` or `name@version`. `None` if the type was dropped.
     #[inline]
     fn matching(self, key: &str) -> Result<Option<Matched<'a>>, Error> {
         let versioned = key.rsplit_once('@').and_then(|(name, version)| Some((name, version.parse().ok()?)));
         let (name, version) = versioned.unwrap_or((key, 1));
-        let Some(entry) = self.schema.lookup(name, |entry| entry.reads_role(self.role))? else {
-            return Ok(None);
-        };
+        let found = self.schema.lookup(name, |entry| entry.reads_role(self.role));
+        let Some(entry) = found.map_err(|error| self.advise(name, error))? else { return Ok(None) };
         if versioned.is_some() || entry.version == 1 || entry.codec().is_none() {
             return Matched::new(entry, version).map(Some);
         }

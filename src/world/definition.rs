@@ -49,7 +49,7 @@ pub struct World {
     pub(crate) audit_cursors: Box<AuditCursors>,
     /// Room for the handles of a large prefab while it is spawned.
     #[cfg(feature = "serde")]
-    pub(super) prefab_handles: Vec<Entity>,
+    pub(crate) prefab_handles: Vec<Entity>,
     pub(crate) system_log: Option<Box<SystemLog>>,
     /// Whether set-up is over: the world has ticked, or its usage has been reset.
     pub(crate) is_playing: bool,

@@ -57,13 +57,15 @@ pub struct Observer<F: QueryFilter = ()> {
 impl<F: QueryFilter> Observer<F> {
     /// Reports how the world that made this observer differs from the last update: first what has
     /// vanished, then the rest. It takes time in proportion to the number of slots, or after
-    /// [`World::track_writes`] to the entities that have come, gone or moved.
+    /// [`World::track_writes`] to the entities that have come, gone or moved. A sparse filter always looks at
+    /// every slot.
     pub fn update(&mut self, world: &World, mut report: impl FnMut(Observed)) {
         self.fit(world);
         let (slots, matching) = (world.storage.slots(), world.query::<Entity>().filtered::<F>());
         let version = [slots.version()[0], world.timeline.births.version()[0]];
+        // No stamp tells that an entity has gained or lost a sparse component.
         let changed = Changed::new(
-            self.seen.each_ref().map(Stamps::tree),
+            self.seen.each_ref().map(|seen| seen.tree().filter(|_| !F::BY_ROW)),
             version,
             slots.used().max(self.births.slots()),
         );

@@ -4,6 +4,8 @@ use super::definition::World;
 use crate::error::{Error, checked_reserve};
 use crate::handle::{Entity, PoolId};
 use crate::pool::{Acquired, Admission, Limiter, PoolUsage, Refused};
+#[cfg(feature = "serde")]
+use crate::state::Prefab;
 use crate::state::{EntityPool, PoolEntry};
 use crate::tables::Bundle;
 use alloc::format;
@@ -18,17 +20,10 @@ impl World {
     /// [`Error::TooLarge`] for a limit above 2²⁷ or beyond memory.
     pub fn add_pool(&mut self, settings: EntityPool) -> Result<PoolId, Error> {
         let (id, limit) = (PoolId::new(&settings.name), settings.limit);
-        let invalid = |why: &str| Err(Error::InvalidPool { reason: format!("`{}` {why}", settings.name) });
         if self.states.pools.find(id).is_some() {
-            return invalid("has been added already");
+            return Err(Error::InvalidPool { reason: format!("`{}` has been added already", settings.name) });
         }
-        if settings
-            .importance
-            .as_ref()
-            .is_some_and(|it| settings.models().all(|model| model.identity().0 != it.key))
-        {
-            return invalid("takes its importance from a component that its members do not start with");
-        }
+        self.check_members(&settings)?;
         let limiter = Limiter::new(limit, settings.overflow, settings.importance.is_some())?;
         let mut pool = PoolEntry::new(settings, limiter);
         let reserved = checked_reserve(limit as u64, |limit| pool.reserve(&mut self.storage, limit));
@@ -67,6 +62,52 @@ impl World {
     }
 
     /// Adds room for what this many spawns of a pool's prefab need beside their rows, if it has one.
+    /// Fails if a pool could not spawn or rank its members.
+    fn check_members(&self, settings: &EntityPool) -> Result<(), Error> {
+        if settings
+            .importance
+            .as_ref()
+            .is_some_and(|it| settings.models().all(|model| model.identity().0 != it.key))
+        {
+            let reason = format!(
+                "`{}` takes its importance from a component that its members do not start with",
+                settings.name
+            );
+            return Err(Error::InvalidPool { reason });
+        }
+        #[cfg(feature = "serde")]
+        if let Some(prefab) = &settings.prefab {
+            self.check_prefab(prefab, &|key| settings.has_part(key))?;
+        }
+        Ok(())
+    }
+
+    /// Gives an entity pool another [prefab](EntityPool::prefab), as after its file has been edited. The members that
+    /// it has stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownPool`], and those of [`add_pool`](Self::add_pool). The pool then keeps its prefab.
+    #[cfg(feature = "serde")]
+    pub fn set_pool_prefab(&mut self, pool: PoolId, prefab: &Prefab) -> Result<(), Error> {
+        let at = self.states.pools.find(pool).ok_or_else(|| self.states.pools.unknown(pool))?;
+        let rows = self.states.pools.list[at].promised;
+        let old = self.states.pools.list[at].swap_prefab(&mut self.storage, Some(prefab.clone()));
+        let checked = self.check_members(&self.states.pools.list[at].settings);
+        let pool = &mut self.states.pools.list[at];
+        let promised =
+            checked.and_then(|()| checked_reserve(rows as u64, |rows| pool.promise(&mut self.storage, rows)));
+        if promised.is_ok() {
+            self.reserve_for_prefab_of(at, rows);
+        } else {
+            pool.swap_prefab(&mut self.storage, old);
+            // Its tables still have the room.
+            let _ = pool.promise(&mut self.storage, rows);
+        }
+        let _ = self.fit();
+        promised
+    }
+
     #[cfg_attr(not(feature = "serde"), expect(unused_variables))]
     fn reserve_for_prefab_of(&mut self, pool: usize, spawns: usize) {
         #[cfg(feature = "serde")]
@@ -95,6 +136,12 @@ impl World {
         let Some(at) = self.states.pools.find(pool) else {
             return Err(Refused { value: overrides, error: self.states.pools.unknown(pool) });
         };
+        #[cfg(feature = "serde")]
+        if let Some(prefab) = &self.states.pools.list[at].settings.prefab
+            && let Err(error) = self.check_prefab(prefab, &|key| overrides.find(key).is_some())
+        {
+            return Err(Refused { value: overrides, error });
+        }
         let (admission, mut evicted) = (self.states.pools.list[at].limiter.admission(), None);
         if admission != Admission::Free {
             evicted = self.states.pools.victim(at, admission, &self.storage, &overrides);

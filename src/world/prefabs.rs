@@ -3,12 +3,12 @@
 use super::definition::World;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::state::{Declaration, Handles, Member, Prefab, SetValues, Template};
+use crate::state::{Declaration, Handles, Member, Prefab, SetValues, Setting, Template};
 use crate::support::reserve::{expect_room, reserve_total};
 use crate::support::unwind::Finally;
 use crate::tables::{Bundle, NewRow};
 use crate::value::Limits;
-use alloc::collections::TryReserveError;
+use alloc::{collections::TryReserveError, format};
 
 /// The handles of a template that has no more than these need no room in the world.
 const FEW_HANDLES: usize = 16;
@@ -31,7 +31,9 @@ impl World {
     ///
     /// # Errors
     ///
-    /// [`Error::Value`] if a value's `Deserialize` refuses its new handles. What has been spawned is then despawned.
+    /// [`Error::InvalidPrefab`] if an override is of a type that the root has as a sparse component, or if the prefab's
+    /// edges break this world's rules. [`Error::Value`] if a value's `Deserialize` refuses its new handles; what has
+    /// been spawned is then despawned.
     ///
     /// ```
     /// # use slotworld::prelude::*;
@@ -51,7 +53,33 @@ impl World {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) -> Result<Entity, Error> {
+        self.check_prefab(prefab, &|key| overrides.find(key).is_some())?;
         self.spawn_prefab_in(None, prefab, overrides)
+    }
+
+    /// Fails if a spawn would lose an edge, or give the root a type twice. `is_given` knows the overrides' keys.
+    #[inline]
+    pub(super) fn check_prefab(
+        &self,
+        Prefab(template): &Prefab,
+        is_given: &dyn Fn(u64) -> bool,
+    ) -> Result<(), Error> {
+        for set in &template.sets {
+            let Some((_, target, first)) = set.values.first() else { continue };
+            let is_exclusive = || declaration_of(set).saved.set_up(&self.states).has(Setting::Exclusive);
+            let mistake = if set.has_several_targets && is_exclusive() {
+                "is exclusive in this world, but one of its entities has several targets"
+            } else if target.is_none()
+                && is_given(first.key)
+                && set.values.iter().any(|it| it.0 == template.root)
+            {
+                "is a sparse component, which no bundle can override; add it after the spawn, with `insert_sparse` or `sparse_mut`"
+            } else {
+                continue;
+            };
+            return Err(Error::InvalidPrefab { reason: format!("`{}` {mistake}", first.of.name) });
+        }
+        Ok(())
     }
 
     /// With the position of a pool, that pool's own components come between the prefab's and the overrides.
@@ -128,6 +156,7 @@ impl World {
         handles @ Handles(template, new): Handles<'_>,
         spawn_root: SpawnRoot<'_>,
     ) -> Result<(), Error> {
+        template.both_kinds.iter().for_each(|model| self.storage.allow_as_sparse(&**model));
         for (number, member) in template.members.iter().enumerate() {
             let entity = match number == template.root {
                 true => spawn_root(self, member, handles)?,
@@ -137,7 +166,10 @@ impl World {
                 self.states.lifetimes.set_beside(&self.states.pools, &self.storage, entity, ticks);
             }
         }
-        self.storage.spend_handles(&new[template.members.len()..]);
+        if let dead @ [_, ..] = &new[template.members.len()..] {
+            self.storage.table_for_spent_handles(dead.len());
+            self.storage.spend_handles(dead);
+        }
         for &(parent, child) in &template.links {
             self.states.hierarchy.prepare(&self.storage);
             self.states.hierarchy.attach(new[child], handles.get(parent));
@@ -191,6 +223,10 @@ impl World {
             let _ = declared
                 .saved
                 .reserve(&mut self.states, room.saturating_add(spawns.saturating_mul(values.len())) as u64);
+        }
+        if let dead @ 1.. = template.numbers.len() - template.members.len() {
+            let table = self.storage.table_for_spent_handles(dead);
+            self.storage.reserve_more_rows(table, dead)?;
         }
         let handles = Some(template.numbers.len()).filter(|&count| count > FEW_HANDLES);
         reserve_total(&mut self.prefab_handles, handles.unwrap_or(0))

@@ -73,9 +73,17 @@ impl World {
     }
 
     /// The events of this type.
+    ///
+    /// # Panics
+    ///
+    /// If they are the lifecycle events of a type that does not [report](Self::report_lifecycle) them.
     #[inline]
     #[must_use]
+    #[track_caller]
     pub fn events<T: Component>(&self) -> EventReader<'_, T> {
+        if let Some(advice) = self.states.unreported::<T>() {
+            panic!("{advice}");
+        }
         EventReader::new(self.states.get(), self.ticks)
     }
 

@@ -17,7 +17,7 @@ fn schema() -> Schema {
     })
 }
 
-/// A root that lives for five ticks, and this many children.
+/// A root that lives for five ticks and holds a dead handle, and this many children.
 fn prefab(children: usize) -> Prefab {
     let mut world = World::new();
     let root = world.spawn((9_u32,));
@@ -28,6 +28,9 @@ fn prefab(children: usize) -> Prefab {
         world.relate(root, 1_i8, child).unwrap();
         world.sparse_mut().insert(child, 2_u8).unwrap();
     }
+    let outsider = world.spawn(());
+    world.insert(root, (outsider,)).unwrap();
+    world.despawn(outsider);
     schema().prefab(&schema().save(&world).unwrap()).unwrap()
 }
 

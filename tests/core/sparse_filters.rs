@@ -118,5 +118,22 @@ fn each_slip_names_the_way_out() {
             .contains("name it in the parameter")
     );
     let both = |_: SparseMut<Wet>, _: Query<&u32, WithoutSparse<Wet>>| {};
-    assert!(panic_message(|| _ = Schedule::new().add(both)).contains("`SparseMut::contains`"));
+    let error = Schedule::new().add(both).run(&mut world).unwrap_err();
+    assert!(error.to_string().contains("`SparseMut::contains`"), "{error}");
+}
+
+#[test]
+fn an_observer_sees_a_sparse_component_come_and_go_in_a_world_that_tracks_writes() {
+    let mut world = World::new();
+    world.track_writes();
+    let (unit, mut observer, mut seen) = (world.spawn(()), world.observer::<WithSparse<Wet>>(), Vec::new());
+    for is_wet in [false, true, false] {
+        match is_wet {
+            true => _ = world.sparse_mut().insert(unit, Wet).unwrap(),
+            false => _ = world.remove::<Wet>(unit),
+        }
+        world.tick();
+        observer.update(&world, |observed| seen.push(observed));
+    }
+    assert_eq!(seen, [Observed::Appeared(unit), Observed::Vanished(unit)]);
 }

@@ -328,7 +328,7 @@ pub fn check(kind: u8, steps: &[Step]) {
         ([Game::new(kind & 3 != 0), Game::new(false)], CheckpointRing::new(usize::from(kind >> 2 & 7) + 1));
     let mut twins = Twins { games, ring, copies: BTreeMap::new(), frame: 0, has_budget: false };
     let reports = kind & 32 != 0;
-    twins.games.iter_mut().filter(|_| reports).for_each(|game| lifecycle::set_up(game.states().0));
+    twins.games.iter_mut().filter(|_| reports).flat_map(Game::worlds).for_each(lifecycle::set_up);
     let reserve = (kind >= 128).then(|| Step::Reserve(reservation(kind)));
     for (number, step) in reserve.into_iter().chain(steps.iter().copied()).enumerate() {
         twins.step(step);

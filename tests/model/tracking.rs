@@ -155,6 +155,10 @@ impl Game {
         Self { tracks_writes, players, current: 0, checkpoints, probe, mirrors }
     }
 
+    pub fn worlds(&mut self) -> impl Iterator<Item = &mut World> {
+        self.players.iter_mut().map(|player| &mut player.world)
+    }
+
     /// The current player's world, and the checkpoints.
     pub fn states(&mut self) -> (&mut World, &mut [Checkpoint]) {
         (&mut self.players[self.current].world, &mut self.checkpoints)

@@ -254,7 +254,10 @@ fn a_mistyped_or_repeated_name_says_where() {
         &format!(r#"(entities: [{door}], prefabs: {{"a": (entities: [(children: ["door"])])}})"#),
         &["in the prefab `a`, entities[0]", "no entity has the id `door`"],
     );
-    assert_refused(r#"(entities: [(id: "a", children: ["b"]), (id: "b", children: ["a"])])"#, &["`a`"]);
+    assert_refused(
+        r#"(entities: [(id: "a", children: ["b"]), (id: "b", children: ["a"])])"#,
+        &["`b` go in a loop"],
+    );
     assert_refused(r#"(entities: [], prefabs: {"a": (entities: [(id: "1v1")])})"#, &["must be a name"]);
 }
 
@@ -266,11 +269,11 @@ fn a_mistake_in_an_instance_says_where() {
         &with(r#"(prefab: "gobling")"#),
         &["entities[1]: unknown prefab `gobling`", "[goblin, chief]"],
     );
-    assert_refused(&with(r#"(fields: {"unit": ()})"#), &["entities[1]: `fields` needs a `prefab`"]);
+    assert_refused(&with(r#"(fields: {"unit": {}})"#), &["entities[1]: `fields` needs a `prefab`"]);
     assert_refused(&fields(r#"{"unit": (lable: "x")}"#), &["entities[1]", "unknown field `lable`"]);
     assert_refused(
         &fields(r#"{"unit": {"stats.hq": 1}}"#),
-        &["entities[1]", "at `stats`", "unknown field `hq`"],
+        &["entities[1]", "at `stats.hq`", "unknown field `hq`"],
     );
     assert_refused(&fields(r#"{"unit": {"stats.hp": -1}}"#), &["entities[1]", "at `stats.hp`"]);
     assert_refused(&fields(r#"{"unit": {"gun": Ring}}"#), &["entities[1]", "Ring"]);
@@ -348,13 +351,48 @@ fn a_scenes_resources_replace_the_worlds() {
 #[test]
 fn a_whole_worlds_resources_come_along_or_are_named() {
     let (schema, mut level, mut world) = (schema(), World::new(), World::new());
-    let eye = Some(level.spawn(()));
-    level.insert_resource(Weather { rain: 7, eye });
+    let eye = level.spawn(());
+    level.insert_resource(Weather { rain: 7, eye: Some(eye) });
     let save = schema.save(&level).unwrap();
     world.spawn(());
     let first = schema.merge(&mut world, &save).unwrap();
-    let weather = Weather { rain: 7, eye: first.get(eye.unwrap()) };
+    let weather = Weather { rain: 7, eye: first.get(eye) };
     assert_eq!((world.resource(), first.unmerged_resources().len()), (Some(&weather), 0));
     assert!(schema.merge(&mut world, &save).unwrap().unmerged_resources().eq(["weather"]));
     assert_eq!(world.resource(), Some(&weather));
+}
+
+#[test]
+fn a_mistyped_number_never_means_an_entity_that_has_a_name_or_is_an_instance() {
+    for other in [r#"(id: "door")"#, r#"(prefab: "goblin")"#] {
+        let text = format!(
+            r#"(entities: [(components: {{"likes": {{"1v1": 1}}}}), {other}], prefabs: {{{GOBLINS}}})"#
+        );
+        assert_refused(&text, &["holds 1v1, which no entity has as its `id`"]);
+    }
+}
+
+#[test]
+fn a_slip_in_an_instance_is_told_where_it_belongs() {
+    for (keys, parts) in [
+        (r#"fields: {"unit": Rings}"#, ["`unit`", "under `components`"]),
+        (r#"fields: {"n": (x: 1)}"#, ["`n`", "under `components`"]),
+        (r#"fields: {"unit": {"stats.hp": 2.5}}"#, ["(`boss`)", "`unit`, at `stats.hp`"]),
+        (r#"fields: {"unit.label": ""}"#, ["`unit.label`", "inside its type"]),
+        (r#"components: {"wields": ()}"#, ["`wields`", "under another key"]),
+        (r#"children: ["clbu"]"#, ["(`boss`)", "`clbu`"]),
+    ] {
+        assert_refused(
+            &format!(r#"(entities: [(id: "boss", prefab: "goblin", {keys})], prefabs: {{{GOBLINS}}})"#),
+            &parts,
+        );
+    }
+}
+
+#[test]
+fn an_instance_can_enable_a_disabled_prefab() {
+    let prefabs = r#"prefabs: {"trap": (entities: [(disabled: true)])}"#;
+    let world =
+        open(&format!(r#"({prefabs}, entities: [(prefab: "trap"), (prefab: "trap", disabled: false)])"#));
+    assert_eq!((world.len(), world.query::<Entity>().iter().count()), (2, 1));
 }

@@ -104,7 +104,7 @@ fn every_way_to_lose_a_component_is_reported_with_its_value() {
     );
 
     world.clear();
-    assert_eq!(news(world), (vec![], vec![(last, 12), (newcomer, 11)]));
+    assert_eq!(news(world), (vec![], vec![(newcomer, 11), (last, 12)]));
 }
 
 #[test]
@@ -294,7 +294,7 @@ fn a_world_that_does_not_report_is_told_so_unless_its_set_up_means_it() {
 
     let mut patched = declared().new_world().unwrap();
     declared().load(&mut patched, &save).unwrap();
-    assert!(patched.len() == world.len() && patched.events::<Removed<Hp>>().pending().is_empty());
+    assert!(patched.len() == world.len());
     assert!(schema.diff(&world, &patched).unwrap().contains(&Difference::SetUp("hp@removed".into())));
 
     let transient =
@@ -343,16 +343,37 @@ fn a_slow_reader_of_changes_misses_none_or_is_told_how_many() {
 }
 
 #[test]
-fn without_keep_changes_a_cursor_has_the_last_tick_and_cannot_count() {
-    let (mut world, mut cursor) = (World::new(), EventCursor::default());
+#[should_panic(expected = "call `World::keep_changes::<Hp>`")]
+fn a_cursor_needs_the_changes_to_be_kept() {
+    let mut world = World::new();
     world.track::<Hp>();
-    let unit = world.spawn((Hp(0),));
-    world.tick();
-    assert!(world.changes::<Hp>().unwrap().since(&mut cursor).eq([Change::Added(unit)]));
-    assert_eq!(world.changes::<Hp>().unwrap().since(&mut cursor).len(), 0);
-    (0..2).for_each(|_| world.tick());
-    let missed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        world.changes::<Hp>().unwrap().missed(&cursor)
-    }));
-    assert!(missed.unwrap_err().downcast_ref::<String>().unwrap().contains("keep_changes::<Hp>"));
+    world.changes::<Hp>().unwrap().since(&mut EventCursor::default()).count();
+}
+
+#[test]
+fn a_reader_of_a_type_that_does_not_report_is_refused() {
+    let mut world = World::new();
+    world.reserve_events::<Removed<Hp>>(4);
+    let error = Schedule::new().add(|_: EventReader<Removed<Hp>>| {}).run(&mut world).unwrap_err();
+    assert!(
+        error.to_string().contains("no `Removed<Hp>` is ever sent; call `World::report_lifecycle`"),
+        "{error}"
+    );
+    assert!(std::panic::catch_unwind(|| World::new().events::<Added<Hp>>().len()).is_err());
+}
+
+#[test]
+fn one_system_can_write_both_sets_of_a_type() {
+    let mut world = World::new();
+    world.report_lifecycle::<Hp>();
+    let [a, b] = [(); 2].map(|()| world.spawn(()));
+    let both = move |mut sparse: SparseMut<Hp>, mut edges: RelationsMut<Hp>| {
+        sparse.insert(a, Hp(1)).and(edges.relate(b, Hp(2), a)).unwrap();
+    };
+    Schedule::new()
+        .add(both)
+        .add(move |mut sparse: SparseMut<Hp>| _ = sparse.remove(a))
+        .run(&mut world)
+        .unwrap();
+    assert_eq!(news(&mut world), (vec![a, b], vec![(a, 1)]));
 }

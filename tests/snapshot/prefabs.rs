@@ -182,7 +182,7 @@ fn a_scene_with_no_single_root_or_with_a_resource_is_refused() {
         Err(error @ Error::InvalidPrefab { .. }) => error.to_string(),
         other => panic!("{other:?}"),
     };
-    assert!(refusal(&world).contains("but 0 of its entities"));
+    assert!(refusal(&world).contains("no entities"));
     world.spawn_batch([(), ()]);
     assert!(refusal(&world).contains("but 2 of its entities"));
     world.insert_resource(1_u8);
@@ -235,4 +235,71 @@ fn random_numbers(mut state: u64) -> impl FnMut() -> usize {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (state >> 40) as usize
     }
+}
+
+#[test]
+fn a_spawn_that_would_lose_an_edge_or_have_a_type_twice_is_refused() {
+    let (mut world, wields) = (World::new(), Wields(Entity::DANGLING));
+    let settings = EntityPool::new("goblins", 1).prefab(&goblin());
+    let with_own =
+        world.add_pool(EntityPool::new("own", 1).prefab(&goblin()).with(wields.clone())).unwrap_err();
+    let pool = world.add_pool(settings).unwrap();
+    let from_pool = world.spawn_from(pool, (wields.clone(),)).unwrap_err().error;
+    for error in [with_own, from_pool, world.spawn_prefab(&goblin(), (wields,)).unwrap_err()] {
+        assert!(error.to_string().contains("`wields` is a sparse component"), "{error}");
+    }
+    world.add_relation(Relation::<u8>::new().exclusive()).unwrap();
+    assert!(world.spawn_prefab(&goblin(), ()).unwrap_err().to_string().contains("`guards` is exclusive"));
+    assert!(world.is_empty());
+}
+
+fn one_entity(schema: &Schema, bundle: impl slotworld::Bundle) -> Prefab {
+    let mut world = World::new();
+    world.spawn(bundle);
+    schema.prefab(&schema.save(&world).unwrap()).unwrap()
+}
+
+#[test]
+fn a_pool_takes_a_new_prefab_unless_it_cannot_rank_its_members() {
+    let mut world = World::new();
+    let pool = EntityPool::new("goblins", 2).prefab(&one_entity(&schema(), (Pos(5.0),)));
+    let pool = world.add_pool(pool.importance(|pos: &Pos| pos.0)).unwrap();
+    assert!(world.set_pool_prefab(pool, &one_entity(&schema(), ())).is_err());
+    let old = world.spawn_from(pool, ()).unwrap().handle;
+    world.set_pool_prefab(pool, &goblin()).unwrap();
+    let new = world.spawn_from(pool, ()).unwrap().handle;
+    assert_eq!(
+        [old, new].map(|it| (world.get::<Pos>(it).unwrap().0, world.dependents(it).count())),
+        [(5.0, 0), (0.0, 3)]
+    );
+    assert!(world.spawn_from(pool, ()).is_err());
+    world.check_invariants().unwrap();
+}
+
+#[test]
+fn a_type_of_two_kinds_stays_both_in_a_spawn() {
+    let (schema, mut world) = (Schema::new().component::<Pos>("pos").sparse::<Pos>("offset"), World::new());
+    world.spawn_prefab(&one_entity(&schema, (Pos(1.0),)), ()).unwrap();
+    assert!(world.sparse::<Pos>().is_empty());
+}
+
+#[test]
+fn a_duplicate_whose_value_refuses_its_new_handles_changes_nothing() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(try_from = "[Entity; 2]")]
+    struct Ordered([Entity; 2]);
+
+    impl TryFrom<[Entity; 2]> for Ordered {
+        type Error = &'static str;
+
+        fn try_from(pair: [Entity; 2]) -> Result<Self, Self::Error> {
+            pair.is_sorted().then_some(Self(pair)).ok_or("out of order")
+        }
+    }
+    let (schema, mut world) = (Schema::new().component::<Ordered>("pair"), World::new());
+    let [a, b] = [(); 2].map(|()| world.spawn(()));
+    let joint = world.spawn((Ordered([a, b]),));
+    let before = schema.checksum(&world).unwrap();
+    assert!(schema.duplicate(&mut world, [a, joint]).unwrap_err().to_string().contains("out of order"));
+    assert_eq!(schema.checksum(&world).unwrap(), before);
 }

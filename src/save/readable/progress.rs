@@ -1,7 +1,7 @@
 //! How far the reading of a text has come: the place for messages, and the limits that are used up.
 
 use crate::error::Error;
-use crate::handle::{Entity, Met, with_names};
+use crate::handle::{Entity, MAX_SLOTS, Met, with_names};
 use crate::support::name::Quoted;
 use crate::value::{Limits, MEMORY_PER_BYTE, Quota, Shape, within};
 use alloc::{collections::BTreeMap, collections::BTreeSet, format, rc::Rc, string::String, string::ToString};
@@ -20,12 +20,21 @@ pub(crate) struct Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, None)
+    }
+}
+
+impl Location {
+    /// `name` is that of its entity, whose stand-in would mean nothing in a message.
+    fn write(&self, f: &mut fmt::Formatter<'_>, name: Option<&str>) -> fmt::Result {
         let Some(section) = self.section else { return Ok(()) };
         match self.index {
             Some(index) => write!(f, "{section}[{index}]")?,
             None => write!(f, "`{section}`")?,
         }
-        if let Some(entity) = self.entity {
+        if let Some(name) = name {
+            write!(f, " (`{}`)", Quoted(name))?;
+        } else if let Some(entity) = self.entity.filter(|it| it.0.index() as usize <= MAX_SLOTS) {
             write!(f, " ({entity})")?;
         }
         if let Some(field) = self.field {
@@ -40,18 +49,20 @@ impl fmt::Display for Location {
 pub(crate) struct Place {
     pub(crate) scope: Option<Rc<str>>,
     pub(crate) location: Location,
+    /// The id of the location's entity, if that is a name.
+    pub(crate) name: Option<Rc<str>>,
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.scope.iter().try_for_each(|name| write!(f, "in the prefab `{}`, ", Quoted(name)))?;
-        self.location.fmt(f)
+        self.location.write(f, self.name.as_deref())
     }
 }
 
 /// A name that stands for an entity.
 pub(crate) struct Name {
-    pub(crate) text: String,
+    pub(crate) text: Rc<str>,
     /// Where it was first met.
     pub(crate) place: Place,
     pub(crate) is_an_id: bool,
@@ -169,7 +180,9 @@ impl Progress {
     }
 
     pub(crate) fn here(&self) -> Place {
-        Place { scope: self.scope.borrow().clone(), location: self.place.get() }
+        let (location, names) = (self.place.get(), self.names.borrow());
+        let name = location.entity.and_then(|id| Some(names.get(&id)?.text.clone()));
+        Place { scope: self.scope.borrow().clone(), location, name }
     }
 
     /// Runs `read` at any other place.
@@ -195,15 +208,16 @@ impl Progress {
     }
 
     pub(crate) fn note_names(&self, met: Met) -> Result<(), Error> {
-        let mut names = self.names.borrow_mut();
         for (stand_in, text) in met {
+            let place = self.here();
+            let mut names = self.names.borrow_mut();
             let known = names.entry(stand_in).or_insert_with(|| Name {
-                text: text.clone(),
-                place: self.here(),
+                text: text.as_str().into(),
+                place,
                 is_an_id: false,
             });
-            if known.text != text {
-                let [a, b] = [Quoted(&known.text), Quoted(&text)];
+            if *known.text != text {
+                let [a, b] = [Quoted(&known.text), Quoted(&text[..])];
                 return Err(Error::corrupt(format_args!(
                     "the names `{a}` and `{b}` have the same hash; change one"
                 )));
@@ -221,7 +235,7 @@ impl Progress {
             let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
             let (stand_in, _) =
                 word.parse().ok().and_then(|own: Entity| handles.iter().find(|it| *it.1 == own))?;
-            Some(format!("`{}`{}", Quoted(&names[stand_in].text), &piece[word.len()..]))
+            Some(format!("`{}`{}", Quoted(&names.get(stand_in)?.text), &piece[word.len()..]))
         };
         message.split_inclusive(' ').map(|piece| named(piece).unwrap_or_else(|| piece.into())).collect()
     }

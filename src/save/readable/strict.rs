@@ -150,12 +150,12 @@ impl<'a> ValueState<'a> {
     }
 
     pub(crate) fn wrap<T>(&self, inner: T) -> Strict<'_, T> {
-        Strict { inner, state: self, is_key: false }
+        Strict { inner, state: self, is_key: false, is_entry: false }
     }
 
     fn key<T>(&self, inner: T) -> Strict<'_, T> {
         self.key.borrow_mut().clear();
-        Strict { inner, state: self, is_key: true }
+        Strict { is_key: true, ..self.wrap(inner) }
     }
 
     fn visitor<V>(&self, inner: V, asked: Asked) -> Watch<'_, V> {
@@ -199,6 +199,8 @@ pub(crate) struct Strict<'r, T> {
     inner: T,
     state: &'r ValueState<'r>,
     is_key: bool,
+    /// Whether it is for the value of a map's entry.
+    is_entry: bool,
 }
 
 macro_rules! forward {
@@ -277,8 +279,14 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         }
     }
 
+    /// An entry whose value is an identifier is an enum's `tag`. RON writes that as a string, and reads it so only for
+    /// serde's own visitor, which it cannot see from here.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_identifier(self.state.visitor(visitor, Asked::Name))
+        let visitor = self.state.visitor(visitor, Asked::Name);
+        match self.is_entry && self.inner.is_human_readable() {
+            true => self.inner.deserialize_str(visitor),
+            false => self.inner.deserialize_identifier(visitor),
+        }
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -357,7 +365,12 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Strict<'_, S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(Strict { inner, state: self.state, is_key: self.is_key })
+        self.inner.deserialize(Strict {
+            inner,
+            state: self.state,
+            is_key: self.is_key,
+            is_entry: self.is_entry,
+        })
     }
 }
 
@@ -512,7 +525,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.inner.visit_newtype_struct(Strict { inner, state: self.state, is_key: self.asked == Asked::Key })
+        self.inner.visit_newtype_struct(Strict { is_key: self.asked == Asked::Key, ..self.state.wrap(inner) })
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<V::Value, A::Error> {
@@ -652,7 +665,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Elements<'_, A> {
             [] => format!("[entry {}]", self.len.saturating_sub(1)),
             key => format!(".{}", Quoted(&String::from_utf8_lossy(key))),
         };
-        self.state.step(step, || self.inner.next_value_seed(self.state.wrap(seed)))
+        self.state
+            .step(step, || self.inner.next_value_seed(Strict { is_entry: true, ..self.state.wrap(seed) }))
     }
 
     fn size_hint(&self) -> Option<usize> {

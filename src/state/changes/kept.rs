@@ -9,9 +9,12 @@ use crate::tables::Component;
 
 /// The change at a position among those of one tick: the removed, the added, and then the changed.
 fn change_at([added, changed, removed]: [&[Entity]; 3], at: usize) -> Option<Change> {
-    let changes = removed.iter().map(|&it| Change::Removed(it));
-    let changes = changes.chain(added.iter().map(|&it| Change::Added(it)));
-    changes.chain(changed.iter().map(|&it| Change::Changed(it))).nth(at)
+    let (first_added, first_changed) = (removed.len(), removed.len() + added.len());
+    Some(match at {
+        _ if at < first_added => Change::Removed(removed[at]),
+        _ if at < first_changed => Change::Added(added[at - first_added]),
+        _ => Change::Changed(*changed.get(at - first_changed)?),
+    })
 }
 
 impl States {
@@ -35,6 +38,10 @@ impl<'a, T: Component> Changes<'a, T> {
     /// [`World::keep_changes`](crate::World::keep_changes) allows. An entity comes once for each tick in which it has
     /// changed. Within a tick the removed come first, then the added, and then the changed.
     ///
+    /// # Panics
+    ///
+    /// If `keep_changes` has not been called for the type.
+    ///
     /// ```
     /// use slotworld::{Change, prelude::*};
     /// #[derive(Clone, PartialEq)]
@@ -51,12 +58,13 @@ impl<'a, T: Component> Changes<'a, T> {
     /// assert_eq!(changes.missed(&cursor), 0);
     /// assert!(changes.since(&mut cursor).eq([Change::Added(unit), Change::Changed(unit)]));
     /// ```
+    #[track_caller]
     pub fn since<'c>(
         &self,
         cursor: &'c mut EventCursor,
     ) -> impl ExactSizeIterator<Item = Change> + use<'a, 'c, T> {
         let lists = [self.added(), self.changed(), self.removed()];
-        let unseen = self.kept.unseen(lists.iter().map(|list| list.len()).sum(), cursor);
+        let unseen = self.kept().unseen(lists.iter().map(|list| list.len()).sum(), cursor);
         unseen
             .map(move |at| at.copied().unwrap_or_else(|at| change_at(lists, at).expect("the lists have it")))
     }
@@ -66,17 +74,20 @@ impl<'a, T: Component> Changes<'a, T> {
     ///
     /// # Panics
     ///
-    /// If [`World::keep_changes`](crate::World::keep_changes) has not been called, and the cursor has skipped a tick.
+    /// As `since`.
     #[must_use]
     #[track_caller]
     pub fn missed(&self, cursor: &EventCursor) -> u64 {
+        self.kept().missed(cursor)
+    }
+
+    #[track_caller]
+    fn kept(&self) -> &EventReader<'a, Change> {
         let name = Short(core::any::type_name::<T>());
-        let Some(missed) = self.kept.counted_misses(cursor) else {
-            panic!(
-                "the changes of `{name}` that a cursor has missed were not counted; call \
-                 `World::keep_changes::<{name}>` in set-up"
-            );
-        };
-        missed
+        assert!(
+            self.kept.is_kept(),
+            "the changes of `{name}` are not kept for a cursor; call `World::keep_changes::<{name}>` in set-up"
+        );
+        &self.kept
     }
 }

@@ -4,6 +4,8 @@ use super::settings::EntityPool;
 use crate::handle::{Entity, PoolId};
 use crate::paged::List;
 use crate::pool::{Limiter, Overflow, PoolUsage, importance_rank};
+#[cfg(feature = "serde")]
+use crate::state::prefab::Prefab;
 use crate::support::reserve::BufferUsage;
 use crate::tables::{Storage, Store, TableId};
 use alloc::collections::{BinaryHeap, TryReserveError};
@@ -30,10 +32,14 @@ pub(crate) struct PoolEntry {
     pub(crate) is_adopted: bool,
 }
 
+fn signature_of(settings: &EntityPool) -> u64 {
+    settings.models().fold(0, |sum, model| sum.wrapping_add(model.identity().0))
+}
+
 impl PoolEntry {
     /// A pool that has reserved nothing yet.
     pub(crate) fn new(settings: EntityPool, limiter: Limiter) -> Self {
-        let signature = settings.models().fold(0_u64, |sum, model| sum.wrapping_add(model.identity().0));
+        let signature = signature_of(&settings);
         let (id, members, ranking) = (PoolId::new(&settings.name), List::default(), Ranking::default());
         Self {
             id,
@@ -74,7 +80,7 @@ impl PoolEntry {
     }
 
     /// Changes the rows that it has been promised, in all its tables or in none.
-    fn promise(&mut self, storage: &mut Storage, rows: usize) -> Result<(), TryReserveError> {
+    pub(crate) fn promise(&mut self, storage: &mut Storage, rows: usize) -> Result<(), TryReserveError> {
         let tables = self.tables(storage);
         for (done, &table) in tables.iter().enumerate() {
             storage.reserve_pooled(table, self.promised, rows).inspect_err(|_| {
@@ -86,6 +92,15 @@ impl PoolEntry {
         }
         self.promised = rows;
         Ok(())
+    }
+
+    /// Gives back the rows that it was promised, and takes another prefab.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_prefab(&mut self, storage: &mut Storage, prefab: Option<Prefab>) -> Option<Prefab> {
+        let _ = self.promise(storage, 0);
+        let old = core::mem::replace(&mut self.settings.prefab, prefab);
+        self.signature = signature_of(&self.settings);
+        old
     }
 
     /// Reserves rows and recycled values for exactly this many members. The caller then fits the slots.
