@@ -129,7 +129,7 @@ fn an_observer_sees_a_sparse_component_come_and_go_in_a_world_that_tracks_writes
     let (unit, mut observer, mut seen) = (world.spawn(()), world.observer::<WithSparse<Wet>>(), Vec::new());
     for is_wet in [false, true, false] {
         match is_wet {
-            true => _ = world.sparse_mut().insert(unit, Wet).unwrap(),
+            true => world.sparse_mut().insert(unit, Wet).unwrap(),
             false => _ = world.remove::<Wet>(unit),
         }
         world.tick();
