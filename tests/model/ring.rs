@@ -327,6 +327,13 @@ pub fn check(kind: u8, steps: &[Step]) {
     let (games, ring) =
         ([Game::new(kind & 3 != 0), Game::new(false)], CheckpointRing::new(usize::from(kind >> 2 & 7) + 1));
     let mut twins = Twins { games, ring, copies: BTreeMap::new(), frame: 0, has_budget: false };
+    // A world takes `Fragile` both in tables and as sparse only once it has met a schema that declares both.
+    let nothing = SCHEMA.save_entities(&World::new(), []).unwrap();
+    twins
+        .games
+        .iter_mut()
+        .flat_map(Game::worlds)
+        .for_each(|world| drop(SCHEMA.merge(world, &nothing).unwrap()));
     let reports = kind & 32 != 0;
     twins.games.iter_mut().filter(|_| reports).flat_map(Game::worlds).for_each(lifecycle::set_up);
     let reserve = (kind >= 128).then(|| Step::Reserve(reservation(kind)));
