@@ -248,17 +248,17 @@ macro_rules! filter {
         }
 
         impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {
-            const BY_ROW: bool = $($T::BY_ROW)||*;
+            const BY_ROW: bool = <($($T,)*)>::BY_ROW;
             type Masks<'a> = ($($T::Masks<'a>,)*);
             type Sets<'a> = ($($T::Sets<'a>,)*);
 
             #[inline]
             fn sets(sets: &dyn SparseSets) -> Self::Sets<'_> {
-                ($($T::sets(sets),)*)
+                <($($T,)*)>::sets(sets)
             }
 
             fn borrows(visit: &mut impl FnMut(Borrow)) {
-                $($T::borrows(visit);)*
+                <($($T,)*)>::borrows(visit);
             }
 
             #[inline]

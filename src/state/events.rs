@@ -374,26 +374,21 @@ impl<'a, T> EventReader<'a, T> {
     #[track_caller]
     pub fn missed(&self, cursor: &EventCursor) -> u64 {
         let name = Short(core::any::type_name::<T>());
-        let Some(missed) = self.counted_misses(cursor) else {
-            panic!(
-                "the `{name}` events that a cursor has missed were not counted; call `World::keep_events::<{name}>` in set-up"
-            );
-        };
-        missed
-    }
-
-    /// `None` if the cursor has fallen behind, and events are not counted.
-    pub(super) fn is_kept(&self) -> bool {
-        self.kept.is_counting()
-    }
-
-    fn counted_misses(&self, cursor: &EventCursor) -> Option<u64> {
         let has_kept_up = match self.ticks.saturating_sub(cursor.tick) {
             0 => true,
             1 => cursor.next >= self.expired as u64,
             _ => false,
         };
-        (has_kept_up || self.kept.is_counting()).then(|| self.kept.ticks.dropped.saturating_sub(cursor.next))
+        assert!(
+            has_kept_up || self.is_kept(),
+            "the `{name}` events that a cursor has missed were not counted; call `World::keep_events::<{name}>` in set-up"
+        );
+        self.kept.ticks.dropped.saturating_sub(cursor.next)
+    }
+
+    /// Whether events are kept or counted beyond their tick.
+    pub(super) fn is_kept(&self) -> bool {
+        self.kept.is_counting()
     }
 }
 
