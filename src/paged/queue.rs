@@ -3,7 +3,7 @@
 use super::stamped_vec::StampedVec;
 use super::stamps::EachStamps;
 #[cfg(feature = "serde")]
-use super::{changed::have_same_rows, cloner::Cloner, copier::Copier};
+use super::{changed::have_same_rows, cloner::Cloner, copier::Copier, stamps::Stamps};
 use alloc::collections::TryReserveError;
 #[cfg(feature = "serde")]
 use core::ops::Range;
@@ -14,6 +14,8 @@ pub(crate) struct Queue<T> {
     slots: StampedVec<Option<T>>,
     head: usize,
     len: usize,
+    /// Counts the items that have left the front. With an item's position it gives a number that lasts.
+    taken: u64,
 }
 
 impl<T> Default for Queue<T> {
@@ -24,7 +26,7 @@ impl<T> Default for Queue<T> {
 
 impl<T> Queue<T> {
     pub(crate) const fn new() -> Self {
-        Self { slots: StampedVec::new(), head: 0, len: 0 }
+        Self { slots: StampedVec::new(), head: 0, len: 0, taken: 0 }
     }
 
     #[inline]
@@ -81,7 +83,7 @@ impl<T> Queue<T> {
     pub(crate) fn pop_front(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         let item = self.slots.at_mut(self.head).take();
-        self.head = self.position(1);
+        (self.head, self.taken) = (self.position(1), self.taken.wrapping_add(1));
         item
     }
 
@@ -118,6 +120,14 @@ impl<T> Queue<T> {
         &self.slots
     }
 
+    pub(crate) fn stamps_mut(&mut self) -> &mut Stamps {
+        self.slots.stamps_mut()
+    }
+
+    pub(crate) fn taken(&self) -> u64 {
+        self.taken
+    }
+
     pub(crate) fn pop_back(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         self.slots.at_mut(self.position(self.len)).take()
@@ -128,6 +138,7 @@ impl<T> Queue<T> {
             self.grow();
         }
         (self.head, self.len) = (self.position(self.slots.len() - 1), self.len + 1);
+        self.taken = self.taken.wrapping_sub(1);
         *self.slots.at_mut(self.head) = Some(item);
     }
 
@@ -163,5 +174,6 @@ impl<T> Queue<T> {
         self.slots.follow(source.map(|it| &it.slots), cloner, copier);
         copier.number(&mut self.head, source.map(|it| it.head));
         copier.number(&mut self.len, source.map(|it| it.len));
+        copier.number(&mut self.taken, source.map(|it| it.taken));
     }
 }

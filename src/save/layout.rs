@@ -3,7 +3,9 @@
 use crate::error::Error;
 use crate::state::TYPED_KINDS;
 use crate::value::{Fault, Sections, Tag};
+use core::hash::Hasher as _;
 use twox_hash::XxHash3_64;
+use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SLOTWRLD";
 /// The only format that is written.
@@ -55,4 +57,41 @@ impl Features {
 
 pub(crate) fn integrity_check(bytes: &[u8]) -> [u8; 8] {
     XxHash3_64::oneshot(bytes).to_le_bytes()
+}
+
+/// The integrity check of a file that is being written. It takes in bytes that will not change any more.
+#[derive(Default)]
+pub(super) struct RunningCheck {
+    /// Starting one is slow, so a short file has none.
+    hash: Option<RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>>,
+    hashed: usize,
+    /// After bytes have been taken back it waits for the end, so that none is hashed more than twice.
+    has_given_up: bool,
+}
+
+impl RunningCheck {
+    /// Fewer bytes than this wait for more.
+    const LEAST_BYTES: usize = 32 << 10;
+
+    pub(super) fn catch_up(&mut self, file: &[u8]) {
+        if file.len() - self.hashed >= Self::LEAST_BYTES && !self.has_given_up {
+            self.hash
+                .get_or_insert_with(|| RawHasher::new(SecretBuffer::default()))
+                .write(&file[self.hashed..]);
+            self.hashed = file.len();
+        }
+    }
+
+    /// Follows a file that is cut to this length.
+    pub(super) fn forget_beyond(&mut self, len: usize) {
+        if self.hashed > len {
+            *self = Self { has_given_up: true, ..Self::default() };
+        }
+    }
+
+    pub(super) fn finish(self, file: &[u8]) -> [u8; 8] {
+        let Some(mut hash) = self.hash else { return integrity_check(file) };
+        hash.write(&file[self.hashed..]);
+        hash.finish().to_le_bytes()
+    }
 }

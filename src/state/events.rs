@@ -3,7 +3,7 @@
 #[cfg(feature = "serde")]
 mod delta;
 #[cfg(feature = "serde")]
-mod encoded;
+mod digest;
 pub(super) mod kept;
 #[cfg(feature = "serde")]
 pub(super) mod saved;
@@ -35,8 +35,6 @@ pub(crate) struct Channel<T> {
     /// Sent so far in this tick.
     pending: Vec<T>,
     kept: Kept<T>,
-    #[cfg(feature = "serde")]
-    encoded: encoded::Encoded,
     pub(super) reporting: Option<Box<Reporting<T>>>,
     /// How many events a tick it has been asked to make room for.
     reserved: usize,
@@ -52,8 +50,6 @@ impl<T> Default for Channel<T> {
             ready: Vec::new(),
             pending: Vec::new(),
             kept: Kept::new(),
-            #[cfg(feature = "serde")]
-            encoded: Default::default(),
             reporting: None,
             reserved: 0,
             expired: 0,
@@ -71,9 +67,7 @@ impl<T> Channel<T> {
         self.reserved = self.reserved.max(events);
         self.kept.reserve(self.reserved)?;
         let reserved = self.reserved;
-        self.stages().try_for_each(|stage| reserve_total(&mut stage.pending, reserved))?;
-        self.fit_encoded();
-        Ok(())
+        self.stages().try_for_each(|stage| reserve_total(&mut stage.pending, reserved))
     }
 
     fn stages(&mut self) -> impl Iterator<Item = &mut Self> {
@@ -88,14 +82,6 @@ impl<T> Channel<T> {
                 Some(Box::new(Self { reporting: Some(Box::new(reporting())), pending, ..Self::default() }))
             });
             self.reporting = Some(Box::new(Reporting { stages, ..reporting() }));
-        }
-    }
-
-    /// Gives the digest's cache the room that the kept events have. Lifecycle events have no such cache.
-    fn fit_encoded(&mut self) {
-        #[cfg(feature = "serde")]
-        if self.reporting.is_none() {
-            self.encoded.fit(self.kept.events.slots());
         }
     }
 
@@ -175,7 +161,6 @@ impl<T: Component> State for Channel<T> {
         if self.kept.is_counting() {
             let bytes = self.kept.bytes();
             self.kept.tick(&mut self.pending);
-            self.fit_encoded();
             self.growths += u64::from(self.kept.bytes() != bytes);
         }
         self.expired = self.pending.len();
@@ -188,8 +173,6 @@ impl<T: Component> State for Channel<T> {
         self.kept.shrink_to_fit();
         self.reserved = 0;
         self.stages().for_each(Self::shrink_to_fit);
-        #[cfg(feature = "serde")]
-        core::mem::take(&mut self.encoded);
     }
 
     fn usage(&self) -> BufferUsage {
@@ -198,8 +181,6 @@ impl<T: Component> State for Channel<T> {
             0 => (peak, 0),
             size => (self.capacity(), (self.ready.capacity() + self.pending.capacity()) * size),
         };
-        #[cfg(feature = "serde")]
-        let bytes = bytes + self.encoded.bytes();
         let reporting = self.reporting.as_ref().map_or(0, |it| {
             size_of_val(&**it)
                 + it.stages
@@ -224,7 +205,6 @@ impl<T: Component> State for Channel<T> {
     fn each_stamps(&mut self, visit: EachStamps<'_>) {
         self.kept.ticks.sent.each_stamps(visit);
         self.kept.events.each_stamps(visit);
-        self.fit_encoded();
     }
 }
 

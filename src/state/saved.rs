@@ -107,8 +107,12 @@ pub(crate) trait Saved: Send + Sync {
 
     // Digests.
 
-    /// Its hash. That of its payload needs no cache, and takes time for all that it holds.
+    /// Its hash. By default it is that of its payload, which takes time for all that it holds.
     fn digest<'f>(&'f self, states: &mut Hashed<'_, States>, summer: &mut Summer<'f>) -> Result<u64, Fault> {
+        self.hash_section(states, summer)
+    }
+
+    fn hash_section(&self, states: &States, summer: &mut Summer<'_>) -> Result<u64, Fault> {
         summer.hasher.hash(|hasher| self.write(states, &mut |_, payload| hasher.put_payload(payload)))
     }
 

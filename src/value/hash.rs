@@ -4,7 +4,7 @@ use super::fingerprint::Fingerprint;
 use super::form::Form;
 use super::list::{Mode, Pass, Payload};
 use super::output::Output;
-use super::plain::{STAGE, Stage, encode_blocks};
+use super::plain::{STAGE, Stage};
 use crate::handle::Entity;
 use crate::paged::{Allowance, Audit, PageSums, SUM_ROWS, Taken, Version};
 use crate::support::fault::Fault;
@@ -59,22 +59,37 @@ impl<'f> Hasher<'f> {
         self.pass.form
     }
 
+    pub(crate) fn mode(&self) -> Mode {
+        self.pass.mode
+    }
+
     /// Adds one of the library's own values.
     #[inline]
     pub(crate) fn put(&mut self, value: impl Serialize) {
         self.len = Stage::new(&mut self.stage, self.len, &mut self.overflow).put_all([value]).expect(OWN);
     }
 
-    /// Does what `put((name, sum))` does. A digest has one for every column, so it goes straight to the stage.
+    /// Does what `put(words)` does. A digest has some for every table, so they go straight to the stage.
     #[inline]
+    pub(crate) fn put_words<const N: usize>(&mut self, words: [u64; N]) {
+        words.iter().for_each(|word| self.write(&word.to_le_bytes()));
+    }
+
+    /// The same for `put((name, sum))`, of which a digest has one for every column.
+    #[inline(always)]
     pub(crate) fn put_named(&mut self, name: &str, sum: u64) {
         let Some(room) = self.stage.get_mut(self.len..self.len + name.len() + 16) else {
-            return self.put((name, sum));
+            return self.put_named_across(name, sum);
         };
-        room[..8].copy_from_slice(&(name.len() as u64).to_le_bytes());
-        room[8..8 + name.len()].copy_from_slice(name.as_bytes());
-        room[8 + name.len()..].copy_from_slice(&sum.to_le_bytes());
         self.len += room.len();
+        room[..8].copy_from_slice(&(name.len() as u64).to_le_bytes());
+        copy_short(&mut room[8..8 + name.len()], name.as_bytes());
+        room[8 + name.len()..].copy_from_slice(&sum.to_le_bytes());
+    }
+
+    #[cold]
+    fn put_named_across(&mut self, name: &str, sum: u64) {
+        self.put((name, sum));
     }
 
     /// Adds one of the game's values, within [`hash`](Self::hash). After an error the hasher is of no more use.
@@ -154,7 +169,9 @@ impl<'f> Hasher<'f> {
         rows: Range<usize>,
     ) -> Result<u64, Fault> {
         self.hash_page(rows, |Self { stage, len, overflow, .. }, rows| {
-            *len = encode_blocks(&list[rows], stage, *len, overflow)?;
+            let mut stage = Stage::new(stage, *len, overflow);
+            stage.put_entities(&list[rows]);
+            *len = stage.len;
             Ok(())
         })
     }
@@ -166,7 +183,23 @@ impl<'f> Hasher<'f> {
     }
 }
 
+/// Does what `copy_from_slice` does. For the length of a usual name, two moves that overlap are quicker than a call.
+#[inline(always)]
+fn copy_short(to: &mut [u8], from: &[u8]) {
+    let mut copy_ends = |end: usize| {
+        to[..end].copy_from_slice(&from[..end]);
+        to[from.len() - end..].copy_from_slice(&from[from.len() - end..]);
+    };
+    match from.len() {
+        2..4 => copy_ends(2),
+        4..8 => copy_ends(4),
+        8..=16 => copy_ends(8),
+        _ => to.copy_from_slice(from),
+    }
+}
+
 impl Output for Hasher<'_> {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         match self.stage[self.len..].get_mut(..bytes.len()) {
             Some(room) => {

@@ -9,7 +9,7 @@
 
 use super::form::Form;
 use super::output::Output;
-use super::plain::{Paths, STAGE, Stage, Trial, Watch, try_blocks};
+use super::plain::{Paths, STAGE, Stage, Trial, Watch};
 use super::raw::{Raw, RawRef};
 use super::shape::Shape;
 use super::tagged::{self, PLAIN};
@@ -164,20 +164,10 @@ impl<'f> Pass<'f> {
     pub(super) fn write_slice<T: Any + Serialize>(
         &mut self,
         values: &[T],
-        Stage { bytes, len, output }: Stage<'_>,
+        mut stage: Stage<'_>,
     ) -> Result<usize, Fault> {
-        let after_blocks = match self.mode {
-            Mode::Plain => try_blocks(values, self.form(), bytes, len, output)?,
-            _ => Some((values, len)),
-        };
-        self.has_failed |= after_blocks.is_none();
-        match after_blocks {
-            Some(([], len)) => Ok(len),
-            Some((rest, len)) => {
-                self.write(rest.iter().map(|value| ((), value)), Stage::new(bytes, len, output))
-            }
-            None => Ok(0),
-        }
+        let rest = if self.mode == Mode::Plain { stage.try_fixed(values, self.form()) } else { values };
+        if rest.is_empty() { Ok(stage.len) } else { self.write(rest.iter().map(|value| ((), value)), stage) }
     }
 
     /// Writes a value that is encoded already.

@@ -40,7 +40,7 @@ pub(crate) use limits::{MEMORY_PER_BYTE, Quota, Room, within};
 pub(crate) use list::{Mode, Pass, Payload, ValueWriter};
 pub(crate) use metered::{Meter, Metered};
 pub(crate) use output::Output;
-pub(crate) use plain::{Decoder, Remap, encode, encode_all, encode_slice, fits};
+pub(crate) use plain::{Decoder, Remap, encode, encode_all, encode_entities, fits};
 pub(crate) use raw::{Raw, RawRef};
 pub(crate) use rows::Rows;
 pub(crate) use sections::{SectionReader, Sections, Tag};

@@ -90,6 +90,88 @@ fn it_follows_the_specification_while_a_tracked_table_grows_and_shrinks_across_p
 }
 
 #[test]
+fn many_kept_events_follow_the_specification_through_laps_rollbacks_and_deltas() {
+    let (schema, mut ring, mut delta) =
+        (Schema::new().event::<u8>("likes"), CheckpointRing::new(4), Vec::new());
+    let [mut world, mut replica] = [(); 2].map(|()| {
+        let mut world = World::new();
+        world.keep_events::<u8>(6);
+        world.track_writes();
+        world
+    });
+    let mut base = Checkpoint::new();
+    for step in 0..300_u32 {
+        schema.capture(&replica, &mut base).unwrap();
+        ring.capture(&schema, &world, world.ticks()).unwrap();
+        // The number of kept events rises and falls across the one at which pages begin.
+        let events = if step / 40 % 2 == 0 { 1024 } else { step * step * 37 % 1900 };
+        (0..events).for_each(|n| world.send((n * 7 + step) as u8));
+        world.tick();
+        if step % 7 == 6 {
+            let frame = world.ticks() - 3;
+            ring.restore(&schema, &mut world, frame).unwrap();
+        }
+        let expected = digest_of(&schema.save(&world).unwrap(), widths);
+        assert_eq!(
+            [schema.digest(&mut world).unwrap(), schema.checksum(&world).unwrap()],
+            [expected; 2],
+            "{step}"
+        );
+        schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
+        schema.apply_delta(&mut replica, &delta).unwrap();
+        assert_eq!(schema.digest(&mut replica).unwrap(), expected, "{step}");
+    }
+}
+
+#[test]
+fn kept_events_that_a_delta_only_renumbers_are_hashed_anew() {
+    let (schema, mut base, mut delta) = (Schema::new().event::<u8>("likes"), Checkpoint::new(), Vec::new());
+    let [mut world, mut replica] = [8, 7].map(|ticks| {
+        let mut world = World::new();
+        world.keep_events::<u8>(6);
+        world.track_writes();
+        for tick in 0..ticks {
+            (0..if tick < 2 { 45 } else { 1000 }).for_each(|_| world.send(1_u8));
+            world.tick();
+        }
+        world
+    });
+    schema.capture(&replica, &mut base).unwrap();
+    schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
+    schema.apply_delta(&mut replica, &delta).unwrap();
+    assert_eq!(schema.digest(&mut replica).unwrap(), schema.checksum(&world).unwrap());
+}
+
+#[test]
+fn a_delta_of_format_1_applies_though_it_hashed_many_kept_events_in_one_piece() {
+    let (schema, mut world) = (Schema::new().event::<u8>("likes"), World::new());
+    world.keep_events::<u8>(5);
+    schema.load(&mut world, include_bytes!("../golden/0.1.1-many-events.sav")).unwrap();
+    schema.apply_delta(&mut world, include_bytes!("../golden/0.1.1-many-events.delta")).unwrap();
+    assert!(world.events::<u8>().iter().copied().eq((0..1100_u32).map(|n| (n * 7 + 6) as u8)));
+    assert_digest(&schema, world, 0x3da6_f2bc_ee10_e5da);
+}
+
+#[test]
+fn many_kept_removals_have_one_digest_with_and_without_the_cache() {
+    let (schema, mut world) = (Schema::new().component::<u32>("health"), World::new());
+    world.report_lifecycle::<u32>();
+    world.keep_events::<slotworld::Removed<u32>>(8);
+    world.track_writes();
+    let mut digests = std::collections::BTreeSet::new();
+    for step in 0..30 {
+        let units: Vec<Entity> = world.spawn_batch((0..700 + step).map(|n: u32| (n,))).collect();
+        world.despawn_batch(units);
+        world.tick();
+        let mut loaded = World::new();
+        loaded.report_lifecycle::<u32>();
+        schema.load(&mut loaded, &schema.save(&world).unwrap()).unwrap();
+        let digest = schema.digest(&mut world).unwrap();
+        assert!(digest == schema.checksum(&loaded).unwrap() && digests.insert(digest), "{step}");
+    }
+}
+
+#[test]
 fn the_hashes_that_one_schema_has_left_in_a_world_do_not_mislead_another() {
     let schemas = || {
         let names = [["a", "b", "c"], ["b", "a", "d"]];

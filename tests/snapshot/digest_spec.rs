@@ -74,6 +74,21 @@ fn changes(name: &str, width: Width, mut payload: Reader) -> u64 {
     xxh3_64(&bytes((lists, seen.len(), sum(payload.rows(name, width, heads)))))
 }
 
+fn kept_events(name: &str, width: Width, mut payload: Reader) -> u64 {
+    let whole = payload.0;
+    let counts: (u64, Vec<(u32, u64)>, u64, u64) = payload.read();
+    let kept = counts.1.iter().map(|tick| tick.1).sum::<u64>();
+    if kept <= 4096 {
+        return xxh3_64(whole);
+    }
+    let mut pages = BTreeMap::new();
+    for number in counts.0..counts.0 + kept {
+        let page = pages.entry(number / 32).or_insert_with(|| bytes(number / 32));
+        page.extend(payload.take(width(name, payload.0)));
+    }
+    xxh3_64(&[&bytes((sum(pages.into_values()), counts)), payload.0].concat())
+}
+
 pub fn digest_of(save: &[u8], width: Width) -> u64 {
     let mut file = Reader(&save[12..save.len() - 8]);
     let (mut ticks, mut slots, mut kinds) = (0_u64, Vec::new(), BTreeMap::new());
@@ -128,6 +143,7 @@ pub fn digest_of(save: &[u8], width: Width) -> u64 {
                     }
                     b"RELN" => relation(&name, width, payload),
                     b"CHNG" => changes(&name, width, payload),
+                    b"KEPT" => kept_events(&name, width, payload),
                     _ => xxh3_64(payload.0),
                 };
                 states.push((name, hash));

@@ -72,7 +72,6 @@ impl<T: Component + Clone> Ops<Channel<T>> {
         (from.note)([DROPPED_YOUNGEST, (old_kept - staying.end) as u64]);
         (0..arrived).filter_map(|_| next.kept.events.pop_front()).for_each(|event| events.push_back(event));
         channel.swap_all_but_kept_events(next);
-        channel.fit_encoded();
         (from.note)([EXCHANGED, arrived as u64]);
         Ok(())
     }

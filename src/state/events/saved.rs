@@ -20,7 +20,7 @@ use crate::value::{
     Cloned, Fault, Fingerprint, Payload, Raw, SectionReader, Sections, Summer, Tag, ValueWriter, encode,
 };
 use alloc::{boxed::Box, collections::TryReserveError};
-use core::{borrow::Borrow, mem::swap, ops::Range};
+use core::{borrow::Borrow, ops::Range};
 use serde::Serialize;
 
 const PLAIN: Tag = b"EVNT";
@@ -143,6 +143,14 @@ impl<T> Channel<T> {
         self.kept.events.get(at).or_else(recent)
     }
 
+    pub(in crate::state) fn events_at(&self, positions: Range<usize>) -> impl Iterator<Item = &T> {
+        positions.filter_map(|at| self.event_at(at))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.kept.events.len() + self.ready.len() + self.pending.len()
+    }
+
     pub(in crate::state) fn set_up(&self) -> SetUp {
         SetUp::default().with(Setting::KeepEvents, Some(self.kept.window).filter(|&ticks| ticks > 0))
     }
@@ -166,7 +174,6 @@ impl<T> Channel<T> {
         self.kept.ticks.dropped = counts.kept.dropped;
         counts.kept.ages().for_each(|tick| self.kept.ticks.push(tick));
         self.fill(counts.kept.events(), counts.ready, events);
-        self.fit_encoded();
     }
 }
 
@@ -181,7 +188,6 @@ impl<T: Component + Clone> Channel<T> {
         self.ready.clone_from(&source.ready);
         self.pending.clone_from(&source.pending);
         self.expired = source.expired;
-        self.fit_encoded();
         self.growths += u64::from(self.usage().bytes != bytes);
     }
 
@@ -238,7 +244,7 @@ impl<T: Component + Serialize> TypedValues for Channel<T> {
     type Value = T;
 
     fn positions(&self) -> (&Stamps, usize) {
-        (Stamps::off(), self.kept.events.len() + self.ready.len() + self.pending.len())
+        (Stamps::off(), self.len())
     }
 
     fn value_at(&self, at: usize) -> Option<&T> {
@@ -278,25 +284,20 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
     }
 
     fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
-        let cached = states.cached().and_then(|states| self.find_mut(states));
-        let is_cached = cached.map_or(Ok(false), |it| it.encoded.update(&it.kept.events, summer))?;
-        let channel @ Channel { kept, encoded, ready, pending, .. } = self.of(states);
-        let events = |out: &mut ValueWriter<'_>| match is_cached && out.is_plain() {
-            true => encoded.write(&kept.events, out).and_then(|()| out.values(ready.iter().chain(pending))),
-            false => out.values(channel.events()),
-        };
-        summer.hasher.hash(|hasher| {
-            channel.counts().write_with(&mut |_, payload| hasher.put_payload(payload), &events)
-        })
+        let write =
+            |channel: &Channel<T>, events, out: &mut ValueWriter<'_>| out.values(channel.events_at(events));
+        match self.digest_by_pages(states, summer, (&write, &|slots, most| Fingerprint::of(slots, most)))? {
+            Some(hash) => Ok(hash),
+            None => self.hash_section(states, summer),
+        }
     }
 
     fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
         self.make(to).install(loaded.section(), loaded.values());
     }
 
-    /// A base's digest then encodes only the events in which it differs from the world.
     fn swap_sums(&self, states: [&mut States; 2]) {
-        self.in_both(states).into_iter().for_each(|(a, b)| swap(&mut a.encoded, &mut b.encoded));
+        self.swap_page_sums(states);
     }
 
     fn spelling(&self) -> Option<&dyn DeltaSpelling> {

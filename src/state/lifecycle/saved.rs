@@ -10,7 +10,7 @@
 use super::{Event, Removed};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::paged::{Copier, Unweighed};
+use crate::paged::{Copier, Hashed, Unweighed};
 use crate::state::difference::Difference;
 use crate::state::events::{Channel, saved::EventCounts};
 use crate::state::kind::{Ends, State, StateId};
@@ -21,8 +21,8 @@ use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::tables::{Stacks, Storage, Store, TableId};
 use crate::value::{
-    DeltaWriter, EncodeRows, Encodings, Fault, Form, Raw, SectionReader, Sections, Tag, ValueWriter,
-    encode_all, invalid,
+    DeltaWriter, EncodeRows, Encodings, Fault, Fingerprint, Form, Raw, SectionReader, Sections, Summer, Tag,
+    ValueWriter, encode_all, invalid,
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::{marker::PhantomData, ops::Range};
@@ -123,6 +123,22 @@ impl<E: Event> Saved for Events<E> {
             write_ends(channel.events().map(E::ends), out)?;
             channel.events().try_for_each(|event| out.any(event.value()))
         })
+    }
+
+    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+        let write = |channel: &Channel<E>, events: Range<usize>, out: &mut ValueWriter<'_>| {
+            write_ends(channel.events_at(events.clone()).map(E::ends), out)?;
+            channel.events_at(events).try_for_each(|event| out.any(event.value()))
+        };
+        let weigh = |slots: &[Option<E>], most| Fingerprint::weight_of(slots.len(), size_of::<E>(), most);
+        match self.ops().digest_by_pages(states, summer, (&write, &weigh))? {
+            Some(hash) => Ok(hash),
+            None => self.hash_section(states, summer),
+        }
+    }
+
+    fn swap_sums(&self, states: [&mut States; 2]) {
+        self.ops().swap_page_sums(states);
     }
 
     fn install(&self, mut loaded: Loaded<'_>, to: &mut States, _: &Storage) {
@@ -231,6 +247,16 @@ impl Saved for Forward {
 
     fn write(&self, states: &States, section: Sections<'_>) -> Result<(), Fault> {
         self.to(states).ok_or_else(|| Fault::new(NOT_REPORTED))?.write(states, section)
+    }
+
+    fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
+        self.to(states).ok_or_else(|| Fault::new(NOT_REPORTED))?.digest(states, summer)
+    }
+
+    fn swap_sums(&self, states: [&mut States; 2]) {
+        if let Some(saved) = self.to(states[0]) {
+            saved.swap_sums(states);
+        }
     }
 
     /// A game that has stopped reporting a type has no use for its events.

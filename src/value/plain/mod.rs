@@ -9,6 +9,7 @@
 
 mod encoder;
 mod fit;
+mod fixed;
 mod paths;
 mod read;
 mod stage;
@@ -22,5 +23,4 @@ pub(super) use paths::{Paths, is_hashed};
 pub(super) use read::Elements;
 pub(crate) use read::{Decoder, Remap};
 pub(super) use stage::{STAGE, Stage};
-pub(crate) use write::{Trial, encode, encode_all, encode_slice};
-pub(super) use write::{encode_blocks, try_blocks};
+pub(crate) use write::{Trial, encode, encode_all, encode_entities};

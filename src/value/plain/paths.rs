@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 /// keep a name in several places.
 const SLOTS_PER_CHOICE: usize = 8;
 
-/// The value as a whole counts as this many choices, since it is written singly and in blocks.
+/// The value as a whole counts as this many choices, since it is written singly and in batches.
 const WHOLE_VALUES: usize = 2;
 
 /// A key is in one of this many slots from its first.

@@ -4,6 +4,9 @@ use crate::value::output::Output;
 
 pub(crate) const STAGE: usize = 2048;
 
+/// The widest value that is written in batches. A stage holds eight of them.
+pub(super) const WIDEST: usize = STAGE / 8;
+
 /// Gathers small writes on the stack. Only what overflows goes to the output, and the caller writes what is left.
 pub(crate) struct Stage<'a> {
     pub(crate) bytes: &'a mut [u8; STAGE],
@@ -23,6 +26,17 @@ impl<'a> Stage<'a> {
             flush(self.output, &self.bytes[..self.len]);
             self.len = 0;
         }
+    }
+
+    /// Makes room for some of this many values of one width, and says for how many. Unless that is all of them, it is
+    /// a multiple of eight.
+    #[inline]
+    pub(super) fn room_for(&mut self, values: usize, width: usize) -> usize {
+        if values.saturating_mul(width) <= STAGE - self.len {
+            return values;
+        }
+        self.make_room(8 * width);
+        values.min((STAGE - self.len) / (8 * width) * 8)
     }
 }
 

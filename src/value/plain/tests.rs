@@ -2,7 +2,7 @@
 
 use super::encoder::CONFIG;
 use super::read::Decoder;
-use super::write::{encode, encode_slice};
+use super::write::encode;
 use crate::value::{Form, Hasher, Mode, Quota, Shape};
 use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -35,14 +35,14 @@ fn the_bytes_are_those_of_bincode() {
 }
 
 #[test]
-fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
+fn a_slice_has_the_bytes_of_its_values_wherever_a_batch_or_the_stage_ends() {
     fn check<T: Serialize + serde::de::DeserializeOwned + 'static>(value: impl Fn(usize) -> T) {
         let values: Vec<T> = (0..600).map(value).collect();
         let form = Form::of_rust_type::<()>(Shape::of::<T>());
         for len in (0..20).chain(250..270).chain([600]) {
             let (mut bytes, mut hasher) = (Vec::new(), Hasher::new(Mode::Plain));
             hasher.set_form(Some(&form));
-            encode_slice(&values[..len], &mut bytes).unwrap();
+            assert!(!Form::write_list(Some(&form), &mut bytes, &|out| out.slice(&values[..len])).unwrap());
             assert_eq!(bytes, bincode::serde::encode_to_vec(&values[..len], CONFIG).unwrap()[8..]);
             let page = twox_hash::XxHash3_64::oneshot(&[&[0; 8], &bytes[..]].concat());
             assert_eq!(hasher.hash_page_of(&values, 0..len).unwrap(), page);
@@ -51,8 +51,11 @@ fn a_slice_has_the_bytes_of_its_values_wherever_a_block_or_the_stage_ends() {
     check(|_| ());
     check(|at| at as u64);
     check(|at| [at as f32; 5]);
+    check(|at| (at as u8, at as u32, at % 2 == 0));
+    check(|at| [at as u64; 32]);
+    check(|at| ([at as u64; 32], 1_u8));
     check(|at| at.is_multiple_of(3).then_some(at as u16));
-    // It is small in memory, and can overflow the stage in the middle of a block.
+    // It is small in memory, and can overflow the stage.
     check(|at| "x".repeat(at * 7).into_boxed_str());
 }
 

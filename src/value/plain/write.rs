@@ -2,19 +2,24 @@
 
 use super::encoder::{Encoder, Watch};
 use super::fit::{Names, fits};
-use super::paths::{Doubt, NewChoices};
-use super::stage::{STAGE, Stage};
+use super::fixed::WriteFixed;
+use super::paths::{Doubt, NewChoices, is_new, step};
+use super::stage::{STAGE, Stage, WIDEST};
+use crate::handle::Entity;
 use crate::support::fault::Fault;
 use crate::value::form::Form;
 use crate::value::output::{Counter, Output};
 use crate::value::raw::Raw;
 use crate::value::tagged::PLAIN;
 use core::any::{Any, TypeId};
-use core::{mem::take, slice::from_ref};
+use core::{mem::needs_drop, mem::take, slice::from_ref};
 use serde::Serialize;
 
 /// The room that is made ahead of a value. Knowing of it, the compiler drops the checks within a small one.
 const ROOM: usize = 128;
+
+/// The choice under which the trails of fixed values are remembered.
+const FIXED: usize = step("fixed");
 
 /// Encodes one of the library's own values.
 pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, output: &mut dyn Output) -> Result<(), Fault> {
@@ -32,46 +37,12 @@ pub(crate) fn encode_all<T: Serialize>(
     Ok(())
 }
 
-/// Does what `encode_all` does, for values that lie side by side.
-pub(crate) fn encode_slice<T: Serialize>(values: &[T], output: &mut dyn Output) -> Result<(), Fault> {
-    let stage = &mut [0; STAGE];
-    let len = encode_blocks(values, stage, 0, output)?;
-    output.write(&stage[..len]);
-    Ok(())
-}
-
-/// Does what [`Stage::put_all`] does, for values that lie side by side. The stage comes in its parts, which tells the
-/// compiler that they do not overlap.
-#[inline(never)]
-pub(crate) fn encode_blocks<T: Serialize>(
-    values: &[T],
-    stage: &mut [u8; STAGE],
-    len: usize,
-    output: &mut dyn Output,
-) -> Result<usize, Fault> {
-    let new = &mut NewChoices::default();
-    let mut encoder = Stage::new(stage, len, output).encoder::<false>(new);
-    let rest = encoder.blocks(values, |_, _, _| true)?;
-    encoder.stage.put_all(rest.unwrap_or_default())
-}
-
-/// The same for the first of a game's values, as far as they come in whole blocks. It gives the others
-/// and the length of the stage, or `None` if a value is not plain.
-#[inline(never)]
-pub(crate) fn try_blocks<'v, T: Any + Serialize>(
-    values: &'v [T],
-    form: &Form,
-    stage: &mut [u8; STAGE],
-    len: usize,
-    output: &mut dyn Output,
-) -> Result<Option<(&'v [T], usize)>, Fault> {
-    if !form.shape.is_whole {
-        return Ok(Some((values, len)));
-    }
-    let new = &mut NewChoices::default();
-    let mut encoder = Stage::new(stage, len, output).watcher(form, Watch::Check, new);
-    let rest = encoder.blocks(values, |doubt, block, new| form.settle(doubt, block, new))?;
-    Ok(rest.map(|rest| (rest, encoder.stage.len)))
+/// Does what `encode_all` does, for entities that lie side by side.
+pub(crate) fn encode_entities(entities: &[Entity], output: &mut dyn Output) {
+    let bytes = &mut [0; STAGE];
+    let mut stage = Stage::new(bytes, 0, output);
+    stage.put_entities(entities);
+    stage.output.write(&stage.bytes[..stage.len]);
 }
 
 impl Form {
@@ -101,6 +72,47 @@ impl<'a> Stage<'a> {
         new: &'a mut NewChoices,
     ) -> Encoder<'a, true> {
         Encoder { table: paths.table(), watch, ..self.encoder(new) }
+    }
+
+    /// Writes values of one width for as long as their batches are [fixed](super::fixed) and `is_sound` accepts their
+    /// trail. It gives the others.
+    #[inline]
+    fn put_batches<'v, T: Serialize>(
+        &mut self,
+        mut values: &'v [T],
+        width: usize,
+        mut is_sound: impl FnMut(usize, &[T]) -> bool,
+    ) -> &'v [T] {
+        while !values.is_empty() {
+            let (batch, rest) = values.split_at(self.room_for(values.len(), width));
+            let trail = T::write_fixed(batch, width, &mut self.bytes[self.len..]);
+            if !trail.is_some_and(|trail| is_sound(trail, batch)) {
+                break;
+            }
+            (self.len, values) = (self.len + batch.len() * width, rest);
+        }
+        values
+    }
+
+    #[inline]
+    pub(crate) fn put_entities(&mut self, entities: &[Entity]) {
+        let rest = self.put_batches(entities, size_of::<u64>(), |_, _| true);
+        debug_assert!(rest.is_empty(), "an entity is one number");
+    }
+
+    /// Writes the first of a game's values, as far as they are plain and hold only numbers. It gives the others.
+    #[inline]
+    pub(crate) fn try_fixed<'v, T: Serialize>(&mut self, values: &'v [T], form: &Form) -> &'v [T] {
+        match form.shape.width() {
+            Some(width @ 1..=WIDEST) if const { !needs_drop::<T>() } => {
+                self.put_batches(values, width, |trail, batch| {
+                    let new = &mut NewChoices::default();
+                    !is_new(form.paths.table(), [0, FIXED, trail], new)
+                        || form.settle(Doubt::NewPath, batch, new)
+                })
+            }
+            _ => values,
+        }
     }
 
     /// Encodes some of the library's own values, and returns the new length.
@@ -218,29 +230,5 @@ impl Trial {
         out.write(&self.scratch[..len]);
         self.new.forget();
         Ok(())
-    }
-}
-
-impl<const WATCH: bool> Encoder<'_, WATCH> {
-    /// Encodes small values eight at a time with one check for room, which the compiler turns into plain copies where
-    /// the bytes in memory are those of the file. It gives the rest, or `None` if a block's doubt is not `settled`.
-    #[inline]
-    fn blocks<'v, T: Serialize>(
-        &mut self,
-        mut rest: &'v [T],
-        settled: impl Fn(Doubt, &[T], &mut NewChoices) -> bool,
-    ) -> Result<Option<&'v [T]>, Fault> {
-        if const { size_of::<T>() <= ROOM / 8 } {
-            while let [a, b, c, d, e, f, g, h, after @ ..] = rest {
-                self.stage.make_room(ROOM);
-                // A tuple adds no bytes of its own, and unlike a loop it is sure to be unrolled.
-                self.stretch(0, &(a, b, c, d, e, f, g, h))?;
-                if self.doubt != Doubt::None && !settled(take(&mut self.doubt), &rest[..8], self.new) {
-                    return Ok(None);
-                }
-                rest = after;
-            }
-        }
-        Ok(Some(rest))
     }
 }
