@@ -76,11 +76,12 @@ impl Schema {
         check_pools(&base.states.pools, &world.states.pools)?;
         buffers.numbers.resize(self.entries.len(), None);
         buffers.hashes.resize(self.entries.len(), [None; 2]);
+        // The base comes first, since the hashes that the world keeps are often still those of the base.
         let header = Header {
             format: FORMAT,
-            result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
             base: self
                 .digest_beside(base, world, &mut |entry, hash| buffers.hashes[entry][0] = Some(hash))?,
+            result: self.digest_noting(world, &mut |entry, hash| buffers.hashes[entry][1] = Some(hash))?,
             versions: hash_versions(self, base),
         };
         buffers

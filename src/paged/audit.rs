@@ -110,6 +110,12 @@ impl Audit {
         skips
     }
 
+    /// Whether the turn has used up its bytes, so that no list is due any more.
+    #[inline]
+    pub(crate) fn is_over(&self) -> bool {
+        self.left.bytes == 0
+    }
+
     /// Counts a look at the whole of the list whose turn it is.
     pub(crate) fn spend(&mut self, bytes: usize) {
         self.next = (self.met, 0);

@@ -28,6 +28,7 @@ mod copier;
 #[cfg(feature = "serde")]
 mod history;
 mod index;
+mod joint;
 mod paged_vec;
 mod queue;
 mod records;
@@ -50,6 +51,9 @@ pub(crate) use history::{History, Measures};
 #[cfg(feature = "serde")]
 pub(crate) use index::PAGE_SLOTS;
 pub(crate) use index::PagedIndex;
+pub(crate) use joint::JointStamp;
+#[cfg(feature = "serde")]
+pub(crate) use joint::Seal;
 pub use paged_vec::PagedVec;
 pub(crate) use queue::Queue;
 pub(crate) use records::{List, RecordId, Records};
@@ -59,6 +63,4 @@ pub(crate) use stamps::Hashed;
 pub(crate) use stamps::{EachStamps, Stamps};
 #[cfg(feature = "serde")]
 pub(crate) use sums::{PageSums, SUM_ROWS};
-#[cfg(feature = "serde")]
-pub(crate) use tree::Seal;
 pub(crate) use tree::{PAGE_ROWS, PageSize};

@@ -1,7 +1,7 @@
 //! [`Stamps`]: what a list keeps if its world tracks writes.
 
 use super::sums::PageSums;
-use super::tree::{PageSize, Seal, Tree};
+use super::tree::{PageSize, Tree};
 use alloc::boxed::Box;
 use core::ops::{Deref, Range};
 
@@ -109,12 +109,6 @@ impl Stamps {
         }
     }
 
-    /// The same for stamps that have room for one row.
-    #[inline]
-    pub(crate) fn mark_only_row(&self) {
-        self.tree().into_iter().for_each(Tree::mark_root);
-    }
-
     #[inline]
     pub(crate) fn mark_rows(&self, rows: Range<usize>) {
         if let Some(tracked) = &self.0 {
@@ -160,15 +154,9 @@ impl Stamps {
         })
     }
 
-    /// What names the content of a list of this length as a whole.
-    pub(crate) fn seal(&self, len: usize) -> Seal {
-        self.settled(len).filter(|tree| tree.rows() == len).map(Tree::seal).unwrap_or_default()
-    }
-
-    /// Whether a list of this length still has the content that it had when it was sealed.
-    #[inline]
-    pub(crate) fn has_seal(&self, seal: &Seal, len: usize) -> bool {
-        self.settled(len).is_some_and(|tree| tree.has_seal(seal) && tree.rows() == len)
+    /// Whether they have been marked or restarted since they were last settled.
+    pub(crate) fn is_marked(&self) -> bool {
+        self.tree().is_some_and(Tree::is_marked)
     }
 
     /// Makes the room for `park`.

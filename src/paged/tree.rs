@@ -65,11 +65,7 @@ pub(super) const SPANS: [usize; 3] = [1, FAN_OUT, FAN_OUT * FAN_OUT];
 const DIRTY: u32 = 0;
 
 /// Issues stamps, each once. Only the stamps of one clock can be compared.
-type Clock = Arc<AtomicU32>;
-
-/// The stamp of a whole list at one time, with its clock. The default is that of no list.
-#[derive(Debug, Default)]
-pub(crate) struct Seal(Option<Clock>, u32);
+pub(super) type Clock = Arc<AtomicU32>;
 
 /// The stamps that share a stamp of the next level.
 #[derive(Debug, Default)]
@@ -201,13 +197,6 @@ impl Tree {
         }
     }
 
-    /// Does what `mark` does, for a list of one row.
-    #[inline]
-    pub(super) fn mark_root(&self) {
-        debug_assert!(self.levels.is_none());
-        self.root.store(DIRTY, Relaxed);
-    }
-
     /// The highest level that it has, with the numbers of that level's groups.
     fn top(&self) -> (usize, Range<usize>) {
         let level = (0..SPANS.len()).rfind(|&level| !self.level(level).is_empty()).unwrap_or(0);
@@ -238,13 +227,26 @@ impl Tree {
             self.rows.store(new, Release);
         }
         if self.root.load(Acquire) == DIRTY {
-            let issue = |clock: &Clock| clock.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)).ok();
-            let Some(last) = self.clock.as_ref().and_then(issue) else { return false };
+            let Some(new) = self.issue() else { return false };
             let (top, groups) = self.top();
-            groups.for_each(|group| self.settle_group(top, group, last + 1));
-            self.root.store(last + 1, Release);
+            groups.for_each(|group| self.settle_group(top, group, new));
+            self.root.store(new, Release);
         }
         true
+    }
+
+    pub(super) fn clock(&self) -> Option<&Clock> {
+        self.clock.as_ref()
+    }
+
+    /// The next stamp of its clock, unless that has run out.
+    pub(super) fn issue(&self) -> Option<u32> {
+        Some(self.clock()?.fetch_update(Relaxed, Relaxed, |last| last.checked_add(1)).ok()? + 1)
+    }
+
+    /// Whether it has been marked since it was last settled.
+    pub(super) fn is_marked(&self) -> bool {
+        self.root.load(Acquire) == DIRTY
     }
 
     fn settle_group(&self, level: usize, number: usize, new: u32) {
@@ -321,7 +323,9 @@ impl Tree {
     fn copy_group(&self, source: &Self, level: usize, number: usize) {
         let Some(own) = self.level(level).get(number) else { return };
         if level > 0 {
-            for at in positions(own.bits(|_, stamp| stamp == DIRTY) | self.differing(source, level, number)) {
+            let differs =
+                |other: &Group| own.bits(|at, it| (it == DIRTY) | (it != other.0[at].load(Relaxed)));
+            for at in positions(source.level(level).get(number).map_or((1 << FAN_OUT) - 1, differs)) {
                 self.copy_group(source, level - 1, number * FAN_OUT + at);
             }
         }
@@ -336,17 +340,6 @@ impl Tree {
                 }
             }
         }
-    }
-
-    /// What names the content of this settled list as a whole.
-    pub(super) fn seal(&self) -> Seal {
-        Seal(self.clock.clone(), self.root.load(Acquire))
-    }
-
-    #[inline]
-    pub(super) fn has_seal(&self, Seal(clock, root): &Seal) -> bool {
-        self.root.load(Acquire) == *root
-            && self.clock.as_ref().map(Arc::as_ptr) == clock.as_ref().map(Arc::as_ptr)
     }
 
     /// The size of its buffers. The clock is counted by each list that shares it.

@@ -6,7 +6,7 @@ use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::support::name::Short;
-use crate::tables::{Asked, Layout, Place, SparseSets, Storage, Table, TableId, stop_at};
+use crate::tables::{Asked, Layout, Place, Places, SparseSets, Storage, Table, TableId, stop_at};
 use alloc::string::String;
 use core::fmt;
 
@@ -49,6 +49,7 @@ pub struct Query<'a, D: QueryData, F: QueryFilter = ()> {
     filter: F::Masks<'a>,
     filter_sets: F::Sets<'a>,
     layout: Layout<'a>,
+    places: Places<'a>,
     sets: &'a dyn SparseSets,
     /// Whether it is a system's parameter, and so may read only the sets that its type names.
     is_param: bool,
@@ -62,6 +63,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
             filter: F::masks(layout.types),
             filter_sets: F::sets(sets),
             layout,
+            places: layout.slots.places(),
             sets,
             is_param: false,
         }
@@ -154,7 +156,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     #[inline]
     #[track_caller]
     pub fn filtered<G: QueryFilter>(self) -> Query<'a, D, (F, G)> {
-        let Self { columns, filter, filter_sets, layout, sets, is_param } = self;
+        let Self { columns, filter, filter_sets, layout, places, sets, is_param } = self;
         assert!(
             !(G::BY_ROW && is_param),
             "a system's query cannot be `filtered` by `{0}`, since the schedule would not know of it; name it in the \
@@ -163,7 +165,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
         );
         Query::<Entity, G>::expect_no_slip(layout, sets);
         let (filter, filter_sets) = ((filter, G::masks(layout.types)), (filter_sets, G::sets(sets)));
-        Query { columns, filter, filter_sets, layout, sets, is_param }
+        Query { columns, filter, filter_sets, layout, places, sets, is_param }
     }
 
     /// A view of this query that only reads, and so has `iter`, `get`, `single` and `slices`.
@@ -235,7 +237,7 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
     /// The place of an entity that is alive and passes the filter.
     #[inline]
     fn place(&self, entity: Entity) -> Option<Place> {
-        let place = self.layout.slots.get(entity)?;
+        let place = self.places.get(entity)?;
         let wanted = if place.is_enabled() { F::ENABLED } else { F::DISABLED };
         let is_admitted = if const { F::BY_ROW } {
             F::admits(self.filter, self.filter_sets, place.table(), entity)

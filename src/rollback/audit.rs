@@ -8,7 +8,7 @@ use crate::paged::{AUDIT_BYTES, Allowance, Audit, Copied, Copier, PAGE_ROWS, Sta
 use crate::schema::{Entry, Schema};
 use crate::state::ValueList;
 use crate::support::reserve::{expect_room, reserve_total};
-use crate::tables::{Store, StoreId, TableId};
+use crate::tables::{Store, StoreId, Table, TableId};
 use crate::value::{Fault, Fingerprint};
 use crate::world::World;
 use alloc::vec::Vec;
@@ -31,14 +31,17 @@ enum Home {
     PagesOfState,
 }
 
-/// Visits the lists whose turn it is. A world's lists have an order that lasts while its tables do.
+/// Visits the lists whose turn it is, of these tables and then of the states. A world's lists have an order that lasts while its tables do.
 fn each_due_list<E>(
-    world: &World,
+    (world, tables): (&World, &[Table]),
     audit: &mut Audit,
     mut visit: impl FnMut(ListId, &mut Audit) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut visit = |id, audit: &mut Audit| if audit.takes_next_list() { visit(id, audit) } else { Ok(()) };
-    for table in world.storage.tables().ranked() {
+    for table in tables {
+        if audit.is_over() {
+            return Ok(());
+        }
         if !audit.skips(table.stores().len()) {
             let id = |store: &StoreId| ListId {
                 key: world.storage.types()[*store].key,
@@ -146,19 +149,20 @@ impl Witnesses {
         expect_room(reserve_total(&mut self.gathered, MOST_WITNESSES));
         let cursor = &world.audit_cursors.shared;
         let mut audit = cursor.start(world.storage.checks_writes());
-        let Ok(()) = each_due_list::<Infallible>(world, &mut audit, |id, audit| {
-            let may_share = schema.by_key(id.key).is_some_and(|entry| entry.needs_drop);
-            let Some(list) = may_share.then(|| List::find(schema, copy, id)).flatten() else {
-                audit.spend(PASSING_BYTES);
-                return Ok(());
-            };
-            audit.walk(list.len, list.len, |rows, allowance| {
-                let Fingerprint { hash, taken, .. } = list.fingerprint(rows.clone(), allowance);
-                let rows = [rows.start, rows.start + taken.rows];
-                self.gathered.push(Witness { list: id, rows, largest: allowance.largest, hash });
-                Ok(Taken { bytes: taken.bytes.max(AUDIT_BYTES / MOST_WITNESSES), ..taken })
-            })
-        });
+        let Ok(()) =
+            each_due_list::<Infallible>((world, world.storage.tables().ranked()), &mut audit, |id, audit| {
+                let may_share = schema.by_key(id.key).is_some_and(|entry| entry.needs_drop);
+                let Some(list) = may_share.then(|| List::find(schema, copy, id)).flatten() else {
+                    audit.spend(PASSING_BYTES);
+                    return Ok(());
+                };
+                audit.walk(list.len, list.len, |rows, allowance| {
+                    let Fingerprint { hash, taken, .. } = list.fingerprint(rows.clone(), allowance);
+                    let rows = [rows.start, rows.start + taken.rows];
+                    self.gathered.push(Witness { list: id, rows, largest: allowance.largest, hash });
+                    Ok(Taken { bytes: taken.bytes.max(AUDIT_BYTES / MOST_WITNESSES), ..taken })
+                })
+            });
         cursor.finish(&audit);
     }
 
@@ -180,7 +184,9 @@ impl Schema {
         }
         let cursor = &game.audit_cursors.skipped;
         let mut audit = cursor.start(game.storage.checks_writes());
-        each_due_list(game, &mut audit, |id, audit| {
+        // Without stamps, no page of a table is skipped.
+        let tables = if from.storage.tracks_writes() { game.storage.tables().ranked() } else { &[] };
+        each_due_list((game, tables), &mut audit, |id, audit| {
             let Some((new, old)) = List::find(self, from, id).zip(List::find(self, to, id)) else {
                 audit.spend(PASSING_BYTES);
                 return Ok(());

@@ -75,8 +75,8 @@ impl Schema {
     /// A hash of the world's whole state, for finding desyncs. After [`World::track_writes`] it takes time only for
     /// what has been written since the last call. The world is borrowed mutably only for that cache.
     ///
-    /// Equal states have equal digests, on every platform and in every release, whatever their history and whether
-    /// they track writes or not. Floats count by their bits, so `0.0` and `-0.0` differ, as do two NaNs with different
+    /// Equal states have equal digests on every platform, whatever their history and whether they track writes or not.
+    /// They have in every release too, but for the cases in the changelog. Floats count by their bits, so `0.0` and `-0.0` differ, as do two NaNs with different
     /// bits. It does not allocate, unless a value writes more than 2 KiB with one `collect_str`.
     ///
     /// # Errors
@@ -155,7 +155,7 @@ impl Schema {
     }
 
     /// The digest of a copy of `world` from another time. It borrows the hashes that `world` keeps, so that a
-    /// checkpoint needs none of its own. Just after a digest of `world`, the time follows what differs between the two.
+    /// checkpoint needs none of its own. The time follows what differs between the copy and the last state that was hashed.
     pub(crate) fn digest_beside(
         &self,
         copy: &mut World,
@@ -194,21 +194,9 @@ impl Schema {
         let vacant = sum_vacant_slots(summer, &mut storage);
         summer.summary.put((summer.ticks, u64::from(first_free), vacant));
         summer.summary.put(storage.tables().ranked().len());
-        for id in (0..storage.tables().ranked().len()).map(TableId::new) {
-            let (table, context) = (&storage.tables()[id], self.entries.fingerprint());
-            let kept = match (&storage, &lender) {
-                (Hashed::Afresh(_), _) => None,
-                (_, None) => table.kept_sums(context).filter(|sums| summer.audit.skips(sums.columns.len())),
-                (_, Some(lender)) => {
-                    let like = lender.tables().ranked().get(id.index()).filter(|like| table.is_same_as(like));
-                    like.and_then(|like| like.kept_sums(context))
-                }
-            };
-            if let Some(TableSums { entities, columns, .. }) = kept {
-                summer.summary.put((table.enabled(), table.len(), entities, columns.len()));
-                columns.iter().for_each(|&(at, sum)| summer.summary.put_named(&self.entries[at].name, sum));
-                continue;
-            }
+        let mut next = 0;
+        while let Some(id) = self.put_still_tables(&storage, lender.as_deref(), next, summer) {
+            next = id.index() + 1;
             let mut swap = |storage: &mut Hashed<'_, Storage>| {
                 storage
                     .cached()
@@ -236,6 +224,49 @@ impl Schema {
             summer.summary.put(sum);
         }
         Ok(summer.summary.take_hash())
+    }
+
+    /// Adds the tables from position `first` on whose sums are known, and gives the one at which that ends.
+    fn put_still_tables(
+        &self,
+        storage: &Hashed<'_, Storage>,
+        lender: Option<&Storage>,
+        mut first: usize,
+        Summer { summary, audit, .. }: &mut Summer<'_>,
+    ) -> Option<TableId> {
+        let (tables, context) = (storage.tables().ranked(), self.entries.fingerprint());
+        let mut kept = |at: usize| match (storage, lender) {
+            (Hashed::Afresh(_), _) => None,
+            (_, None) => tables.get(at)?.kept_sums(context).filter(|sums| audit.skips(sums.columns.len())),
+            (_, Some(lender)) => {
+                let (table, like) = tables.get(at).zip(lender.tables().ranked().get(at))?;
+                like.kept_sums(context).filter(|_| table.is_same_as(like))
+            }
+        };
+        loop {
+            // Sums lie all over the heap. In a loop that does nothing else, the processor fetches several at once.
+            let mut run = [None; 16];
+            let len = run
+                .iter_mut()
+                .zip(first..)
+                .map_while(|(sums, at)| kept(at).map(|it| *sums = Some(it)))
+                .count();
+            for (table, TableSums { entities, columns, .. }) in
+                tables[first..].iter().zip(run.iter().flatten())
+            {
+                summary.put_words([
+                    table.enabled() as u64,
+                    table.len() as u64,
+                    *entities,
+                    columns.len() as u64,
+                ]);
+                columns.iter().for_each(|&(at, sum)| summary.put_named(&self.entries[at].name, sum));
+            }
+            first += len;
+            if len < run.len() {
+                return (first < tables.len()).then(|| TableId::new(first));
+            }
+        }
     }
 
     fn summarise_table<'f>(

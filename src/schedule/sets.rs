@@ -69,7 +69,7 @@ macro_rules! set_params {
                 let marker = states.marker::<$set<T>>(storage);
                 let (set, marker) = lent_state(lent).zip(marker).expect("`ready` made it");
                 let stages = added.as_deref_mut().zip(removed.as_deref_mut());
-                $writer { set, marker, sinks: stages.map(|stages| Sinks(stages.into())) }
+                $writer { set, marker, sinks: stages.map(|stages| Sinks::new(stages.into())) }
             }
         }
     };

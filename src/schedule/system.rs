@@ -111,7 +111,10 @@ where
         swap(self, world);
         let mut lent = Finally::new((self, world), |(body, world)| swap(body, world));
         let (body, world) = &mut *lent;
-        body.run(Context { world, queue })
+        let outcome = body.run(Context { world, queue });
+        swap(body, world);
+        lent.cancel();
+        outcome
     }
 }
 

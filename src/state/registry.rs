@@ -471,6 +471,7 @@ impl States {
 pub(crate) type OpenSet<'a, S> = (&'a mut S, Marker<'a>, Option<Sinks<'a>>);
 
 /// The set at this position, with its type's channels if that reports.
+#[cold]
 #[inline(never)]
 fn beside_sinks<'a>(
     (list, ids, reports): (&'a mut [Held], &IdMap, &Reports),
@@ -480,7 +481,7 @@ fn beside_sinks<'a>(
         Some([Some(added), Some(removed)]) => {
             let [set, added, removed] =
                 list.get_disjoint_mut([at, added, removed]).expect("the three differ");
-            (set, Some(Sinks([added, removed].map(Held::state_mut))))
+            (set, Some(Sinks::new([added, removed].map(Held::state_mut))))
         }
         _ => (&mut list[at], None),
     }
@@ -491,7 +492,7 @@ impl States {
     /// The channels of the component or the set that has this key, if it reports.
     pub(crate) fn sinks(&mut self, key: u64) -> Option<Sinks<'_>> {
         let [added, removed] = self.reports.find(key)?.channels.map(|key| self.ids.get(key));
-        Some(Sinks(self.list.get_disjoint_mut([added?, removed?]).ok()?.map(Held::state_mut)))
+        Some(Sinks::new(self.list.get_disjoint_mut([added?, removed?]).ok()?.map(Held::state_mut)))
     }
 
     /// Lends the stages of a set's channels, if its type reports, or takes them back.

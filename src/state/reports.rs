@@ -60,15 +60,31 @@ impl Reports {
 }
 
 /// The two channels of a type that reports, or the stages that stand for them while a system runs.
-pub(crate) struct Sinks<'a>(pub(crate) [&'a mut dyn State; 2]);
+pub(crate) struct Sinks<'a> {
+    added: &'a mut dyn State,
+    removed: &'a mut dyn State,
+}
 
-impl Sinks<'_> {
+impl<'a> Sinks<'a> {
+    #[inline]
+    pub(crate) fn new([added, removed]: [&'a mut dyn State; 2]) -> Self {
+        Self { added, removed }
+    }
+
+    /// A copy for a call that is not inlined. Lending the original would keep all that holds it out of registers.
+    #[inline]
+    pub(crate) fn reborrow(&mut self) -> Sinks<'_> {
+        Sinks { added: self.added, removed: self.removed }
+    }
+
+    #[inline]
     pub(crate) fn added(&mut self, ends: Ends) {
-        self.0[0].report(ends, &());
+        self.added.report(ends, &());
     }
 
     /// It is called before the value goes, so that a panic in its `Clone` leaves it where it is.
+    #[inline]
     pub(crate) fn removed(&mut self, ends: Ends, value: &dyn Any) {
-        self.0[1].report(ends, value);
+        self.removed.report(ends, value);
     }
 }

@@ -248,7 +248,7 @@ impl<T: Component> SparseMut<'_, T> {
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         self.marker.admit(entity)?;
         if let Some(sinks) = &mut self.sinks {
-            self.set.report_insert(entity, sinks);
+            self.set.report_insert(entity, sinks.reborrow());
         }
         self.set.insert(entity, value);
         Ok(())
@@ -258,7 +258,7 @@ impl<T: Component> SparseMut<'_, T> {
     #[inline(always)]
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
         if let Some(sinks) = &mut self.sinks {
-            self.set.report_removal(entity, sinks);
+            self.set.report_removal(entity, sinks.reborrow());
         }
         let removed = self.set.remove(entity);
         if removed.is_none() {

@@ -130,7 +130,9 @@ impl Storage {
         copy.entities.follow(table.map(|table| &table.entities), &Copied, copier);
         copy.cover_columns();
         copy.peak = copy.peak.max(copy.len());
-        copy.writes.copy_from(table.and_then(|table| table.writes.settled(1)));
+        if let Some(table) = table {
+            copy.stamp.copy_from(copy.entities.stamps(), (&table.stamp, table.entities.stamps()));
+        }
     }
 
     /// Becomes a copy of a checkpoint's storage.
@@ -200,9 +202,8 @@ impl Storage {
             expect_room(self.fit(id, table.capacity()));
         }
         let copy = &mut self.tables[id];
-        if table.writes.is_on() || copy.writes.is_on() {
+        if table.is_tracked() || copy.is_tracked() {
             copy.add_column_stamps();
-            copy.writes.reserve_like(&table.writes);
             copy.entities.stamps_mut().reserve_like(table.entities.stamps());
             for (own, stamps) in &mut copy.column_stamps {
                 let store =
@@ -279,6 +280,11 @@ impl Table {
     /// Whether a checkpoint's table has the room of a world's, and has stamps exactly if that has.
     #[inline]
     fn has_room_of(&self, source: &Self) -> bool {
-        self.capacity() >= source.capacity() && self.writes.is_on() == source.writes.is_on()
+        self.capacity() >= source.capacity() && self.is_tracked() == source.is_tracked()
+    }
+
+    #[inline]
+    fn is_tracked(&self) -> bool {
+        self.entities.stamps().is_on()
     }
 }

@@ -46,6 +46,18 @@ pub struct EntityTable {
     growths: u64,
 }
 
+/// The slots alone. A loop of lookups can keep these in registers, where it would read the table's fields each time.
+#[derive(Clone, Copy)]
+pub(crate) struct Places<'a>(&'a [Slot<Place>]);
+
+impl Places<'_> {
+    #[inline]
+    pub(crate) fn get(self, Entity(key): Entity) -> Option<Place> {
+        let slot = self.0.get(position_of(key) as usize)?;
+        (slot.version == key.version()).then_some(slot.value)
+    }
+}
+
 impl Default for EntityTable {
     fn default() -> Self {
         Self { slots: StampedVec::new(), first_free: LAST_FREE, free: 0, retired: 0, growths: 0 }
@@ -102,9 +114,13 @@ impl EntityTable {
 
     /// The place of an entity, if it is alive.
     #[inline]
-    pub(crate) fn get(&self, Entity(key): Entity) -> Option<Place> {
-        let slot = self.slots.get(position_of(key) as usize)?;
-        (slot.version == key.version()).then_some(slot.value)
+    pub(crate) fn get(&self, entity: Entity) -> Option<Place> {
+        self.places().get(entity)
+    }
+
+    #[inline]
+    pub(crate) fn places(&self) -> Places<'_> {
+        Places(&self.slots)
     }
 
     /// Every write to a slot that exists goes through here, except for a copy of the whole table.
@@ -303,7 +319,7 @@ impl EntityTable {
     pub(crate) fn each_vacant(&self, positions: Range<usize>, visit: &mut dyn FnMut([u64; 3])) {
         let slots = &self.slots[positions.clone()];
         // Most pages have only live slots, whose versions are odd. Finding that out takes no branch per slot.
-        if slots.iter().fold(1, |all, slot| all & slot.version) == 1 {
+        if self.len() == self.used() || slots.iter().fold(1, |all, slot| all & slot.version) == 1 {
             return;
         }
         for (slot, index) in slots.iter().zip(positions.start as u32 + 1..) {

@@ -72,7 +72,7 @@ pub(crate) use copy::{CopyColumn, cloning, rebuilding};
 pub(crate) use demand::FollowsSlots;
 #[cfg(feature = "serde")]
 pub(crate) use edits::{Journal, SlotState, TableEditor};
-pub(crate) use entity_table::EntityTable;
+pub(crate) use entity_table::{EntityTable, Places};
 pub(crate) use id_map::{IdMap, key_bit, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};

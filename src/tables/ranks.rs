@@ -78,6 +78,14 @@ impl Storage {
     #[inline]
     pub(super) fn table_with<B: Bundle>(&mut self, base: TableId) -> TableId {
         B::assert_distinct();
+        // No table has a type twice, so one with the sum of the two signatures shows that `base` has none of `B`'s.
+        let sum = self.tables[base].signature.wrapping_add(B::signature());
+        self.tables.find(sum).unwrap_or_else(|| self.table_with_overlap::<B>(base))
+    }
+
+    /// The same, where `base` may have some of `B`'s types.
+    #[inline]
+    fn table_with_overlap<B: Bundle>(&mut self, base: TableId) -> TableId {
         let mut signature = self.tables[base].signature;
         B::each_key(|key| {
             if self.types().find_in(key, base).is_none() {
@@ -111,14 +119,18 @@ impl Storage {
         })
     }
 
-    /// The table that has the types of `base` except that of store `id`.
+    /// The table that has the types of `base` except that of this key, if `base` has that one.
     #[inline]
-    pub(super) fn table_without(&mut self, base: TableId, id: StoreId) -> TableId {
-        let base = &self.tables[base];
-        match self.tables.find(base.signature.wrapping_sub(self.types()[id].key)) {
-            Some(table) => table,
-            None => self.table_of(base.stores.iter().copied().filter(|&other| other != id).collect()),
-        }
+    pub(super) fn table_without(&mut self, base: TableId, key: u64) -> Option<TableId> {
+        // A table with the difference of the signatures shows that `base` has the type.
+        self.tables.find(self.tables[base].signature.wrapping_sub(key)).or_else(|| {
+            let id = self.types().find_in(key, base)?;
+            Some(
+                self.table_of(
+                    self.tables[base].stores.iter().copied().filter(|&other| other != id).collect(),
+                ),
+            )
+        })
     }
 
     /// Gives a table the next rank unless it has one, and returns its position afterwards. Only

@@ -182,7 +182,8 @@ impl Storage {
         id: StoreId,
         follower: &mut dyn FollowsSlots,
     ) {
-        let row = self.move_out_of(entity, place, id, follower);
+        let to = self.table_without(place.table(), self.types()[id].key).expect("the table has the type");
+        let row = self.move_out_of((entity, place), id, to, follower);
         self.stores.get_mut(id).drop_row(place.table(), row);
     }
 }

@@ -6,6 +6,7 @@
 use super::bundle::Bundle;
 use super::demand::FollowsSlots;
 use super::entity_table::EntityTable;
+use super::id_map::type_key;
 use super::ids::{Place, StoreId, TableId};
 use super::storage::Storage;
 use super::store::{Component, Store};
@@ -145,7 +146,7 @@ impl Storage {
     ) {
         let to = self.rank(to);
         if to == place.table() {
-            self.tables[to].entities.stamps().mark(place.row());
+            self.tables[to].entities.stamps_mut().mark(place.row());
             write(&mut self.stores, to, place.row());
         } else {
             self.make_room(to, 1, follower);
@@ -162,22 +163,21 @@ impl Storage {
         follower: &mut dyn FollowsSlots,
     ) -> Option<T> {
         let place = self.slots.get(entity)?;
-        let id = self.types().id::<T>().filter(|&id| self.types()[id].is_in(place.table()))?;
-        let row = self.move_out_of(entity, place, id, follower);
+        let (id, to) = (self.types().id::<T>()?, self.table_without(place.table(), type_key::<T>())?);
+        let row = self.move_out_of((entity, place), id, to, follower);
         Some(self.stores.get_mut(id).typed_mut().column_mut(place.table()).swap_remove(row))
     }
 
-    /// Moves a live entity to the table that lacks one of its types, and returns the row that the caller must
-    /// swap-remove from that type's old column.
+    /// Moves a live entity to `to`, which has its types but that of store `id`. It returns the row that the caller
+    /// must swap-remove from that type's old column.
     #[inline]
     pub(super) fn move_out_of(
         &mut self,
-        entity: Entity,
-        place: Place,
+        (entity, place): (Entity, Place),
         id: StoreId,
+        to: TableId,
         follower: &mut dyn FollowsSlots,
     ) -> usize {
-        let to = self.table_without(place.table(), id);
         let to = self.rank(to);
         self.make_room(to, 1, follower);
         let (from_row, row) = self.relocate(entity, place, to, |_, other| other != id);

@@ -1,4 +1,4 @@
-//! The write stamps of a table: those of its entities, those of each column, and one for all the columns together.
+//! The write stamps of a table: those of its entities, those of each column, and one for the table as a whole.
 //!
 //! The last lets a capture, a digest or a delta pass a table that has stood still without a look at its columns.
 
@@ -6,7 +6,7 @@ use super::ids::{Place, StoreId, TableId};
 use super::storage::{Layout, Storage};
 use super::stores::Stores;
 use super::table::Table;
-use crate::paged::{EachStamps, PageSize, Stamps, Version};
+use crate::paged::{EachStamps, Stamps, Version};
 use core::ops::Range;
 #[cfg(feature = "serde")]
 use {super::table::TableSums, alloc::boxed::Box};
@@ -45,7 +45,7 @@ impl Table {
         let stamps = self.column_stamps(store);
         if stamps.is_on() {
             stamps.mark(row);
-            self.writes.mark_only_row();
+            self.stamp.mark();
         }
     }
 
@@ -54,7 +54,7 @@ impl Table {
         let stamps = self.column_stamps(store);
         if stamps.is_on() {
             stamps.mark_rows(rows);
-            self.writes.mark_only_row();
+            self.stamp.mark();
         }
     }
 
@@ -83,9 +83,12 @@ impl Table {
         });
         let rows = self.capacity();
         self.entities.each_stamps(visit);
-        visit(&mut self.writes, 1, PageSize::FULL);
         for (store, stamps) in &mut self.column_stamps {
             visit(stamps, rows, stores.get(*store).page_size());
+        }
+        // A visit that changes nothing must not make every table look written.
+        if self.entities.stamps().is_marked() || self.column_stamps.iter().any(|it| it.1.is_marked()) {
+            self.stamp.mark_mut();
         }
     }
 }
@@ -95,19 +98,13 @@ impl Table {
     /// Whether it is known to have the rows and the values of `source`.
     #[inline]
     pub(crate) fn is_same_as(&self, source: &Self) -> bool {
-        self.writes.is_same_as(&source.writes, 1)
-            && self.entities.stamps().is_same_as(source.entities.stamps(), source.len())
-            && (self.len(), self.enabled) == (source.len(), source.enabled)
+        self.stamp.is_same_as(&source.stamp)
     }
 
     /// The sums that were kept in this context, if it has not changed since.
     #[inline]
     pub(crate) fn kept_sums(&self, context: u64) -> Option<&TableSums> {
-        self.sums.as_deref().filter(|TableSums { seals, context: kept_in, .. }| {
-            *kept_in == context
-                && self.writes.has_seal(&seals[1], 1)
-                && self.entities.stamps().has_seal(&seals[0], self.len())
-        })
+        self.sums.as_deref().filter(|sums| sums.context == context && self.stamp.has_seal(&sums.seal))
     }
 }
 
@@ -157,9 +154,10 @@ impl Storage {
         table: TableId,
         column: Option<StoreId>,
     ) -> Option<&mut Stamps> {
+        let table = self.tables.unmarked_mut(table);
         match column {
-            Some(store) => self.tables[table].column_stamps_mut(store),
-            None => Some(self.tables[table].entities.stamps_mut()),
+            Some(store) => table.column_stamps_mut(store),
+            None => Some(table.entities.stamps_mut()),
         }
     }
 
@@ -170,23 +168,24 @@ impl Storage {
 
     /// Lends a table's sums to be made anew. Until `keep_sums` has sealed them, they count for nothing.
     pub(crate) fn sums_mut(&mut self, table: TableId) -> Option<&mut TableSums> {
-        let sums = self.tables[table].sums.as_deref_mut()?;
-        sums.seals = Default::default();
+        let sums = self.tables.unmarked_mut(table).sums.as_deref_mut()?;
+        sums.seal = Default::default();
         Some(sums)
     }
 
     /// Notes that a table's sums are those of its present state, in this context.
     pub(crate) fn keep_sums(&mut self, table: TableId, context: u64) {
-        let Table { sums, entities, writes, .. } = &mut self.tables[table];
+        let Table { sums, entities, stamp, .. } = self.tables.unmarked_mut(table);
         if let Some(sums) = sums {
-            (sums.seals, sums.context) = ([entities.stamps().seal(entities.len()), writes.seal(1)], context);
+            (sums.seal, sums.context) = (stamp.seal(entities.stamps()), context);
         }
     }
 
     /// Exchanges the hashes of the pages of a table with those of the like table in another storage, if it has one.
     pub(crate) fn swap_table_sums(&mut self, table: TableId, other: &mut Self) {
-        let table = &mut self.tables[table];
-        let Some(theirs) = other.tables.find(table.signature).map(|theirs| &mut other.tables[theirs]) else {
+        let table = self.tables.unmarked_mut(table);
+        let Some(theirs) = other.tables.find(table.signature).map(|theirs| other.tables.unmarked_mut(theirs))
+        else {
             return;
         };
         table.entities.stamps_mut().swap_sums(theirs.entities.stamps_mut());

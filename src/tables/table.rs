@@ -5,7 +5,7 @@ use super::ids::{StoreId, TableId};
 use crate::handle::Entity;
 #[cfg(feature = "serde")]
 use crate::paged::Seal;
-use crate::paged::{StampedVec, Stamps};
+use crate::paged::{JointStamp, StampedVec, Stamps};
 use crate::support::reserve::{BufferUsage, heap_bytes};
 use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
 use core::ops::{Index, IndexMut};
@@ -18,8 +18,8 @@ pub struct Table {
     pub(super) stores: Box<[StoreId]>,
     /// For each of `stores`, in order of id, or empty if writes have never been tracked.
     pub(super) column_stamps: Box<[(StoreId, Stamps)]>,
-    /// They have one row, which stands for all the columns.
-    pub(super) writes: Stamps,
+    /// It stands for the whole table, and `entities` is its lead. Lending the table mutably marks it.
+    pub(super) stamp: JointStamp,
     #[cfg(feature = "serde")]
     pub(super) sums: Option<Box<TableSums>>,
     pub(super) signature: u64,
@@ -42,8 +42,7 @@ pub struct Table {
 #[cfg(feature = "serde")]
 #[derive(Debug, Default)]
 pub(crate) struct TableSums {
-    /// Those of the table's entities and of its writes.
-    pub(super) seals: [Seal; 2],
+    pub(super) seal: Seal,
     /// What the sums depend on beside the table.
     pub(super) context: u64,
     pub(crate) entities: u64,
@@ -116,7 +115,7 @@ impl Table {
     /// The size of its stamps, except those of its entities.
     fn stamp_bytes(&self) -> usize {
         let columns = self.column_stamps.iter().map(|(_, stamps)| stamps.bytes()).sum::<usize>();
-        let bytes = size_of_val(&*self.column_stamps) + columns + self.writes.bytes();
+        let bytes = size_of_val(&*self.column_stamps) + columns;
         #[cfg(feature = "serde")]
         let bytes =
             bytes + self.sums.as_ref().map_or(0, |it| size_of::<TableSums>() + size_of_val(&*it.columns));
@@ -189,10 +188,18 @@ impl Tables {
         self.find(signature).filter(|&table| self.is_ranked(table))
     }
 
+    /// Lends a table to a caller that changes only its caches.
+    #[cfg(feature = "serde")]
+    pub(super) fn unmarked_mut(&mut self, table: TableId) -> &mut Table {
+        &mut self.list[table.index()]
+    }
+
     /// Two different tables at once.
     #[inline]
     pub(super) fn pair_mut(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
-        self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ")
+        let mut pair = self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ");
+        pair.iter_mut().for_each(|table| table.stamp.mark_mut());
+        pair
     }
 
     /// The size of everything but the live tables' own buffers.
@@ -215,6 +222,8 @@ impl Index<TableId> for Tables {
 impl IndexMut<TableId> for Tables {
     #[inline]
     fn index_mut(&mut self, table: TableId) -> &mut Table {
-        &mut self.list[table.index()]
+        let table = &mut self.list[table.index()];
+        table.stamp.mark_mut();
+        table
     }
 }

@@ -170,7 +170,7 @@ impl<T: Component + Clone + Serialize> Saved for Ops<SparseSet<T>> {
         if let Some((((entity, _), storage), value)) = owner.zip(incoming(value).take()) {
             let (set, marker, sinks) = states.set_mut_as::<SparseSet<T>>(&self.id, storage);
             marker.mark(entity);
-            sinks.into_iter().for_each(|mut sinks| set.report_insert(entity, &mut sinks));
+            sinks.into_iter().for_each(|sinks| set.report_insert(entity, sinks));
             set.insert(entity, value);
         }
         Ok(())

@@ -65,7 +65,7 @@ impl<T: Component> SparseSet<T> {
 
     /// Reports that a live entity is about to be given a value, unless it has one.
     #[inline(never)]
-    pub(super) fn report_insert(&self, live: Entity, sinks: &mut Sinks<'_>) {
+    pub(super) fn report_insert(&self, live: Entity, mut sinks: Sinks<'_>) {
         if self.row(live).is_none() {
             sinks.added((live, None));
         }
@@ -73,7 +73,7 @@ impl<T: Component> SparseSet<T> {
 
     /// Reports that an entity is about to lose its value, if it has one.
     #[inline(never)]
-    pub(super) fn report_removal(&self, entity: Entity, sinks: &mut Sinks<'_>) {
+    pub(super) fn report_removal(&self, entity: Entity, mut sinks: Sinks<'_>) {
         self.each_value_of(entity, &mut |ends, value| sinks.removed(ends, value));
     }
 
