@@ -43,8 +43,9 @@ pub(crate) fn watch<T>(work: impl FnOnce() -> T) -> (T, Usage) {
     (result, Usage { allocations, held: HELD.load(Relaxed), peak: PEAK.load(Relaxed) })
 }
 
+/// Counts allocations and a change in the bytes held. A library that bypasses Rust's allocator reports here.
 #[inline]
-fn record(allocations: usize, bytes: isize) {
+pub fn record(allocations: usize, bytes: isize) {
     if COUNTING.load(Relaxed) {
         ALLOCATIONS.fetch_add(allocations, Relaxed);
         PEAK.fetch_max(HELD.fetch_add(bytes, Relaxed) + bytes, Relaxed);

@@ -4,6 +4,8 @@
 mod bevy;
 mod boxed;
 mod codec;
+#[cfg(feature = "flecs")]
+mod flecs;
 mod hecs;
 #[cfg(feature = "full")]
 mod legion;
@@ -27,6 +29,8 @@ pub fn contenders() -> Vec<Contender> {
         sparsey::CONTENDERS,
         #[cfg(feature = "full")]
         legion::CONTENDERS,
+        #[cfg(feature = "flecs")]
+        flecs::CONTENDERS,
         slotmap::CONTENDERS,
         boxed::CONTENDERS,
         limit::CONTENDERS,
