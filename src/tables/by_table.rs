@@ -90,16 +90,19 @@ impl<C: Default> ByTable<C> {
     }
 
     /// The columns of two different tables that have the type.
-    #[cfg(feature = "serde")]
+    #[inline(always)]
     pub(super) fn pair_mut(&mut self, tables: [TableId; 2]) -> [&mut C; 2] {
-        let (direct, packed) = self.lists_mut();
-        let pair = if packed.is_empty() {
-            direct.get_disjoint_mut(tables.map(TableId::index))
-        } else {
-            let positions = tables.map(|table| search(packed, table).expect(HAS_IT));
-            packed.get_disjoint_mut(positions).map(|pair| pair.map(|column| &mut column.1))
-        };
-        pair.expect("the tables differ")
+        if self.direct.is_empty() {
+            return self.packed_pair_mut(tables);
+        }
+        self.direct.get_disjoint_mut(tables.map(TableId::index)).expect("the tables differ")
+    }
+
+    #[cold]
+    fn packed_pair_mut(&mut self, tables: [TableId; 2]) -> [&mut C; 2] {
+        let (_, packed) = self.lists_mut();
+        let positions = tables.map(|table| search(packed, table).expect(HAS_IT));
+        packed.get_disjoint_mut(positions).expect("the tables differ").map(|column| &mut column.1)
     }
 
     /// Gives each of this many tables a place, and drops the columns of the others with their room.

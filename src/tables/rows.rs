@@ -50,11 +50,12 @@ impl Storage {
     /// Completes a row that was appended to a table: an enabled one moves in front of the disabled
     /// rows, and the table's counts are updated.
     #[inline]
-    pub(super) fn admit(&mut self, table: TableId, row: usize, enabled: bool) {
-        if enabled && row != self.tables[table].enabled {
-            self.swap_to_boundary(table, row, true);
+    pub(super) fn admit(&mut self, id: TableId, row: usize, enabled: bool) {
+        let mut table = &mut self.tables[id];
+        if enabled && row != table.enabled {
+            self.swap_to_boundary(id, row, true);
+            table = &mut self.tables[id];
         }
-        let table = &mut self.tables[table];
         table.enabled += usize::from(enabled);
         table.peak = table.peak.max(table.len());
     }
@@ -127,7 +128,7 @@ impl Storage {
             place,
             to,
             follower,
-            #[inline]
+            #[inline(always)]
             |stores, to, row| bundle.write(stores, to, row),
         );
         Ok(())

@@ -89,7 +89,7 @@ impl Storage {
     }
 
     /// Gives a handle to the row that was just pushed to each column of a ranked table.
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish_row(&mut self, id: TableId, is_enabled: bool) -> Entity {
         let table = &mut self.tables[id];
         let row = table.len();

@@ -209,8 +209,9 @@ impl<T: Component> Store for TypedStore<T> {
     }
 
     fn move_row(&mut self, from: TableId, to: TableId, row: usize) {
-        let value = self.column_mut(from).swap_remove(row);
-        self.column_mut(to).push(value);
+        let [from, to] = self.0.pair_mut([from, to]);
+        // Unlike `push`, this makes room before it takes the value, which then need not wait on the stack.
+        to.extend(core::iter::once_with(|| from.swap_remove(row)));
     }
 
     fn drop_row(&mut self, table: TableId, row: usize) {
