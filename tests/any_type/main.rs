@@ -14,6 +14,7 @@ mod everywhere;
 mod formats;
 mod forms;
 mod handles;
+mod long_columns;
 mod maps;
 mod migrations;
 mod other_crates;

@@ -97,6 +97,22 @@ fn one_cell_of_a_paged_resource_costs_one_page_without_tracking() {
 }
 
 #[test]
+fn a_delta_from_the_last_state_that_was_hashed_hashes_each_written_value_once() {
+    let (schema, mut world) = (Schema::new().component::<Counted<u32>>("it"), World::new());
+    let (mut base, mut delta) = (Checkpoint::new(), Vec::new());
+    world.spawn_batch((0..50_000_u32).map(|n| (Counted(n),)));
+    world.track_writes();
+    schema.digest(&mut world).unwrap();
+    for _ in 0..3 {
+        schema.capture(&world, &mut base).unwrap();
+        world.query_mut::<&mut Counted<u32>>().for_each(|it| it.0 += 1);
+        let sent = encodings_in(|| schema.delta_into(&mut base, &mut world, &mut delta).unwrap());
+        // The comparison takes the old and the new value.
+        assert!(sent < 3 * 50_000 + 2 * AUDITED, "{sent}");
+    }
+}
+
+#[test]
 fn kept_events_are_cloned_and_encoded_once() {
     let (schema, mut world, mut ring) =
         (Schema::new().event::<Counted<u32>>("hit"), World::new(), CheckpointRing::new(8));

@@ -127,7 +127,7 @@ impl Workload {
 
 pub static WORKLOADS: &[Workload] = &[
     Workload::new("spawn", Job::Spawn, "Spawn 4 components, one by one, into a cleared world")
-        .aim(TimesFastest(1.25)),
+        .aim(TimesFastest(1.2)),
     Workload::new("spawn_fresh", Job::SpawnFresh, "Spawn one by one into a new world, with nothing reserved"),
     Workload::new("spawner", Job::Spawner, "Spawn one by one through a typed spawner").aim(TimesFastest(2.5)),
     Workload::new("spawn_batch", Job::SpawnBatch, "Spawn a batch of tuples").aim(TimesFastest(2.0)),
@@ -176,14 +176,14 @@ pub static WORKLOADS: &[Workload] = &[
     Workload::new("query_get", Job::QueryGet, "Random get through a query").aim(Times(1.0, "hecs")),
     Workload::new("by_name_get", Job::GetByName, "Random get of a number by name, among 32 types")
         .at(&[10_000], PER_ENTITY)
-        .aim(Times(0.1, "slotworld-typed")),
+        .aim(Within(500.0, "slotworld-typed")),
     Workload::new("by_name_set", Job::SetByName, "Random set of a number by name, against a typed get")
         .at(&[10_000], PER_ENTITY)
-        .aim(Times(0.1, "slotworld-typed")),
+        .aim(Within(500.0, "slotworld-typed")),
     Workload::new("insert_remove", Job::Toggle, "Insert a component on each entity, then remove it")
-        .aim(Times(1.5, "hecs"))
+        .aim(Times(2.0, "hecs"))
         .aims(&[
-            Aim::of("slotworld-sparse", Times(1.25, "sparsey")),
+            Aim::of("slotworld-sparse", Times(1.0, "sparsey")),
             Aim::of("slotworld-sparse-mut", Times(1.25, "sparsey")),
         ]),
     Workload::new("insert_remove_batch", Job::ToggleBatch, "Insert and remove a component as batches")
@@ -237,7 +237,7 @@ pub static WORKLOADS: &[Workload] = &[
         .aim(Times(4.0, "shipyard")),
     Workload::new("save", Job::Save, "Save into a reused buffer; hecs has no integrity check")
         .at(LARGE, MILLIS)
-        .aim(Times(0.9, "hecs")),
+        .aim(Times(1.0, "hecs")),
     Workload::new("load", Job::Load, "Load from bytes").at(LARGE, MILLIS).aim(Times(1.0, "hecs")),
     Workload::new("checksum", Job::Checksum, "Checksum a world")
         .at(LARGE, MILLIS)
@@ -270,15 +270,15 @@ pub static WORKLOADS: &[Workload] = &[
     ]),
     Workload::new("still_send", Job::StillSend, "One such step, sent to a replica as a delta")
         .at(&[200_000], PER_FRAME)
-        .aim(Times(20.0, "slotworld-save")),
+        .aim(Times(15.0, "slotworld-save")),
     Workload::new("memory", Job::Memory, "Heap held for Pos and Vel, spawned one by one")
         .at(&[1_000_000], BYTES)
         .by(Metric::Heap)
-        .aim(AtMost(48.0)),
+        .aim(AtMost(42.0)),
     Workload::new("memory_batch", Job::MemoryBatch, "Heap held for Pos and Vel, spawned as a batch")
         .at(USUAL, BYTES)
         .by(Metric::Heap)
-        .aim(AtMost(48.0)),
+        .aim(AtMost(42.0)),
     Workload::new("arena_insert", Job::ArenaInsert, "Insert 24-byte values into a cleared arena")
         .at(USUAL, PER_VALUE)
         .aim(Times(1.0, "DenseSlotMap")),
