@@ -204,7 +204,7 @@ fn main() {
     row("The same among 200,000, in a ring of 600", "a ring of 9", 300, || {
         [600, 9].map(|frames| ring_frame(Game::new(200_000, 2000, true), frames, Some(256 << 20)))
     });
-    for (name, units) in [("1,000", 1000), ("100,000", 100_000)] {
+    for (name, units) in [("1,000", 1000), ("20,000", 20_000), ("100,000", 100_000)] {
         for (tracking, tracks_writes) in [("", false), (", tracked", true)] {
             let game = || Game::new(0, units, tracks_writes);
             row(&format!("A frame in which all {name} move{tracking}"), whole, 300, || {

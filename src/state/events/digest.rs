@@ -8,14 +8,14 @@ use crate::paged::{Allowance, Hashed, PageSums, SUM_ROWS};
 use crate::state::registry::States;
 use crate::state::saved::Ops;
 use crate::tables::Component;
-use crate::value::{Fault, Fingerprint, Hasher, List, Mode, Summer, ValueWriter};
+use crate::value::{Fault, Fingerprint, Hasher, List, Mode, Summer};
 use core::ops::Range;
 
 /// Up to this many kept events are hashed in one piece. Users' digests depend on it, so it never changes.
 const MOST_IN_ONE_PIECE: usize = 4096;
 
-/// Writes the events that have these positions among all of a channel's.
-type WriteEvents<'a, T> = &'a dyn Fn(&Channel<T>, Range<usize>, &mut ValueWriter<'_>) -> Result<(), Fault>;
+/// Adds to a hash the events that have these positions among all of a channel's.
+type WriteEvents<'a, T> = &'a dyn Fn(&Channel<T>, Range<usize>, &mut Hasher<'_>) -> Result<(), Fault>;
 
 /// Tells the audit how large the events in some slots are.
 type Weigh<'a, T> = &'a dyn Fn(&[Option<T>], Allowance) -> Fingerprint;
@@ -39,9 +39,8 @@ impl<T: Component> Ops<Channel<T>> {
         let recent = channel.kept.events.len()..channel.len();
         let hash = summer.hasher.hash(|hasher| {
             hasher.put(pages);
-            hasher.put_payload(&|out| {
-                channel.counts().encode(true, out).and_then(|()| write(channel, recent.clone(), out))
-            })
+            hasher.put_payload(&|out| channel.counts().encode(true, out))?;
+            write(channel, recent.clone(), hasher)
         });
         hash.map(Some)
     }
@@ -69,7 +68,7 @@ impl<T> Channel<T> {
         let hash = |hasher: &mut Hasher<'_>, page: Range<usize>| {
             hasher.hash(|hasher| {
                 hasher.put(number(page.start) / SUM_ROWS as u64);
-                hasher.put_payload(&|out| write(self, page.clone(), out))
+                write(self, page.clone(), hasher)
             })
         };
 

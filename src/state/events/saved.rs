@@ -17,7 +17,8 @@ use crate::support::sequence::Sequence;
 use crate::support::unwind::Finally;
 use crate::tables::{Component, Stacks, Storage};
 use crate::value::{
-    Cloned, Fault, Fingerprint, Payload, Raw, SectionReader, Sections, Summer, Tag, ValueWriter, encode,
+    Cloned, Fault, Fingerprint, Hasher, Payload, Raw, SectionReader, Sections, Summer, Tag, ValueWriter,
+    encode,
 };
 use alloc::{boxed::Box, collections::TryReserveError};
 use core::{borrow::Borrow, ops::Range};
@@ -138,6 +139,7 @@ impl<T> Channel<T> {
         self.kept.events.iter().chain(&self.ready).chain(&self.pending)
     }
 
+    #[inline]
     pub(in crate::state) fn event_at(&self, at: usize) -> Option<&T> {
         let recent = || self.ready.iter().chain(&self.pending).nth(at - self.kept.events.len());
         self.kept.events.get(at).or_else(recent)
@@ -284,8 +286,9 @@ impl<T: Component + Clone + Serialize> Saved for Ops<Channel<T>> {
     }
 
     fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
-        let write =
-            |channel: &Channel<T>, events, out: &mut ValueWriter<'_>| out.values(channel.events_at(events));
+        let write = |channel: &Channel<T>, events, to: &mut Hasher<'_>| {
+            to.put_rows(channel.events_at(events).map(|it| ((), it)))
+        };
         match self.digest_by_pages(states, summer, (&write, &|slots, most| Fingerprint::of(slots, most)))? {
             Some(hash) => Ok(hash),
             None => self.hash_section(states, summer),

@@ -21,8 +21,8 @@ use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
 use crate::tables::{Stacks, Storage, Store, TableId};
 use crate::value::{
-    DeltaWriter, EncodeRows, Encodings, Fault, Fingerprint, Form, Raw, SectionReader, Sections, Summer, Tag,
-    ValueWriter, encode_all, invalid,
+    DeltaWriter, EncodeRows, Encodings, Fault, Fingerprint, Form, Hasher, Raw, SectionReader, Sections,
+    Summer, Tag, ValueWriter, encode_all, invalid,
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::{marker::PhantomData, ops::Range};
@@ -126,9 +126,11 @@ impl<E: Event> Saved for Events<E> {
     }
 
     fn digest(&self, states: &mut Hashed<'_, States>, summer: &mut Summer) -> Result<u64, Fault> {
-        let write = |channel: &Channel<E>, events: Range<usize>, out: &mut ValueWriter<'_>| {
-            write_ends(channel.events_at(events.clone()).map(E::ends), out)?;
-            channel.events_at(events).try_for_each(|event| out.any(event.value()))
+        let write = |channel: &Channel<E>, events: Range<usize>, to: &mut Hasher<'_>| {
+            to.put_payload(&|out| {
+                write_ends(channel.events_at(events.clone()).map(E::ends), out)?;
+                channel.events_at(events.clone()).try_for_each(|event| out.any(event.value()))
+            })
         };
         let weigh = |slots: &[Option<E>], most| Fingerprint::weight_of(slots.len(), size_of::<E>(), most);
         match self.ops().digest_by_pages(states, summer, (&write, &weigh))? {
