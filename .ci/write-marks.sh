@@ -21,7 +21,7 @@ tests=(
 )
 
 # A mark is a call of a method that has one of these names, be it in the stamps' own code or in a caller's.
-call='(\.|::)mark(_rows|_all|_only_row)?\('
+call='(\.|::)mark(_rows|_all|_mut)?\('
 # A `Marker` has a method `mark` too, which notes that an entity is in a set and has nothing to do with stamps.
 other_call='marker(\([^()]*\))?\.mark\(|\.mark\(entity\)'
 # The call with its receiver, which must be on the same line and hold no space.

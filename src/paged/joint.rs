@@ -1,8 +1,8 @@
 //! [`JointStamp`]: one stamp for several lists together, such as the entities and the columns of a table.
 //!
 //! It lies within its owner, so a pass over thousands of owners that stand still follows no pointer. Its numbers come
-//! from the clock of one of the lists, the *lead*. The owner marks it whenever any list changes or the lead gets
-//! another clock, so the address of the clock cannot have been reused while it is held here.
+//! from the clock of one of the lists, the *lead*, and it knows that clock by its address. The lead keeps the clock
+//! alive, and the owner marks the stamp when the lead gets another. So an address that is held here is never reused.
 
 use super::stamps::Stamps;
 use super::tree::{Clock, Tree};

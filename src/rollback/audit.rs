@@ -31,7 +31,8 @@ enum Home {
     PagesOfState,
 }
 
-/// Visits the lists whose turn it is, of these tables and then of the states. A world's lists have an order that lasts while its tables do.
+/// Visits the lists whose turn it is, of these tables and then of the states. A world's lists have an order that lasts
+/// while its tables do.
 fn each_due_list<E>(
     (world, tables): (&World, &[Table]),
     audit: &mut Audit,

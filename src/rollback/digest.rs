@@ -76,8 +76,9 @@ impl Schema {
     /// what has been written since the last call. The world is borrowed mutably only for that cache.
     ///
     /// Equal states have equal digests on every platform, whatever their history and whether they track writes or not.
-    /// They have in every release too, but for the cases in the changelog. Floats count by their bits, so `0.0` and `-0.0` differ, as do two NaNs with different
-    /// bits. It does not allocate, unless a value writes more than 2 KiB with one `collect_str`.
+    /// A release changes a digest only where its changelog says so. Floats count by their bits, so `0.0` and `-0.0`
+    /// differ, as do two NaNs with different bits. It does not allocate, unless a value writes more than 2 KiB with one
+    /// `collect_str`.
     ///
     /// # Errors
     ///
@@ -155,7 +156,8 @@ impl Schema {
     }
 
     /// The digest of a copy of `world` from another time. It borrows the hashes that `world` keeps, so that a
-    /// checkpoint needs none of its own. The time follows what differs between the copy and the last state that was hashed.
+    /// checkpoint needs none of its own. The time follows what differs between the copy and the last state that was
+    /// hashed.
     pub(crate) fn digest_beside(
         &self,
         copy: &mut World,
@@ -226,7 +228,8 @@ impl Schema {
         Ok(summer.summary.take_hash())
     }
 
-    /// Adds the tables from position `first` on whose sums are known, and gives the one at which that ends.
+    /// Adds the tables from position `first` on whose sums are known. It stops at the first one that has changed
+    /// or is due for the audit, and gives that.
     fn put_still_tables(
         &self,
         storage: &Hashed<'_, Storage>,

@@ -122,7 +122,7 @@ impl Storage {
     /// The table that has the types of `base` except that of this key, if `base` has that one.
     #[inline]
     pub(super) fn table_without(&mut self, base: TableId, key: u64) -> Option<TableId> {
-        // A table with the difference of the signatures shows that `base` has the type.
+        // A signature is a sum of keys, so a table with this one exists only if `base` has the key to take away.
         self.tables.find(self.tables[base].signature.wrapping_sub(key)).or_else(|| {
             let id = self.types().find_in(key, base)?;
             Some(

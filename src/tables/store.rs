@@ -48,7 +48,7 @@ pub trait Store: Any + Send + Sync {
     fn truncate(&mut self, table: TableId, rows: usize);
     fn reverse(&mut self, table: TableId);
     fn swap_rows(&mut self, table: TableId, a: usize, b: usize);
-    /// Swap-removes a row, and pushes it to the column of `to`.
+    /// Swap-removes a row, and pushes it to the column of `to`, which must be another table.
     fn move_row(&mut self, from: TableId, to: TableId, row: usize);
     fn drop_row(&mut self, table: TableId, row: usize);
     /// Moves each of `rows` in turn, or drops it if there is no `to`.

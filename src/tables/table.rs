@@ -197,9 +197,10 @@ impl Tables {
     /// Two different tables at once.
     #[inline]
     pub(super) fn pair_mut(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
-        let mut pair = self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ");
-        pair.iter_mut().for_each(|table| table.stamp.mark_mut());
-        pair
+        let [a, b] = self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ");
+        a.stamp.mark_mut();
+        b.stamp.mark_mut();
+        [a, b]
     }
 
     /// The size of everything but the live tables' own buffers.

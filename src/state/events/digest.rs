@@ -1,4 +1,4 @@
-//! The hash of a channel that keeps many events. It is a sum over pages, so a digest hashes only those at the two ends.
+//! The hash of a channel that keeps many events. It is a sum over pages, so a digest hashes only a few of them.
 //!
 //! An event's position changes with each tick, and its slot is not game state. Its number is state and lasts, so a page
 //! is 32 events by number. The cache goes by slots, and counts each page where its first event lies.
@@ -90,7 +90,7 @@ impl<T> Channel<T> {
         let slots = events.slots();
         let list = List { version: slots.version(), len: slots.len() };
         summer.sum(sums, list, SUM_ROWS - 1, hash_slots)?;
-        // The audit knows of no overlap, so it comes when every hash is up to date.
+        // `audited_sum` knows of no overlap. That is right here only because `sum` has just updated every hash.
         let weigh =
             |rows: Range<usize>, most| weigh(&slots[rows.start..list.len.min(rows.end + SUM_ROWS)], most);
         let mut sum = summer.audited_sum(sums, list, &weigh, hash_slots)?;

@@ -10,7 +10,7 @@
 use super::{Event, Removed};
 use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
-use crate::paged::{Copier, Hashed, Unweighed};
+use crate::paged::{Allowance, Copier, Hashed, Unweighed};
 use crate::state::difference::Difference;
 use crate::state::events::{Channel, saved::EventCounts};
 use crate::state::kind::{Ends, State, StateId};
@@ -25,7 +25,7 @@ use crate::value::{
     Summer, Tag, ValueWriter, encode_all, invalid,
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
-use core::{marker::PhantomData, ops::Range};
+use core::{marker::PhantomData, mem::needs_drop, ops::Range};
 
 const TAG: Tag = b"LFCY";
 
@@ -132,7 +132,12 @@ impl<E: Event> Saved for Events<E> {
                 channel.events_at(events.clone()).try_for_each(|event| out.any(event.value()))
             })
         };
-        let weigh = |slots: &[Option<E>], most| Fingerprint::weight_of(slots.len(), size_of::<E>(), most);
+        // A value that owns more can be of any size, so only an audit of everything looks at it.
+        let weigh = |slots: &[Option<E>], most: Allowance| {
+            let weight = Fingerprint::weight_of(slots.len(), size_of::<E>(), most);
+            let may_be_larger = needs_drop::<E>() && most.largest < usize::MAX;
+            Fingerprint { is_partial: weight.is_partial || may_be_larger, ..weight }
+        };
         match self.ops().digest_by_pages(states, summer, (&write, &weigh))? {
             Some(hash) => Ok(hash),
             None => self.hash_section(states, summer),

@@ -64,6 +64,7 @@ impl<T: Component> SparseSet<T> {
     }
 
     /// Reports that a live entity is about to be given a value, unless it has one.
+    #[cold]
     #[inline(never)]
     pub(super) fn report_insert(&self, live: Entity, mut sinks: Sinks<'_>) {
         if self.row(live).is_none() {
@@ -72,6 +73,7 @@ impl<T: Component> SparseSet<T> {
     }
 
     /// Reports that an entity is about to lose its value, if it has one.
+    #[cold]
     #[inline(never)]
     pub(super) fn report_removal(&self, entity: Entity, mut sinks: Sinks<'_>) {
         self.each_value_of(entity, &mut |ends, value| sinks.removed(ends, value));
