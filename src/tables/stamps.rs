@@ -88,7 +88,7 @@ impl Table {
         }
         // A visit that changes nothing must not make every table look written.
         if self.entities.stamps().is_marked() || self.column_stamps.iter().any(|it| it.1.is_marked()) {
-            self.stamp.mark_mut();
+            self.marked();
         }
     }
 }

@@ -51,6 +51,13 @@ pub(crate) struct TableSums {
 }
 
 impl Table {
+    /// Counts it as written.
+    #[inline(always)]
+    pub(super) fn marked(&mut self) -> &mut Self {
+        self.stamp.mark_mut();
+        self
+    }
+
     /// The entity of each row.
     #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
@@ -197,10 +204,7 @@ impl Tables {
     /// Two different tables at once.
     #[inline]
     pub(super) fn pair_mut(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
-        let [a, b] = self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ");
-        a.stamp.mark_mut();
-        b.stamp.mark_mut();
-        [a, b]
+        self.list.get_disjoint_mut([a.index(), b.index()]).expect("the tables differ").map(Table::marked)
     }
 
     /// The size of everything but the live tables' own buffers.
@@ -223,8 +227,6 @@ impl Index<TableId> for Tables {
 impl IndexMut<TableId> for Tables {
     #[inline]
     fn index_mut(&mut self, table: TableId) -> &mut Table {
-        let table = &mut self.list[table.index()];
-        table.stamp.mark_mut();
-        table
+        self.list[table.index()].marked()
     }
 }
