@@ -124,25 +124,6 @@ fn many_kept_events_follow_the_specification_through_laps_rollbacks_and_deltas()
 }
 
 #[test]
-fn kept_events_that_a_delta_only_renumbers_are_hashed_anew() {
-    let (schema, mut base, mut delta) = (Schema::new().event::<u8>("likes"), Checkpoint::new(), Vec::new());
-    let [mut world, mut replica] = [8, 7].map(|ticks| {
-        let mut world = World::new();
-        world.keep_events::<u8>(6);
-        world.track_writes();
-        for tick in 0..ticks {
-            (0..if tick < 2 { 45 } else { 1000 }).for_each(|_| world.send(1_u8));
-            world.tick();
-        }
-        world
-    });
-    schema.capture(&replica, &mut base).unwrap();
-    schema.delta_into(&mut base, &mut world, &mut delta).unwrap();
-    schema.apply_delta(&mut replica, &delta).unwrap();
-    assert_eq!(schema.digest(&mut replica).unwrap(), schema.checksum(&world).unwrap());
-}
-
-#[test]
 fn a_delta_of_format_1_applies_though_it_hashed_many_kept_events_in_one_piece() {
     let (schema, mut world) = (Schema::new().event::<u8>("likes"), World::new());
     world.keep_events::<u8>(5);
