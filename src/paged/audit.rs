@@ -105,7 +105,7 @@ impl Audit {
     /// Passes this many lists if it is the turn of none of them, and says whether it has.
     #[inline]
     pub(crate) fn skips(&mut self, lists: usize) -> bool {
-        let skips = self.met + lists <= self.next.0 || self.left.bytes == 0;
+        let skips = self.met + lists <= self.next.0 || self.is_over();
         self.met += if skips { lists } else { 0 };
         skips
     }

@@ -226,7 +226,7 @@ impl Tree {
             self.mark_rows(old.min(new)..old.max(new));
             self.rows.store(new, Release);
         }
-        if self.root.load(Acquire) == DIRTY {
+        if self.is_marked() {
             let Some(new) = self.issue() else { return false };
             let (top, groups) = self.top();
             groups.for_each(|group| self.settle_group(top, group, new));

@@ -2,10 +2,8 @@
 
 use crate::error::Error;
 use crate::state::TYPED_KINDS;
-use crate::value::{Fault, Sections, Tag};
-use core::hash::Hasher as _;
+use crate::value::{Fault, LazyHash, Output, Sections, Tag};
 use twox_hash::XxHash3_64;
-use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SLOTWRLD";
 /// The only format that is written.
@@ -62,8 +60,7 @@ pub(crate) fn integrity_check(bytes: &[u8]) -> [u8; 8] {
 /// The integrity check of a file that is being written. It takes in bytes that will not change any more.
 #[derive(Default)]
 pub(super) struct RunningCheck {
-    /// Starting one is slow, so a short file has none.
-    hash: Option<RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>>,
+    hash: LazyHash,
     hashed: usize,
     /// After bytes have been taken back it waits for the end, so that none is hashed more than twice.
     has_given_up: bool,
@@ -75,9 +72,7 @@ impl RunningCheck {
 
     pub(super) fn catch_up(&mut self, file: &[u8]) {
         if file.len() - self.hashed >= Self::LEAST_BYTES && !self.has_given_up {
-            self.hash
-                .get_or_insert_with(|| RawHasher::new(SecretBuffer::default()))
-                .write(&file[self.hashed..]);
+            self.hash.write(&file[self.hashed..]);
             self.hashed = file.len();
         }
     }
@@ -89,9 +84,7 @@ impl RunningCheck {
         }
     }
 
-    pub(super) fn finish(self, file: &[u8]) -> [u8; 8] {
-        let Some(mut hash) = self.hash else { return integrity_check(file) };
-        hash.write(&file[self.hashed..]);
-        hash.finish().to_le_bytes()
+    pub(super) fn finish(mut self, file: &[u8]) -> [u8; 8] {
+        self.hash.finish(&file[self.hashed..]).to_le_bytes()
     }
 }

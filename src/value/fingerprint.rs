@@ -3,6 +3,7 @@
 //! They are never stored or sent, so they can differ from the encoding where an audit needs that. They stop at a large
 //! value without allocating, and they ignore the order of maps and hash sets, which a `Clone` need not keep.
 
+use super::declined::{Declined, Outcome};
 use super::plain::is_hashed;
 use crate::paged::{AUDIT_BYTES, Allowance, Cloner, Taken};
 use alloc::vec::Vec;
@@ -83,32 +84,12 @@ impl Fingerprint {
         let mut printer = Printer { hash: self.hash, left: largest, depth: 0 };
         match value.serialize(&mut printer) {
             Ok(()) => self.hash = printer.hash,
-            Err(PassOver) => self.is_partial = true,
+            Err(Declined) => self.is_partial = true,
         }
         self.taken.rows += 1;
         largest - printer.left
     }
 }
-
-/// The reason to stop within a value. It holds no message, so it allocates nothing.
-#[derive(Debug)]
-struct PassOver;
-
-impl fmt::Display for PassOver {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the value is passed over")
-    }
-}
-
-impl core::error::Error for PassOver {}
-
-impl ser::Error for PassOver {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
-    }
-}
-
-type Outcome<T = ()> = Result<T, PassOver>;
 
 struct Printer {
     hash: u64,
@@ -121,7 +102,7 @@ impl Printer {
     /// Adds a word that stands for this many bytes. Each step can be undone, so no single change goes unseen.
     #[inline]
     fn put(&mut self, word: u64, bytes: usize) -> Outcome {
-        self.left = self.left.checked_sub(bytes).ok_or(PassOver)?;
+        self.left = self.left.checked_sub(bytes).ok_or(Declined)?;
         // A product carries nothing downwards, so the changed top bits of two long words could otherwise cancel.
         let word = if bytes > 4 { word ^ word >> 32 } else { word };
         self.hash = self.hash.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(word);
@@ -131,7 +112,7 @@ impl Printer {
     #[inline]
     fn put_part<T: Serialize + ?Sized>(&mut self, part: &T) -> Outcome {
         if self.depth == MAX_DEPTH {
-            return Err(PassOver);
+            return Err(Declined);
         }
         self.depth += 1;
         part.serialize(&mut *self)?;
@@ -143,7 +124,7 @@ impl Printer {
     #[inline]
     fn put_len(&mut self, len: Option<usize>) -> Outcome {
         let len = len.unwrap_or(0);
-        if len > self.left { Err(PassOver) } else { self.put(len as u64, size_of::<u64>()) }
+        if len > self.left { Err(Declined) } else { self.put(len as u64, size_of::<u64>()) }
     }
 
     #[inline]
@@ -155,7 +136,7 @@ impl Printer {
 
 impl fmt::Write for Printer {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        ser::Serializer::serialize_str(self, text).map_err(|PassOver| fmt::Error)
+        ser::Serializer::serialize_str(self, text).map_err(|Declined| fmt::Error)
     }
 }
 
@@ -167,7 +148,7 @@ struct Unordered<'a> {
 
 impl ser::SerializeMap for Unordered<'_> {
     type Ok = ();
-    type Error = PassOver;
+    type Error = Declined;
 
     #[inline]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Outcome {
@@ -200,7 +181,7 @@ macro_rules! words {
 
 impl<'a> ser::Serializer for &'a mut Printer {
     type Ok = ();
-    type Error = PassOver;
+    type Error = Declined;
     type SerializeSeq = Self;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
@@ -240,7 +221,7 @@ impl<'a> ser::Serializer for &'a mut Printer {
     }
 
     fn collect_str<T: fmt::Display + ?Sized>(self, value: &T) -> Outcome {
-        fmt::Write::write_fmt(self, format_args!("{value}")).map_err(|_| PassOver)
+        fmt::Write::write_fmt(self, format_args!("{value}")).map_err(|_| Declined)
     }
 
     #[inline]
@@ -345,7 +326,7 @@ macro_rules! parts_in_order {
     ($($trait:ident::$method:ident($($name:ty)?),)*) => {$(
         impl ser::$trait for &mut Printer {
             type Ok = ();
-            type Error = PassOver;
+            type Error = Declined;
 
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? value: &T) -> Outcome {

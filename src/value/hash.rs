@@ -13,20 +13,26 @@ use serde::Serialize;
 use twox_hash::XxHash3_64;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
-/// The hash of the bytes that have not fitted on the stage. Starting one is slow, so it waits until it is needed.
+/// The XXH3-64 of bytes that come in pieces. Starting one is slow, so it waits until a piece is not the last.
 #[derive(Default)]
-struct Overflow(Option<RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>>);
+pub(crate) struct LazyHash(Option<RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>>);
 
-impl Overflow {
+impl LazyHash {
+    /// The hash of all that has been written and then `last`. It is empty afterwards.
+    #[inline]
+    pub(crate) fn finish(&mut self, last: &[u8]) -> u64 {
+        if self.0.is_none() { XxHash3_64::oneshot(last) } else { self.finish_started(last) }
+    }
+
     /// It is out of line, since the state that it moves would otherwise slow down the hashing of every small page.
     #[inline(never)]
-    fn finish(&mut self, last: &[u8]) -> u64 {
+    fn finish_started(&mut self, last: &[u8]) -> u64 {
         self.write(last);
         self.0.take().map_or(0, |hash| hash.finish())
     }
 }
 
-impl Output for Overflow {
+impl Output for LazyHash {
     fn write(&mut self, bytes: &[u8]) {
         self.0.get_or_insert_with(|| RawHasher::new(SecretBuffer::default())).write(bytes);
     }
@@ -36,7 +42,8 @@ impl Output for Overflow {
 pub(crate) struct Hasher<'f> {
     stage: [u8; STAGE],
     len: usize,
-    overflow: Overflow,
+    /// It takes the bytes that have not fitted on the stage.
+    overflow: LazyHash,
     /// For the game's values.
     pass: Pass<'f>,
 }
@@ -46,7 +53,7 @@ const OWN: &str = "the library's own types always encode";
 impl<'f> Hasher<'f> {
     /// `mode` is that of its first attempt at each list.
     pub(crate) fn new(mode: Mode) -> Self {
-        Self { stage: [0; STAGE], len: 0, overflow: Overflow::default(), pass: Pass::new(None, mode) }
+        Self { stage: [0; STAGE], len: 0, overflow: LazyHash::default(), pass: Pass::new(None, mode) }
     }
 
     /// Says which type the game's values have from now on.
@@ -179,7 +186,7 @@ impl<'f> Hasher<'f> {
     #[inline]
     pub(crate) fn take_hash(&mut self) -> u64 {
         let staged = &self.stage[..core::mem::take(&mut self.len)];
-        if self.overflow.0.is_none() { XxHash3_64::oneshot(staged) } else { self.overflow.finish(staged) }
+        self.overflow.finish(staged)
     }
 }
 

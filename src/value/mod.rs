@@ -11,6 +11,7 @@
 //! `list.rs` makes that choice, so start there. `legacy/` has all that is special about files of earlier formats.
 
 mod by_name;
+mod declined;
 mod encodings;
 mod fields;
 mod fingerprint;
@@ -34,7 +35,7 @@ pub(crate) use encodings::{EncodeRows, Encodings, Span};
 pub(crate) use fields::FieldRules;
 pub(crate) use fingerprint::{Cloned, Fingerprint};
 pub(crate) use form::Form;
-pub(crate) use hash::{Hasher, List, Summer, sum_items};
+pub(crate) use hash::{Hasher, LazyHash, List, Summer, sum_items};
 pub use limits::Limits;
 pub(crate) use limits::{MEMORY_PER_BYTE, Quota, Room, within};
 pub(crate) use list::{Mode, Pass, Payload, ValueWriter};

@@ -4,6 +4,7 @@
 //! to reading or writing alone.
 
 use crate::handle::{ENTITY_NAME, HANDLE_NAME};
+use crate::value::declined::{Declined, Outcome};
 use crate::value::shape::{Member, Node, PartId, Shape};
 use core::fmt;
 use serde::ser::{self, Serialize};
@@ -22,28 +23,8 @@ pub(crate) fn fits<T: Serialize + ?Sized>(value: &T, shape: &Shape, names: Names
     Part { shape, id: 0, names }.check(value).is_ok()
 }
 
-/// It holds no message, so it allocates nothing.
-#[derive(Debug)]
-struct Misfit;
-
-impl fmt::Display for Misfit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the value does not fit its shape")
-    }
-}
-
-impl core::error::Error for Misfit {}
-
-impl ser::Error for Misfit {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
-    }
-}
-
-type Outcome<T = ()> = Result<T, Misfit>;
-
 fn require(holds: bool) -> Outcome {
-    if holds { Ok(()) } else { Err(Misfit) }
+    if holds { Ok(()) } else { Err(Declined) }
 }
 
 /// Takes the value of one part of a shape.
@@ -73,13 +54,13 @@ impl<'a> Part<'a> {
 
     fn check_name(self, members: &[Member], at: usize, name: &str) -> Outcome {
         let has_it = |member: &Member| member.names.iter().any(|own| own == name);
-        let own = members.get(at).ok_or(Misfit)?;
+        let own = members.get(at).ok_or(Declined)?;
         require(has_it(own) || self.names == Names::MayDiffer && !members.iter().any(has_it))
     }
 
     /// The part for a variant's value, or `None` if that is not looked at.
     fn variant(self, index: u32, name: &str) -> Outcome<Option<Self>> {
-        let Node::Enum(variants) = self.node() else { return Err(Misfit) };
+        let Node::Enum(variants) = self.node() else { return Err(Declined) };
         if self.names == Names::MustMatchOutsideEnums {
             return Ok(None);
         }
@@ -130,10 +111,10 @@ impl<'a> Children<'a> {
         let id = match parent.node() {
             Node::Sequence(element) => *element,
             Node::Map(entry) => entry[at % 2],
-            Node::Tuple(elements) => *elements.get(at).ok_or(Misfit)?,
+            Node::Tuple(elements) => *elements.get(at).ok_or(Declined)?,
             Node::Struct(fields) => {
                 name.map_or(Ok(()), |name| parent.check_name(fields, at, name))?;
-                fields.get(at).ok_or(Misfit)?.part
+                fields.get(at).ok_or(Declined)?.part
             }
             // A string of bytes has no part for its elements.
             _ => return require(parent.is_bytes()).map(|()| None),
@@ -156,7 +137,7 @@ macro_rules! primitives {
 
 impl<'a> ser::Serializer for Part<'a> {
     type Ok = ();
-    type Error = Misfit;
+    type Error = Declined;
     type SerializeSeq = Children<'a>;
     type SerializeTuple = Children<'a>;
     type SerializeTupleStruct = Children<'a>;
@@ -192,7 +173,7 @@ impl<'a> ser::Serializer for Part<'a> {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
-        if let Node::Option(inner) = self.node() { self.child(*inner).check(value) } else { Err(Misfit) }
+        if let Node::Option(inner) = self.node() { self.child(*inner).check(value) } else { Err(Declined) }
     }
 
     fn serialize_unit(self) -> Outcome {
@@ -259,7 +240,7 @@ macro_rules! children {
     ($($trait:ident: $($method:ident($($name:ident)?))*,)*) => {$(
         impl ser::$trait for Children<'_> {
             type Ok = ();
-            type Error = Misfit;
+            type Error = Declined;
 
             $(fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Outcome {
                 self.check(None$(.or(Some($name)))?, value)

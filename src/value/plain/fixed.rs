@@ -5,6 +5,7 @@
 //! serializer that has no calls to make sees to the second for the types within it.
 
 use super::paths::step;
+use crate::value::declined::{Declined, Outcome};
 use core::fmt;
 use core::sync::atomic::{Ordering, compiler_fence};
 use serde::ser::{self, Impossible, Serialize};
@@ -56,26 +57,7 @@ fn write_each<T: Serialize>(
     Some(())
 }
 
-/// It holds no message: the encoder then takes the value, and reports any real error.
-#[derive(Debug)]
-struct NotFixed;
-
-impl fmt::Display for NotFixed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the value has no fixed width")
-    }
-}
-
-impl core::error::Error for NotFixed {}
-
-impl ser::Error for NotFixed {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
-    }
-}
-
-type Outcome<T = ()> = Result<T, NotFixed>;
-type Never = Impossible<(), NotFixed>;
+type Never = Impossible<(), Declined>;
 
 struct Writer<'a> {
     /// What is left of the room for one value.
@@ -86,7 +68,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     #[inline(always)]
     fn put<const N: usize>(&mut self, step: usize, bytes: [u8; N]) -> Outcome {
-        let (room, rest) = core::mem::take(&mut self.room).split_first_chunk_mut().ok_or(NotFixed)?;
+        let (room, rest) = core::mem::take(&mut self.room).split_first_chunk_mut().ok_or(Declined)?;
         (*room, self.room, self.trail) = (bytes, rest, self.trail.wrapping_add(step));
         Ok(())
     }
@@ -105,14 +87,14 @@ macro_rules! refused {
     ($($method:ident$(<$value:ident: $bound:path>)?($($argument:ty),*) -> $gives:ty;)*) => {$(
         #[inline]
         fn $method$(<$value: $bound + ?Sized>)?(self, $(_: $argument),*) -> Outcome<$gives> {
-            Err(NotFixed)
+            Err(Declined)
         }
     )*};
 }
 
 impl ser::Serializer for &mut Writer<'_> {
     type Ok = ();
-    type Error = NotFixed;
+    type Error = Declined;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeStruct = Self;
@@ -187,7 +169,7 @@ macro_rules! parts_in_order {
     ($($trait:ident::$method:ident($($name:ty)?) { $($more:item)* })*) => {$(
         impl ser::$trait for &mut Writer<'_> {
             type Ok = ();
-            type Error = NotFixed;
+            type Error = Declined;
 
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? value: &T) -> Outcome {
@@ -210,7 +192,7 @@ parts_in_order! {
     SerializeStruct::serialize_field(&str) {
         #[inline]
         fn skip_field(&mut self, _: &str) -> Outcome {
-            Err(NotFixed)
+            Err(Declined)
         }
     }
 }
