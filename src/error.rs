@@ -170,6 +170,12 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
+    /// A run-time type was used as its kind, its layout or the running system does not allow.
+    #[non_exhaustive]
+    WrongUse {
+        /// What is wrong, and the way out.
+        reason: String,
+    },
     /// The bytes do not start as a save does.
     NotASave,
     /// A later release of this library wrote the save or the delta.
@@ -439,6 +445,7 @@ impl fmt::Display for Error {
             Self::InvalidShape { name, reason } => {
                 write!(f, "the shape of `{name}` cannot be used: {reason}")
             }
+            Self::WrongUse { reason } => f.write_str(reason),
             Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
             Self::NewerFormat { version } => {
                 write!(f, "the save or delta has format version {version}, which needs a later slotworld")

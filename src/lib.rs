@@ -9,7 +9,7 @@
 //! | systems, run in parallel | [`Schedule`], [`Commands`] |
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
 //! | spectators, late joiners and replays | `Schema::delta_into` |
-//! | editors, scripts and mods | `Schema::get`, `Schema::define` |
+//! | editors, scripts and mods | `Schema::get`, `Schema::define`, `RunTimeWorld` |
 //! | testing and fuzzing a game | `Schema::check_step`, [`Pick`], `reseal` |
 //!
 //! # Promises
@@ -52,6 +52,8 @@ mod query;
 mod reflect;
 #[cfg(feature = "serde")]
 mod rollback;
+#[cfg(feature = "serde")]
+mod run_time;
 #[cfg(feature = "serde")]
 mod save;
 mod schedule;
@@ -99,10 +101,14 @@ pub use {
     diagnose::{Budget, SaveInfo, SavedPool, SavedType, inspect, reseal},
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
+    run_time::{
+        Origin, QueryCursor, RunTimeColumn, RunTimeObserver, RunTimeQuery, RunTimeRef, RunTimeType,
+        RunTimeValue, RunTimeWatcher, RunTimeWorld, Term,
+    },
     save::EntityMap,
     schema::Schema,
     state::{Difference, Prefab, Rerun, SavedKind},
-    value::{Limits, ShapeKind, ShapePart},
+    value::{HostLayout, Limits, ShapeKind, ShapePart},
 };
 // The expansions of `query_struct!` and `bundle_struct!` name these.
 #[doc(hidden)]

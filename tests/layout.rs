@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// From the bottom up.
 const LAYERS: &str = "support handle error paged arena pool value tables query state world schedule schema rollback \
-    save text reflect delta diagnose";
+    save text reflect run_time delta diagnose";
 
 /// The crates of this repository that have modules.
 const ROOTS: [&str; 5] =

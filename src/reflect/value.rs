@@ -29,8 +29,8 @@ use serde::{Serialize, Serializer};
 /// a type with no data is `{}`. Serializing fails for a value that would still not come back, such as `Some(None)`.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
-    entry: &'a Entry,
-    shown: Shown<'a>,
+    pub(crate) entry: &'a Entry,
+    pub(crate) shown: Shown<'a>,
 }
 
 impl<'a> Value<'a> {

@@ -76,8 +76,9 @@ struct List<'a> {
 impl<'a> List<'a> {
     /// `None` if the world lacks the list, or if no write can hide in it: its type is transient, empty or run-time.
     fn find(schema: &'a Schema, world: &'a World, id: ListId) -> Option<Self> {
-        let entry =
-            schema.by_key(id.key).filter(|it| it.size > 0 && it.codec().is_some() && !it.is_run_time())?;
+        let entry = schema
+            .by_key(id.key)
+            .filter(|it| it.size > 0 && it.codec().is_some() && it.can_be_written_unseen())?;
         let Home::Table(signature) = id.home else {
             let (saved, states) = (entry.saved_in(&world.states)?, &world.states);
             let values =

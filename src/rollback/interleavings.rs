@@ -164,7 +164,14 @@ fn two_systems_mark_pages_of_one_column() {
 #[test]
 fn two_systems_add_one_entity_to_two_sets() {
     fn admit<T: Send + Sync + 'static>(unit: Entity) -> impl Fn(&World) {
-        move |world| world.states.marker::<SparseSet<T>>(&world.storage).unwrap().admit(unit).unwrap()
+        move |world| {
+            world
+                .states
+                .marker(<SparseSet<T> as crate::state::State>::key(), &world.storage)
+                .unwrap()
+                .admit(unit)
+                .unwrap()
+        }
     }
     in_every_order(|_| {
         let mut world = World::new();

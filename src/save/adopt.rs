@@ -26,7 +26,7 @@ impl Schema {
                 (!is_transient).then(|| document.usable_shape(saved, &values, &mut quota)).transpose()?;
             let typed_kind = kinds.get(&at).copied().unwrap_or_else(|| TypedKind::usual(saved.kind));
             if entries
-                .insert(name, Entry::run_time(name, (saved.kind, typed_kind), saved.version, shape))
+                .insert(name, Entry::adopted(name, (saved.kind, typed_kind), saved.version, shape))
                 .is_some()
             {
                 return Err(Error::corrupt(format_args!("it has `{name}` under an old and a new name")));
@@ -42,7 +42,7 @@ impl Schema {
         }
         let mut set_up = self.adopted_set_up.clone();
         let recorded = SavedSetUp::new(self, document)?.types.into_iter();
-        set_up.extend(recorded.filter(|(name, _)| self.entry(name).is_none_or(Entry::is_run_time)));
+        set_up.extend(recorded.filter(|(name, _)| self.entry(name).is_none_or(|it| it.is_adopted)));
         if set_up.len() > MAX_RUN_TIME_TYPES {
             return Err(too_many("run-time types"));
         }

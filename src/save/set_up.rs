@@ -10,7 +10,7 @@ impl Schema {
     /// What a save records for one type. An adopted type's set-up is passed on as it came.
     fn recorded_set_up(&self, entry: &Entry, states: &States) -> SetUp {
         let own = || entry.state.as_ref().map(|it| it.saved.set_up(states)).unwrap_or_default();
-        let adopted = self.adopted_set_up.get(&entry.name).filter(|_| entry.is_run_time());
+        let adopted = self.adopted_set_up.get(&entry.name).filter(|_| entry.is_adopted);
         adopted
             .copied()
             .unwrap_or_else(own)
@@ -41,7 +41,7 @@ impl Schema {
 
     /// Fails if a world would play a type differently than the game that had this set-up, and cannot take it.
     pub(crate) fn check_set_up(&self, entry: &Entry, set_up: SetUp, states: &States) -> Result<(), Error> {
-        let taker = entry.state.as_ref().filter(|it| states.takes_set_up(it.key, entry.is_run_time()));
+        let taker = entry.state.as_ref().filter(|it| states.takes_set_up(it.key, entry.is_adopted));
         match taker.and_then(|it| it.saved.missing_call(set_up, states)) {
             Some(call) => {
                 Err(Error::MissingSetUp { name: entry.name.clone(), type_name: entry.type_name, call })
@@ -93,7 +93,7 @@ impl SavedSetUp {
         entry.kind.role() == SavedKind::Resource
             && self.is_recorded
             && self.may_predate(entry)
-            && !entry.is_run_time()
+            && !entry.is_adopted
             && !is_pool
     }
 }

@@ -2,7 +2,8 @@
 
 use super::commands::{Commands, Destination, Target, payload};
 use crate::handle::Entity;
-use crate::world::{Replay, World};
+use crate::tables::Component;
+use crate::world::{Apply, Arg, Replay, World};
 
 impl Commands<'_> {
     /// Queues a closure, which runs in its place among the commands and can do anything to the world.
@@ -71,7 +72,17 @@ impl Commands<'_> {
     where
         F: FnOnce(&mut World, [Entity; N]) + Send + Sync + 'static,
     {
-        let (apply, args) = (run_closures::<F, N>, targets.map(|target| target.into().0));
+        self.push_closure(run_closures::<F, N>, targets.map(|target| target.into().0), closure);
+    }
+
+    /// Queues a command whose value is kept among the closures, since no budget could name its type.
+    #[inline]
+    pub(crate) fn push_closure<F: Component, const N: usize>(
+        &mut self,
+        apply: Apply<World>,
+        args: [Arg; N],
+        closure: F,
+    ) {
         match &mut self.0 {
             Destination::System(queue) => queue.buffer.push_closure(apply, args, closure),
             #[cfg(feature = "parallel")]

@@ -28,7 +28,7 @@ use core::{fmt, marker::PhantomData};
 /// }
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Target<'a>(pub(super) Arg, PhantomData<&'a ()>);
+pub struct Target<'a>(pub(crate) Arg, PhantomData<&'a ()>);
 
 impl From<Entity> for Target<'_> {
     #[inline]
@@ -321,6 +321,14 @@ impl<'a> Commands<'a> {
 impl fmt::Debug for Commands<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Commands").finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'a> Commands<'a> {
+    /// Queues a spawn whose function finds all that it needs among the closures.
+    pub(crate) fn push_spawn(&mut self, apply: Apply<World>) -> Target<'a> {
+        Target(self.add(apply, [], (), true), PhantomData)
     }
 }
 

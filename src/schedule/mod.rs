@@ -23,6 +23,9 @@ pub use param::{Res, ResMut, Scratch, SystemParam};
 pub use param_set::ParamSet;
 pub use runner::{Schedule, ScheduledSystem};
 pub use stage::Parallelism;
-#[cfg(feature = "serde")]
-pub(crate) use system::{Failure, SystemOutput};
 pub use system::{IntoSystem, System};
+#[cfg(feature = "serde")]
+pub(crate) use {
+    param::{Context, Missing},
+    system::{Body, Failure, SystemOutput},
+};

@@ -33,8 +33,8 @@ fn check_slips<D: QueryData, F: QueryFilter>(world: &World) -> Result<(), Missin
 
 /// What a running system's parameters are made from.
 pub struct Context<'a> {
-    pub(super) world: &'a World,
-    pub(super) queue: Option<&'a mut Queue<World>>,
+    pub(crate) world: &'a World,
+    pub(crate) queue: Option<&'a mut Queue<World>>,
 }
 
 impl fmt::Debug for Context<'_> {

@@ -66,7 +66,7 @@ macro_rules! set_params {
                 context: &mut Context<'a>,
             ) -> Self::Item<'a> {
                 let World { states, storage, .. } = context.world;
-                let marker = states.marker::<$set<T>>(storage);
+                let marker = states.marker(<$set<T> as crate::state::State>::key(), storage);
                 let (set, marker) = lent_state(lent).zip(marker).expect("`ready` made it");
                 let stages = added.as_deref_mut().zip(removed.as_deref_mut());
                 $writer { set, marker, sinks: stages.map(|stages| Sinks::new(stages.into())) }

@@ -65,7 +65,7 @@ function!();
 for_tuples!(function);
 
 /// A function with the state of its parameters. A system's result is always `Ok(true)` or an error.
-pub(super) trait Body: Send {
+pub(crate) trait Body: Send {
     fn ready(&self, world: &mut World) -> Result<(), Missing>;
     /// Lends it what it writes, and leaves the rest to other systems. A second call takes that back.
     fn swap(&mut self, world: &mut World);
@@ -186,6 +186,17 @@ impl System {
     fn new<Func>(work: SystemFn, access: Access) -> Self {
         let name = Short(type_name::<Func>()).to_string();
         Self { name, work, access, conditions: Vec::new(), reserved: Vec::new() }
+    }
+
+    /// A system that has commands, and makes these borrows of whole types.
+    #[cfg(feature = "serde")]
+    pub(crate) fn borrowing<Func>(
+        borrows: impl Iterator<Item = crate::query::Borrow>,
+        body: Box<dyn Body>,
+    ) -> Self {
+        let mut access = Access { commands: 1, ..Access::default() };
+        borrows.for_each(|borrow| access.whole(borrow, "name it once"));
+        Self::new::<Func>(SystemFn::Shared(body), access)
     }
 }
 

@@ -45,10 +45,7 @@ impl Entry {
                 ..self.clone()
             },
             _ => Self {
-                state: Some(Declaration::of::<Change, Channel<Change>>(
-                    &EVENTS,
-                    StateId { key, run_time_name: None },
-                )),
+                state: Some(Declaration::of::<Change, Channel<Change>>(&EVENTS, StateId::of_key(key))),
                 ..Self::new::<Change>(&name, SavedKind::Event, Content::Saved(Codec::of::<Change>()))
             },
         };

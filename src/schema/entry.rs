@@ -4,7 +4,7 @@ use crate::error::Error;
 use crate::state::{Declaration, Original, Saved, SavedKind, SetUp, States, TypedKind};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Component, CopyColumn, RawStore, Store, TableId, TypedStore, Values, type_key};
-use crate::value::{Cause, Fault, FieldRules, Form};
+use crate::value::{Cause, Fault, FieldRules, Form, Plan};
 use crate::world::World;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
@@ -115,6 +115,10 @@ pub(crate) struct Entry {
     /// For a Rust type that entities can have: clones a value for a prefab.
     pub(crate) original: Option<fn(&dyn Any) -> Box<dyn Original>>,
     pub(crate) is_pool_resource: bool,
+    /// Whether it is a run-time type that is known only from a save.
+    pub(crate) is_adopted: bool,
+    /// For a run-time type that has the layout of a host.
+    pub(crate) plan: Option<Arc<Plan>>,
     /// Makes the value of a resource for a save from before the game had it.
     pub(crate) fallback: Option<Arc<dyn Fn() -> Values + Send + Sync>>,
 }
@@ -154,6 +158,8 @@ impl Entry {
             companions: [None; 3],
             original: None,
             is_pool_resource: false,
+            is_adopted: false,
+            plan: None,
             fallback: None,
         }
     }
@@ -162,12 +168,21 @@ impl Entry {
         self.model.run_time_name().is_some()
     }
 
+    /// Whether its values can change through a shared borrow: by a lock in a Rust type, or by a host's pointer.
+    pub(crate) fn can_be_written_unseen(&self) -> bool {
+        !self.is_run_time() || self.plan.is_some() && self.copy.is_some()
+    }
+
     /// Describes how another entry of its name differs from it.
     pub(super) fn conflict_with(&self, other: &Self) -> String {
         let mut both = [self, other].map(|entry| {
             let Self { kind, version, type_name, .. } = entry;
             match entry.is_run_time() {
-                true => format!("the shape {} ({kind:?}, version {version})", Quoted(entry.declared().3)),
+                true => {
+                    let layout = entry.plan.as_ref().map(|plan| format!(", laid out in {} bytes", plan.size));
+                    let (shape, layout) = (Quoted(entry.declared().3), layout.unwrap_or_default());
+                    format!("the shape {shape} ({kind:?}, version {version}{layout})")
+                }
                 false => format!("`{type_name}` ({kind:?}, version {version})"),
             }
         });
@@ -203,7 +218,7 @@ impl Entry {
     /// Gives its state the set-up of a save, a checkpoint or a delta, unless the world has its own.
     pub(crate) fn offer_set_up(&self, set_up: SetUp, states: &mut States) {
         if let Some(Declaration { key, saved, .. }) = &self.state
-            && states.takes_set_up(*key, self.is_run_time())
+            && states.takes_set_up(*key, self.is_adopted)
         {
             saved.take_set_up(set_up, states);
         }

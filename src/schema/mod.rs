@@ -10,6 +10,7 @@ mod matching;
 mod migrations;
 mod renames;
 mod run_time;
+mod shaped;
 mod worlds;
 
 pub(crate) use companions::companion_of;

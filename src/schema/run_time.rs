@@ -2,18 +2,13 @@
 
 use super::declarations::Schema;
 use super::entry::{Content, Entry, Function, Identity};
+use super::shaped::Shaped;
 use crate::error::Error;
-use crate::handle::Entity;
-use crate::state::{CHANGES, Declaration, SavedKind, StateId, TypedKind};
+use crate::state::{Declaration, SavedKind, StateId, TypedKind};
 use crate::support::name::{Quoted, RUN_TIME_TYPE, secret_seed};
-use crate::tables::{Codec, Coder, Item, Packing, RawStore, Shown, Source, Store, TableId, Values};
-use crate::value::{
-    Decoder, Encodings, Fault, Form, Grammar, Hasher, Mode, Pass, Purpose, Raw, RawRef, Rows, Shape, Tag,
-    ValueWriter, View, tagged,
-};
-use alloc::{borrow::Cow, boxed::Box, collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
-use core::{any::Any, ops::Range};
-use smallvec::SmallVec;
+use crate::tables::{Codec, Packing, RawStore, TableId};
+use crate::value::{Form, Grammar, Plan, Raw, RawRef, Shape, Tag};
+use alloc::{collections::BTreeSet, format, sync::Arc, vec, vec::Vec};
 use twox_hash::XxHash3_64;
 
 /// No schema has more run-time types, or more adopted pools.
@@ -22,148 +17,14 @@ pub(crate) const MAX_RUN_TIME_TYPES: usize = 8192;
 /// No run-time type has a longer name, in bytes.
 const MAX_NAME: usize = 1024;
 
-/// The memory that a packed row takes on top if it is tagged, in a tree that may be half empty.
-const APART: u64 = 2 * size_of::<(usize, Raw)>() as u64;
-
-/// The coder of a run-time type.
-struct Shaped {
-    form: Arc<Form>,
-    model: RawStore,
-}
-
-/// A store like `model` that has these rows.
-fn filled<'a>(
-    model: &RawStore,
-    count: usize,
-    rows: impl Iterator<Item = RawRef<'a>>,
-) -> Result<Values, Fault> {
-    let mut store = model.emptied();
-    store.reserve(TableId::ONLY, count).map_err(|_| Fault::out_of_memory(count))?;
-    rows.enumerate().for_each(|(row, bytes)| store.set_row(TableId::ONLY, row, bytes));
-    Ok(Box::new(store))
-}
-
-impl Shaped {
-    fn show<'a>(&'a self, RawRef { bytes, is_tagged }: RawRef<'a>) -> Shown<'a> {
-        if is_tagged { Shown::Tagged(bytes) } else { Shown::Plain(View::new(&self.form.shape, bytes)) }
-    }
-
-    /// An edit of a tagged value is given as that was shown, and so stays tagged.
-    fn read_value(
-        &self,
-        Source { deserializer, reading, note_zero, .. }: Source<'_, '_>,
-    ) -> Result<Raw, Fault> {
-        let shape = &self.form.shape;
-        let Purpose::EditOfTagged { is_checked } = reading.purpose else {
-            return shape.read(reading, deserializer, note_zero).map_err(Fault::new);
-        };
-        let bytes = tagged::parse(deserializer, reading.depth).map_err(Fault::new)?;
-        if is_checked {
-            shape.check_loosely(&bytes, reading.depth)?;
-        }
-        Ok(Raw::new(RawRef { bytes: &bytes, is_tagged: true }))
-    }
-}
-
-impl Coder for Shaped {
-    fn encode(
-        &self,
-        store: &dyn Store,
-        table: TableId,
-        rows: Range<usize>,
-        to: &mut ValueWriter<'_>,
-    ) -> Result<(), Fault> {
-        RawStore::of(store).write_rows(table, rows, to);
-        Ok(())
-    }
-
-    fn hash_page(
-        &self,
-        store: &dyn Store,
-        table: TableId,
-        rows: Range<usize>,
-        to: &mut Hasher<'_>,
-    ) -> Result<u64, Fault> {
-        to.hash_page(rows, |to, rows| to.put_payload(&|to| self.encode(store, table, rows.clone(), to)))
-    }
-
-    fn encode_each(
-        &self,
-        _: &Form,
-        store: &dyn Store,
-        table: TableId,
-        rows: Range<usize>,
-        to: &mut Encodings,
-    ) -> Result<(), Fault> {
-        to.copy(rows.map(|row| RawStore::of(store).row(table, row)));
-        Ok(())
-    }
-
-    fn decode_onto(
-        &self,
-        decoder: Decoder<'_, '_>,
-        count: usize,
-        to: &mut dyn Store,
-    ) -> Result<usize, Fault> {
-        let (rows, quota, _) = decoder.into_parts(count);
-        let left = rows.check_front(&self.form.shape, quota, &mut |_, _| {})?;
-        if rows.is_tagged {
-            quota.spend_memory(APART * count as u64)?;
-        }
-        rows.split(&self.form.shape).for_each(|value| RawStore::push_to(to, value));
-        Ok(left)
-    }
-
-    fn decode(&self, decoder: Decoder<'_, '_>, count: usize) -> Result<Values, Fault> {
-        let (saved, quota, mut remap) = decoder.into_parts(count);
-        let mut bytes = Cow::Borrowed(saved.bytes);
-        saved.check(&self.form.shape, quota, &mut |at, entity| {
-            if let Some(new) = remap.as_mut().map(|remap| remap(entity)).filter(|&new| new != entity) {
-                bytes.to_mut()[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
-            }
-        })?;
-        if saved.is_tagged && self.form.shape.is_whole {
-            quota.spend_memory(APART * count as u64)?;
-        }
-        filled(&self.model, count, Rows { bytes: &bytes, ..saved }.split(&self.form.shape))
-    }
-
-    fn decode_one(&self, decoder: Decoder<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        let (saved, quota, mut remap) = decoder.into_parts(1);
-        let mut bytes = SmallVec::<[u8; 64]>::from_slice(saved.bytes);
-        saved.check(&self.form.shape, quota, &mut |at, entity| {
-            let new = remap.as_mut().map_or(entity, |remap| remap(entity));
-            bytes[at..][..size_of::<Entity>()].copy_from_slice(&new.to_bits().to_le_bytes());
-        })?;
-        take(&mut Some(Raw::new(RawRef { bytes: &bytes, is_tagged: saved.is_tagged })));
-        Ok(())
-    }
-
-    fn show_row<'a>(&'a self, store: &'a dyn Store, table: TableId, row: usize) -> Shown<'a> {
-        self.show(RawStore::of(store).row(table, row))
-    }
-
-    fn show_item<'a>(&'a self, item: &'a dyn Item) -> Shown<'a> {
-        self.show((item as &dyn Any).downcast_ref().map(Raw::get).expect("a state holds its own type"))
-    }
-
-    fn read(&self, source: Source<'_, '_>, take: &mut dyn FnMut(&mut dyn Any)) -> Result<(), Fault> {
-        take(&mut Some(self.read_value(source)?));
-        Ok(())
-    }
-
-    fn transcode(&self, form: &Form, source: Source<'_, '_>, list: &mut Vec<u8>) -> Result<(), Fault> {
-        Pass::new(Some(form), Mode::Tagged).write_raw(self.read_value(source)?.get(), list);
-        Ok(())
-    }
-}
-
-/// What a world knows a run-time type by. A type with another shape is another type, so that no bytes are misread.
+/// What a world knows a run-time type by. A type with another shape or layout is another type, so that no bytes are
+/// misread.
 ///
 /// Tables are found by the sum of their types' keys. The hash has a secret seed, lest a file choose names whose sums
 /// collide. Not every platform can keep one secret, so `Storage::confuses` checks each file too.
-fn key_of(name: &str, kind: SavedKind, tag: Tag, shape: &str) -> u64 {
-    XxHash3_64::oneshot_with_seed(secret_seed(), format!("{name}@{}@{tag:?}@{shape}", kind as u8).as_bytes())
+fn key_of(name: &str, kind: SavedKind, tag: Tag, shape: &str, plan: Option<&Plan>) -> u64 {
+    let text = format!("{name}@{}@{tag:?}@{shape}@{plan:?}", kind as u8);
+    XxHash3_64::oneshot_with_seed(secret_seed(), text.as_bytes())
 }
 
 fn packing_of(shape: Option<&Shape>) -> Packing {
@@ -198,31 +59,42 @@ fn item_shape(list: &Shape) -> Option<Shape> {
 }
 
 impl Entry {
-    /// The entry of a run-time type, which has a shape unless it is transient. `format` must be declared as `kind` is.
-    pub(crate) fn run_time(
+    /// The entry of a type that a save has, which has a shape unless it is transient. `typed_kind` must be declared as
+    /// `kind` is.
+    pub(crate) fn adopted(
         name: &str,
         (kind, typed_kind): (SavedKind, &'static TypedKind),
         version: u32,
         shape: Option<Shape>,
     ) -> Self {
-        let key = key_of(name, kind, typed_kind.tags[0].0, shape.as_ref().map_or("", |it| it.text()));
-        Self::of_key(key, name, (kind, typed_kind), version, shape)
+        let key = key_of(name, kind, typed_kind.tags[0].0, shape.as_ref().map_or("", |it| it.text()), None);
+        Self::of_key((key, true), name, (kind, typed_kind), version, (shape, None))
+    }
+
+    /// The id of the state of a run-time type.
+    pub(crate) fn state_id(&self) -> StateId {
+        StateId {
+            key: !self.key,
+            run_time_name: Some(self.name.as_str().into()),
+            is_adopted: self.is_adopted,
+        }
     }
 
     fn of_key(
-        key: u64,
+        (key, is_adopted): (u64, bool),
         name: &str,
         (kind, typed_kind): (SavedKind, &'static TypedKind),
         version: u32,
-        shape: Option<Shape>,
+        (shape, plan): (Option<Shape>, Option<Arc<Plan>>),
     ) -> Self {
-        let packing = packing_of(shape.as_ref());
-        let (shared_name, is_component) = (Arc::<str>::from(name), kind.role() == SavedKind::Component);
-        let model = RawStore::new(key, shared_name.clone(), packing);
+        let packing =
+            plan.clone().filter(|it| it.size > 0).map_or_else(|| packing_of(shape.as_ref()), Packing::Host);
+        let is_component = kind.role() == SavedKind::Component;
         let size = if is_component { packing.size() } else { packing.size() + size_of::<Raw>() };
+        let model = RawStore::new(key, name.into(), packing);
         let codec = |shape| {
             let form = Arc::new(Form::of_run_time_type(shape));
-            let coder = Arc::new(Shaped { form: form.clone(), model: model.emptied() });
+            let coder = Arc::new(Shaped { form: form.clone(), model: model.emptied(), plan: plan.clone() });
             Codec { key, type_name: RUN_TIME_TYPE, size, form, coder }
         };
         let item =
@@ -238,8 +110,8 @@ impl Entry {
             )),
         };
         let mut entry = Self::of_model(name, kind, size, Arc::new(model), content);
-        entry.version = version;
-        let id = StateId { key: !key, run_time_name: Some(shared_name) };
+        (entry.version, entry.is_adopted, entry.plan) = (version, is_adopted, plan);
+        let id = entry.state_id();
         entry.state = match kind {
             SavedKind::TransientComponent => None,
             SavedKind::TransientResource => Some(Declaration::transient(id, Raw::default)),
@@ -267,6 +139,7 @@ impl Schema {
     /// | `any`, as the whole shape | whatever JSON can hold, and entities |
     ///
     /// Defining a type again in the same way does nothing. Add its migrations as for any other type.
+    /// [`define_as`](Self::define_as) defines the other kinds, and gives a handle to the type.
     ///
     /// # Errors
     ///
@@ -291,9 +164,27 @@ impl Schema {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn define(&mut self, name: &str, version: u32, shape: &str) -> Result<(), Error> {
+        self.define_entry(SavedKind::Component, name, version, (shape, None))
+    }
+
+    /// Does that for any kind of type, with a shape that may have come from a host's layout.
+    pub(crate) fn define_entry(
+        &mut self,
+        kind: SavedKind,
+        name: &str,
+        version: u32,
+        (shape, plan): (&str, Option<Plan>),
+    ) -> Result<(), Error> {
+        use SavedKind::{Component, Event, Relation, Resource, Sparse};
         check_name(name, version)?;
-        let shape = parse_shape(name, shape, Grammar::Typed)?;
-        let entry = Entry::run_time(name, (SavedKind::Component, &CHANGES), version, Some(shape));
+        if !matches!(kind, Component | Sparse | Resource | Event | Relation) {
+            let reason = format!("`{}` cannot be defined as {kind:?}, which needs a Rust type", Quoted(name));
+            return Err(Error::InvalidSchema { reason });
+        }
+        let (shape, typed_kind) = (parse_shape(name, shape, Grammar::Typed)?, TypedKind::usual(kind));
+        let key = key_of(name, kind, typed_kind.tags[0].0, shape.text(), plan.as_ref());
+        let entry =
+            Entry::of_key((key, false), name, (kind, typed_kind), version, (Some(shape), plan.map(Arc::new)));
         let reason = match self.entry(name) {
             Some(old) if (old.key, old.version) == (entry.key, version) => return Ok(()),
             Some(old) if old.is_run_time() => {
@@ -342,7 +233,13 @@ mod tests {
     fn markers(keys: [u64; 3]) -> Result<Schema, Error> {
         let entry = |(name, key)| {
             let shape = parse_shape(name, "()", Grammar::Typed).ok();
-            Entry::of_key(key, name, (SavedKind::Component, &CHANGES), 1, shape)
+            Entry::of_key(
+                (key, false),
+                name,
+                (SavedKind::Component, &crate::state::CHANGES),
+                1,
+                (shape, None),
+            )
         };
         let mut schema = Schema::new();
         schema.add_run_time(["a", "b", "c"].into_iter().zip(keys).map(entry).collect()).map(|()| schema)

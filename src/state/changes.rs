@@ -2,6 +2,7 @@
 //!
 //! Writes cost nothing, and a restore cannot make anything look changed.
 
+mod column;
 #[cfg(feature = "serde")]
 pub(super) mod delta;
 pub(super) mod kept;
@@ -28,7 +29,7 @@ pub(crate) struct ChangeRecord<T> {
     changed: Vec<Entity>,
     removed: Vec<Entity>,
     shadows: Shadows<T>,
-    /// Whether a load has filled it. The record of a run-time type is passed on as it was, even if it is empty.
+    /// Whether a load has filled it. The record of a run-time type that is not tracked is passed on as it was, even if it is empty.
     is_from_a_save: bool,
     growths: u64,
 }
@@ -78,6 +79,13 @@ impl<T: Component> ChangeRecord<T> {
 }
 
 impl<T: Component + Clone + PartialEq> ChangeRecord<T> {
+    /// Does what `track` does, for the run-time type of this key.
+    #[cfg(feature = "serde")]
+    pub(crate) fn track_run_time(&mut self, key: u64, storage: &Storage, ticks: u64) {
+        self.shadows.run_time_key = Some(key);
+        self.track(storage, ticks);
+    }
+
     /// Starts tracking, in a world that has had this many ticks.
     pub(crate) fn track(&mut self, storage: &Storage, ticks: u64) {
         let is_new = !self.is_tracked();
@@ -247,5 +255,5 @@ impl Change {
 #[inline]
 pub(crate) fn kept_changes_id<T: Component>() -> StateId {
     struct KeptChangesOf<T>(PhantomData<T>);
-    StateId { key: type_key::<KeptChangesOf<T>>(), run_time_name: None }
+    StateId::of_key(type_key::<KeptChangesOf<T>>())
 }

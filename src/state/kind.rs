@@ -162,12 +162,21 @@ pub trait State: Any + Send + Sync {
 pub(crate) struct StateId {
     pub(crate) key: u64,
     pub(crate) run_time_name: Option<Arc<str>>,
+    /// Whether its type is known only from a save.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) is_adopted: bool,
 }
 
 impl StateId {
     #[inline]
     pub(crate) fn of<S: State>() -> Self {
-        Self { key: S::key(), run_time_name: None }
+        Self::of_key(S::key())
+    }
+
+    /// That of a Rust type's state which has this key.
+    #[inline]
+    pub(crate) fn of_key(key: u64) -> Self {
+        Self { key, run_time_name: None, is_adopted: false }
     }
 }
 

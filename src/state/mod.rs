@@ -89,6 +89,7 @@ pub(crate) use sparse::{join, set::SparseSet};
 #[cfg(feature = "serde")]
 pub(crate) use {
     changes::delta::shadow_bytes,
+    changes::kept::change_at,
     changes::saved::{CHANGES, ChangeLists},
     events::saved::{EVENTS, EventCounts},
     hierarchy::saved::Links,
@@ -99,6 +100,7 @@ pub(crate) use {
     masks::Marker,
     pools::Pools,
     pools::saved::{PoolDoc, PoolDocs},
+    pools::settings::{Importance, Part, TypedPart},
     prefab::{Handles, Member, Original, SetValues, Source, Template, Value, ValueType, original_of},
     relations::edges::EdgeLists,
     relations::saved::RELATIONS,

@@ -12,7 +12,7 @@ use crate::handle::{Entity, PoolId};
 use crate::paged::{EachStamps, List, RecordId, Records};
 use crate::pool::{Admission, least_important};
 use crate::support::reserve::{BufferUsage, heap_bytes};
-use crate::tables::{Bundle, EntityTable, IdMap, Storage};
+use crate::tables::{EntityTable, IdMap, Overrides, Storage};
 use alloc::{collections::TryReserveError, format, vec::Vec};
 use core::fmt::Display;
 use entry::{Candidate, PoolEntry};
@@ -103,7 +103,7 @@ impl Pools {
         at: usize,
         admission: Admission,
         storage: &Storage,
-        overrides: &impl Bundle,
+        overrides: &impl Overrides,
     ) -> Option<Entity> {
         let (PoolEntry { id: pool, limiter, settings, members, ranking, .. }, records) =
             (&mut self.list[at], &self.members);
@@ -118,8 +118,9 @@ impl Pools {
         #[cfg(not(feature = "serde"))]
         let of_prefab = || None;
         let part = settings.parts.iter_mut().find(|part| part.key == importance.key);
-        let value = overrides.find(importance.key).or_else(|| Some(part?.part.preview())).or_else(of_prefab);
-        let newcomer = value.map_or(f64::NAN, &importance.of_value);
+        let usual = || part.map(|it| it.part.preview()).or_else(of_prefab).map(&importance.of_value);
+        let newcomer =
+            overrides.rate(importance.key, &importance.of_value).or_else(usual).unwrap_or(f64::NAN);
         let rated = |member| (member, importance.of_entity(storage, member));
         // A merge can bring more members than the ranking has room for, and a scan allocates nothing.
         if !self.in_batch || !ranking.has_room_for(limiter.usage.live) {

@@ -159,11 +159,12 @@ impl Handles<'_> {
 }
 
 impl Value {
-    /// The value as it is before its handles are replaced, unless it has no Rust type or is transient.
+    /// The value as it is before its handles are replaced, unless it is transient.
     pub(super) fn preview(&self) -> Option<&dyn Any> {
         match &self.source {
             Source::Cloned(original) | Source::Decoded(_, _, Some(original)) => Some(original.get()),
-            _ => None,
+            Source::Decoded(_, raw, None) => Some(raw),
+            Source::Made(_) => None,
         }
     }
 

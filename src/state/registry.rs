@@ -109,7 +109,12 @@ impl States {
     /// The place of `S`'s box, for lending it to a system.
     #[inline]
     pub(crate) fn box_mut<S: State>(&mut self) -> Option<&mut Option<Box<dyn State>>> {
-        Some(&mut self.list[self.ids.get(S::key())?].state)
+        self.box_by_key(S::key())
+    }
+
+    #[inline]
+    pub(crate) fn box_by_key(&mut self, key: u64) -> Option<&mut Option<Box<dyn State>>> {
+        Some(&mut self.list[self.ids.get(key)?].state)
     }
 
     /// The position of a state, which is made empty if there was none.
@@ -184,10 +189,10 @@ impl States {
     }
 
     /// Whether the state of this key takes its set-up from a save, a checkpoint or a delta. No game can set up that of
-    /// a run-time type.
+    /// an adopted type.
     #[cfg(feature = "serde")]
-    pub(crate) fn takes_set_up(&self, key: u64, is_run_time: bool) -> bool {
-        is_run_time || !self.is_set_up && self.ids.get(key).is_none_or(|at| !self.list[at].has_own_set_up)
+    pub(crate) fn takes_set_up(&self, key: u64, is_adopted: bool) -> bool {
+        is_adopted || !self.is_set_up && self.ids.get(key).is_none_or(|at| !self.list[at].has_own_set_up)
     }
 
     /// The key of the typed state that was made as the nth.
@@ -391,8 +396,8 @@ impl States {
 
     /// The way to admit entities to a set that is lent. No slot may have been added since `set_mut` was called.
     #[inline]
-    pub(crate) fn marker<'a, S: State>(&'a self, storage: &'a Storage) -> Option<Marker<'a>> {
-        Some(self.masks.marker(self.list[self.ids.get(S::key())?].set_number, storage))
+    pub(crate) fn marker<'a>(&'a self, key: u64, storage: &'a Storage) -> Option<Marker<'a>> {
+        Some(self.masks.marker(self.list[self.ids.get(key)?].set_number, storage))
     }
 
     /// Each set that is not lent, with its number.

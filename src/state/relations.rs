@@ -61,6 +61,12 @@ impl<T> Relation<T> {
         Self(Rules { despawns_sources: true, ..self.0 }, PhantomData)
     }
 
+    /// The same rules, for edges of another type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn cast<U>(self) -> Relation<U> {
+        Relation(self.0, PhantomData)
+    }
+
     /// Gives a world's edges these rules, unless they break them, or the game has given others before.
     pub(crate) fn apply_to(self, set: &mut EdgeSet<T>, is_again: bool) -> Result<(), Error> {
         if is_again && set.rules != self.0 {

@@ -1,6 +1,8 @@
-//! Helpers that know nothing of entities: threads, timing, unwinding, faults, names, tuples and reserving.
+//! Helpers that know nothing of entities: threads, timing, unwinding, faults, names, bytes, tuples and reserving.
 
 pub(crate) mod atomic;
+#[cfg(feature = "serde")]
+pub(crate) mod bytes;
 pub(crate) mod clock;
 #[cfg(feature = "serde")]
 pub(crate) mod fault;

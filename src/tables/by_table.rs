@@ -263,13 +263,6 @@ impl<'a, T> Columns<'a, T> {
             None => find(self.packed, table).map_or(&[], Vec::as_slice),
         }
     }
-
-    /// The tables that have values, in order.
-    pub(crate) fn holders(self) -> impl Iterator<Item = TableId> {
-        let direct = self.direct.iter().enumerate().map(|(at, column)| (TableId::new(at), column));
-        let columns = direct.chain(self.packed.iter().map(|(table, column)| (*table, column)));
-        columns.filter(|(_, column)| !column.is_empty()).map(|(table, _)| table)
-    }
 }
 
 /// The columns of one type that a query may still write to. It hands them out in table order, which

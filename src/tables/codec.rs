@@ -5,14 +5,15 @@
 use super::bundle::Bundle;
 use super::id_map::type_key;
 use super::ids::TableId;
+use super::raw::Stored;
 use super::store::{Component, Store, TypedStore};
 use super::stores::Stores;
 use crate::handle::PoolId;
 use crate::paged::Allowance;
 use crate::support::name::RUN_TIME_TYPE;
 use crate::value::{
-    Decoder, Encodings, Fault, FieldRules, Fingerprint, Form, Hasher, Meter, Metered, Mode, Pass, Quota,
-    Reading, Remap, Rows, Sameness, Shape, Style, ValueWriter, View, compare_values, tagged,
+    Decoder, Encodings, Fault, FieldRules, Fingerprint, Form, Hasher, Meter, Metered, Mode, Pass, Plan,
+    Quota, Reading, Remap, Rows, Sameness, Shape, Style, ValueWriter, View, compare_values, tagged,
 };
 use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::any::{Any, type_name};
@@ -37,6 +38,8 @@ pub(crate) enum Shown<'a> {
     Rust(&'a dyn Item),
     Plain(View<'a>),
     Tagged(&'a [u8]),
+    /// It is shown as its plain bytes would be.
+    Host(&'a Shape, &'a Plan, &'a [u8]),
 }
 
 impl Shown<'_> {
@@ -44,11 +47,22 @@ impl Shown<'_> {
     pub(crate) fn write_tagged(self, options: tagged::Options, to: &mut Vec<u8>) -> Result<(), Fault> {
         match self {
             Self::Rust(value) => value.write_tagged(options, to),
-            Self::Plain(_) => tagged::write(&InStyle(self, Style::Marked), options, to),
+            Self::Plain(_) | Self::Host(..) => tagged::write(&InStyle(self, Style::Marked), options, to),
             Self::Tagged(bytes) => {
                 to.extend_from_slice(bytes);
                 Ok(())
             }
+        }
+    }
+}
+
+impl<'a> Stored<'a> {
+    /// The value of a run-time type that has this shape.
+    pub(crate) fn shown(self, shape: &'a Shape) -> Shown<'a> {
+        match self {
+            Self::Host(plan, value) => Shown::Host(shape, plan, value),
+            Self::Saved(value) if value.is_tagged => Shown::Tagged(value.bytes),
+            Self::Saved(value) => Shown::Plain(View::new(shape, value.bytes)),
         }
     }
 }
@@ -62,6 +76,9 @@ impl Serialize for InStyle<'_> {
         match self.0 {
             Shown::Rust(value) => erased_serde::serialize(value, serializer),
             Shown::Plain(view) => view.show(self.1, serializer),
+            Shown::Host(shape, plan, value) => {
+                View::new(shape, Stored::Host(plan, value).to_raw().get().bytes).show(self.1, serializer)
+            }
             Shown::Tagged(bytes) => tagged::Spelt(bytes, tagged::Escapes::ForJson).serialize(serializer),
         }
     }

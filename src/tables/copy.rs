@@ -260,7 +260,7 @@ impl Storage {
     /// Counts every value of the type that has this key as written.
     pub(crate) fn note_all_written(&self, key: u64) {
         let Some(store) = self.types().find(key).filter(|_| self.tracks_writes()) else { return };
-        self.types()[store].each_table(|table| self.tables[table].note_writes(store, 0..usize::MAX));
+        self.types()[store].tables().for_each(|table| self.tables[table].note_writes(store, 0..usize::MAX));
     }
 
     /// Exchanges the values of the type that has this key with those of a copy, which has the same tables and rows.

@@ -40,9 +40,12 @@ mod gather;
 mod id_map;
 mod ids;
 mod joined;
+mod overrides;
 mod ranks;
 #[cfg(feature = "serde")]
 mod raw;
+#[cfg(feature = "serde")]
+mod raw_rows;
 #[cfg(feature = "serde")]
 mod replace;
 mod rows;
@@ -76,8 +79,11 @@ pub(crate) use entity_table::{EntityTable, Places};
 pub(crate) use id_map::{IdMap, key_bit, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};
+pub(crate) use overrides::Overrides;
 #[cfg(feature = "serde")]
-pub(crate) use raw::{Packing, RawStore};
+pub(crate) use raw::{Packing, RawStore, Stored};
+#[cfg(feature = "serde")]
+pub(crate) use raw_rows::RawColumn;
 #[cfg(feature = "serde")]
 pub(crate) use replace::{BYTES_PER_STAMPS, SavedRows, bytes_for_places};
 pub(crate) use slips::{Asked, SparseSets, expect_no_nested_bundle, sparse_key, stop_at};

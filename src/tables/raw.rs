@@ -1,19 +1,48 @@
-//! Values of types that are defined at run time. Each is held as the bytes that a save has for it.
+//! Values of types that are defined at run time. Each is held as the bytes that a save has for it, or else in the
+//! layout of a host.
 
 use super::by_table::ByTable;
 use super::copy::ColumnSource;
 use super::ids::TableId;
 use super::store::{Store, TypedStore};
 use crate::paged::{Copied, Copier, PageSize};
+use crate::support::bytes::{AlignedBytes, with_known_len};
 use crate::support::name::RUN_TIME_TYPE;
 use crate::support::reserve::{heap_bytes, reserve_total};
-use crate::value::{Cloned, Output, Raw, RawRef, ValueWriter};
+use crate::value::{Cloned, MAX_ALIGN, Output, Plan, Raw, RawRef, ValueWriter};
 use alloc::{boxed::Box, collections::BTreeMap, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::{any::Any, mem::swap, ops::Range};
 
+/// The bytes of one value, in either of the forms that a column can hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Stored<'a> {
+    Saved(RawRef<'a>),
+    Host(&'a Plan, &'a [u8]),
+}
+
+impl Stored<'_> {
+    /// Gives `raw` the bytes that a save has for it.
+    #[inline]
+    pub(crate) fn save_to(self, raw: &mut Raw) {
+        match self {
+            Self::Saved(value) => raw.set(value),
+            Self::Host(plan, value) => raw.set_from_host(plan, value),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn to_raw(self) -> Raw {
+        let mut raw = Raw::default();
+        self.save_to(&mut raw);
+        raw
+    }
+}
+
 /// How a column holds its rows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Packing {
+    /// Side by side and aligned, in a host's layout whose size is not 0. No value is tagged.
+    Host(Arc<Plan>),
     /// Side by side, since each has this many bytes, which is not 0.
     Exact(usize),
     /// Side by side, each padded to this many bytes and followed by its length.
@@ -24,8 +53,9 @@ pub(crate) enum Packing {
 
 impl Packing {
     /// How many bytes a row takes among the packed ones.
-    fn stride(self) -> usize {
-        match self {
+    fn stride(&self) -> usize {
+        match *self {
+            Self::Host(ref plan) => plan.size,
             Self::Exact(width) => width,
             Self::Padded(most) => usize::from(most) + 1,
             Self::Apart => 0,
@@ -33,15 +63,20 @@ impl Packing {
     }
 
     /// The size of a row in memory.
-    pub(crate) fn size(self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         if let Self::Apart = self { size_of::<Raw>() } else { self.stride() }
+    }
+
+    #[inline]
+    fn align(&self) -> usize {
+        if let Self::Host(_) = self { MAX_ALIGN } else { 1 }
     }
 }
 
 /// One of its two lists is always empty, as the store's packing decides.
 #[derive(Debug, Default)]
 struct Column {
-    packed: Vec<u8>,
+    packed: AlignedBytes,
     apart: Vec<Raw>,
     /// The values of the packed rows that are tagged, and so have no fixed size. Their packed bytes mean nothing.
     tagged: BTreeMap<usize, Raw>,
@@ -65,56 +100,123 @@ pub(crate) struct RawStore {
     key: u64,
     name: Arc<str>,
     packing: Packing,
+    /// That of the packing.
+    stride: usize,
     columns: ByTable<Column>,
 }
 
 impl RawStore {
     /// A store whose [only](TableId::ONLY) column is empty.
     pub(crate) fn new(key: u64, name: Arc<str>, packing: Packing) -> Self {
-        Self { key, name, packing, columns: ByTable::single(Column::default()) }
+        Self { key, name, stride: packing.stride(), packing, columns: ByTable::single(Column::default()) }
     }
 
+    #[inline]
     pub(crate) fn of(store: &dyn Store) -> &Self {
         (store as &dyn Any).downcast_ref().expect("a store holds its own type")
     }
 
+    #[inline]
     pub(crate) fn of_mut(store: &mut dyn Store) -> &mut Self {
         (store as &mut dyn Any).downcast_mut().expect("a store holds its own type")
     }
 
     /// Another store like [`new`](Self::new) gives.
     pub(crate) fn emptied(&self) -> Self {
-        Self::new(self.key, self.name.clone(), self.packing)
+        Self::new(self.key, self.name.clone(), self.packing.clone())
     }
 
     /// Where some rows are among the packed bytes.
+    #[inline]
     fn span(&self, rows: Range<usize>) -> Range<usize> {
-        rows.start * self.packing.stride()..rows.end * self.packing.stride()
+        rows.start * self.stride..rows.end * self.stride
+    }
+
+    /// One value, if the table has the type and the row.
+    #[inline]
+    pub(crate) fn get(&self, table: TableId, row: usize) -> Option<Stored<'_>> {
+        let column = self.columns.get(table)?;
+        let packed = column.packed.get(self.span(row..row + 1))?;
+        match &self.packing {
+            Packing::Host(plan) => Some(Stored::Host(plan, packed)),
+            _ => self.saved_row(column, row, packed).map(Stored::Saved),
+        }
+    }
+
+    fn saved_row<'a>(&self, column: &'a Column, row: usize, packed: &'a [u8]) -> Option<RawRef<'a>> {
+        Some(match (&self.packing, column.tagged.get(&row)) {
+            (_, Some(tagged)) => tagged.get(),
+            (&Packing::Padded(most), _) => RawRef::plain(&packed[..packed[usize::from(most)].into()]),
+            (Packing::Apart, _) => column.apart.get(row)?.get(),
+            _ => RawRef::plain(packed),
+        })
     }
 
     #[inline]
-    pub(crate) fn row(&self, table: TableId, row: usize) -> RawRef<'_> {
-        let column = &self.columns[table];
-        let packed = &column.packed[self.span(row..row + 1)];
-        match (self.packing, column.tagged.get(&row)) {
-            (_, Some(tagged)) => tagged.get(),
-            (Packing::Exact(_), _) => RawRef::plain(packed),
-            (Packing::Padded(most), _) => RawRef::plain(&packed[..packed[usize::from(most)].into()]),
-            (Packing::Apart, _) => column.apart[row].get(),
+    pub(crate) fn row(&self, table: TableId, row: usize) -> Stored<'_> {
+        self.get(table, row).expect("the column has the row")
+    }
+
+    /// Some rows in their host's layout. A marker has no bytes.
+    #[inline]
+    pub(crate) fn host_rows(&self, table: TableId, rows: Range<usize>) -> &[u8] {
+        if let Packing::Host(_) = self.packing { &self.columns[table].packed[self.span(rows)] } else { &[] }
+    }
+
+    #[inline]
+    pub(crate) fn host_rows_mut(&mut self, table: TableId, rows: Range<usize>) -> &mut [u8] {
+        let span = self.span(rows);
+        if let Packing::Host(_) = self.packing { &mut self.columns[table].packed[span] } else { &mut [] }
+    }
+
+    /// Appends this many rows in their host's layout.
+    #[inline]
+    pub(crate) fn push_host_rows(&mut self, table: TableId, count: usize, rows: &[u8]) {
+        match self.packing {
+            Packing::Host(_) => self.columns[table].packed.extend(rows, MAX_ALIGN),
+            // The row of a marker is its length, which is 0.
+            _ => _ = self.columns[table].packed.extend_zeroed(count, 1),
         }
+    }
+
+    /// Appends the values of a checked plain list in one piece, and says whether its packing allows that.
+    pub(crate) fn push_plain_rows(&mut self, table: TableId, count: usize, mut list: &[u8]) -> bool {
+        let packed = &mut self.columns[table].packed;
+        match &self.packing {
+            Packing::Host(plan) => plan.load(&mut list, packed.extend_zeroed(count * plan.size, MAX_ALIGN)),
+            Packing::Exact(_) => packed.extend(list, 1),
+            _ => return false,
+        }
+        true
     }
 
     /// Writes some rows, in as few pieces as it can.
     pub(crate) fn write_rows(&self, table: TableId, rows: Range<usize>, to: &mut ValueWriter<'_>) {
         let Column { packed, tagged, .. } = &self.columns[table];
-        match self.packing {
+        match &self.packing {
+            Packing::Host(plan) if to.is_plain() => plan.save(&packed[self.span(rows)], to),
             Packing::Exact(_) if to.is_plain() && tagged.is_empty() => to.write(&packed[self.span(rows)]),
-            _ => rows.for_each(|row| to.raw(self.row(table, row))),
+            _ => rows.for_each(|row| to.stored(self.row(table, row))),
         }
     }
 
     /// Replaces a row, or appends it if it is the next.
-    pub(crate) fn set_row(&mut self, table: TableId, row: usize, value: RawRef<'_>) {
+    #[inline]
+    pub(crate) fn set_row(&mut self, table: TableId, row: usize, value: Stored<'_>) {
+        match value {
+            Stored::Host(_, bytes) if !bytes.is_empty() => {
+                let (start, packed) = (row * bytes.len(), &mut self.columns[table].packed);
+                match packed.get_mut(start..start + bytes.len()) {
+                    Some(old) => with_known_len(bytes.len(), |len| old[..len].copy_from_slice(&bytes[..len])),
+                    None => packed.extend(bytes, MAX_ALIGN),
+                }
+            }
+            Stored::Host(..) => self.set_saved_row(table, row, RawRef::plain(&[])),
+            Stored::Saved(value) => self.set_saved_row(table, row, value),
+        }
+    }
+
+    fn set_saved_row(&mut self, table: TableId, row: usize, value: RawRef<'_>) {
         let (span, column) = (self.span(row..row + 1), &mut self.columns[table]);
         if let Packing::Apart = self.packing {
             return match column.apart.get_mut(row) {
@@ -122,12 +224,16 @@ impl RawStore {
                 None => column.apart.push(Raw::new(value)),
             };
         }
-        column.packed.resize(column.packed.len().max(span.end), 0);
+        column.packed.extend_zeroed(span.end.saturating_sub(column.packed.len()), self.packing.align());
         if value.is_tagged {
             return column.tagged.entry(row).or_default().set(value);
         }
         column.tagged.remove(&row);
-        let (packed, bytes) = (&mut column.packed[span], value.bytes);
+        let (packed, mut bytes) = (&mut column.packed[span], value.bytes);
+        if let Packing::Host(plan) = &self.packing {
+            packed.fill(0);
+            return plan.load(&mut bytes, packed);
+        }
         packed[..bytes.len()].copy_from_slice(bytes);
         if let Packing::Padded(most) = self.packing {
             packed[usize::from(most)] = bytes.len() as u8;
@@ -137,7 +243,7 @@ impl RawStore {
     /// Appends a value to the first column of a store that is either a `RawStore` or a list of `Raw`.
     pub(crate) fn push_to(store: &mut dyn Store, value: RawRef<'_>) {
         match (store as &mut dyn Any).downcast_mut::<Self>() {
-            Some(store) => store.set_row(TableId::ONLY, store.len(TableId::ONLY), value),
+            Some(store) => store.set_saved_row(TableId::ONLY, store.len(TableId::ONLY), value),
             None => store.typed_mut().column_mut(TableId::ONLY).push(Raw::new(value)),
         }
     }
@@ -160,6 +266,18 @@ impl RawStore {
                 &Cloned,
             );
         }
+        let has_history = copier.keeps_history() || copier.visits_all();
+        if let (Packing::Host(plan), Some((from, changed)), false) = (&*packing, &source, has_history) {
+            // This may be a restore, which must leave the column aligned.
+            to.packed.truncate(from.packed.len());
+            let shared = to.packed.len();
+            for rows in
+                changed.clone().map(|it| shared.min(it.start * plan.size)..shared.min(it.end * plan.size))
+            {
+                to.packed[rows.clone()].copy_from_slice(&from.packed[rows]);
+            }
+            return to.packed.extend(&from.packed[shared..], MAX_ALIGN);
+        }
         // Tagged rows are rare, so they are all copied together. The stamps follow the last part, which is the list.
         let tagged = source.as_ref().map(|(from, changed)| {
             (
@@ -170,7 +288,7 @@ impl RawStore {
         });
         copier.value(&mut to.tagged, tagged, &Cloned);
         copier.rows(
-            &mut to.packed,
+            to.packed.unaligned(),
             source.map(|(from, changed)| (&from.packed[..], changed)),
             packing.stride(),
             &Copied,
@@ -180,16 +298,31 @@ impl RawStore {
     /// Turns decoded values of a run-time type into a list of `Raw`, which is what a state holds. Others stay.
     pub(crate) fn unpacked(values: Box<dyn Store>) -> Box<dyn Store> {
         let Some(store) = (&*values as &dyn Any).downcast_ref::<Self>() else { return values };
-        let rows = (0..store.len(TableId::ONLY)).map(|row| Raw::new(store.row(TableId::ONLY, row)));
+        let rows = (0..store.len(TableId::ONLY)).map(|row| store.row(TableId::ONLY, row).to_raw());
         Box::new(TypedStore::single(rows.collect()))
     }
 
     /// Moves the last row of one column to the end of another.
-    fn move_last(from: &mut Column, to: &mut Column, stride: usize) {
-        let [from_rows, to_rows] = [&*from, to].map(|column| column.len(stride));
-        to.packed.extend(from.packed.drain(from.packed.len() - stride..));
+    fn move_last(from: &mut Column, to: &mut Column, packing: &Packing) {
+        let [from_rows, to_rows] = [&*from, to].map(|column| column.len(packing.stride()));
+        let last = from.packed.len() - packing.stride();
+        to.packed.extend(&from.packed[last..], packing.align());
+        from.packed.truncate(last);
         to.apart.extend(from.apart.pop());
         to.tagged.extend(from.tagged.remove(&(from_rows - 1)).map(|value| (to_rows, value)));
+    }
+}
+
+impl ValueWriter<'_> {
+    fn stored(&mut self, value: Stored<'_>) {
+        match value {
+            Stored::Saved(raw) => self.raw(raw),
+            // An empty plain value writes just the mark that goes before one.
+            Stored::Host(plan, bytes) => {
+                self.raw(RawRef::plain(&[]));
+                plan.save(bytes, self);
+            }
+        }
     }
 }
 
@@ -203,7 +336,12 @@ impl Store for RawStore {
     }
 
     fn sibling(&self) -> Box<dyn Store> {
-        Box::new(Self { columns: ByTable::default(), name: self.name.clone(), ..*self })
+        Box::new(Self {
+            columns: ByTable::default(),
+            name: self.name.clone(),
+            packing: self.packing.clone(),
+            ..*self
+        })
     }
 
     fn set_width(&mut self, tables: usize) {
@@ -231,7 +369,7 @@ impl Store for RawStore {
     }
 
     fn len(&self, table: TableId) -> usize {
-        self.columns.get(table).map_or(0, |column| column.len(self.packing.stride()))
+        self.columns.get(table).map_or(0, |column| column.len(self.stride))
     }
 
     fn item(&self, _: TableId, _: usize) -> &dyn Any {
@@ -240,7 +378,7 @@ impl Store for RawStore {
 
     fn column_bytes(&self, table: TableId) -> usize {
         let column = &self.columns[table];
-        heap_bytes(&column.packed)
+        column.packed.heap_bytes()
             + heap_bytes(&column.apart)
             + column.tagged.len() * size_of::<(usize, Raw)>()
     }
@@ -251,21 +389,21 @@ impl Store for RawStore {
 
     fn reserve(&mut self, table: TableId, rows: usize) -> Result<(), TryReserveError> {
         let column = &mut self.columns[table];
-        match self.packing {
+        match &self.packing {
             Packing::Apart => reserve_total(&mut column.apart, rows),
-            packing => reserve_total(&mut column.packed, rows.saturating_mul(packing.stride())),
+            packing => column.packed.reserve_total(rows.saturating_mul(self.stride), packing.align()),
         }
     }
 
     fn shrink_to(&mut self, table: TableId, rows: usize) {
         let column = &mut self.columns[table];
-        column.packed.shrink_to(rows.saturating_mul(self.packing.stride()));
+        column.packed.shrink_to(rows.saturating_mul(self.stride), self.packing.align());
         column.apart.shrink_to(rows);
     }
 
     fn truncate(&mut self, table: TableId, rows: usize) {
         let column = &mut self.columns[table];
-        column.packed.truncate(rows * self.packing.stride());
+        column.packed.truncate(rows * self.stride);
         column.apart.truncate(rows);
         column.truncate_tagged(rows);
     }
@@ -289,12 +427,20 @@ impl Store for RawStore {
     }
 
     fn move_row(&mut self, from: TableId, to: TableId, row: usize) {
+        if let Packing::Host(_) = self.packing {
+            let (span, [from, to]) = (self.span(row..row + 1), self.columns.pair_mut([from, to]));
+            to.packed.extend(&from.packed[span.clone()], MAX_ALIGN);
+            return from.packed.swap_remove(span.start, self.stride);
+        }
         self.swap_rows(from, row, self.len(from) - 1);
         let [from, to] = self.columns.pair_mut([from, to]);
-        Self::move_last(from, to, self.packing.stride());
+        Self::move_last(from, to, &self.packing);
     }
 
     fn drop_row(&mut self, table: TableId, row: usize) {
+        if let Packing::Host(_) = self.packing {
+            return self.columns[table].packed.swap_remove(row * self.stride, self.stride);
+        }
         let last = self.len(table) - 1;
         self.swap_rows(table, row, last);
         self.truncate(table, last);
@@ -316,12 +462,12 @@ impl Store for RawStore {
 
     fn put(&mut self, table: TableId, row: usize, value: &mut dyn Any) {
         let value = value.downcast_ref::<Option<Raw>>().and_then(Option::as_ref);
-        self.set_row(table, row, value.expect("a store is given its own type").get());
+        self.set_saved_row(table, row, value.expect("a store is given its own type").get());
     }
 
     fn pass_last(&mut self, from: TableId, other: &mut dyn Store, to: TableId) {
         let to = &mut Self::of_mut(other).columns[to];
-        Self::move_last(&mut self.columns[from], to, self.packing.stride());
+        Self::move_last(&mut self.columns[from], to, &self.packing);
     }
 
     fn replace_rows(
@@ -347,11 +493,12 @@ impl Store for RawStore {
         if may_swap && to.packed.is_empty() && to.apart.is_empty() && room(to) <= room(from) {
             swap(to, from);
         } else {
-            let first = to.len(self.packing.stride());
+            let first = to.len(self.stride);
             to.tagged.extend(
                 core::mem::take(&mut from.tagged).into_iter().map(|(row, value)| (first + row, value)),
             );
-            to.packed.append(&mut from.packed);
+            to.packed.extend(&from.packed, self.packing.align());
+            from.packed.truncate(0);
             to.apart.append(&mut from.apart);
         }
     }

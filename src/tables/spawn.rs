@@ -4,6 +4,7 @@ use super::bundle::{Bundle, BundleColumns};
 use super::demand::{FollowsSlots, SlotDemand};
 use super::entity_table::EntityTable;
 use super::ids::{Place, TableId};
+use super::overrides::Overrides;
 use super::storage::Storage;
 use super::store::Component;
 use super::stores::Stores;
@@ -16,8 +17,8 @@ use core::{fmt, iter::FusedIterator, ops::Deref};
 
 /// The row of an entity that is being spawned from values whose types are known only at run time.
 pub(crate) struct NewRow<'a> {
-    stores: &'a mut Stores,
-    table: TableId,
+    pub(super) stores: &'a mut Stores,
+    pub(super) table: TableId,
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     row: usize,
 }
@@ -58,32 +59,34 @@ impl Storage {
         self.finish_row(table, true)
     }
 
-    /// The table that has the types of `base` and those of `B`, ranked and with room for one more row.
+    /// The table that has the types of `base` and those of the overrides, ranked and with room for one more row.
     #[inline]
-    pub(crate) fn table_with_room<B: Bundle>(
+    pub(crate) fn table_with_room(
         &mut self,
         base: TableId,
+        overrides: &impl Overrides,
         follower: &mut dyn FollowsSlots,
     ) -> TableId {
-        let table = self.table_with::<B>(base);
+        let table = overrides.table_beyond(base, self);
         let table = self.rank(table);
         self.make_room(table, 1, follower);
         table
     }
 
     /// Spawns an entity in a table from `table_with_room`. `fill` must push a value for each of the table's
-    /// types that the bundle lacks. If it fails or panics, nothing is spawned.
+    /// types that the overrides lack. If it fails or panics, nothing is spawned.
     #[inline]
-    pub(crate) fn spawn_with<B: Bundle, E>(
+    pub(crate) fn spawn_with<B: Overrides, E>(
         &mut self,
         (table, is_enabled): (TableId, bool),
-        bundle: B,
+        overrides: B,
         fill: impl FnOnce(&B, &mut NewRow<'_>) -> Result<(), E>,
     ) -> Result<Entity, E> {
         let row = self.tables[table].len();
         let mut storage = Finally::new(&mut *self, |storage| storage.drop_unfinished_rows(table));
-        fill(&bundle, &mut NewRow { stores: &mut storage.stores, table, row })?;
-        bundle.push_to(&mut storage.stores, table);
+        let row = &mut NewRow { stores: &mut storage.stores, table, row };
+        fill(&overrides, row)?;
+        overrides.push_into(row);
         storage.cancel();
         Ok(self.finish_row(table, is_enabled))
     }
@@ -101,7 +104,12 @@ impl Storage {
 
     /// Gives handles to the `count` rows just pushed to each column, and ranks the table if there
     /// are any.
-    fn finish_rows(&mut self, table: TableId, count: usize, follower: &mut dyn FollowsSlots) -> Spawned<'_> {
+    pub(super) fn finish_rows(
+        &mut self,
+        table: TableId,
+        count: usize,
+        follower: &mut dyn FollowsSlots,
+    ) -> Spawned<'_> {
         if count == 0 {
             return Spawned(&[]);
         }

@@ -50,15 +50,15 @@ impl TypeInfo {
         self.tables > 0
     }
 
-    /// Visits the tables that have the type.
-    #[cfg(feature = "serde")]
-    pub(super) fn each_table(&self, mut visit: impl FnMut(TableId)) {
-        for (at, mut word) in self.mask.iter().copied().enumerate() {
-            while word != 0 {
-                visit(TableId::new(64 * at + word.trailing_zeros() as usize));
-                word &= word - 1;
-            }
-        }
+    /// The tables that have the type, in order.
+    #[inline]
+    pub(crate) fn tables(&self) -> impl Iterator<Item = TableId> {
+        self.mask.iter().enumerate().flat_map(|(at, &word)| {
+            let words = core::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            words
+                .take_while(|&word| word != 0)
+                .map(move |word| TableId::new(64 * at + word.trailing_zeros() as usize))
+        })
     }
 
     fn toggle(&mut self, table: TableId) {

@@ -1,5 +1,7 @@
 //! [`Raw`]: a value that is held as its bytes, because it has no Rust type.
 
+use super::output::Output;
+use super::plan::Plan;
 use core::any::Any;
 use serde::{Serialize, Serializer};
 use smallvec::SmallVec;
@@ -41,10 +43,29 @@ impl Raw {
         self.is_tagged = value.is_tagged;
     }
 
+    /// Becomes the plain bytes of a host's value, and keeps its buffer.
+    pub(crate) fn set_from_host(&mut self, plan: &Plan, value: &[u8]) {
+        self.set(RawRef::plain(&[]));
+        plan.save(value, self);
+    }
+
     /// States are generic over their values, of which this is the one type that is not encoded again.
     #[inline]
     pub(crate) fn among(value: &impl Any) -> Option<RawRef<'_>> {
         (value as &dyn Any).downcast_ref().map(Self::get)
+    }
+}
+
+impl PartialEq for Raw {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl Output for Raw {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
     }
 }
 

@@ -59,19 +59,32 @@ impl<F: QueryFilter> Observer<F> {
     /// vanished, then the rest. It takes time in proportion to the number of slots, or after
     /// [`World::track_writes`] to the entities that have come, gone or moved. A sparse filter always looks at
     /// every slot.
-    pub fn update(&mut self, world: &World, mut report: impl FnMut(Observed)) {
+    pub fn update(&mut self, world: &World, report: impl FnMut(Observed)) {
+        let matching = world.query::<Entity>().filtered::<F>();
+        self.update_by(world, (|entity| matching.contains(entity), F::BY_ROW), matching.iter(), report);
+    }
+
+    /// Does that for any filter. It is given as a test, whether that looks into sets, and all that pass it in order.
+    #[inline]
+    pub(crate) fn update_by(
+        &mut self,
+        world: &World,
+        (passes, is_by_row): (impl Fn(Entity) -> bool, bool),
+        matching: impl Iterator<Item = Entity>,
+        mut report: impl FnMut(Observed),
+    ) {
         self.fit(world);
-        let (slots, matching) = (world.storage.slots(), world.query::<Entity>().filtered::<F>());
+        let slots = world.storage.slots();
         let version = [slots.version()[0], world.timeline.births.version()[0]];
         // No stamp tells that an entity has gained or lost a sparse component.
         let changed = Changed::new(
-            self.seen.each_ref().map(|seen| seen.tree().filter(|_| !F::BY_ROW)),
+            self.seen.each_ref().map(|seen| seen.tree().filter(|_| !is_by_row)),
             version,
             slots.used().max(self.births.slots()),
         );
         for positions in changed.clone() {
             self.births.retain_in(positions, |entity, _| {
-                let stays = matching.contains(entity);
+                let stays = passes(entity);
                 if !stays {
                     report(Observed::Vanished(entity));
                 }
@@ -91,13 +104,12 @@ impl<F: QueryFilter> Observer<F> {
         if slots.tracks_writes() {
             let live = changed.flat_map(|positions| slots.live_in(positions));
             self.candidates.clear();
-            self.candidates
-                .extend(live.filter(|&entity| is_news(&self.births, entity) && matching.contains(entity)));
+            self.candidates.extend(live.filter(|&entity| is_news(&self.births, entity) && passes(entity)));
             self.candidates
                 .sort_unstable_by_key(|&entity| slots.get(entity).map(|place| (place.table(), place.row())));
             self.candidates.iter().for_each(|&entity| meet(&mut self.births, entity));
         } else {
-            matching.into_iter().for_each(|entity| meet(&mut self.births, entity));
+            matching.for_each(|entity| meet(&mut self.births, entity));
         }
         self.seen.iter_mut().zip(version).for_each(|(seen, tree)| seen.copy_from(tree));
     }
@@ -166,7 +178,7 @@ impl World {
 /// follow(&world);
 /// assert_eq!(grid, BTreeSet::from([(4, unit)]));
 /// ```
-pub struct Watcher<T>(Shadows<T>);
+pub struct Watcher<T>(pub(crate) Shadows<T>);
 
 impl<T> Watcher<T> {
     /// A watcher that has seen nothing, so that its first update reports every value as added.

@@ -7,7 +7,7 @@ use crate::pool::{Acquired, Admission, Limiter, PoolUsage, Refused};
 #[cfg(feature = "serde")]
 use crate::state::Prefab;
 use crate::state::{EntityPool, PoolEntry};
-use crate::tables::Bundle;
+use crate::tables::{Bundle, Overrides};
 use alloc::format;
 
 impl World {
@@ -133,12 +133,21 @@ impl World {
         pool: PoolId,
         overrides: B,
     ) -> Result<Acquired<Entity>, Refused<B>> {
+        self.acquire(pool, overrides)
+    }
+
+    #[inline]
+    pub(crate) fn acquire<B: Overrides>(
+        &mut self,
+        pool: PoolId,
+        overrides: B,
+    ) -> Result<Acquired<Entity>, Refused<B>> {
         let Some(at) = self.states.pools.find(pool) else {
             return Err(Refused { value: overrides, error: self.states.pools.unknown(pool) });
         };
         #[cfg(feature = "serde")]
         if let Some(prefab) = &self.states.pools.list[at].settings.prefab
-            && let Err(error) = self.check_prefab(prefab, &|key| overrides.find(key).is_some())
+            && let Err(error) = self.check_prefab(prefab, &|key| overrides.has(key))
         {
             return Err(Refused { value: overrides, error });
         }
@@ -161,14 +170,14 @@ impl World {
 
     /// Spawns the entity that is to join the pool at this position.
     #[inline]
-    fn spawn_pooled<B: Bundle>(&mut self, at: usize, overrides: B) -> Entity {
+    fn spawn_pooled<B: Overrides>(&mut self, at: usize, overrides: B) -> Entity {
         #[cfg(feature = "serde")]
         if let Some(prefab) = self.states.pools.list[at].settings.prefab.clone() {
             let spawned = self.spawn_prefab_in(Some(at), &prefab, overrides);
             return spawned.unwrap_or_else(|error| panic!("a pool cannot spawn its prefab: {error}"));
         }
         let table = self.states.pools.list[at].member_table(&mut self.storage);
-        let table = self.storage.table_with_room::<B>(table, &mut self.states);
+        let table = self.storage.table_with_room(table, &overrides, &mut self.states);
         let settings = &mut self.states.pools.list[at].settings;
         let Ok(handle) = self.storage.spawn_with((table, true), overrides, |overrides, row| {
             settings.fill(overrides, row);

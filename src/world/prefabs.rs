@@ -6,7 +6,7 @@ use crate::handle::Entity;
 use crate::state::{Declaration, Handles, Member, Prefab, SetValues, Setting, Template};
 use crate::support::reserve::{expect_room, reserve_total};
 use crate::support::unwind::Finally;
-use crate::tables::{Bundle, NewRow};
+use crate::tables::{Bundle, NewRow, Overrides};
 use crate::value::Limits;
 use alloc::{collections::TryReserveError, format};
 
@@ -53,13 +53,13 @@ impl World {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) -> Result<Entity, Error> {
-        self.check_prefab(prefab, &|key| overrides.find(key).is_some())?;
+        self.check_prefab(prefab, &|key| overrides.has(key))?;
         self.spawn_prefab_in(None, prefab, overrides)
     }
 
     /// Fails if a spawn would lose an edge, or give the root a type twice. `is_given` knows the overrides' keys.
     #[inline]
-    pub(super) fn check_prefab(
+    pub(crate) fn check_prefab(
         &self,
         Prefab(template): &Prefab,
         is_given: &dyn Fn(u64) -> bool,
@@ -83,7 +83,7 @@ impl World {
     }
 
     /// With the position of a pool, that pool's own components come between the prefab's and the overrides.
-    pub(super) fn spawn_prefab_in<B: Bundle>(
+    pub(crate) fn spawn_prefab_in<B: Overrides>(
         &mut self,
         pool: Option<usize>,
         Prefab(template): &Prefab,
@@ -103,7 +103,7 @@ impl World {
     }
 
     #[inline]
-    fn spawn_member<B: Bundle>(
+    fn spawn_member<B: Overrides>(
         &mut self,
         member: &Member,
         (pool, overrides): (Option<usize>, B),
@@ -113,12 +113,11 @@ impl World {
             Some(at) => self.states.pools.list[at].member_table(&mut self.storage),
             None => member.table(&mut self.storage),
         };
-        let table = self.storage.table_with_room::<B>(base, &mut self.states);
+        let table = self.storage.table_with_room(base, &overrides, &mut self.states);
         let mut settings = pool.map(|at| &mut self.states.pools.list[at].settings);
         let fill = |overrides: &B, row: &mut NewRow<'_>| {
             settings.iter_mut().for_each(|settings| settings.fill(overrides, row));
-            let is_given =
-                |key| overrides.find(key).is_some() || settings.as_ref().is_some_and(|it| it.has_part(key));
+            let is_given = |key| overrides.has(key) || settings.as_ref().is_some_and(|it| it.has_part(key));
             member
                 .components
                 .iter()

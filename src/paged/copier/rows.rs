@@ -47,7 +47,7 @@ impl Copier<'_> {
         let first = match source {
             None => self.meets(part).then_some(self.next),
             Some((from, differs)) => {
-                self.prepare(Holds::Values, 1, slice::from_ref(from), cloner);
+                self.prepare(Holds::Values, (1, 1), slice::from_ref(from), cloner);
                 differs.then(|| self.plan_value(part, row_type)).flatten()
             }
         };
@@ -122,7 +122,7 @@ impl Copier<'_> {
         };
         // A list of empty values claims room for any number.
         let room = if size_of::<T>() == 0 { 1 } else { to.capacity().max(from.len()) };
-        self.prepare(Holds::Whole(self.key_of(part)), room, from, cloner);
+        self.prepare(Holds::Whole(self.key_of(part)), (room, width), from, cloner);
         let is_recording = matches!(self.job, Job::Record(_));
         if is_recording && size_of::<T>() == 0 {
             // Empty values differ only in their number.
@@ -133,7 +133,7 @@ impl Copier<'_> {
                 part,
                 RowType::of::<T>(),
                 (&mut changed, width),
-                [to.len(), from.len(), room, most_runs::<T>(room)],
+                [to.len(), from.len(), room, most_runs::<T>(room, width)],
             )
         {
             if first != self.next {
@@ -161,7 +161,7 @@ impl Copier<'_> {
     fn prepare<T: Send + Sync + 'static>(
         &mut self,
         holds: Holds,
-        room: usize,
+        (room, width): (usize, usize),
         rows: &[T],
         cloner: &impl Cloner<T>,
     ) {
@@ -174,8 +174,8 @@ impl Copier<'_> {
                     0
                 };
                 measures.needs.add((RowType::of::<T>(), holds), room, (rows.len(), owned));
-                measures.runs = measures.runs.max(most_runs::<T>(room) + 1);
-                measures.steps += 4 + most_runs::<T>(room) * (1 + usize::from(mem::needs_drop::<T>()));
+                measures.runs = measures.runs.max(most_runs::<T>(room, width) + 1);
+                measures.steps += 4 + most_runs::<T>(room, width) * (1 + usize::from(mem::needs_drop::<T>()));
             }
             Job::Stock(history) if !rows.is_empty() && size_of::<T>() > 0 => {
                 let holds = if history.has_budget() { holds.min(Holds::Pages) } else { holds };
@@ -331,6 +331,6 @@ impl Copier<'_> {
 }
 
 /// The most runs of rows that a patch has for a list with this much room. That bounds the steps which must be reserved.
-fn most_runs<T>(room: usize) -> usize {
-    PageSize::of::<T>().pages(room) / 2 + 1
+fn most_runs<T>(room: usize, width: usize) -> usize {
+    PageSize::new(width * size_of::<T>(), mem::needs_drop::<T>()).pages(room.div_ceil(width)) / 2 + 1
 }

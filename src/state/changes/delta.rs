@@ -2,20 +2,18 @@
 //! the tables have changed since.
 
 use super::ChangeRecord;
+use super::column::TrackedColumn;
 use super::shadows::ColumnRows;
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::{Changed, Stamps};
+use crate::paged::Stamps;
 use crate::state::registry::States;
 use crate::state::saved::{Ops, Saved};
 use crate::state::spelling::{Decode, DeltaSpelling, Note, Receiving, Sending};
 use crate::support::reserve::expect_room;
-use crate::tables::{
-    BYTES_PER_STAMPS, Column, Component, Listing, RawStore, Stacks, Storage, StoreId, TableId,
-};
-use crate::value::{BYTES_PER_ITEM, Fault, Input, Raw, invalid, require};
+use crate::tables::{BYTES_PER_STAMPS, Column, Component, Listing, Stacks, Storage, StoreId, TableId};
+use crate::value::{BYTES_PER_ITEM, Fault, Input, invalid, require};
 use alloc::vec::Vec;
-use core::any::Any;
 use serde::Serialize;
 
 // How the values are given.
@@ -185,12 +183,6 @@ trait AnyRecord {
     fn finish(&mut self, shadows: usize, storage: &Storage) -> Result<(), &'static str>;
 }
 
-/// A record of a run-time type holds each value apart, where a table packs them.
-fn copy_unpacked(store: &RawStore, table: TableId, rows: usize, changed: Changed<'_>, values: &mut Vec<Raw>) {
-    values.resize_with(rows, Raw::default);
-    changed.flatten().for_each(|row| values[row] = Raw::new(store.row(table, row)));
-}
-
 impl<T: Component + Clone + Serialize> AnyRecord for ChangeRecord<T> {
     fn each_shadow(&self, visit: &mut dyn FnMut(u64, Listing<'_>) -> Result<(), Fault>) -> Result<(), Fault> {
         self.shadows.list.iter().filter(|shadow| !shadow.entities.is_empty()).try_for_each(|shadow| {
@@ -221,16 +213,7 @@ impl<T: Component + Clone + Serialize> AnyRecord for ChangeRecord<T> {
         if storage.tracks_writes() && !shadow.value_stamps.is_on() {
             shadow.each_stamps(&mut Stamps::start);
         }
-        if let Some((id, store)) = column {
-            let (table, values) = (&storage.tables()[id], storage.store(store));
-            shadow.copy_by(table.stamped_entities(), table.column_version(store), |changed, own| match (own
-                as &mut dyn Any)
-                .downcast_mut()
-            {
-                Some(own) => copy_unpacked(RawStore::of(values), id, table.len(), changed, own),
-                None => changed.copy(values.typed().column(id), own, |_| {}),
-            });
-        }
+        column.into_iter().for_each(|column| shadow.copy_column(&TrackedColumn::new(storage, column)));
         let rows = column.map_or(0, |_| rows);
         (rows..shadow.entities.len()).for_each(|_| _ = shadow.entities.pop());
         shadow.values.truncate(rows);

@@ -8,7 +8,7 @@ use crate::support::name::Short;
 use crate::tables::Component;
 
 /// The change at a position among those of one tick: the removed, the added, and then the changed.
-fn change_at([added, changed, removed]: [&[Entity]; 3], at: usize) -> Option<Change> {
+pub(crate) fn change_at([added, changed, removed]: [&[Entity]; 3], at: usize) -> Option<Change> {
     let (first_added, first_changed) = (removed.len(), removed.len() + added.len());
     Some(match at {
         _ if at < first_added => Change::Removed(removed[at]),

@@ -84,6 +84,7 @@ impl<T: Component + Clone> ChangeRecord<T> {
 
     fn copy_from(&mut self, source: &Self) {
         (self.compare, self.is_from_a_save) = (source.compare, source.is_from_a_save);
+        self.shadows.run_time_key = source.shadows.run_time_key;
         self.refill(|record| {
             record.shadows.copy_from(&source.shadows);
             record.extend_lists(source.lists());
@@ -144,6 +145,8 @@ impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
             |new: &(Option<_>, bool)| (new.0.is_some(), new.1) != (copy.is_tracked(), copy.is_from_a_save);
         copier.value(&mut own, set_up.as_ref().map(|new| (new, differs(new))), &Copied);
         (copy.compare, copy.is_from_a_save) = own;
+        copy.shadows.run_time_key =
+            record.and_then(|it| it.shadows.run_time_key).or(copy.shadows.run_time_key);
         for (at, list) in copy.lists_mut().into_iter().enumerate() {
             copier.unstamped(list, record.map(|record| record.lists()[at]), &Copied);
         }
@@ -168,7 +171,9 @@ impl<T: Component + Clone + Serialize> Saved for Ops<ChangeRecord<T>> {
     /// A game that has stopped tracking a type has no use for its record. That of a run-time type is kept for the
     /// day when a Rust type takes its place, and ticks leave it as it is.
     fn install(&self, loaded: Loaded<'_>, to: &mut States, storage: &Storage) {
-        if self.find(to).is_some_and(ChangeRecord::is_tracked) || self.id.run_time_name.is_some() {
+        let is_passed_on =
+            self.id.run_time_name.is_some() && to.takes_set_up(self.id.key, self.id.is_adopted);
+        if self.find(to).is_some_and(ChangeRecord::is_tracked) || is_passed_on {
             let (lists, record) = (loaded.section::<ChangeLists>(), self.make(to));
             record.is_from_a_save = true;
             record.shadows.load(storage, &lists.seen, { loaded }.values());

@@ -1,10 +1,11 @@
 //! The shadows of one type, and comparing them with the tables. Change tracking and watchers both do that.
 
+use super::column::TrackedColumn;
 use crate::handle::Entity;
 use crate::paged::{Changed, EachStamps, PAGE_ROWS, PageSize, StampedVec, Stamps, Version};
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::support::unwind::Finally;
-use crate::tables::{Component, IdMap, Storage, Table, TableId};
+use crate::tables::{Component, IdMap, Storage, type_key};
 #[cfg(feature = "serde")]
 use crate::{paged::Copied, paged::Copier, support::reserve::expect_room, value::Cloned};
 use alloc::{collections::TryReserveError, vec::Vec};
@@ -21,20 +22,30 @@ pub(crate) struct Shadows<T> {
     /// A place for each present row, table after table. During a comparison, it has the origins of the entities that
     /// have moved. At other times all are `None`.
     origins: Vec<Origin>,
+    /// The key of the type, if it is not `T`'s. The values of every run-time type are `Raw`.
+    pub(crate) run_time_key: Option<u64>,
+    /// Some rows of such a type, while they are compared.
+    stretch: Vec<T>,
 }
 
 impl<T> Default for Shadows<T> {
     fn default() -> Self {
-        Self { list: Vec::new(), positions: IdMap::default(), origins: Vec::new() }
+        Self {
+            list: Vec::new(),
+            positions: IdMap::default(),
+            origins: Vec::new(),
+            run_time_key: None,
+            stretch: Vec::new(),
+        }
     }
 }
 
-/// The ranked tables that have entities with a `T`, in order, each with its column.
-fn holders<T: Component>(storage: &Storage) -> impl Iterator<Item = (&Table, ColumnRows<'_, T>)> {
-    storage.columns::<T>().holders().filter_map(|table| ColumnRows::of(storage, table))
-}
-
 impl<T: Component> Shadows<T> {
+    #[inline]
+    fn key(&self) -> u64 {
+        self.run_time_key.unwrap_or_else(type_key::<T>)
+    }
+
     /// The position of the shadow of the table that has this signature. A new one goes at the end.
     #[inline]
     fn position(&mut self, signature: u64) -> usize {
@@ -66,7 +77,7 @@ impl<T: Component> Shadows<T> {
 
     /// Gives every table that has `T` a shadow with the table's capacity. Returns their sum.
     pub(crate) fn fit(&mut self, storage: &Storage) -> Result<usize, TryReserveError> {
-        let (Some(store), mut rows) = (storage.types().id::<T>(), 0) else { return Ok(0) };
+        let (Some(store), mut rows) = (storage.types().find(self.key()), 0) else { return Ok(0) };
         for (id, table) in storage.tables().iter() {
             if table.capacity() > 0 && storage.types()[store].is_in(id) {
                 let at = self.position(table.signature());
@@ -130,8 +141,8 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
         self.lay_out_origins(storage);
         let mut shadows = Finally::new(self, |shadows| shadows.origins.clear());
         shadows.find_origins(storage, &mut report);
-        for (table, column) in holders::<T>(storage) {
-            let at = shadows.position(table.signature());
+        for column in TrackedColumn::all(storage, shadows.key()) {
+            let at = shadows.position(column.table.signature());
             shadows.compare_table(at, &column, &mut report);
         }
         shadows.cancel();
@@ -142,16 +153,17 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
     fn compare_table(
         &mut self,
         at: usize,
-        &ColumnRows { entities, values, version }: &ColumnRows<'_, T>,
+        column: &TrackedColumn<'_>,
         report: &mut impl FnMut(Entity, Option<&T>, Option<&T>),
     ) {
+        let (entities, version) = (column.table.entities(), column.version());
         let mut unequal_pages = core::mem::take(&mut self.list[at].unequal_pages);
         let (shadows, own) = (&self.list, &self.list[at]);
         let (old_entities, old_values, origins) =
             (&own.entities[..], &own.values[..], &mut self.origins[own.offset..]);
         unequal_pages.clear();
-        for rows in own.changed(version, values.len()) {
-            for ((row, &entity), value) in rows.clone().zip(&entities[rows.clone()]).zip(&values[rows]) {
+        column.each_stretch(own.changed(version, entities.len()), &mut self.stretch, |rows, values| {
+            for ((row, &entity), value) in rows.clone().zip(&entities[rows]).zip(values) {
                 let old = match old_entities.get(row) == Some(&entity) {
                     true => Some(&old_values[row]),
                     false => origins[row].take().map(|(at, row)| &shadows[at as usize].values[row as usize]),
@@ -164,14 +176,14 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
                     }
                 }
             }
-        }
+        });
         self.list[at].unequal_pages = unequal_pages;
     }
 
     /// Gives each table its stretch of `origins`.
     fn lay_out_origins(&mut self, storage: &Storage) {
         let mut offset = 0;
-        for (table, _) in holders::<T>(storage) {
+        for TrackedColumn { table, .. } in TrackedColumn::all(storage, self.key()) {
             let at = self.position(table.signature());
             self.list[at].offset = offset;
             offset += table.len();
@@ -184,12 +196,14 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
     /// Follows each entity that has moved to its present row, and notes there where its old value is. Those that no
     /// longer have the component are reported.
     fn find_origins(&mut self, storage: &Storage, report: &mut impl FnMut(Entity, Option<&T>, Option<&T>)) {
-        let (tables, store) = (storage.tables(), storage.types().id::<T>());
+        let (tables, store) = (storage.tables(), storage.types().find(self.key()));
         let has_type = |table| store.is_some_and(|store| storage.types()[store].is_in(table));
         for (shadow, at) in self.list.iter().zip(0..) {
-            let column = tables.find(shadow.signature).and_then(|table| ColumnRows::<T>::of(storage, table));
+            let column = tables.find(shadow.signature).filter(|&table| has_type(table)).zip(store);
+            let column =
+                column.map(|column| TrackedColumn::new(storage, column)).filter(|it| it.table.len() > 0);
             let (present, stamps) =
-                column.map_or((&[][..], None), |(_, it)| (&it.entities[..], it.version[0]));
+                column.map_or((&[][..], None), |it| (it.table.entities(), it.version()[0]));
             for rows in Changed::new([shadow.entities.stamps().tree(); 2], [stamps; 2], shadow.entities.len())
             {
                 for (row, &entity) in rows.clone().zip(&shadow.entities[rows]) {
@@ -216,17 +230,17 @@ impl<T: Component + Clone + PartialEq> Shadows<T> {
     /// clear them.
     pub(crate) fn copy_tables(&mut self, storage: &Storage) {
         let mut used = 0;
-        for (table, column) in holders::<T>(storage) {
-            let shadow = self.move_to(used, table.signature());
+        for column in TrackedColumn::all(storage, self.key()) {
+            let shadow = self.move_to(used, column.table.signature());
             if storage.tracks_writes() && !shadow.value_stamps.is_on() {
                 shadow.each_stamps(&mut Stamps::start);
             }
-            shadow.copy_from(&column);
+            shadow.copy_column(&column);
             for first in shadow.unequal_pages.iter().map(|page| page * PAGE_ROWS) {
                 shadow.value_stamps.mark_rows(first..first + PAGE_ROWS);
             }
             if storage.checks_writes() && storage.tracks_writes() {
-                check_copy(shadow, &column);
+                check_copy(&self.list[used], &column, &mut self.stretch);
             }
             used += 1;
         }
@@ -243,14 +257,20 @@ fn equals_itself<T: PartialEq>(value: &T) -> bool {
 
 /// Panics if a page that was skipped should have been copied.
 #[cold]
-fn check_copy<T: PartialEq>(shadow: &Shadow<T>, column: &ColumnRows<'_, T>) {
-    for ((entity, value), copy) in column.entities.iter().zip(column.values).zip(&shadow.values) {
-        assert!(
-            value == copy || !equals_itself(copy),
-            "the `{}` of entity {entity} was changed through a shared reference, which `track_writes` cannot see",
-            core::any::type_name::<T>()
-        );
-    }
+fn check_copy<T: Component + PartialEq>(
+    shadow: &Shadow<T>,
+    column: &TrackedColumn<'_>,
+    stretch: &mut Vec<T>,
+) {
+    column.each_stretch(Changed::all(column.table.len()), stretch, |rows, values| {
+        for ((entity, value), copy) in shadow.entities[rows.clone()].iter().zip(values).zip(&shadow.values[rows]) {
+            assert!(
+                value == copy || !equals_itself(copy),
+                "the `{}` of entity {entity} was changed through a shared reference, which `track_writes` cannot see",
+                column.type_name()
+            );
+        }
+    });
 }
 
 #[cfg(feature = "serde")]
@@ -317,16 +337,17 @@ impl<T: Component + Clone> Shadows<T> {
         mut entities: &[Entity],
         mut values: impl Iterator<Item = T>,
     ) {
-        for (at, (table, _)) in holders::<T>(storage).enumerate() {
+        let key = self.key();
+        let holders = || TrackedColumn::all(storage, key).map(|column| column.table);
+        for (at, table) in holders().enumerate() {
             self.move_to(at, table.signature());
         }
         if self.list.is_empty() && !entities.is_empty() {
             // No table has the type any more, so the rows go under signature 0, which no table with a type has.
             self.position(0);
         }
-        let mut lens = holders::<T>(storage).map(|(table, _)| table.len());
-        let mut surplus =
-            entities.len().saturating_sub(holders::<T>(storage).map(|(table, _)| table.len()).sum());
+        let mut lens = holders().map(|table| table.len());
+        let mut surplus = entities.len().saturating_sub(holders().map(|table| table.len()).sum());
         let last = self.list.len().saturating_sub(1);
         for (at, shadow) in self.list.iter_mut().enumerate() {
             let own = lens.next().unwrap_or(0);
@@ -344,25 +365,12 @@ impl<T: Component + Clone> Shadows<T> {
     }
 }
 
-/// Entities with their values, as a table or a shadow has them.
+/// Entities with their values, as a shadow has them.
+#[cfg(feature = "serde")]
 pub(super) struct ColumnRows<'a, T> {
     pub(super) entities: &'a StampedVec<Entity>,
     pub(super) values: &'a [T],
     pub(super) version: Version<'a>,
-}
-
-impl<'a, T: Component> ColumnRows<'a, T> {
-    /// A table's column of `T`, unless that is empty.
-    #[inline]
-    pub(super) fn of(storage: &'a Storage, table: TableId) -> Option<(&'a Table, Self)> {
-        let store = storage.types().id::<T>()?;
-        let values = Some(storage.store(store).typed().column(table)).filter(|values| !values.is_empty())?;
-        let table = &storage.tables()[table];
-        Some((
-            table,
-            Self { entities: table.stamped_entities(), values, version: table.column_version(store) },
-        ))
-    }
 }
 
 /// A copy of one table's entities and of one of its columns.
@@ -424,16 +432,23 @@ impl<T> Shadow<T> {
     }
 }
 
-impl<T: Clone> Shadow<T> {
+impl<T: Component + Clone> Shadow<T> {
+    pub(super) fn copy_column(&mut self, column: &TrackedColumn<'_>) {
+        self.copy_by(column.table.stamped_entities(), column.version(), |changed, own| {
+            column.copy(changed, own)
+        });
+    }
+
     /// If a `Clone` panics, the caller must clear the shadow.
-    pub(super) fn copy_from(&mut self, ColumnRows { entities, values, version }: &ColumnRows<'_, T>) {
+    #[cfg(feature = "serde")]
+    fn copy_from(&mut self, ColumnRows { entities, values, version }: &ColumnRows<'_, T>) {
         self.copy_by(entities, *version, |changed, own| changed.copy(values, own, |_| {}));
     }
 
     #[cfg(feature = "serde")]
     fn capture(&mut self, source: Option<&Self>, copier: &mut Copier<'_>)
     where
-        T: Component + serde::Serialize,
+        T: serde::Serialize,
     {
         let (column, old) =
             (source.map(Self::column), [self.entities.stamps().tree(), self.value_stamps.tree()]);
@@ -445,7 +460,7 @@ impl<T: Clone> Shadow<T> {
 
     /// The same as `copy_from`, with a function that copies the values, given the rows in which they may differ.
     #[inline]
-    pub(super) fn copy_by(
+    fn copy_by(
         &mut self,
         entities: &StampedVec<Entity>,
         version: Version<'_>,

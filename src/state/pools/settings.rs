@@ -6,9 +6,9 @@ use crate::pool::Overflow;
 use crate::state::prefab::Prefab;
 use crate::support::reserve::heap_bytes;
 use crate::tables::{
-    Bundle, Component, NewRow, Storage, Store, TableId, TypedStore, expect_no_nested_bundle, type_key,
+    Component, NewRow, Overrides, Storage, Store, TableId, TypedStore, expect_no_nested_bundle, type_key,
 };
-use alloc::{boxed::Box, collections::TryReserveError, string::String, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, string::String, sync::Arc, vec::Vec};
 use core::any::Any;
 use core::fmt;
 
@@ -136,13 +136,14 @@ pub(crate) struct TypedPart {
 pub(crate) struct Importance {
     pub(crate) key: u64,
     pub(crate) of_value: Box<dyn Fn(&dyn Any) -> f64 + Send + Sync>,
-    find: fn(&Storage, Entity) -> Option<&dyn Any>,
+    /// The same for a member, unless it lacks the component.
+    pub(crate) of_member: Box<dyn Fn(&Storage, Entity) -> Option<f64> + Send + Sync>,
 }
 
 impl Importance {
     /// A member that has lost the component gets NaN, which is lowest.
     pub(super) fn of_entity(&self, storage: &Storage, member: Entity) -> f64 {
-        (self.find)(storage, member).map_or(f64::NAN, &self.of_value)
+        (self.of_member)(storage, member).unwrap_or(f64::NAN)
     }
 }
 
@@ -199,15 +200,19 @@ impl EntityPool {
         }
     }
 
-    fn part<T: Component>(mut self, recycled: bool, part: Box<dyn Part>) -> Self {
+    fn part<T: Component>(self, recycled: bool, part: Box<dyn Part>) -> Self {
         expect_no_nested_bundle(core::any::type_name::<T>());
-        self.parts.retain(|other| other.key != type_key::<T>());
-        self.parts.push(TypedPart {
+        self.with_part(TypedPart {
             key: type_key::<T>(),
             model: Box::new(TypedStore::<T>::default()),
             recycled,
             part,
-        });
+        })
+    }
+
+    pub(crate) fn with_part(mut self, part: TypedPart) -> Self {
+        self.parts.retain(|other| other.key != part.key);
+        self.parts.push(part);
         self
     }
 
@@ -271,10 +276,12 @@ impl EntityPool {
         mut self,
         key: impl Fn(&T) -> K + Send + Sync + 'static,
     ) -> Self {
+        let key = Arc::new(key);
+        let shared = key.clone();
         self.importance = Some(Importance {
             key: type_key::<T>(),
             of_value: Box::new(move |value| value.downcast_ref().map_or(f64::NAN, |value| key(value).into())),
-            find: |storage, entity| Some(storage.get::<T>(entity)?),
+            of_member: Box::new(move |storage, member| Some(shared(storage.get(member)?).into())),
         });
         self
     }
@@ -305,8 +312,8 @@ impl EntityPool {
 
     /// Gives a new member those of its own components that are not overridden.
     #[inline]
-    pub(crate) fn fill(&mut self, overrides: &impl Bundle, row: &mut NewRow<'_>) {
-        self.parts.iter_mut().filter(|it| overrides.find(it.key).is_none()).for_each(|it| it.part.push(row));
+    pub(crate) fn fill(&mut self, overrides: &impl Overrides, row: &mut NewRow<'_>) {
+        self.parts.iter_mut().filter(|it| !overrides.has(it.key)).for_each(|it| it.part.push(row));
     }
 
     /// Has `dormant` of each recycled component ready, and room for `total`.

@@ -43,7 +43,7 @@ impl<T: Component> Ops<EdgeSet<T>> {
     }
 
     fn takes_rules(&self, states: &States) -> bool {
-        states.takes_set_up(self.id.key, self.id.run_time_name.is_some())
+        states.takes_set_up(self.id.key, self.id.is_adopted)
     }
 }
 

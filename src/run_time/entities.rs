@@ -1,0 +1,256 @@
+//! Spawning entities with values of run-time types, and reaching their components.
+
+use super::reach::RunTimeWorld;
+use super::types::{RunTimeType, check_distinct};
+use super::values::RunTimeRef;
+use crate::error::{Error, checked_reserve};
+use crate::handle::{Entity, PoolId};
+use crate::state::{Prefab, SavedKind, SparseSet, State};
+use crate::support::reserve::MAX_RESERVE;
+use crate::tables::{NewRow, Overrides, RawColumn, RawStore, Spawned, Storage, Store, TableId};
+use crate::value::Raw;
+use core::any::Any;
+use smallvec::SmallVec;
+
+/// What a new entity starts from. The values that its spawn is given override or join those.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Origin<'a> {
+    /// As in [`World::spawn`](crate::World::spawn).
+    Nothing,
+    /// As in [`World::spawn_from`](crate::World::spawn_from).
+    Pool(PoolId),
+    /// As in [`World::spawn_prefab`](crate::World::spawn_prefab).
+    Prefab(&'a Prefab),
+}
+
+/// The values of one type for some new rows, in its layout.
+#[derive(Clone, Copy)]
+struct HostRows<'a> {
+    of: &'a RunTimeType,
+    count: usize,
+    bytes: &'a [u8],
+}
+
+impl RawColumn for HostRows<'_> {
+    fn key(self) -> u64 {
+        self.of.key
+    }
+
+    fn model(&self) -> &dyn Store {
+        &*self.of.definition.entry.model
+    }
+
+    fn write(self, store: &mut RawStore, table: TableId, _: usize) {
+        store.push_host_rows(table, self.count, self.bytes);
+    }
+}
+
+struct Given<'a>(&'a [RunTimeRef<'a>]);
+
+impl Overrides for Given<'_> {
+    fn has(&self, key: u64) -> bool {
+        self.0.iter().any(|value| value.of.key == key)
+    }
+
+    fn rate(&self, key: u64, rate: &dyn Fn(&dyn Any) -> f64) -> Option<f64> {
+        self.0.iter().find(|value| value.of.key == key).map(|value| rate(&value.stored.to_raw()))
+    }
+
+    fn table_beyond(&self, base: TableId, storage: &mut Storage) -> TableId {
+        storage.table_with_raw(base, self.0)
+    }
+
+    fn push_into(self, row: &mut NewRow<'_>) {
+        for value in self.0 {
+            let (store, table, row) = row.store(value.of.key);
+            value.write(RawStore::of_mut(store), table, row);
+        }
+    }
+}
+
+/// Fails unless these types can be those of one table.
+pub(super) fn check_components<'a>(
+    types: impl Iterator<Item = &'a RunTimeType> + Clone,
+) -> Result<(), Error> {
+    types.clone().try_for_each(|of| of.check_kind(SavedKind::Component))?;
+    check_distinct(types)
+}
+
+/// The table of these types, which is made if need be.
+#[cold]
+fn new_table<'a>(
+    types: impl Iterator<Item = &'a RunTimeType> + Clone,
+    storage: &mut Storage,
+) -> Result<TableId, Error> {
+    check_components(types.clone()).map(|()| storage.table_like(types.map(|of| &*of.definition.entry.model)))
+}
+
+const OF_AN_ENTITY: &str = "a component or a sparse component";
+
+impl RunTimeWorld<'_> {
+    /// Spawns an entity with these components.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongUse`] if a type comes twice, or the error of the pool or the prefab.
+    #[inline]
+    pub fn spawn(&mut self, origin: Origin<'_>, components: &[RunTimeRef<'_>]) -> Result<Entity, Error> {
+        let (world, types) = (self.whole("spawn")?, components.iter().map(|value| value.of));
+        if let Origin::Nothing = origin {
+            // That a table has these types shows that they are distinct components.
+            let found = world.storage.find_raw_table(components);
+            let table = found.map_or_else(|| new_table(types, &mut world.storage), Ok)?;
+            return Ok(world.storage.spawn_raw(table, components, &mut world.states));
+        }
+        self.spawn_over(origin, Given(components))
+    }
+
+    fn spawn_over(&mut self, origin: Origin<'_>, given: Given<'_>) -> Result<Entity, Error> {
+        check_components(given.0.iter().map(|value| value.of))?;
+        let world = self.whole("spawn")?;
+        match origin {
+            Origin::Nothing => unreachable!("it has no values to override"),
+            Origin::Pool(pool) => world.acquire(pool, given).map(|it| it.handle).map_err(|it| it.error),
+            Origin::Prefab(prefab) => {
+                world.check_prefab(prefab, &|key| given.has(key))?;
+                world.spawn_prefab_in(None, prefab, given)
+            }
+        }
+    }
+
+    /// Spawns this many entities. Each column has their values of one component, side by side in its layout.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongUse`] if a type comes twice or a column has another size, and [`Error::TooLarge`].
+    pub fn spawn_columns(
+        &mut self,
+        count: usize,
+        columns: &[(&RunTimeType, &[u8])],
+    ) -> Result<Spawned<'_>, Error> {
+        let world = self.whole("spawn")?;
+        if count > MAX_RESERVE {
+            return Err(Error::TooLarge { requested: count as u64 });
+        }
+        let rows = columns
+            .iter()
+            .map(|&(of, bytes)| of.check_size(count, bytes.len()).map(|_| HostRows { of, count, bytes }));
+        let rows: SmallVec<[_; 32]> = rows.collect::<Result<_, _>>()?;
+        let found = world.storage.find_raw_table(&rows);
+        let table = found.map_or_else(|| new_table(rows.iter().map(|it| it.of), &mut world.storage), Ok)?;
+        Ok(world.storage.spawn_raw_rows((table, count), &rows, &mut world.states))
+    }
+
+    /// Gives an entity these components in one move, and replaces those that it has.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::WrongUse`] if a type comes twice.
+    pub fn insert(&mut self, entity: Entity, components: &[RunTimeRef<'_>]) -> Result<(), Error> {
+        check_components(components.iter().map(|value| value.of))?;
+        let world = self.whole("add a component")?;
+        world.storage.insert_raw((entity, world.place(entity)?), components, &mut world.states);
+        Ok(())
+    }
+
+    /// An entity's component or sparse component. `None` if it has none, or is not alive.
+    #[inline]
+    pub fn get<'s>(&'s self, entity: Entity, of: &'s RunTimeType) -> Result<Option<RunTimeRef<'s>>, Error> {
+        if of.kind != SavedKind::Component {
+            return self.get_sparse(entity, of);
+        }
+        let found = self.store(of)?.zip(self.world().storage.slots().get(entity));
+        Ok(found
+            .and_then(|(store, place)| store.get(place.table(), place.row()))
+            .map(|stored| RunTimeRef { of, stored }))
+    }
+
+    fn get_sparse<'s>(
+        &'s self,
+        entity: Entity,
+        of: &'s RunTimeType,
+    ) -> Result<Option<RunTimeRef<'s>>, Error> {
+        if of.kind != SavedKind::Sparse {
+            return Err(of.wrong_kind(OF_AN_ENTITY));
+        }
+        Ok(self.state::<SparseSet<Raw>>(of)?.and_then(|set| set.get(entity)).map(|raw| of.held(raw)))
+    }
+
+    /// Gives an entity a component or a sparse component, or replaces the one that it has.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    #[inline]
+    pub fn set(&mut self, entity: Entity, value: RunTimeRef<'_>) -> Result<(), Error> {
+        let (of, storage) = (value.of, &self.world().storage);
+        if of.kind != SavedKind::Component {
+            return self.set_sparse(entity, value);
+        }
+        let place = self.world().place(entity)?;
+        if storage.types().find_in(of.key, place.table()).is_none() {
+            return self.insert(entity, &[value]);
+        }
+        value.write(self.store_mut(of)?, place.table(), place.row());
+        if self.world().storage.tracks_writes() {
+            self.world().storage.layout().mark(of.key, place);
+        }
+        Ok(())
+    }
+
+    fn set_sparse(&mut self, entity: Entity, RunTimeRef { of, stored }: RunTimeRef<'_>) -> Result<(), Error> {
+        if of.kind != SavedKind::Sparse {
+            return Err(of.wrong_kind(OF_AN_ENTITY));
+        }
+        let (set, marker) = self.set_mut::<SparseSet<Raw>>(of)?;
+        marker.admit(entity)?;
+        match set.get_mut(entity) {
+            Some(old) => stored.save_to(old),
+            None => set.insert(entity, stored.to_raw()),
+        }
+        Ok(())
+    }
+
+    /// Takes a component or a sparse component off an entity, and says whether it had one.
+    pub fn remove(&mut self, entity: Entity, of: &RunTimeType) -> Result<bool, Error> {
+        match of.kind {
+            SavedKind::Sparse => return Ok(self.state_mut::<SparseSet<Raw>>(of)?.remove(entity).is_some()),
+            SavedKind::Component => {}
+            _ => return Err(of.wrong_kind(OF_AN_ENTITY)),
+        }
+        let world = self.whole("remove a component")?;
+        let Some(place) = world.storage.slots().get(entity) else { return Ok(false) };
+        let store = world.storage.types().find_in(of.key, place.table());
+        Ok(store.map(|id| world.storage.remove_like((entity, place), id, &mut world.states)).is_some())
+    }
+
+    /// The entities that have a sparse component, in the order of its set.
+    pub fn sparse_entities(&self, of: &RunTimeType) -> Result<&[Entity], Error> {
+        of.check_kind(SavedKind::Sparse)?;
+        Ok(self.state::<SparseSet<Raw>>(of)?.map_or(&[], |set| set.entities()))
+    }
+
+    /// Makes room for this many more entities that have just these components. Given one type of another kind, it makes
+    /// room for this many more of its values, or for this many events in each tick.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`].
+    pub fn reserve(&mut self, types: &[&RunTimeType], additional: usize) -> Result<(), Error> {
+        let world = self.whole("reserve")?;
+        if let [of] = types
+            && of.kind != SavedKind::Component
+        {
+            let (declared, id) = (of.definition.entry.state.as_ref(), &of.definition.state);
+            let held = world.states.by_key(id.key).filter(|it| it.is_set()).map(State::usage);
+            let total = additional.saturating_add(held.map_or(0, |usage| usage.len));
+            declared.expect("it is a state").saved.reserve(&mut world.states, total as u64)?;
+        } else {
+            let table = new_table(types.iter().copied(), &mut world.storage)?;
+            let rows = world.storage.rows_with(table, additional);
+            checked_reserve(rows as u64, |rows| world.storage.reserve_rows(table, rows))?;
+        }
+        checked_reserve(additional as u64, |_| world.fit())
+    }
+}
