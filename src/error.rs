@@ -253,7 +253,7 @@ pub enum Error {
     /// The save of an earlier release, which `Schema::check_releases` has kept, no longer loads as it did.
     #[cfg(feature = "std")]
     #[non_exhaustive]
-    Release {
+    ReleaseCheck {
         /// The file.
         path: std::path::PathBuf,
         /// What is wrong.
@@ -489,7 +489,7 @@ impl fmt::Display for Error {
                 Short(type_name)
             ),
             #[cfg(feature = "std")]
-            Self::Release { path, reason } => write!(f, "{}: {reason}", path.display()),
+            Self::ReleaseCheck { path, reason } => write!(f, "{}: {reason}", path.display()),
             Self::ShapeChanged { name, saved, explanation, .. } => {
                 write!(f, "`{name}` was saved as {saved} but {explanation}")
             }

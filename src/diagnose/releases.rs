@@ -39,7 +39,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::Release`] with the file and the cause, [`Error::Io`], and those of [`save`](Self::save) for the sample. No
+    /// [`Error::ReleaseCheck`] with the file and the cause, [`Error::Io`], and those of [`save`](Self::save) for the sample. No
     /// file is added then.
     ///
     /// ```
@@ -69,7 +69,7 @@ impl Schema {
             let (old, text) = (read(path)?, text_path.as_ref().map(read).transpose()?);
             text.iter().flat_map(|text| flags_in(text)).for_each(|flag| _ = new_flags.remove(flag));
             let checked = self.check_release(sample, &old, text.as_deref());
-            checked.map_err(|error| Error::Release { path: path.clone(), reason: error.to_string() })?;
+            checked.map_err(|error| Error::ReleaseCheck { path: path.clone(), reason: error.to_string() })?;
         }
 
         let path_of = |hash: u64| folder.join(format!("{hash:016x}.sav"));

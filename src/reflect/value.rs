@@ -135,7 +135,7 @@ impl Schema {
     /// let schema = Schema::new().component::<Route>("route");
     /// let route = schema.shape("route").unwrap();
     /// let fields = route.members().map(|(name, part)| (name, part.kind()));
-    /// assert!(fields.eq([("speed", ShapeKind::Primitive("f32")), ("stops", ShapeKind::Sequence)]));
+    /// assert!(fields.eq([("speed", ShapeKind::Primitive("f32")), ("stops", ShapeKind::List)]));
     ///
     /// let stop = route.child(1).and_then(|stops| stops.child(0)).unwrap();
     /// assert_eq!(stop.kind(), ShapeKind::Primitive("u16"));

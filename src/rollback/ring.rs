@@ -216,7 +216,7 @@ impl CheckpointRing {
     ///
     /// [`Error::MissingFrame`], or as [`Schema::capture`].
     #[cfg(feature = "std")]
-    pub fn copy_frame(&self, schema: &Schema, frame: u64, checkpoint: &mut Checkpoint) -> Result<(), Error> {
+    pub fn copy_frame(&self, schema: &Schema, checkpoint: &mut Checkpoint, frame: u64) -> Result<(), Error> {
         self.past.lock(|past| {
             let held = self.frames.state_of(frame).and_then(|state| past.get(state, false));
             schema.capture(held.ok_or(Error::MissingFrame { frame })?.world()?, checkpoint)

@@ -187,7 +187,7 @@ impl<'s, 'a> ValueReader<'s, 'a> {
     ) -> Result<(), Fault> {
         let size = entry.codec().map_or(entry.size, |current| current.size);
         let is_set = entry.typed_kind().map(|typed_kind| typed_kind.is_set);
-        if is_set == Some(false) && rows.count > 1 && entry.kind != SavedKind::Lifecycle {
+        if is_set == Some(false) && rows.count > 1 && entry.kind != SavedKind::LifecycleEvent {
             // Every other kind of row has a handle or a section of its own, and so takes bytes.
             self.quota.spend_empty_events(rows.count.saturating_sub(rows.bytes.len()), size)?;
         }

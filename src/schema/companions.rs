@@ -33,12 +33,12 @@ impl Entry {
         let own = match suffix {
             "@added" => Self {
                 state: Some(Declaration::lifecycle(key, Stacks::of::<()>)),
-                ..Self::new::<()>(&name, SavedKind::Lifecycle, Content::Saved(Codec::of::<()>()))
+                ..Self::new::<()>(&name, SavedKind::LifecycleEvent, Content::Saved(Codec::of::<()>()))
             },
             // Its values are the type's, and so it has the type's version and migrations.
             "@removed" => Self {
                 name,
-                kind: SavedKind::Lifecycle,
+                kind: SavedKind::LifecycleEvent,
                 copy: None,
                 state: self.state.as_ref().map(|it| Declaration::lifecycle(key, it.stack)),
                 companions: [None; 3],

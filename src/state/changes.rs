@@ -242,15 +242,6 @@ pub enum Change {
     Removed(Entity),
 }
 
-impl Change {
-    /// The entity that it concerns, which may have changed again since, or be gone.
-    #[must_use]
-    pub fn entity(self) -> Entity {
-        let (Self::Added(entity) | Self::Changed(entity) | Self::Removed(entity)) = self;
-        entity
-    }
-}
-
 /// The id of the channel that keeps the changes of `T`.
 #[inline]
 pub(crate) fn kept_changes_id<T: Component>() -> StateId {

@@ -31,7 +31,7 @@ pub enum SavedKind {
     /// A resource that is a [`PagedVec`](crate::PagedVec).
     PagedResource = 7,
     /// The [`Added`](crate::Added) or the [`Removed`](crate::Removed) events of a type, as `hp@added` or `hp@removed`.
-    Lifecycle = 8,
+    LifecycleEvent = 8,
 }
 
 impl SavedKind {
@@ -44,7 +44,7 @@ impl SavedKind {
         Self::Sparse,
         Self::Relation,
         Self::PagedResource,
-        Self::Lifecycle,
+        Self::LifecycleEvent,
     ];
 
     pub(crate) fn is_transient(self) -> bool {

@@ -398,7 +398,7 @@ impl<'a> Parsed<'a> {
     ) -> Result<(), Error> {
         let entry = self
             .schema
-            .lookup(&event, |entry| matches!(entry.kind, SavedKind::Event | SavedKind::Lifecycle))?;
+            .lookup(&event, |entry| matches!(entry.kind, SavedKind::Event | SavedKind::LifecycleEvent))?;
         let Some(position) = entry.filter(|_| count > 0).map(|entry| self.position(entry)) else {
             return Ok(());
         };

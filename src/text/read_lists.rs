@@ -296,7 +296,8 @@ impl Fields for LifecycleFields<'_, '_> {
             "entity" => self.ends.0 = self.text.progress.with_names(|| Entity::deserialize(value))?,
             "target" => self.ends.1 = Some(self.text.progress.with_names(|| Entity::deserialize(value))?),
             _ => {
-                self.events = read_values(self.text.schema, self.text.progress, SavedKind::Lifecycle, value)?
+                self.events =
+                    read_values(self.text.schema, self.text.progress, SavedKind::LifecycleEvent, value)?
             }
         }
         Ok(())

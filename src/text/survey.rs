@@ -84,7 +84,7 @@ impl Survey {
             let (name, version) = versioned.unwrap_or((key, 1));
             // `dropped_events` names both kinds of events.
             let is_lifecycle = ["@added", "@removed"].iter().any(|suffix| name.ends_with(suffix));
-            let role = if is_lifecycle { SavedKind::Lifecycle } else { role };
+            let role = if is_lifecycle { SavedKind::LifecycleEvent } else { role };
             let found = self.types.entry(name.into()).or_insert(Found { role, version, needs_shape: false });
             found.version = found.version.max(version);
             found.needs_shape |= spelling == Spelling::Hex || spelling.has_pairs();
@@ -128,7 +128,7 @@ impl Holds {
             "relations" => Self::Values(SavedKind::Relation, 2),
             "events" | "pending_events" => Self::Values(SavedKind::Event, 1),
             "kept_events" => Self::Values(SavedKind::Event, 2),
-            "lifecycle" => Self::Values(SavedKind::Lifecycle, 2),
+            "lifecycle" => Self::Values(SavedKind::LifecycleEvent, 2),
             "tables" | "changes" => Self::Names(Some(SavedKind::Component), 2),
             "dropped_events" => Self::Names(Some(SavedKind::Event), 2),
             "pools" => Self::Names(None, 2),

@@ -271,7 +271,7 @@ impl Twins {
             }
             Step::Look(offset) => {
                 let mut copy = Checkpoint::new();
-                let found = self.ring.copy_frame(&SCHEMA, near(offset), &mut copy);
+                let found = self.ring.copy_frame(&SCHEMA, &mut copy, near(offset));
                 assert_eq!(found.is_ok(), self.copies.contains_key(&near(offset)), "{found:?}");
                 self.copies
                     .get(&near(offset))

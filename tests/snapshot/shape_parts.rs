@@ -13,7 +13,7 @@ fn spell(part: ShapePart<'_>) -> String {
     match part.kind() {
         ShapeKind::Primitive(name) => format!("{name}{}", children()),
         ShapeKind::Option => format!("option<{}>", children()),
-        ShapeKind::Sequence => format!("[{}]", children()),
+        ShapeKind::List => format!("[{}]", children()),
         ShapeKind::Map => format!("map<{}>", children()),
         ShapeKind::Tuple => format!("({})", children()),
         ShapeKind::Struct => format!("{{{}}}", members().join(",")),

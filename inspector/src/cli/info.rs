@@ -15,6 +15,7 @@ fn kind_name(kind: SavedKind) -> String {
         SavedKind::TransientComponent => "transient component".into(),
         SavedKind::TransientResource => "transient resource".into(),
         SavedKind::PagedResource => "paged resource".into(),
+        SavedKind::LifecycleEvent => "lifecycle event".into(),
         other => format!("{other:?}").to_lowercase(),
     }
 }

@@ -35,7 +35,7 @@ impl Past {
             let ring = game.extras.ring.ok_or("this game shows no ring of checkpoints")?;
             let frame =
                 ring.frames().min_by_key(|it| it.abs_diff(wanted)).ok_or("the ring holds no frame")?;
-            ring.copy_frame(game.schema, frame, &mut copy)?;
+            ring.copy_frame(game.schema, &mut copy, frame)?;
             Ok((frame, game.schema.clone(), copy))
         })?;
         self.copies[1] = copy;
@@ -45,7 +45,7 @@ impl Past {
             let before = game.extras.ring.zip(frame.checked_sub(1));
             let before = before.filter(|(ring, before)| ring.frames().any(|held| held == *before));
             if let Some((ring, before)) = before {
-                ring.copy_frame(game.schema, before, &mut copy)?;
+                ring.copy_frame(game.schema, &mut copy, before)?;
             }
             Ok((before.is_some(), copy))
         })?;

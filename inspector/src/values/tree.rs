@@ -150,7 +150,7 @@ impl Speller<'_> {
             (Data::Text(text), _) => Tree::leaf(Kind::Text, serde_json::Value::from(text.as_str())),
             (Data::Entity(entity), _) => Tree::Leaf(Token::entity(*entity, self.world)),
             (Data::List(items), _) => Tree::list(items.iter().enumerate().map(|(at, item)| match kind {
-                ShapeKind::Sequence => self.tree(item, child(0)),
+                ShapeKind::List => self.tree(item, child(0)),
                 ShapeKind::Tuple => self.tree(item, child(at)),
                 _ => self.tree(item, None),
             })),

@@ -30,7 +30,7 @@ use core::{marker::PhantomData, mem::needs_drop, ops::Range};
 const TAG: Tag = b"LFCY";
 
 pub(crate) static LIFECYCLE: TypedKind = TypedKind {
-    declared_as: SavedKind::Lifecycle,
+    declared_as: SavedKind::LifecycleEvent,
     noun: "a lifecycle event",
     not_taken: "; it is a lifecycle event, which this call does not take",
     is_set: false,

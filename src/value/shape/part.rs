@@ -15,7 +15,7 @@ pub enum ShapeKind {
     /// `option<T>`, whose child is `T`.
     Option,
     /// `[T]`, whose child is `T`.
-    Sequence,
+    List,
     /// `map<K,V>`, whose children are `K` and `V`.
     Map,
     /// `(A,B)`, whose children are its elements.
@@ -51,7 +51,7 @@ impl<'a> ShapePart<'a> {
     pub fn kind(self) -> ShapeKind {
         match self.node {
             Node::Any | Node::Recursion { .. } => ShapeKind::Any,
-            Node::Primitive("[u8]", _) | Node::Sequence(_) => ShapeKind::Sequence,
+            Node::Primitive("[u8]", _) | Node::Sequence(_) => ShapeKind::List,
             Node::Primitive(name, _) => ShapeKind::Primitive(name),
             Node::Option(_) => ShapeKind::Option,
             Node::Map(_) => ShapeKind::Map,
