@@ -2,6 +2,8 @@
 
 #[cfg(feature = "snapshots")]
 mod by_name;
+#[cfg(feature = "snapshots")]
+mod c_api;
 mod containers;
 mod entities;
 #[cfg(feature = "snapshots")]
@@ -44,6 +46,8 @@ pub const CONTENDERS: &[Contender] = &[
     Contender { name: "slotworld-run-time", role: Role::Reference, enter: by_name::enter::<true> },
     #[cfg(feature = "snapshots")]
     Contender { name: "slotworld-typed", role: Role::Reference, enter: by_name::typed },
+    #[cfg(feature = "snapshots")]
+    Contender { name: "slotworld-c", role: Role::Reference, enter: c_api::enter },
     Contender { name: "rayon", role: Role::Reference, enter: parallel::on_a_vec },
 ];
 
