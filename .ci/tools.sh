@@ -95,3 +95,10 @@ need_cargo_fuzz() {
 library_alone() {
     sed -E '/^members =/d; /^\[profile\.dev\.package\./,/^$/d' Cargo.toml
 }
+
+# install_c_library PREFIX TARGET_DIR [CMAKE_FLAG...]: builds the C library as a user would, and installs it.
+install_c_library() {
+    cmake -S bindings/c -B "$1.build" -DSLOTWORLD_TARGET_DIR="$2" -DCMAKE_INSTALL_LIBDIR=lib "${@:3}" > /dev/null
+    cmake --build "$1.build" >&2
+    cmake --install "$1.build" --prefix "$1" > /dev/null
+}

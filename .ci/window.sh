@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Opens the arcade on a virtual screen. It must draw, and obey the keys that save, rewind, load and quit.
+# Meteors, in C, must then score and rewind.
 # Usage: window.sh [SCREENSHOT.xwd]
 set -euo pipefail
 keep=${1:+$(realpath "$1")}
@@ -43,7 +44,7 @@ closed() {
 
 opened() {
     ! closed || fail "the game ended before it had a window"
-    window=$(xdotool search --onlyvisible --name '^slotworld arcade$')
+    window=$(xdotool search --onlyvisible --name "$1")
 }
 
 # shoot NAME: takes a screenshot, and keeps its last 400,000 pixels apart, which leaves the header out.
@@ -95,7 +96,7 @@ export DISPLAY
 
 LIBGL_ALWAYS_SOFTWARE=1 "$arcade" "$scratch/quick.sav" > "$scratch/out" &
 game=$!
-eventually "the window opens" opened
+eventually "the window opens" opened '^slotworld arcade$'
 # There is no window manager to give it the keyboard.
 xdotool windowfocus "$window"
 
@@ -123,6 +124,29 @@ echo "it saved and loaded $saved"
 xdotool key Escape
 eventually "Escape closes the game" closed
 wait "$game" || fail "the game exited with $?"
+game=''
+
+# meteors_has NAME COMPARISON NUMBER: looks at the frame or the score in its title, and sets `number` to that.
+meteors_has() {
+    [[ $(xdotool getwindowname "$window") =~ $1\ ([0-9]+) ]] && number=${BASH_REMATCH[1]} && test "$number" "$2" "$3"
+}
+
+from_debian cmake cmake "which builds programs in C and C++"
+from_debian sdl2-config libsdl2-dev "which comes with SDL2" --no-install-recommends
+install_c_library "$scratch/prefix" "${CARGO_TARGET_DIR:-$PWD/target}" -DSLOTWORLD_DEBUG=ON
+cmake -S bindings/meteors -B "$scratch/meteors" -DCMAKE_PREFIX_PATH="$scratch/prefix" > /dev/null
+cmake --build "$scratch/meteors" --target meteors-window > /dev/null
+SDL_RENDER_DRIVER=software "$scratch/meteors/meteors-window" &
+game=$!
+eventually "Meteors opens" opened '^Meteors'
+xdotool windowfocus "$window" keydown space
+eventually "Meteors has a score" meteors_has score -ge 1
+[[ -z $keep ]] || xwd -silent -id "$window" -out "${keep%.xwd}-meteors.xwd"
+xdotool keyup space keydown r
+eventually "R takes the score back" meteors_has score -eq 0
+xdotool keyup r key Escape
+eventually "Escape closes Meteors" closed
+wait "$game" || fail "Meteors exited with $?"
 game=''
 
 echo "window: all checks passed"
