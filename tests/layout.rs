@@ -139,12 +139,12 @@ fn no_import_goes_in_a_circle_or_through_the_root() {
     }
 }
 
-/// Operations loop over the kinds of state, so few files have cause to name one. Texts are five of those. Two more
-/// only export it.
+/// Operations loop over the kinds of state, so few files have cause to name one. Texts are five of those, and
+/// run-time types three. Two more only export it.
 #[test]
 fn few_files_name_relations() {
     let sources = Sources::read("src");
     let naming = sources.0.iter().filter(|(_, code)| code.to_lowercase().contains("relation"));
     let modules: Vec<_> = naming.map(|(module, _)| module).collect();
-    assert!((1..=18).contains(&modules.len()), "{modules:?}");
+    assert!((1..=21).contains(&modules.len()), "{modules:?}");
 }

@@ -5,7 +5,7 @@ use crate::handle::Entity;
 use crate::paged::{Changed, PageSize, Stamps};
 use crate::query::{Loan, Query};
 use crate::schema::Schema;
-use crate::state::SparseSet;
+use crate::state::{SparseSet, State};
 use crate::tables::TypedStore;
 use crate::world::{Watcher, World};
 use alloc::{sync::Arc, vec::Vec};
@@ -164,14 +164,7 @@ fn two_systems_mark_pages_of_one_column() {
 #[test]
 fn two_systems_add_one_entity_to_two_sets() {
     fn admit<T: Send + Sync + 'static>(unit: Entity) -> impl Fn(&World) {
-        move |world| {
-            world
-                .states
-                .marker(<SparseSet<T> as crate::state::State>::key(), &world.storage)
-                .unwrap()
-                .admit(unit)
-                .unwrap()
-        }
+        move |world| world.states.marker(SparseSet::<T>::key(), &world.storage).unwrap().admit(unit).unwrap()
     }
     in_every_order(|_| {
         let mut world = World::new();

@@ -1,6 +1,7 @@
 //! Commands that carry values of run-time types.
 //!
-//! Each part of such a command is queued as a command that does nothing. The last one then takes them all from their list.
+//! Each part of such a command is queued as a command that does nothing. The last one then takes them all from their
+//! list.
 
 use super::entities::{Origin, check_components};
 use super::values::{RunTimeRef, RunTimeValue};
@@ -46,8 +47,8 @@ impl<'a> Commands<'a> {
         Ok(())
     }
 
-    /// Queues [`RunTimeWorld::spawn`](crate::RunTimeWorld::spawn). It takes the room of two commands, and of one more for
-    /// each component.
+    /// Queues [`RunTimeWorld::spawn`](crate::RunTimeWorld::spawn). It takes the room of two commands, and of one more
+    /// for each component.
     ///
     /// To queue any other method of a `RunTimeWorld`, call it in [`queue_with`](Self::queue_with).
     ///
@@ -72,8 +73,8 @@ impl<'a> Commands<'a> {
         Ok(self.push_spawn(|world, replay, count| (0..count).filter(|_| !spawn(world, replay)).count()))
     }
 
-    /// Queues [`RunTimeWorld::insert`](crate::RunTimeWorld::insert). It takes the room of one command, and of one more for
-    /// each component.
+    /// Queues [`RunTimeWorld::insert`](crate::RunTimeWorld::insert). It takes the room of one command, and of one more
+    /// for each component.
     ///
     /// # Errors
     ///

@@ -1,7 +1,8 @@
 //! Playing a game with types that are defined at run time, for scripts and for engines in other languages.
 //!
-//! A [`RunTimeType`] stands where Rust code names a type, and a [`RunTimeWorld`] has the methods that take one. The values
-//! are in the same tables and states as those of Rust types, so saves, rollback and deltas need nothing from here.
+//! A [`RunTimeType`] stands where Rust code names a type, and a [`RunTimeWorld`] has the methods that take one. The
+//! values are in the same tables and states as those of Rust types, so saves, rollback and deltas need nothing from
+//! here.
 
 mod commands;
 mod entities;

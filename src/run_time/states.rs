@@ -153,8 +153,8 @@ impl RunTimeWorld<'_> {
         Ok(())
     }
 
-    /// What the last tick found for a tracked component: the removed, the added, and then the changed. A system need not
-    /// declare the type for this.
+    /// What the last tick found for a tracked component: the removed, the added, and then the changed. A system need
+    /// not declare the type for this.
     pub fn changes(&self, of: &RunTimeType) -> Result<impl Iterator<Item = Change>, Error> {
         let states = &self.world().states;
         let record =

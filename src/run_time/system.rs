@@ -18,8 +18,9 @@ struct RunTimeBody {
 }
 
 impl System {
-    /// A system that reads and writes these run-time types, and has commands. It is scheduled as one with typed parameters
-    /// is. To send an event is to write its type, and a type that it writes need not be among those that it reads.
+    /// A system that reads and writes these run-time types, and has commands. It is scheduled as one with typed
+    /// parameters is. To send an event is to write its type, and a type that it writes need not be among those that it
+    /// reads.
     ///
     /// ```
     /// use serde_json::json;

@@ -6,7 +6,7 @@ use super::param::{Context, LentState, Missing, SystemParam, lent_state};
 use crate::query::{Loan, Query};
 use crate::state::{
     Added, Channel, EdgeSet, MaybeSparse, Relations, RelationsMut, Removed, Sinks, Sparse, SparseMut,
-    SparseSet,
+    SparseSet, State,
 };
 use crate::support::sealed::Sealed;
 use crate::tables::Component;
@@ -66,7 +66,7 @@ macro_rules! set_params {
                 context: &mut Context<'a>,
             ) -> Self::Item<'a> {
                 let World { states, storage, .. } = context.world;
-                let marker = states.marker(<$set<T> as crate::state::State>::key(), storage);
+                let marker = states.marker(<$set<T> as State>::key(), storage);
                 let (set, marker) = lent_state(lent).zip(marker).expect("`ready` made it");
                 let stages = added.as_deref_mut().zip(removed.as_deref_mut());
                 $writer { set, marker, sinks: stages.map(|stages| Sinks::new(stages.into())) }

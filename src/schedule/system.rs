@@ -3,6 +3,8 @@
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
 use crate::error::Error;
+#[cfg(feature = "serde")]
+use crate::query::Borrow;
 use crate::query::Loan;
 use crate::support::name::Short;
 use crate::support::tuples::for_tuples;
@@ -190,10 +192,7 @@ impl System {
 
     /// A system that has commands, and makes these borrows of whole types.
     #[cfg(feature = "serde")]
-    pub(crate) fn borrowing<Func>(
-        borrows: impl Iterator<Item = crate::query::Borrow>,
-        body: Box<dyn Body>,
-    ) -> Self {
+    pub(crate) fn borrowing<Func>(borrows: impl Iterator<Item = Borrow>, body: Box<dyn Body>) -> Self {
         let mut access = Access { commands: 1, ..Access::default() };
         borrows.for_each(|borrow| access.whole(borrow, "name it once"));
         Self::new::<Func>(SystemFn::Shared(body), access)

@@ -187,7 +187,17 @@ impl Entry {
             }
         });
         both.sort();
+        if both[0] == both[1] && self.plan.is_some() {
+            both[1] = "another layout of that size".into();
+        }
         format!("the name `{}` is used for both {} and {}", self.name, both[0], both[1])
+    }
+
+    /// Takes in another declaration of the same type. If that one is the game's own, so is the set-up from now on.
+    pub(super) fn claim(&mut self, other: &Self) {
+        if self.is_adopted && !other.is_adopted {
+            (self.is_adopted, self.state) = (false, other.state.clone());
+        }
     }
 
     /// The keys that a world knows it by.

@@ -37,6 +37,7 @@ impl Entry {
         {
             return differs("values for a save that lacks it");
         }
+        self.claim(&other);
         self.fallback = self.fallback.take().or(other.fallback.clone());
         self.by_name.extend(&other.by_name);
         self.dropped_fields.extend(other.dropped_fields.iter().cloned());

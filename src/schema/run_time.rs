@@ -186,7 +186,10 @@ impl Schema {
         let entry =
             Entry::of_key((key, false), name, (kind, typed_kind), version, (Some(shape), plan.map(Arc::new)));
         let reason = match self.entry(name) {
-            Some(old) if (old.key, old.version) == (entry.key, version) => return Ok(()),
+            Some(old) if (old.key, old.version) == (entry.key, version) => {
+                self.entries.named_mut(name).expect("it was just found").claim(&entry);
+                return Ok(());
+            }
             Some(old) if old.is_run_time() => {
                 old.conflict_with(&entry)
                     + "; to change a type, define it in a new schema with a migration, and load a save"

@@ -29,7 +29,8 @@ pub(crate) struct ChangeRecord<T> {
     changed: Vec<Entity>,
     removed: Vec<Entity>,
     shadows: Shadows<T>,
-    /// Whether a load has filled it. The record of a run-time type that is not tracked is passed on as it was, even if it is empty.
+    /// Whether a load has filled it. The record of a run-time type that is not tracked is passed on as it was, even if
+    /// it is empty.
     is_from_a_save: bool,
     growths: u64,
 }

@@ -17,8 +17,8 @@ pub(crate) fn with_known_len<R>(len: usize, mut work: impl FnMut(usize) -> R) ->
     }
 }
 
-/// A list of bytes whose first is aligned. Safe code cannot ask the allocator for that, so the list skips the front of a
-/// buffer that is a little larger. Each method that can move the buffer takes the alignment, which is a power of two.
+/// A list of bytes whose first is aligned. Safe code cannot ask the allocator for that, so the list skips the front of
+/// a buffer that is a little larger. Each method that can move the buffer takes the alignment, which is a power of two.
 #[derive(Debug, Default)]
 pub(crate) struct AlignedBytes {
     buffer: Vec<u8>,

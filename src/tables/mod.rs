@@ -79,7 +79,7 @@ pub(crate) use entity_table::{EntityTable, Places};
 pub(crate) use id_map::{IdMap, key_bit, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};
-pub(crate) use overrides::Overrides;
+pub(crate) use overrides::{NewRow, Overrides};
 #[cfg(feature = "serde")]
 pub(crate) use raw::{Packing, RawStore, Stored};
 #[cfg(feature = "serde")]
@@ -87,7 +87,6 @@ pub(crate) use raw_rows::RawColumn;
 #[cfg(feature = "serde")]
 pub(crate) use replace::{BYTES_PER_STAMPS, SavedRows, bytes_for_places};
 pub(crate) use slips::{Asked, SparseSets, expect_no_nested_bundle, sparse_key, stop_at};
-pub(crate) use spawn::NewRow;
 pub use spawn::{Spawned, Spawner};
 #[cfg(feature = "serde")]
 pub(crate) use stacks::Stacks;

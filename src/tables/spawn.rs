@@ -4,40 +4,14 @@ use super::bundle::{Bundle, BundleColumns};
 use super::demand::{FollowsSlots, SlotDemand};
 use super::entity_table::EntityTable;
 use super::ids::{Place, TableId};
-use super::overrides::Overrides;
+use super::overrides::{NewRow, Overrides};
 use super::storage::Storage;
-use super::store::Component;
-use super::stores::Stores;
 use super::table::Table;
 use crate::error::Error;
 use crate::handle::Entity;
 use crate::support::reserve::expect_room;
 use crate::support::unwind::{Finally, visit_all};
 use core::{fmt, iter::FusedIterator, ops::Deref};
-
-/// The row of an entity that is being spawned from values whose types are known only at run time.
-pub(crate) struct NewRow<'a> {
-    pub(super) stores: &'a mut Stores,
-    pub(super) table: TableId,
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
-    row: usize,
-}
-
-impl NewRow<'_> {
-    /// Adds the row's value of one of its table's types.
-    #[inline]
-    pub(crate) fn push<T: Component>(&mut self, value: T) {
-        self.stores.column_mut(self.table).push(value);
-    }
-
-    /// The store of one of its table's types, with the table and the row to add to it.
-    #[cfg(feature = "serde")]
-    #[inline]
-    pub(crate) fn store(&mut self, key: u64) -> (&mut dyn super::store::Store, TableId, usize) {
-        let id = self.stores.types().find(key).expect("the table has the type");
-        (self.stores.get_mut(id), self.table, self.row)
-    }
-}
 
 impl Storage {
     /// Whether an entity is alive, and its table has each type of a bundle.

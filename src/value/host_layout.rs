@@ -35,8 +35,8 @@ struct Field {
 ///
 /// Such a type is saved and hashed as the Rust type with the same fields is. Padding is never read, and can become zero
 /// at any time. A `bool` is true unless its byte is 0. An entity is the number that
-/// [`Entity::to_bits`](crate::Entity::to_bits) gives, and 0 stands for [`Entity::DANGLING`](crate::Entity::DANGLING), as
-/// does any number that is no handle.
+/// [`Entity::to_bits`](crate::Entity::to_bits) gives, and 0 stands for [`Entity::DANGLING`](crate::Entity::DANGLING),
+/// as does any number that is no handle.
 ///
 /// [`Schema::define_with_layout`](crate::Schema::define_with_layout) takes a layout, and reports the mistakes in it.
 ///
@@ -58,9 +58,9 @@ pub struct HostLayout {
 }
 
 /// The size and the step of a primitive that a host can hold.
-fn primitive(name: &str) -> Option<(usize, Option<Step>)> {
+fn primitive(name: &str) -> Result<(usize, Option<Step>), String> {
     let number = |len| (len, Some(Step::Number(len)));
-    Some(match name {
+    Ok(match name {
         "()" => (0, None),
         "bool" => (1, Some(Step::Bool)),
         "entity" => (8, Some(Step::Entity)),
@@ -68,7 +68,12 @@ fn primitive(name: &str) -> Option<(usize, Option<Step>)> {
         "u16" | "i16" => number(2),
         "u32" | "i32" | "f32" => number(4),
         "u64" | "i64" | "f64" => number(8),
-        _ => return None,
+        _ => {
+            return Err(format!(
+                "`{}` is not `bool`, `entity`, `()` or a number of up to 64 bits",
+                Quoted(name)
+            ));
+        }
     })
 }
 
@@ -85,7 +90,7 @@ impl HostLayout {
     }
 
     /// An array of this layout. Up to 32 elements are saved as a Rust array is, and more as a `Vec`. Such an array also
-    /// reads a shorter list, and then ends in zeros.
+    /// reads a shorter list, and then ends in zeros. A delta cannot bring such a list, since its digest would differ.
     pub fn array(self, len: usize) -> Self {
         Self {
             size: self.size.saturating_mul(len),
@@ -101,7 +106,7 @@ impl HostLayout {
     }
 
     /// Adds a field to a struct. Fields are saved in the order of these calls. Old names can follow the name, as in
-    /// `"strength/might"`.
+    /// `"strength/might"`. Spaces around a name do not count.
     ///
     /// # Panics
     ///
@@ -125,6 +130,15 @@ impl HostLayout {
         Ok((compiler.shape, plan))
     }
 
+    /// Fails if it is an unknown primitive or an array of one. That has no size, and would be taken for a gap.
+    fn check_primitive(&self) -> Result<(), String> {
+        let mut part = self;
+        while let Kind::Array(element, _) = &part.kind {
+            part = element;
+        }
+        if let Kind::Primitive(name) = &part.kind { primitive(name).map(drop) } else { Ok(()) }
+    }
+
     /// Fails unless the fields of a struct lie side by side, with only the gaps that their alignment needs.
     fn check_fields(&self, fields: &[Field]) -> Result<(), String> {
         let Self { size, align, .. } = *self;
@@ -144,12 +158,14 @@ impl HostLayout {
         let (mut by_offset, mut end, mut last) = (Vec::from_iter(fields), 0, "");
         by_offset.sort_by_key(|field| (field.offset, field.layout.size));
         for Field { name, offset, layout } in by_offset {
+            layout.check_primitive().map_err(|reason| format!("in `{}`, {reason}", Quoted(name)))?;
             if offset.saturating_add(layout.size) > size {
                 return Err(format!("the field `{}` ends beyond the struct's {size} bytes", Quoted(name)));
             } else if *offset < end {
                 return Err(format!("the fields `{}` and `{}` overlap", Quoted(last), Quoted(name)));
             }
-            gap(end, *offset, layout.align.max(1))?;
+            // In a packed struct, a field is aligned no further than the struct and its own offset are.
+            gap(end, *offset, layout.align.clamp(1, 1 << (align | offset).trailing_zeros()))?;
             (end, last) = (offset + layout.size, name);
         }
         gap(end, size, align)
@@ -177,10 +193,7 @@ impl Compiler {
         }
         match part.kind {
             Kind::Primitive(ref name) => {
-                let unknown = || {
-                    format!("`{}` is not `bool`, `entity`, `()` or a number of up to 64 bits", Quoted(name))
-                };
-                primitive(name).ok_or_else(unknown)?.1.into_iter().for_each(|step| plan.add(offset, step));
+                primitive(name)?.1.into_iter().for_each(|step| plan.add(offset, step));
                 self.shape += name;
             }
             Kind::Padding => return Err("padding can only be a field of a struct".into()),

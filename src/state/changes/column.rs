@@ -5,14 +5,14 @@
 
 use crate::paged::{Changed, Version};
 use crate::tables::{Component, Storage, Store, StoreId, Table, TableId};
-use alloc::vec::Vec;
-use core::ops::Range;
 #[cfg(feature = "serde")]
-use {
-    crate::tables::{RawStore, stretches},
-    crate::value::Raw,
-    core::any::Any,
-};
+use crate::tables::{RawStore, stretches};
+#[cfg(feature = "serde")]
+use crate::value::Raw;
+use alloc::vec::Vec;
+#[cfg(feature = "serde")]
+use core::any::Any;
+use core::ops::Range;
 
 pub(super) struct TrackedColumn<'a> {
     pub(super) table: &'a Table,
