@@ -5,19 +5,17 @@ use crate::status::{Outcome, guard, sw_status};
 use std::ffi::c_char;
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 /// Bytes that a call has made. Each call replaces them and reuses their room, and one that fails leaves none.
 pub struct sw_buffer(Mutex<Vec<u8>>);
 
 impl sw_buffer {
-    /// The list always ends in a NUL that is not one of its bytes.
+    /// The list always ends in a NUL that is not one of its bytes. After an error, `guard_filling` sees to that.
     pub(crate) fn fill(&self, fill: impl FnOnce(&mut Vec<u8>) -> Outcome) -> Outcome {
         let mut bytes = lock(&self.0, "buffer")?;
         bytes.clear();
-        let outcome = fill(&mut bytes).inspect_err(|_| bytes.clear());
-        bytes.push(0);
-        outcome
+        fill(&mut bytes).map(|()| bytes.push(0))
     }
 
     /// Takes the result of a call that may have been reading its old bytes.
@@ -31,6 +29,20 @@ impl sw_buffer {
             Ok(())
         })
     }
+}
+
+/// Does what `guard` does, for a call that fills a buffer. Whatever makes the call fail, it leaves no bytes there. It
+/// asks for the crate's contract.
+pub(crate) unsafe fn guard_filling(buffer: *mut sw_buffer, body: impl FnOnce() -> Outcome) -> sw_status {
+    let status = guard(body);
+    // SAFETY: by the contract, the handle is live or null.
+    if let (..0, Some(buffer)) = (status, unsafe { buffer.as_ref() }) {
+        // No call holds the lock while it calls back, so this cannot wait for its own thread.
+        let mut bytes = buffer.0.lock().unwrap_or_else(PoisonError::into_inner);
+        bytes.clear();
+        bytes.push(0);
+    }
+    status
 }
 
 /// Makes an empty buffer.
@@ -60,7 +72,7 @@ pub unsafe extern "C" fn sw_buffer_data(
         // SAFETY: by the contract, the handle is live and the results can be written.
         let (buffer, data, size) =
             unsafe { (handle(buffer, "buffer")?, Out::new(data, "data")?, Out::optional(size)) };
-        let bytes = buffer.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let bytes = buffer.0.lock().unwrap_or_else(PoisonError::into_inner);
         data.set(bytes.as_ptr().cast());
         size.set(bytes.len().saturating_sub(1));
         Ok(())

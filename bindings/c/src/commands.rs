@@ -290,8 +290,8 @@ pub unsafe extern "C" fn sw_queue_set_parent(
     child: sw_target,
     parent: sw_target,
 ) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(commands, "commands") }?
             .push_for_pair([child, parent], |commands, [child, parent]| commands.set_parent(child, parent))
     })
@@ -311,8 +311,8 @@ pub unsafe extern "C" fn sw_queue_set_lifetime(
     target: sw_target,
     ticks: u32,
 ) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(commands, "commands") }?
             .push_for(target, |commands, target| commands.set_lifetime(target, ticks))
     })

@@ -1,6 +1,6 @@
 //! Finding desyncs, and sizing a world's memory.
 
-use crate::buffer::sw_buffer;
+use crate::buffer::{guard_filling, sw_buffer};
 use crate::pointers::{Out, bytes, handle, null};
 use crate::saves::{bad_json, decode};
 use crate::schedule::User;
@@ -17,7 +17,7 @@ pub unsafe extern "C" fn sw_diff(
     buffer: *mut sw_buffer,
     count: *mut usize,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live and the result can be written.
         let (own, other, buffer, out) = unsafe {
             (
@@ -31,7 +31,9 @@ pub unsafe extern "C" fn sw_diff(
             own.snapshot(|first| other.snapshot(|second| Ok(own.game.schema.diff(first, second)?)))?;
         out.set(found.len());
         buffer.fill_lines(&found)
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// One step of a game, on the world that it is given. A negative status fails the check.
@@ -49,30 +51,34 @@ pub unsafe extern "C" fn sw_check_step(
     buffer: *mut sw_buffer,
     count: *mut usize,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live and the result can be written.
         let (own, buffer, out) =
             unsafe { (handle(world, "world")?, handle(buffer, "buffer")?, Out::new(count, "count")?) };
         let (step, user, view) =
             (step.ok_or_else(|| null("step"))?, User::new(user), sw_world::view(own.game.clone()));
-        // SAFETY: the function is the host's, and gets the handle that it was promised.
         let run = move |world: &mut _| {
+            // SAFETY: the function is the host's, and gets the handle that it was promised.
             call_back(|| view.call_on_whole(world, |world| unsafe { step(world, user.get()) }))
         };
         let found = own.lend(|world| Ok(own.game.schema.check_step(world, run)?))?;
         out.set(found.len());
         buffer.fill_lines(&found)
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Describes a world's memory as a table of text, which marks each list that has had to grow.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_memory_report(world: *const sw_world, buffer: *mut sw_buffer) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live.
         let (world, buffer) = unsafe { (handle(world, "world")?, handle(buffer, "buffer")?) };
         buffer.replace(world.snapshot(|world| Ok(world.memory_report().to_string().into_bytes())))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Gives the peaks of all a world's lists as JSON, to ship with the game. A `headroom` of 0.25 adds a quarter to each.
@@ -83,13 +89,15 @@ pub unsafe extern "C" fn sw_budget(
     headroom: f64,
     buffer: *mut sw_buffer,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live.
         let (own, buffer) = unsafe { (handle(world, "world")?, handle(buffer, "buffer")?) };
         buffer.replace(own.snapshot(|world| {
             serde_json::to_vec_pretty(&own.game.schema.budget(world, headroom)?).map_err(bad_json)
         }))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Reserves all that a budget lists. `size` does not count a NUL.

@@ -138,8 +138,8 @@ pub unsafe extern "C" fn sw_despawn_many(
 /// Despawns every entity. Resources and events stay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_clear(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.clear();
             Ok(())

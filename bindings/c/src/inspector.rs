@@ -1,6 +1,6 @@
 //! The inspector, which shows a running game in the browser. A build without it has the same functions, and refuses.
 
-use crate::buffer::sw_buffer;
+use crate::buffer::{guard_filling, sw_buffer};
 use crate::pointers::{Out, free, handle, lock};
 use crate::rollback::sw_ring;
 use crate::schedule::sw_schedule;
@@ -95,11 +95,13 @@ pub unsafe extern "C" fn sw_inspector_free(inspector: *mut sw_inspector) -> sw_s
 /// The address of an inspector's page.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_inspector_url(inspector: *mut sw_inspector, buffer: *mut sw_buffer) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live.
         let (inspector, buffer) = unsafe { (handle(inspector, "inspector")?, handle(buffer, "buffer")?) };
         buffer.replace(lock(&inspector.0, "inspector").map(|server| server.url().into()))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Answers the page's requests. Call it once a frame. `schedule` and `ring` can be null. `may_step` is null, or is told

@@ -51,6 +51,8 @@ mod inspector;
 
 mod pointers;
 
+mod threads;
+
 pub use buffer::*;
 pub use commands::*;
 pub use diagnose::*;

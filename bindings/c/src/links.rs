@@ -16,8 +16,8 @@ pub unsafe extern "C" fn sw_set_parent(
     child: sw_entity,
     parent: sw_entity,
 ) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?
             .write_whole(|world| Ok(world.set_parent(entity_of(child)?, entity_of(parent)?)?))
     })
@@ -88,8 +88,8 @@ pub unsafe extern "C" fn sw_dependents(
 /// Makes room for every entity to have a parent and children.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_reserve_hierarchy(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.reserve_hierarchy();
             Ok(())

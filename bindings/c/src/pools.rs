@@ -17,8 +17,8 @@ use std::ffi::c_char;
 /// Despawns an entity after this many ticks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_set_lifetime(world: *mut sw_world, entity: sw_entity, ticks: u32) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?
             .write_whole(|world| Ok(world.set_lifetime(entity_of(entity)?, ticks)?))
     })
@@ -55,8 +55,8 @@ pub unsafe extern "C" fn sw_lifetime(
 /// Makes room for every entity to have a lifetime.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_reserve_lifetimes(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.reserve_lifetimes();
             Ok(())

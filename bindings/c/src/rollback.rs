@@ -1,6 +1,6 @@
 //! The ring of frames, digests, and deltas.
 
-use crate::buffer::sw_buffer;
+use crate::buffer::{guard_filling, sw_buffer};
 use crate::pointers::{Out, OutList, bytes, free, handle, lock};
 use crate::status::{fail, guard, sw_status};
 use crate::world::sw_world;
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn sw_delta(
     frame: u64,
     buffer: *mut sw_buffer,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live.
         let (ring, own, buffer) =
             unsafe { (handle(ring, "ring")?, handle(world, "world")?, handle(buffer, "buffer")?) };
@@ -142,7 +142,9 @@ pub unsafe extern "C" fn sw_delta(
             let base = ring.get_mut(frame).ok_or_else(missing)?;
             own.change(|world| Ok(own.game.schema.delta_into(base, world, bytes)?))
         })
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Applies a delta to a world that has the state which it starts from. After an error the world is as it was.

@@ -1,6 +1,6 @@
 //! Saves, their files, and their text form.
 
-use crate::buffer::sw_buffer;
+use crate::buffer::{guard_filling, sw_buffer};
 use crate::pointers::{bytes, handle, text};
 use crate::schema::sw_schema;
 use crate::status::{Outcome, fail, guard, sw_status};
@@ -13,11 +13,13 @@ use std::ffi::{c_char, c_void};
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_save(world: *const sw_world, buffer: *mut sw_buffer) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live.
         let (own, buffer) = unsafe { (handle(world, "world")?, handle(buffer, "buffer")?) };
         buffer.fill(|bytes| own.snapshot(|world| Ok(own.game.schema.save_into(world, bytes)?)))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Replaces a world's state with that of a save. After an error the world is as it was.
@@ -88,14 +90,16 @@ pub unsafe extern "C" fn sw_to_text(
     size: usize,
     buffer: *mut sw_buffer,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live and `data` has `size` bytes.
         let (game, save, buffer) = unsafe {
             (handle(schema, "schema")?.game(), bytes(data, 1, size, "data")?, handle(buffer, "buffer")?)
         };
         let text = || serde_json::to_vec_pretty(&game.schema.to_text(save)?).map_err(bad_json);
         buffer.replace(text())
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Turns JSON into a save or a scene. `size` does not count a NUL.
@@ -107,7 +111,7 @@ pub unsafe extern "C" fn sw_from_text(
     size: usize,
     buffer: *mut sw_buffer,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live and `text` has `size` bytes.
         let (game, text, buffer) = unsafe {
             (
@@ -117,5 +121,7 @@ pub unsafe extern "C" fn sw_from_text(
             )
         };
         buffer.replace(from_text(&game.schema, text))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }

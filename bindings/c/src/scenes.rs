@@ -1,6 +1,6 @@
 //! Scenes, which are saves of chosen entities, and the prefabs that are made from them.
 
-use crate::buffer::sw_buffer;
+use crate::buffer::{guard_filling, sw_buffer};
 use crate::entities::{entity_of, spawn, sw_entity};
 use crate::pointers::{Out, bytes, free, handle, words};
 use crate::schema::sw_schema;
@@ -19,7 +19,7 @@ pub unsafe extern "C" fn sw_save_entities(
     count: usize,
     buffer: *mut sw_buffer,
 ) -> sw_status {
-    guard(|| {
+    let body = || {
         // SAFETY: by the contract, the handles are live and the array has `count` items.
         let (own, entities, buffer) = unsafe {
             (handle(world, "world")?, words(entities, count, "entities")?, handle(buffer, "buffer")?)
@@ -27,7 +27,9 @@ pub unsafe extern "C" fn sw_save_entities(
         buffer.replace(own.snapshot(|world| {
             Ok(own.game.schema.save_entities(world, entities.map(entity_of).collect::<Outcome<Vec<_>>>()?)?)
         }))
-    })
+    };
+    // SAFETY: by the contract, the buffer is live or null.
+    unsafe { guard_filling(buffer, body) }
 }
 
 /// Is told the handle that an entity had in a scene, and the one that it has now.

@@ -4,13 +4,12 @@ use crate::commands::sw_commands;
 use crate::pointers::{Descriptor, Out, descriptor, free, handle, lock, null, text, words};
 use crate::schema::{Game, sw_schema};
 use crate::status::{Outcome, call_back, fail, guard, sw_status};
+use crate::threads::Threads;
 use crate::types::sw_type;
 use crate::world::sw_world;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use slotworld::{IntoSystem, Parallelism, RunTimeType, Schedule, System, World};
 use std::ffi::{c_char, c_void};
 use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
 
 /// A system. `world` and `commands` hold until it returns. A negative status fails the run, after the other systems have had
 /// their turn.
@@ -66,35 +65,6 @@ impl User {
 
     pub(crate) fn get(self) -> *mut c_void {
         self.0
-    }
-}
-
-/// A schedule's own threads. They have ended when this is gone, so that the library can be unloaded.
-struct Threads {
-    pool: Option<ThreadPool>,
-    started: Vec<JoinHandle<()>>,
-}
-
-impl Threads {
-    fn start(count: u32) -> Outcome<Self> {
-        let mut own = Self { pool: None, started: Vec::new() };
-        let builder = ThreadPoolBuilder::new().num_threads(count as usize).spawn_handler(|worker| {
-            // The host's code may need as much stack as a main thread has.
-            own.started.push(thread::Builder::new().stack_size(8 << 20).spawn(|| worker.run())?);
-            Ok(())
-        });
-        let pool = builder
-            .build()
-            .map_err(|error| fail!(SW_ERROR_IO, "a schedule's threads could not be started: {error}"))?;
-        own.pool = Some(pool);
-        Ok(own)
-    }
-}
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.pool = None;
-        self.started.drain(..).for_each(|thread| drop(thread.join()));
     }
 }
 
@@ -239,8 +209,7 @@ pub unsafe extern "C" fn sw_schedule_run(
                 }
                 schedule.run(world)
             };
-            let outcome =
-                if let Some(Threads { pool: Some(pool), .. }) = threads { pool.install(run) } else { run() };
+            let outcome = if let Some(threads) = threads { threads.run(run) } else { run() };
             out.set(schedule.skipped_commands());
             Ok(outcome?)
         })

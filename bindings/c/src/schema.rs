@@ -203,8 +203,8 @@ pub unsafe extern "C" fn sw_schema_limit(
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_schema_untrusted(schema: *mut sw_schema) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(schema, "schema") }?.change(|game| {
             game.set_limits(Limits::untrusted());
             Ok(())

@@ -229,8 +229,8 @@ pub unsafe extern "C" fn sw_world_free(world: *mut sw_world) -> sw_status {
 /// Ends a step of the game: lifetimes count down, the events that were sent become readable, and changes are found.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_tick(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.tick();
             Ok(())
@@ -251,8 +251,8 @@ pub unsafe extern "C" fn sw_ticks(world: *const sw_world, ticks: *mut u64) -> sw
 /// Makes captures, restores, digests and deltas cost what was written, and not the whole world. It changes no result.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_track_writes(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.track_writes();
             Ok(())
@@ -263,8 +263,8 @@ pub unsafe extern "C" fn sw_track_writes(world: *mut sw_world) -> sw_status {
 /// Drops the tables that have no entities. That changes the order of queries, so do it at the same tick on every peer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_compact(world: *mut sw_world) -> sw_status {
-    // SAFETY: by the contract, the handle is live.
     guard(|| {
+        // SAFETY: by the contract, the handle is live.
         unsafe { handle(world, "world") }?.change(|world| {
             world.compact();
             Ok(())
