@@ -45,7 +45,8 @@ impl<'a> TrackedColumn<'a> {
 
     /// Visits some rows with their values, a stretch at a time. Only a run-time type needs the buffer.
     #[inline]
-    #[cfg_attr(not(feature = "serde"), expect(unused_variables, clippy::ptr_arg))]
+    #[cfg_attr(not(feature = "serde"), expect(unused_variables))]
+    #[expect(clippy::ptr_arg, reason = "the buffer grows after a downcast")]
     pub(super) fn each_stretch<T: Component>(
         &self,
         rows: Changed<'_>,
