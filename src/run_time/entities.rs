@@ -9,8 +9,7 @@ use crate::state::{Prefab, SavedKind, SparseSet, State};
 use crate::support::reserve::MAX_RESERVE;
 use crate::tables::{NewRow, Overrides, RawColumn, RawStore, Spawned, Storage, Store, TableId};
 use crate::value::Raw;
-use core::any::Any;
-use smallvec::SmallVec;
+use core::{any::Any, ops::Range};
 
 /// What a new entity starts from. The values that its spawn is given override or join those.
 #[derive(Clone, Copy, Debug)]
@@ -25,24 +24,19 @@ pub enum Origin<'a> {
 }
 
 /// The values of one type for some new rows, in its layout.
-#[derive(Clone, Copy)]
-struct HostRows<'a> {
-    of: &'a RunTimeType,
-    count: usize,
-    bytes: &'a [u8],
-}
-
-impl RawColumn for HostRows<'_> {
+impl RawColumn for (&RunTimeType, &[u8]) {
+    #[inline]
     fn key(self) -> u64 {
-        self.of.key
+        self.0.key
     }
 
     fn model(&self) -> &dyn Store {
-        &*self.of.definition.entry.model
+        &*self.0.definition.entry.model
     }
 
-    fn write(self, store: &mut RawStore, table: TableId, _: usize) {
-        store.push_host_rows(table, self.count, self.bytes);
+    #[inline(always)]
+    fn write(self, store: &mut RawStore, table: TableId, rows: Range<usize>) {
+        store.push_host_rows(table, rows.len(), self.1);
     }
 }
 
@@ -64,7 +58,7 @@ impl Overrides for Given<'_> {
     fn push_into(self, row: &mut NewRow<'_>) {
         for value in self.0 {
             let (store, table, row) = row.store(value.of.key);
-            value.write(RawStore::of_mut(store), table, row);
+            value.write(RawStore::of_mut(store), table, row..row + 1);
         }
     }
 }
@@ -94,14 +88,13 @@ impl RunTimeWorld<'_> {
     /// # Errors
     ///
     /// [`Error::WrongUse`] if a type comes twice, or the error of the pool or the prefab.
-    #[inline]
     pub fn spawn(&mut self, origin: Origin<'_>, components: &[RunTimeRef<'_>]) -> Result<Entity, Error> {
         let (world, types) = (self.whole("spawn")?, components.iter().map(|value| value.of));
         if let Origin::Nothing = origin {
             // That a table has these types shows that they are distinct components.
             let found = world.storage.find_raw_table(components);
             let table = found.map_or_else(|| new_table(types, &mut world.storage), Ok)?;
-            return Ok(world.storage.spawn_raw(table, components, &mut world.states));
+            return Ok(world.storage.spawn_raw((table, 1), components, &mut world.states)[0]);
         }
         self.spawn_over(origin, Given(components))
     }
@@ -124,6 +117,7 @@ impl RunTimeWorld<'_> {
     /// # Errors
     ///
     /// [`Error::WrongUse`] if a type comes twice or a column has another size, and [`Error::TooLarge`].
+    #[inline(always)]
     pub fn spawn_columns(
         &mut self,
         count: usize,
@@ -133,13 +127,14 @@ impl RunTimeWorld<'_> {
         if count > MAX_RESERVE {
             return Err(Error::TooLarge { requested: count as u64 });
         }
-        let rows = columns
-            .iter()
-            .map(|&(of, bytes)| of.check_size(count, bytes.len()).map(|_| HostRows { of, count, bytes }));
-        let rows: SmallVec<[_; 32]> = rows.collect::<Result<_, _>>()?;
-        let found = world.storage.find_raw_table(&rows);
-        let table = found.map_or_else(|| new_table(rows.iter().map(|it| it.of), &mut world.storage), Ok)?;
-        Ok(world.storage.spawn_raw_rows((table, count), &rows, &mut world.states))
+        if let Some((of, bytes)) = columns.iter().find(|(of, bytes)| !of.has_size(count, bytes.len())) {
+            return Err(of.wrong_size(count, bytes.len()));
+        }
+        let table = match world.storage.find_raw_table(columns) {
+            Some(table) => table,
+            None => new_table(columns.iter().map(|(of, _)| *of), &mut world.storage)?,
+        };
+        Ok(world.storage.spawn_raw((table, count), columns, &mut world.states))
     }
 
     /// Gives an entity these components in one move, and replaces those that it has.
@@ -164,6 +159,16 @@ impl RunTimeWorld<'_> {
         Ok(found
             .and_then(|(store, place)| store.get(place.table(), place.row()))
             .map(|stored| RunTimeRef { of, stored }))
+    }
+
+    /// The quickest way to the bytes of an entity's component, in its layout. It gives `None` in every other case,
+    /// which [`get`](Self::get) tells apart.
+    #[inline(always)]
+    #[must_use]
+    pub fn get_bytes(&self, entity: Entity, of: &RunTimeType) -> Option<&[u8]> {
+        let store = self.store_if_reached(of)?;
+        let place = self.world().storage.slots().get(entity)?;
+        store.host_value(place.table(), place.row())
     }
 
     fn get_sparse<'s>(
@@ -192,7 +197,7 @@ impl RunTimeWorld<'_> {
         if storage.types().find_in(of.key, place.table()).is_none() {
             return self.insert(entity, &[value]);
         }
-        value.write(self.store_mut(of)?, place.table(), place.row());
+        value.write(self.store_mut(of)?, place.table(), place.row()..place.row() + 1);
         if self.world().storage.tracks_writes() {
             self.world().storage.layout().mark(of.key, place);
         }

@@ -12,7 +12,7 @@ impl Part for RunTimeValue {
     fn push(&mut self, row: &mut NewRow<'_>) {
         let value = self.as_ref();
         let (store, table, row) = row.store(value.key());
-        value.write(RawStore::of_mut(store), table, row);
+        value.write(RawStore::of_mut(store), table, row..row + 1);
     }
 
     fn preview(&mut self) -> &dyn Any {

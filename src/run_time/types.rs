@@ -14,6 +14,8 @@ pub struct RunTimeType {
     // These are copies of what the definition has, so that a lookup need not go there.
     pub(super) key: u64,
     pub(super) kind: SavedKind,
+    /// That of a value in its layout, if it has one.
+    size: Option<usize>,
     pub(super) definition: Arc<Definition>,
 }
 
@@ -45,22 +47,26 @@ impl RunTimeType {
         self.definition.entry.plan.as_deref().ok_or_else(|| self.wrong_use(format_args!("{advice}")))
     }
 
-    /// Fails unless this many values in its layout take this many bytes.
+    /// Whether this many values in its layout take this many bytes.
     #[inline]
-    pub(super) fn check_size(&self, count: usize, bytes: usize) -> Result<&Plan, Error> {
-        let plan = self.plan()?;
-        if plan.size.checked_mul(count) == Some(bytes) {
-            Ok(plan)
-        } else {
-            Err(self.wrong_size(plan.size, count, bytes))
-        }
+    pub(super) fn has_size(&self, count: usize, bytes: usize) -> bool {
+        self.size.and_then(|size| size.checked_mul(count)) == Some(bytes)
+    }
+
+    /// Its plan, if a value in its layout takes this many bytes.
+    #[inline]
+    pub(super) fn plan_of_size(&self, bytes: usize) -> Result<&Plan, Error> {
+        if self.has_size(1, bytes) { self.plan() } else { Err(self.wrong_size(1, bytes)) }
     }
 
     #[cold]
-    fn wrong_size(&self, size: usize, count: usize, bytes: usize) -> Error {
-        match count {
-            1 => self.wrong_use(format_args!("has {size} bytes, but was given {bytes}")),
-            _ => self.wrong_use(format_args!("has {size} bytes, but was given {bytes} for {count} values")),
+    pub(super) fn wrong_size(&self, count: usize, bytes: usize) -> Error {
+        match (self.plan().map(|plan| plan.size), count) {
+            (Err(no_layout), _) => no_layout,
+            (Ok(size), 1) => self.wrong_use(format_args!("has {size} bytes, but was given {bytes}")),
+            (Ok(size), _) => {
+                self.wrong_use(format_args!("has {size} bytes, but was given {bytes} for {count} values"))
+            }
         }
     }
 
@@ -138,6 +144,12 @@ impl Schema {
     fn run_time_type(&self, name: &str) -> RunTimeType {
         let entry = self.entry(name).expect("it was just defined").clone();
         let (key, kind, state) = (entry.key, entry.kind, entry.state_id());
-        RunTimeType { key, kind, definition: Arc::new(Definition { entry, state, limits: self.limits }) }
+        let size = entry.plan.as_ref().map(|plan| plan.size);
+        RunTimeType {
+            key,
+            kind,
+            size,
+            definition: Arc::new(Definition { entry, state, limits: self.limits }),
+        }
     }
 }

@@ -6,7 +6,7 @@ use crate::reflect::Value;
 use crate::save::read_edit;
 use crate::tables::{RawColumn, RawStore, Store, Stored, TableId};
 use crate::value::{Purpose, Raw};
-use core::fmt;
+use core::{fmt, ops::Range};
 use serde::Deserializer;
 
 /// A borrowed value of a run-time type: one in a world, a [`RunTimeValue`], or the bytes of a host.
@@ -31,7 +31,7 @@ impl RunTimeType {
     /// [`Error::WrongUse`] if it has no layout, or one of another size.
     #[inline]
     pub fn bytes<'a>(&'a self, bytes: &'a [u8]) -> Result<RunTimeRef<'a>, Error> {
-        self.check_size(1, bytes.len()).map(|plan| RunTimeRef { of: self, stored: Stored::Host(plan, bytes) })
+        self.plan_of_size(bytes.len()).map(|plan| RunTimeRef { of: self, stored: Stored::Host(plan, bytes) })
     }
 
     /// Reads a value from any deserializer, as [`Schema::set`](crate::Schema::set) does.
@@ -69,7 +69,7 @@ impl<'a> RunTimeRef<'a> {
     ///
     /// [`Error::WrongUse`] if that has no layout, or one of another size.
     pub fn copy_to(self, bytes: &mut [u8]) -> Result<(), Error> {
-        let plan = self.of.check_size(1, bytes.len())?;
+        let plan = self.of.plan_of_size(bytes.len())?;
         match self.stored {
             Stored::Host(_, own) => bytes.copy_from_slice(own),
             Stored::Saved(mut saved) => {
@@ -114,8 +114,8 @@ impl RawColumn for RunTimeRef<'_> {
     }
 
     #[inline]
-    fn write(self, store: &mut RawStore, table: TableId, row: usize) {
-        store.set_row(table, row, self.stored);
+    fn write(self, store: &mut RawStore, table: TableId, rows: Range<usize>) {
+        store.set_row(table, rows.start, self.stored);
     }
 }
 

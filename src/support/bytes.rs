@@ -31,6 +31,12 @@ impl AlignedBytes {
         self.buffer.capacity() - self.start
     }
 
+    /// Does what `get` does on its slice, with one bounds check less.
+    #[inline]
+    pub(crate) fn part(&self, at: usize, len: usize) -> Option<&[u8]> {
+        self.buffer.get(self.start + at..)?.get(..len)
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         heap_bytes(&self.buffer)
     }
@@ -59,13 +65,6 @@ impl AlignedBytes {
         Ok(())
     }
 
-    #[inline]
-    fn make_room(&mut self, more: usize, align: usize) {
-        if self.buffer.capacity() - self.buffer.len() < more {
-            self.grow(more, align);
-        }
-    }
-
     #[cold]
     fn grow(&mut self, more: usize, align: usize) {
         expect_room(self.reserve_total(self.len().saturating_add(more).max(2 * self.capacity()), align));
@@ -81,16 +80,26 @@ impl AlignedBytes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extend(&mut self, bytes: &[u8], align: usize) {
-        self.make_room(bytes.len(), align);
+        if self.buffer.capacity() - self.buffer.len() < bytes.len() {
+            return self.grow_and_extend(bytes, align);
+        }
         with_known_len(bytes.len(), |len| self.buffer.extend_from_slice(&bytes[..len]));
+    }
+
+    #[cold]
+    fn grow_and_extend(&mut self, bytes: &[u8], align: usize) {
+        self.grow(bytes.len(), align);
+        self.buffer.extend_from_slice(bytes);
     }
 
     /// Appends this many zeros, and gives them.
     #[inline]
     pub(crate) fn extend_zeroed(&mut self, more: usize, align: usize) -> &mut [u8] {
-        self.make_room(more, align);
+        if self.buffer.capacity() - self.buffer.len() < more {
+            self.grow(more, align);
+        }
         let end = self.buffer.len();
         self.buffer.resize(end + more, 0);
         &mut self.buffer[end..]

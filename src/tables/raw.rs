@@ -143,6 +143,13 @@ impl RawStore {
         }
     }
 
+    /// The same if the value is in a host's layout.
+    #[inline(always)]
+    pub(crate) fn host_value(&self, table: TableId, row: usize) -> Option<&[u8]> {
+        let Packing::Host(_) = self.packing else { return None };
+        self.columns.get(table)?.packed.part(row * self.stride, self.stride)
+    }
+
     fn saved_row<'a>(&self, column: &'a Column, row: usize, packed: &'a [u8]) -> Option<RawRef<'a>> {
         Some(match (&self.packing, column.tagged.get(&row)) {
             (_, Some(tagged)) => tagged.get(),
@@ -170,13 +177,17 @@ impl RawStore {
     }
 
     /// Appends this many rows in their host's layout.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_host_rows(&mut self, table: TableId, count: usize, rows: &[u8]) {
         match self.packing {
             Packing::Host(_) => self.columns[table].packed.extend(rows, MAX_ALIGN),
-            // The row of a marker is its length, which is 0.
-            _ => _ = self.columns[table].packed.extend_zeroed(count, 1),
+            _ => self.push_markers(table, count),
         }
+    }
+
+    /// The row of a marker is its length, which is 0.
+    fn push_markers(&mut self, table: TableId, count: usize) {
+        self.columns[table].packed.extend_zeroed(count, 1);
     }
 
     /// Appends the values of a checked plain list in one piece, and says whether its packing allows that.

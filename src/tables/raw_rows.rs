@@ -9,6 +9,7 @@ use super::store::Store;
 use super::stores::Stores;
 use crate::handle::Entity;
 use alloc::{boxed::Box, vec::Vec};
+use core::ops::Range;
 
 /// The values that some rows get of one run-time type.
 pub(crate) trait RawColumn: Copy {
@@ -17,15 +18,15 @@ pub(crate) trait RawColumn: Copy {
     /// An empty store of the type.
     fn model(&self) -> &dyn Store;
 
-    /// Replaces the rows of a column from this one on, or appends them.
-    fn write(self, store: &mut RawStore, table: TableId, row: usize);
+    /// Replaces these rows of a column, or appends them.
+    fn write(self, store: &mut RawStore, table: TableId, rows: Range<usize>);
 }
 
-#[inline]
-fn write_all(columns: &[impl RawColumn], stores: &mut Stores, table: TableId, row: usize) {
+#[inline(always)]
+fn write_all(columns: &[impl RawColumn], stores: &mut Stores, table: TableId, rows: Range<usize>) {
     for column in columns {
         let id = stores.types().find(column.key()).expect("the table has the type");
-        column.write(RawStore::of_mut(stores.get_mut(id)), table, row);
+        column.write(RawStore::of_mut(stores.get_mut(id)), table, rows.clone());
     }
 }
 
@@ -46,30 +47,26 @@ impl Storage {
         })
     }
 
-    /// Spawns one entity in the table of these columns.
-    #[inline]
+    /// Spawns this many entities in the table of these columns.
+    #[inline(always)]
     pub(crate) fn spawn_raw(
         &mut self,
-        table: TableId,
-        columns: &[impl RawColumn],
-        follower: &mut dyn FollowsSlots,
-    ) -> Entity {
-        let table = self.rank(table);
-        self.make_room(table, 1, follower);
-        write_all(columns, &mut self.stores, table, self.tables[table].len());
-        self.finish_row(table, true)
-    }
-
-    /// The same for columns of this many rows.
-    pub(crate) fn spawn_raw_rows(
-        &mut self,
-        (table, count): (TableId, usize),
+        (mut table, count): (TableId, usize),
         columns: &[impl RawColumn],
         follower: &mut dyn FollowsSlots,
     ) -> Spawned<'_> {
+        if count == 1 {
+            table = self.rank(table);
+        }
         self.make_room(table, count, follower);
-        write_all(columns, &mut self.stores, table, self.tables[table].len());
-        self.finish_rows(table, count, follower)
+        let first = self.tables[table].len();
+        write_all(columns, &mut self.stores, table, first..first + count);
+        if count != 1 {
+            return self.finish_rows(table, count, follower);
+        }
+        self.finish_row(table, true);
+        let table = &self.tables.list[table.index()];
+        Spawned(&table.entities[table.enabled - 1..table.enabled])
     }
 
     /// Does what `insert` does, for a live entity.
@@ -80,7 +77,9 @@ impl Storage {
         follower: &mut dyn FollowsSlots,
     ) {
         let to = self.table_with_raw(place.table(), columns);
-        self.write_row(entity, place, to, follower, |stores, to, row| write_all(columns, stores, to, row));
+        self.write_row(entity, place, to, follower, |stores, to, row| {
+            write_all(columns, stores, to, row..row + 1)
+        });
     }
 
     /// Exchanges the whole store of a type with one that a system holds, to lend it or to take it back.

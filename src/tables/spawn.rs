@@ -147,11 +147,12 @@ impl Storage {
 
 /// The handles of a batch that has been spawned, in order: an iterator that is also a slice.
 #[derive(Clone, Debug)]
-pub struct Spawned<'a>(&'a [Entity]);
+pub struct Spawned<'a>(pub(super) &'a [Entity]);
 
 impl Deref for Spawned<'_> {
     type Target = [Entity];
 
+    #[inline]
     fn deref(&self) -> &[Entity] {
         self.0
     }

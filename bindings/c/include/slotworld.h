@@ -184,8 +184,8 @@ typedef struct sw_ring sw_ring;
 // result is the same on any number of threads.
 typedef struct sw_schedule sw_schedule;
 
-// A game's types, pools and migrations. Finish it before you make a world or a schedule from it, since those do not see
-// later changes. It can be freed before them.
+// A game's types, pools and migrations. Finish it before you make a world or a schedule from it, since those do not
+// see later changes. It can be freed before them.
 typedef struct sw_schema sw_schema;
 
 // Tells which values of one component have changed, also through restores and loads.
@@ -204,8 +204,8 @@ typedef uint64_t sw_type;
 typedef struct sw_field {
     // `sizeof(sw_field)`.
     size_t struct_size;
-    // Its name in saves. Old names can follow, as in `"strength/might"`. If a type's only field has no name, the type is
-    // saved as that bare value.
+    // Its name in saves. Old names can follow, as in `"strength/might"`. If a type's only field has no name, the type
+    // is saved as that bare value.
     const char *name;
     // Its `offsetof`.
     size_t offset;
@@ -299,8 +299,8 @@ typedef struct sw_pool_desc {
     const char *importance_field;
 } sw_pool_desc;
 
-// A system. `world` and `commands` hold until it returns. A negative status fails the run, after the other systems have had
-// their turn.
+// A system. `world` and `commands` hold until it returns. A negative status fails the run, after the other systems
+// have had their turn.
 typedef sw_status (*sw_system_fn)(struct sw_world *world, struct sw_commands *commands, void *user);
 
 // A system to add. Set `struct_size`, `name` and `run`, and leave zero what you do not need.
@@ -327,8 +327,8 @@ typedef struct sw_system_desc {
     uint32_t commands;
 } sw_system_desc;
 
-// What a command is for: an entity, or one that an earlier command of this run will spawn. It is no `sw_entity`, since the
-// latter has no handle yet. `sw_target_of` makes one of an entity.
+// What a command is for: an entity, or one that an earlier command of this run will spawn. It is no `sw_entity`, since
+// the latter has no handle yet. `sw_target_of` makes one of an entity.
 typedef struct sw_target {
     // The entity, unless it is still to be spawned.
     sw_entity entity;
@@ -342,8 +342,8 @@ typedef void (*sw_merged_fn)(sw_entity saved, sw_entity entity, void *user);
 // Is told `SW_APPEARED`, `SW_VANISHED` or `SW_REISSUED`. It can read the world, and cannot change or query it.
 typedef void (*sw_observed_fn)(sw_entity entity, uint32_t what, void *user);
 
-// Is told an entity's old and new value, either of which is null if it had none. They hold until it returns. It can read the
-// world, and cannot change or query it.
+// Is told an entity's old and new value, either of which is null if it had none. They hold until it returns. It can
+// read the world, and cannot change or query it.
 typedef void (*sw_watched_fn)(sw_entity entity, const void *before, const void *after, void *user);
 
 // One step of a game, on the world that it is given. A negative status fails the check.
@@ -473,7 +473,8 @@ sw_status sw_compact(struct sw_world *world);
 // Spawns an entity with these components. `entity` can be null.
 sw_status sw_spawn(struct sw_world *world, const struct sw_value *values, size_t value_count, sw_entity *entity);
 
-// Spawns `count` entities. The `data` of each value is an array of that many. `entities` is null, or gets their handles.
+// Spawns `count` entities. The `data` of each value is an array of that many. `entities` is null, or gets their
+// handles.
 sw_status sw_spawn_many(struct sw_world *world,
                         size_t count,
                         const struct sw_value *columns,
@@ -504,8 +505,8 @@ sw_status sw_enable(struct sw_world *world, sw_entity entity);
 // Whether an entity is enabled.
 sw_status sw_is_enabled(const struct sw_world *world, sw_entity entity, bool *is_enabled);
 
-// Makes room for this many more entities that have just these components. Given one type of another kind, it makes room
-// for this many more of its values, or for this many events in each tick.
+// Makes room for this many more entities that have just these components. Given one type of another kind, it makes
+// room for this many more of its values, or for this many events in each tick.
 sw_status sw_reserve(struct sw_world *world, const sw_type *types, size_t type_count, size_t additional);
 
 // Copies out an entity's component or sparse component. If it has none, this gives zeros and `SW_ABSENT`.
@@ -531,7 +532,8 @@ sw_status sw_sparse_entities(const struct sw_world *world,
                              size_t capacity,
                              size_t *count);
 
-// Lists what the last tick found for a component that has `SW_TRACK`. `which` is `SW_ADDED`, `SW_CHANGED` or `SW_REMOVED`.
+// Lists what the last tick found for a component that has `SW_TRACK`. `which` is `SW_ADDED`, `SW_CHANGED` or
+// `SW_REMOVED`. A system need not declare the type for this.
 sw_status sw_changes(const struct sw_world *world,
                      sw_type type_id,
                      uint32_t which,
@@ -554,8 +556,8 @@ sw_status sw_send(struct sw_world *world, sw_type type_id, const void *data, siz
 // Copies out one of the events that can be read now, counting from 0. Past the last, this gives zeros and `SW_DONE`.
 sw_status sw_event(const struct sw_world *world, sw_type type_id, size_t index, void *data, size_t size);
 
-// Starts a loop over the entities that match all the terms. Until it ends, the world refuses to spawn, despawn or move an
-// entity, and to take a snapshot. Loops can be nested.
+// Starts a loop over the entities that match all the terms. Until it ends, the world refuses to spawn, despawn or move
+// an entity, and to take a snapshot. Loops can be nested.
 SW_MUST_CHECK
 sw_status sw_query_open(struct sw_world *world,
                         const struct sw_term *terms,
@@ -663,8 +665,8 @@ sw_status sw_pool_members(const struct sw_world *world,
 // Changes a pool's limit, which is part of the game's state. Members beyond it stay.
 sw_status sw_set_pool_limit(struct sw_world *world, const char *pool, size_t limit);
 
-// Makes an empty schedule for the worlds of a schema. With 0 or 1 `threads` it starts none, and every system runs on the
-// thread that calls `sw_schedule_run`. With more, it starts that many, and any system can run on any of them.
+// Makes an empty schedule for the worlds of a schema. With 0 or 1 `threads` it starts none, and every system runs on
+// the thread that calls `sw_schedule_run`. With more, it starts that many, and any system can run on any of them.
 SW_MUST_CHECK
 sw_status sw_schedule_new(const struct sw_schema *schema,
                           uint32_t threads,
@@ -676,7 +678,8 @@ sw_status sw_schedule_free(struct sw_schedule *schedule);
 // Adds a system. A call in it that reaches a type which it has not declared gives an error.
 SW_MUST_CHECK sw_status sw_schedule_add(struct sw_schedule *schedule, const struct sw_system_desc *desc);
 
-// Makes the commands of the systems so far apply before the next system runs. Otherwise they apply at the end of the run.
+// Makes the commands of the systems so far apply before the next system runs. Otherwise they apply at the end of the
+// run.
 sw_status sw_schedule_flush(struct sw_schedule *schedule);
 
 // Runs each system once, and applies their commands. Call `sw_tick` after it. `skipped` is null, or gets the number of
@@ -763,11 +766,9 @@ SW_MUST_CHECK sw_status sw_buffer_new(struct sw_buffer **buffer);
 // Frees a buffer.
 sw_status sw_buffer_free(struct sw_buffer *buffer);
 
-// A buffer's bytes, which hold until it is next filled or freed. A NUL follows them, so a text can be printed. `size` can
-// be null.
-sw_status sw_buffer_data(const struct sw_buffer *buffer,
-                         const char **data,
-                         size_t *size);
+// A buffer's bytes, which hold until it is next filled or freed. A NUL follows them, so a text can be printed. `size`
+// can be null.
+sw_status sw_buffer_data(const struct sw_buffer *buffer, const char **data, size_t *size);
 
 // Saves a world's whole state.
 SW_MUST_CHECK sw_status sw_save(const struct sw_world *world, struct sw_buffer *buffer);
@@ -802,8 +803,8 @@ sw_status sw_save_entities(const struct sw_world *world,
                            size_t count,
                            struct sw_buffer *buffer);
 
-// Adds the entities of a scene or a save to a world, under new handles, which replace the old ones in their values too.
-// `merged` is null, or is called for each once all are there. After an error the world is as it was.
+// Adds the entities of a scene or a save to a world, under new handles, which replace the old ones in their values
+// too. `merged` is null, or is called for each once all are there. After an error the world is as it was.
 SW_MUST_CHECK
 sw_status sw_merge(struct sw_world *world,
                    const void *data,
@@ -837,12 +838,10 @@ SW_MUST_CHECK sw_status sw_ring_new(size_t frames, struct sw_ring **ring);
 // Frees a ring.
 sw_status sw_ring_free(struct sw_ring *ring);
 
-// Makes the room that captures of this world need, and forgets all frames. Reserve the world first. With 0 `bytes`, that is
-// a whole world for each frame. Otherwise the ring takes about that many, and drops its oldest frames when they run out.
-SW_MUST_CHECK
-sw_status sw_ring_reserve(struct sw_ring *ring,
-                          const struct sw_world *world,
-                          size_t bytes);
+// Makes the room that captures of this world need, and forgets all frames. Reserve the world first. With 0 `bytes`,
+// that is a whole world for each frame. Otherwise the ring takes about that many, and drops its oldest frames when
+// they run out.
+SW_MUST_CHECK sw_status sw_ring_reserve(struct sw_ring *ring, const struct sw_world *world, size_t bytes);
 
 // Keeps a world's state as this frame. Later frames are forgotten, since they belong to an abandoned future.
 SW_MUST_CHECK sw_status sw_ring_capture(struct sw_ring *ring, const struct sw_world *world, uint64_t frame);
@@ -856,10 +855,9 @@ sw_status sw_ring_frames(struct sw_ring *ring, uint64_t *frames, size_t capacity
 // Forgets all frames, and keeps the room.
 sw_status sw_ring_clear(struct sw_ring *ring);
 
-// A hash of a world's state, which is the same on every platform and in every language. Peers compare it to find a desync.
-SW_MUST_CHECK
-sw_status sw_digest(struct sw_world *world,
-                    uint64_t *digest);
+// A hash of a world's state, which is the same on every platform and in every language. Peers compare it to find a
+// desync.
+SW_MUST_CHECK sw_status sw_digest(struct sw_world *world, uint64_t *digest);
 
 // Makes a delta: the bytes that lead from a frame of a ring to the world's present state.
 SW_MUST_CHECK
@@ -900,9 +898,9 @@ sw_status sw_diff(const struct sw_world *first,
                   struct sw_buffer *buffer,
                   size_t *count);
 
-// Tests that a step depends on the world alone. It runs the step several times from the present state: after a restore,
-// after a load, and on threads that it starts for that, one run at a time. It lists the differences as `sw_diff` does, with
-// the system at fault, and leaves the world one step further.
+// Tests that a step depends on the world alone. It runs the step several times from the present state: after a
+// restore, after a load, and on threads that it starts for that, one run at a time. It lists the differences as
+// `sw_diff` does, with the system at fault, and leaves the world one step further.
 SW_MUST_CHECK
 sw_status sw_check_step(struct sw_world *world,
                         sw_step_fn step,
@@ -919,12 +917,9 @@ SW_MUST_CHECK sw_status sw_budget(const struct sw_world *world, double headroom,
 // Reserves all that a budget lists. `size` does not count a NUL.
 SW_MUST_CHECK sw_status sw_apply_budget(struct sw_world *world, const char *text, size_t size);
 
-// Starts an inspector on a thread of its own, and prints its address on standard error. `flags` has any of `SW_EDITING` and
-// `SW_PAUSING`. A `port` of 0 takes a free one.
-SW_MUST_CHECK
-sw_status sw_inspector_new(uint32_t flags,
-                           uint16_t port,
-                           struct sw_inspector **inspector);
+// Starts an inspector on a thread of its own, and prints its address on standard error. `flags` has any of
+// `SW_EDITING` and `SW_PAUSING`. A `port` of 0 takes a free one.
+SW_MUST_CHECK sw_status sw_inspector_new(uint32_t flags, uint16_t port, struct sw_inspector **inspector);
 
 // Stops an inspector, and frees it.
 sw_status sw_inspector_free(struct sw_inspector *inspector);

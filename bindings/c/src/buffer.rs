@@ -60,8 +60,8 @@ pub unsafe extern "C" fn sw_buffer_free(buffer: *mut sw_buffer) -> sw_status {
     guard(|| unsafe { free(buffer, |own| lock(&own.0, "buffer").map(drop)) })
 }
 
-/// A buffer's bytes, which hold until it is next filled or freed. A NUL follows them, so a text can be printed. `size` can
-/// be null.
+/// A buffer's bytes, which hold until it is next filled or freed. A NUL follows them, so a text can be printed. `size`
+/// can be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_buffer_data(
     buffer: *const sw_buffer,

@@ -11,8 +11,8 @@ use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
-/// What a command is for: an entity, or one that an earlier command of this run will spawn. It is no `sw_entity`, since the
-/// latter has no handle yet. `sw_target_of` makes one of an entity.
+/// What a command is for: an entity, or one that an earlier command of this run will spawn. It is no `sw_entity`, since
+/// the latter has no handle yet. `sw_target_of` makes one of an entity.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct sw_target {

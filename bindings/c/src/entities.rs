@@ -39,8 +39,7 @@ impl sw_world {
     }
 }
 
-/// The body of each call that spawns one entity. It asks for the crate's contract.
-#[inline(always)]
+/// The body of the calls that spawn from a pool or a prefab. It asks for the crate's contract.
 pub(crate) unsafe fn spawn(
     world: *mut sw_world,
     origin: Origin<'_>,
@@ -59,6 +58,47 @@ pub(crate) unsafe fn spawn(
     spawned.map(drop)
 }
 
+/// The body of the other calls that spawn. It asks for the crate's contract, with `count` values in each column, and
+/// room for as many handles. Each caller has its own copy, so that a count of 1 is a constant.
+#[inline(always)]
+unsafe fn spawn_rows(
+    world: *mut sw_world,
+    count: usize,
+    (columns, column_count): (*const sw_value, usize),
+    entities: *mut sw_entity,
+) -> Outcome {
+    let mut arrays = SmallVec::<[_; 32]>::new();
+    // SAFETY: the caller passes the contract on.
+    let world = unsafe {
+        let world = handle(world, "world")?;
+        each_descriptor(
+            columns,
+            column_count,
+            #[inline(always)]
+            |it| {
+                arrays.push((
+                    world.game.types.sized(it.type_id, it.size)?,
+                    bytes(it.data, count, it.size, "data")?,
+                ));
+                Ok(())
+            },
+        )?;
+        world
+    };
+    world.change(
+        #[inline(always)]
+        |world| {
+            let mut world = world.run_time();
+            let spawned = world.spawn_columns(count, &arrays)?;
+            for (at, entity) in spawned.enumerate().take_while(|_| !entities.is_null()) {
+                // SAFETY: the array has room for `count` handles, and that many were spawned.
+                unsafe { entities.add(at).write_unaligned(entity.to_bits()) };
+            }
+            Ok(())
+        },
+    )
+}
+
 /// Spawns an entity with these components. `entity` can be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_spawn(
@@ -67,11 +107,14 @@ pub unsafe extern "C" fn sw_spawn(
     value_count: usize,
     entity: *mut sw_entity,
 ) -> sw_status {
-    // SAFETY: the contract is that of `spawn`.
-    guard(|| unsafe { spawn(world, Origin::Nothing, (values, value_count), entity) })
+    // SAFETY: the contract is that of `spawn_rows`, which covers the place for the handle.
+    guard(|| unsafe {
+        spawn_rows(world, 1, (values, value_count), entity).inspect_err(|_| Out::optional(entity).set(0))
+    })
 }
 
-/// Spawns `count` entities. The `data` of each value is an array of that many. `entities` is null, or gets their handles.
+/// Spawns `count` entities. The `data` of each value is an array of that many. `entities` is null, or gets their
+/// handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_spawn_many(
     world: *mut sw_world,
@@ -80,32 +123,8 @@ pub unsafe extern "C" fn sw_spawn_many(
     column_count: usize,
     entities: *mut sw_entity,
 ) -> sw_status {
-    guard(|| {
-        let mut arrays = SmallVec::<[_; 32]>::new();
-        // SAFETY: by the contract, the handle is live, and each column has `count` values.
-        let world = unsafe {
-            let world = handle(world, "world")?;
-            each_descriptor(columns, column_count, |it| {
-                arrays.push((
-                    world.game.types.sized(it.type_id, it.size)?,
-                    bytes(it.data, count, it.size, "data")?,
-                ));
-                Ok(())
-            })?;
-            world
-        };
-        world.change(|world| {
-            let mut world = world.run_time();
-            let spawned = world.spawn_columns(count, &arrays)?;
-            if !entities.is_null() {
-                // SAFETY: by the contract, the array has room for `count` handles, and that many were spawned.
-                spawned
-                    .enumerate()
-                    .for_each(|(at, entity)| unsafe { entities.add(at).write_unaligned(entity.to_bits()) });
-            }
-            Ok(())
-        })
-    })
+    // SAFETY: the contract is that of `spawn_rows`.
+    guard(|| unsafe { spawn_rows(world, count, (columns, column_count), entities) })
 }
 
 /// Despawns an entity, with its descendants and the sources that follow it.
@@ -200,8 +219,8 @@ pub unsafe extern "C" fn sw_is_enabled(
     })
 }
 
-/// Makes room for this many more entities that have just these components. Given one type of another kind, it makes room
-/// for this many more of its values, or for this many events in each tick.
+/// Makes room for this many more entities that have just these components. Given one type of another kind, it makes
+/// room for this many more of its values, or for this many events in each tick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_reserve(
     world: *mut sw_world,

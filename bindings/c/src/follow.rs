@@ -88,7 +88,8 @@ pub unsafe extern "C" fn sw_observer_update(
                     Observed::Vanished(entity) => (entity, SW_VANISHED),
                     Observed::Reissued(entity) => (entity, SW_REISSUED),
                 };
-                // SAFETY: the function is the host's. The world's handle only reads meanwhile, and the observer is locked.
+                // SAFETY: the function is the host's. The world's handle only reads meanwhile, and the observer is
+                // locked.
                 unsafe { report(entity.to_bits(), what, user) };
             });
             Ok(())
@@ -96,8 +97,8 @@ pub unsafe extern "C" fn sw_observer_update(
     })
 }
 
-/// Is told an entity's old and new value, either of which is null if it had none. They hold until it returns. It can read the
-/// world, and cannot change or query it.
+/// Is told an entity's old and new value, either of which is null if it had none. They hold until it returns. It can
+/// read the world, and cannot change or query it.
 pub type sw_watched_fn = Option<
     unsafe extern "C" fn(entity: sw_entity, before: *const c_void, after: *const c_void, user: *mut c_void),
 >;

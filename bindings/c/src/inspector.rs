@@ -66,8 +66,8 @@ impl Server {
 /// A web server on this machine, whose page shows a world.
 pub struct sw_inspector(Mutex<Server>);
 
-/// Starts an inspector on a thread of its own, and prints its address on standard error. `flags` has any of `SW_EDITING` and
-/// `SW_PAUSING`. A `port` of 0 takes a free one.
+/// Starts an inspector on a thread of its own, and prints its address on standard error. `flags` has any of
+/// `SW_EDITING` and `SW_PAUSING`. A `port` of 0 takes a free one.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_inspector_new(

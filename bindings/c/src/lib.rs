@@ -5,9 +5,9 @@
 //!
 //! # Safety
 //!
-//! Every `unsafe` function has the one contract that `header/top.h` states, and that the comments call *the contract*: a
-//! pointer is null or points to as much as its parameter says, a handle has not been freed, and no other thread uses a
-//! handle that a call takes without `const`. Everything else is checked.
+//! Every `unsafe` function has the one contract that `header/top.h` states, and that the comments call *the contract*:
+//! a pointer is null or points to as much as its parameter says, a handle has not been freed, and no other thread uses
+//! a handle that a call takes without `const`. Everything else is checked.
 
 #![allow(non_camel_case_types, reason = "the types have their names in C")]
 #![allow(clippy::missing_safety_doc, reason = "the functions share one contract")]

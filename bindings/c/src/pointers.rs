@@ -49,7 +49,12 @@ pub(crate) unsafe fn free<T>(pointer: *mut T, check: impl FnOnce(&T) -> Outcome)
 #[inline]
 fn total(count: usize, size: usize, name: &str) -> Outcome<usize> {
     let bytes = count.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize);
-    bytes.ok_or_else(|| fail!(SW_ERROR_TOO_LARGE, "`{name}` would be larger than all memory"))
+    bytes.ok_or_else(|| too_large(name))
+}
+
+#[cold]
+fn too_large(name: &str) -> Stop {
+    fail!(SW_ERROR_TOO_LARGE, "`{name}` would be larger than all memory")
 }
 
 /// The bytes of `count` values. The pointer can be null if there are none.
@@ -63,7 +68,8 @@ pub(crate) unsafe fn bytes<'a>(
     match total(count, size, name)? {
         0 => Ok(&[]),
         _ if pointer.is_null() => Err(null(name)),
-        // SAFETY: the host lends that many bytes for the call. They may include a struct's padding, which is only copied.
+        // SAFETY: the host lends that many bytes for the call. They may include a struct's padding, which is only
+        // copied.
         len => Ok(unsafe { slice::from_raw_parts(pointer.cast(), len) }),
     }
 }
@@ -184,7 +190,7 @@ pub(crate) unsafe trait Descriptor: Copy {
 }
 
 /// Reads one descriptor. That of a later header is accepted if it leaves all its new fields zero.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn descriptor<T: Descriptor>(pointer: *const T) -> Outcome<T> {
     if pointer.is_null() {
         return Err(null(T::NAME));
@@ -216,7 +222,7 @@ unsafe fn check_newer<T: Descriptor>(pointer: *const T, size: usize) -> Outcome 
 }
 
 /// Visits an array of descriptors. Each one's size says where the next one starts.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn each_descriptor<T: Descriptor>(
     mut pointer: *const T,
     count: usize,

@@ -51,7 +51,8 @@ unsafe impl Descriptor for sw_term {
     const NAME: &str = "sw_term";
 }
 
-/// The most rows of a chunk that has handles. Those are converted to the host's form, in a buffer that stays in the cache.
+/// The most rows of a chunk that has handles. Those are converted to the host's form, in a buffer that stays in the
+/// cache.
 const HANDLES_PER_CHUNK: usize = 256;
 
 /// So many open queries can only come from loops that were left without closing them.
@@ -136,8 +137,8 @@ impl sw_world {
     }
 }
 
-/// Starts a loop over the entities that match all the terms. Until it ends, the world refuses to spawn, despawn or move an
-/// entity, and to take a snapshot. Loops can be nested.
+/// Starts a loop over the entities that match all the terms. Until it ends, the world refuses to spawn, despawn or move
+/// an entity, and to take a snapshot. Loops can be nested.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_query_open(
@@ -169,7 +170,8 @@ pub unsafe extern "C" fn sw_query_open(
     })
 }
 
-/// The host's pointer for a column. It stays valid while the query is open, since no row can move or be freed until then.
+/// The host's pointer for a column. It stays valid while the query is open, since no row can move or be freed until
+/// then.
 fn pointer_to(column: Option<&mut RunTimeColumn<'_>>) -> *mut c_void {
     match column {
         Some(RunTimeColumn::Read(bytes)) => bytes.as_ptr().cast_mut().cast(),

@@ -39,8 +39,9 @@ pub unsafe extern "C" fn sw_ring_free(ring: *mut sw_ring) -> sw_status {
     guard(|| unsafe { free(ring, |own| lock(&own.0, "ring").map(drop)) })
 }
 
-/// Makes the room that captures of this world need, and forgets all frames. Reserve the world first. With 0 `bytes`, that is
-/// a whole world for each frame. Otherwise the ring takes about that many, and drops its oldest frames when they run out.
+/// Makes the room that captures of this world need, and forgets all frames. Reserve the world first. With 0 `bytes`,
+/// that is a whole world for each frame. Otherwise the ring takes about that many, and drops its oldest frames when
+/// they run out.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_ring_reserve(
@@ -110,7 +111,8 @@ pub unsafe extern "C" fn sw_ring_clear(ring: *mut sw_ring) -> sw_status {
     guard(|| lock(&unsafe { handle(ring, "ring") }?.0, "ring").map(|mut ring| ring.clear()))
 }
 
-/// A hash of a world's state, which is the same on every platform and in every language. Peers compare it to find a desync.
+/// A hash of a world's state, which is the same on every platform and in every language. Peers compare it to find a
+/// desync.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_digest(world: *mut sw_world, digest: *mut u64) -> sw_status {

@@ -35,8 +35,8 @@ pub unsafe extern "C" fn sw_save_entities(
 /// Is told the handle that an entity had in a scene, and the one that it has now.
 pub type sw_merged_fn = Option<unsafe extern "C" fn(saved: sw_entity, entity: sw_entity, user: *mut c_void)>;
 
-/// Adds the entities of a scene or a save to a world, under new handles, which replace the old ones in their values too.
-/// `merged` is null, or is called for each once all are there. After an error the world is as it was.
+/// Adds the entities of a scene or a save to a world, under new handles, which replace the old ones in their values
+/// too. `merged` is null, or is called for each once all are there. After an error the world is as it was.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_merge(

@@ -11,8 +11,8 @@ use slotworld::{IntoSystem, Parallelism, RunTimeType, Schedule, System, World};
 use std::ffi::{c_char, c_void};
 use std::sync::{Arc, Mutex};
 
-/// A system. `world` and `commands` hold until it returns. A negative status fails the run, after the other systems have had
-/// their turn.
+/// A system. `world` and `commands` hold until it returns. A negative status fails the run, after the other systems
+/// have had their turn.
 pub type sw_system_fn = Option<
     unsafe extern "C" fn(world: *mut sw_world, commands: *mut sw_commands, user: *mut c_void) -> sw_status,
 >;
@@ -83,8 +83,8 @@ pub struct sw_schedule(pub(crate) Mutex<Systems>);
 /// No schedule has more threads.
 const MAX_THREADS: u32 = 1024;
 
-/// Makes an empty schedule for the worlds of a schema. With 0 or 1 `threads` it starts none, and every system runs on the
-/// thread that calls `sw_schedule_run`. With more, it starts that many, and any system can run on any of them.
+/// Makes an empty schedule for the worlds of a schema. With 0 or 1 `threads` it starts none, and every system runs on
+/// the thread that calls `sw_schedule_run`. With more, it starts that many, and any system can run on any of them.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_schedule_new(
@@ -172,7 +172,8 @@ pub unsafe extern "C" fn sw_schedule_add(
     })
 }
 
-/// Makes the commands of the systems so far apply before the next system runs. Otherwise they apply at the end of the run.
+/// Makes the commands of the systems so far apply before the next system runs. Otherwise they apply at the end of the
+/// run.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_schedule_flush(schedule: *mut sw_schedule) -> sw_status {
     guard(|| {

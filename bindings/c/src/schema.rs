@@ -28,8 +28,8 @@ impl Game {
     }
 }
 
-/// A game's types, pools and migrations. Finish it before you make a world or a schedule from it, since those do not see
-/// later changes. It can be freed before them.
+/// A game's types, pools and migrations. Finish it before you make a world or a schedule from it, since those do not
+/// see later changes. It can be freed before them.
 pub struct sw_schema(Mutex<Arc<Game>>);
 
 impl sw_schema {

@@ -70,8 +70,8 @@ const PRIMITIVES: [&str; 12] =
 pub struct sw_field {
     /// `sizeof(sw_field)`.
     pub struct_size: usize,
-    /// Its name in saves. Old names can follow, as in `"strength/might"`. If a type's only field has no name, the type is
-    /// saved as that bare value.
+    /// Its name in saves. Old names can follow, as in `"strength/might"`. If a type's only field has no name, the type
+    /// is saved as that bare value.
     pub name: *const c_char,
     /// Its `offsetof`.
     pub offset: usize,
@@ -171,11 +171,6 @@ fn only_a_field() -> Stop {
     fail!(SW_ERROR_ARGUMENT, "an SW_STRUCT can only be a field of another type")
 }
 
-#[cold]
-fn wrong_size(of: &RunTimeType, own: usize, given: usize) -> Stop {
-    fail!(SW_ERROR_SIZE, "`{}` has {own} bytes, but the size that was given is {given}", of.name())
-}
-
 /// The most components that a call takes without allocating.
 pub(crate) type Components<'a> = SmallVec<[RunTimeRef<'a>; 32]>;
 
@@ -193,8 +188,27 @@ impl Types {
     /// A type that has this size.
     #[inline]
     pub(crate) fn sized(&self, id: sw_type, size: usize) -> Outcome<&RunTimeType> {
-        let (own, of) = (self.defined(id)?.size, self.get(id)?);
-        if own == size { Ok(of) } else { Err(wrong_size(of, own, size)) }
+        self.find_sized(id, size).ok_or_else(|| self.not_sized(id, size))
+    }
+
+    #[inline(always)]
+    pub(crate) fn find_sized(&self, id: sw_type, size: usize) -> Option<&RunTimeType> {
+        self.0
+            .get(id as u32 as usize)
+            .filter(|defined| defined.id == id && defined.size == size)?
+            .run_time
+            .as_ref()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn not_sized(&self, id: sw_type, given: usize) -> Stop {
+        match self.get(id).and_then(|of| Ok((of.name(), self.defined(id)?.size))) {
+            Ok((name, own)) => {
+                fail!(SW_ERROR_SIZE, "`{name}` has {own} bytes, but the size that was given is {given}")
+            }
+            Err(stop) => stop,
+        }
     }
 
     /// The host's value, for the length of a call. It asks for the crate's contract.

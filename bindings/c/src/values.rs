@@ -1,12 +1,13 @@
 //! Single values: components, resources and events. They are copied in and out, so no pointer can outlive its row.
 
 use crate::entities::{entity_of, stale, sw_entity};
-use crate::pointers::{Out, OutList, handle, null, zeroed};
+use crate::pointers::{Out, OutList, handle, zeroed};
 use crate::status::{Outcome, SW_ABSENT, SW_DONE, Stop, fail, guard, sw_status};
 use crate::types::{Components, sw_type, sw_value};
 use crate::world::sw_world;
-use slotworld::{Change, RunTimeRef, SavedKind};
+use slotworld::{Change, Entity, RunTimeRef, SavedKind};
 use std::ffi::c_void;
+use std::ptr::NonNull;
 
 /// For `sw_changes`: the entities that have gained the component.
 pub const SW_ADDED: u32 = 1;
@@ -16,41 +17,64 @@ pub const SW_CHANGED: u32 = 2;
 pub const SW_REMOVED: u32 = 3;
 
 /// Gives the host a value of this size, or else zeros and this status. It asks for the crate's contract.
-#[inline(always)]
 pub(crate) unsafe fn give(
     value: Option<RunTimeRef<'_>>,
     (out, size): (*mut c_void, usize),
     absent: sw_status,
 ) -> Outcome {
-    match value.and_then(RunTimeRef::as_bytes) {
-        Some(_) if out.is_null() => Err(null("data")),
-        Some(bytes) => {
-            // SAFETY: both have `size` bytes, which the caller has checked against the type. The host's can be in a column,
-            // even in this very row, so no reference to them is made, and the two may overlap.
-            let copy = |len| unsafe { bytes.as_ptr().copy_to(out.cast(), len) };
-            // A constant length makes the copy a move or two.
-            match size {
-                4 => copy(4),
-                8 => copy(8),
-                12 => copy(12),
-                16 => copy(16),
-                _ => copy(size),
-            }
-            Ok(())
-        }
-        // SAFETY: the caller passes the contract on. The value is in no column, so the host's bytes are not its own.
-        None => unsafe { give_unpacked(value, (out, size), absent) },
-    }
-}
-
-unsafe fn give_unpacked(
-    value: Option<RunTimeRef<'_>>,
-    (out, size): (*mut c_void, usize),
-    absent: sw_status,
-) -> Outcome {
-    // SAFETY: the caller passes the contract on.
+    // SAFETY: the caller passes the contract on. The value is in no column, so the host's bytes are not its own.
     let out = unsafe { zeroed(out, size, "data") }?;
     Ok(value.ok_or(Stop(absent))?.copy_to(out)?)
+}
+
+/// Copies out a value that is in a column, and says whether there was one. It asks for the crate's contract.
+#[inline(always)]
+unsafe fn get_in_column(
+    world: *const sw_world,
+    entity: sw_entity,
+    type_id: sw_type,
+    (out, size): (*mut c_void, usize),
+) -> Option<()> {
+    // SAFETY: by the contract, the handle is live.
+    let (world, out) = (unsafe { world.as_ref() }?, NonNull::new(out)?.cast::<u8>().as_ptr());
+    let (of, entity) = (world.game.types.find_sized(type_id, size)?, Entity::from_bits(entity)?);
+    let bytes = world
+        .read(
+            #[inline(always)]
+            |world| Ok(world.get_bytes(entity, of).map(<[u8]>::as_ptr)),
+        )
+        .ok()??;
+    // SAFETY: the column has not changed since, and both have the type's `size`. The host's bytes can be in a column
+    // too, even in this very row, so no reference to them is made, and the two may overlap.
+    let copy = |len| unsafe { bytes.copy_to(out, len) };
+    // For most values, a constant length makes the copy a move or two.
+    match size {
+        4 => copy(4),
+        8 => copy(8),
+        12 => copy(12),
+        16 => copy(16),
+        _ => copy(size),
+    }
+    Some(())
+}
+
+/// The rest of `sw_get`: a sparse component, a marker, no value, or an error.
+#[inline(never)]
+unsafe fn get_elsewhere(
+    world: *const sw_world,
+    entity: sw_entity,
+    type_id: sw_type,
+    data: *mut c_void,
+    size: usize,
+) -> Outcome {
+    // SAFETY: by the contract, the handle is live.
+    let (world, entity) = (unsafe { handle(world, "world") }?, entity_of(entity)?);
+    let of = world.game.types.sized(type_id, size)?;
+    world.read(|world| match world.get(entity, of)? {
+        None if !world.contains(entity) => Err(stale(entity)),
+        // SAFETY: by the contract, `data` has room for `size` bytes. If a column has the value, `data` is null.
+        value => unsafe { give(value, (data, size), SW_ABSENT) },
+    })
 }
 
 /// Copies out an entity's component or sparse component. If it has none, this gives zeros and `SW_ABSENT`.
@@ -62,15 +86,10 @@ pub unsafe extern "C" fn sw_get(
     data: *mut c_void,
     size: usize,
 ) -> sw_status {
-    guard(|| {
-        // SAFETY: by the contract, the handle is live.
-        let (world, entity) = (unsafe { handle(world, "world") }?, entity_of(entity)?);
-        let of = world.game.types.sized(type_id, size)?;
-        world.read(|world| match world.get(entity, of)? {
-            None if !world.contains(entity) => Err(stale(entity)),
-            // SAFETY: by the contract, `data` has room for `size` bytes.
-            value => unsafe { give(value, (data, size), SW_ABSENT) },
-        })
+    // SAFETY: by the contract, the handle is live and `data` has room for `size` bytes.
+    guard(|| unsafe {
+        get_in_column(world, entity, type_id, (data, size))
+            .map_or_else(|| get_elsewhere(world, entity, type_id, data, size), Ok)
     })
 }
 
@@ -174,7 +193,8 @@ pub unsafe extern "C" fn sw_sparse_entities(
     })
 }
 
-/// Lists what the last tick found for a component that has `SW_TRACK`. `which` is `SW_ADDED`, `SW_CHANGED` or `SW_REMOVED`.
+/// Lists what the last tick found for a component that has `SW_TRACK`. `which` is `SW_ADDED`, `SW_CHANGED` or
+/// `SW_REMOVED`. A system need not declare the type for this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_changes(
     world: *const sw_world,

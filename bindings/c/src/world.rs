@@ -1,7 +1,7 @@
 //! A world's handle, and the rules for who may reach the world behind it.
 //!
-//! A call borrows the world only while it runs. The two things that outlast a call are refused the calls that would harm
-//! them: an open query, whose columns the host points into, and a callback, under which a call is still borrowing.
+//! A call borrows the world only while it runs. The two things that outlast a call are refused the calls that would
+//! harm them: an open query, whose columns the host points into, and a callback, under which a call is still borrowing.
 
 use crate::pointers::{Out, free, handle};
 use crate::query::OpenQueries;
@@ -110,8 +110,8 @@ impl sw_world {
     #[inline(always)]
     pub(crate) fn write<T>(&self, write: impl FnOnce(&mut RunTimeWorld<'_>) -> Outcome<T>) -> Outcome<T> {
         let mut own;
-        // SAFETY: the target is valid, and no other borrow of it is under way: a call that calls back changes the target
-        // first. The cast only shortens a lifetime, and no caller replaces the `RunTimeWorld`.
+        // SAFETY: the target is valid, and no other borrow of it is under way: a call that calls back changes the
+        // target first. The cast only shortens a lifetime, and no caller replaces the `RunTimeWorld`.
         write(unsafe {
             match self.target.get() {
                 Target::Whole(mut world) => {
