@@ -353,6 +353,8 @@ impl Serialize for Text<'_> {
         let pools: Vec<PoolText> = pools.collect();
         let world = self.document.world.as_ref();
         let slots = world.map(|it| SlotsText { count: self.document.slots() as u32, free: it.free.clone() });
+        // A reader orders the unlisted tables by their first enabled entity. That is enough for most scenes.
+        let lists_tables = world.is_some() || self.document.tables.iter().any(|table| table.enabled == 0);
         let tables =
             self.tables.iter().map(|columns| columns.iter().map(|it| &it.0.entry.name).collect::<Vec<_>>());
 
@@ -387,8 +389,9 @@ impl Serialize for Text<'_> {
             pools.len(),
             changes.len(),
             last_tick.len(),
+            usize::from(lists_tables),
         ];
-        let fields = 3 + lens.iter().filter(|&&len| len > 0).count() + 3 * usize::from(world.is_some());
+        let fields = 3 + lens.iter().filter(|&&len| len > 0).count() + 2 * usize::from(world.is_some());
         let mut out = Partial::start(serializer, "World", fields)?;
         out.field("format", &TEXT_FORMAT)?;
         out.field("game_version", &self.document.game_version)?;
@@ -409,7 +412,7 @@ impl Serialize for Text<'_> {
         out.optional("changes", filled(changes))?;
         out.optional("last_tick", filled(last_tick))?;
         out.optional("set_up", set_up)?;
-        out.optional("tables", world.map(|_| tables.collect::<Vec<_>>()))?;
+        out.optional("tables", lists_tables.then(|| tables.collect::<Vec<_>>()))?;
         out.optional("slots", slots)?;
         out.end()
     }

@@ -293,3 +293,19 @@ fn a_pool_id_is_written_as_digits_and_read_from_those_or_a_name() {
     assert_eq!(from_json(&schema, &json.replace("#af63dc4c8601ec8c", "a")).unwrap(), save);
     assert!(from_json(&schema, &json.replace("af63dc4c8601ec8c", "0000000000000000")).is_err());
 }
+
+#[test]
+fn the_text_of_a_scene_keeps_the_place_of_a_table_that_has_only_disabled_entities() {
+    let mut world = set_up();
+    let (hidden, shown) = (world.spawn((pos(1.0),)), world.spawn(()));
+    world.disable(hidden).unwrap();
+    let other = world.spawn((pos(2.0), Links { leader: shown, target: None, squad: vec![] }));
+    let scene = schema().save_entities(&world, [hidden, shown, other]).unwrap();
+    let text = serde_json::to_string(&schema().to_text(&scene).unwrap()).unwrap();
+    let [direct, through_text] = [scene, from_json(&schema(), &text).unwrap()].map(|scene| {
+        let mut world = set_up();
+        schema().merge(&mut world, &scene).unwrap();
+        world
+    });
+    assert_same(&through_text, &direct);
+}

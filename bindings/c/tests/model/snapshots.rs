@@ -168,8 +168,7 @@ impl Play<'_> {
             if !is_cut {
                 let json = &mut serde_json::Deserializer::from_slice(&text);
                 self.same_save(&save, &game.model.from_text(json).unwrap());
-                // The text of a scene that has a disabled entity can read back in another order, in Rust too.
-                if slot == 0 && self.text_of(&save) != text {
+                if self.text_of(&save) != text {
                     self.same_save(&save, &old);
                 }
             }
