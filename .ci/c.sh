@@ -16,11 +16,13 @@ warnings=(-Wall -Wextra -Wpedantic -Wconversion -Werror)
 c=(-std=c99 "${warnings[@]}") cpp=(-std=c++17 "${warnings[@]}")
 read -ra sdl <<< "$(sdl2-config --cflags | sed 's/-I/-isystem /g')"
 
-git ls-files -z 'bindings/*.c' 'bindings/*.cpp' 'bindings/*.hpp' bindings/meteors/game.h | xargs -0 clang-format --dry-run --Werror
+git ls-files -z 'bindings/*.c' 'bindings/*.cpp' 'bindings/*.hpp' bindings/meteors/game.h |
+    xargs -0 clang-format --dry-run --Werror
 clang-tidy --quiet bindings/meteors/*.c bindings/c/tests/*.c -- "${c[@]}" -Ibindings/c/include "${sdl[@]}"
 clang-tidy --quiet bindings/meteors/*.cpp bindings/c/tests/*.cpp -- "${cpp[@]}" -Ibindings/c/include
 c++ "${cpp[@]}" -Wshadow -fno-exceptions -fno-rtti -fsyntax-only -x c++ bindings/c/include/slotworld.hpp
-if c++ "${cpp[@]}" -DFORGETS_A_FIELD -fsyntax-only -Ibindings/c/include bindings/c/tests/classes.cpp 2> "$scratch/refusal" ||
+if c++ "${cpp[@]}" -DFORGETS_A_FIELD -fsyntax-only -Ibindings/c/include bindings/c/tests/classes.cpp \
+    2> "$scratch/refusal" ||
     ! grep -q Forgetful "$scratch/refusal"; then
     echo "FAILED: a declaration that leaves out a field was not refused" >&2
     exit 1
@@ -41,7 +43,8 @@ cmake --build "$scratch/game/build" > /dev/null
 "$scratch/game/build/game"
 
 sanitized=(-g "-fsanitize=address,undefined" -fno-sanitize-recover=all)
-cc "${c[@]}" "${sanitized[@]}" -Ibindings/c/include bindings/c/tests/calls.c "$target/debug/libslotworld_c.a" -lm -o "$scratch/calls"
+cc "${c[@]}" "${sanitized[@]}" -Ibindings/c/include bindings/c/tests/calls.c \
+    "$target/debug/libslotworld_c.a" -lm -o "$scratch/calls"
 "$scratch/calls"
 
 # The rest takes the shared library, with the inspector, through pkg-config.

@@ -37,13 +37,15 @@ for language in "${languages[@]}"; do
     same rust.digests "$language has other digests than rust" < "$language.digests"
     same rust.sav "$language has another save than rust" < "$language.sav"
 done
-[ "$(cut -d ' ' -f 2 rust.digests | sort -u | wc -l)" -eq $frames ] || { echo "FAILED: the game stood still" >&2; exit 1; }
+[ "$(cut -d ' ' -f 2 rust.digests | sort -u | wc -l)" -eq $frames ] ||
+    { echo "FAILED: the game stood still" >&2; exit 1; }
 echo "Rust, C and C++ give the same digest in each of $frames frames, and the same save."
 
 tail -n $((frames / 2)) rust.digests > resumed.digests
 for reader in "${languages[@]}"; do
     for writer in "${languages[@]}"; do
-        "build/meteors-$reader" resume $frames "$writer.sav" | same resumed.digests "$reader misread the save of $writer"
+        "build/meteors-$reader" resume $frames "$writer.sav" |
+            same resumed.digests "$reader misread the save of $writer"
         "build/meteors-$reader" follow "$writer.deltas" | same rust.digests "$reader misread the deltas of $writer"
     done
 done
