@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs slotworld outside the checkout, builds Meteors there in Rust, C and C++, and compares the three. The last line
-# that it prints is their digest. It needs Rust, CMake, and compilers for C and C++.
+# Installs slotworld outside the checkout, builds Meteors there in Rust, C and C++, and compares the three. The last
+# line that it prints is their digest. It needs Rust, CMake, and compilers for C and C++.
 #
 # With SLOTWORLD_DEBUG=ON the library is not optimised, and builds much sooner.
 set -euo pipefail

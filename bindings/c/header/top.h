@@ -5,8 +5,8 @@
 // - A call gives an sw_status. An error is negative, changes nothing, and leaves its cause in sw_last_error().
 // - A pointer is null or points to as much as its parameter says. Null is an error unless a comment allows it, or its
 //   count or size is 0. A string is UTF-8 and ends in NUL. A call keeps no pointer but a callback and its `user`.
-// - A handle comes from a function that ends in _new, and must not be used after the one that ends in _free. Freeing null
-//   does nothing.
+// - A handle comes from a function that ends in _new, and must not be used after the one that ends in _free. Freeing
+//   null does nothing.
 // - Any thread can use a handle. Several can at once only if each of their calls takes it as const.
 // - A call that lists things takes an array, its capacity and a count. With a null array and 0, it only counts. If the
 //   array is too short, it is filled, the count is set, and the status is SW_ERROR_SIZE.
