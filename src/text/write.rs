@@ -353,8 +353,8 @@ impl Serialize for Text<'_> {
         let pools: Vec<PoolText> = pools.collect();
         let world = self.document.world.as_ref();
         let slots = world.map(|it| SlotsText { count: self.document.slots() as u32, free: it.free.clone() });
-        // A reader orders the unlisted tables by their first enabled entity. That is enough for most scenes.
-        let lists_tables = world.is_some() || self.document.tables.iter().any(|table| table.enabled == 0);
+        // A reader puts the unlisted tables that have no enabled entity last. That is the order of most scenes.
+        let lists_tables = world.is_some() || !self.document.tables.is_sorted_by_key(|it| it.enabled == 0);
         let tables =
             self.tables.iter().map(|columns| columns.iter().map(|it| &it.0.entry.name).collect::<Vec<_>>());
 
