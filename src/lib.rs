@@ -102,8 +102,8 @@ pub use {
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     run_time::{
-        Origin, QueryCursor, RunTimeColumn, RunTimeObserver, RunTimeQuery, RunTimeRef, RunTimeType,
-        RunTimeValue, RunTimeWatcher, RunTimeWorld, Term,
+        Origin, QueryCursor, RunTimeColumn, RunTimeLookup, RunTimeObserver, RunTimeQuery, RunTimeRef,
+        RunTimeSpawner, RunTimeType, RunTimeValue, RunTimeWatcher, RunTimeWorld, Term,
     },
     save::EntityMap,
     schema::Schema,

@@ -60,11 +60,17 @@ impl Key {
 
     #[inline]
     pub(crate) const fn from_bits(bits: u64) -> Option<Self> {
-        let (index, generation) = (bits as u32, (bits >> 32) as u32);
-        if index == 0 || generation == 0 || generation > Self::LAST_GENERATION {
+        let (index, version) = Self::split_bits(bits);
+        if index == 0 || version > u32::MAX as u64 {
             return None;
         }
-        Some(Self::new(index, generation))
+        Some(Self::from_version(index, version as u32))
+    }
+
+    /// The index and the version in any bits. Only the generations from 1 to the last give a version that fits in 32.
+    #[inline(always)]
+    pub(crate) const fn split_bits(bits: u64) -> (u32, u64) {
+        (bits as u32, (bits >> 32 << 1).wrapping_sub(1))
     }
 }
 

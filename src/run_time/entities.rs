@@ -1,13 +1,15 @@
 //! Spawning entities with values of run-time types, and reaching their components.
 
-use super::reach::RunTimeWorld;
+use super::reach::{Reach, RunTimeWorld};
 use super::types::{RunTimeType, check_distinct};
 use super::values::RunTimeRef;
 use crate::error::{Error, checked_reserve};
 use crate::handle::{Entity, PoolId};
 use crate::state::{Prefab, SavedKind, SparseSet, State};
 use crate::support::reserve::MAX_RESERVE;
-use crate::tables::{NewRow, Overrides, RawColumn, RawStore, Spawned, Storage, Store, TableId};
+use crate::tables::{
+    NewRow, Overrides, RawColumn, RawStore, RunTimeLookup, RunTimeSpawner, Spawned, Storage, Store, TableId,
+};
 use crate::value::Raw;
 use core::{any::Any, ops::Range};
 
@@ -80,6 +82,15 @@ fn new_table<'a>(
     check_components(types.clone()).map(|()| storage.table_like(types.map(|of| &*of.definition.entry.model)))
 }
 
+/// The table of these columns, whose types are given too. That a table has them shows that they are distinct components.
+fn table_of<'a>(
+    columns: &[impl RawColumn],
+    types: impl Iterator<Item = &'a RunTimeType> + Clone,
+    storage: &mut Storage,
+) -> Result<TableId, Error> {
+    storage.find_raw_table(columns).map_or_else(|| new_table(types, storage), Ok)
+}
+
 const OF_AN_ENTITY: &str = "a component or a sparse component";
 
 impl RunTimeWorld<'_> {
@@ -90,20 +101,13 @@ impl RunTimeWorld<'_> {
     /// [`Error::WrongUse`] if a type comes twice, or the error of the pool or the prefab.
     pub fn spawn(&mut self, origin: Origin<'_>, components: &[RunTimeRef<'_>]) -> Result<Entity, Error> {
         let (world, types) = (self.whole("spawn")?, components.iter().map(|value| value.of));
-        if let Origin::Nothing = origin {
-            // That a table has these types shows that they are distinct components.
-            let found = world.storage.find_raw_table(components);
-            let table = found.map_or_else(|| new_table(types, &mut world.storage), Ok)?;
-            return Ok(world.storage.spawn_raw((table, 1), components, &mut world.states)[0]);
-        }
-        self.spawn_over(origin, Given(components))
-    }
-
-    fn spawn_over(&mut self, origin: Origin<'_>, given: Given<'_>) -> Result<Entity, Error> {
-        check_components(given.0.iter().map(|value| value.of))?;
-        let world = self.whole("spawn")?;
+        check_components(types.clone())?;
+        let given = Given(components);
         match origin {
-            Origin::Nothing => unreachable!("it has no values to override"),
+            Origin::Nothing => {
+                let table = table_of(components, types, &mut world.storage)?;
+                Ok(world.storage.spawn_raw((table, 1), components, &mut world.states)[0])
+            }
             Origin::Pool(pool) => world.acquire(pool, given).map(|it| it.handle).map_err(|it| it.error),
             Origin::Prefab(prefab) => {
                 world.check_prefab(prefab, &|key| given.has(key))?;
@@ -117,7 +121,6 @@ impl RunTimeWorld<'_> {
     /// # Errors
     ///
     /// [`Error::WrongUse`] if a type comes twice or a column has another size, and [`Error::TooLarge`].
-    #[inline(always)]
     pub fn spawn_columns(
         &mut self,
         count: usize,
@@ -130,11 +133,36 @@ impl RunTimeWorld<'_> {
         if let Some((of, bytes)) = columns.iter().find(|(of, bytes)| !of.has_size(count, bytes.len())) {
             return Err(of.wrong_size(count, bytes.len()));
         }
-        let table = match world.storage.find_raw_table(columns) {
-            Some(table) => table,
-            None => new_table(columns.iter().map(|(of, _)| *of), &mut world.storage)?,
-        };
+        let table = table_of(columns, columns.iter().map(|(of, _)| *of), &mut world.storage)?;
         Ok(world.storage.spawn_raw((table, count), columns, &mut world.states))
+    }
+
+    /// A quicker way to spawn a run of entities that have these components, as [`World::spawner`](crate::World::spawner)
+    /// is for Rust types. It never allocates a table or a column.
+    ///
+    /// There is one only for up to 16 components with layouts, whose table has had an entity and has no disabled ones.
+    /// In any other case, use [`spawn_columns`](Self::spawn_columns), which also names a mistake.
+    ///
+    /// ```
+    /// use slotworld::{HostLayout, SavedKind, prelude::*};
+    ///
+    /// let (mut schema, mut world) = (Schema::new(), World::new());
+    /// let hp = schema.define_with_layout(SavedKind::Component, "hp", 1, &HostLayout::primitive("u8"))?;
+    /// let mut host = world.run_time();
+    /// host.reserve(&[&hp], 10)?;
+    /// host.spawn_columns(1, &[(&hp, &[7])])?;
+    ///
+    /// let second = host.spawner([&hp]).and_then(|mut run| run.try_spawn(|_, _| Some(&[8]))).unwrap();
+    /// assert_eq!(host.lookup(&hp).unwrap().get(second.to_bits()), Some(&[8][..]));
+    /// # Ok::<(), slotworld::Error>(())
+    /// ```
+    #[inline]
+    pub fn spawner<'t>(
+        &mut self,
+        types: impl IntoIterator<Item = &'t RunTimeType>,
+    ) -> Option<RunTimeSpawner<'_>> {
+        let Reach::Whole(world) = &mut self.0 else { return None };
+        RunTimeSpawner::open(&mut world.storage, types.into_iter().map(|of| Some((of.key, of.size?))))
     }
 
     /// Gives an entity these components in one move, and replaces those that it has.
@@ -161,14 +189,17 @@ impl RunTimeWorld<'_> {
             .map(|stored| RunTimeRef { of, stored }))
     }
 
-    /// The quickest way to the bytes of an entity's component, in its layout. It gives `None` in every other case,
-    /// which [`get`](Self::get) tells apart.
-    #[inline(always)]
+    /// A quicker way to read one component of many entities.
+    ///
+    /// There is none for a type that has no bytes in a layout, that the world has not met, or that only a few of a great
+    /// many tables have. Then use [`get`](Self::get), which also names a mistake.
+    #[inline]
     #[must_use]
-    pub fn get_bytes(&self, entity: Entity, of: &RunTimeType) -> Option<&[u8]> {
-        let store = self.store_if_reached(of)?;
-        let place = self.world().storage.slots().get(entity)?;
-        store.host_value(place.table(), place.row())
+    pub fn lookup(&self, of: &RunTimeType) -> Option<RunTimeLookup<'_>> {
+        if of.kind != SavedKind::Component {
+            return None;
+        }
+        RunTimeLookup::new(&self.world().storage, self.store(of).ok()??)
     }
 
     fn get_sparse<'s>(

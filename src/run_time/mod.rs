@@ -15,6 +15,7 @@ mod system;
 mod types;
 mod values;
 
+pub use crate::tables::{RunTimeLookup, RunTimeSpawner};
 pub use entities::Origin;
 pub use follow::{RunTimeObserver, RunTimeWatcher};
 pub use query::{QueryCursor, RunTimeColumn, RunTimeQuery, Term};

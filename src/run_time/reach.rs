@@ -171,22 +171,13 @@ impl RunTimeWorld<'_> {
     /// The columns of a component, unless the world has never met it.
     #[inline]
     pub(super) fn store(&self, of: &RunTimeType) -> Result<Option<&RawStore>, Error> {
-        if let Reach::System(_, claims) = &self.0 {
-            loan(claims, of)?;
-        }
-        Ok(self.store_if_reached(of))
-    }
-
-    /// The same, with `None` in place of an error.
-    #[inline(always)]
-    pub(super) fn store_if_reached(&self, of: &RunTimeType) -> Option<&RawStore> {
         if let Reach::System(_, claims) = &self.0
-            && let Loan::Store(store) = &claims.iter().find(|it| it.of.key == of.key)?.loan
+            && let Loan::Store(store) = loan(claims, of)?
         {
-            return Some(RawStore::of(&**store));
+            return Ok(Some(RawStore::of(&**store)));
         }
         let storage = &self.world().storage;
-        Some(RawStore::of(storage.store(storage.types().find(of.key)?)))
+        Ok(storage.types().find(of.key).map(|id| RawStore::of(storage.store(id))))
     }
 
     /// The same to write, for a component that the world has met.

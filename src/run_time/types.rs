@@ -15,7 +15,7 @@ pub struct RunTimeType {
     pub(super) key: u64,
     pub(super) kind: SavedKind,
     /// That of a value in its layout, if it has one.
-    size: Option<usize>,
+    pub(super) size: Option<usize>,
     pub(super) definition: Arc<Definition>,
 }
 

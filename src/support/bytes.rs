@@ -22,19 +22,26 @@ pub(crate) fn with_known_len<R>(len: usize, mut work: impl FnMut(usize) -> R) ->
 #[derive(Debug, Default)]
 pub(crate) struct AlignedBytes {
     buffer: Vec<u8>,
-    start: usize,
+    /// How many bytes it skips, which is less than the alignment.
+    skipped: u8,
 }
 
 impl AlignedBytes {
+    #[inline(always)]
+    fn start(&self) -> usize {
+        self.skipped.into()
+    }
+
     #[inline]
     pub(crate) fn capacity(&self) -> usize {
-        self.buffer.capacity() - self.start
+        self.buffer.capacity() - self.start()
     }
 
     /// Does what `get` does on its slice, with one bounds check less.
     #[inline]
     pub(crate) fn part(&self, at: usize, len: usize) -> Option<&[u8]> {
-        self.buffer.get(self.start + at..)?.get(..len)
+        let start = self.start() + at;
+        self.buffer.get(start..start + len)
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
@@ -43,12 +50,12 @@ impl AlignedBytes {
 
     /// Moves the bytes within their buffer, which must have the room.
     fn move_to(&mut self, start: usize) {
-        if start != self.start {
-            let (old, len) = (self.start..self.buffer.len(), self.len());
+        if start != self.start() {
+            let (old, len) = (self.start()..self.buffer.len(), self.len());
             self.buffer.resize(old.end.max(start + len), 0);
             self.buffer.copy_within(old, start);
             self.buffer.truncate(start + len);
-            self.start = start;
+            self.skipped = start.try_into().expect("no alignment is that large");
         }
     }
 
@@ -82,10 +89,25 @@ impl AlignedBytes {
 
     #[inline(always)]
     pub(crate) fn extend(&mut self, bytes: &[u8], align: usize) {
-        if self.buffer.capacity() - self.buffer.len() < bytes.len() {
-            return self.grow_and_extend(bytes, align);
+        if !self.extend_within_capacity(bytes) {
+            self.grow_and_extend(bytes, align);
         }
-        with_known_len(bytes.len(), |len| self.buffer.extend_from_slice(&bytes[..len]));
+    }
+
+    /// Appends some bytes if there is room for them, and says whether there was.
+    #[inline(always)]
+    pub(crate) fn extend_within_capacity(&mut self, bytes: &[u8]) -> bool {
+        with_known_len(
+            bytes.len(),
+            #[inline(always)]
+            |len| {
+                let has_room = self.buffer.capacity() - self.buffer.len() >= len;
+                if has_room {
+                    self.buffer.extend_from_slice(&bytes[..len]);
+                }
+                has_room
+            },
+        )
     }
 
     #[cold]
@@ -107,14 +129,14 @@ impl AlignedBytes {
 
     #[inline]
     pub(crate) fn truncate(&mut self, len: usize) {
-        self.buffer.truncate(self.start + len);
+        self.buffer.truncate(self.start() + len);
     }
 
     /// Removes some bytes, and puts as many from the end in their place.
     #[inline]
     pub(crate) fn swap_remove(&mut self, at: usize, len: usize) {
-        let last = self.buffer.len() - len;
-        with_known_len(len, |len| self.buffer.copy_within(last..last + len, self.start + at));
+        let (last, to) = (self.buffer.len() - len, self.start() + at);
+        with_known_len(len, |len| self.buffer.copy_within(last..last + len, to));
         self.buffer.truncate(last);
     }
 
@@ -130,13 +152,14 @@ impl Deref for AlignedBytes {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.buffer[self.start..]
+        &self.buffer[self.start()..]
     }
 }
 
 impl DerefMut for AlignedBytes {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.buffer[self.start..]
+        let start = self.start();
+        &mut self.buffer[start..]
     }
 }

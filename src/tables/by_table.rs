@@ -57,6 +57,12 @@ impl<C: Default> ByTable<C> {
         self.packed.as_ref().map_or(&[], |list| &list.0)
     }
 
+    /// A column for each table, unless it is packed.
+    #[cfg(feature = "serde")]
+    pub(super) fn direct(&self) -> Option<&[C]> {
+        self.packed.is_none().then_some(&self.direct)
+    }
+
     /// The direct and the packed list.
     #[inline]
     fn lists_mut(&mut self) -> (&mut [C], &mut [(TableId, C)]) {

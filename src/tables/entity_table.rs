@@ -56,6 +56,15 @@ impl Places<'_> {
         let slot = self.0.get(position_of(key) as usize)?;
         (slot.version == key.version()).then_some(slot.value)
     }
+
+    /// The same for the bits of a handle. Those of no handle match no slot, so they need no test of their own.
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub(super) fn get_bits(self, bits: u64) -> Option<Place> {
+        let (index, version) = Key::split_bits(bits);
+        let slot = self.0.get(index.wrapping_sub(1) as usize)?;
+        (u64::from(slot.version) == version).then_some(slot.value)
+    }
 }
 
 impl Default for EntityTable {

@@ -47,6 +47,8 @@ mod raw;
 #[cfg(feature = "serde")]
 mod raw_rows;
 #[cfg(feature = "serde")]
+mod raw_runs;
+#[cfg(feature = "serde")]
 mod replace;
 mod rows;
 mod slips;
@@ -84,6 +86,8 @@ pub(crate) use overrides::{NewRow, Overrides};
 pub(crate) use raw::{Packing, RawStore, Stored};
 #[cfg(feature = "serde")]
 pub(crate) use raw_rows::RawColumn;
+#[cfg(feature = "serde")]
+pub use raw_runs::{RunTimeLookup, RunTimeSpawner};
 #[cfg(feature = "serde")]
 pub(crate) use replace::{BYTES_PER_STAMPS, SavedRows, bytes_for_places};
 pub(crate) use slips::{Asked, SparseSets, expect_no_nested_bundle, sparse_key, stop_at};

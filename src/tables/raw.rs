@@ -94,6 +94,21 @@ impl Column {
     }
 }
 
+/// The columns of a type that is in a host's layout, to read.
+#[derive(Clone, Copy)]
+pub(super) struct HostColumns<'a> {
+    columns: &'a [Column],
+    /// That of a value. Being narrow, it shows the compiler that no offset overflows.
+    size: u32,
+}
+
+impl<'a> HostColumns<'a> {
+    #[inline(always)]
+    pub(super) fn value(self, table: TableId, row: usize) -> Option<&'a [u8]> {
+        self.columns.get(table.index())?.packed.part(row * self.size as usize, self.size as usize)
+    }
+}
+
 /// The columns of one run-time type.
 #[derive(Debug)]
 pub(crate) struct RawStore {
@@ -143,11 +158,15 @@ impl RawStore {
         }
     }
 
-    /// The same if the value is in a host's layout.
-    #[inline(always)]
-    pub(crate) fn host_value(&self, table: TableId, row: usize) -> Option<&[u8]> {
+    /// Its columns, if they are in a host's layout and each table has a place among them.
+    pub(super) fn host_columns(&self) -> Option<HostColumns<'_>> {
         let Packing::Host(_) = self.packing else { return None };
-        self.columns.get(table)?.packed.part(row * self.stride, self.stride)
+        Some(HostColumns { columns: self.columns.direct()?, size: self.stride.try_into().ok()? })
+    }
+
+    /// The bytes of a table's packed rows.
+    pub(super) fn packed_mut(&mut self, table: TableId) -> &mut AlignedBytes {
+        &mut self.columns[table].packed
     }
 
     fn saved_row<'a>(&self, column: &'a Column, row: usize, packed: &'a [u8]) -> Option<RawRef<'a>> {

@@ -48,25 +48,16 @@ impl Storage {
     }
 
     /// Spawns this many entities in the table of these columns.
-    #[inline(always)]
     pub(crate) fn spawn_raw(
         &mut self,
-        (mut table, count): (TableId, usize),
+        (table, count): (TableId, usize),
         columns: &[impl RawColumn],
         follower: &mut dyn FollowsSlots,
     ) -> Spawned<'_> {
-        if count == 1 {
-            table = self.rank(table);
-        }
         self.make_room(table, count, follower);
         let first = self.tables[table].len();
         write_all(columns, &mut self.stores, table, first..first + count);
-        if count != 1 {
-            return self.finish_rows(table, count, follower);
-        }
-        self.finish_row(table, true);
-        let table = &self.tables.list[table.index()];
-        Spawned(&table.entities[table.enabled - 1..table.enabled])
+        self.finish_rows(table, count, follower)
     }
 
     /// Does what `insert` does, for a live entity.

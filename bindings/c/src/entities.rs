@@ -1,10 +1,11 @@
 //! Spawning and despawning entities, and making room for them.
 
-use crate::pointers::{Out, bytes, each_descriptor, handle, words};
+use crate::pointers::{Out, bytes, each_descriptor, handle, lent_bytes, same_version, words};
+use crate::runs::SpawnRun;
 use crate::status::{Outcome, Stop, fail, guard, sw_status};
 use crate::types::{Components, sw_type, sw_value};
 use crate::world::sw_world;
-use slotworld::{Entity, Error, Origin};
+use slotworld::{Entity, Error, Origin, RunTimeType};
 use smallvec::SmallVec;
 
 /// An entity's handle. It stays dead once its entity is despawned. 0 is never alive, so use it for "none".
@@ -58,45 +59,72 @@ pub(crate) unsafe fn spawn(
     spawned.map(drop)
 }
 
-/// The body of the other calls that spawn. It asks for the crate's contract, with `count` values in each column, and
-/// room for as many handles. Each caller has its own copy, so that a count of 1 is a constant.
+/// The host's arrays of values, each with its type.
+type Arrays<'a> = SmallVec<[(&'a RunTimeType, &'a [u8]); 32]>;
+
+/// Reads the arrays of a spawn, and tells `note` the id of each type. It asks for the crate's contract, with `count`
+/// values in each array.
 #[inline(always)]
-unsafe fn spawn_rows(
-    world: *mut sw_world,
-    count: usize,
+unsafe fn read_arrays<'a>(
+    world: &'a sw_world,
     (columns, column_count): (*const sw_value, usize),
-    entities: *mut sw_entity,
+    count: usize,
+    arrays: &mut Arrays<'a>,
+    mut note: impl FnMut(sw_type),
 ) -> Outcome {
-    let mut arrays = SmallVec::<[_; 32]>::new();
     // SAFETY: the caller passes the contract on.
-    let world = unsafe {
-        let world = handle(world, "world")?;
-        each_descriptor(
-            columns,
-            column_count,
-            #[inline(always)]
-            |it| {
-                arrays.push((
-                    world.game.types.sized(it.type_id, it.size)?,
-                    bytes(it.data, count, it.size, "data")?,
-                ));
-                Ok(())
-            },
-        )?;
-        world
-    };
-    world.change(
-        #[inline(always)]
-        |world| {
-            let mut world = world.run_time();
-            let spawned = world.spawn_columns(count, &arrays)?;
-            for (at, entity) in spawned.enumerate().take_while(|_| !entities.is_null()) {
-                // SAFETY: the array has room for `count` handles, and that many were spawned.
-                unsafe { entities.add(at).write_unaligned(entity.to_bits()) };
-            }
+    unsafe {
+        each_descriptor(columns, column_count, |it| {
+            arrays.push((
+                world.game.types.sized(it.type_id, it.size)?,
+                bytes(it.data, count, it.size, "data")?,
+            ));
+            note(it.type_id);
             Ok(())
-        },
-    )
+        })
+    }
+}
+
+/// Spawns an entity that has the same types as the last one, if no other call has come between and there is room. It
+/// asks for the crate's contract.
+#[inline(always)]
+unsafe fn spawn_in_run(world: &sw_world, (values, count): (*const sw_value, usize)) -> Option<Entity> {
+    let spawn = |run: &mut SpawnRun| {
+        if count != run.count || values.is_null() {
+            return None;
+        }
+        // SAFETY: the array has `count` structs, and those before each one have had our size. The host lends a value's
+        // bytes for the call.
+        run.spawner.try_spawn(
+            #[inline(always)]
+            |at, size| unsafe {
+                let value = same_version(values.add(at))?;
+                (value.type_id == run.types[at] && value.size == size)
+                    .then(|| lent_bytes(value.data, size))?
+            },
+        )
+    };
+    // SAFETY: by the contract, no other call runs beside one that spawns, and `spawn` does not reach the handle.
+    unsafe { world.runs.with_spawner(spawn) }
+}
+
+/// Spawns an entity, and starts a run with it. It asks for the crate's contract.
+#[inline(never)]
+unsafe fn spawn_anew(own: &sw_world, values: (*const sw_value, usize)) -> Outcome<Entity> {
+    let (mut arrays, mut ids) = (Arrays::new(), SmallVec::<[sw_type; 32]>::new());
+    // SAFETY: the caller passes the contract on.
+    unsafe { read_arrays(own, values, 1, &mut arrays, |id| ids.push(id)) }?;
+    own.change(|world| {
+        let mut world = world.run_time();
+        if let Some(mut spawner) = world.spawner(arrays.iter().map(|(of, _)| *of))
+            && let Some(entity) = spawner.try_spawn(|at, _| Some(arrays[at].1))
+        {
+            // SAFETY: a spawner borrows only the world's lists. No other call runs beside one that spawns.
+            unsafe { own.runs.keep_spawner(spawner, &ids) };
+            return Ok(entity);
+        }
+        Ok(world.spawn_columns(1, &arrays)?[0])
+    })
 }
 
 /// Spawns an entity with these components. `entity` can be null.
@@ -107,9 +135,15 @@ pub unsafe extern "C" fn sw_spawn(
     value_count: usize,
     entity: *mut sw_entity,
 ) -> sw_status {
-    // SAFETY: the contract is that of `spawn_rows`, which covers the place for the handle.
-    guard(|| unsafe {
-        spawn_rows(world, 1, (values, value_count), entity).inspect_err(|_| Out::optional(entity).set(0))
+    guard(|| {
+        let values = (values, value_count);
+        // SAFETY: by the contract, the handle is live, the array has that many values, and the result can be written.
+        let (out, spawned) = unsafe {
+            let spawn = |own| spawn_in_run(own, values).map_or_else(|| spawn_anew(own, values), Ok);
+            (Out::optional(entity), handle(world, "world").and_then(spawn))
+        };
+        out.set(spawned.as_ref().map_or(0, |entity| entity.to_bits()));
+        spawned.map(drop)
     })
 }
 
@@ -123,8 +157,21 @@ pub unsafe extern "C" fn sw_spawn_many(
     column_count: usize,
     entities: *mut sw_entity,
 ) -> sw_status {
-    // SAFETY: the contract is that of `spawn_rows`.
-    guard(|| unsafe { spawn_rows(world, count, (columns, column_count), entities) })
+    guard(|| {
+        // SAFETY: by the contract, the handle is live.
+        let (world, mut arrays) = (unsafe { handle(world, "world") }?, Arrays::new());
+        // SAFETY: by the contract, there are that many columns, each with `count` values.
+        unsafe { read_arrays(world, (columns, column_count), count, &mut arrays, drop) }?;
+        world.change(|world| {
+            let mut world = world.run_time();
+            let spawned = world.spawn_columns(count, &arrays)?;
+            for (at, entity) in spawned.enumerate().take_while(|_| !entities.is_null()) {
+                // SAFETY: the array has room for `count` handles, and that many were spawned.
+                unsafe { entities.add(at).write_unaligned(entity.to_bits()) };
+            }
+            Ok(())
+        })
+    })
 }
 
 /// Despawns an entity, with its descendants and the sources that follow it.

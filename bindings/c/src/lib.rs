@@ -49,7 +49,11 @@ mod diagnose;
 
 mod inspector;
 
+mod copy_out;
+
 mod pointers;
+
+mod runs;
 
 mod threads;
 

@@ -1,10 +1,11 @@
 //! Links between entities: parents with their children, and relations.
 
+use crate::copy_out::give;
 use crate::entities::{entity_of, sw_entity};
 use crate::pointers::{Out, OutList, handle};
 use crate::status::{SW_ABSENT, Stop, guard, sw_status};
 use crate::types::sw_type;
-use crate::values::{give, removed};
+use crate::values::removed;
 use crate::world::sw_world;
 use slotworld::Entity;
 use std::ffi::c_void;

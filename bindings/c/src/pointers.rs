@@ -65,16 +65,21 @@ pub(crate) unsafe fn bytes<'a>(
     size: usize,
     name: &str,
 ) -> Outcome<&'a [u8]> {
-    match total(count, size, name)? {
-        0 => Ok(&[]),
-        _ if pointer.is_null() => Err(null(name)),
-        // SAFETY: the host lends that many bytes for the call. They may include a struct's padding, which is only
-        // copied.
-        len => Ok(unsafe { slice::from_raw_parts(pointer.cast(), len) }),
-    }
+    // SAFETY: the caller passes the contract on.
+    unsafe { lent_bytes(pointer, total(count, size, name)?) }.ok_or_else(|| null(name))
 }
 
-/// The same to write, which they are at once, with zeros.
+/// This many bytes, which some value can have, unless the pointer is null.
+#[inline(always)]
+pub(crate) unsafe fn lent_bytes<'a>(pointer: *const c_void, len: usize) -> Option<&'a [u8]> {
+    if pointer.is_null() {
+        return (len == 0).then_some(&[]);
+    }
+    // SAFETY: the host lends that many bytes for the call. They may include a struct's padding, which is only copied.
+    Some(unsafe { slice::from_raw_parts(pointer.cast(), len) })
+}
+
+/// Some bytes to write, which they are at once, with zeros.
 pub(crate) unsafe fn zeroed<'a>(pointer: *mut c_void, size: usize, name: &str) -> Outcome<&'a mut [u8]> {
     match total(1, size, name)? {
         0 => Ok(&mut []),
@@ -203,6 +208,13 @@ pub(crate) unsafe fn descriptor<T: Descriptor>(pointer: *const T) -> Outcome<T> 
         }
         Ok(pointer.read_unaligned())
     }
+}
+
+/// Reads a descriptor that is not null, if it is one of this very header.
+#[inline(always)]
+pub(crate) unsafe fn same_version<T: Descriptor>(pointer: *const T) -> Option<T> {
+    // SAFETY: every version of the struct starts with its size, and has at least that many bytes.
+    unsafe { (pointer.cast::<usize>().read_unaligned() == size_of::<T>()).then(|| pointer.read_unaligned()) }
 }
 
 #[cold]

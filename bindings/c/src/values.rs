@@ -1,13 +1,13 @@
 //! Single values: components, resources and events. They are copied in and out, so no pointer can outlive its row.
 
-use crate::entities::{entity_of, stale, sw_entity};
-use crate::pointers::{Out, OutList, handle, zeroed};
+use crate::copy_out::{get, get_any_size, give};
+use crate::entities::{entity_of, sw_entity};
+use crate::pointers::{Out, OutList, handle};
 use crate::status::{Outcome, SW_ABSENT, SW_DONE, Stop, fail, guard, sw_status};
 use crate::types::{Components, sw_type, sw_value};
 use crate::world::sw_world;
-use slotworld::{Change, Entity, RunTimeRef, SavedKind};
+use slotworld::{Change, RunTimeRef, SavedKind};
 use std::ffi::c_void;
-use std::ptr::NonNull;
 
 /// For `sw_changes`: the entities that have gained the component.
 pub const SW_ADDED: u32 = 1;
@@ -16,65 +16,16 @@ pub const SW_CHANGED: u32 = 2;
 /// For `sw_changes`: the entities that have lost it, or were despawned.
 pub const SW_REMOVED: u32 = 3;
 
-/// Gives the host a value of this size, or else zeros and this status. It asks for the crate's contract.
-pub(crate) unsafe fn give(
-    value: Option<RunTimeRef<'_>>,
-    (out, size): (*mut c_void, usize),
-    absent: sw_status,
-) -> Outcome {
-    // SAFETY: the caller passes the contract on. The value is in no column, so the host's bytes are not its own.
-    let out = unsafe { zeroed(out, size, "data") }?;
-    Ok(value.ok_or(Stop(absent))?.copy_to(out)?)
-}
-
-/// Copies out a value that is in a column, and says whether there was one. It asks for the crate's contract.
-#[inline(always)]
-unsafe fn get_in_column(
+/// The arguments of a call that gives the world a value. It asks for the crate's contract.
+#[inline]
+unsafe fn world_and_value<'a>(
     world: *const sw_world,
-    entity: sw_entity,
     type_id: sw_type,
-    (out, size): (*mut c_void, usize),
-) -> Option<()> {
-    // SAFETY: by the contract, the handle is live.
-    let (world, out) = (unsafe { world.as_ref() }?, NonNull::new(out)?.cast::<u8>().as_ptr());
-    let (of, entity) = (world.game.types.find_sized(type_id, size)?, Entity::from_bits(entity)?);
-    let bytes = world
-        .read(
-            #[inline(always)]
-            |world| Ok(world.get_bytes(entity, of).map(<[u8]>::as_ptr)),
-        )
-        .ok()??;
-    // SAFETY: the column has not changed since, and both have the type's `size`. The host's bytes can be in a column
-    // too, even in this very row, so no reference to them is made, and the two may overlap.
-    let copy = |len| unsafe { bytes.copy_to(out, len) };
-    // For most values, a constant length makes the copy a move or two.
-    match size {
-        4 => copy(4),
-        8 => copy(8),
-        12 => copy(12),
-        16 => copy(16),
-        _ => copy(size),
-    }
-    Some(())
-}
-
-/// The rest of `sw_get`: a sparse component, a marker, no value, or an error.
-#[inline(never)]
-unsafe fn get_elsewhere(
-    world: *const sw_world,
-    entity: sw_entity,
-    type_id: sw_type,
-    data: *mut c_void,
+    data: *const c_void,
     size: usize,
-) -> Outcome {
-    // SAFETY: by the contract, the handle is live.
-    let (world, entity) = (unsafe { handle(world, "world") }?, entity_of(entity)?);
-    let of = world.game.types.sized(type_id, size)?;
-    world.read(|world| match world.get(entity, of)? {
-        None if !world.contains(entity) => Err(stale(entity)),
-        // SAFETY: by the contract, `data` has room for `size` bytes. If a column has the value, `data` is null.
-        value => unsafe { give(value, (data, size), SW_ABSENT) },
-    })
+) -> Outcome<(&'a sw_world, RunTimeRef<'a>)> {
+    // SAFETY: the caller passes the contract on.
+    unsafe { handle(world, "world").and_then(|it| Ok((it, it.game.types.value(type_id, data, size)?))) }
 }
 
 /// Copies out an entity's component or sparse component. If it has none, this gives zeros and `SW_ABSENT`.
@@ -86,11 +37,17 @@ pub unsafe extern "C" fn sw_get(
     data: *mut c_void,
     size: usize,
 ) -> sw_status {
-    // SAFETY: by the contract, the handle is live and `data` has room for `size` bytes.
-    guard(|| unsafe {
-        get_in_column(world, entity, type_id, (data, size))
-            .map_or_else(|| get_elsewhere(world, entity, type_id, data, size), Ok)
-    })
+    // For most values, a constant size makes the copy a move or two. Two tests are quicker than a jump table.
+    // SAFETY: the contract is that of `get`.
+    unsafe {
+        match size > 8 {
+            false if size == 4 => get(world, entity, type_id, data, 4),
+            false if size == 8 => get(world, entity, type_id, data, 8),
+            true if size == 12 => get(world, entity, type_id, data, 12),
+            true if size == 16 => get(world, entity, type_id, data, 16),
+            _ => get_any_size(world, entity, type_id, data, size),
+        }
+    }
 }
 
 /// Whether an entity has a component or a sparse component.
@@ -121,9 +78,7 @@ pub unsafe extern "C" fn sw_set(
 ) -> sw_status {
     guard(|| {
         // SAFETY: by the contract, the handle is live and `data` has `size` bytes.
-        let (world, value) = unsafe {
-            handle(world, "world").and_then(|it| Ok((it, it.game.types.value(type_id, data, size)?)))
-        }?;
+        let (world, value) = unsafe { world_and_value(world, type_id, data, size) }?;
         let (entity, of) = (entity_of(entity)?, world.game.types.get(type_id)?);
         if world.can_move_entities() || of.kind() != SavedKind::Component {
             return world.write(|world| Ok(world.set(entity, value)?));
@@ -250,9 +205,7 @@ pub unsafe extern "C" fn sw_set_resource(
 ) -> sw_status {
     guard(|| {
         // SAFETY: by the contract, the handle is live and `data` has `size` bytes.
-        let (world, value) = unsafe {
-            handle(world, "world").and_then(|it| Ok((it, it.game.types.value(type_id, data, size)?)))
-        }?;
+        let (world, value) = unsafe { world_and_value(world, type_id, data, size) }?;
         world.write(|world| Ok(world.set_resource(value)?))
     })
 }
@@ -278,9 +231,7 @@ pub unsafe extern "C" fn sw_send(
 ) -> sw_status {
     guard(|| {
         // SAFETY: by the contract, the handle is live and `data` has `size` bytes.
-        let (world, value) = unsafe {
-            handle(world, "world").and_then(|it| Ok((it, it.game.types.value(type_id, data, size)?)))
-        }?;
+        let (world, value) = unsafe { world_and_value(world, type_id, data, size) }?;
         world.write(|world| Ok(world.send(value)?))
     })
 }

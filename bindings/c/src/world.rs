@@ -1,10 +1,12 @@
 //! A world's handle, and the rules for who may reach the world behind it.
 //!
-//! A call borrows the world only while it runs. The two things that outlast a call are refused the calls that would
-//! harm them: an open query, whose columns the host points into, and a callback, under which a call is still borrowing.
+//! A call borrows the world only while it runs. Two things that outlast a call are refused the calls that would harm
+//! them: an open query, whose columns the host points into, and a callback, under which a call is still borrowing. What
+//! `runs.rs` keeps just ends.
 
 use crate::pointers::{Out, free, handle};
 use crate::query::OpenQueries;
+use crate::runs::Runs;
 use crate::schema::{Game, sw_schema};
 use crate::status::{Outcome, Stop, fail, guard, sw_status};
 use slotworld::{RunTimeWorld, World};
@@ -33,6 +35,8 @@ pub struct sw_world {
     pub(crate) queries: RefCell<OpenQueries>,
     /// How many of those are open.
     pub(crate) open: Cell<usize>,
+    /// Borrows of the target that outlast their calls. Each method that reaches the target first ends those that clash.
+    pub(crate) runs: Runs,
 }
 
 // SAFETY: a world can move between threads, and the contract lets only one thread at a time make calls that change it.
@@ -52,6 +56,7 @@ struct Restore<'a>(&'a sw_world, Target);
 
 impl Drop for Restore<'_> {
     fn drop(&mut self) {
+        self.0.runs.end_all();
         self.0.target.set(self.1);
     }
 }
@@ -65,6 +70,7 @@ impl sw_world {
             owned: None,
             queries: RefCell::default(),
             open: Cell::new(0),
+            runs: Runs::new(),
         }
     }
 
@@ -91,6 +97,7 @@ impl sw_world {
     /// Reads values.
     #[inline(always)]
     pub(crate) fn read<T>(&self, read: impl FnOnce(&RunTimeWorld<'_>) -> Outcome<T>) -> Outcome<T> {
+        self.runs.end_spawns();
         let own;
         // SAFETY: the target is valid. No mutable borrow of it is under way, since a call that has one and calls back
         // first makes the target `Lent`.
@@ -109,6 +116,7 @@ impl sw_world {
     /// Writes values. While a query is open, `write` must not move an entity.
     #[inline(always)]
     pub(crate) fn write<T>(&self, write: impl FnOnce(&mut RunTimeWorld<'_>) -> Outcome<T>) -> Outcome<T> {
+        self.runs.end_all();
         let mut own;
         // SAFETY: the target is valid, and no other borrow of it is under way: a call that calls back changes the
         // target first. The cast only shortens a lifetime, and no caller replaces the `RunTimeWorld`.
@@ -126,6 +134,7 @@ impl sw_world {
 
     /// Reads what no system can declare, such as a pool.
     pub(crate) fn read_whole<T>(&self, read: impl FnOnce(&World) -> Outcome<T>) -> Outcome<T> {
+        self.runs.end_spawns();
         match self.target.get() {
             // SAFETY: as in `read`.
             Target::Whole(world) | Target::ReadOnly(world) => read(unsafe { world.as_ref() }),
@@ -141,6 +150,7 @@ impl sw_world {
     /// Changes what no system can declare, such as a lifetime, and moves no entity.
     #[inline(always)]
     pub(crate) fn write_whole<T>(&self, write: impl FnOnce(&mut World) -> Outcome<T>) -> Outcome<T> {
+        self.runs.end_all();
         match self.target.get() {
             // SAFETY: as in `write`.
             Target::Whole(mut world) => write(unsafe { world.as_mut() }),
@@ -161,6 +171,7 @@ impl sw_world {
     }
 
     fn retargeted<T>(&self, target: Target, work: impl FnOnce() -> T) -> T {
+        self.runs.end_all();
         let _restore = Restore(self, self.target.replace(target));
         work()
     }

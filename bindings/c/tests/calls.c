@@ -179,6 +179,81 @@ static void a_struct_of_a_later_header_works_until_it_uses_a_new_field(Fixture i
     FAILS(sw_spawn(it.world, &later[0].value, 2, NULL), SW_ERROR_SIZE, "sizeof(sw_value)");
 }
 
+static float x_of(Fixture it, sw_entity entity) {
+    Pos pos = {0};
+    OK(sw_get(it.world, entity, it.pos, &pos, sizeof pos));
+    return pos.x;
+}
+
+static void a_run_of_lookups_sees_each_change_and_checks_each_call(Fixture it) {
+    Pos pos = {0};
+    size_t size = 0;
+    EXPECT(x_of(it, it.first) == 1 && x_of(it, it.first) == 1);
+    FAILS(sw_get(it.world, it.first, it.pos, &pos, sizeof pos.x), SW_ERROR_SIZE, "`pos` has 8 bytes");
+    FAILS(sw_get(it.world, it.first, it.pos, NULL, sizeof pos), SW_ERROR_NULL, "data");
+    FAILS(sw_get(it.world, it.first, it.pos + 32, &pos, sizeof pos), SW_ERROR_ARGUMENT, "no type");
+    FAILS(sw_get(it.world, it.first, 0, &pos, sizeof pos), SW_ERROR_ARGUMENT, "no type");
+    // This generation is no handle's, but its version has the same low 32 bits.
+    FAILS(sw_get(it.world, it.first + ((sw_entity)1 << 63), it.pos, &pos, sizeof pos), SW_ERROR_STALE, "");
+    OK(sw_save(it.world, it.buffer));
+
+    // The slots, the columns and the list of columns all move, between one lookup and the next.
+    for (int i = 0; i < 300; i++) {
+        sw_entity spawned = 0;
+        pos.x = (float)i;
+        OK(sw_spawn(it.world, &(sw_value)SW_VALUE(it.pos, &pos), 1, &spawned));
+        EXPECT(x_of(it, spawned) == pos.x);
+    }
+    set_unit(it, 0);
+    EXPECT(x_of(it, it.first) == 1);
+    OK(sw_despawn(it.world, it.first));
+    FAILS(sw_get(it.world, it.first, it.pos, &pos, sizeof pos), SW_ERROR_STALE, "");
+    const char *data = data_of(it.buffer, &size);
+    OK(sw_load(it.world, data, size));
+    EXPECT(x_of(it, it.first) == 1);
+}
+
+static void a_run_of_spawns_equals_batches_and_a_mistake_in_it_changes_nothing(Fixture it) {
+    Fixture twin = start();
+    OK(sw_track_writes(it.world));
+    const Unit unit = {.hp = 7};
+    for (int i = 0; i < 300; i++) {
+        const Pos pos = {(float)i, 0};
+        const sw_value own[] = {SW_VALUE(it.pos, &pos), SW_VALUE(it.unit, &unit)};
+        const sw_value values[] = {own[i % 50 == 0], own[i % 50 != 0]};
+        const size_t count = i % 70 == 0 ? 1 : 2;
+        sw_entity spawned = 0;
+        sw_entity wanted = 0;
+        OK(sw_spawn(it.world, values, count, &spawned));
+        OK(sw_spawn_many(twin.world, 1, values, count, &wanted));
+        EXPECT(spawned == wanted);
+
+        sw_value wrong[] = {own[0], own[1]};
+        if (i % 7 == 0) {
+            wrong[1].data = NULL;
+            FAILS(sw_spawn(it.world, wrong, 2, &spawned), SW_ERROR_NULL, "data");
+        } else if (i % 11 == 0) {
+            wrong[1].size = 1;
+            FAILS(sw_spawn(it.world, wrong, 2, &spawned), SW_ERROR_SIZE, "`unit`");
+        } else if (i % 13 == 0) {
+            wrong[1] = own[0];
+            FAILS(sw_spawn(it.world, wrong, 2, &spawned), SW_ERROR_ARGUMENT, "twice");
+        } else if (i % 17 == 0) {
+            EXPECT(digest_of(it.world) == digest_of(twin.world));
+        } else if (i % 19 == 0) {
+            sw_query query = 0;
+            OK(sw_query_open(it.world, NULL, 0, &query));
+            FAILS(sw_spawn(it.world, own, 2, &spawned), SW_ERROR_LOCKED, "a query is open");
+            OK(sw_query_close(it.world, query));
+        } else if (i == 250) {
+            OK(sw_disable(it.world, spawned));
+            OK(sw_disable(twin.world, spawned));
+        }
+    }
+    EXPECT(digest_of(it.world) == digest_of(twin.world));
+    end(twin);
+}
+
 static void a_loop_refuses_what_would_move_its_rows(Fixture it) {
     const sw_term term = SW_TERM(SW_WRITE, it.pos, Pos);
     sw_query query = 0;
@@ -305,6 +380,8 @@ int main(void) {
         a_layout_that_would_lose_a_field_is_refused,
         wrong_arguments_are_errors,
         a_struct_of_a_later_header_works_until_it_uses_a_new_field,
+        a_run_of_lookups_sees_each_change_and_checks_each_call,
+        a_run_of_spawns_equals_batches_and_a_mistake_in_it_changes_nothing,
         a_loop_refuses_what_would_move_its_rows,
         a_write_through_a_column_that_was_lent_to_read_is_found,
         a_system_reaches_only_what_it_was_given,

@@ -20,6 +20,7 @@ pub enum Job {
     ToggleBatch,
     Retarget,
     DespawnTargets,
+    Despawn,
     ChurnBulk,
     ChurnSingly,
     Heavy,

@@ -133,6 +133,7 @@ pub static WORKLOADS: &[Workload] = &[
     Workload::new("spawn_batch", Job::SpawnBatch, "Spawn a batch of tuples").aim(TimesFastest(2.0)),
     Workload::new("spawn_columns", Job::SpawnColumns, "Fill whole columns and spawn from them")
         .aim(Times(1.0, "hecs")),
+    Workload::new("despawn", Job::Despawn, "Despawn one by one, in a random order"),
     Workload::new("for_each", Job::ForEach, "Iterate pos += vel with for_each").aim(TimesFastest(2.0)),
     Workload::new("for_loop", Job::ForLoop, "Iterate pos += vel with a plain for").aim(Times(1.0, "hecs")),
     Workload::new("slices", Job::Slices, "Iterate pos += vel over slices, as flat f32")

@@ -18,7 +18,7 @@ const BATCH: usize = 1024;
 pub fn enter(job: Job, size: u32) -> Option<Trial> {
     Some(match job {
         Job::Spawn | Job::SpawnFresh | Job::Spawner | Job::SpawnBatch => return common::<Host>(job, size),
-        Job::ForEach | Job::ChurnBulk | Job::ChurnSingly => return common::<Host>(job, size),
+        Job::ForEach | Job::Despawn | Job::ChurnBulk | Job::ChurnSingly => return common::<Host>(job, size),
         // The interface takes and gives columns, so a batch and a loop each have only one form.
         Job::SpawnColumns => spawn(size, Host::spawn_bodies),
         Job::ForLoop => iterate(size, Host::step),
@@ -156,8 +156,8 @@ impl Host {
 
     #[inline]
     fn get<T: Component>(&self, entity: sw_entity) -> Option<T> {
-        let mut value = MaybeUninit::<T>::zeroed();
-        // SAFETY: there is room for a `T`, and any bits are one.
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: there is room for a `T`, and `SW_OK` says that one was written.
         unsafe {
             let status =
                 sw_get(self.raw, entity, self.ids[T::SLOT], value.as_mut_ptr().cast(), size_of::<T>());

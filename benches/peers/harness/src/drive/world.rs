@@ -38,6 +38,7 @@ pub fn common<W: Ecs>(job: Job, size: u32) -> Option<Trial> {
         Job::Spawn | Job::Spawner => spawn(size, one_by_one),
         Job::SpawnFresh => spawn_fresh(size, one_by_one),
         Job::SpawnBatch => spawn(size, W::spawn_bodies),
+        Job::Despawn => despawn::<W>(size),
         Job::ForEach => iterate(size, W::step),
         Job::ChurnBulk => churn(size, |world: &mut W, victims, ids, live| {
             world.despawn_all(victims);
@@ -72,6 +73,20 @@ pub fn spawn<W: Ecs>(size: u32, mut fill: impl FnMut(&mut W, Range<u32>) + 'stat
 /// Times `fill` on a new world.
 pub fn spawn_fresh<W: Ecs>(size: u32, mut fill: impl FnMut(&mut W, Range<u32>) + 'static) -> Trial {
     Trial::prepared(W::new(), |world| *world = W::new(), move |world| fill(world, 0..size), W::digest)
+}
+
+/// Times the despawn of each entity of a world of movers.
+fn despawn<W: Ecs>(size: u32) -> Trial {
+    Trial::prepared(
+        (W::new(), Vec::new()),
+        move |(world, handles)| {
+            let mut spawned = Vec::new();
+            world.spawn_movers(0..size, &mut spawned);
+            *handles = shuffled(spawned);
+        },
+        |(world, handles)| handles.iter().for_each(|&entity| world.despawn(entity)),
+        |(world, _)| world.digest(),
+    )
 }
 
 /// Times `pass` on a world of movers.
