@@ -75,7 +75,7 @@ impl Peer {
 }
 
 fn play() -> Result<(), Failure> {
-    let [first, second] = SlowSocket::pair(DELAY)?;
+    let [first, second] = SlowSocket::pair(DELAY, None)?;
     let mut peers = [Peer::new(0, 1, first)?, Peer::new(1, 4, second)?];
     let start = Instant::now();
     let checksums = loop {

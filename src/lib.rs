@@ -8,6 +8,7 @@
 //! | links between entities, and effects that come and go | [`Relations`], [`Sparse`] |
 //! | systems, run in parallel | [`Schedule`], [`Commands`] |
 //! | saves, rollback and checksums | `Schema`, `Checkpoint` |
+//! | sounds and sprites that follow a rollback | `Effects`, [`Observer`], [`Watcher`] |
 //! | spectators, late joiners and replays | `Schema::delta_into` |
 //! | editors, scripts and mods | `Schema::get`, `Schema::define`, `RunTimeWorld` |
 //! | testing and fuzzing a game | `Schema::check_step`, [`Pick`], `reseal` |
@@ -95,20 +96,21 @@ pub use state::{
     MemoryKind, Relation, Relations, RelationsMut, Removed, Sparse, SparseMut, WithSparse, WithoutSparse,
 };
 pub use tables::{Bundle, BundleColumns, Component, EntityBuilder, JoinBundles, Joined, Spawned, Spawner};
-pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, World};
+pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, World, WorldId};
 #[cfg(feature = "serde")]
 pub use {
     diagnose::{Budget, SaveInfo, SavedPool, SavedType, inspect, reseal},
     reflect::{Data, DeclaredType, NamedValue, Selection, Value},
     rollback::{Checkpoint, CheckpointRing},
     run_time::{
-        Origin, QueryCursor, RunTimeColumn, RunTimeLookup, RunTimeObserver, RunTimeQuery, RunTimeRef,
-        RunTimeSpawner, RunTimeType, RunTimeValue, RunTimeWatcher, RunTimeWorld, Term,
+        Origin, QueryCursor, RunTimeColumn, RunTimeEffects, RunTimeLookup, RunTimeObserver, RunTimeQuery,
+        RunTimeRef, RunTimeSpawner, RunTimeType, RunTimeValue, RunTimeWatcher, RunTimeWorld, Term,
     },
     save::EntityMap,
     schema::Schema,
     state::{Difference, Prefab, Rerun, SavedKind},
     value::{HostLayout, Limits, ShapeKind, ShapePart},
+    world::{Effect, Effects},
 };
 // The expansions of `query_struct!` and `bundle_struct!` name these.
 #[doc(hidden)]

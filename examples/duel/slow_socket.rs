@@ -1,4 +1,4 @@
-//! A loopback UDP socket that holds each packet back, as a long cable would.
+//! A loopback UDP socket that holds each packet back, as a long cable would, and can lose some.
 
 use ggrs::{Message, NonBlockingSocket};
 use std::collections::VecDeque;
@@ -10,23 +10,25 @@ pub struct SlowSocket {
     socket: UdpSocket,
     peer: SocketAddr,
     delay: Duration,
+    /// Of so many packets, one is lost.
+    one_lost_in: Option<u32>,
+    sent: u32,
     /// Packets, each with the time at which it leaves.
     outbox: VecDeque<(Instant, Vec<u8>)>,
 }
 
 impl SlowSocket {
     /// Two sockets on free ports of 127.0.0.1 that talk only to each other.
-    pub fn pair(delay: Duration) -> io::Result<[Self; 2]> {
+    pub fn pair(delay: Duration, one_lost_in: Option<u32>) -> io::Result<[Self; 2]> {
         let bind = || UdpSocket::bind((Ipv4Addr::LOCALHOST, 0));
         let (first, second) = (bind()?, bind()?);
         let addresses = (first.local_addr()?, second.local_addr()?);
-        Ok([Self::connect(first, addresses.1, delay)?, Self::connect(second, addresses.0, delay)?])
-    }
-
-    fn connect(socket: UdpSocket, peer: SocketAddr, delay: Duration) -> io::Result<Self> {
-        socket.connect(peer)?;
-        socket.set_nonblocking(true)?;
-        Ok(Self { socket, peer, delay, outbox: VecDeque::new() })
+        let connect = |socket: UdpSocket, peer| {
+            socket.connect(peer)?;
+            socket.set_nonblocking(true)?;
+            io::Result::Ok(Self { socket, peer, delay, one_lost_in, sent: 0, outbox: VecDeque::new() })
+        };
+        Ok([connect(first, addresses.1)?, connect(second, addresses.0)?])
     }
 
     pub fn peer(&self) -> SocketAddr {
@@ -44,6 +46,10 @@ impl SlowSocket {
 
 impl NonBlockingSocket<SocketAddr> for SlowSocket {
     fn send_to(&mut self, message: &Message, _peer: &SocketAddr) {
+        self.sent += 1;
+        if self.one_lost_in.is_some_and(|packets| self.sent.is_multiple_of(packets)) {
+            return;
+        }
         let packet = bincode::serde::encode_to_vec(message, bincode::config::standard());
         self.outbox.push_back((Instant::now() + self.delay, packet.expect("a ggrs message encodes")));
     }

@@ -140,6 +140,7 @@ impl Schema {
     /// ```
     pub fn apply_delta(&self, replica: &mut World, delta: &[u8]) -> Result<(), Error> {
         let (header, body) = Header::open(delta, &self.limits)?;
+        replica.inboxes.note_tick(&replica.states, replica.ticks);
         let mut buffers = ReceiverBuffers::take_from(replica);
         let (quota, tagged) = (Quota::new(self.limits, delta.len()), core::mem::take(&mut *buffers.tagged));
         let input = Input { reader: DeltaReader::new(body), quota, tagged };

@@ -4,12 +4,13 @@ use super::query::RunTimeQuery;
 use super::reach::RunTimeWorld;
 use super::types::RunTimeType;
 use super::values::RunTimeRef;
-use crate::error::Error;
+use crate::error::{Error, checked_reserve};
 use crate::handle::Entity;
 use crate::state::SavedKind;
 use crate::value::Raw;
-use crate::world::{Observed, Observer, Watcher, World};
+use crate::world::{Effect, Effects, Observed, Observer, Watcher, World};
 use core::fmt;
+use twox_hash::XxHash3_64;
 
 /// An [`Observer`] of the entities that match a [`RunTimeQuery`].
 #[derive(Debug)]
@@ -72,5 +73,42 @@ impl RunTimeWatcher {
 impl fmt::Debug for RunTimeWatcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("RunTimeWatcher").field(&self.of).finish()
+    }
+}
+
+/// [`Effects`] of a run-time event. An event of a replayed tick is the same as before if a save would have the same
+/// bytes for it.
+#[derive(Debug)]
+pub struct RunTimeEffects {
+    effects: Effects<Raw>,
+    of: RunTimeType,
+}
+
+impl RunTimeEffects {
+    /// As [`World::effects`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongUse`] unless the type is an event.
+    pub fn new(world: &mut World, of: &RunTimeType) -> Result<Self, Error> {
+        of.check_kind(SavedKind::Event)?;
+        let identify = |raw: &Raw| XxHash3_64::oneshot(raw.get().bytes);
+        Ok(Self { effects: Effects::new(world, of.definition.state.key, identify), of: of.clone() })
+    }
+
+    /// As [`Effects::update`].
+    #[track_caller]
+    pub fn update(&mut self, world: &World, confirmed: u64, mut report: impl FnMut(Effect<RunTimeRef<'_>>)) {
+        self.effects.update(world, confirmed, |effect| report(effect.map(|raw| self.of.held(raw))));
+    }
+
+    /// As [`Effects::reserve`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`].
+    #[track_caller]
+    pub fn reserve(&mut self, world: &mut World, ticks: usize) -> Result<(), Error> {
+        checked_reserve(ticks as u64, |ticks| self.effects.try_reserve(world, ticks))
     }
 }

@@ -17,7 +17,7 @@ mod values;
 
 pub use crate::tables::{RunTimeLookup, RunTimeSpawner};
 pub use entities::Origin;
-pub use follow::{RunTimeObserver, RunTimeWatcher};
+pub use follow::{RunTimeEffects, RunTimeObserver, RunTimeWatcher};
 pub use query::{QueryCursor, RunTimeColumn, RunTimeQuery, Term};
 pub use reach::RunTimeWorld;
 pub use types::RunTimeType;

@@ -89,6 +89,8 @@ impl Schema {
         incoming.check(world, &limits)?;
 
         add_adopted_pools(world, document.built_in());
+        world.inboxes.note_tick(&world.states, world.ticks);
+        world.inboxes.note_load(ticks);
         world.replace_state(|world| {
             world.timeline.restart();
             world.states.pools.exchange_recycled(&mut world.storage, None);

@@ -50,7 +50,7 @@ impl Node {
         if !Condition::all_hold(&mut self.system.conditions, world)? {
             return Ok(false);
         }
-        if let SystemFn::Shared(body) = &self.system.work {
+        if let SystemFn::Shared(body) = self.system.work.get() {
             body.ready(world)?;
         }
         Ok(true)
@@ -71,7 +71,7 @@ impl Node {
     /// Lends the system what it writes. A second call takes that back.
     #[inline]
     fn swap(&mut self, world: &mut World) {
-        if let (true, SystemFn::Shared(body)) = (self.active, &mut self.system.work) {
+        if let (true, SystemFn::Shared(body)) = (self.active, self.system.work.get()) {
             body.swap(world);
         }
     }
@@ -136,7 +136,7 @@ impl Node {
         world: &mut World,
         threads: impl FnOnce(bool) -> usize,
     ) -> Result<(), Error> {
-        if let SystemFn::Shared(body) = &mut self.system.work {
+        if let SystemFn::Shared(body) = self.system.work.get() {
             // A resource may still come before the first run.
             let _ = body.ready(world);
             body.swap(world);
@@ -181,7 +181,7 @@ impl Node {
         if self.active {
             let watch = timed.then(Stopwatch::start);
             if let Err(source) =
-                call(&mut self.system.work, self.queue.as_mut().map(|(queue, _)| &mut **queue))
+                call(self.system.work.get(), self.queue.as_mut().map(|(queue, _)| &mut **queue))
             {
                 self.fail(source);
             }

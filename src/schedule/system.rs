@@ -6,6 +6,7 @@ use crate::error::Error;
 #[cfg(feature = "serde")]
 use crate::query::Borrow;
 use crate::query::Loan;
+use crate::support::exclusive::Exclusive;
 use crate::support::name::Short;
 use crate::support::tuples::for_tuples;
 use crate::support::unwind::Finally;
@@ -136,19 +137,19 @@ pub(super) struct Condition {
     /// The Rust type of its function.
     pub(super) type_name: &'static str,
     pub(super) access: Access,
-    body: Box<dyn Body>,
+    body: Exclusive<Box<dyn Body>>,
 }
 
 impl Condition {
     pub(super) fn new<Func: Function<P, bool>, P: SystemParam + 'static>(function: Func) -> Self {
         let (body, access) = body(function, Ok);
-        Self { type_name: type_name::<Func>(), access, body }
+        Self { type_name: type_name::<Func>(), access, body: Exclusive::new(body) }
     }
 
     /// Asks the conditions in turn, up to the first that does not hold.
     #[inline]
     pub(super) fn all_hold(conditions: &mut [Self], world: &mut World) -> Result<bool, Missing> {
-        for Self { body, .. } in conditions {
+        for body in conditions.iter_mut().map(|condition| condition.body.get()) {
             body.ready(world)?;
             if !matches!(body.run(Context { world, queue: None }), Ok(true)) {
                 return Ok(false);
@@ -177,7 +178,7 @@ pub(super) enum SystemFn {
 #[must_use = "add it to a `Schedule`"]
 pub struct System {
     pub(super) name: String,
-    pub(super) work: SystemFn,
+    pub(super) work: Exclusive<SystemFn>,
     pub(super) access: Access,
     pub(super) conditions: Vec<Condition>,
     /// For each call of `reserve_commands`: the count, and an empty list for each of the bundle's types.
@@ -187,7 +188,7 @@ pub struct System {
 impl System {
     fn new<Func>(work: SystemFn, access: Access) -> Self {
         let name = Short(type_name::<Func>()).to_string();
-        Self { name, work, access, conditions: Vec::new(), reserved: Vec::new() }
+        Self { name, work: Exclusive::new(work), access, conditions: Vec::new(), reserved: Vec::new() }
     }
 
     /// A system that has commands, and makes these borrows of whole types.

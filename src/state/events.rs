@@ -70,6 +70,12 @@ impl<T> Channel<T> {
         self.stages().try_for_each(|stage| reserve_total(&mut stage.pending, reserved))
     }
 
+    /// How many events a tick it has been asked to make room for.
+    #[cfg(feature = "serde")]
+    pub(crate) fn reserved(&self) -> usize {
+        self.reserved
+    }
+
     fn stages(&mut self) -> impl Iterator<Item = &mut Self> {
         self.reporting.iter_mut().flat_map(|it| &mut it.stages).flat_map(Option::as_deref_mut)
     }

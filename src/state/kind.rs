@@ -28,7 +28,7 @@ pub enum MemoryKind {
     Lifetimes,
     /// The records of the entities that are in a pool.
     Members,
-    /// What the world keeps for its observers. Each [`Observer`](crate::Observer) also has memory of its own.
+    /// What the world keeps for its observers and its readers of effects. Each of those also has memory of its own.
     Observers,
     /// The sparse components of one type.
     Sparse,

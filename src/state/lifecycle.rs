@@ -20,11 +20,13 @@ use core::any::{Any, type_name};
 use core::{fmt, marker::PhantomData};
 
 /// The event that an entity has gained a `T`. See [`World::report_lifecycle`](crate::World::report_lifecycle).
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(bound = ""))]
 pub struct Added<T> {
     /// The entity, or the source of the edge. It may have lost the `T` again, or be gone.
     pub entity: Entity,
     /// The target, if the `T` is the value of an edge.
     pub target: Option<Entity>,
+    #[cfg_attr(feature = "serde", serde(skip))]
     value: PhantomData<fn() -> T>,
 }
 
@@ -52,6 +54,7 @@ impl<T> fmt::Debug for Added<T> {
 
 /// The event that an entity has lost its `T`. See [`World::report_lifecycle`](crate::World::report_lifecycle).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Removed<T> {
     /// The entity, or the source of the edge. After a despawn it is not alive.

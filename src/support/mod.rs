@@ -4,6 +4,7 @@ pub(crate) mod atomic;
 #[cfg(feature = "serde")]
 pub(crate) mod bytes;
 pub(crate) mod clock;
+pub(crate) mod exclusive;
 #[cfg(feature = "serde")]
 pub(crate) mod fault;
 #[cfg(feature = "serde")]

@@ -1,7 +1,9 @@
 //! [`World`]: the parts of a game's state, in one place.
 
 use super::commands::Queues;
-use super::timeline::Timeline;
+#[cfg(feature = "serde")]
+use super::inboxes::Inboxes;
+use super::timeline::{Timeline, WorldId};
 use crate::error::Error;
 #[cfg(feature = "serde")]
 use crate::handle::Entity;
@@ -43,6 +45,8 @@ pub struct World {
     // What follows is not game state.
     pub(crate) queues: Queues<Self>,
     pub(crate) timeline: Timeline,
+    #[cfg(feature = "serde")]
+    pub(crate) inboxes: Inboxes,
     pub(crate) delta_buffers: DeltaBuffers,
     /// With an atomic in the world itself, the compiler could not take a `&World` for constant in a loop.
     #[cfg(feature = "serde")]
@@ -84,6 +88,8 @@ impl World {
             ticks: 0,
             queues: Queues::default(),
             timeline: Timeline::new(),
+            #[cfg(feature = "serde")]
+            inboxes: Inboxes::default(),
             delta_buffers: DeltaBuffers::default(),
             #[cfg(feature = "serde")]
             audit_cursors: Box::default(),
@@ -92,6 +98,20 @@ impl World {
             system_log: None,
             is_playing: false,
         }
+    }
+
+    /// Tells it from every other world in the process, and stays the same through loads and restores. Code that
+    /// [observes](Self::observer) a world which it does not own can thus notice that the game has replaced it.
+    #[must_use]
+    pub fn id(&self) -> WorldId {
+        self.timeline.id
+    }
+
+    /// How many saves have been loaded into it. That is no game state. It lets a renderer tell a load, after which all is
+    /// new, from a rollback.
+    #[must_use]
+    pub fn loads(&self) -> u64 {
+        self.timeline.loads
     }
 
     /// A query that only reads. Add a filter with [`Query::filtered`].

@@ -26,11 +26,13 @@ impl World {
     }
 
     /// Sizes everything that follows the tables to the rows that they have been promised: the entity
-    /// table, the observers' timeline and the states. It takes time per table.
+    /// table, the observers' timeline, the inboxes and the states. It takes time per table.
     pub(crate) fn fit(&mut self) -> Result<(), TryReserveError> {
         self.storage.fit_slots()?;
 
         self.timeline.reserve(self.storage.slots())?;
+        #[cfg(feature = "serde")]
+        self.inboxes.fit(&self.states)?;
         self.states.fit(&self.storage)
     }
 
@@ -40,6 +42,8 @@ impl World {
         self.storage.shrink_to_fit();
 
         self.timeline.shrink_to_fit();
+        #[cfg(feature = "serde")]
+        self.inboxes.shrink_to_fit();
         self.queues.shrink_to_fit();
         self.delta_buffers = DeltaBuffers::default();
         self.states.shrink_to_fit(self.storage.slots());
@@ -138,6 +142,11 @@ impl World {
         let a_table_grew = entries.iter().any(|table| table.growths > 0);
         entries.push(MemoryEntry::new(MemoryKind::Slots, "entities", self.storage.slots().usage()));
         entries.push(MemoryEntry::new(MemoryKind::Observers, "births", self.timeline.usage()));
+        #[cfg(feature = "serde")]
+        for (key, usage) in self.inboxes.usage() {
+            let name = self.states.by_key(key).map_or("events".into(), |state| self.state_name(key, state));
+            entries.push(MemoryEntry::new(MemoryKind::Observers, alloc::format!("effects of {name}"), usage));
+        }
         for (sizes, usage) in self.queues.usage() {
             let entry = MemoryEntry::new(MemoryKind::Commands, &sizes.name, usage);
             entries.push(MemoryEntry { is_unclaimed: !sizes.is_claimed, ..entry });
@@ -180,6 +189,8 @@ impl World {
         self.storage.reset_usage();
 
         self.timeline.reset_usage();
+        #[cfg(feature = "serde")]
+        self.inboxes.reset_usage();
         self.queues.reset_usage();
         self.states.each_mut(|state| state.reset_usage());
     }

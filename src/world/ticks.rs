@@ -13,6 +13,8 @@ impl World {
     /// Ends a frame. It despawns the entities whose lifetime is over, then makes this tick's events
     /// and changes readable and drops those of the tick before.
     pub fn tick(&mut self) {
+        #[cfg(feature = "serde")]
+        self.inboxes.note_tick(&self.states, self.ticks);
         self.ticks = self.ticks.wrapping_add(1);
         self.is_playing = true;
         // The tick is completed even if a user's `Drop` panics, so that no event is read twice.

@@ -27,6 +27,10 @@ impl Era {
     }
 }
 
+/// What [`World::id`](crate::World::id) gives. It differs from one run to the next, so keep it out of the game's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorldId(usize);
+
 /// The latest eras that a state has come through, newest first, each with the moment at which it left that era.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Ancestry([Option<(Era, Era)>; 8]);
@@ -53,6 +57,9 @@ impl Ancestry {
 /// costs nothing. A world keeps no records until it is observed, or one that restores its checkpoints is. The entities
 /// that it has by then all count as born in one era. Where that is too coarse, observers err towards a reissue.
 pub(crate) struct Timeline {
+    pub(super) id: WorldId,
+    /// How often its world has been loaded.
+    pub(super) loads: u64,
     /// A world shares this with its checkpoints, and with the worlds that restore those.
     is_observed: Arc<AtomicBool>,
     /// Once it keeps records: the era in which the entities of that time count as born, and their ancestry.
@@ -86,6 +93,8 @@ impl Timeline {
 
     pub(crate) fn new() -> Self {
         Self {
+            id: WorldId(Era::now().0),
+            loads: 0,
             is_observed: Arc::default(),
             first_record: None,
             era: Era::now(),
@@ -234,6 +243,7 @@ impl Timeline {
     /// Starts an era in which every entity is new.
     pub(crate) fn restart(&mut self) {
         (self.era, self.ancestry, self.followed) = (Era::now(), Ancestry::default(), None);
+        self.loads += 1;
         self.births.clear();
     }
 

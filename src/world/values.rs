@@ -109,6 +109,8 @@ impl World {
     /// If that much memory cannot be had.
     pub fn reserve_events<T: Component>(&mut self, per_tick: usize) {
         expect_room(self.states.make::<Channel<T>>().reserve(per_tick));
+        #[cfg(feature = "serde")]
+        expect_room(self.inboxes.fit(&self.states));
     }
 }
 

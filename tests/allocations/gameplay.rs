@@ -1,4 +1,4 @@
-//! Lifecycle events, kept changes, sparse filters and prefabs.
+//! Lifecycle events, effects, kept changes, sparse filters and prefabs.
 
 use crate::counter::assert_no_allocation;
 use slotworld::{Added, Prefab, Removed, WithSparse, prelude::*};
@@ -124,4 +124,31 @@ pub fn deltas_carry_them_once_the_buffers_have_room() {
     };
     (0..40).for_each(|_| send());
     assert_no_allocation(|| (0..40).for_each(|_| send()));
+}
+
+/// Each frame replays eight ticks, in which every event differs from the last time.
+pub fn effects_that_are_all_cancelled_in_each_frame() {
+    let schema = Schema::new().event::<u64>("sound");
+    let [mut tested, mut world] = [(); 2].map(|()| World::new());
+    (0..50_u64).for_each(|sound| tested.send(sound));
+    let (mut sounds, mut ring) = (world.effects::<u64>(), CheckpointRing::new(9));
+    sounds.reserve(&mut world, 8);
+    schema.apply_budget(&mut world, &schema.budget(&tested, 0.0).unwrap()).unwrap();
+    ring.reserve(&schema, &world).unwrap();
+    ring.capture(&schema, &world, 0).unwrap();
+    sounds.update(&world, 0, |_| ());
+    let mut reports = 0;
+    assert_no_allocation(|| {
+        for frame in 0..20 {
+            ring.restore(&schema, &mut world, frame).unwrap();
+            for _ in 0..8 {
+                (0..50).for_each(|sound| world.send(frame * 50 + sound));
+                world.tick();
+                ring.capture(&schema, &world, world.ticks()).unwrap();
+            }
+            sounds.update(&world, frame + 1, |_| reports += 1);
+        }
+    });
+    assert_eq!(reports, 50 * (20 * 8 + 19 * 7 + 20));
+    assert_eq!(world.memory_report().grown().count(), 0);
 }

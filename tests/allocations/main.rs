@@ -59,6 +59,7 @@ fn main() -> ExitCode {
         frames::a_load_sizes_the_hierarchy_and_lifetimes_that_it_brings,
         gameplay::reserved_by_hand_from_the_first_frame,
         gameplay::a_budget_covers_them,
+        gameplay::effects_that_are_all_cancelled_in_each_frame,
         gameplay::a_pool_has_room_for_whole_prefabs,
         gameplay::deltas_carry_them_once_the_buffers_have_room,
         history::a_ring_that_is_reserved_for_the_worst_case,

@@ -296,3 +296,12 @@ fn each_kind_of_conflict_has_its_own_way_out() {
     advice(|_: &World, _: ResMut<u8>| (), "`&World` reads everything");
     advice(|_: Commands, _: Commands| (), "one `Commands`");
 }
+
+/// Bevy asks that of its resources.
+#[test]
+fn a_schedule_is_sync_though_its_systems_need_not_be() {
+    let (runs, mut schedule) = (std::cell::Cell::new(0), Schedule::new());
+    schedule.add(move || runs.set(runs.get() + 1));
+    let plan = std::thread::scope(|scope| scope.spawn(|| format!("{schedule:?}")).join().unwrap());
+    assert_eq!(plan, format!("{schedule:?}"));
+}

@@ -14,6 +14,7 @@ mod diff;
 mod digest;
 mod digest_spec;
 mod drift;
+mod effects;
 mod evolution;
 mod files;
 mod format_2;

@@ -156,6 +156,15 @@
 // The handle matched both times, but a restore or a load may have given it to another entity. Drop and make anew.
 #define SW_REISSUED 3
 
+// An event has been sent, perhaps on a wrong guess. Start its sound or its particles now.
+#define SW_HAPPENED 1
+
+// The tick of an event that was reported has been replayed without it. Stop what it started.
+#define SW_CANCELLED 2
+
+// No rollback can cancel an event any more. Do what cannot be undone, such as granting an achievement.
+#define SW_CONFIRMED 3
+
 // A flag of the inspector: its page can change values.
 #define SW_EDITING 1
 
@@ -167,6 +176,9 @@ typedef struct sw_buffer sw_buffer;
 
 // A running system's queue. Its commands apply in order, at the next flush or the end of the run.
 typedef struct sw_commands sw_commands;
+
+// Reports each event of one type once, however often rollbacks replay its tick.
+typedef struct sw_effects sw_effects;
 
 // A web server on this machine, whose page shows a world.
 typedef struct sw_inspector sw_inspector;
@@ -345,6 +357,10 @@ typedef void (*sw_observed_fn)(sw_entity entity, uint32_t what, void *user);
 // Is told an entity's old and new value, either of which is null if it had none. They hold until it returns. It can
 // read the world, and cannot change or query it.
 typedef void (*sw_watched_fn)(sw_entity entity, const void *before, const void *after, void *user);
+
+// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. The
+// event holds until it returns. It can read the world, and cannot change or query it.
+typedef void (*sw_effect_fn)(uint32_t what, const void *event, uint64_t id, uint64_t tick, void *user);
 
 // One step of a game, on the world that it is given. A negative status fails the check.
 typedef sw_status (*sw_step_fn)(struct sw_world *world, void *user);
@@ -890,6 +906,27 @@ sw_status sw_watcher_free(struct sw_watcher *watcher);
 
 // Reports each entity whose value differs from the last update.
 sw_status sw_watcher_update(struct sw_watcher *watcher, struct sw_world *world, sw_watched_fn report, void *user);
+
+// Makes a reader of an event's effects, from the next tick on. An event of a replayed tick is the same as before if
+// all its fields are. Events wait in the world until an update, so free a reader that you no longer update.
+SW_MUST_CHECK sw_status sw_effects_new(struct sw_world *world, sw_type type_id, struct sw_effects **effects);
+
+// Frees a reader of effects.
+sw_status sw_effects_free(struct sw_effects *effects);
+
+// Makes room for this many ticks, both to be unconfirmed and to be played between two updates. Each can have as many
+// events as `sw_reserve` or a budget has made room for.
+sw_status sw_effects_reserve(struct sw_effects *effects, struct sw_world *world, size_t ticks);
+
+// Reports what has become of the events since the last update. Call it once in each frame, or more often.
+//
+// `confirmed` is the count of `sw_ticks` that no rollback will go back beyond. A game with no rollback gives
+// `UINT64_MAX`. After a load, or a restore that does go further back, the ticks are new ones.
+sw_status sw_effects_update(struct sw_effects *effects,
+                            struct sw_world *world,
+                            uint64_t confirmed,
+                            sw_effect_fn report,
+                            void *user);
 
 // Lists how two worlds differ, one difference on each line. `count` gets their number.
 SW_MUST_CHECK

@@ -1,4 +1,4 @@
-//! Following a world from outside its state, as a renderer or a physics engine does.
+//! Following a world from outside its state, as a renderer or a sound engine does.
 
 use crate::entities::sw_entity;
 use crate::pointers::{Out, free, handle, lock, null};
@@ -6,7 +6,10 @@ use crate::query::{read_terms, sw_term};
 use crate::status::{Outcome, fail, guard, sw_status};
 use crate::types::sw_type;
 use crate::world::sw_world;
-use slotworld::{Observed, RunTimeObserver, RunTimeQuery, RunTimeRef, RunTimeWatcher, World};
+use slotworld::{
+    Effect, Observed, RunTimeEffects, RunTimeObserver, RunTimeQuery, RunTimeRef, RunTimeWatcher, World,
+    WorldId,
+};
 use std::ffi::c_void;
 use std::sync::Mutex;
 
@@ -23,12 +26,15 @@ pub type sw_observed_fn = Option<unsafe extern "C" fn(entity: sw_entity, what: u
 /// Tells which entities of one world have come and gone, through spawns, despawns, restores and loads.
 pub struct sw_observer {
     observer: Mutex<RunTimeObserver>,
-    /// The address of its world, which is the same under every handle.
-    world: usize,
+    world: WorldId,
 }
 
-fn address(world: &World) -> usize {
-    std::ptr::from_ref(world).addr()
+/// Fails unless a follower has been made for this world.
+fn check_world(world: &World, own: WorldId, follower: &str) -> Outcome {
+    match world.id() == own {
+        true => Ok(()),
+        false => Err(fail!(SW_ERROR_ARGUMENT, "`{follower}` was made for another world")),
+    }
 }
 
 /// Makes an observer of the entities that match some terms.
@@ -50,7 +56,7 @@ pub unsafe extern "C" fn sw_observer_new(
         };
         own.change(|world| {
             out.give(sw_observer {
-                world: address(world),
+                world: world.id(),
                 observer: Mutex::new(RunTimeObserver::new(world, query)),
             });
             Ok(())
@@ -79,9 +85,7 @@ pub unsafe extern "C" fn sw_observer_update(
         let (report, mut observer) =
             (report.ok_or_else(|| null("report"))?, lock(&own.observer, "observer")?);
         world.show(|world| {
-            if address(world) != own.world {
-                return Err(fail!(SW_ERROR_ARGUMENT, "the observer was made for another world"));
-            }
+            check_world(world, own.world, "observer")?;
             observer.update(world, |observed| {
                 let (entity, what) = match observed {
                     Observed::Appeared(entity) => (entity, SW_APPEARED),
@@ -173,6 +177,104 @@ pub unsafe extern "C" fn sw_watcher_update(
             // SAFETY: the function is the host's. The world's handle only reads meanwhile, and the watcher is locked.
             watcher.update(world, |entity, before, after| unsafe {
                 report(entity.to_bits(), old.hold(before), new.hold(after), user)
+            });
+            Ok(())
+        })
+    })
+}
+
+/// An event has been sent, perhaps on a wrong guess. Start its sound or its particles now.
+pub const SW_HAPPENED: u32 = 1;
+/// The tick of an event that was reported has been replayed without it. Stop what it started.
+pub const SW_CANCELLED: u32 = 2;
+/// No rollback can cancel an event any more. Do what cannot be undone, such as granting an achievement.
+pub const SW_CONFIRMED: u32 = 3;
+
+/// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. The
+/// event holds until it returns. It can read the world, and cannot change or query it.
+pub type sw_effect_fn =
+    Option<unsafe extern "C" fn(what: u32, event: *const c_void, id: u64, tick: u64, user: *mut c_void)>;
+
+/// Reports each event of one type once, however often rollbacks replay its tick.
+pub struct sw_effects {
+    effects: Mutex<(RunTimeEffects, Place)>,
+    world: WorldId,
+}
+
+/// Makes a reader of an event's effects, from the next tick on. An event of a replayed tick is the same as before if
+/// all its fields are. Events wait in the world until an update, so free a reader that you no longer update.
+#[unsafe(no_mangle)]
+#[must_use]
+pub unsafe extern "C" fn sw_effects_new(
+    world: *mut sw_world,
+    type_id: sw_type,
+    effects: *mut *mut sw_effects,
+) -> sw_status {
+    guard(|| {
+        // SAFETY: by the contract, the result can be written and the handle is live.
+        let (out, own) = unsafe { (Out::for_handle(effects, "effects")?, handle(world, "world")?) };
+        let (of, size) = (own.game.types.get(type_id)?, own.game.types.defined(type_id)?.size);
+        own.change(|world| {
+            let effects = Mutex::new((RunTimeEffects::new(world, of)?, Place::new(size)));
+            out.give(sw_effects { effects, world: world.id() });
+            Ok(())
+        })
+    })
+}
+
+/// Frees a reader of effects.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sw_effects_free(effects: *mut sw_effects) -> sw_status {
+    // SAFETY: by the contract, the handle is live or null.
+    guard(|| unsafe { free(effects, |own| lock(&own.effects, "effects").map(drop)) })
+}
+
+/// Makes room for this many ticks, both to be unconfirmed and to be played between two updates. Each can have as many
+/// events as `sw_reserve` or a budget has made room for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sw_effects_reserve(
+    effects: *mut sw_effects,
+    world: *mut sw_world,
+    ticks: usize,
+) -> sw_status {
+    guard(|| {
+        // SAFETY: by the contract, the handles are live.
+        let (own, world) = unsafe { (handle(effects, "effects")?, handle(world, "world")?) };
+        let (effects, _) = &mut *lock(&own.effects, "effects")?;
+        world.change(|world| {
+            check_world(world, own.world, "effects")?;
+            Ok(effects.reserve(world, ticks)?)
+        })
+    })
+}
+
+/// Reports what has become of the events since the last update. Call it once in each frame, or more often.
+///
+/// `confirmed` is the count of `sw_ticks` that no rollback will go back beyond. A game with no rollback gives
+/// `UINT64_MAX`. After a load, or a restore that does go further back, the ticks are new ones.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sw_effects_update(
+    effects: *mut sw_effects,
+    world: *mut sw_world,
+    confirmed: u64,
+    report: sw_effect_fn,
+    user: *mut c_void,
+) -> sw_status {
+    guard(|| {
+        // SAFETY: by the contract, the handles are live.
+        let (own, world) = unsafe { (handle(effects, "effects")?, handle(world, "world")?) };
+        let (report, (effects, place)) =
+            (report.ok_or_else(|| null("report"))?, &mut *lock(&own.effects, "effects")?);
+        world.show(|world| {
+            check_world(world, own.world, "effects")?;
+            effects.update(world, confirmed, |effect| {
+                let (what, event, id, tick) = match effect {
+                    Effect::Happened { event, id, tick } => (SW_HAPPENED, event, id, tick),
+                    Effect::Cancelled { event, id, tick } => (SW_CANCELLED, event, id, tick),
+                    Effect::Confirmed { event, id, tick } => (SW_CONFIRMED, event, id, tick),
+                };
+                // SAFETY: the function is the host's. The world's handle only reads meanwhile, and the reader is locked.
+                unsafe { report(what, place.hold(Some(event)), id, tick, user) };
             });
             Ok(())
         })

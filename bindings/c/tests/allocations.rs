@@ -201,6 +201,8 @@ unsafe extern "C" fn system(
     SW_OK
 }
 
+extern "C" fn ignore(_: u32, _: *const c_void, _: u64, _: u64, _: *mut c_void) {}
+
 fn define_game(schema: *mut sw_schema) -> Game {
     let game = Game {
         small: define::<Small>(schema, c"small", SW_COMPONENT),
@@ -269,7 +271,9 @@ fn play(tracks_writes: bool, threads: u32) -> Vec<(&'static str, u64, usize)> {
         ok(unsafe { sw_schedule_add(schedule, &desc) });
     }
     ok(unsafe { sw_ring_reserve(ring, world, 0) });
-    let parts: [(_, &dyn Fn(u64)); 9] = [
+    let effects = new(|out| unsafe { sw_effects_new(world, game.event, out) });
+    ok(unsafe { sw_effects_reserve(effects, world, 4) });
+    let parts: [(_, &dyn Fn(u64)); 10] = [
         ("a capture", &|frame| ok(unsafe { sw_ring_capture(ring, world, frame) })),
         ("spawns", &|_| game.spawn_and_despawn(world)),
         ("pools", &|_| game.use_pools(world)),
@@ -278,6 +282,11 @@ fn play(tracks_writes: bool, threads: u32) -> Vec<(&'static str, u64, usize)> {
         ("systems", &|_| ok(unsafe { sw_schedule_run(schedule, world, null_mut()) })),
         ("a tick", &|_| ok(unsafe { sw_tick(world) })),
         ("a digest", &|_| ok(unsafe { sw_digest(world, &mut 0) })),
+        ("effects", &|frame| {
+            ok(unsafe {
+                sw_effects_update(effects, world, frame.saturating_sub(3), Some(ignore), null_mut())
+            })
+        }),
         ("a restore", &|frame| {
             if frame.is_multiple_of(5) {
                 ok(unsafe { sw_ring_restore(ring, world, frame.saturating_sub(2)) });
@@ -293,6 +302,7 @@ fn play(tracks_writes: bool, threads: u32) -> Vec<(&'static str, u64, usize)> {
             found.extend((frame > 0 && count > 0).then_some((name, frame, count)));
         }
     }
+    ok(unsafe { sw_effects_free(effects) });
     ok(unsafe { sw_ring_free(ring) });
     ok(unsafe { sw_schedule_free(schedule) });
     ok(unsafe { sw_world_free(world) });

@@ -218,6 +218,34 @@ void followers_see_a_rollback(const Schema & /*schema*/, World &world) {
     EXPECT(vanished == std::vector{guess} && change == -6);
 }
 
+void a_replayed_noise_is_heard_once(const Schema &schema, World &world) {
+    Ring ring(4);
+    Effects<Noise> noises(world);
+    std::string heard;
+    const auto play = [&](std::initializer_list<Noise> sent, uint64_t confirmed) {
+        for (const Noise noise : sent) {
+            world.send(noise);
+            world.tick();
+        }
+        noises.update(world, confirmed, [&](uint32_t what, const Noise &noise, uint64_t id, uint64_t tick) {
+            const char *sign = what == SW_CONFIRMED ? " !" : " -";
+            heard += (what == SW_HAPPENED ? " +" : sign) + std::to_string(noise) + '#' + std::to_string(id) + '@' +
+                     std::to_string(tick);
+        });
+    };
+    ring.capture(world, 0);
+    play({7, 8}, 0);
+    ring.restore(world, 0);
+    play({7, 9}, 1);
+    EXPECT(heard == " +7#0@1 +8#1@2 -8#1@2 +9#2@2 !7#0@1");
+
+    World other(schema);
+    EXPECT(fails(SW_ERROR_ARGUMENT, "another world", [&] { noises.reserve(other, 1); }));
+    EXPECT(fails(SW_ERROR_ARGUMENT, "another world", [&] { noises.update(other, 0, [](auto...) {}); }));
+    EXPECT(fails(SW_ERROR_TOO_LARGE, "", [&] { noises.reserve(world, SIZE_MAX); }));
+    EXPECT(fails(SW_ERROR_ARGUMENT, "an event", [&] { Effects<Hp>{world}; }));
+}
+
 void the_step_check_names_a_system_with_a_counter_of_its_own(const Schema &schema, World &world) {
     int counter = 0;
     int stride = 0;
@@ -245,6 +273,7 @@ int main() try {
         an_exception_in_a_system_comes_out_of_run,
         commands_apply_in_order_at_a_flush,
         followers_see_a_rollback,
+        a_replayed_noise_is_heard_once,
         the_step_check_names_a_system_with_a_counter_of_its_own,
     };
     for (const auto test : tests) {

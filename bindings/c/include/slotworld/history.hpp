@@ -86,6 +86,33 @@ template <class T> class Watcher {
     detail::Owned<sw_watcher, sw_watcher_free> handle_;
 };
 
+// Reports each event of a type once, however often rollbacks replay its tick.
+template <class T> class Effects {
+  public:
+    explicit Effects(World &world) {
+        sw_effects *effects = nullptr;
+        check(sw_effects_new(world.get(), world.id<T>(), &effects));
+        handle_.reset(effects);
+    }
+
+    void reserve(World &world, size_t ticks) { check(sw_effects_reserve(handle_.get(), world.get(), ticks)); }
+
+    // Calls `report(uint32_t what, const T &event, uint64_t id, uint64_t tick)`, with SW_HAPPENED, SW_CANCELLED or
+    // SW_CONFIRMED. If that throws, the rest of this update is not reported.
+    template <class Report> void update(World &world, uint64_t confirmed, Report &&report) {
+        using Callback = detail::Callback<Report>;
+        Callback callback{report, {}};
+        const auto call = [](uint32_t what, const void *event, uint64_t id, uint64_t tick, void *user) {
+            Callback::call(user, what, *static_cast<const T *>(event), id, tick);
+        };
+        check(sw_effects_update(handle_.get(), world.get(), confirmed, call, &callback));
+        callback.caught.rethrow();
+    }
+
+  private:
+    detail::Owned<sw_effects, sw_effects_free> handle_;
+};
+
 } // namespace slotworld
 
 #endif // SLOTWORLD_HISTORY_HPP
