@@ -67,7 +67,7 @@ impl Schema {
     ///     "entity 1v1 differs in `health`",
     ///     "the first system whose result differs is `poison`",
     ///     "the step gives another result after a restore; \
-    ///      look for a value that a restore does not bring back, as in a closure, and for the order of a hash map",
+    ///      look for a value that a restore does not bring back, as in a closure or a `static`, and for the order of a hash map",
     /// ]);
     /// assert_eq!(world.query::<&u32>().single()?, &9);
     /// # Ok::<(), slotworld::Error>(())
@@ -115,6 +115,13 @@ impl StepCheck<'_> {
         schema.check_limits(world)?;
         // The reruns make transient values anew, so the first run's wait in the checkpoint.
         self.swap_transient_values(world, expected.world_mut()?);
+
+        // Whatever follows the world is to see one step, and no load.
+        let loads = world.loads();
+        world.inboxes.is_muted = true;
+        let mut world =
+            Finally::new(world, |world| (world.inboxes.is_muted, world.timeline.loads) = (false, loads));
+        let world = &mut **world;
 
         let (mut found, mut listed) = (Vec::new(), BTreeSet::new());
         for &(rerun, is_logged) in RERUNS {

@@ -255,6 +255,7 @@ impl Schema {
             world.each_stamps(&mut |stamps, _, _| stamps.mark_all());
             return Err(error);
         }
+        world.inboxes.note_tick(&world.states, world.ticks);
         world.timeline.branch(&world.storage, &past.timeline, &past.storage);
         world.replace_state(|world| {
             world

@@ -14,14 +14,14 @@ use serde::Serialize;
 
 /// What has become of an event. Each is `Happened` once, and later either `Cancelled` or `Confirmed`.
 ///
-/// `id` is the same both times, and no other event of that reader has it. `tick` is [`World::ticks`] at the time when
-/// the event could be read.
+/// `id` is the same both times. Each reader counts them from 0. `tick` is [`World::ticks`] at the time when the event
+/// could be read, so it is 1 for an event of the first step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the fields are the same in each variant")]
 pub enum Effect<T> {
     /// It has been sent, perhaps on a wrong guess. Start its sound or its particles now.
     Happened { event: T, id: u64, tick: u64 },
-    /// Its tick has been replayed without it. Stop what it started.
+    /// A rollback has taken it back. Stop what it started.
     Cancelled { event: T, id: u64, tick: u64 },
     /// No rollback can cancel it any more. Do what cannot be undone, such as granting an achievement.
     Confirmed { event: T, id: u64, tick: u64 },
@@ -118,13 +118,14 @@ impl<T: Component + Clone> Effects<T> {
 
     /// Reports what has become of the events since the last update. Call it once in each frame, or more often.
     ///
-    /// `confirmed` is the [tick](World::ticks) that no rollback will go back beyond, such as the oldest frame of a ring.
-    /// A game with no rollback gives `world.ticks()`. If a restore does go further back, all that was not confirmed is
-    /// cancelled, and the ticks from there on are new ones. A load confirms what has been played, and the ticks after
-    /// it are new too.
+    /// `confirmed` is the [tick](World::ticks) up to which no guess can prove wrong, such as that of the oldest frame of a
+    /// ring. Events up to it are never reported again, nor corrected. A game with no rollback gives `u64::MAX`.
     ///
-    /// An event is cancelled when its tick is replayed, and not by the restore itself. Events wait in the world until
-    /// an update, so drop a reader that you no longer update.
+    /// A load ends the history: it confirms what has been played, and the ticks after it are new ones. So does a restore
+    /// that leaves the world before the confirmed tick, as for a retry. After any other restore, an event is cancelled
+    /// once its tick has been replayed without it, or skipped.
+    ///
+    /// Events wait in the world until an update, so drop a reader that you no longer update.
     ///
     /// # Panics
     ///
@@ -134,17 +135,22 @@ impl<T: Component + Clone> Effects<T> {
         let Some(inbox) = world.inboxes.get(&self.receipt) else { another_world::<T>() };
         expect_room(self.fit(inbox));
         let unread = if self.receipt.swap(true, Relaxed) { &[] } else { &inbox.notes[..] };
-        for note in unread {
-            match *note {
-                Note::Tick(tick, ref events) => self.see(tick, &inbox.events[events.clone()], &mut report),
-                Note::Load(tick) => self.start_over(tick, &mut report),
-            }
+        let mut history = unread.split(|note| matches!(note, Note::Load(_))).peekable();
+        let mut loads =
+            unread.iter().filter_map(|note| if let Note::Load(tick) = *note { Some(tick) } else { None });
+        while let Some(notes) = history.next() {
+            let noted = notes.iter().filter_map(|note| match note {
+                Note::Tick(tick, events) => Some((*tick, &inbox.events[events.clone()])),
+                Note::Load(_) => None,
+            });
+            let now = history.peek().is_none().then(|| (world.ticks, inbox.ready(&world.states)));
+            self.follow(noted.chain(now), confirmed == u64::MAX, &mut report);
+            loads.next().into_iter().for_each(|tick| self.start_over(tick, &mut report));
         }
-        self.see(world.ticks, inbox.ready(&world.states), &mut report);
         self.settle(confirmed, &mut report);
     }
 
-    /// Ends a reader whose world is over, as a load would: it confirms the events that it has reported.
+    /// Ends a reader whose world is over. It confirms what the last update has found, so make one first if you can.
     pub fn finish(mut self, mut report: impl FnMut(Effect<&T>)) {
         self.start_over(0, &mut report);
     }
@@ -177,14 +183,34 @@ impl<T: Component + Clone> Effects<T> {
         reserve_total(&mut self.matching, inbox.per_tick.saturating_mul(3 * inbox.ticks.min(1)))
     }
 
-    /// Takes in that the world has been at a tick, with these events.
-    fn see(&mut self, tick: u64, events: &[T], report: Report<'_, T>) {
-        if tick < self.confirmed {
-            self.entries.iter_mut().for_each(|entry| entry.is_gone = true);
-            self.start_over(tick, report);
+    /// Takes in the ticks that the world has been at since an update or a load, each with its events.
+    fn follow<'a>(
+        &mut self,
+        ticks: impl DoubleEndedIterator<Item = (u64, &'a [T])> + Clone,
+        has_no_rollback: bool,
+        report: Report<'_, T>,
+    ) {
+        let last = ticks.clone().next_back().map_or(0, |(tick, _)| tick);
+        for (tick, events) in ticks {
+            // Netcode may replay confirmed ticks, but it then comes back. A world that stays behind has started over.
+            let settled = if has_no_rollback { self.present } else { self.confirmed };
+            if tick < self.present && tick.max(last) < settled {
+                self.start_over(tick, report);
+            }
+            self.see(tick, events);
         }
+    }
+
+    /// Takes in that the world has been at a tick, with these events.
+    fn see(&mut self, tick: u64, events: &[T]) {
+        // What a restore has undone does not come back if its tick is skipped, as by a delta.
+        let undone = self.entries.partition_point(|entry| entry.tick <= self.present);
+        self.entries[undone..]
+            .iter_mut()
+            .take_while(|entry| entry.tick < tick)
+            .for_each(|entry| entry.is_gone = true);
         self.present = tick;
-        if tick == self.confirmed {
+        if tick <= self.confirmed {
             return;
         }
         self.matching.clear();

@@ -118,14 +118,18 @@ impl<T: Component + Clone> AnyInbox for Inbox<T> {
 
 /// The inboxes of one world.
 #[derive(Default)]
-pub(crate) struct Inboxes(Vec<Box<dyn AnyInbox>>);
+pub(crate) struct Inboxes {
+    list: Vec<Box<dyn AnyInbox>>,
+    /// Whether they take no notes, since a step check is running its step again.
+    pub(crate) is_muted: bool,
+}
 
 impl Inboxes {
     /// Adds one for the channel of this key. It goes once the receipt has been dropped.
     pub(super) fn open<T: Component + Clone>(&mut self, key: u64) -> Receipt {
         let (receipt, notes, events) = (Receipt::default(), Vec::new(), Vec::<T>::new());
         let own = Arc::clone(&receipt);
-        self.0.push(Box::new(Inbox {
+        self.list.push(Box::new(Inbox {
             key,
             receipt: own,
             notes,
@@ -139,33 +143,37 @@ impl Inboxes {
     }
 
     fn position(&self, receipt: &Receipt) -> Option<usize> {
-        self.0.iter().position(|inbox| Arc::ptr_eq(inbox.receipt(), receipt))
+        self.list.iter().position(|inbox| Arc::ptr_eq(inbox.receipt(), receipt))
     }
 
     /// The inbox that a receipt is for, if it is one of these.
     pub(super) fn get<T: Component>(&self, receipt: &Receipt) -> Option<&Inbox<T>> {
-        (&*self.0[self.position(receipt)?] as &dyn Any).downcast_ref()
+        (&*self.list[self.position(receipt)?] as &dyn Any).downcast_ref()
     }
 
     pub(super) fn get_mut<T: Component>(&mut self, receipt: &Receipt) -> Option<&mut Inbox<T>> {
         let at = self.position(receipt)?;
-        (&mut *self.0[at] as &mut dyn Any).downcast_mut()
+        (&mut *self.list[at] as &mut dyn Any).downcast_mut()
     }
 
     /// The inboxes whose readers still exist.
     fn in_use(&mut self) -> impl Iterator<Item = &mut Box<dyn AnyInbox>> {
-        self.0.retain(|inbox| Arc::strong_count(inbox.receipt()) > 1);
-        self.0.iter_mut()
+        self.list.retain(|inbox| Arc::strong_count(inbox.receipt()) > 1);
+        self.list.iter_mut()
     }
 
-    /// Notes the state that a tick, a delta or a load is about to replace.
+    /// Notes the state that a tick, a delta, a restore or a load is about to replace.
     pub(crate) fn note_tick(&mut self, states: &States, tick: u64) {
-        self.in_use().for_each(|inbox| inbox.note_tick(states, tick));
+        if !self.is_muted {
+            self.in_use().for_each(|inbox| inbox.note_tick(states, tick));
+        }
     }
 
     /// Notes that a load has brought the world to this tick.
     pub(crate) fn note_load(&mut self, tick: u64) {
-        self.in_use().for_each(|inbox| inbox.note_load(tick));
+        if !self.is_muted {
+            self.in_use().for_each(|inbox| inbox.note_load(tick));
+        }
     }
 
     /// Gives each the room that has been reserved for its events.
@@ -178,7 +186,7 @@ impl Inboxes {
     }
 
     pub(super) fn usage(&self) -> impl Iterator<Item = (u64, BufferUsage)> {
-        self.0.iter().map(|inbox| inbox.usage())
+        self.list.iter().map(|inbox| inbox.usage())
     }
 
     pub(super) fn reset_usage(&mut self) {

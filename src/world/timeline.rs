@@ -21,9 +21,14 @@ pub(crate) struct Era(usize);
 
 impl Era {
     /// Eras are unique in the process, because a checkpoint can be restored into another world.
-    fn now() -> Self {
+    pub(crate) fn now() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn number(self) -> u64 {
+        self.0 as u64
     }
 }
 
@@ -59,7 +64,7 @@ impl Ancestry {
 pub(crate) struct Timeline {
     pub(super) id: WorldId,
     /// How often its world has been loaded.
-    pub(super) loads: u64,
+    pub(crate) loads: u64,
     /// A world shares this with its checkpoints, and with the worlds that restore those.
     is_observed: Arc<AtomicBool>,
     /// Once it keeps records: the era in which the entities of that time count as born, and their ancestry.

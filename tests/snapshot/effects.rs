@@ -81,10 +81,59 @@ fn going_back_beyond_the_confirmed_tick_starts_a_new_history() {
     let mut world = World::new();
     let (mut sounds, start) = (world.effects(), checkpoint(&world));
     play(&mut world, &["a", "b"]);
-    assert_eq!(heard(&mut sounds, &world, 1), "+a1 +b2 !a1");
+    play(&mut world, &["c"]);
+    assert_eq!(heard(&mut sounds, &world, 2), "+a1 +b2 +c3 !a1 !b2");
     schema().restore(&mut world, &start).unwrap();
     play(&mut world, &["a"]);
-    assert_eq!(heard(&mut sounds, &world, 0), "-b2 +a1");
+    assert_eq!(heard(&mut sounds, &world, 0), "!c3 +a1");
+}
+
+#[test]
+fn a_retry_in_a_game_with_no_rollback_loses_no_event_and_sounds_again() {
+    let mut world = World::new();
+    let (mut sounds, start) = (world.effects(), checkpoint(&world));
+    for _ in 0..2 {
+        play(&mut world, &["a", "d"]);
+        schema().restore(&mut world, &start).unwrap();
+        assert_eq!(heard(&mut sounds, &world, u64::MAX), "+a1 +d2 !a1 !d2");
+    }
+}
+
+/// ggrs does that with sparse saving. To a reader that has just been made, any rollback is like it.
+#[test]
+fn confirmed_ticks_can_be_replayed() {
+    let mut world = World::new();
+    let (mut sounds, start) = (world.effects(), checkpoint(&world));
+    play(&mut world, &["a"]);
+    let mut late = world.effects();
+    play(&mut world, &["b"]);
+    assert_eq!([heard(&mut sounds, &world, 1), heard(&mut late, &world, 0)], ["+a1 +b2 !a1", "+b2"]);
+    schema().restore(&mut world, &start).unwrap();
+    play(&mut world, &["a", "b", "c"]);
+    assert_eq!([heard(&mut sounds, &world, 2), heard(&mut late, &world, 0)], ["+c3 !b2", "+c3"]);
+}
+
+#[test]
+fn a_guess_whose_tick_a_delta_skips_is_cancelled() {
+    let [mut server, mut client] = [(); 2].map(|()| World::new());
+    let (mut sounds, mut start, mut delta) = (client.effects(), checkpoint(&server), Vec::new());
+    play(&mut client, &["x", "b"]);
+    play(&mut server, &["", "b"]);
+    assert_eq!(heard(&mut sounds, &client, 0), "+x1 +b2");
+    schema().restore(&mut client, &start).unwrap();
+    schema().delta_into(&mut start, &mut server, &mut delta).unwrap();
+    schema().apply_delta(&mut client, &delta).unwrap();
+    assert_eq!(heard(&mut sounds, &client, 2), "-x1 !b2");
+}
+
+#[test]
+fn a_step_check_is_one_step_and_no_load() {
+    let mut world = World::new();
+    let mut sounds = world.effects();
+    play(&mut world, &["a"]);
+    assert_eq!(schema().check_step(&mut world, |world| play(world, &["b", "c"])).unwrap(), []);
+    play(&mut world, &["d"]);
+    assert_eq!((heard(&mut sounds, &world, 0), world.loads()), ("+a1 +b2 +c3 +d4".into(), 0));
 }
 
 #[test]
@@ -166,8 +215,10 @@ fn lifecycle_and_run_time_events_have_effects_too() {
 fn a_reader_is_no_state_and_its_memory_goes_with_it() {
     let waiting = |world: &World| {
         let report = world.memory_report();
-        let inboxes =
-            report.entries().iter().filter(|it| it.kind == MemoryKind::Observers && it.name == "effects of char");
+        let inboxes = report
+            .entries()
+            .iter()
+            .filter(|it| it.kind == MemoryKind::Observers && it.name == "effects of char");
         inboxes.map(|it| it.len).collect::<Vec<_>>()
     };
     let [mut world, mut twin] = [(); 2].map(|()| World::new());

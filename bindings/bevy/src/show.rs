@@ -3,12 +3,13 @@
 //! A shown entity moves from the pose that it had after the last step but one to that after the last. The first of those
 //! is the one that was shown, and not the one that a rollback has put in its place, so a correction is a glide too.
 
-use crate::simulation::{Simulation, SimulationSystems, add_follower};
+use crate::simulation::{Scene, Simulation, SimulationSystems, add_follower};
 use bevy_app::{App, FixedFirst, Plugin, RunFixedMainLoop, RunFixedMainLoopSystems};
 use bevy_ecs::prelude::*;
 use bevy_time::{Fixed, Time};
 use bevy_transform::components::Transform;
-use slotworld::{Observed, SideTable, Watcher, WorldId};
+use slotworld::{Observed, SideTable, Watcher};
+use std::collections::HashMap;
 use std::marker::PhantomData;
 
 /// Marks a Bevy entity that shows one of the simulation's.
@@ -71,9 +72,11 @@ impl ShownEntities {
         self.all.insert(simulated, Twin { entity, goal, glide: None });
     }
 
-    /// Says whether it was shown. Its glide, if it has one, finds no entity, and goes with the next step.
-    fn hide(&mut self, simulated: slotworld::Entity, commands: &mut Commands) -> bool {
-        self.all.remove(simulated).map(|twin| commands.entity(twin.entity).try_despawn()).is_some()
+    /// Gives its goal, if it was shown. Its glide, if it has one, finds no entity, and goes with the next step.
+    fn hide(&mut self, simulated: slotworld::Entity, commands: &mut Commands) -> Option<Transform> {
+        let twin = self.all.remove(simulated)?;
+        commands.entity(twin.entity).try_despawn();
+        Some(twin.goal)
     }
 
     /// Gives an entity a new goal, if it is shown. After a jump it is there at once.
@@ -123,19 +126,14 @@ impl<P, L> ShowPlugin<P, L> {
     }
 }
 
-/// A world, and how often it has been loaded. When either changes, all that was shown is gone.
-type Scene = (WorldId, u64);
-
-fn scene_of(simulation: &Simulation) -> Scene {
-    (simulation.world.id(), simulation.world.loads())
-}
-
 /// What follows one scene.
 struct Followers<P: slotworld::Component, L: slotworld::Component> {
     scene: Scene,
     entities: slotworld::Observer<(slotworld::With<P>, slotworld::With<L>)>,
     poses: Watcher<P>,
     looks: Watcher<L>,
+    /// During an update, the entities that have appeared or were reissued.
+    news: HashMap<slotworld::Entity, Observed>,
 }
 
 #[derive(Resource)]
@@ -177,37 +175,43 @@ fn follow<P, L>(
     L: slotworld::Component + Clone + PartialEq,
 {
     let Showing { rules, followers } = &mut *showing;
-    if followers.take_if(|own| Some(own.scene) != simulation.as_deref().map(scene_of)).is_some() {
+    if followers.take_if(|own| Some(own.scene) != simulation.as_deref().map(Simulation::scene)).is_some() {
         for (_, twin) in std::mem::take(&mut *shown).all {
             commands.entity(twin.entity).try_despawn();
         }
     }
     let Some(mut simulation) = simulation else { return };
-    let Followers { entities, poses, looks, .. } = followers.get_or_insert_with(|| {
+    let Followers { entities, poses, looks, news, .. } = followers.get_or_insert_with(|| {
         simulation.world.track_writes();
-        let (scene, entities) = (scene_of(&simulation), simulation.world.observer());
-        Followers { scene, entities, poses: Watcher::new(), looks: Watcher::new() }
+        let (scene, entities) = (simulation.scene(), simulation.world.observer());
+        Followers { scene, entities, poses: Watcher::new(), looks: Watcher::new(), news: HashMap::new() }
     });
 
     let world = &simulation.world;
-    let show = |shown: &mut ShownEntities, entity, commands: &mut Commands| {
-        if let (true, Some(pose), Some(look)) =
-            (world.is_enabled(entity), world.get(entity), world.get::<L>(entity))
-        {
-            shown.show(entity, Shown { entity, look: look.clone() }, (rules.transform)(pose), commands);
-        }
+    let show = |shown: &mut ShownEntities, entity, from: Option<Transform>, commands: &mut Commands| {
+        let (pose, look) =
+            world.get::<P>(entity).zip(world.get::<L>(entity)).expect("the observer asks for both");
+        let transform = from.unwrap_or_else(|| (rules.transform)(pose));
+        shown.show(entity, Shown { entity, look: look.clone() }, transform, commands);
     };
+    entities.update(world, |observed| match observed {
+        Observed::Vanished(entity) => _ = shown.hide(entity, &mut commands),
+        Observed::Appeared(entity) => {
+            show(&mut shown, entity, None, &mut commands);
+            news.insert(entity, observed);
+        }
+        // A replay has spawned it again. If it is something else now, its look will tell.
+        Observed::Reissued(entity) => _ = news.insert(entity, observed),
+    });
     looks.update(world, |entity, _, _| {
-        if shown.hide(entity, &mut commands) {
-            show(&mut shown, entity, &mut commands);
+        if news.get(&entity) != Some(&Observed::Appeared(entity))
+            && let Some(last) = shown.hide(entity, &mut commands)
+        {
+            // The same entity with a new look goes on from where it was.
+            show(&mut shown, entity, Some(last).filter(|_| !news.contains_key(&entity)), &mut commands);
         }
     });
-    entities.update(world, |observed| match observed {
-        Observed::Appeared(entity) => show(&mut shown, entity, &mut commands),
-        Observed::Vanished(entity) => _ = shown.hide(entity, &mut commands),
-        // A replay has spawned it again. If it is something else now, its look has told.
-        Observed::Reissued(_) => {}
-    });
+    news.clear();
     poses.update(world, |entity, old, new| {
         if let Some((old, new)) = old.zip(new).filter(|_| shown.all.contains(entity)) {
             shown.aim(entity, (rules.transform)(new), (rules.is_jump)(old, new));

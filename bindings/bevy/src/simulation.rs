@@ -14,7 +14,8 @@ pub struct Simulation {
     pub world: slotworld::World,
     /// The systems of one step.
     pub schedule: slotworld::Schedule,
-    confirmed: Option<u64>,
+    /// The tick that the game has confirmed. It holds only in the scene for which it was given.
+    confirmed: Option<(Scene, u64)>,
 }
 
 impl Simulation {
@@ -33,16 +34,36 @@ impl Simulation {
         self.schedule.run(&mut self.world).map(|()| self.world.tick())
     }
 
-    /// Says that no rollback will go back beyond this [tick](slotworld::World::ticks), which confirms the effects up to
-    /// it. In a game that never says so, an effect is confirmed after 120 ticks.
+    /// Says that no guess can prove wrong up to this [tick](slotworld::World::ticks), which confirms the effects up to it.
+    /// A game with no rollback can give `u64::MAX`. It holds until the next call, or the next load.
+    ///
+    /// In a game that never says so, an effect is confirmed after 120 ticks, or when a restore leaves the world at an
+    /// earlier tick than it was.
     pub fn confirm(&mut self, tick: u64) {
-        self.confirmed = Some(tick);
+        self.confirmed = Some((self.scene(), tick));
     }
 
-    pub(crate) fn confirmed(&self) -> u64 {
-        self.confirmed.unwrap_or(self.world.ticks().saturating_sub(LONGEST_ROLLBACK))
+    /// The confirmed tick, given that at which the world was last seen.
+    pub(crate) fn confirmed(&self, last_seen: u64) -> u64 {
+        match self.confirmed {
+            Some((scene, tick)) if scene == self.scene() => tick,
+            // A rollback comes back to the present within its step, so this is a retry.
+            _ if self.world.ticks() < last_seen => u64::MAX,
+            _ => self.world.ticks().saturating_sub(LONGEST_ROLLBACK),
+        }
+    }
+
+    pub(crate) fn scene(&self) -> Scene {
+        (self.world.id(), self.world.loads())
     }
 }
+
+/// A world, and how often it has been loaded. When either changes, all that was shown is gone.
+pub(crate) type Scene = (slotworld::WorldId, u64);
+
+/// The step itself, within [`SimulationSystems::Step`].
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stepping;
 
 /// The plug-ins' systems, for yours to run before or after.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +87,7 @@ impl Plugin for StepPlugin {
         let step = |mut simulation: ResMut<Simulation>| -> Result { Ok(simulation.step()?) };
         app.add_systems(
             FixedUpdate,
-            step.run_if(resource_exists::<Simulation>).in_set(SimulationSystems::Step),
+            step.run_if(resource_exists::<Simulation>).in_set(Stepping).in_set(SimulationSystems::Step),
         );
     }
 }

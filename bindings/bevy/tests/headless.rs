@@ -336,3 +336,47 @@ fn a_frame_looks_only_at_what_has_moved() {
     assert_eq!(app.world().resource::<Heard>().0[3..], ["3"; 5]);
     assert!(COMPARED.load(Relaxed) <= 5 * 32, "{COMPARED:?}");
 }
+
+#[test]
+fn a_new_look_does_not_interrupt_a_glide() {
+    let mut game = Game::new();
+    let hero = game.sim().spawn((Pos(0.0), Vel(2.0), 'w'));
+    game.frames(3);
+    game.before_step(move |it| it.world.insert(hero, ('j',)).unwrap());
+    assert_eq!(game.frames(3), "j2, j3, j4");
+}
+
+#[test]
+fn a_retry_sounds_again_and_a_load_forgets_the_confirmed_tick() {
+    let mut game = Game::new();
+    let (start, save) = (game.checkpoint(), schema().save(game.sim()).unwrap());
+    for _ in 0..2 {
+        game.sim().send::<Sound>(1);
+        game.frames(5);
+        schema().restore(game.sim(), &start).unwrap();
+        game.frames(1);
+        assert_eq!(game.heard(), "+1 !1");
+    }
+    game.0.world_mut().resource_mut::<Simulation>().confirm(45);
+    schema().load(game.sim(), &save).unwrap();
+    game.sim().send::<Sound>(2);
+    game.frames(4);
+    assert_eq!(game.heard(), "+2");
+}
+
+#[test]
+fn the_only_tick_of_a_simulation_that_comes_and_goes_around_the_step_is_heard() {
+    let mut game = Game::new();
+    let insert = |mut commands: Commands| {
+        let mut new = simulation();
+        new.world.send::<Sound>(9);
+        commands.insert_resource(new);
+    };
+    let remove = |mut commands: Commands| commands.remove_resource::<Simulation>();
+    game.0.add_systems(
+        FixedUpdate,
+        (insert.before(SimulationSystems::Step), remove.after(SimulationSystems::Step)),
+    );
+    game.frames(2);
+    assert_eq!(game.heard(), "+9 !9");
+}

@@ -358,8 +358,8 @@ typedef void (*sw_observed_fn)(sw_entity entity, uint32_t what, void *user);
 // read the world, and cannot change or query it.
 typedef void (*sw_watched_fn)(sw_entity entity, const void *before, const void *after, void *user);
 
-// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. The
-// event holds until it returns. It can read the world, and cannot change or query it.
+// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. Each
+// reader counts those from 0. `tick` is 1 for an event that was sent before the first `sw_tick`. The event holds until it returns. It can read the world, and cannot change or query it.
 typedef void (*sw_effect_fn)(uint32_t what, const void *event, uint64_t id, uint64_t tick, void *user);
 
 // One step of a game, on the world that it is given. A negative status fails the check.
@@ -566,7 +566,8 @@ sw_status sw_set_resource(struct sw_world *world, sw_type type_id, const void *d
 // Removes a resource. If the world has none, this gives `SW_ABSENT`.
 sw_status sw_remove_resource(struct sw_world *world, sw_type type_id);
 
-// Sends an event. It can be read between the next `sw_tick` and the one after that.
+// Sends an event. It can be read between the next `sw_tick` and the one after that. A system must list its type
+// among those that it writes, or else use `sw_queue_send`.
 sw_status sw_send(struct sw_world *world, sw_type type_id, const void *data, size_t size);
 
 // Copies out one of the events that can be read now, counting from 0. Past the last, this gives zeros and `SW_DONE`.
@@ -920,8 +921,10 @@ sw_status sw_effects_reserve(struct sw_effects *effects, struct sw_world *world,
 
 // Reports what has become of the events since the last update. Call it once in each frame, or more often.
 //
-// `confirmed` is the count of `sw_ticks` that no rollback will go back beyond. A game with no rollback gives
-// `UINT64_MAX`. After a load, or a restore that does go further back, the ticks are new ones.
+// `confirmed` is the count of `sw_ticks` up to which no guess can prove wrong. It is not a ring's frame, unless you
+// number those by `sw_ticks`. A game with no rollback gives `UINT64_MAX`. A load, or a restore that leaves the world
+// before that tick, confirms what has been played, and the ticks after it are new ones. After any other restore, an
+// event is cancelled once its tick has been played again.
 sw_status sw_effects_update(struct sw_effects *effects,
                             struct sw_world *world,
                             uint64_t confirmed,
@@ -937,7 +940,7 @@ sw_status sw_diff(const struct sw_world *first,
 
 // Tests that a step depends on the world alone. It runs the step several times from the present state: after a
 // restore, after a load, and on threads that it starts for that, one run at a time. It lists the differences as
-// `sw_diff` does, with the system at fault, and leaves the world one step further.
+// `sw_diff` does, with lines for the system at fault and for advice, which count too. It leaves the world one step further.
 SW_MUST_CHECK
 sw_status sw_check_step(struct sw_world *world,
                         sw_step_fn step,

@@ -41,7 +41,7 @@ pub type sw_step_fn = Option<unsafe extern "C" fn(world: *mut sw_world, user: *m
 
 /// Tests that a step depends on the world alone. It runs the step several times from the present state: after a
 /// restore, after a load, and on threads that it starts for that, one run at a time. It lists the differences as
-/// `sw_diff` does, with the system at fault, and leaves the world one step further.
+/// `sw_diff` does, with lines for the system at fault and for advice, which count too. It leaves the world one step further.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_check_step(

@@ -190,8 +190,8 @@ pub const SW_CANCELLED: u32 = 2;
 /// No rollback can cancel an event any more. Do what cannot be undone, such as granting an achievement.
 pub const SW_CONFIRMED: u32 = 3;
 
-/// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. The
-/// event holds until it returns. It can read the world, and cannot change or query it.
+/// Is told `SW_HAPPENED` for each event, and later either `SW_CANCELLED` or `SW_CONFIRMED`, with the same `id`. Each
+/// reader counts those from 0. `tick` is 1 for an event that was sent before the first `sw_tick`. The event holds until it returns. It can read the world, and cannot change or query it.
 pub type sw_effect_fn =
     Option<unsafe extern "C" fn(what: u32, event: *const c_void, id: u64, tick: u64, user: *mut c_void)>;
 
@@ -250,8 +250,10 @@ pub unsafe extern "C" fn sw_effects_reserve(
 
 /// Reports what has become of the events since the last update. Call it once in each frame, or more often.
 ///
-/// `confirmed` is the count of `sw_ticks` that no rollback will go back beyond. A game with no rollback gives
-/// `UINT64_MAX`. After a load, or a restore that does go further back, the ticks are new ones.
+/// `confirmed` is the count of `sw_ticks` up to which no guess can prove wrong. It is not a ring's frame, unless you
+/// number those by `sw_ticks`. A game with no rollback gives `UINT64_MAX`. A load, or a restore that leaves the world
+/// before that tick, confirms what has been played, and the ticks after it are new ones. After any other restore, an
+/// event is cancelled once its tick has been played again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_effects_update(
     effects: *mut sw_effects,

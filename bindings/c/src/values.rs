@@ -221,7 +221,8 @@ pub unsafe extern "C" fn sw_remove_resource(world: *mut sw_world, type_id: sw_ty
     })
 }
 
-/// Sends an event. It can be read between the next `sw_tick` and the one after that.
+/// Sends an event. It can be read between the next `sw_tick` and the one after that. A system must list its type
+/// among those that it writes, or else use `sw_queue_send`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sw_send(
     world: *mut sw_world,

@@ -81,10 +81,11 @@ impl sw_world {
                 "this handle has no world now; a callback must use the world that it is given, and not keep it"
             }
             Target::ReadOnly(_) => {
-                "an observer or a watcher is looking at the world, so its callback can only read"
+                "the callback of an observer, a watcher or a reader of effects can only read the world"
             }
             Target::System(_) => {
-                "a system cannot do this while others may run; queue a command, or add it as an SW_WHOLE_WORLD system"
+                "a system cannot do this while others may run; queue a command if there is one for it, add it as \
+                 an SW_WHOLE_WORLD system, or do it after the run"
             }
             Target::Whole(_) => {
                 "a query is open, and this would move or miss its rows; end the loop or call sw_query_close first, or \

@@ -13,7 +13,7 @@ fn play() -> Result<(), Failure> {
     let mut speaker = Speaker::new(&mut offline.world);
     for _ in 0..TICKS {
         offline.step_by_script()?;
-        speaker.update(&offline.world, offline.world.ticks());
+        speaker.update(&offline.world, u64::MAX);
     }
     let (digest, sounds) = (offline.digest()?, speaker.sounds(TICKS));
     println!("offline: digest {digest:016x}, {} sounds", sounds.len());
