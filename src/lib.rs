@@ -100,7 +100,7 @@ pub use world::{MemoryEntry, MemoryReport, Observed, Observer, Pick, Watcher, Wo
 #[cfg(feature = "serde")]
 pub use {
     diagnose::{Budget, SaveInfo, SavedPool, SavedType, inspect, reseal},
-    reflect::{Data, DeclaredType, NamedValue, Selection, Value},
+    reflect::{Data, DeclaredType, NamedValue, Selection, Value, ValuePart},
     rollback::{Checkpoint, CheckpointRing},
     run_time::{
         Origin, QueryCursor, RunTimeColumn, RunTimeEffects, RunTimeLookup, RunTimeObserver, RunTimeQuery,

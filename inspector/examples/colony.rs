@@ -32,7 +32,7 @@ use std::time::{Duration, Instant};
 
 const FRAME_TIME: Duration = Duration::from_micros(33_333);
 
-/// Each frame of the ring is a whole world, so a larger colony keeps fewer.
+/// The ring reserves room for frames that change everything, so a larger colony keeps fewer.
 const KEPT_ENTITIES: usize = 15_000_000;
 
 /// Plays the colony with the inspector on it, until Ctrl+C.

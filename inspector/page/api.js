@@ -1,5 +1,15 @@
 // Calling the server.
 
+import { app } from "./app.js";
+
+/** A request can take long. But the server gives a file at once, unless its whole process has been stopped. */
+const PATIENCE_MS = 2000;
+
+async function isServerStopped() {
+  const answer = await fetch("icon.svg", { signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error) => error);
+  return answer instanceof DOMException && answer.name === "TimeoutError";
+}
+
 /** The program has ended, or another has taken its port. */
 export class Gone extends Error {}
 
@@ -12,8 +22,16 @@ export class Stalled extends Error {}
  */
 export async function call(request) {
   const gone = () => Promise.reject(new Gone("the program has gone"));
-  const response = await fetch("api", { method: "POST", body: JSON.stringify(request) }).catch(gone);
-  const text = await response.text().catch(gone);
+  // The request is not given up, since a stopped program may still carry it out when it goes on.
+  let isWaiting = true;
+  const watch = setInterval(async () => (await isServerStopped()) && isWaiting && app.stall(), PATIENCE_MS);
+  const [response, text] = await fetch("api", { method: "POST", body: JSON.stringify(request) })
+    .then(async (response) => /** @type {const} */ ([response, await response.text()]))
+    .catch(gone)
+    .finally(() => {
+      isWaiting = false;
+      clearInterval(watch);
+    });
   if (response.ok) return JSON.parse(text);
   if (response.status === 403) return gone();
   throw response.status === 503 ? new Stalled(text) : new Error(text);

@@ -5,4 +5,6 @@ export const app = {
   redraw() {},
   /** Fetches everything anew, and then draws it. */
   async refresh() {},
+  /** Says that a request is still waiting, and that the program answers nothing else either. */
+  stall() {},
 };

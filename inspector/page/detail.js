@@ -1,7 +1,7 @@
 // The values of an entity or a resource: in one column, or in two that are compared.
 
 import { h } from "./dom.js";
-import { editButton, editorFor } from "./editor.js";
+import { editButton, editorFor, withEditor } from "./editor.js";
 import { cellsOf, pathOf, valueOf } from "./fields.js";
 import { go, here } from "./place.js";
 import { badge, button, counted, hint, problem, table } from "./widgets.js";
@@ -58,7 +58,7 @@ function sectionOf({ role, name, rows, error, left_out, can_show_more, is_editab
     "tbody",
     { key: `${role} ${name}`, "aria-label": name },
     lines,
-    wide("more", left_out ? hint([`${counted(left_out, "more field")} `, more]) : null),
+    wide("more", left_out ? hint([`${counted(left_out, "more field or item", "more fields or items")} `, more]) : null),
     wide("editor", is_editable && editorFor(whole)),
     wide("error", error && problem(error)),
   );
@@ -68,8 +68,14 @@ function sectionOf({ role, name, rows, error, left_out, can_show_more, is_editab
  * @param {string} title
  * @param {string | null} entity `null` for a resource
  * @param {Detail | Error} values
+ * @returns {Child}
  */
 export function detail(title, entity, values) {
+  return withEditor(() => valuesOf(title, entity, values));
+}
+
+/** @type {typeof detail} */
+function valuesOf(title, entity, values) {
   if (values instanceof Error) return [h("h2", {}, title), problem(values)];
   const { titles, exists, sections } = values;
   if (!exists.includes(true)) {

@@ -6,12 +6,13 @@
 const propsOf = new WeakMap();
 
 /**
- * Spells out control characters and changes of writing direction, which could disguise the text around them.
+ * Spells out the characters that cannot be seen or told from a space, or that could disguise the text around them.
  * @param {string} text
  */
 function printable(text) {
   const spell = (/** @type {string} */ letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, spell);
+  const unseen = /(?! )[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+  return text.replace(unseen, (found) => found.split("").map(spell).join(""));
 }
 
 /**

@@ -4,11 +4,11 @@ import { call, messageOf } from "./api.js";
 import { app } from "./app.js";
 import { h } from "./dom.js";
 import { here } from "./place.js";
-import { button, problem } from "./widgets.js";
+import { button, hint, problem } from "./widgets.js";
 
 /**
  * The one editor that is open.
- * @type {{ id: string, text: string, error: string | null } | null}
+ * @type {{ id: string, target: EditTarget, text: string, error: string | null, isPlaced: boolean } | null}
  */
 let open = null;
 
@@ -35,7 +35,7 @@ export function closeEditor() {
  */
 export function editButton(target, text, content, style) {
   function press() {
-    open = { id: idOf(target), text, error: null };
+    open = { id: idOf(target), target, text, error: null, isPlaced: false };
     app.redraw();
     const input = /** @type {HTMLInputElement} */ (document.getElementById("editor"));
     input.focus();
@@ -51,6 +51,7 @@ export function editButton(target, text, content, style) {
 export function editorFor(target) {
   const editor = open;
   if (editor?.id !== idOf(target)) return null;
+  editor.isPlaced = true;
 
   const close = () => {
     if (open !== editor) return;
@@ -86,4 +87,17 @@ export function editorFor(target) {
   });
   const buttons = [button("Save", save), button("Cancel", close)];
   return h("div", { class: "editor" }, input, buttons, editor.error && problem(editor.error));
+}
+
+/**
+ * Draws some values. If the open editor's field is no longer among them, as when the game has changed a variant, the
+ * editor stays above them with what was typed.
+ * @param {() => Child} drawValues
+ */
+export function withEditor(drawValues) {
+  if (open) open.isPlaced = false;
+  const values = drawValues();
+  if (!open || open.isPlaced) return values;
+  const words = `The value has changed, and has no ${labelOf(open.target)} now. You can save when it has one again.`;
+  return [h("div", { class: "stray", key: "stray" }, hint(words), editorFor(open.target)), values];
 }

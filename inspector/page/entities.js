@@ -4,11 +4,11 @@ import { tryRead } from "./api.js";
 import { app } from "./app.js";
 import { detail } from "./detail.js";
 import { h } from "./dom.js";
-import { FIRST_ROWS, go, here, linkToEntity } from "./place.js";
+import { FIRST_ROWS, go, here, linkTo, linkToEntity } from "./place.js";
 import { badge, button, counted, hint, list, pager, problem } from "./widgets.js";
 
-/** The server's limit. Opening one more closes the one that was opened first. */
-const MAX_OPEN = 32;
+/** The server's limit. */
+const MAX_OPEN = 200;
 
 /** @type {string | null} */
 let searchError = null;
@@ -27,7 +27,7 @@ function search(input, filters) {
     place[name === text ? "with" : "without"].push(name);
     go(place);
   } else if (/^\d+v\d+$/.test(text)) {
-    go({ entity: text, rows: FIRST_ROWS });
+    go({ entity: text, rows: FIRST_ROWS, reveal: 1 });
   } else if (text) {
     searchError = `No component is called “${name}”, and it is not a handle such as 7v2.`;
   }
@@ -82,7 +82,9 @@ function searchBox(place, { filters }) {
  */
 function setOpen(id, page) {
   const open = Object.entries({ ...here().open, [id]: page ?? 0 }).filter(([it]) => it !== id || page !== null);
-  go({ open: Object.fromEntries(open.slice(-MAX_OPEN)) });
+  searchError = open.length > MAX_OPEN ? `${MAX_OPEN} entities are open. Close some before you open another.` : null;
+  if (searchError) app.redraw();
+  else go({ open: Object.fromEntries(open) });
 }
 
 /**
@@ -91,16 +93,17 @@ function setOpen(id, page) {
  * @param {string | null} tabStop
  * @returns {Child}
  */
-function item({ id, name, types, is_enabled, differs, has_children, children }, chosen, tabStop) {
-  const toggle = button(children ? "▾" : "▸", () => setOpen(id, children ? null : 0), {
+function item({ id, name, types, is_enabled, differs, has_children, children, is_cut_off }, chosen, tabStop) {
+  const isOpen = children !== null || is_cut_off;
+  const toggle = button(isOpen ? "▾" : "▸", () => setOpen(id, isOpen ? null : 0), {
     class: "toggle",
     tabindex: -1,
     "aria-label": `Children of ${id}`,
-    "aria-expanded": String(children !== null),
+    "aria-expanded": String(isOpen),
   });
   const link = h(
     "a",
-    { href: linkToEntity(id), tabindex: id === tabStop ? 0 : -1, "aria-current": id === chosen },
+    { href: linkToEntity(id, true), tabindex: id === tabStop ? 0 : -1, "aria-current": id === chosen },
     h("span", { class: "id" }, id),
     name && h("span", { class: "text" }, name),
     h("span", { class: "types" }, types.join(", ")),
@@ -112,7 +115,8 @@ function item({ id, name, types, is_enabled, differs, has_children, children }, 
       h("ul", {}, children.rows.map((row) => item(row, chosen, tabStop))),
       pager(children, (page) => setOpen(id, page)),
     ];
-  return h("li", { key: id }, h("div", { class: "item" }, has_children && toggle, link), below);
+  const full = is_cut_off && hint("The list is full. Close some entities above to see these children.");
+  return h("li", { key: id }, h("div", { class: "item" }, has_children && toggle, link), below, full);
 }
 
 /**
@@ -141,11 +145,27 @@ function tree(place, paged) {
 }
 
 /**
+ * The place at which the tree shows the entity that a link has led to. It takes the link's own place in the history.
  * @param {Place} place
+ * @returns {Promise<Place>}
+ */
+async function revealed(place) {
+  const { entity, page, open } = place;
+  const listing = { with: place.with, without: place.without, page, open };
+  const address = location.hash;
+  const found = await tryRead(place, { locate: { id: entity ?? "", listing } });
+  const changes = { ...(found instanceof Error ? {} : found), reveal: null };
+  if (location.hash === address) history.replaceState(null, "", linkTo(changes));
+  return { ...place, ...changes };
+}
+
+/**
+ * @param {Place} wanted
  * @param {Status} status
  * @returns {Promise<Draw>}
  */
-export async function loadEntities(place, status) {
+export async function loadEntities(wanted, status) {
+  const place = wanted.reveal ? await revealed(wanted) : wanted;
   const { entity, page, open, rows } = place;
   /** @type {[Paged<EntityRow> | Error, Detail | Error | null]} */
   const [paged, values] = await Promise.all([

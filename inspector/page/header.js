@@ -54,6 +54,27 @@ async function travel(move) {
   await app.refresh();
 }
 
+/**
+ * The place at a moment of the past. It shows what has changed, unless the user is watching something.
+ * @param {number | "step"} frame
+ * @param {Status} status
+ */
+function placeAt(frame, status) {
+  const place = here();
+  const view = viewOf(place, status);
+  const isWatching = (view === "entities" && place.entity) || (view === "resources" && place.resource);
+  return { frame, changesPage: 0, view: isWatching || place.frame !== null ? view : "changes" };
+}
+
+/** @param {Status} status */
+function step(status) {
+  closeEditor();
+  return travel(async () => {
+    await call("step");
+    return placeAt("step", status);
+  });
+}
+
 /** @param {unknown} request what to ask of the game, if anything */
 function returnToPresent(request) {
   return travel(async () => {
@@ -78,11 +99,7 @@ async function scrub(frame, status) {
     await travel(async () => {
       // A running game would push the frames out from under the slider.
       if (status.can_pause) await call({ pause: true });
-      const found = await call({ recall });
-      const place = here();
-      const view = viewOf(place, status);
-      const isWatching = (view === "entities" && place.entity) || (view === "resources" && place.resource);
-      return { frame: found, changesPage: 0, view: isWatching || place.frame !== null ? view : "changes" };
+      return placeAt(await call({ recall }), status);
     });
   }
   wantedFrame = null;
@@ -92,26 +109,32 @@ async function scrub(frame, status) {
 /**
  * @param {Place} place
  * @param {Status} status
+ * @param {boolean} isOff
  */
-function timeline(place, status) {
+function timeline(place, status, isOff) {
   const { can_pause, is_paused, frames } = status;
+  // The slider goes by positions in the ring, whose numbers can have gaps.
   const frame = wantedFrame ?? place.frame;
+  const position = typeof frame === "number" ? frames.findIndex(([held]) => held >= frame) : -1;
+  const moment = place.frame === "step" ? "the last step" : `frame ${place.frame}`;
+  const hasPast = frames.length > 0 || place.frame !== null;
   return h(
-    "div",
-    { class: "timeline", key: "timeline" },
+    "fieldset",
+    { class: "timeline", key: "timeline", disabled: isOff },
     can_pause && button(is_paused ? "Resume" : "Pause", () => returnToPresent({ pause: !is_paused }), { class: "wide" }),
-    can_pause && button("Step", () => returnToPresent("step")),
-    frames &&
+    can_pause && button("Step", () => step(status)),
+    frames.length > 0 &&
       h("input", {
         type: "range",
         "aria-label": "Frame",
-        min: frames[0],
-        max: frames[1],
-        value: frame ?? frames[1],
-        oninput: (event) => scrub(Number(event.target.value), status),
+        "aria-valuetext": `frame ${frames.at(position)?.[0]}`,
+        min: 0,
+        max: frames.length - 1,
+        value: position < 0 ? frames.length - 1 : position,
+        oninput: (event) => scrub(frames[Number(event.target.value)][0], status),
       }),
-    frames && h("span", { class: "frame" }, place.frame === null ? "the present" : `frame ${place.frame}`),
-    (frames || place.frame !== null) &&
+    hasPast && h("span", { class: "frame" }, place.frame === null ? "the present" : moment),
+    hasPast &&
       button("Present", () => returnToPresent(null), { key: "present", "aria-disabled": place.frame === null }),
     failure && h("span", { class: "error", role: "alert", key: "failure" }, failure),
   );
@@ -120,11 +143,13 @@ function timeline(place, status) {
 /**
  * @param {Place} place
  * @param {Status} status
+ * @param {string | null} silence a word for why the program does not answer, if it does not
  */
-export function header(place, status) {
+export function header(place, status, silence) {
   const current = viewOf(place, status);
-  const what = status.files.join(" and ") || (status.is_paused ? "paused" : "running");
+  const what = status.files.join(" and ") || silence || (status.is_paused ? "paused" : "running");
   const facts = status.files.length === 2 ? [] : [`tick ${status.tick}`, counted(status.entities, "entity", "entities")];
+  const version = status.game_version > 1 ? [`game version ${status.game_version}`] : [];
   const tabs = tabsOf(place, status).map(([view, title]) =>
     h("a", { key: view, href: linkTo({ view }), "aria-current": view === current && "page" }, title),
   );
@@ -135,9 +160,9 @@ export function header(place, status) {
       "div",
       { class: "top" },
       h("h1", {}, "slotworld"),
-      h("nav", { "aria-label": "Views" }, tabs),
-      h("p", { id: "status" }, [what, ...facts].join(" · ")),
+      h("nav", { "aria-label": "Views", inert: silence !== null }, tabs),
+      h("p", { id: "status" }, [what, ...facts, ...version].join(" · ")),
     ),
-    timeline(place, status),
+    timeline(place, status, silence !== null),
   );
 }

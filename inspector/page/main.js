@@ -28,26 +28,58 @@ const VIEWS = {
 let status = null;
 /** @type {{ view: string, draw: Draw }} */
 let shown = { view: "", draw: () => null };
-/** Whether `shown` is of a save or a past frame, which need not be fetched again. */
-let isStill = false;
+/**
+ * If `shown` is of a save or of the past: what it depends on. It need not be fetched again until that changes.
+ * @type {string | null}
+ */
+let stillAs = null;
 /** @type {unknown} */
 let lost = null;
 let requested = 0;
 let queue = Promise.resolve();
 
+/**
+ * @param {Place} place
+ * @param {Status} status
+ * @param {string} view
+ */
+function stillnessOf({ frame }, { files, revision, frames }, view) {
+  if (files.length > 0) return `revision ${revision}`;
+  if (frame === null || view === "memory" || view === "systems") return null;
+  // A rollback gives a frame another capture, or takes it out of the ring.
+  return `${frame} ${frames.find(([held]) => held === frame)?.[1]}`;
+}
+
 function notice() {
-  if (lost instanceof Stalled) return "The game is not answering. It may be stopped in a debugger, or loading.";
-  if (!(lost instanceof Gone)) return lost ? messageOf(lost) : null;
+  if (!lost && status?.problem) return `This is what the page last read. It cannot read again: ${status.problem}`;
   const who = status?.files.length ? "The viewer" : "The game";
+  if (lost instanceof Stalled) return `${who} is not answering. It may be stopped in a debugger, or loading.`;
+  if (!(lost instanceof Gone)) return lost ? messageOf(lost) : null;
   return `${who} has gone. This is the last that it showed. A new run prints a new address.`;
 }
 
+/** What was chosen in the tree at the last drawing. */
+let chosen = "";
+
 app.redraw = () => {
+  const silence = lost instanceof Stalled ? "not answering" : lost instanceof Gone ? "gone" : null;
+  const wasTyping = document.activeElement?.id === "editor";
   show(document.body, [
-    status && header(here(), status),
+    status && header(here(), status, silence),
     notice() && h("div", { class: "notice", role: "alert" }, notice()),
-    h("main", { key: shown.view, class: lost ? "stale" : null }, shown.draw()),
+    h("main", { key: shown.view }, h("fieldset", { disabled: silence !== null }, shown.draw())),
   ]);
+  // An editor that has moved is a new element.
+  if (wasTyping) document.getElementById("editor")?.focus();
+  const current = document.querySelector(".list [aria-current]");
+  const now = current?.querySelector(".id")?.textContent ?? "";
+  if (now !== chosen) current?.scrollIntoView({ block: "nearest" });
+  chosen = now;
+};
+
+app.stall = () => {
+  lost = new Stalled();
+  app.redraw();
 };
 
 /** @param {number} number the value of `requested` that it answers; a later request makes its result useless */
@@ -55,15 +87,16 @@ async function load(number) {
   try {
     const fresh = /** @type {Status} */ (await call("status"));
     if (number !== requested) return;
-    if (!isStill) {
-      const place = here();
-      const view = viewOf(place, fresh);
+    const place = here();
+    const view = viewOf(place, fresh);
+    const stillness = stillnessOf(place, fresh, view);
+    if (stillness === null || stillness !== stillAs) {
       const draw = await VIEWS[view](place, fresh).catch((error) =>
         isLost(error) ? Promise.reject(error) : () => problem(error),
       );
       if (number !== requested) return;
       shown = { view, draw };
-      isStill = fresh.files.length > 0 || (place.frame !== null && view !== "memory" && view !== "systems");
+      stillAs = stillness;
     }
     [status, lost] = [fresh, null];
   } catch (error) {
@@ -81,7 +114,7 @@ function enqueue() {
 
 app.refresh = () => {
   requested += 1;
-  isStill = false;
+  stillAs = null;
   return enqueue();
 };
 
@@ -106,5 +139,4 @@ addEventListener("keydown", (event) => {
 });
 
 await app.refresh();
-document.querySelector(".list [aria-current]")?.scrollIntoView({ block: "nearest" });
 setTimeout(keepFresh, REFRESH_MS);

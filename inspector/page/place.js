@@ -20,8 +20,10 @@ export function here() {
     entity: params.get("entity"),
     resource: params.get("resource"),
     changesPage: wholeNumber(params.get("changesPage")) ?? 0,
+    changesFilter: params.get("changesFilter") ?? "",
+    reveal: wholeNumber(params.get("reveal")),
     rows: wholeNumber(params.get("rows")) ?? FIRST_ROWS,
-    frame: wholeNumber(params.get("frame")),
+    frame: params.get("frame") === "step" ? "step" : wholeNumber(params.get("frame")),
   };
 }
 
@@ -47,9 +49,17 @@ export function linkTo(changes) {
   return `#${params}`;
 }
 
-/** @param {string} entity */
-export function linkToEntity(entity) {
-  return linkTo({ view: "entities", entity, rows: FIRST_ROWS });
+/**
+ * @param {string} entity
+ * @param {boolean} isListed whether the link is in the tree, which otherwise has to be moved to show the entity
+ */
+export function linkToEntity(entity, isListed = false) {
+  return linkTo({ view: "entities", entity, rows: FIRST_ROWS, reveal: isListed ? null : 1 });
+}
+
+/** @param {string} resource */
+export function linkToResource(resource) {
+  return linkTo({ view: "resources", resource, rows: FIRST_ROWS });
 }
 
 /** @param {Partial<Place>} changes */

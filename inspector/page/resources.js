@@ -3,7 +3,7 @@
 import { read, tryRead } from "./api.js";
 import { detail } from "./detail.js";
 import { h } from "./dom.js";
-import { FIRST_ROWS, linkTo } from "./place.js";
+import { linkToResource } from "./place.js";
 import { badge, hint, list } from "./widgets.js";
 
 /**
@@ -19,7 +19,7 @@ export async function loadResources(place) {
   const values = await tryRead(place, { resource: { name: chosen, rows: place.rows } });
   /** @param {{ name: string, differs: boolean }} resource */
   const item = ({ name, differs }) => {
-    const href = linkTo({ resource: name, rows: FIRST_ROWS });
+    const href = linkToResource(name);
     const props = { href, tabindex: name === chosen ? 0 : -1, "aria-current": name === chosen };
     const link = h("a", props, h("span", { class: "id" }, name), differs && badge("differs", "differs"));
     return h("li", { key: name, class: "item" }, link);

@@ -2,6 +2,9 @@
 
 interface Status {
   files: string[];
+  revision: number;
+  problem: string | null;
+  game_version: number;
   tick: string;
   entities: number;
   filters: string[];
@@ -9,7 +12,8 @@ interface Status {
   can_pause: boolean;
   is_paused: boolean;
   has_schedule: boolean;
-  frames: [number, number] | null;
+  /** Each frame of the ring, with the id of its capture. */
+  frames: [number, number][];
 }
 
 /** Every number from a world arrives as text, since a JavaScript number could not hold all of them. */
@@ -56,10 +60,13 @@ interface EntityRow {
   differs: boolean;
   has_children: boolean;
   children: Paged<EntityRow> | null;
+  /** Whether it is open, but the list has no room for its children. */
+  is_cut_off: boolean;
 }
 
 interface Change {
   entity: string | null;
+  resource: string | null;
   owner: string;
   only_in: number | null;
   text: string;
@@ -83,11 +90,18 @@ interface Memory {
   groups: { title: string; left_out: number; lines: MemoryLine[] }[];
 }
 
+interface SavedSizes {
+  bytes: number;
+  left_out: number;
+  lines: { name: string; count: number; bytes: number }[];
+}
+
 interface SystemTime {
   name: string;
   phase: string | null;
   stage: number;
   seconds: number | null;
+  peak: number | null;
 }
 
 // The page's own types.
@@ -103,10 +117,13 @@ interface Place {
   entity: string | null;
   resource: string | null;
   changesPage: number;
+  changesFilter: string;
+  /** It is 1 while the tree has yet to be moved to the entity. */
+  reveal: number | null;
   /** How many fields of each value are shown. */
   rows: number;
   /** `null` is the present. */
-  frame: number | null;
+  frame: number | "step" | null;
 }
 
 /** What an editor changes. With no path, it is the whole value. */

@@ -46,9 +46,11 @@ export function badge(text, style = "") {
  * @param {number} value
  * @param {number} max
  * @param {string} label
+ * @param {number} peak it is drawn paler, behind the value
  */
-export function bar(value, max, label) {
-  return h("progress", { "aria-label": label, max: max || 1, value });
+export function bar(value, max, label, peak) {
+  const behind = h("progress", { class: "peak", "aria-hidden": true, max: max || 1, value: peak });
+  return h("span", { class: "bar" }, behind, h("progress", { "aria-label": label, max: max || 1, value }));
 }
 
 /**

@@ -2,10 +2,10 @@
 
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::paged::Hashed;
+use crate::paged::{Changed, Hashed};
 use crate::schema::{Entry, Schema};
 use crate::state::{BUILT_IN, Declaration, Difference, End, Pair, Saved, States, View};
-use crate::tables::{Place, Store, TableId};
+use crate::tables::{Place, Storage, Store, TableId};
 use crate::value::{
     Encodings, Fault, Form, Hasher, Mode, Pass, Quota, Rows, Sameness, SectionReader, Summer, Tag,
 };
@@ -91,6 +91,31 @@ impl Share {
     }
 }
 
+/// The entities of either storage whose slots or rows the stamps do not show to be the same in the other.
+fn written_entities([old, new]: [&Storage; 2]) -> Vec<Entity> {
+    let (mut entities, slots) = (Vec::new(), [old.slots(), new.slots()]);
+    for positions in
+        Changed::new(slots[0].version(), slots[1].version(), slots[0].used().max(slots[1].used()))
+    {
+        entities.extend(slots.iter().flat_map(|slots| slots.live_in(positions.clone())));
+    }
+    // Any other entity is in the same row of the table at the same position.
+    for (at, table) in new.tables().ranked().iter().enumerate() {
+        let Some(before) = old.tables().ranked().get(at).filter(|it| it.signature() == table.signature())
+        else {
+            entities.extend(table.entities());
+            continue;
+        };
+        for &store in table.stores() {
+            let old_store = old.types().find(new.types()[store].key).expect("the tables have the same types");
+            let written =
+                Changed::new(before.column_version(old_store), table.column_version(store), table.len());
+            entities.extend(written.flat_map(|rows| &table.entities()[rows]));
+        }
+    }
+    entities
+}
+
 impl Schema {
     /// What to report of two lists of values whose bytes differ.
     fn explain(&self, difference: Difference, entry: &Entry, lists: [Rows<'_>; 2]) -> Option<Difference> {
@@ -167,12 +192,37 @@ impl Schema {
     /// As [`checksum`](Self::checksum).
     #[inline]
     pub fn diff(&self, first: &World, second: &World) -> Result<Vec<Difference>, Error> {
+        let live = [first, second].into_iter().flat_map(|world| world.storage.slots().live());
+        self.diff_among(first, second, live.collect())
+    }
+
+    /// Does what [`diff`](Self::diff) does, for two copies of one world that [tracks its writes](World::track_writes),
+    /// such as two frames of a ring. It takes time for the rows that have been written, and not for all entities. So it
+    /// misses a write through a lock or an atomic, as a capture does. Other worlds are compared whole.
+    ///
+    /// # Errors
+    ///
+    /// As `diff`.
+    #[inline]
+    pub fn diff_written(&self, first: &World, second: &World) -> Result<Vec<Difference>, Error> {
+        self.diff_among(first, second, written_entities([&first.storage, &second.storage]))
+    }
+
+    /// `entities` has at least all those whose rows differ, in any order.
+    #[inline]
+    fn diff_among(
+        &self,
+        first: &World,
+        second: &World,
+        entities: Vec<Entity>,
+    ) -> Result<Vec<Difference>, Error> {
         self.check(first)?;
         self.check(second)?;
         let mut found = Vec::new();
-        let in_both = self.diff_entities(first, second, &mut found)?;
-        let built_in =
-            BUILT_IN.iter().flat_map(|kind| (kind.diff)([&first.states, &second.states], &in_both));
+        self.diff_entities([first, second], entities, &mut found)?;
+        let is_in_both = |entity| first.contains(entity) && second.contains(entity);
+        let built_in = BUILT_IN.iter().flat_map(|kind| (kind.diff)([&first.states, &second.states]));
+        let built_in = built_in.filter(|it| it.entity().is_none_or(is_in_both));
         let (of_entities, mut last): (Vec<_>, Vec<_>) = built_in.partition(|it| it.entity().is_some());
         found.extend(of_entities);
         found.sort_by_key(Difference::entity);
@@ -185,8 +235,8 @@ impl Schema {
         let [a, b] = tables;
         found.extend((unexplained && a.ne(b)).then_some(Difference::Order));
         let (a, b) = (first.storage.slots(), second.storage.slots());
-        let same_slots = a.free_keys().eq(b.free_keys()) && a.retired_indexes().eq(b.retired_indexes());
-        found.extend((unexplained && !same_slots).then_some(Difference::NextHandles));
+        let same_slots = || a.free_keys().eq(b.free_keys()) && a.retired_indexes().eq(b.retired_indexes());
+        found.extend((unexplained && !same_slots()).then_some(Difference::NextHandles));
         found.extend((first.ticks != second.ticks).then_some(Difference::Ticks));
 
         self.entries.iter().try_for_each(|entry| self.diff_state(entry, [first, second], &mut found))?;
@@ -203,17 +253,15 @@ impl Schema {
         Ok(found)
     }
 
-    /// Compares what the tables have, and gives the entities that are alive in both worlds.
+    /// Compares what the tables have of these entities.
     #[inline]
     fn diff_entities(
         &self,
-        first: &World,
-        second: &World,
+        [first, second]: [&World; 2],
+        mut entities: Vec<Entity>,
         found: &mut Vec<Difference>,
-    ) -> Result<Vec<Entity>, Error> {
-        let mut entities: Vec<Entity> =
-            first.storage.slots().live().chain(second.storage.slots().live()).collect();
-        // This merges the two sorted halves in linear time.
+    ) -> Result<(), Error> {
+        // This merges sorted runs in linear time.
         entities.sort();
         entities.dedup();
         let (mut columns, mut a, mut b) = (BTreeMap::new(), Vec::new(), Vec::new());
@@ -247,8 +295,7 @@ impl Schema {
                 (in_first.is_enabled() != in_second.is_enabled()).then_some(Difference::Enabled(entity)),
             );
         }
-        entities.retain(|&entity| first.contains(entity) && second.contains(entity));
-        Ok(entities)
+        Ok(())
     }
 
     /// The components that either of two worlds' tables has, by the position of their entries, with the

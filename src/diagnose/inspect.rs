@@ -14,6 +14,8 @@ use core::fmt;
 pub struct SaveInfo {
     /// The version of the file format.
     pub format_version: u32,
+    /// The [version of the game](crate::Schema::game_version) that made it.
+    pub game_version: u32,
     /// The save's size.
     pub bytes: usize,
     /// The world's ticks, or `None` for a scene.
@@ -101,6 +103,7 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
 
     Ok(SaveInfo {
         format_version: document.format,
+        game_version: document.game_version,
         bytes: bytes.len(),
         ticks: document.world.map(|world| world.ticks),
         entities,
@@ -112,7 +115,7 @@ pub fn inspect(bytes: &[u8]) -> Result<SaveInfo, Error> {
 
 impl fmt::Display for SaveInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { format_version, bytes, ticks, entities, tables, types, pools } = self;
+        let Self { format_version, bytes, ticks, entities, tables, types, pools, .. } = self;
         let content = ticks.map_or("a scene".into(), |ticks| format!("a world at tick {ticks}"));
         writeln!(
             f,

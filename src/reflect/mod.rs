@@ -3,9 +3,11 @@
 mod access;
 mod data;
 mod edit;
+mod part;
 mod select;
 mod value;
 
 pub use data::Data;
+pub use part::ValuePart;
 pub use select::Selection;
 pub use value::{DeclaredType, NamedValue, Value};

@@ -7,7 +7,7 @@ use crate::handle::Entity;
 use crate::schema::{Entry, Schema};
 use crate::state::{End, SavedKind, States};
 use crate::tables::{Item, Place, Shown, Store};
-use crate::value::{Purpose, ShapePart, tagged};
+use crate::value::{Purpose, ShapePart};
 use crate::world::World;
 use alloc::vec::Vec;
 use core::fmt;
@@ -50,10 +50,7 @@ impl<'a> Value<'a> {
     ///
     /// [`Error::Value`] if a Rust type's `Serialize` fails.
     pub fn to_data(&self) -> Result<Data, Error> {
-        let is_readable = self.entry.codec().is_some_and(|codec| codec.shape().asks_what_comes);
-        let (options, mut bytes) = (tagged::Options { is_readable, ..tagged::Options::STORED }, Vec::new());
-        self.shown.write_tagged(options, &mut bytes).map_err(|fault| self.entry.error(fault))?;
-        Ok(Data::of(&mut &bytes[..], matches!(self.shown, Shown::Tagged(_))))
+        Ok(self.to_part(&mut Vec::new())?.to_data())
     }
 
     /// Why a value is read that is to replace this one.

@@ -5,8 +5,8 @@ use super::past::Past;
 use crate::error::Error;
 use crate::schema::Schema;
 use crate::support::{lock::Lock, unwind::Finally};
-use crate::world::World;
-use alloc::collections::VecDeque;
+use crate::world::{Era, World};
+use alloc::{collections::VecDeque, vec::Vec};
 use core::fmt;
 
 /// The states of the last captures, by frame number. The numbers can have gaps. When the ring is full, a capture
@@ -40,13 +40,14 @@ pub struct CheckpointRing {
 /// The frames that it holds, in rising order, with the number that the first one's state has in the [`Past`].
 #[derive(Default)]
 struct Frames {
-    numbers: VecDeque<u64>,
+    /// Each with the moment of its capture.
+    numbers: VecDeque<(u64, Era)>,
     first_state: u64,
 }
 
 impl Frames {
     fn state_of(&self, frame: u64) -> Option<u64> {
-        Some(self.first_state + self.numbers.binary_search(&frame).ok()? as u64)
+        Some(self.first_state + self.numbers.binary_search_by_key(&frame, |it| it.0).ok()? as u64)
     }
 
     /// Drops those whose states are gone.
@@ -135,7 +136,7 @@ impl CheckpointRing {
     /// The memory that it holds, without what the game's values own on the heap.
     #[must_use]
     pub fn bytes(&self) -> usize {
-        self.past.with(|past| past.bytes()) + self.frames.numbers.capacity() * size_of::<u64>()
+        self.past.with(|past| past.bytes()) + self.frames.numbers.capacity() * size_of::<(u64, Era)>()
     }
 
     /// Captures the world as this frame, and forgets later frames: they belong to an abandoned future.
@@ -154,12 +155,12 @@ impl CheckpointRing {
         let (frames, past) = &mut *ring;
         past.mend();
         frames.follow(past);
-        let earlier = frames.numbers.partition_point(|&held| held < frame);
+        let earlier = frames.numbers.partition_point(|held| held.0 < frame);
         past.audit(schema, world, earlier.checked_sub(1).map(|last| frames.first_state + last as u64))?;
         frames.numbers.truncate(earlier);
         past.capture(schema, world, earlier > 0, self.most);
         frames.follow(past);
-        frames.numbers.push_back(frame);
+        frames.numbers.push_back((frame, Era::now()));
         Ok(())
     }
 
@@ -184,7 +185,15 @@ impl CheckpointRing {
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = u64> {
         let Frames { numbers, first_state } = &self.frames;
         let is_held = move |at: usize| self.past.with(|past| past.holds(first_state + at as u64));
-        numbers.iter().enumerate().filter(move |&(at, _)| is_held(at)).map(|(_, &frame)| frame)
+        numbers.iter().enumerate().filter(move |&(at, _)| is_held(at)).map(|(_, frame)| frame.0)
+    }
+
+    /// A number that tells the capture which a frame holds from every other in the process. A tool that keeps a copy of a
+    /// frame can thus notice that a rollback has replaced it.
+    #[must_use]
+    pub fn capture_id(&self, frame: u64) -> Option<u64> {
+        let state = self.frames.state_of(frame).filter(|&state| self.past.with(|past| past.holds(state)))?;
+        Some(self.frames.numbers[(state - self.frames.first_state) as usize].1.number())
     }
 
     /// This frame's checkpoint, if the ring holds it. The ring takes its one copy to that frame, and so needs
@@ -234,7 +243,7 @@ impl fmt::Debug for CheckpointRing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("CheckpointRing")
             .field("capacity", &self.capacity)
-            .field("frames", &self.frames.numbers)
+            .field("frames", &Vec::from_iter(self.frames.numbers.iter().map(|it| it.0)))
             .finish()
     }
 }

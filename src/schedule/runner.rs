@@ -212,6 +212,9 @@ impl Schedule {
 
     /// Turns the measuring for [`timings`](Self::timings) on or off. It is off at first.
     pub fn set_timing(&mut self, on: bool) -> &mut Self {
+        if on && !self.timed {
+            self.phases.nodes_mut().for_each(|node| node.peak = None);
+        }
         self.timed = on;
         self
     }
@@ -325,6 +328,7 @@ impl Schedule {
                 phase: phase.name.as_deref(),
                 stage,
                 time: node.time.filter(|_| self.timed && phase.has_run),
+                peak: node.peak.filter(|_| self.timed),
             })
         })
     }
@@ -370,4 +374,6 @@ pub struct ScheduledSystem<'a> {
     pub stage: usize,
     /// How long it took in the last run. `None` if it did not run, or has no [timing](crate::Schedule::set_timing).
     pub time: Option<Duration>,
+    /// Its longest time since timing was turned on.
+    pub peak: Option<Duration>,
 }

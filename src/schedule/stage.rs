@@ -36,12 +36,14 @@ pub(super) struct Node {
     active: bool,
     pub(super) error: Option<Error>,
     pub(super) time: Option<Duration>,
+    /// The longest of those since timing was turned on.
+    pub(super) peak: Option<Duration>,
 }
 
 impl Node {
     pub(super) fn new(system: System) -> Self {
         let queue_key = (system.access.commands > 0).then(|| name::hash(&system.name));
-        Self { system, queue_key, queue: None, active: false, error: None, time: None }
+        Self { system, queue_key, queue: None, active: false, error: None, time: None, peak: None }
     }
 
     /// Whether the system's conditions hold and the world has what it needs.
@@ -186,6 +188,7 @@ impl Node {
                 self.fail(source);
             }
             self.time = watch.and_then(|watch| watch.elapsed());
+            self.peak = self.peak.max(self.time);
         }
     }
 

@@ -55,6 +55,13 @@ impl Schema {
         if version == 0 { self.refuse("the `game_version` cannot be 0".into()) } else { self }
     }
 
+    /// The game's version: that of [`game_version`](Self::game_version), or else that of a save which it has adopted, or
+    /// else 1.
+    #[must_use]
+    pub fn current_game_version(&self) -> u32 {
+        self.game.version()
+    }
+
     /// Says how a world that was saved at [game version](Self::game_version) `from` becomes one of version `from + 1`.
     /// Use it to move data between components, entities, edges and resources. Upgrades chain, and each runs once.
     ///

@@ -19,6 +19,8 @@ pub enum Difference {
     Enabled(Entity),
     /// The entity has other children, or has them in another order.
     Children(Entity),
+    /// The entity has another parent, or has one in one world only.
+    Parent(Entity),
     /// The entity has another lifetime.
     Lifetime(Entity),
     /// The resource has another value, or is in one world only.
@@ -64,6 +66,7 @@ impl Difference {
             | Self::Component(entity, _)
             | Self::Enabled(entity)
             | Self::Children(entity)
+            | Self::Parent(entity)
             | Self::Lifetime(entity)
             | Self::Sparse(entity, _)
             | Self::Edges(entity, _) => Some(*entity),
@@ -81,6 +84,7 @@ impl fmt::Display for Difference {
             Self::Component(entity, name) => write!(f, "entity {entity} differs in `{name}`"),
             Self::Enabled(entity) => write!(f, "entity {entity} is disabled in only one world"),
             Self::Children(entity) => write!(f, "entity {entity} differs in its children"),
+            Self::Parent(entity) => write!(f, "entity {entity} differs in its parent"),
             Self::Lifetime(entity) => write!(f, "entity {entity} differs in its lifetime"),
             Self::Resource(name) => write!(f, "the resource `{name}` differs"),
             Self::Events(name) => write!(f, "the `{name}` events differ"),
@@ -128,7 +132,7 @@ impl Rerun {
     fn usual_cause(self) -> &'static str {
         match self {
             Self::AfterRestore => {
-                "a value that a restore does not bring back, as in a closure, and for the order of a hash map"
+                "a value that a restore does not bring back, as in a closure or a `static`, and for the order of a hash map"
             }
             Self::AfterLoad => "a field that serde skips, and for a hash map in the state",
             Self::NowAndThen => "a counter in a closure or a `static`, a small hash map, or a rare race",

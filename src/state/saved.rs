@@ -266,6 +266,6 @@ pub(crate) struct BuiltIn {
     pub(crate) saved: &'static dyn Saved,
     /// Reads all its sections from a file.
     pub(crate) read: fn(&mut SectionReader<'_>) -> Result<Box<dyn Section>, Error>,
-    /// Lists how it differs between two worlds, given the entities that are alive in both.
-    pub(crate) diff: fn([&States; 2], &[Entity]) -> Vec<Difference>,
+    /// Lists how it differs between two worlds. That may include entities which only one of them has.
+    pub(crate) diff: fn([&States; 2]) -> Vec<Difference>,
 }

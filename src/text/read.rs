@@ -58,10 +58,37 @@ impl Schema {
         prefabs: &[(&str, &[u8])],
         deserializer: D,
     ) -> Result<Vec<u8>, D::Error> {
+        self.read_text(&Progress::new(self.limits), prefabs, deserializer)
+    }
+
+    /// Does what [`from_text`](Self::from_text) does, for a tool that has only [adopted](Self::adopt) a game's types.
+    ///
+    /// Such a tool does not know their defaults. So a field that the text leaves out is left out of the save too, and the
+    /// game's load then gives it its default, or fails if it has none. This also gives the name of each type and of each
+    /// field that is left out, to tell the user.
+    ///
+    /// # Errors
+    ///
+    /// As `from_text`.
+    pub fn from_text_omitting<'de, D: Deserializer<'de>>(
+        &self,
+        deserializer: D,
+    ) -> Result<(Vec<u8>, Vec<(String, String)>), D::Error> {
+        let mut progress = Progress::new(self.limits);
+        progress.omitted = Some(Default::default());
+        let save = self.read_text(&progress, &[], deserializer)?;
+        Ok((save, progress.omitted.into_iter().flat_map(|it| it.into_inner()).collect()))
+    }
+
+    fn read_text<'de, D: Deserializer<'de>>(
+        &self,
+        progress: &Progress,
+        prefabs: &[(&str, &[u8])],
+        deserializer: D,
+    ) -> Result<Vec<u8>, D::Error> {
         self.validate().map_err(de::Error::custom)?;
-        let progress = Progress::new(self.limits);
-        let mut text = Parsed::new(self, &progress);
-        read_struct(&progress, WorldFields(&mut text), deserializer)?;
+        let mut text = Parsed::new(self, progress);
+        read_struct(progress, WorldFields(&mut text), deserializer)?;
         text.check_versions().and_then(|()| text.expand_instances(prefabs)).map_err(refusal)?;
         text.replace_names().and_then(|()| text.check_shapes()).map_err(refusal)?;
         let mut bytes = text.assemble().map_err(refusal)?.to_bytes();

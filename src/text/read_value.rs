@@ -8,7 +8,7 @@ use crate::schema::{Entry, Matched, Schema, parse_shape};
 use crate::state::SavedKind;
 use crate::tables::{Codec, TableId};
 use crate::value::{
-    Fault, FieldRules, Grammar, Mode, Pass, Purpose, Quota, RawRef, Rows, Shape, Style, tagged, within,
+    Fault, FieldRules, Grammar, Mode, Pass, Purpose, Quota, RawRef, Rows, Shape, Style, View, tagged, within,
 };
 use alloc::{
     collections::BTreeMap, collections::BTreeSet, format, string::String, string::ToString, vec::Vec,
@@ -214,7 +214,15 @@ impl ValueSeed<'_> {
         list: &mut Vec<u8>,
     ) -> Result<(), Located> {
         let state = self.state(spelling, from.is_human_readable());
-        let (read, met) = self.progress.try_names(|| state.transcode(from, list));
+        let omitted = self
+            .progress
+            .omitted
+            .as_ref()
+            .filter(|_| self.matched.entry.is_adopted && self.codec.shape().is_whole);
+        let (read, met) = self.progress.try_names(|| match omitted {
+            Some(omitted) => self.transcode_omitting(state, from, list, &mut omitted.borrow_mut()),
+            None => state.transcode(from, list),
+        });
         read?;
         if let Some(unnamed) = (!met.is_empty()).then(|| self.without_names(list, &met)).flatten() {
             *list = unnamed;
@@ -229,6 +237,32 @@ impl ValueSeed<'_> {
         }
         let met = met.into_iter().filter(|(stand_in, _)| held.contains(stand_in)).collect();
         self.progress.note_names(met).map_err(|error| (String::new(), refusal(error)))
+    }
+
+    /// Does what `transcode` does, but a field that the text leaves out stays out, and is added to `omitted`.
+    fn transcode_omitting<'de>(
+        self,
+        mut state: ValueState<'_>,
+        from: impl Deserializer<'de>,
+        list: &mut Vec<u8>,
+        omitted: &mut BTreeSet<(String, String)>,
+    ) -> Result<(), Located> {
+        (state.transcript, state.omitted) = (Transcript::started(), Some(Default::default()));
+        let mut transcript = Vec::new();
+        state.run(from, |source| {
+            let read = self.codec.coder.transcode(&self.codec.form, source, list);
+            transcript = state.transcript.take().unwrap_or_default();
+            read
+        })?;
+        let fields = state.omitted.map(|it| it.into_inner()).unwrap_or_default();
+        if !fields.is_empty() {
+            omitted.extend(fields.into_iter().map(|field| (self.matched.entry.name.clone(), field)));
+            // The list has one value, after the tag that says that it is plain.
+            let plain = core::mem::take(list);
+            let written = View::new(self.codec.shape(), &plain[1..]).write_as_given(&transcript, list);
+            written.map_err(|fault| (String::new(), fault))?;
+        }
+        Ok(())
     }
 
     /// The value that its type reads if the names are given as strings, if it can. An untagged enum may take both an

@@ -69,7 +69,12 @@ impl Rows<'_> {
         rules: &FieldRules<'_>,
         quota: &mut Quota,
     ) -> Result<Vec<u8>, Fault> {
-        let reading = Reading { purpose: Purpose::OldSave, style: Style::Named, depth: quota.limits.depth };
+        let reading = Reading {
+            purpose: Purpose::OldSave,
+            style: Style::Named,
+            depth: quota.limits.depth,
+            may_omit: false,
+        };
         let (shape, mut list) = (rules.shape, Vec::new());
         let to = &Recipient { drops_fields: true, ..Recipient::new(shape) };
         let read_tagged = |bytes: &[u8]| tagged::with_reader(bytes, |it| shape.read(reading, it, &|_| {}));

@@ -51,8 +51,8 @@ pub(crate) use raw::{Raw, RawRef};
 pub(crate) use rows::Rows;
 pub(crate) use sections::{SectionReader, Sections, Tag};
 pub(crate) use shape::{
-    FIELDS_NAME, Grammar, OldValue, Purpose, Reading, Recipient, Rehearsal, Sameness, Scalar, Shape, Style,
-    View, compare_values, repeated_key,
+    FIELDS_NAME, Grammar, OldValue, Opened, Purpose, Reading, Recipient, Rehearsal, Sameness, Scalar, Shape,
+    Style, View, compare_values, repeated_key,
 };
 pub use shape::{ShapeKind, ShapePart};
 pub(crate) use wire::{BYTES_PER_ITEM, DeltaReader, DeltaWriter, Input, invalid, require};

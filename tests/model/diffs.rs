@@ -21,6 +21,7 @@ fn entity_differences(first: &World, second: &World, entity: Entity) -> Vec<Diff
         (a.trail != b.trail, component("trail")),
         (a.disabled != b.disabled, Difference::Enabled(entity)),
         (a.children != b.children, Difference::Children(entity)),
+        (a.parent != b.parent, Difference::Parent(entity)),
         (a.lifetime != b.lifetime, Difference::Lifetime(entity)),
     ];
     candidates.into_iter().filter_map(|(differs, difference)| differs.then_some(difference)).collect()
@@ -30,12 +31,13 @@ fn names_an_entity(difference: &Difference) -> bool {
     use Difference::*;
     matches!(
         difference,
-        OnlyInFirst(_) | OnlyInSecond(_) | Component(..) | Enabled(_) | Children(_) | Lifetime(_)
+        OnlyInFirst(_) | OnlyInSecond(_) | Component(..) | Enabled(_) | Children(_) | Parent(_) | Lifetime(_)
     )
 }
 
 fn compare(schema: &Schema, first: &World, second: &World) {
     let found = schema.diff(first, second).unwrap();
+    assert_eq!(schema.diff_written(first, second).unwrap(), found);
     let same_checksum = schema.checksum(first).unwrap() == schema.checksum(second).unwrap();
     assert_eq!(found.is_empty(), same_checksum, "{found:?}");
 

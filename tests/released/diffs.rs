@@ -5,7 +5,13 @@ use crate::pinned::assert_lines;
 use slotworld::prelude::*;
 
 fn differences(first: &World, second: &World) -> Vec<String> {
-    schema().diff(first, second).unwrap().iter().map(ToString::to_string).collect()
+    // The release told of a new parent only through that parent's children.
+    let found = schema().diff(first, second).unwrap();
+    found
+        .iter()
+        .filter(|it| !matches!(it, slotworld::Difference::Parent(_)))
+        .map(ToString::to_string)
+        .collect()
 }
 
 #[track_caller]

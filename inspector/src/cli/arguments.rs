@@ -1,7 +1,7 @@
 //! The commands, their help, and the exit status.
 
 use super::terminal::printable;
-use super::{diff, info, text, view};
+use super::{diff, info, json, pack, view};
 use crate::failure::Failure;
 use clap::Parser;
 use std::io::{self, Write};
@@ -34,11 +34,16 @@ enum Command {
         /// A save or a scene
         file: PathBuf,
     },
-    /// Turn the JSON of a save back into a save
-    #[command(after_help = "Example:\n  slotworld pack game.json --like game.sav -o edited.sav")]
+    /// Turn a text in JSON, RON, TOML, MessagePack or CBOR into a save
+    #[command(after_help = "Examples:\n  slotworld pack game.json --like game.sav -o edited.sav\n  \
+        slotworld pack cellar.ron --like game.sav -o cellar.sav\n\n\
+        Ids can be names, entities can be instances of prefabs, and a field that has a default can be left out.")]
     Pack {
-        /// JSON in UTF-8, or in UTF-16 with a byte-order mark
+        /// The text. JSON, RON and TOML are in UTF-8, or in UTF-16 with a byte-order mark
         text: PathBuf,
+        /// Its format [default: the one that its extension names, or else json]
+        #[arg(long)]
+        format: Option<pack::Format>,
         /// A save that has the text's types, usually the one that the text came from
         #[arg(long, value_name = "FILE")]
         like: PathBuf,
@@ -80,11 +85,11 @@ pub fn run() -> ExitCode {
 fn obey(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Info { file } => info::print(&file)?,
-        Command::Json { file } => text::print_json(&file)?,
-        Command::Pack { text, like, output } => text::pack(&text, &like, &output)?,
+        Command::Json { file } => json::print(&file)?,
+        Command::Pack { text, format, like, output } => pack::pack(&text, format, &like, &output)?,
         Command::Diff { a, b } => return Ok(u8::from(diff::print([a, b])?).into()),
         Command::View { file, other, port } => {
-            view::serve(&Vec::from_iter([file].into_iter().chain(other)), port.unwrap_or(0))?;
+            view::serve(Vec::from_iter([file].into_iter().chain(other)), port.unwrap_or(0))?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,49 +1,46 @@
 //! `slotworld diff`.
 
-use super::saves::open;
+use super::saves::{Opened, open};
 use super::terminal::{self, write_line};
 use crate::failure::Failure;
-use crate::values::{Reader, Token, each_row};
+use crate::values::{Reader, Row, Rows, Token};
 use crate::views::Change;
-use slotworld::Difference;
+use std::io::Write;
 use std::path::PathBuf;
 
 /// Prints a line for each field that differs, and says whether anything does.
 pub(super) fn print(paths: [PathBuf; 2]) -> Result<bool, Failure> {
-    let (schema, worlds) = open(&paths)?;
-    let differences = schema.diff(&worlds[0], &worlds[1])?;
-    let reader = Reader::new(&schema, usize::MAX);
+    let Opened { schema, worlds, .. } = open(&paths)?;
+    let (differences, reader) = (schema.diff(&worlds[0], &worlds[1])?, Reader::new(&schema, None));
     terminal::print(|out| {
-        for difference in &differences {
-            let change = Change::read(&reader, [&worlds[0], &worlds[1]], difference)?;
-            lines(&change, difference, &paths).iter().try_for_each(|line| write_line(out, line))?;
-        }
-        Ok(())
+        let change = |difference| Change::new(&reader, [&worlds[0], &worlds[1]], difference);
+        differences.iter().try_for_each(|difference| print_change(out, &change(difference), &paths))
     })?;
     Ok(!differences.is_empty())
 }
 
-fn lines(
-    Change { owner, only_in, values }: &Change<'_>,
-    difference: &Difference,
-    paths: &[PathBuf; 2],
-) -> Vec<String> {
+fn print_change(out: &mut dyn Write, change: &Change<'_>, paths: &[PathBuf; 2]) -> Result<(), Failure> {
+    let (owner, mut has_lines, mut written) = (change.owner(), false, Ok(()));
+    if let Some(side) = change.only_in() {
+        write_line(out, &format!("{owner} is only in {}", paths[side].display()))?;
+        has_lines = true;
+    }
     let spell = |side: Option<Vec<Token>>| {
         side.map_or("(absent)".into(), |it| it.into_iter().map(|it| it.text).collect())
     };
-    let mut lines =
-        Vec::from_iter(only_in.map(|side| format!("{owner} is only in {}", paths[side].display())));
-    for (name, [first, second]) in values {
-        each_row(&[first.as_ref(), second.as_ref()], &mut |row| {
-            if row.differs() {
-                let sides: Vec<String> = row.sides().map(spell).collect();
-                lines.push(format!("{owner} {name}{}: {}", row.path_text(), sides.join(" -> ")));
-            }
-        });
-    }
+    let mut print = |row: Row<'_>| {
+        has_lines = true;
+        if written.is_ok() {
+            let sides: Vec<String> = row.sides().map(spell).collect();
+            written =
+                write_line(out, &format!("{owner} {}{}: {}", row.name, row.path_text(), sides.join(" -> ")));
+        }
+    };
+    change.add_to(&mut Rows::new([0, usize::MAX], &mut print))?;
+    written?;
     // No field shows a difference of order or of events.
-    if lines.is_empty() {
-        lines.push(difference.to_string());
+    if !has_lines {
+        write_line(out, &change.text())?;
     }
-    lines
+    Ok(())
 }

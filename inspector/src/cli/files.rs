@@ -1,5 +1,6 @@
 //! Reading files, with errors that name them.
 
+use crate::advice::without_rust;
 use crate::failure::Failure;
 use slotworld::{Error, Limits};
 use std::fmt::Display;
@@ -13,9 +14,9 @@ const MAX_TEXT_BYTES: u64 = 4 << 30;
 /// Enough of a file's start to tell what it is not.
 const HEAD_BYTES: u64 = 64;
 
-/// Puts a file's name before an error.
+/// Puts a file's name before an error, and drops any advice for the game's programmer.
 pub(super) fn in_file<E: Display>(path: &Path) -> impl Fn(E) -> Failure {
-    move |error| format!("{}: {error}", path.display()).into()
+    move |error| format!("{}: {}", path.display(), without_rust(&error.to_string())).into()
 }
 
 /// Reads a whole file, unless its start fails `check`. So a large file of another kind is refused at once.
@@ -40,15 +41,20 @@ pub(super) fn read_save(path: &Path) -> Result<Vec<u8>, Failure> {
     read(path, Limits::default().bytes, check).map_err(in_file(path))
 }
 
-/// Reads UTF-8, or what a byte-order mark announces.
-pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
+/// Reads a text in a binary format.
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     let check = |head: &[u8]| match !head.is_empty() && starts_as_a_save(head) {
         true => Err("it is a save, not a text; `slotworld json` prints its text".into()),
         false => Ok(()),
     };
-    let bytes = read(path, MAX_TEXT_BYTES, check).map_err(in_file(path))?;
+    read(path, MAX_TEXT_BYTES, check).map_err(in_file(path))
+}
+
+/// Reads UTF-8, or what a byte-order mark announces.
+pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
+    let bytes = read_bytes(path)?;
     let (text, encoding, has_errors) = encoding_rs::UTF_8.decode(&bytes);
-    // JSON has no NUL, and UTF-16 without its mark has many.
+    // No text has a NUL, and UTF-16 without its mark has many.
     if has_errors || text.contains('\0') {
         let line =
             text.split([char::REPLACEMENT_CHARACTER, '\0']).next().unwrap_or_default().split('\n').count();

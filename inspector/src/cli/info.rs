@@ -21,12 +21,12 @@ fn kind_name(kind: SavedKind) -> String {
 }
 
 pub(super) fn print(path: &Path) -> Result<(), Failure> {
-    let SaveInfo { format_version, bytes, ticks, entities, tables, mut types, pools, .. } =
+    let SaveInfo { format_version, game_version, bytes, ticks, entities, tables, mut types, pools, .. } =
         slotworld::inspect(&read_save(path)?).map_err(in_file(path))?;
     types.sort_by_key(|it| Reverse(it.bytes));
     let content = ticks.map_or("a scene".into(), |ticks| format!("a world at tick {ticks}"));
     let mut lines = vec![
-        format!("{}: {content}, format {format_version}", path.display()),
+        format!("{}: {content}, game version {game_version}, format {format_version}", path.display()),
         format!("bytes: {bytes}, entities: {entities}, tables: {tables}"),
         String::new(),
     ];

@@ -4,9 +4,11 @@ mod arguments;
 mod diff;
 mod files;
 mod info;
+mod json;
+mod pack;
+mod ron_text;
 mod saves;
 mod terminal;
-mod text;
 mod view;
 
 pub use arguments::run;

@@ -1,42 +1,55 @@
 //! Opening saves with no game code.
 
 use super::files::{in_file, read_save};
+use crate::advice;
 use crate::failure::Failure;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
-use slotworld::{Entity, Error, Schema, World};
+use slotworld::{Entity, Error, SaveInfo, Schema, World};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// A scene is opened in a world that has every slot up to its highest one.
 const MAX_SCENE_INDEX: u32 = 1 << 24;
 
-/// Reads a save, and adds its types to the schema.
-pub(super) fn adopt(schema: &mut Schema, path: &Path) -> Result<Vec<u8>, Failure> {
+/// Reads a save, and adds its types to a schema that has those of the `first` one.
+pub(super) fn adopt(schema: &mut Schema, path: &Path, first: &Path) -> Result<Vec<u8>, Failure> {
     let bytes = read_save(path)?;
-    schema.adopt(&bytes).map_err(|error| match error {
-        Error::InvalidShape { .. } => in_file(path)(format!(
-            "{error}; only the game's own types can read it, though `slotworld info` lists it"
-        )),
-        _ => in_file(path)(error.to_string()),
-    })?;
+    schema
+        .adopt(&bytes)
+        .map_err(|error| in_file(path)(advice::of_saves(&error, &first.display().to_string())))?;
     Ok(bytes)
 }
 
-/// Loads each save into a world of its own, under one schema that has the types of all.
-pub(super) fn open(paths: &[PathBuf]) -> Result<(Schema, Vec<World>), Failure> {
-    let (mut schema, mut worlds) = (Schema::new(), Vec::new());
+/// Some saves, each in a world of its own, under one schema that has the types of all.
+pub(super) struct Opened {
+    pub(super) schema: Schema,
+    pub(super) worlds: Vec<World>,
+    pub(super) infos: Vec<SaveInfo>,
+}
+
+pub(super) fn open(paths: &[PathBuf]) -> Result<Opened, Failure> {
+    let mut opened = Opened { schema: Schema::new(), worlds: Vec::new(), infos: Vec::new() };
     for path in paths {
-        let bytes = adopt(&mut schema, path)?;
-        worlds.push(load(&schema, &bytes).map_err(|error| match error.downcast_ref() {
-            Some(Error::Version { name, .. } | Error::ShapeChanged { name, .. }) => in_file(path)(format!(
-                "`{name}` has another version or shape than in {}; load and save both with one version of the game",
-                paths[0].display()
-            )),
-            _ => in_file(path)(error.to_string()),
-        })?);
+        let bytes = adopt(&mut opened.schema, path, &paths[0])?;
+        let info = slotworld::inspect(&bytes).map_err(in_file(path))?;
+        let explained = |error: Failure| match error.downcast_ref() {
+            Some(error) => in_file(path)(advice::of_saves(error, &paths[0].display().to_string())),
+            None => in_file(path)(error.to_string()),
+        };
+        // Adopting would take the version of the last save, and then compare the two as if they had the same.
+        if let Some(first) = opened.infos.first().filter(|first| first.game_version != info.game_version) {
+            return Err(in_file(path)(format!(
+                "it is of game version {}, and {} of version {}; load and save both with one version of the game",
+                info.game_version,
+                paths[0].display(),
+                first.game_version
+            )));
+        }
+        opened.worlds.push(load(&opened.schema, &bytes).map_err(explained)?);
+        opened.infos.push(info);
     }
-    Ok((schema, worlds))
+    Ok(opened)
 }
 
 fn load(schema: &Schema, bytes: &[u8]) -> Result<World, Failure> {

@@ -4,10 +4,13 @@ use crate::failure::Failure;
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
-/// A control character, or one that breaks a line or changes the direction of writing.
+/// A character that commands a terminal, or that cannot be seen or told from a space.
 fn is_unsafe(letter: char) -> bool {
-    letter.is_control()
-        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    // The standard library knows most, but takes these fillers and selectors for letters and accents.
+    let is_blank = matches!(letter, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
+        | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{e0100}'..='\u{e01ef}');
+    // It also escapes an accent that has no letter before it.
+    letter.is_control() || is_blank || !letter.is_ascii() && format!("a{letter}").escape_debug().count() > 2
 }
 
 /// The text with each unsafe character as a `\u` escape, which is also how JSON can spell it.
@@ -15,8 +18,12 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let spell = |it: char| if is_unsafe(it) { format!("\\u{:04x}", u32::from(it)) } else { it.into() };
-    text.chars().map(spell).collect::<String>().into()
+    let escape =
+        |it: char| it.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    text.chars()
+        .map(|it| if is_unsafe(it) { escape(it) } else { String::from(it) })
+        .collect::<String>()
+        .into()
 }
 
 pub(super) fn write_line(out: &mut dyn Write, line: &str) -> io::Result<()> {

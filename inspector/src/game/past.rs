@@ -1,76 +1,137 @@
-//! Looking at a frame of the game's ring.
+//! Looking at a frame of the game's ring, or at a single step.
 //!
-//! Comparing two frames walks both, which is too slow for the game's thread. So the game only copies them, at the cost
-//! of one capture each, and the rest happens here. The copies also stay when the ring moves on.
+//! The game only copies two states, at the cost of a capture each, and they are compared here. The copies also stay when
+//! the ring moves on.
 
-use super::queue::Queue;
+use super::queue::{Game, Pause, Queue};
 use crate::failure::Failure;
-use crate::views::{Comparison, Query, STILL_VALUE_LIMIT, Subject};
+use crate::views::{Comparison, Moment, Query, Subject};
 use serde_json::Value;
-use slotworld::{Checkpoint, Schema};
+use slotworld::{Checkpoint, CheckpointRing, Schema};
 use std::mem;
 
 #[derive(Default)]
 pub(super) struct Past {
-    /// The frame before, and the frame itself. They are reused, so that with `World::track_writes` a copy takes only
-    /// the pages that differ.
+    /// The earlier state and the later one. They are reused, so that with `World::track_writes` a copy takes only the
+    /// pages that differ, and so does their comparison.
     copies: [Checkpoint; 2],
     held: Option<Held>,
 }
 
 /// What the copies hold.
 struct Held {
-    frame: u64,
+    moment: Moment,
+    /// For a frame: the id of its capture.
+    capture: Option<u64>,
+    /// That of each copy that counts. The ring may lack the frame before.
+    titles: Vec<String>,
     schema: Schema,
-    /// `None` if the ring lacked the frame before.
     comparison: Option<Comparison>,
 }
 
-impl Past {
-    /// Copies the frame that is nearest to `wanted`, since a running game may have dropped that one by now.
-    pub(super) fn recall(&mut self, queue: &Queue, wanted: u64) -> Result<u64, Failure> {
-        self.held = None;
-        let mut copy = mem::take(&mut self.copies[1]);
-        let (frame, schema, copy) = queue.ask(move |game| {
-            let ring = game.extras.ring.ok_or("this game shows no ring of checkpoints")?;
-            let frame =
-                ring.frames().min_by_key(|it| it.abs_diff(wanted)).ok_or("the ring holds no frame")?;
-            ring.copy_frame(game.schema, &mut copy, frame)?;
-            Ok((frame, game.schema.clone(), copy))
-        })?;
-        self.copies[1] = copy;
-
-        let mut copy = mem::take(&mut self.copies[0]);
-        let (has_before, copy) = queue.ask(move |game| {
-            let before = game.extras.ring.zip(frame.checked_sub(1));
-            let before = before.filter(|(ring, before)| ring.frames().any(|held| held == *before));
-            if let Some((ring, before)) = before {
-                ring.copy_frame(game.schema, &mut copy, before)?;
-            }
-            Ok((before.is_some(), copy))
-        })?;
-        self.copies[0] = copy;
-
-        let compare = || Comparison::new(&schema, [self.copies[0].world()?, self.copies[1].world()?]);
-        self.held = Some(Held { frame, comparison: has_before.then(compare).transpose()?, schema });
-        Ok(frame)
-    }
-
-    pub(super) fn answer(&mut self, queue: &Queue, frame: u64, query: &Query) -> Result<Value, Failure> {
-        if self.held.as_ref().is_none_or(|held| held.frame != frame) {
-            self.recall(queue, frame)?;
-        }
-        let held = self.held.as_ref().filter(|held| held.frame == frame).ok_or_else(|| gone(frame))?;
-        let mut sides = vec![(format!("frame {frame}"), self.copies[1].world()?)];
-        if held.comparison.is_some() {
-            sides.insert(0, (format!("frame {}", frame - 1), self.copies[0].world()?));
-        }
-        let (schema, comparison) = (&held.schema, held.comparison.as_ref());
-        Subject { schema, sides, comparison, value_limit: STILL_VALUE_LIMIT, is_editable: false }
-            .answer(query)
-    }
+fn ring_of<'a>(game: &Game<'a>) -> Result<&'a CheckpointRing, Failure> {
+    Ok(game.extras.ring.ok_or("this game shows no ring of checkpoints")?)
 }
 
-fn gone(frame: u64) -> String {
-    format!("the ring no longer holds frame {frame}")
+/// A running game may have dropped the frame that is wanted by now.
+fn nearest(ring: &CheckpointRing, wanted: u64) -> Result<u64, Failure> {
+    Ok(ring.frames().min_by_key(|it| it.abs_diff(wanted)).ok_or("the ring holds no frame")?)
+}
+
+impl Past {
+    /// Has the game work on the copies. They hold nothing that can be shown afterwards, until `hold` is called.
+    fn lend<T: Send + 'static>(
+        &mut self,
+        queue: &Queue,
+        work: impl FnOnce(&mut Game<'_>, &mut [Checkpoint; 2]) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<(T, Schema), Failure> {
+        self.held = None;
+        let mut copies = mem::take(&mut self.copies);
+        let (result, schema);
+        (result, schema, self.copies) =
+            queue.ask(|game| Ok((work(game, &mut copies), game.schema.clone(), copies)))?;
+        Ok((result?, schema))
+    }
+
+    fn hold(
+        &mut self,
+        moment: Moment,
+        capture: Option<u64>,
+        titles: Vec<String>,
+        schema: Schema,
+    ) -> Result<(), Failure> {
+        let compare = || schema.diff_written(self.copies[0].world()?, self.copies[1].world()?);
+        let comparison = (titles.len() == 2).then(compare).transpose()?.map(Comparison::new);
+        self.held = Some(Held { moment, capture, titles, schema, comparison });
+        Ok(())
+    }
+
+    /// Copies the frame that is nearest to `wanted`, and the one that the ring has before it.
+    pub(super) fn recall(&mut self, queue: &Queue, wanted: u64) -> Result<u64, Failure> {
+        if self.copies.iter().any(|copy| copy.world().is_err()) {
+            // A first copy takes the whole world. The game makes only one of those, and this thread the other.
+            let ((), schema) = self.lend(queue, move |game, [_, later]| {
+                let ring = ring_of(game)?;
+                Ok(ring.copy_frame(game.schema, later, nearest(ring, wanted)?)?)
+            })?;
+            let [earlier, later] = &mut self.copies;
+            schema.capture(later.world()?, earlier)?;
+        }
+        let ((frame, before, capture), schema) = self.lend(queue, move |game, [earlier, later]| {
+            let ring = ring_of(game)?;
+            let frame = nearest(ring, wanted)?;
+            let before = ring.frames().rev().find(|&held| held < frame);
+            before.map_or(Ok(()), |before| ring.copy_frame(game.schema, earlier, before))?;
+            ring.copy_frame(game.schema, later, frame)?;
+            Ok((frame, before, ring.capture_id(frame)))
+        })?;
+        let titles = before.into_iter().chain([frame]).map(|frame| format!("frame {frame}")).collect();
+        self.hold(Moment::Frame(frame), capture, titles, schema).map(|()| frame)
+    }
+
+    /// Lets the game take one step, and copies its world before and after that. It steps even if that fails.
+    pub(super) fn step(&mut self, queue: &Queue) -> Result<(), Failure> {
+        let (before, _) = self.lend(queue, |game, [earlier, _]| {
+            *game.pause = Pause { is_on: true, steps_once: true };
+            Ok(game.schema.capture(game.world, earlier).map(|()| game.world.ticks()))
+        })?;
+        let unseen = |error| format!("the game has stepped, but what has changed cannot be shown: {error}");
+        let before = before.map_err(unseen)?;
+        let (after, schema) = self.lend(queue, |game, [_, later]| {
+            Ok(game.schema.capture(game.world, later).map(|()| game.world.ticks())?)
+        })?;
+        self.hold(Moment::STEP, None, vec![format!("tick {before}"), format!("tick {after}")], schema)
+    }
+
+    /// Makes the copies those of a frame as the ring has it now. One that has only grown too old for the ring stays.
+    fn update(&mut self, queue: &Queue, frame: u64) -> Result<(), Failure> {
+        let (capture, is_too_old) = queue.ask(move |game| {
+            let ring = ring_of(game)?;
+            Ok((ring.capture_id(frame), ring.frames().next().is_some_and(|oldest| frame < oldest)))
+        })?;
+        let held = self.held.as_ref().filter(|held| held.moment == Moment::Frame(frame));
+        if held.is_some_and(|held| is_too_old || held.capture == capture) {
+            Ok(())
+        } else if is_too_old || capture.is_some() && self.recall(queue, frame)? != frame {
+            Err(format!("the ring no longer holds frame {frame}").into())
+        } else if capture.is_none() {
+            Err(format!("the ring does not hold frame {frame}; a rollback may have undone it").into())
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn answer(&mut self, queue: &Queue, moment: Moment, query: &Query) -> Result<Value, Failure> {
+        if let Moment::Frame(frame) = moment {
+            self.update(queue, frame)?;
+        }
+        let held = self.held.as_ref().filter(|held| held.moment == moment);
+        let Held { titles, schema, comparison, .. } =
+            held.ok_or("that step is no longer kept; press Step again")?;
+        let worlds =
+            self.copies[2 - titles.len()..].iter().map(Checkpoint::world).collect::<Result<Vec<_>, _>>()?;
+        let sides = titles.iter().cloned().zip(worlds).collect();
+        Subject { schema, sides, comparison: comparison.as_ref(), value_limit: None, is_editable: false }
+            .answer(query)
+    }
 }

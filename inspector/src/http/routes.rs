@@ -67,8 +67,10 @@ impl Routes {
     }
 
     async fn call(&self, body: &[u8]) -> Result<String, Refusal> {
+        let unreadable =
+            "the address of this page asks for something impossible; take off what follows its “#”";
         let request =
-            serde_json::from_slice(body).map_err(|error| (StatusCode::BAD_REQUEST, error.to_string()))?;
+            serde_json::from_slice(body).map_err(|_| (StatusCode::BAD_REQUEST, unreadable.into()))?;
         let (backend, turn) = (self.backend.clone(), self.turns.clone().acquire_owned().await);
         let answer = tokio::task::spawn_blocking(move || {
             let _turn = turn;
@@ -80,7 +82,10 @@ impl Routes {
                 Err((StatusCode::SERVICE_UNAVAILABLE, error.to_string()))
             }
             Ok(Err(error)) => Err((StatusCode::UNPROCESSABLE_ENTITY, error.to_string())),
-            Err(panic) => Err((StatusCode::INTERNAL_SERVER_ERROR, panic.to_string())),
+            Err(_) => Err((
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the inspector has failed on this request; the terminal says why".into(),
+            )),
         }
     }
 }

@@ -12,8 +12,8 @@ const MOVED: &str = "the value has changed, and no longer has this field";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Edit {
-    /// The frame of the ring that the page was showing, or `None` for the present.
-    frame: Option<u64>,
+    /// The frame of the ring or the step that the page was showing, or `None` for the present.
+    frame: Option<serde_json::Value>,
     /// `None` for a resource.
     entity: Option<Entity>,
     name: String,
@@ -26,12 +26,11 @@ impl Edit {
     /// Changes the field in the value that the world has now, so the other fields do not go back to what the page last
     /// saw. After an error the world is unchanged.
     pub(crate) fn apply(&self, schema: &Schema, world: &mut World, limit: usize) -> Result<(), Failure> {
-        if let Some(frame) = self.frame {
-            return Err(
-                format!("frame {frame} is in the past, and cannot be edited; press Present first").into()
-            );
+        if let Some(frame) = &self.frame {
+            let shown = frame.as_u64().map_or("that step".into(), |frame| format!("frame {frame}"));
+            return Err(format!("{shown} is in the past, and cannot be edited; press Present first").into());
         }
-        let reader = Reader::new(schema, limit);
+        let reader = Reader::new(schema, Some(limit));
         let data = reader.data(world, self.entity, &self.name)?;
         let mut data = data.ok_or_else(|| format!("`{}` is no longer there", self.name))?;
         let Some(path) = &self.path else {

@@ -1,6 +1,7 @@
 //! Reading what an entity or a resource holds, up to a limit on size.
 
-use super::data::{count_fields, fits_json, keep_first_fields};
+use super::piece::Piece;
+use super::rows::Rows;
 use super::tree::{Group, Kind, Token, Tree};
 use crate::failure::Failure;
 use serde::Serialize;
@@ -48,7 +49,11 @@ struct TooLarge(usize);
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "it is larger than {} KiB; `slotworld json` shows it in a save", self.0 / 1024)
+        write!(
+            f,
+            "it is larger than {} KiB, which would hold up the game; a past frame, a step or a save shows it",
+            self.0 / 1024
+        )
     }
 }
 
@@ -70,15 +75,26 @@ impl io::Write for Meter {
     }
 }
 
-/// Reads sections as trees, from any worlds that share a schema.
+/// JSON writes an infinity, a NaN and `Some(None)` as `null`.
+fn fits_json(data: &Data) -> bool {
+    match data {
+        Data::Some(_) => false,
+        Data::Float(value) => value.is_finite(),
+        Data::List(items) => items.iter().all(fits_json),
+        Data::Map(entries) => entries.iter().all(|(key, value)| fits_json(key) && fits_json(value)),
+        _ => true,
+    }
+}
+
+/// Reads sections, from any worlds that share a schema.
 pub(crate) struct Reader<'a> {
     schema: &'a Schema,
-    /// The most bytes that one section may have, as a save would count them.
-    limit: usize,
+    /// The most bytes that one section may have, as a save would count them. Only a running game has a limit.
+    limit: Option<usize>,
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(schema: &'a Schema, limit: usize) -> Self {
+    pub(crate) fn new(schema: &'a Schema, limit: Option<usize>) -> Self {
         Self { schema, limit }
     }
 
@@ -105,37 +121,48 @@ impl<'a> Reader<'a> {
         Ok(sections)
     }
 
-    /// A section's value, if the world has it. A resource has no `owner`.
-    pub(crate) fn tree(
+    /// Adds the fields of a section, with a side for each world. A resource has no `owner`.
+    pub(crate) fn add_rows(
         &self,
-        world: &World,
+        worlds: &[&World],
         owner: Option<Entity>,
         Section { role, name }: Section<'_>,
-    ) -> Result<Option<Tree>, Failure> {
-        match (role, owner) {
-            (_, Some(entity)) if !world.contains(entity) => Ok(None),
-            (Role::State, Some(entity)) => self.state(world, entity, name),
-            (Role::Relation, Some(entity)) => self.edges(world, entity, name),
-            _ => Ok(self.data(world, owner, name)?.map(|data| self.spell(world, name, &data))),
+        rows: &mut Rows<'_>,
+    ) -> Result<(), Failure> {
+        let having =
+            worlds.iter().map(|&world| Some(world).filter(|it| owner.is_none_or(|own| it.contains(own))));
+        if let (Role::State | Role::Relation, Some(entity)) = (role, owner) {
+            let read = if role == Role::State { Self::state } else { Self::edges };
+            let trees = having.map(|world| world.map_or(Ok(None), |world| read(self, world, entity, name)));
+            let trees = trees.collect::<Result<Vec<_>, _>>()?;
+            if trees.iter().any(Option::is_some) {
+                rows.start(name).add_trees(&Vec::from_iter(trees.iter().map(Option::as_ref)));
+            }
+            return Ok(());
         }
+        let (mut buffers, mut pieces) = ([Vec::new(), Vec::new()], Vec::new());
+        for (world, buffer) in having.zip(&mut buffers) {
+            let value = world.map_or(Ok(None), |world| self.value(world, owner, name))?;
+            let part = value.map(|value| value.to_part(buffer)).transpose()?;
+            pieces.push(part.zip(world).map(|(part, world)| Piece {
+                part,
+                shape: self.schema.shape(name),
+                world,
+            }));
+        }
+        if pieces.iter().any(Option::is_some) {
+            rows.start(name).add_pieces(&pieces);
+        }
+        Ok(())
     }
 
-    /// As [`tree`](Self::tree), but it may leave out what follows the first `fields` fields, since spelling is the
-    /// slow part. It also gives the number of fields that it has left out.
-    pub(crate) fn start_of_tree(
-        &self,
-        world: &World,
-        owner: Option<Entity>,
-        section: Section<'_>,
-        mut fields: usize,
-    ) -> Result<(Option<Tree>, usize), Failure> {
-        if matches!(section.role, Role::State | Role::Relation) {
-            return Ok((self.tree(world, owner, section)?, 0));
+    /// An entity's label: its component `name` as it is spelt, if that is a string.
+    pub(crate) fn label(&self, world: &World, entity: Entity) -> Option<String> {
+        let data = self.data(world, Some(entity), "name").ok()??;
+        match self.spell(world, "name", &data) {
+            Tree::Leaf(token) if token.kind == Kind::Text => Some(token.text),
+            _ => None,
         }
-        let Some(mut data) = self.data(world, owner, section.name)? else { return Ok((None, 0)) };
-        let all = count_fields(&data);
-        keep_first_fields(&mut data, &mut fields);
-        Ok((Some(self.spell(world, section.name, &data)), all - count_fields(&data)))
     }
 
     /// The whole value as JSON, for editing. `None` for a marker, and for a value that JSON would not hold exactly.
@@ -147,6 +174,7 @@ impl<'a> Reader<'a> {
         serde_json::to_string_pretty(&self.value(world, owner, name).ok()??).ok()
     }
 
+    /// A value that is within the limit.
     fn value<'w>(
         &self,
         world: &'w World,
@@ -156,10 +184,12 @@ impl<'a> Reader<'a> {
     where
         'a: 'w,
     {
-        Ok(match owner {
+        let value = match owner {
             Some(entity) => self.schema.get(world, entity, name)?,
             None => self.schema.get_resource(world, name)?,
-        })
+        };
+        self.spend(&mut self.meter(), value)?;
+        Ok(value)
     }
 
     pub(super) fn data(
@@ -168,16 +198,19 @@ impl<'a> Reader<'a> {
         owner: Option<Entity>,
         name: &str,
     ) -> Result<Option<Data>, Failure> {
-        let Some(value) = self.value(world, owner, name)? else { return Ok(None) };
-        self.spend(&mut Meter { left: Some(self.limit) }, value)?;
-        Ok(Some(value.to_data()?))
+        Ok(self.value(world, owner, name)?.map(|value| value.to_data()).transpose()?)
+    }
+
+    fn meter(&self) -> Meter {
+        Meter { left: self.limit }
     }
 
     /// Counts a value's bytes, and stops at the limit, so a huge value is refused without being walked.
     fn spend(&self, meter: &mut Meter, value: impl Serialize) -> Result<(), TooLarge> {
+        let Some(limit) = self.limit else { return Ok(()) };
         // Any other error comes again, with a better message, when the value is read.
         let _ = bincode::serde::encode_into_std_write(value, meter, bincode::config::legacy());
-        meter.left.map(drop).ok_or(TooLarge(self.limit))
+        meter.left.map(drop).ok_or(TooLarge(limit))
     }
 
     pub(super) fn spell(&self, world: &World, name: &str, data: &Data) -> Tree {
@@ -198,7 +231,7 @@ impl<'a> Reader<'a> {
         world: &World,
         entities: impl Iterator<Item = Entity>,
     ) -> Result<Tree, Failure> {
-        let mut meter = Meter { left: Some(self.limit) };
+        let mut meter = self.meter();
         let leaves =
             entities.map(|it| self.spend(&mut meter, it).map(|()| Tree::Leaf(Token::entity(it, world))));
         Ok(Tree::list(leaves.collect::<Result<Vec<_>, _>>()?.into_iter()))
@@ -206,7 +239,7 @@ impl<'a> Reader<'a> {
 
     /// An entity's edges in one relation: `to` and `from`, each a map from the other end to the edge's value.
     fn edges(&self, world: &World, entity: Entity, relation: &str) -> Result<Option<Tree>, Failure> {
-        let (mut ends, mut meter) = (BTreeMap::<_, Vec<_>>::new(), Meter { left: Some(self.limit) });
+        let (mut ends, mut meter) = (BTreeMap::<_, Vec<_>>::new(), self.meter());
         for NamedValue { name, edge, value, .. } in self.schema.values(world, entity)? {
             let Some((source, target)) = edge.filter(|_| name == relation) else { continue };
             let (direction, other) = if source == entity { ("to", target) } else { ("from", source) };

@@ -5,7 +5,7 @@ use serde::Serialize;
 use slotworld::{Data, Entity, ShapeKind, ShapePart, World};
 
 /// A value that is spelt on one line ends with an ellipsis after this many tokens.
-const MAX_LINE_TOKENS: usize = 2000;
+pub(super) const MAX_LINE_TOKENS: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -118,9 +118,17 @@ impl Tree {
     }
 }
 
+/// The shape of a value that has children. A `Some` around such a value is just that value.
+pub(super) fn inside_options(part: Option<ShapePart<'_>>) -> Option<ShapePart<'_>> {
+    // A type can be an option of itself.
+    std::iter::successors(part, |it| it.child(0)).take(MAX_OPTIONS).find(|it| it.kind() != ShapeKind::Option)
+}
+
+const MAX_OPTIONS: usize = 128;
+
 /// Walks a value and its shape together. Where the shape is `any`, the value is still spelt exactly.
-struct Speller<'a> {
-    world: &'a World,
+pub(super) struct Speller<'a> {
+    pub(super) world: &'a World,
 }
 
 impl Speller<'_> {
@@ -149,30 +157,44 @@ impl Speller<'_> {
             (Data::Text(name), ShapeKind::Enum) => Tree::leaf(Kind::Variant, name),
             (Data::Text(text), _) => Tree::leaf(Kind::Text, serde_json::Value::from(text.as_str())),
             (Data::Entity(entity), _) => Tree::Leaf(Token::entity(*entity, self.world)),
-            (Data::List(items), _) => Tree::list(items.iter().enumerate().map(|(at, item)| match kind {
-                ShapeKind::List => self.tree(item, child(0)),
-                ShapeKind::Tuple => self.tree(item, child(at)),
-                _ => self.tree(item, None),
-            })),
-            (Data::Map(entries), _) => Tree::Branch(
-                if kind == ShapeKind::Enum { Group::Variant } else { Group::Map },
-                entries.iter().map(|(key, value)| self.entry(key, value, part)).collect(),
-            ),
+            (Data::List(items), _) => {
+                Tree::list(items.iter().enumerate().map(|(at, item)| self.tree(item, Self::item(at, part))))
+            }
+            (Data::Map(entries), _) => {
+                let entry = |(key, value): &(Data, Data)| {
+                    let (label, part) = self.entry(key, part);
+                    (label, self.tree(value, part))
+                };
+                let group = if kind == ShapeKind::Enum { Group::Variant } else { Group::Map };
+                Tree::Branch(group, entries.iter().map(entry).collect())
+            }
             // A later release of the library may add kinds of data.
             (other, _) => Tree::leaf(Kind::Plain, format!("{other:?}")),
         }
     }
 
-    fn entry(&self, key: &Data, value: &Data, part: Option<ShapePart<'_>>) -> (Token, Tree) {
+    /// The shape of the item at some position of a list.
+    pub(super) fn item(at: usize, list: Option<ShapePart<'_>>) -> Option<ShapePart<'_>> {
+        match list?.kind() {
+            ShapeKind::List => list?.child(0),
+            ShapeKind::Tuple => list?.child(at),
+            _ => None,
+        }
+    }
+
+    /// The label of an entry of a map, a struct or a variant, and the shape of its value.
+    pub(super) fn entry<'s>(
+        &self,
+        key: &Data,
+        part: Option<ShapePart<'s>>,
+    ) -> (Token, Option<ShapePart<'s>>) {
         match (key, part.map(|it| (it, it.kind()))) {
-            (_, Some((map, ShapeKind::Map))) => {
-                (self.label(key, map.child(0)), self.tree(value, map.child(1)))
-            }
-            (Data::Text(name), Some((part, ShapeKind::Struct | ShapeKind::Enum))) => {
-                let member = part.members().find(|(it, _)| it == name).map(|(_, member)| member);
-                (Token::new(Kind::Name, name), self.tree(value, member))
-            }
-            _ => (self.label(key, None), self.tree(value, None)),
+            (_, Some((map, ShapeKind::Map))) => (self.label(key, map.child(0)), map.child(1)),
+            (Data::Text(name), Some((part, ShapeKind::Struct | ShapeKind::Enum))) => (
+                Token::new(Kind::Name, name),
+                part.members().find(|(it, _)| it == name).map(|(_, member)| member),
+            ),
+            _ => (self.label(key, None), None),
         }
     }
 

@@ -1,62 +1,72 @@
 //! What differs between two worlds, down to the field and with both values.
 
-use super::comparison::locate;
+use super::comparison::{locate, name_of};
 use super::subject::Subject;
+use crate::advice::without_rust;
 use crate::failure::Failure;
-use crate::values::{Kind, Reader, Tree, each_row};
+use crate::values::{Kind, Reader, Role, Row, Rows, Tree};
 use serde_json::{Value, json};
-use slotworld::{Difference, PoolId, World};
+use slotworld::{Difference, Entity, PoolId, World};
 
 const PAGE_SIZE: usize = 50;
 
-/// The page lists this many fields of one difference. The entity's own view has the rest.
+/// The page lists this many fields of one difference. The view of the entity or the resource has the rest.
 const MAX_ROWS: usize = 20;
 
-/// One difference, with the values on both sides.
+/// One difference, and the two worlds that it is between.
 pub(crate) struct Change<'a> {
-    /// The entity, or a word for what else it is in.
-    pub(crate) owner: String,
-    /// Whether the owner is an entity that only one of the worlds has.
-    pub(crate) only_in: Option<usize>,
-    /// Each value's name, and what the two worlds have. A difference of order or of events has none.
-    pub(crate) values: Vec<(&'a str, [Option<Tree>; 2])>,
+    reader: &'a Reader<'a>,
+    worlds: [&'a World; 2],
+    difference: &'a Difference,
 }
 
 impl<'a> Change<'a> {
-    pub(crate) fn read(
-        reader: &Reader<'a>,
-        worlds: [&'a World; 2],
-        difference: &'a Difference,
-    ) -> Result<Self, Failure> {
-        let (entity, section) = locate(difference);
-        let only_in = match difference {
+    pub(crate) fn new(reader: &'a Reader<'a>, worlds: [&'a World; 2], difference: &'a Difference) -> Self {
+        Self { reader, worlds, difference }
+    }
+
+    /// The entity, or a word for what else it is in.
+    pub(crate) fn owner(&self) -> String {
+        match (locate(self.difference), self.difference) {
+            ((Some(entity), _), _) => entity.to_string(),
+            ((_, Some(_)), _) => "resource".into(),
+            (_, Difference::Pool(_)) => "pool".into(),
+            _ => "world".into(),
+        }
+    }
+
+    /// The world that has the entity, if only one does.
+    pub(crate) fn only_in(&self) -> Option<usize> {
+        match self.difference {
             Difference::OnlyInFirst(_) => Some(0),
             Difference::OnlyInSecond(_) => Some(1),
             _ => None,
-        };
-        let sections = match entity.zip(only_in) {
+        }
+    }
+
+    /// It in words.
+    pub(crate) fn text(&self) -> String {
+        without_rust(&self.difference.to_string())
+    }
+
+    /// Adds the fields of its values. A difference of order or of events has none.
+    pub(crate) fn add_to(&self, rows: &mut Rows<'_>) -> Result<(), Failure> {
+        let Self { reader, worlds, difference } = *self;
+        let (entity, section) = locate(difference);
+        let sections = match entity.zip(self.only_in()) {
             Some((entity, side)) => reader.sections(worlds[side], entity)?,
             None => Vec::from_iter(section),
         };
-        let mut values = Vec::new();
-        for section in sections {
-            let [first, second] = worlds.map(|world| reader.tree(world, entity, section));
-            values.push((section.name, [first?, second?]));
-        }
-        let owner = match difference {
+        sections.into_iter().try_for_each(|section| reader.add_rows(&worlds, entity, section, rows))?;
+        let (name, [first, second]) = match difference {
             Difference::Ticks => {
-                values.push(("ticks", worlds.map(|world| Some(Tree::leaf(Kind::Integer, world.ticks())))));
-                "world"
+                ("ticks", worlds.map(|world| Ok(Some(Tree::leaf(Kind::Integer, world.ticks())))))
             }
-            Difference::Pool(name) => {
-                let [first, second] = worlds.map(|world| pool(reader, world, PoolId::new(name)));
-                values.push((name, [first?, second?]));
-                "pool"
-            }
-            _ if section.is_some() => "resource",
-            _ => "world",
+            Difference::Pool(name) => (&**name, worlds.map(|world| pool(reader, world, PoolId::new(name)))),
+            _ => return Ok(()),
         };
-        Ok(Self { owner: entity.map_or(owner.into(), |it| it.to_string()), only_in, values })
+        rows.start(name).add_trees(&[first?.as_ref(), second?.as_ref()]);
+        Ok(())
     }
 }
 
@@ -66,32 +76,73 @@ fn pool(reader: &Reader<'_>, world: &World, id: PoolId) -> Result<Option<Tree>, 
     Ok(Some(Tree::record([("limit", Tree::leaf(Kind::Integer, usage.limit)), ("members", members)])))
 }
 
-pub(super) fn list(subject: &Subject<'_>, wanted: usize) -> Result<Value, Failure> {
+/// What a user has typed to narrow the list: handles and parts of names, each of which can have a `!` in front.
+struct Filter<'a> {
+    wanted: Vec<(&'a str, Option<Entity>)>,
+    unwanted: Vec<(&'a str, Option<Entity>)>,
+}
+
+impl<'a> Filter<'a> {
+    fn new(text: &'a str) -> Self {
+        let (unwanted, wanted): (Vec<_>, Vec<_>) =
+            text.split_whitespace().partition(|word| word.starts_with('!'));
+        let terms = |words: Vec<&'a str>| {
+            let words =
+                words.into_iter().map(|word| word.trim_start_matches('!')).filter(|word| !word.is_empty());
+            words.map(|word| (word, word.parse().ok())).collect()
+        };
+        Self { wanted: terms(wanted), unwanted: terms(unwanted) }
+    }
+
+    /// An entity that only one world has counts as having a difference in each of its sections.
+    fn admits(&self, change: &Change<'_>) -> bool {
+        let entity = locate(change.difference).0;
+        let has_name = |word: &str| match entity.zip(change.only_in()) {
+            Some((entity, side)) => {
+                let sections = change.reader.sections(change.worlds[side], entity);
+                sections.is_ok_and(|sections| sections.iter().any(|it| it.name.contains(word)))
+            }
+            None => name_of(change.difference).is_some_and(|name| name.contains(word)),
+        };
+        let matches = |&(word, handle): &(&str, Option<Entity>)| {
+            handle.map_or_else(|| has_name(word), |_| handle == entity)
+        };
+        self.wanted.iter().all(matches) && !self.unwanted.iter().any(matches)
+    }
+}
+
+pub(super) fn list(subject: &Subject<'_>, wanted: usize, filter: &str) -> Value {
     let differences = subject.comparison.map_or(&[][..], |it| &it.differences);
-    let page = wanted.min(differences.len().saturating_sub(1) / PAGE_SIZE);
-    let (reader, worlds) = (subject.reader(), [subject.sides[0].1, subject.world()]);
-    let changes = differences.iter().skip(page * PAGE_SIZE).take(PAGE_SIZE).map(|difference| {
-        let (mut rows, mut count) = (Vec::new(), 0);
-        let change = Change::read(&reader, worlds, difference);
-        for (name, [first, second]) in change.iter().flat_map(|it| &it.values) {
-            each_row(&[first.as_ref(), second.as_ref()], &mut |row| {
-                count += usize::from(row.differs());
-                if row.differs() && count <= MAX_ROWS {
-                    rows.push(json!({ "name": name, "row": row.spelt() }));
-                }
-            });
-        }
-        json!({
-            "entity": locate(difference).0,
-            "owner": change.as_ref().map_or("", |it| &it.owner),
-            "only_in": change.as_ref().ok().and_then(|it| it.only_in),
-            "text": change.as_ref().map_or_else(|error| format!("{difference}: {error}"), |_| difference.to_string()),
-            "left_out": count - rows.len(),
-            "fields": rows,
-        })
-    });
-    let rows: Vec<_> = changes.collect();
-    Ok(
-        json!({ "titles": subject.titles(), "page": page, "size": PAGE_SIZE, "total": differences.len(), "rows": rows }),
-    )
+    let (reader, worlds, filter) =
+        (subject.reader(), [subject.sides[0].1, subject.world()], Filter::new(filter));
+    let changes =
+        || differences.iter().map(|it| Change::new(&reader, worlds, it)).filter(|it| filter.admits(it));
+    let total = changes().count();
+    let page = wanted.min(total.saturating_sub(1) / PAGE_SIZE);
+    let rows = Vec::from_iter(changes().skip(page * PAGE_SIZE).take(PAGE_SIZE).map(|change| spelt(&change)));
+    json!({
+        "titles": subject.titles(),
+        "page": page,
+        "size": PAGE_SIZE,
+        "total": total,
+        "unfiltered": differences.len(),
+        "rows": rows,
+    })
+}
+
+fn spelt(change: &Change<'_>) -> Value {
+    let mut fields = Vec::new();
+    let mut keep = |row: Row<'_>| fields.push(json!({ "name": row.name, "row": row.spelt() }));
+    let mut rows = Rows::new([0, MAX_ROWS], &mut keep);
+    let (read, [_, left_out]) = (change.add_to(&mut rows), rows.left_out);
+    let (entity, section) = locate(change.difference);
+    json!({
+        "entity": entity,
+        "resource": section.filter(|it| it.role == Role::Resource).map(|it| it.name),
+        "owner": change.owner(),
+        "only_in": change.only_in(),
+        "text": read.map_or_else(|error| format!("{}: {error}", change.text()), |()| change.text()),
+        "left_out": left_out,
+        "fields": fields,
+    })
 }

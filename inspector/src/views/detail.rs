@@ -2,7 +2,7 @@
 
 use super::subject::Subject;
 use crate::failure::Failure;
-use crate::values::{Reader, Role, Section, each_row};
+use crate::values::{Reader, Role, Row, Rows, Section};
 use serde_json::{Value, json};
 use slotworld::Entity;
 use std::collections::BTreeSet;
@@ -52,30 +52,13 @@ fn section(
 ) -> Value {
     let Section { role, name } = section;
     let most = rows.min(MAX_ROWS);
-    let read = match &subject.sides[..] {
-        [(_, world)] => {
-            reader.start_of_tree(world, owner, section, most).map(|(tree, unread)| (vec![tree], unread))
-        }
-        sides => {
-            let trees = sides.iter().map(|(_, world)| reader.tree(world, owner, section));
-            trees.collect::<Result<_, _>>().map(|trees| (trees, 0))
-        }
-    };
-    let (trees, unread) = match read {
-        Ok(read) => read,
-        Err(error) => return json!({ "role": role, "name": name, "rows": [], "error": error.to_string() }),
-    };
-
-    // Fields that differ have an allowance of their own, so that one deep inside a long list is still shown.
-    let (mut shown, mut counts) = (Vec::new(), [0_usize; 2]);
-    if trees.iter().any(Option::is_some) {
-        each_row(&Vec::from_iter(trees.iter().map(Option::as_ref)), &mut |row| {
-            let count = &mut counts[usize::from(row.differs())];
-            *count += 1;
-            shown.extend((*count <= most).then(|| row.spelt()));
-        });
+    let (worlds, mut shown) = (Vec::from_iter(subject.sides.iter().map(|side| side.1)), Vec::new());
+    let mut keep = |row: Row<'_>| shown.push(row.spelt());
+    let mut rows = Rows::new([most; 2], &mut keep);
+    if let Err(error) = reader.add_rows(&worlds, owner, section, &mut rows) {
+        return json!({ "role": role, "name": name, "rows": [], "error": error.to_string() });
     }
-    let left_out = unread + counts[0] + counts[1] - shown.len();
+    let left_out: usize = rows.left_out.iter().sum();
     let is_editable = subject.is_editable && !matches!(role, Role::Relation | Role::State);
     let json = (is_editable && left_out == 0).then(|| reader.json(subject.world(), owner, name));
     json!({

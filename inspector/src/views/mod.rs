@@ -11,5 +11,6 @@ mod subject;
 
 pub(crate) use changes::Change;
 pub(crate) use comparison::Comparison;
-pub(crate) use protocol::{Backend, Query, Request, Status};
-pub(crate) use subject::{STILL_VALUE_LIMIT, Subject};
+pub(crate) use memory::saved_sizes;
+pub(crate) use protocol::{Backend, Moment, Query, Request, Status};
+pub(crate) use subject::Subject;

@@ -16,26 +16,51 @@ pub(crate) trait Backend: Send + Sync + 'static {
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Request {
     Status,
-    /// Reads the present, or a frame of the ring.
+    /// Reads the present, or some other moment.
     Read {
-        frame: Option<u64>,
+        frame: Option<Moment>,
         query: Query,
     },
     /// Copies the frame that is nearest to this one out of the ring, and gives its number.
     Recall(u64),
     Systems,
+    /// Measures what a save takes for each type.
+    SavedSizes,
     Pause(bool),
     Step,
     Edit(Edit),
+}
+
+/// A frame's number, or `"step"` for the last single step.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Moment {
+    Frame(u64),
+    Named(MomentName),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum MomentName {
+    Step,
+}
+
+impl Moment {
+    pub(crate) const STEP: Self = Self::Named(MomentName::Step);
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Query {
     Entities(Listing),
+    /// Finds the listing nearest to this one that shows an entity.
+    Locate {
+        id: String,
+        listing: Listing,
+    },
     /// `rows` is the number of fields to give of each value.
     Entity {
-        id: Entity,
+        id: String,
         rows: usize,
     },
     Resources,
@@ -45,12 +70,14 @@ pub(crate) enum Query {
     },
     Changes {
         page: usize,
+        #[serde(default)]
+        filter: String,
     },
     Memory,
 }
 
 /// Which entities to list. Pages count from 0.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Listing {
     pub(super) with: Vec<String>,
@@ -65,6 +92,11 @@ pub(crate) struct Listing {
 pub(crate) struct Status {
     /// The saves that are open. A game has none.
     pub(crate) files: Vec<String>,
+    /// It changes when they have been read again.
+    pub(crate) revision: u64,
+    /// Why they could not be, if that is so.
+    pub(crate) problem: Option<String>,
+    pub(crate) game_version: u32,
     pub(crate) tick: String,
     pub(crate) entities: usize,
     /// The names that entities can be filtered by.
@@ -73,8 +105,8 @@ pub(crate) struct Status {
     pub(crate) can_pause: bool,
     pub(crate) is_paused: bool,
     pub(crate) has_schedule: bool,
-    /// The oldest and the newest frame of the ring.
-    pub(crate) frames: Option<(u64, u64)>,
+    /// The frames of the ring, each with the id of its capture.
+    pub(crate) frames: Vec<(u64, u64)>,
 }
 
 impl Status {
@@ -82,6 +114,7 @@ impl Status {
         let filters =
             schema.types().filter(|it| Role::of(it.kind).is_some_and(|role| role != Role::Resource));
         Self {
+            game_version: schema.current_game_version(),
             tick: world.ticks().to_string(),
             entities: world.len(),
             filters: filters.map(|it| it.name.into()).collect(),

@@ -4,17 +4,14 @@ use super::comparison::Comparison;
 use crate::values::Reader;
 use slotworld::{Schema, World};
 
-/// The largest value that the page shows of a save or a past frame. No game waits for those.
-pub(crate) const STILL_VALUE_LIMIT: usize = 8 << 20;
-
 pub(crate) struct Subject<'a> {
     pub(crate) schema: &'a Schema,
     /// One world or two, each with its title. Lists show the last.
     pub(crate) sides: Vec<(String, &'a World)>,
     /// How the two differ.
     pub(crate) comparison: Option<&'a Comparison>,
-    /// The size of the largest value that is shown, in bytes.
-    pub(crate) value_limit: usize,
+    /// The size of the largest value that is shown, in bytes. Only a running game needs one, since it waits.
+    pub(crate) value_limit: Option<usize>,
     pub(crate) is_editable: bool,
 }
 

@@ -80,7 +80,7 @@ test("the game pauses, steps and resumes", async (t) => {
   await rowShown(page, "x", `${tick}.0`);
   await page.getByRole("button", { name: "Step" }).click();
   await page.getByText(`paused · tick ${tick + 1} `).waitFor();
-  await rowShown(page, "x", `${tick + 1}.0`);
+  await rowShown(page, "x", `${tick}.0`, `${tick + 1}.0`);
   await page.getByRole("button", { name: "Resume" }).click();
   await page.getByText(/^running/).waitFor();
 });
@@ -135,7 +135,9 @@ test("memory and systems have their bars", async (t) => {
 
   await page.getByRole("link", { name: "Systems" }).click();
   await page.getByRole("progressbar", { name: /^watch: \d+\.\d+ ms/ }).waitFor();
-  assert.deepEqual(await page.locator("th").allTextContents(), ["Stage 1move", "sail", "Stage 2", "watch"]);
+  assert.deepEqual(await page.locator("tbody th").allTextContents(), ["Stage 1move", "sail", "Stage 2", "watch"]);
+  const [last, peak] = (await page.getByRole("row", { name: /^sail/ }).locator("td").allTextContents()).slice(1);
+  assert.ok(parseFloat(peak) >= parseFloat(last), `${peak} is no peak of ${last}`);
 });
 
 test("the keyboard alone finds and edits a value, and a reload keeps the place", async (t) => {
@@ -173,4 +175,110 @@ test("a game that allows nothing offers nothing, and the page says when it has g
   child.kill("SIGKILL");
   await page.getByRole("alert").getByText("The game has gone").waitFor();
   await rowShown(page, "hp", "100");
+});
+
+test("a suspended game does not pass for running, and its controls are off until it is back", async (t) => {
+  const { page, child } = await open(t, [HARBOUR], "#entity=1v1");
+  const alive = () => page.locator("button:enabled, input:enabled, nav:not([inert])").count();
+  await page.getByText(/^running/).waitFor();
+  child.kill("SIGSTOP");
+  await page.getByText(/^not answering · /).waitFor();
+  assert.equal(await alive(), 0);
+  child.kill("SIGCONT");
+  await page.getByText(/^running/).waitFor();
+  assert.ok((await alive()) > 5);
+  child.kill("SIGKILL");
+  await page.getByText(/^gone · /).waitFor();
+  assert.equal(await alive(), 0);
+});
+
+test("a frame that a rollback has replaced or undone leaves the page", async (t) => {
+  const { page, child } = await open(t, [HARBOUR], "#entity=1v1");
+  const tick = await pause(page);
+  for (let back = 0; back < 3; back += 1) await page.getByRole("slider").press("ArrowLeft");
+  await rowShown(page, "x", `${tick - 4}.0`, `${tick - 3}.0`);
+  child.stdin.write("roll back\n");
+  await rowShown(page, "x", `${tick - 4}.0`, "-1.0");
+  child.stdin.write("roll back\n");
+  await page.getByRole("alert").getByText("a rollback may have undone it").first().waitFor();
+  assert.equal(await page.locator("mark").count(), 0);
+});
+
+test("a step shows what it has changed, with no ring too, and the changes can be filtered", async (t) => {
+  const { page } = await open(t, [HARBOUR, "no-ring"]);
+  const tick = await pause(page);
+  for (const before of [tick, tick + 1]) {
+    await page.getByRole("button", { name: "Step" }).click();
+    await rowShown(page, "1v1", "pos.x", `${before}.0`, `${before + 1}.0`);
+  }
+  for (const [filter, title] of [["pos", "1 of 2"], ["2v1", "0 of 2"], ["!ticks 1v1", "1 of 2"], ["", "2"]]) {
+    await page.getByRole("textbox").fill(filter);
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: `${title} changes in the last step`, exact: true }).waitFor();
+  }
+});
+
+test("the slider steps through a ring with gaps", async (t) => {
+  const { page } = await open(t, [HARBOUR, "gaps"], "#entity=1v1");
+  const newest = Math.floor((await pause(page)) / 10) * 10;
+  for (const [key, frame] of /** @type {const} */ ([["Left", -10], ["Left", -20], ["Right", -10]])) {
+    await page.getByRole("slider").press(`Arrow${key}`);
+    await rowShown(page, "x", `${newest + frame - 10}.0`, `${newest + frame}.0`);
+  }
+});
+
+test("an editor keeps what was typed while the game changes the variant", async (t) => {
+  const { page, child } = await open(t, [HARBOUR], "#entity=2v1");
+  await page.getByTitle("Edit order.Follow.leader").click();
+  await page.keyboard.type("3v");
+  child.stdin.write("anchor\n");
+  await page.getByText("has no order.Follow.leader now").waitFor();
+  await page.keyboard.press("End");
+  await page.keyboard.type("1");
+  child.stdin.write("follow\n");
+  await page.getByRole("row", { name: /^Follow.leader/ }).getByRole("textbox").press("Enter");
+  await page.getByRole("row", { name: /^Follow.leader/ }).getByRole("link", { name: "3v1" }).waitFor();
+});
+
+test("the tree goes to an entity that is sought or linked, and stays open past 32 entities", async (t) => {
+  const { page, child } = await open(t, [HARBOUR], "#entity=1v1&with=name");
+  const chosen = (/** @type {string} */ id) => page.locator(".list [aria-current] .id", { hasText: id }).waitFor();
+  await page.getByRole("rowgroup", { name: "children" }).getByRole("link", { name: "3v1" }).click();
+  await chosen("3v1");
+  await page.getByRole("combobox").fill("120v1");
+  await page.keyboard.press("Enter");
+  await chosen("120v1");
+
+  child.stdin.write("stack\n");
+  await page.getByText("68 top-level entities").waitFor();
+  await page.getByRole("combobox").fill("37v1");
+  await page.keyboard.press("Enter");
+  await chosen("37v1");
+  for (const id of [37, 38, 39]) await page.getByRole("button", { name: `Children of ${id}v1` }).click();
+  await page.getByRole("button", { name: "Children of 40v1" }).waitFor();
+});
+
+test("memory says what its total leaves out, and no number breaks on a narrow page", async (t) => {
+  const { page } = await open(t, [HARBOUR], "#view=memory");
+  await page.setViewportSize({ width: 640, height: 800 });
+  await page.getByText("leaves out what values hold on the heap").waitFor();
+  assert.match((await page.getByRole("row", { name: /^crate/ }).textContent()) ?? "", /^crate\d+%120480 B$/);
+  await rowShown(page, "buoys", "", "0%", "0", "0", "16", await page.getByRole("row", { name: /^buoys/ }).locator("td").last().innerText());
+  const broken = await page.locator("td:nth-child(n + 3)").evaluateAll((cells) =>
+    cells.filter((cell) => {
+      const range = document.createRange();
+      range.selectNodeContents(cell);
+      return range.getClientRects().length > 1 || cell.getBoundingClientRect().right > innerWidth;
+    }).length,
+  );
+  assert.equal(broken, 0);
+});
+
+test("an impossible address gets a plain message, and invisible characters are shown", async (t) => {
+  const { page } = await open(t, [HARBOUR], "#entity=0v0&with=mana");
+  await page.getByText("“0v0” cannot be the handle of an entity").waitFor();
+  await page.getByText("no component is called “mana”; remove that filter").waitFor();
+  await page.getByRole("combobox").fill("h\u200bp\u{e0001}\u00a0x");
+  await page.keyboard.press("Enter");
+  await page.getByText(String.raw`“h\u200bp\udb40\udc01\u00a0x”`).waitFor();
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
@@ -34,6 +34,19 @@ test("two saves are side by side, with only the differing fields marked", async 
   assert.deepEqual(await page.locator("mark").allTextContents(), ["0.1", "0.25", "30", "31"]);
   assert.deepEqual(await page.locator(".item:has(.differs) .id").allTextContents(), ["1v1", "2v1"]);
 
-  await page.getByRole("link", { name: "Resources" }).click();
+  await page.getByRole("link", { name: "Differences" }).click();
+  await page.getByRole("link", { name: "Open weather" }).click();
   await rowShown(page, 'warnings["cold"]', "absent", "2");
+});
+
+test("the page follows a save that is written again, and says when it cannot", async (t) => {
+  const file = path.join(folder, "auto.sav");
+  copyFileSync(host, file);
+  const { page } = await open(t, [SLOTWORLD, "view", file], "#entity=1v1");
+  await rowShown(page, "y", "0.1");
+  writeFileSync(file, "half of a save");
+  await page.getByRole("alert").getByText("not a slotworld save").waitFor();
+  copyFileSync(guest, file);
+  await rowShown(page, "y", "0.25");
+  assert.equal(await page.getByRole("alert").count(), 0);
 });

@@ -18,7 +18,11 @@ pub struct Client {
 
 impl Client {
     pub fn of(inspector: &Inspector) -> Self {
-        let address = inspector.url().strip_prefix("http://").unwrap();
+        Self::at(inspector.url())
+    }
+
+    pub fn at(url: &str) -> Self {
+        let address = url.strip_prefix("http://").unwrap();
         let (host, root) = address.split_at(address.find('/').unwrap());
         Self { host: host.into(), root: root.into() }
     }

@@ -64,6 +64,7 @@ fn diff_shows_what_is_not_a_component() {
             "2v1 enabled: true -> false",
             "2v1 lifetime: (absent) -> 9",
             "3v1 exact.ratio: NaN -> NaN(0xfff8000000000000)",
+            "3v1 parent: 1v1 -> (absent)",
             "world ticks: 0 -> 1",
             "pool buoys.limit: 16 -> 20",
         ]
@@ -150,4 +151,39 @@ fn nothing_from_a_save_can_command_the_terminal() {
             "{command}: {all:?}"
         );
     }
+}
+
+#[test]
+fn diff_reports_a_new_parent_that_only_one_save_has() {
+    let (folder, mut world) = (Folder::new(), harbour::world());
+    let dock = world.spawn(());
+    world.set_parent(entity("5v1"), dock).unwrap();
+    folder.write("later.sav", harbour::schema().save(&world).unwrap());
+    assert!(folder.run("diff host.sav later.sav").out.contains("\n5v1 parent: (absent) -> 4v2\n"));
+}
+
+#[test]
+fn invisible_characters_are_spelt_out_and_accents_are_not() {
+    let (folder, mut world) = (Folder::new(), World::new());
+    world.spawn(("e\u{301}\u{200b}\u{a0}\u{3164}\u{e0001}हिं".to_string(),));
+    folder.write("odd.sav", harbour::schema().save(&world).unwrap());
+    for command in ["json odd.sav", "diff odd.sav host.sav"] {
+        assert!(
+            folder.run(command).out.contains("e\u{301}\\u200b\\u00a0\\u3164\\udb40\\udc01हिं"),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn the_games_version_is_shown_and_two_versions_are_not_compared() {
+    let folder = Folder::new();
+    let patched = harbour::schema().game_version(2).upgrade(1, |_| Ok(()));
+    folder.write("patched.sav", patched.save(&harbour::world()).unwrap());
+    assert!(folder.output("info patched.sav").contains("game version 2"));
+    folder.expect_trouble(
+        "diff host.sav patched.sav",
+        "patched.sav",
+        "game version 2, and host.sav of version 1; load",
+    );
 }

@@ -27,7 +27,8 @@ fn filters_take_components_sparse_components_and_relations() {
     for (filter, found) in [
         (json!({ "with": ["hp"] }), &["1v1", "2v1"][..]),
         (json!({ "with": ["hp"], "without": ["leak"] }), &["1v1"]),
-        (json!({ "with": ["tows"] }), &["1v1"]),
+        (json!({ "with": ["tows"] }), &["1v1", "2v1"]),
+        (json!({ "with": ["hp"], "without": ["tows"] }), &[]),
         (json!({ "with": ["exact"] }), &["3v1"]),
         (json!({ "with": ["log"], "page": 3 }), &[]),
     ] {

@@ -125,7 +125,8 @@ fn a_past_frame_shows_its_changes_even_after_the_ring_has_moved_on() {
     game.world.track_writes();
     play(&mut game, 10);
     let before = game.schema.checksum(&game.world).unwrap();
-    assert_eq!(game.call(json!("status")).unwrap()["frames"], json!([7, 10]));
+    let frames = game.call(json!("status")).unwrap()["frames"].take();
+    assert_eq!(Vec::from_iter(frames.as_array().unwrap().iter().map(|it| &it[0])), [7, 8, 9, 10]);
     assert_eq!(game.call(json!({ "recall": 2 })).unwrap(), 7);
     assert_eq!(changes(&mut game, 7).unwrap()["titles"], json!(["frame 7"]));
     assert_eq!(game.call(json!({ "recall": 9 })).unwrap(), 9);

@@ -35,6 +35,7 @@ fn another_host_or_origin_is_refused() {
         (format!("Host: {host}\r\nOrigin: http://{host}"), 200),
         (format!("Host: game.example:{port}"), 403),
         (format!("Host: localhost.example:{port}"), 403),
+        (format!("Host: game.example@{host}"), 403),
         ("Host: 127.0.0.1:1".into(), 403),
         ("Accept: */*".into(), 403),
         (format!("Host: {host}\r\nOrigin: http://game.example"), 403),
@@ -71,7 +72,7 @@ fn requests_that_are_too_large_too_deep_or_malformed_are_refused_with_no_help_fr
         ),
         (format!("{start}Cookie: {}\r\n\r\n", "a".repeat(64 << 10)), 431),
         (client.post(&"[".repeat(100_000)), 400),
-        (client.post(r#"{"read":{"query":{"entity":{"id":"ship","rows":1}}}}"#), 400),
+        (client.post(r#"{"read":{"query":{"entity":{"id":"1v1","rows":-1}}}}"#), 400),
     ] {
         assert_eq!(client.send(&request).0, status, "{}", &request[..request.len().min(200)]);
     }

@@ -97,6 +97,8 @@ pub(crate) struct Progress {
     pub(crate) has_met_no_names: Cell<bool>,
     /// The types that have had such a value, and have read it as if their shapes had not changed.
     pub(crate) read_by_position: RefCell<BTreeSet<String>>,
+    /// If adopted types may leave fields out: each such type, with the name of such a field.
+    pub(crate) omitted: Option<RefCell<BTreeSet<(String, String)>>>,
 }
 
 impl Progress {
@@ -117,6 +119,7 @@ impl Progress {
             changed_shapes: RefCell::default(),
             has_met_no_names: Cell::new(false),
             read_by_position: RefCell::default(),
+            omitted: None,
         }
     }
 

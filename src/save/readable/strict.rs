@@ -14,7 +14,7 @@ use crate::support::name::Quoted;
 use crate::tables::Codec;
 use crate::value::tagged::Group;
 use crate::value::{FieldRules, Meter, Purpose, Room, Style, within};
-use alloc::{format, string::String, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 use core::cell::{Cell, OnceCell, RefCell};
 use core::fmt;
 use serde::Serialize;
@@ -60,6 +60,8 @@ pub(crate) struct ValueState<'a> {
     /// given.
     asked_names: Cell<&'static [&'static str]>,
     pub(super) defaulted: OnceCell<String>,
+    /// For a value that may leave fields out: the names of those.
+    pub(crate) omitted: Option<RefCell<BTreeSet<String>>>,
 }
 
 pub(super) struct Ignored {
@@ -98,6 +100,7 @@ impl<'a> ValueState<'a> {
             transcript: Transcript::default(),
             asked_names: Cell::new(&[]),
             defaulted: OnceCell::new(),
+            omitted: None,
         }
     }
 

@@ -33,8 +33,13 @@ impl ValueState<'_> {
             false => self.check_nothing_is_lost(value),
         };
         let strict = &mut <dyn erased_serde::Deserializer>::erase(self.wrap(deserializer));
-        let note_zero =
-            &|name: &str| _ = self.purpose.migrates().then(|| self.defaulted.get_or_init(|| name.into()));
+        let note_zero = &|name: &str| {
+            if self.purpose.migrates() {
+                self.defaulted.get_or_init(|| name.into());
+            } else if let Some(omitted) = &self.omitted {
+                omitted.borrow_mut().insert(name.into());
+            }
+        };
         read(Source { deserializer: strict, reading: self.reading(), meter: self, check: &check, note_zero })
             .map_err(|fault| self.blame(fault))?;
         let Some(rules) = &self.rules else { return Ok(()) };
@@ -49,7 +54,12 @@ impl ValueState<'_> {
 
     #[inline]
     pub(crate) fn reading(&self) -> Reading {
-        Reading { purpose: self.purpose, style: self.style, depth: self.progress.limits.depth }
+        Reading {
+            purpose: self.purpose,
+            style: self.style,
+            depth: self.progress.limits.depth,
+            may_omit: self.omitted.is_some(),
+        }
     }
 
     /// Whether the keys of what was asked for are searched for repeats. The reader of a run-time type compares its keys

@@ -21,13 +21,22 @@ const TAG: Tag = b"TREE";
 pub(crate) const HIERARCHY: BuiltIn = BuiltIn {
     saved: &HierarchyOps,
     read: |file| Ok(Box::new(Links(file.required(TAG, SectionReader::pairs)?))),
-    diff: |[a, b], entities| {
-        let differs = |&entity: &Entity| a.hierarchy.children(entity).ne(b.hierarchy.children(entity));
-        entities.iter().copied().filter(differs).map(Difference::Children).collect()
-    },
+    diff: |states| diff(states.map(|it| &it.hierarchy)),
 };
 
-/// Each parent and child of a save, with siblings in order.
+fn diff([a, b]: [&Hierarchy; 2]) -> Vec<Difference> {
+    let mut linked = Vec::from_iter(a.links().chain(b.links()).flat_map(<[Entity; 2]>::from));
+    linked.sort_unstable();
+    linked.dedup();
+    let differences = |entity| {
+        let children = a.children(entity).ne(b.children(entity)).then_some(Difference::Children(entity));
+        children
+            .into_iter()
+            .chain((a.parent(entity) != b.parent(entity)).then_some(Difference::Parent(entity)))
+    };
+    linked.into_iter().flat_map(differences).collect()
+}
+
 #[derive(Default)]
 pub(crate) struct Links(pub(crate) Vec<(Entity, Entity)>);
 

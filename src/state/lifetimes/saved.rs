@@ -22,9 +22,11 @@ pub(crate) const LIFETIMES: BuiltIn = BuiltIn {
     read: |file| {
         Ok(Box::new(TicksLeft(file.required(TAG, |it| it.list(12, |it| Ok((it.entity()?, it.u32()?))))?)))
     },
-    diff: |[a, b], entities| {
-        let differs = |&entity: &Entity| a.lifetimes.get(entity) != b.lifetimes.get(entity);
-        entities.iter().copied().filter(differs).map(Difference::Lifetime).collect()
+    diff: |states| {
+        let [a, b] = states.map(|it| &it.lifetimes);
+        let changed = a.iter().filter(|&(entity, ticks)| b.get(entity) != Some(ticks));
+        let new = b.iter().filter(|&(entity, _)| a.get(entity).is_none());
+        changed.chain(new).map(|(entity, _)| Difference::Lifetime(entity)).collect()
     },
 };
 

@@ -56,7 +56,7 @@ fn read_sections(file: &mut SectionReader<'_>) -> Result<Box<dyn Section>, Error
     Ok(Box::new(PoolDocs(pools)))
 }
 
-fn diff(states: [&States; 2], _: &[Entity]) -> Vec<Difference> {
+fn diff(states: [&States; 2]) -> Vec<Difference> {
     let names: BTreeSet<&str> = states.iter().flat_map(|it| &it.pools.list).map(PoolEntry::name).collect();
     let differs = |name: &&str| {
         let [a, b] = states.map(|States { pools, .. }| {

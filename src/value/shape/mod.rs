@@ -16,6 +16,7 @@
 mod by_name;
 mod changes;
 mod compare;
+mod given;
 mod order;
 mod parse;
 mod part;
@@ -42,4 +43,4 @@ pub(super) use scan::Depth;
 pub(crate) use show::{FIELDS_NAME, Style};
 pub(crate) use tree::Shape;
 pub(super) use tree::{Member, Node, PartId};
-pub(crate) use view::View;
+pub(crate) use view::{Opened, View};

@@ -49,6 +49,8 @@ pub(crate) struct Reading {
     pub(crate) style: Style,
     /// The value of `Limits::depth`.
     pub(crate) depth: u32,
+    /// Whether any field can be left out, and is then zero.
+    pub(crate) may_omit: bool,
 }
 
 impl Reading {
@@ -72,11 +74,11 @@ pub(crate) fn repeated_key(key: impl fmt::Display) -> Fault {
 impl Shape {
     /// Checks that each field which a tagged value has in common with this shape has the right type.
     pub(crate) fn check_loosely(&self, bytes: &[u8], depth: u32) -> Result<(), Fault> {
-        let reading = Reading { purpose: Purpose::OldText, style: Style::Named, depth };
+        let reading = Reading { purpose: Purpose::OldText, style: Style::Named, depth, may_omit: false };
         tagged::with_reader(bytes, |reader| self.read(reading, reader, &|_| {})).map(drop)
     }
 
-    /// `note_zero` is told the name of each field that an old value lacks.
+    /// `note_zero` is told the name of each field that the value lacks.
     #[inline]
     pub(crate) fn read<'de, D: Deserializer<'de>>(
         &self,
@@ -214,7 +216,10 @@ impl<'a> Seed<'a> {
         for (field, piece) in fields.iter().zip(&mut pieces).filter(|(_, piece)| piece.is_none()) {
             let (from, missing) = (self.len(), self.child(field.part));
             // A script's table cannot hold a nil, which stands for both of these.
-            if !migrates && !matches!(missing.node(), Node::Option(_) | Node::Primitive("()", _)) {
+            if !migrates
+                && !missing.reading.may_omit
+                && !matches!(missing.node(), Node::Option(_) | Node::Primitive("()", _))
+            {
                 return Err(de::Error::custom(format_args!("missing field `{}`", field.names[0])));
             }
             missing.zero()?;

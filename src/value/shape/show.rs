@@ -4,7 +4,6 @@
 //! with maps, strings and tuples, which most formats write just as they write a struct or an enum.
 
 use super::scalar::Scalar;
-use super::tree::Node;
 use super::view::{Opened, View};
 use crate::support::fault::Fault;
 use crate::value::tagged;
@@ -99,11 +98,7 @@ impl Serialize for Styled<'_> {
                 tuple.end()
             }
             (Opened::Variant(index, _, value), Style::Positional) => (index, styled(value)).serialize(out),
-            (Opened::Variant(_, names, value), _)
-                if matches!(value.part().node, Node::Primitive("()", _)) =>
-            {
-                out.serialize_str(&names[0])
-            }
+            (Opened::Variant(_, names, value), _) if value.is_unit() => out.serialize_str(&names[0]),
             (_, Style::Marked) => out.serialize_newtype_struct(FIELDS_NAME, &Fields(view, style)),
             (_, Style::Named) => Fields(view, style).serialize(out),
         }

@@ -10,11 +10,11 @@ use core::cmp::Ordering;
 pub(crate) struct View<'a> {
     shape: &'a Shape,
     part: &'a Part,
-    pub(super) bytes: &'a [u8],
+    pub(crate) bytes: &'a [u8],
 }
 
 /// The name of a field or a variant, and its aliases.
-pub(super) type Names<'a> = &'a [Cow<'static, str>];
+pub(crate) type Names<'a> = &'a [Cow<'static, str>];
 
 /// Compares two names with no call, which for such short ones would take longer than the comparison.
 #[inline]
@@ -23,7 +23,7 @@ pub(super) fn is_same(a: &str, b: &str) -> bool {
 }
 
 /// One level of a value.
-pub(super) enum Opened<'a> {
+pub(crate) enum Opened<'a> {
     Scalar(Scalar<'a>),
     /// A string of bytes, which only the shape of a Rust type tells from a sequence.
     Bytes(&'a [u8]),
@@ -38,7 +38,7 @@ pub(super) enum Opened<'a> {
 
 /// The values inside another.
 #[derive(Clone)]
-pub(super) struct Parts<'a> {
+pub(crate) struct Parts<'a> {
     shape: &'a Shape,
     /// Their shapes: those of the fields if there are any, and otherwise `ids` over and over.
     fields: &'a [Member],
@@ -50,7 +50,7 @@ pub(super) struct Parts<'a> {
 impl<'a> Parts<'a> {
     /// The names of the field that comes next in a struct.
     #[inline]
-    pub(super) fn next_names(&self) -> Option<Names<'a>> {
+    pub(crate) fn next_names(&self) -> Option<Names<'a>> {
         self.fields.get(self.left.start).map(|field| &field.names[..])
     }
 
@@ -104,6 +104,12 @@ impl<'a> View<'a> {
         self.part
     }
 
+    /// Whether it has no data, as the value of a variant that is just its name.
+    #[inline]
+    pub(crate) fn is_unit(self) -> bool {
+        matches!(self.part().node, Node::Primitive("()", _))
+    }
+
     /// The bytes of the elements, if it is a sequence or an array of `u8`.
     pub(super) fn as_bytes(self) -> Option<&'a [u8]> {
         let is_byte = |id: PartId| matches!(self.shape.parts[id].node, Node::Primitive("u8", _));
@@ -141,7 +147,7 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub(super) fn open(self) -> Opened<'a> {
+    pub(crate) fn open(self) -> Opened<'a> {
         let Self { shape, bytes, .. } = self;
         let parts = |fields, ids, (len, bytes)| Parts { shape, fields, ids, left: 0..len, bytes };
         match &self.part().node {

@@ -30,6 +30,6 @@ pub(super) use read::{Checked, read};
 pub(crate) use read::{check_fields_of, with_reader};
 pub(crate) use sink::{Options, enclose};
 pub(crate) use spell::{Escapes, Hex, Spelt, escaped};
-pub(crate) use token::{Group, PLAIN, Token, is_within_depth};
-pub(super) use token::{check_front, split_off};
+pub(super) use token::check_front;
+pub(crate) use token::{Group, PLAIN, Token, is_within_depth, split_off};
 pub(crate) use write::{size, write};

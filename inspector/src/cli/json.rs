@@ -1,6 +1,6 @@
-//! `slotworld json` and `slotworld pack`.
+//! `slotworld json`.
 
-use super::files::{in_file, read_text};
+use super::files::in_file;
 use super::saves::adopt;
 use super::terminal::{self, printable};
 use crate::failure::Failure;
@@ -28,9 +28,9 @@ impl Write for Escaping<'_> {
     }
 }
 
-pub(super) fn print_json(path: &Path) -> Result<(), Failure> {
+pub(super) fn print(path: &Path) -> Result<(), Failure> {
     let mut schema = Schema::new();
-    let save = adopt(&mut schema, path)?;
+    let save = adopt(&mut schema, path, path)?;
     let text = schema.to_text(&save).map_err(in_file(path))?;
     terminal::print(|out| {
         serde_json::to_writer_pretty(Escaping(out), &text).map_err(|error| {
@@ -38,17 +38,4 @@ pub(super) fn print_json(path: &Path) -> Result<(), Failure> {
         })?;
         Ok(writeln!(out)?)
     })
-}
-
-pub(super) fn pack(text_path: &Path, like: &Path, output: &Path) -> Result<(), Failure> {
-    let text = read_text(text_path)?;
-    let mut schema = Schema::new();
-    adopt(&mut schema, like)?;
-    if output.canonicalize().is_ok_and(|output| text_path.canonicalize().is_ok_and(|text| text == output)) {
-        return Err(in_file(output)("it is the text itself, which the save would replace"));
-    }
-    let mut reader = serde_json::Deserializer::from_str(&text);
-    let save = schema.from_text(&mut reader).map_err(in_file(text_path))?;
-    reader.end().map_err(in_file(text_path))?;
-    Ok(slotworld::write_save(&save, output)?)
 }
