@@ -23,7 +23,9 @@ struct Model(Look);
 
 /// What the next fixed step does before the simulation's own.
 #[derive(Resource, Default)]
-struct BeforeStep(Option<Box<dyn FnOnce(&mut Simulation) + Send + Sync>>);
+struct BeforeStep(Option<Action>);
+
+type Action = Box<dyn FnOnce(&mut Simulation) + Send + Sync>;
 
 #[derive(Resource, Default)]
 struct Heard(Vec<String>);
