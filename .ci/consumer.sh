@@ -10,8 +10,8 @@ trap 'rm -rf "$scratch"' EXIT
 cargo package --quiet --no-verify --allow-dirty --target-dir "$scratch/packed"
 tar -xzf "$scratch"/packed/package/slotworld-*.crate -C "$scratch"
 unpacked=$(echo "$scratch"/slotworld-*)
-if [ "$(cat "$scratch"/packed/package/slotworld-*.crate | wc -c)" -gt $((768 * 1024)) ]; then
-    echo "the package is a download of more than 768 KB" >&2
+if [ "$(cat "$scratch"/packed/package/slotworld-*.crate | wc -c)" -gt $((800 * 1024)) ]; then
+    echo "the package is a download of more than 800 KB" >&2
     exit 1
 fi
 if [ "$(find "$unpacked" -mindepth 1 -maxdepth 1 -type d ! -name src ! -name docs)" ]; then

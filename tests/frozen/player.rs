@@ -173,7 +173,9 @@ impl Player {
             0..=11 => {
                 let frame = self.frame.saturating_sub(self.below(5).into());
                 if let Some(past) = self.ring.get(frame) {
-                    let differences = self.schema.diff(&self.world, past.world().unwrap()).unwrap();
+                    let mut differences = self.schema.diff(&self.world, past.world().unwrap()).unwrap();
+                    // This is the changelog's upgrade step for a test that has recorded whole lists.
+                    differences.retain(|it| !matches!(it, slotworld::Difference::Parent(_)));
                     self.note(differences.iter().map(ToString::to_string).collect::<Vec<_>>());
                     self.ring.restore(&self.schema, &mut self.world, frame).unwrap();
                     self.frame = frame;
