@@ -28,7 +28,9 @@ fn every_kind_of_state_shows_in_the_diff_and_the_checksum() {
     check(&|it| _ = it.spawn(()), &[OnlyInSecond(entity(2, 2))]);
     check(&|it| it.insert(turret, (Burning,)).unwrap(), &[Component(turret, "burning".into())]);
     check(&|it| it.enable(sleeper).unwrap(), &[Enabled(sleeper)]);
-    check(&|it| it.set_parent(entity(6, 1), ship).unwrap(), &[Children(ship), Parent(entity(6, 1))]);
+    // It is the ship's child already, so only the order of the children changes.
+    check(&|it| it.set_parent(entity(6, 1), ship).unwrap(), &[Children(ship)]);
+    check(&|it| it.set_parent(sleeper, ship).unwrap(), &[Children(ship), Parent(sleeper)]);
     check(&|it| it.set_lifetime(ship, 4).unwrap(), &[Lifetime(ship)]);
     check(&|it| _ = it.insert_resource(Player(turret)), &[Resource("player".into())]);
     check(&|it| _ = it.remove_resource::<Cache>(), &[Resource("cache".into())]);
