@@ -18,7 +18,10 @@ npm run --silent lint
 need_chromium
 npm test --silent
 
-# A debug build in the same target folder reuses the dependencies that the tests have built.
+# A debug build in the same target folder reuses the dependencies that the tests have built. Cargo would also take the
+# library of an earlier commit for this one's, so that goes first.
+grep -lsF "git/checkouts" "$CARGO_TARGET_DIR"/debug/deps/slotworld*.d | sed 's/.*-\([0-9a-f]*\)\.d$/\1/' |
+    while read -r hash; do rm -rf "$CARGO_TARGET_DIR"/debug/.fingerprint/slotworld*-"$hash"; done || true
 cargo install --quiet --locked --debug --target-dir "$CARGO_TARGET_DIR" --root "$scratch" \
     --git "file://$checkout" --rev "$(git rev-parse HEAD)" slotworld-inspector
 save=$checkout/tests/golden/v1-world.sav

@@ -72,6 +72,7 @@ fn main() -> Result<(), slotworld::Error> {
     ] {
         measure(&mut game, title, &vec![json!({ "read": { "query": query } }); 9]);
     }
+    measure(&mut game, "reaching for the slider", &[json!("prepare_recall")]);
     measure(&mut game, "a past frame, the first time", &[json!({ "recall": 1 })]);
     measure(&mut game, "the frame next to it", &[2, 1, 2, 1, 2].map(|frame| json!({ "recall": frame })));
     Ok(())

@@ -83,6 +83,12 @@ function returnToPresent(request) {
   });
 }
 
+/** The first past frame copies the whole world, so that starts as soon as the user reaches for the slider. */
+function prepareRecall() {
+  // Whatever fails here fails again when a frame is asked for, and is shown then.
+  call("prepare_recall").catch(() => {});
+}
+
 /**
  * Fetches one frame at a time, and skips those that the slider has passed meanwhile.
  * @param {number} frame
@@ -131,6 +137,8 @@ function timeline(place, status, isOff) {
         min: 0,
         max: frames.length - 1,
         value: position < 0 ? frames.length - 1 : position,
+        onpointerenter: prepareRecall,
+        onfocus: prepareRecall,
         oninput: (event) => scrub(frames[Number(event.target.value)][0], status),
       }),
     hasPast && h("span", { class: "frame" }, place.frame === null ? "the present" : moment),

@@ -52,6 +52,7 @@ impl Backend for GameBackend {
                 queue.ask(move |game| present(game, &options).answer(&query))
             }
             Request::Read { frame: Some(frame), query } => self.past().answer(queue, frame, &query),
+            Request::PrepareRecall => self.past().prepare(queue).map(|()| Value::Null),
             Request::Recall(frame) => Ok(self.past().recall(queue, frame)?.into()),
             Request::Systems => queue.ask(|game| Ok(systems(game))),
             Request::SavedSizes => self.saved_sizes(),

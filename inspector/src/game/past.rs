@@ -66,17 +66,23 @@ impl Past {
         Ok(())
     }
 
-    /// Copies the frame that is nearest to `wanted`, and the one that the ring has before it.
-    pub(super) fn recall(&mut self, queue: &Queue, wanted: u64) -> Result<u64, Failure> {
+    /// Fills the copies unless that has been done, so that they need only what differs from then on. The game makes
+    /// one, and this thread the other.
+    pub(super) fn prepare(&mut self, queue: &Queue) -> Result<(), Failure> {
         if self.copies.iter().any(|copy| copy.world().is_err()) {
-            // A first copy takes the whole world. The game makes only one of those, and this thread the other.
-            let ((), schema) = self.lend(queue, move |game, [_, later]| {
+            let ((), schema) = self.lend(queue, |game, [_, later]| {
                 let ring = ring_of(game)?;
-                Ok(ring.copy_frame(game.schema, later, nearest(ring, wanted)?)?)
+                Ok(ring.copy_frame(game.schema, later, nearest(ring, u64::MAX)?)?)
             })?;
             let [earlier, later] = &mut self.copies;
             schema.capture(later.world()?, earlier)?;
         }
+        Ok(())
+    }
+
+    /// Copies the frame that is nearest to `wanted`, and the one that the ring has before it.
+    pub(super) fn recall(&mut self, queue: &Queue, wanted: u64) -> Result<u64, Failure> {
+        self.prepare(queue)?;
         let ((frame, before, capture), schema) = self.lend(queue, move |game, [earlier, later]| {
             let ring = ring_of(game)?;
             let frame = nearest(ring, wanted)?;

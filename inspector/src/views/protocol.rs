@@ -21,6 +21,8 @@ pub(crate) enum Request {
         frame: Option<Moment>,
         query: Query,
     },
+    /// Makes the first copies of the world, which take all of it, before a frame is asked for.
+    PrepareRecall,
     /// Copies the frame that is nearest to this one out of the ring, and gives its number.
     Recall(u64),
     Systems,

@@ -119,6 +119,14 @@ test("an open editor does not follow the slider into the past", async (t) => {
   assert.equal(await page.locator("#editor").count(), 0);
 });
 
+test("reaching for the slider has the world copied, and leaves the game running", async (t) => {
+  const { page } = await open(t, [HARBOUR]);
+  const prepared = page.waitForResponse((response) => response.request().postData() === '"prepare_recall"');
+  await page.getByRole("slider").hover();
+  assert.ok((await prepared).ok());
+  await page.getByRole("button", { name: "Pause" }).waitFor();
+});
+
 test("moving the slider pauses a running game", async (t) => {
   const { page } = await open(t, [HARBOUR]);
   await page.getByRole("slider").press("Home");

@@ -7,6 +7,7 @@ use slotworld::prelude::*;
 use slotworld_inspector::{Inspector, Options};
 use std::io::Read;
 use std::net::TcpStream;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -152,4 +153,34 @@ fn a_port_that_is_taken_is_an_error_and_dropping_the_inspector_closes_its_connec
     let mut waiting: TcpStream = client.open(&client.post("\"status\""));
     drop(first);
     assert_eq!(waiting.read(&mut [0]).unwrap_or(0), 0);
+}
+
+#[test]
+fn preparing_takes_the_whole_world_so_that_the_first_past_frame_takes_only_what_differs() {
+    static CLONES: AtomicUsize = AtomicUsize::new(0);
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Counted(u32);
+    impl Clone for Counted {
+        fn clone(&self) -> Self {
+            CLONES.fetch_add(1, Relaxed);
+            Self(self.0)
+        }
+    }
+
+    let mut game = Game::new(Options::new());
+    game.schema = game.schema.clone().component::<Counted>("counted");
+    let first = game.world.spawn_batch((0..10_000).map(|it| (Counted(it),)))[0];
+    game.world.track_writes();
+    for frame in 0..3 {
+        game.world.get_mut::<Counted>(first).unwrap().0 += 1;
+        game.ring.capture(&game.schema, &game.world, frame).unwrap();
+    }
+    let mut clones_of = |request| {
+        CLONES.store(0, Relaxed);
+        game.call(request).unwrap();
+        CLONES.load(Relaxed)
+    };
+    assert!(clones_of(json!("prepare_recall")) >= 20_000);
+    assert_eq!(clones_of(json!("prepare_recall")), 0);
+    assert!((1..200).contains(&clones_of(json!({ "recall": 1 }))));
 }
