@@ -153,7 +153,7 @@ impl RunTimeWorld<'_> {
     /// host.spawn_columns(1, &[(&hp, &[7])])?;
     ///
     /// let second = host.spawner([&hp]).and_then(|mut run| run.try_spawn(|_, _| Some(&[8]))).unwrap();
-    /// assert_eq!(host.lookup(&hp).unwrap().get(second.to_bits()), Some(&[8][..]));
+    /// assert_eq!(host.lookup(&hp).unwrap().get(second.to_bits(), 1), Some(&[8][..]));
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     #[inline]

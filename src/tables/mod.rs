@@ -60,6 +60,8 @@ mod storage;
 mod store;
 mod stores;
 mod table;
+#[cfg(feature = "serde")]
+mod tagged_rows;
 
 pub use builder::EntityBuilder;
 pub(crate) use builder::ValueBuffer;

@@ -5,12 +5,13 @@ use super::by_table::ByTable;
 use super::copy::ColumnSource;
 use super::ids::TableId;
 use super::store::{Store, TypedStore};
+use super::tagged_rows::TaggedRows;
 use crate::paged::{Copied, Copier, PageSize};
 use crate::support::bytes::{AlignedBytes, with_known_len};
 use crate::support::name::RUN_TIME_TYPE;
 use crate::support::reserve::{heap_bytes, reserve_total};
 use crate::value::{Cloned, MAX_ALIGN, Output, Plan, Raw, RawRef, ValueWriter};
-use alloc::{boxed::Box, collections::BTreeMap, collections::TryReserveError, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, collections::TryReserveError, sync::Arc, vec::Vec};
 use core::{any::Any, mem::swap, ops::Range};
 
 /// The bytes of one value, in either of the forms that a column can hold.
@@ -78,19 +79,13 @@ impl Packing {
 struct Column {
     packed: AlignedBytes,
     apart: Vec<Raw>,
-    /// The values of the packed rows that are tagged, and so have no fixed size. Their packed bytes mean nothing.
-    tagged: BTreeMap<usize, Raw>,
+    /// The packed bytes of these rows mean nothing.
+    tagged: TaggedRows,
 }
 
 impl Column {
     fn len(&self, stride: usize) -> usize {
         self.packed.len().checked_div(stride).unwrap_or(self.apart.len())
-    }
-
-    fn truncate_tagged(&mut self, rows: usize) {
-        while let Some(last) = self.tagged.last_entry().filter(|last| *last.key() >= rows) {
-            last.remove();
-        }
     }
 }
 
@@ -104,8 +99,9 @@ pub(super) struct HostColumns<'a> {
 
 impl<'a> HostColumns<'a> {
     #[inline(always)]
-    pub(super) fn value(self, table: TableId, row: usize) -> Option<&'a [u8]> {
-        self.columns.get(table.index())?.packed.part(row * self.size as usize, self.size as usize)
+    pub(super) fn value(self, table: TableId, row: usize, size: usize) -> Option<&'a [u8]> {
+        let column = self.columns.get(table.index()).filter(|_| size == self.size as usize)?;
+        column.packed.part(row * size, size)
     }
 }
 
@@ -256,9 +252,9 @@ impl RawStore {
         }
         column.packed.extend_zeroed(span.end.saturating_sub(column.packed.len()), self.packing.align());
         if value.is_tagged {
-            return column.tagged.entry(row).or_default().set(value);
+            return column.tagged.value_mut(row).set(value);
         }
-        column.tagged.remove(&row);
+        column.tagged.remove(row);
         let (packed, mut bytes) = (&mut column.packed[span], value.bytes);
         if let Packing::Host(plan) = &self.packing {
             packed.fill(0);
@@ -339,7 +335,7 @@ impl RawStore {
         to.packed.extend(&from.packed[last..], packing.align());
         from.packed.truncate(last);
         to.apart.extend(from.apart.pop());
-        to.tagged.extend(from.tagged.remove(&(from_rows - 1)).map(|value| (to_rows, value)));
+        to.tagged.extend(from.tagged.remove(from_rows - 1).map(|value| (to_rows, value)));
     }
 }
 
@@ -435,7 +431,7 @@ impl Store for RawStore {
         let column = &mut self.columns[table];
         column.packed.truncate(rows * self.stride);
         column.apart.truncate(rows);
-        column.truncate_tagged(rows);
+        column.tagged.truncate(rows);
     }
 
     fn reverse(&mut self, table: TableId) {
@@ -449,7 +445,7 @@ impl Store for RawStore {
             column.apart.swap(a, b);
         } else if a != b {
             let moved =
-                [(a, b), (b, a)].map(|(from, to)| column.tagged.remove(&from).map(|value| (to, value)));
+                [(a, b), (b, a)].map(|(from, to)| column.tagged.remove(from).map(|value| (to, value)));
             column.tagged.extend(moved.into_iter().flatten());
             let [a, b] = column.packed.get_disjoint_mut(spans).expect("the rows exist");
             a.swap_with_slice(b);
@@ -524,9 +520,7 @@ impl Store for RawStore {
             swap(to, from);
         } else {
             let first = to.len(self.stride);
-            to.tagged.extend(
-                core::mem::take(&mut from.tagged).into_iter().map(|(row, value)| (first + row, value)),
-            );
+            to.tagged.append(&mut from.tagged, first);
             to.packed.extend(&from.packed, self.packing.align());
             from.packed.truncate(0);
             to.apart.append(&mut from.apart);

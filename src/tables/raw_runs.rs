@@ -23,13 +23,15 @@ impl<'a> RunTimeLookup<'a> {
         Some(Self { places: storage.slots.places(), columns: store.host_columns()? })
     }
 
-    /// The bytes of an entity's value, in its type's layout. `None` if it has none, or is not alive. It takes a handle as
-    /// a host holds one, from [`Entity::to_bits`].
+    /// The bytes of an entity's value, in its type's layout. It takes a handle as a host holds one, from
+    /// [`Entity::to_bits`], and the size that the host expects.
+    ///
+    /// `None` if the entity has no value or is not alive, or if the type has another size.
     #[inline(always)]
     #[must_use]
-    pub fn get(&self, entity: u64) -> Option<&'a [u8]> {
+    pub fn get(&self, entity: u64, size: usize) -> Option<&'a [u8]> {
         let place = self.places.get_bits(entity)?;
-        self.columns.value(place.table(), place.row())
+        self.columns.value(place.table(), place.row(), size)
     }
 }
 

@@ -42,7 +42,7 @@ unsafe fn copy_value(
     (out, size): (*mut c_void, usize),
 ) -> Option<()> {
     // SAFETY: the value has that many bytes too.
-    unsafe { copy_out(lookup.get(entity).filter(|value| value.len() == size)?, out) }
+    unsafe { copy_out(lookup.get(entity, size)?, out) }
 }
 
 /// The body of `sw_get`, which first tries the lookup that the last call has kept. It asks for the crate's contract.

@@ -4,8 +4,9 @@ use crate::error::Error;
 use crate::handle::{Entity, MAX_SLOTS, Met, with_names};
 use crate::support::name::Quoted;
 use crate::value::{Limits, MEMORY_PER_BYTE, Quota, Shape, within};
-use alloc::{collections::BTreeMap, collections::BTreeSet, format, rc::Rc, string::String, string::ToString};
-use core::{cell::Cell, cell::RefCell, fmt};
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::{boxed::Box, format, rc::Rc, string::String, string::ToString};
+use core::{cell::Cell, cell::LazyCell, cell::RefCell, fmt};
 use serde::de;
 
 /// A place in a text, which is shown as in "entities[3] (7v1), `children`".
@@ -68,16 +69,32 @@ pub(crate) struct Name {
     pub(crate) is_an_id: bool,
 }
 
+/// What one part of a text has told that a later part, or its end, has to know.
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The names so far, by their stand-ins.
+    pub(crate) names: RefCell<BTreeMap<Entity, Name>>,
+    /// Once the text has been read, the handle of each stand-in of the top level.
+    pub(crate) handles: RefCell<BTreeMap<Entity, Entity>>,
+    /// The names that have come with no version although their types have several, each with its first place and its
+    /// type's current version. Whether that is allowed depends on keys that may come later.
+    pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
+    /// The shapes that the text has given so far, by the current names of their types.
+    pub(crate) shapes: RefCell<BTreeMap<String, String>>,
+    /// Those of them that a value in hexadecimal has needed: parsed and checked, or `None` if the type has not changed.
+    pub(crate) changed_shapes: RefCell<BTreeMap<String, Option<Shape>>>,
+    /// The types that have had a value with no names of fields, and have read it as if their shapes had not changed.
+    pub(crate) read_by_position: RefCell<BTreeSet<String>>,
+}
+
 /// Shared by all the visitors of one text.
 pub(crate) struct Progress {
     pub(crate) limits: Limits,
     pub(crate) place: Cell<Location>,
     /// The name of the prefab that is being read, if any.
     scope: RefCell<Option<Rc<str>>>,
-    /// The names so far, by their stand-ins.
-    pub(crate) names: RefCell<BTreeMap<Entity, Name>>,
-    /// Once the text has been read, the handle of each stand-in of the top level.
-    pub(crate) handles: RefCell<BTreeMap<Entity, Entity>>,
+    /// They are made on demand. An edit by name needs none, and would spend a fifth of its time on dropping them.
+    pub(crate) notes: LazyCell<Box<Notes>>,
     /// Whether the error that is on its way out already says where it is.
     located: Cell<bool>,
     /// The size that the save will have at least.
@@ -86,17 +103,8 @@ pub(crate) struct Progress {
     pub(crate) elements: Cell<u64>,
     /// A low estimate of the size of the text so far, which a deserializer does not tell.
     pub(crate) text_len: Cell<usize>,
-    /// The names that have come with no version although their types have several, each with its first place and its
-    /// type's current version. Whether that is allowed depends on keys that may come later.
-    pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
-    /// The shapes that the text has given so far, by the current names of their types.
-    pub(crate) shapes: RefCell<BTreeMap<String, String>>,
-    /// Those of them that a value in hexadecimal has needed: parsed and checked, or `None` if the type has not changed.
-    pub(crate) changed_shapes: RefCell<BTreeMap<String, Option<Shape>>>,
     /// Whether the value that is being read is spelt without the names of its fields.
     pub(crate) has_met_no_names: Cell<bool>,
-    /// The types that have had such a value, and have read it as if their shapes had not changed.
-    pub(crate) read_by_position: RefCell<BTreeSet<String>>,
     /// If adopted types may leave fields out: each such type, with the name of such a field.
     pub(crate) omitted: Option<RefCell<BTreeSet<(String, String)>>>,
 }
@@ -108,17 +116,12 @@ impl Progress {
             limits,
             place: Cell::default(),
             scope: RefCell::default(),
-            names: RefCell::default(),
-            handles: RefCell::default(),
+            notes: LazyCell::new(Box::default),
             located: Cell::new(false),
             bytes: Cell::new(0),
             elements: Cell::new(0),
             text_len: Cell::new(0),
-            bare_names: RefCell::default(),
-            shapes: RefCell::default(),
-            changed_shapes: RefCell::default(),
             has_met_no_names: Cell::new(false),
-            read_by_position: RefCell::default(),
             omitted: None,
         }
     }
@@ -183,7 +186,7 @@ impl Progress {
     }
 
     pub(crate) fn here(&self) -> Place {
-        let (location, names) = (self.place.get(), self.names.borrow());
+        let (location, names) = (self.place.get(), self.notes.names.borrow());
         let name = location.entity.and_then(|id| Some(names.get(&id)?.text.clone()));
         Place { scope: self.scope.borrow().clone(), location, name }
     }
@@ -213,7 +216,7 @@ impl Progress {
     pub(crate) fn note_names(&self, met: Met) -> Result<(), Error> {
         for (stand_in, text) in met {
             let place = self.here();
-            let mut names = self.names.borrow_mut();
+            let mut names = self.notes.names.borrow_mut();
             let known = names.entry(stand_in).or_insert_with(|| Name {
                 text: text.as_str().into(),
                 place,
@@ -233,7 +236,7 @@ impl Progress {
     /// Puts the names back in a message that speaks of their handles.
     #[cold]
     pub(crate) fn with_names_in(&self, message: &str) -> String {
-        let (names, handles) = (self.names.borrow(), self.handles.borrow());
+        let (names, handles) = (self.notes.names.borrow(), self.notes.handles.borrow());
         let named = |piece: &str| {
             let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
             let (stand_in, _) =
