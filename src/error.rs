@@ -377,10 +377,10 @@ impl fmt::Display for Error {
                 f.write_str("the same handle was given twice; mutable borrows must be distinct")
             }
             Self::NotSingle { query, matches } => {
-                write!(f, "expected one entity for `{}`, found {matches}", Short(query))
+                write!(f, "expected one entity for `{}`, found {matches}; if that can be right, iterate", Short(query))
             }
             Self::HierarchyLoop { child, parent } => {
-                write!(f, "making {parent} the parent of {child} would make {child} its own ancestor")
+                write!(f, "making {parent} the parent of {child} would make {child} its own ancestor; remove the link that leads back first")
             }
             Self::UnevenColumns => {
                 f.write_str("the columns differ in length; give each one value per entity")
@@ -446,7 +446,9 @@ impl fmt::Display for Error {
                 write!(f, "the shape of `{name}` cannot be used: {reason}")
             }
             Self::WrongUse { reason } => f.write_str(reason),
-            Self::NotASave => f.write_str("not a slotworld save: the magic number is missing"),
+            Self::NotASave => f.write_str(
+                "not a slotworld save: the magic number is missing; a text must be converted with `from_text` first",
+            ),
             Self::NewerFormat { version } => {
                 write!(f, "the save or delta has format version {version}, which needs a later slotworld")
             }
@@ -460,7 +462,8 @@ impl fmt::Display for Error {
             Self::Version { name, saved, current } if saved > current => {
                 write!(
                     f,
-                    "`{name}` was saved at version {saved}, newer than this program's version {current}"
+                    "`{name}` was saved at version {saved}, newer than this program's version {current}; open it with \
+                     the later release of the game"
                 )
             }
             Self::Version { name, saved, current } => {
@@ -471,7 +474,8 @@ impl fmt::Display for Error {
                 )
             }
             Self::GameVersion { saved, current, .. } if saved > current => {
-                write!(f, "the save is of game version {saved}, and this game is only at version {current}")
+                write!(f, "the save is of game version {saved}, and this game is only at version {current}; open \
+                it with the later release")
             }
             Self::GameVersion { saved, current, unread } => write!(
                 f,
@@ -518,14 +522,15 @@ impl fmt::Display for Error {
             ),
             Self::EmptyCheckpoint => f.write_str("the checkpoint is empty; capture a world into it first"),
             Self::MissingFrame { frame } => {
-                write!(f, "frame {frame} is not in the ring: it was never captured, or has been overwritten")
+                write!(f, "frame {frame} is not in the ring: it was never captured, or has been overwritten; \
+                choose one that the ring holds, or make the ring longer")
             }
             #[cfg(feature = "std")]
             Self::Io { path: Some(path), source } => write!(f, "{}: {source}", path.display()),
             #[cfg(feature = "std")]
             Self::Io { path: None, source } => source.fmt(f),
-            Self::AutosavePanicked { message } => write!(f, "the autosave panicked: {message}"),
-            Self::Invariant { rule } => write!(f, "broken invariant: {rule}"),
+            Self::AutosavePanicked { message } => write!(f, "the autosave panicked: {message}; the previous save stands"),
+            Self::Invariant { rule } => write!(f, "broken invariant: {rule}; this is a bug in slotworld, so please report it"),
         }
     }
 }

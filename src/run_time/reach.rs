@@ -81,7 +81,9 @@ fn undeclared(of: &RunTimeType, verb: &str) -> Error {
 
 #[cold]
 fn read_only() -> Error {
-    Error::WrongUse { reason: "the world is lent only to be read".into() }
+    Error::WrongUse {
+        reason: "the world is lent only to be read; change it through `World::run_time`".into(),
+    }
 }
 
 /// What a system holds of a type that it has declared.

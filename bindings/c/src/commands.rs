@@ -56,7 +56,7 @@ impl Open<'_> {
         let position = queued.checked_sub(self.0.first_token).and_then(|at| usize::try_from(at).ok());
         let found = position.and_then(|at| self.0.spawned.get(at)).copied();
         found.ok_or_else(|| {
-            fail!(SW_ERROR_STALE, "the target is not a spawn that this run of this system has queued")
+            fail!(SW_ERROR_STALE, "the target is not a spawn that this run of this system has queued; give a handle, or a target from this run")
         })
     }
 }

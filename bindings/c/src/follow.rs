@@ -33,7 +33,9 @@ pub struct sw_observer {
 fn check_world(world: &World, own: WorldId, follower: &str) -> Outcome {
     match world.id() == own {
         true => Ok(()),
-        false => Err(fail!(SW_ERROR_ARGUMENT, "`{follower}` was made for another world")),
+        false => {
+            Err(fail!(SW_ERROR_ARGUMENT, "`{follower}` was made for another world; make one for each world"))
+        }
     }
 }
 

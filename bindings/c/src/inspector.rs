@@ -79,7 +79,10 @@ pub unsafe extern "C" fn sw_inspector_new(
         // SAFETY: by the contract, the result can be written.
         let out = unsafe { Out::for_handle(inspector, "inspector") }?;
         if flags & !(SW_EDITING | SW_PAUSING) != 0 {
-            return Err(fail!(SW_ERROR_ARGUMENT, "the inspector has the unknown flags {flags}"));
+            return Err(fail!(
+                SW_ERROR_ARGUMENT,
+                "the inspector has the unknown flags {flags}; use SW_EDITING and SW_PAUSING"
+            ));
         }
         Server::start(flags, port).map(|server| out.give(sw_inspector(Mutex::new(server))))
     })

@@ -136,7 +136,7 @@ impl Number {
             _ => {
                 return Err(fail!(
                     SW_ERROR_ARGUMENT,
-                    "`{name}` has no number called `{field}` to take the importance from"
+                    "`{name}` has no number called `{field}` to take the importance from; name one of its fields"
                 ));
             }
         };
@@ -199,8 +199,13 @@ pub unsafe extern "C" fn sw_define_pool(schema: *mut sw_schema, desc: *const sw_
         };
         let policies =
             [Overflow::Refuse, Overflow::Grow, Overflow::EvictOldest, Overflow::EvictLeastImportant];
-        let unknown =
-            || fail!(SW_ERROR_ARGUMENT, "the pool `{name}` has the unknown overflow {}", desc.overflow);
+        let unknown = || {
+            fail!(
+                SW_ERROR_ARGUMENT,
+                "the pool `{name}` has the unknown overflow {}; use SW_REFUSE, SW_GROW or an SW_EVICT_*",
+                desc.overflow
+            )
+        };
         let overflow = *policies.get(desc.overflow as usize).ok_or_else(unknown)?;
         schema.change(|game| {
             let mut values = Components::new();
@@ -224,7 +229,10 @@ pub unsafe extern "C" fn sw_define_pool(schema: *mut sw_schema, desc: *const sw_
             // A small pool in a scratch world shows the mistakes that every `sw_world_new` would otherwise meet.
             pool.add_to(&mut World::new(), desc.limit.min(1))?;
             if !game.pools.insert(name.into()) {
-                return Err(fail!(SW_ERROR_SCHEMA, "the pool `{name}` is defined twice"));
+                return Err(fail!(
+                    SW_ERROR_SCHEMA,
+                    "the pool `{name}` is defined twice; give each pool its own name"
+                ));
             }
             game.set_up(move |world| pool.add_to(world, pool.limit));
             Ok(())

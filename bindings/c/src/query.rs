@@ -68,7 +68,10 @@ pub(crate) unsafe fn read_terms(
     let add = |sw_term { size, type_id, access, reserved, .. }| {
         match access {
             _ if reserved != 0 => {
-                return Err(fail!(SW_ERROR_UNSUPPORTED, "the `reserved` of an sw_term is not 0"));
+                return Err(fail!(
+                    SW_ERROR_UNSUPPORTED,
+                    "the `reserved` of an sw_term is not 0; start each term as zeros"
+                ));
             }
             SW_READ => _ = query.add(types.sized(type_id, size)?, Term::Read)?,
             SW_WRITE => _ = query.add(types.sized(type_id, size)?, Term::Write)?,
@@ -78,7 +81,12 @@ pub(crate) unsafe fn read_terms(
             SW_WITHOUT => _ = query.add(types.get(type_id)?, Term::Without)?,
             SW_INCLUDE_DISABLED => _ = query.include_disabled(),
             SW_ENTITIES => {}
-            _ => return Err(fail!(SW_ERROR_ARGUMENT, "an sw_term has the unknown access {access}")),
+            _ => {
+                return Err(fail!(
+                    SW_ERROR_ARGUMENT,
+                    "an sw_term has the unknown access {access}; set it to one such as SW_READ"
+                ));
+            }
         }
         note(access);
         Ok(())
@@ -199,12 +207,12 @@ pub unsafe extern "C" fn sw_query_next(
             let mut queries = own.queries.borrow_mut();
             let slot = queries
                 .find(query)
-                .ok_or_else(|| fail!(SW_ERROR_ARGUMENT, "the query is not open in this world"))?;
+                .ok_or_else(|| fail!(SW_ERROR_ARGUMENT, "the query is not open in this world; open it again with sw_query_open"))?;
             let Slot { query, cursor, accesses, handles, .. } = &mut *slot;
             if column_count < accesses.len() {
                 return Err(fail!(
                     SW_ERROR_SIZE,
-                    "the query has {} terms, but `columns` has room for {column_count}",
+                    "the query has {} terms, but `columns` has room for {column_count}; give one column for each term",
                     accesses.len()
                 ));
             } else if columns.is_null() && !accesses.is_empty() {

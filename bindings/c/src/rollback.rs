@@ -139,7 +139,7 @@ pub unsafe extern "C" fn sw_delta(
         buffer.fill(|bytes| {
             let mut ring = lock(&ring.0, "ring")?;
             let missing = || {
-                fail!(SW_ERROR_NO_FRAME, "frame {frame} is not in the ring, so no delta can start from it")
+                fail!(SW_ERROR_NO_FRAME, "frame {frame} is not in the ring, so no delta can start from it; choose one from sw_ring_frames")
             };
             let base = ring.get_mut(frame).ok_or_else(missing)?;
             own.change(|world| Ok(own.game.schema.delta_into(base, world, bytes)?))

@@ -142,7 +142,9 @@ unsafe fn system_of(
             };
             Ok(system.named(""))
         }
-        flags => Err(fail!(SW_ERROR_ARGUMENT, "a system has the unknown flags {flags}")),
+        flags => {
+            Err(fail!(SW_ERROR_ARGUMENT, "a system has the unknown flags {flags}; give 0 or SW_WHOLE_WORLD"))
+        }
     }
 }
 
@@ -200,7 +202,8 @@ pub unsafe extern "C" fn sw_schedule_run(
         if !Arc::ptr_eq(game, &world.game) {
             return Err(fail!(
                 SW_ERROR_ARGUMENT,
-                "the schedule and the world are from two schemas, or the schema changed in between"
+                "the schedule and the world are from two schemas, or the schema changed in between; make both after the \
+                 last definition"
             ));
         }
         world.lend(|world| {

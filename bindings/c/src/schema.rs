@@ -63,7 +63,8 @@ pub unsafe extern "C" fn sw_schema_new(abi_version: u32, schema: *mut *mut sw_sc
         if abi_version != SW_ABI_VERSION {
             return Err(fail!(
                 SW_ERROR_UNSUPPORTED,
-                "the program was built for version {abi_version} of slotworld's ABI, and this library has {SW_ABI_VERSION}"
+                "the program was built for version {abi_version} of slotworld's ABI, and this library has \
+                 {SW_ABI_VERSION}; build it with the header that came with the library"
             ));
         }
         out.give(sw_schema(Mutex::default()));
@@ -191,7 +192,8 @@ pub unsafe extern "C" fn sw_schema_limit(
                 "empty_events" => limits.empty_events = limit,
                 "memory" => limits.memory = limit,
                 "pool_limit" => limits.pool_limit = limit,
-                _ => return Err(fail!(SW_ERROR_ARGUMENT, "there is no limit called `{name}`")),
+                _ => return Err(fail!(SW_ERROR_ARGUMENT, "there is no limit called `{name}`; there are bytes, entities, tables, elements, empty_elements, \
+                         depth, empty_events, memory and pool_limit")),
             }
             game.set_limits(limits);
             Ok(())

@@ -133,6 +133,13 @@ impl From<Error> for Stop {
                     "the commands of earlier systems are still queued; call sw_schedule_flush before you add this system"
                 );
             }
+            Error::LimitExceeded { limit, max, .. } => {
+                return fail!(
+                    SW_ERROR_DATA,
+                    "the data goes past the limit `{limit}`, which is {max}; if the data is sound, raise that with \
+                     sw_schema_limit"
+                );
+            }
             Error::NoSuchEntity(_) => SW_ERROR_STALE,
             Error::WrongUse { .. } | Error::HierarchyLoop { .. } | Error::UnknownPool { .. } => {
                 SW_ERROR_ARGUMENT
@@ -150,8 +157,28 @@ impl From<Error> for Stop {
             Error::Invariant { .. } => SW_ERROR_INTERNAL,
             _ => SW_ERROR_DATA,
         };
-        stop(status, format_args!("{error}"))
+        match remedy(&error) {
+            Some(remedy) => stop(status, format_args!("{error} (from C, {remedy})")),
+            None => stop(status, format_args!("{error}")),
+        }
     }
+}
+
+/// The way out for a host, where the library's message gives one in Rust.
+fn remedy(error: &Error) -> Option<&'static str> {
+    Some(match error {
+        Error::ShapeChanged { .. } => {
+            "raise the type's `version` and call sw_schema_migration_by_name, and for a field that is gone, \
+             sw_schema_dropped_field"
+        }
+        Error::Version { saved, current, .. } if saved < current => "call sw_schema_migration_by_name",
+        Error::UnknownName { .. } => "define it, or call sw_schema_renamed or sw_schema_dropped",
+        Error::MissingSetUp { .. } => "define it with SW_TRACK",
+        Error::PoolFull { .. } => "despawn a member or call sw_set_pool_limit",
+        Error::NotAWorld => "call sw_merge",
+        Error::NotASave => "call sw_from_text for a text",
+        _ => return None,
+    })
 }
 
 #[cold]

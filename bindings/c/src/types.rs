@@ -252,7 +252,7 @@ impl Types {
             kind => {
                 return Err(fail!(
                     SW_ERROR_LAYOUT,
-                    "the field `{name}` of `{owner}` has the unknown kind {kind}"
+                    "the field `{name}` of `{owner}` has the unknown kind {kind}; set it to one such as SW_F32"
                 ));
             }
         };
@@ -311,12 +311,18 @@ fn kind_of(name: &str, desc: &sw_type_desc) -> Outcome<Option<SavedKind>> {
         SW_EVENT => (Some(SavedKind::Event), 0),
         SW_RELATION => (Some(SavedKind::Relation), SW_EXCLUSIVE | SW_DESPAWN_SOURCES),
         SW_STRUCT => (None, 0),
-        kind => return Err(fail!(SW_ERROR_ARGUMENT, "`{name}` has the unknown kind {kind}")),
+        kind => {
+            return Err(fail!(
+                SW_ERROR_ARGUMENT,
+                "`{name}` has the unknown kind {kind}; set it to one such as SW_COMPONENT"
+            ));
+        }
     };
     if desc.flags & !flags != 0 {
         return Err(fail!(
             SW_ERROR_ARGUMENT,
-            "`{name}` has the flags {}, which its kind does not take",
+            "`{name}` has the flags {}, which its kind does not take; SW_TRACK is for a component, and the others \
+             for a relation",
             desc.flags
         ));
     } else if !desc.initial.is_null() && desc.kind != SW_RESOURCE {
@@ -339,7 +345,10 @@ impl Game {
         let (kind, (layout, align)) = (kind_of(name, desc)?, self.types.lay_out(name, desc, fields)?);
         let run_time = match kind {
             Some(_) if self.schema.shape(name).is_some() => {
-                return Err(fail!(SW_ERROR_SCHEMA, "the name `{name}` is defined twice"));
+                return Err(fail!(
+                    SW_ERROR_SCHEMA,
+                    "the name `{name}` is defined twice; give each type its own name"
+                ));
             }
             Some(kind) => Some(self.schema.define_with_layout(kind, name, desc.version.max(1), &layout)?),
             // Defining it somewhere finds its mistakes now, and not in each type that has it as a field.

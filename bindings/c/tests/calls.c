@@ -104,6 +104,7 @@ static void a_struct_comes_back_from_a_text_and_its_padding_is_not_state(Fixture
     OK(sw_clear(it.world));
     data = data_of(it.buffer, &size);
     FAILS(sw_load(it.world, data, size - 1), SW_ERROR_DATA, "");
+    FAILS(sw_load(it.world, "{\"entities\": []}", 16), SW_ERROR_DATA, "from C, call sw_from_text");
     OK(sw_load(it.world, data, size));
 
     Unit unit;
@@ -352,7 +353,11 @@ static void a_limit_refuses_a_save_until_it_is_raised(Fixture it) {
         OK(sw_schema_untrusted(it.schema));
         OK(sw_schema_limit(it.schema, "bytes", limit));
         OK(sw_world_new(it.schema, &world));
-        EXPECT(sw_load(world, save, size) == (limit < size ? SW_ERROR_DATA : SW_OK));
+        if (limit < size) {
+            FAILS(sw_load(world, save, size), SW_ERROR_DATA, "raise that with sw_schema_limit");
+        } else {
+            OK(sw_load(world, save, size));
+        }
         OK(sw_world_free(world));
     }
 }
