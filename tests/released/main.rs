@@ -1,4 +1,5 @@
-//! What release 0.1.1 wrote and answered, for every kind of state and every odd shape.
+//! What release 0.1.1 wrote and answered, for every kind of state and every odd shape. `format_3.rs` has the
+//! same for what release 0.2.0 added.
 //!
 //! The files `tests/golden/0.1.1-*` and the expected values here were recorded from a build of that release,
 //! unless a test says otherwise. Players keep such files and peers compare such digests, so none of them is ever
@@ -13,6 +14,7 @@ mod budgets;
 #[path = "../common/conversions.rs"]
 mod conversions;
 mod diffs;
+mod format_3;
 mod formats;
 mod game;
 mod hashed;

@@ -1,21 +1,28 @@
-//! Comparisons with what the release gave.
+//! Comparisons with what a release gave.
 
 use crate::conversions::{delta_without_set_up, upgraded, upgraded_delta, without_set_up};
 use slotworld::prelude::*;
 
-/// A file that the release wrote.
+/// A file that a release wrote.
 pub struct Golden {
     pub name: &'static str,
     pub bytes: &'static [u8],
 }
 
 /// The file is compiled in, so that the tests also run on a platform that cannot reach the checkout.
+macro_rules! golden_of {
+    ($release:literal, $($part:literal),+) => {
+        crate::pinned::Golden {
+            name: concat!($release, "-", $($part),+),
+            bytes: include_bytes!(concat!("../golden/", $release, "-", $($part),+)),
+        }
+    };
+}
+
+/// A file of release 0.1.1.
 macro_rules! golden {
     ($($part:literal),+) => {
-        crate::pinned::Golden {
-            name: concat!("0.1.1-", $($part),+),
-            bytes: include_bytes!(concat!("../golden/0.1.1-", $($part),+)),
-        }
+        golden_of!("0.1.1", $($part),+)
     };
 }
 

@@ -27,7 +27,8 @@ fn json_and_then_pack_gives_each_golden_save_back_in_todays_format() {
             folder.output(PACK);
             assert!(folder.output("json out.sav") == text, "{name}");
             let (packed, host) = (folder.read("out.sav"), folder.read("host.sav"));
-            let expected = if name.starts_with("v3") { host } else { upgraded(&host) };
+            let expected =
+                if name.starts_with("v3") || name.starts_with("0.2.0") { host } else { upgraded(&host) };
             let is_identical = match WITH_AN_UNSEEN_PART.contains(&name) {
                 true => sections(&packed)[2..] == sections(&expected)[2..],
                 false => packed == expected,
