@@ -1,5 +1,19 @@
-# shellcheck shell=bash disable=SC2154
-# Runs the steps that .ci/run declares in `names`, `lanes` and `purposes`.
+# shellcheck shell=bash
+# Declares and runs the steps of .ci/run and of .ci/release.
+#
+# A lane runs its steps in order, and lanes run side by side. All but `main` have the lowest priority, so they take only
+# the time that it leaves. Cargo locks a build folder, so they need folders of their own.
+
+# Nothing here is debugged or built twice, so debug information and incremental builds would only cost time.
+export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false
+
+script=.ci/$(basename "$0")
+names=() lanes=() purposes=()
+
+# step LANE NAME PURPOSE: declares the step that the function step_NAME carries out, with `_` for each `-`.
+step() {
+    lanes+=("$1") names+=("$2") purposes+=("$3")
+}
 
 fail() {
     echo "FAILED: $*" >&2
@@ -28,21 +42,21 @@ run_lane() {
         [[ ${lanes[at]} == "$1" ]] || continue
         name=${names[at]}
         if [[ $1 == main ]]; then
-            bash .ci/run "$name" 2>&1 | tee "$logs/$name" || continue
+            bash "$script" "$name" 2>&1 | tee "$logs/$name" || continue
         else
-            nice -n 19 bash .ci/run "$name" > "$logs/$name" 2>&1 || continue
+            nice -n 19 bash "$script" "$name" > "$logs/$name" 2>&1 || continue
         fi
         touch "$logs/$name.passed"
     done
 }
 
 run_all() {
-    local lane at name failed=()
+    local lock lane at name failed=()
     logs=$(mktemp -d)
     trap 'rm -rf "$logs"' EXIT
     # Cargo downloads under a lock, which a lane of low priority would hold for long.
-    for package in . "${apart[@]}"; do
-        cargo fetch --quiet --locked --manifest-path "$package/Cargo.toml"
+    for lock in $(git ls-files '*Cargo.lock'); do
+        cargo fetch --quiet --locked --manifest-path "${lock%.lock}.toml"
     done
     # Two lanes need it, and must not install it at once.
     need_node
@@ -66,7 +80,7 @@ run_all() {
             failed+=("$name")
         fi
     done
-    ((${#failed[@]} == 0)) || fail "run these again with: bash .ci/run ${failed[*]}"
+    ((${#failed[@]} == 0)) || fail "run these again with: bash $script ${failed[*]}"
     echo "== all checks passed in $SECONDS s"
 }
 
