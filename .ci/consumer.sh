@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the README's example in a new crate outside the checkout: once against the unpacked package,
-# and once against this repository's last commit as a git dependency.
+# and once against this repository's last commit as a git dependency. It then follows the tutorial with that package.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -27,3 +27,5 @@ for source in "path = \"$unpacked\"" "git = \"file://$checkout\", rev = \"$(git 
     (cd "$scratch/game" && cargo run --quiet --target-dir "$scratch/target")
     echo "the README's example runs with ${source%% *}"
 done
+
+CARGO_TARGET_DIR=$scratch/target bash tests/tutorial.sh "$unpacked"

@@ -131,7 +131,7 @@ pub mod prelude {
     pub use crate::{Checkpoint, CheckpointRing, Schema};
 }
 
-/// The manual's examples run as tests.
+/// The manual's examples run as tests. The tutorial's are parts of one project, which `tests/tutorial.sh` builds.
 #[cfg(all(doctest, feature = "serde", feature = "parallel"))]
 mod manual {
     #[doc = include_str!("../README.md")]
@@ -158,6 +158,8 @@ mod manual {
     struct Rollback;
     #[doc = include_str!("../docs/deltas.md")]
     struct Deltas;
-    #[doc = include_str!("../docs/embedding.md")]
-    struct Embedding;
+    #[doc = include_str!("../docs/mods.md")]
+    struct Mods;
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
 }

@@ -113,6 +113,13 @@ impl Schema {
     /// first. One that was loaded from a save with no record of a tracked type's changes is a base with or without such
     /// a record.
     ///
+    /// If the sender has rolled back and given a handle to another entity, the replica sees one entity whose values
+    /// change. A delta that puts something back into the middle of a list of children, members or edges takes time for
+    /// that whole list.
+    ///
+    /// A replica keeps buffers, which no budget covers and `shrink_to_fit` frees, and a second copy of its events and
+    /// tracked changes. When the sender compacts, it frees the same tables, except those that it has reserved.
+    ///
     /// # Errors
     ///
     /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short or

@@ -47,6 +47,11 @@ impl Schema {
     /// state happens that often, and that includes writing to local resources and adding set-up. The check allocates,
     /// starts threads and hashes the world after each system, so it is for tests and fuzzers.
     ///
+    /// No system is named if the difference arose outside a schedule, or shows only in the last rerun, which lets
+    /// systems run side by side. If a load or threads seem to be the cause, that rerun is tried again. Should it then
+    /// pass, the finding says "now and then", which usually means a counter that acts only in every so many calls. A
+    /// very small hash map can pass by chance, and so can a clock that is read in whole seconds.
+    ///
     /// ```
     /// use slotworld::prelude::*;
     ///

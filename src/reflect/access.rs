@@ -137,6 +137,9 @@ impl Schema {
     /// Reading allocates only for a Rust value of more than 16 bytes, a run-time one of more than 48, and what a
     /// value owns.
     ///
+    /// It does not check that an `Entity` in the value is alive. Inside a `tag`, `untagged` or `flatten` type a number
+    /// is never a handle, so give one as `"7v2"`.
+    ///
     /// # Errors
     ///
     /// [`Error::UnknownName`], [`Error::NoSuchEntity`], or [`Error::Value`] with the path to what is wrong. The world

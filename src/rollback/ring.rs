@@ -46,8 +46,12 @@ struct Frames {
 }
 
 impl Frames {
+    fn position_of(&self, frame: u64) -> Option<usize> {
+        self.numbers.binary_search_by_key(&frame, |it| it.0).ok()
+    }
+
     fn state_of(&self, frame: u64) -> Option<u64> {
-        Some(self.first_state + self.numbers.binary_search_by_key(&frame, |it| it.0).ok()? as u64)
+        Some(self.first_state + self.position_of(frame)? as u64)
     }
 
     /// Drops those whose states are gone.
@@ -96,6 +100,10 @@ impl CheckpointRing {
     /// share follows what that has written, so the bytes go further. A type that the world first meets later takes its
     /// share from the others. What a value owns on the heap is judged by its saved size now, and a paged resource that
     /// is removed later is kept whole on top of the bytes.
+    ///
+    /// The type whose share runs out first ends the history. A frame that does not fit at all, such as the first after
+    /// a load, starts a new one. So does a frame that has another set of entity pools than the one before, or lacks a
+    /// type that that had. Without a budget, such a frame is a whole world.
     ///
     /// # Errors
     ///
@@ -183,17 +191,21 @@ impl CheckpointRing {
     /// # Ok::<(), slotworld::Error>(())
     /// ```
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = u64> {
-        let Frames { numbers, first_state } = &self.frames;
-        let is_held = move |at: usize| self.past.with(|past| past.holds(first_state + at as u64));
-        numbers.iter().enumerate().filter(move |&(at, _)| is_held(at)).map(|(_, frame)| frame.0)
+        (0..self.frames.numbers.len()).filter_map(|at| Some(self.held(at)?.0))
+    }
+
+    /// The frame at a position of its list, unless that frame's state is gone.
+    fn held(&self, at: usize) -> Option<(u64, Era)> {
+        self.past
+            .with(|past| past.holds(self.frames.first_state + at as u64))
+            .then(|| self.frames.numbers[at])
     }
 
     /// A number that tells the capture which a frame holds from every other in the process. A tool that keeps a copy of a
     /// frame can thus notice that a rollback has replaced it.
     #[must_use]
     pub fn capture_id(&self, frame: u64) -> Option<u64> {
-        let state = self.frames.state_of(frame).filter(|&state| self.past.with(|past| past.holds(state)))?;
-        Some(self.frames.numbers[(state - self.frames.first_state) as usize].1.number())
+        Some(self.held(self.frames.position_of(frame)?)?.1.number())
     }
 
     /// This frame's checkpoint, if the ring holds it. The ring takes its one copy to that frame, and so needs

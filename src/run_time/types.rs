@@ -126,6 +126,10 @@ impl Schema {
     /// Does what [`define_as`](Self::define_as) does, for a type whose values can also be given and taken as bytes in a
     /// host's layout. A component's columns are in that layout, and a query lends them whole.
     ///
+    /// A layout holds numbers, `bool`s, entities, structs and arrays, and refuses a value that a save has tagged. An
+    /// array of more than 32 elements is saved as a list. It refuses a longer list, and fills a shorter one with zeros,
+    /// unless that comes in a delta.
+    ///
     /// # Errors
     ///
     /// As `define_as`. [`Error::InvalidShape`] says what is wrong with the layout.

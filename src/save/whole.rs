@@ -26,6 +26,9 @@ impl Schema {
     /// Its time and size go by the most entities that the world has ever held at once, since each
     /// slot's generation is state.
     ///
+    /// A value that is nested deeper than [`Limits::depth`](crate::Limits::depth) is not read back, since that could
+    /// overflow the stack.
+    ///
     /// # Errors
     ///
     /// [`Error::NotInSchema`] for a type that is not declared, [`Error::Value`] for one that does not survive the

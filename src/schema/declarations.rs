@@ -189,6 +189,8 @@ impl Schema {
     /// written. Saves, texts and migrations treat it as a `Vec<T>`, so a resource of that type can become one, or the
     /// reverse, with no migration.
     ///
+    /// If its items are tagged, a schema that has only adopted it has another digest, and takes no deltas.
+    ///
     /// ```
     /// use slotworld::{PagedVec, prelude::*};
     ///

@@ -20,6 +20,17 @@ impl Schema {
     /// The values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by the
     /// load, with no components, so add your own pools first. An adopted change record stays as it was saved.
     ///
+    /// An adopted type has only the save to go by:
+    ///
+    /// - Of a field's names, it shows the one that sorts first.
+    /// - A value that the save has as plain stays plain, and so keeps its digest. `set` reads a value in the form of
+    ///   the one that it replaces, so it needs every field where that is plain or absent.
+    /// - A JSON text that has no `shapes`, or a value that its shape does not describe, such as a UUID, gives the shape
+    ///   `any`. Each string in it that looks like a handle then counts as an entity. Other formats refuse such a value,
+    ///   and RON also a variant or a newtype. Nor does it go from an adopted save into a text that its Rust type can
+    ///   read.
+    /// - A `PoolId` is a plain number, as in any run-time type, which `renamed_pool` does not change.
+    ///
     /// # Errors
     ///
     /// If the save is damaged or past a [limit](crate::Limits). [`Error::InvalidShape`] if a shape does not

@@ -130,7 +130,7 @@ impl Parsed<'_> {
             .iter()
             .flat_map(|rows| &rows.entities)
             .for_each(|&(_, mix)| lens[table_of[mix as usize]] += 1);
-        let (tables, handles) = (document.tables.iter_mut().zip(lens), self.progress.handles.borrow());
+        let (tables, handles) = (document.tables.iter_mut().zip(lens), self.progress.notes.handles.borrow());
         let columns =
             tables.flat_map(|(table, len)| table.columns.iter_mut().map(move |column| (column, len)));
         let states = document.states.iter_mut().map(|state| (&mut state.values, state.section.count()));

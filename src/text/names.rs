@@ -37,7 +37,7 @@ impl Parsed<'_> {
     /// text's own keys. The values follow when they are checked. Fails if a name is no entity's id.
     #[inline]
     pub(super) fn replace_names(&mut self) -> Result<(), Error> {
-        let names = self.progress.names.borrow();
+        let names = self.progress.notes.names.borrow();
         if let Some(unknown) = names.values().find(|name| !name.is_an_id) {
             let ids = names.values().filter(|name| name.is_an_id && name.place.scope == unknown.place.scope);
             return Err(Error::corrupt(format_args!(
@@ -76,7 +76,7 @@ impl Parsed<'_> {
                     .for_each(replace);
             }
         }
-        self.progress.handles.replace(handles);
+        self.progress.notes.handles.replace(handles);
         Ok(())
     }
 }

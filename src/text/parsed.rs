@@ -172,14 +172,15 @@ impl<'a> Parsed<'a> {
     #[inline]
     pub(super) fn add_shape(&mut self, name: String, shape: String) -> Result<(), Error> {
         let entry = self.schema.old_types.current(&name)?.and_then(|name| self.schema.entry(name));
-        self.progress.shapes.borrow_mut().extend(entry.map(|entry| (entry.name.clone(), shape)));
+        self.progress.notes.shapes.borrow_mut().extend(entry.map(|entry| (entry.name.clone(), shape)));
         Ok(())
     }
 
     /// Fails if a type has changed since some of its values were written with no names.
     #[inline]
     pub(super) fn check_shapes(&self) -> Result<(), Error> {
-        let (shapes, unnamed) = (self.progress.shapes.borrow(), self.progress.read_by_position.borrow());
+        let (shapes, unnamed) =
+            (self.progress.notes.shapes.borrow(), self.progress.notes.read_by_position.borrow());
         self.valued.values().filter(|it| unnamed.contains(&it.entry.name)).try_for_each(|matched| {
             let pair = matched.codec.zip(shapes.get(&matched.entry.name));
             match pair.filter(|(codec, saved)| codec.shape().reads(saved, FORMAT).is_err()) {
@@ -200,7 +201,7 @@ impl<'a> Parsed<'a> {
                  in today's form, or with the version that it is to be upgraded from"
             )));
         }
-        let bare = self.progress.bare_names.borrow();
+        let bare = self.progress.notes.bare_names.borrow();
         match bare
             .iter()
             .find(|(name, _)| legacy::text_spells_all_out(self.format) && !self.version_1.contains(*name))
@@ -312,7 +313,7 @@ impl<'a> Parsed<'a> {
     /// Notes the id of an entity, and fails if another has it.
     #[inline]
     pub(super) fn add_id(&mut self, id: Entity) -> Result<(), Error> {
-        let mistake = match self.progress.names.borrow_mut().get_mut(&id) {
+        let mistake = match self.progress.notes.names.borrow_mut().get_mut(&id) {
             Some(name) if name.is_an_id => {
                 format!("the id `{}` is given twice; give each entity its own", Quoted(&name.text))
             }

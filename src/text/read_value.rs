@@ -60,6 +60,7 @@ impl<'a> Named<'a, '_> {
         }
         let current = entry.version;
         self.progress
+            .notes
             .bare_names
             .borrow_mut()
             .entry(name.into())
@@ -185,8 +186,10 @@ impl ValueSeed<'_> {
     /// Reads plain bytes. If the text has given their shape already and the type has changed since, that is done by
     /// name.
     fn read_plain(self, bytes: &[u8], list: &mut Vec<u8>) -> Result<(), Located> {
-        let (name, mut changed) = (&self.matched.entry.name, self.progress.changed_shapes.borrow_mut());
-        if let (Some(text), false) = (self.progress.shapes.borrow().get(name), changed.contains_key(name)) {
+        let (name, mut changed) = (&self.matched.entry.name, self.progress.notes.changed_shapes.borrow_mut());
+        if let (Some(text), false) =
+            (self.progress.notes.shapes.borrow().get(name), changed.contains_key(name))
+        {
             changed.insert(name.clone(), self.changed_shape(text).map_err(|fault| (String::new(), fault))?);
         }
         let saved = changed.get(name).and_then(Option::as_ref);
@@ -334,7 +337,7 @@ impl<'de> DeserializeSeed<'de> for ValueSeed<'_> {
         };
         read.map_err(|(path, fault)| self.error::<D::Error>(&path, fault))?;
         if self.progress.has_met_no_names.take() {
-            self.progress.read_by_position.borrow_mut().insert(self.matched.entry.name.clone());
+            self.progress.notes.read_by_position.borrow_mut().insert(self.matched.entry.name.clone());
         }
         // The tag of a plain value is seldom in the save.
         self.progress.spend_value(list.len() - 1).map(|()| list).map_err(|error| self.error("", error))

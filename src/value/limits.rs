@@ -86,6 +86,10 @@ impl Limits {
     ///
     /// They allow 256 MiB of `bytes`, 2²² `entities`, 2¹⁶ `tables`, 1 MiB of `empty_events`, 16 MiB of
     /// `memory` and a `pool_limit` of 2¹⁶. The others are the defaults.
+    ///
+    /// The bound also leaves out the growth of tables that a world had before a merge or a delta, a delta's record of
+    /// what it removes, and whatever an `untagged`, `tag` or `flatten` type builds from serde's own buffers. For a
+    /// delta, `entities` and `tables` bound the result, and `memory` what it adds.
     #[must_use]
     pub fn untrusted() -> Self {
         Self {

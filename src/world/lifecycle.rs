@@ -19,6 +19,9 @@ impl World {
     /// A new value in place of an old one sends nothing. Neither does a load, a restore or a delta, which bring the
     /// events that their own world had. This is set-up, so do it the same way on every peer.
     ///
+    /// By the time that `Removed` is read, the entity's other components may be gone, so keep in `T` what the reaction
+    /// needs.
+    ///
     /// # Panics
     ///
     /// If `T` is a bundle or a reference in place of a component.

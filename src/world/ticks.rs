@@ -90,6 +90,12 @@ impl World {
     ///
     /// A write through a lock or an atomic is not noted. An [audit](Self::set_write_checks) looks for those.
     ///
+    /// It is not [`track`](Self::track), which gives gameplay the entities whose values have changed.
+    ///
+    /// A page of large values has fewer rows, and a value that owns memory is a page by itself. Even when nothing is
+    /// written, each call looks at every table and every declared type, a digest hashes a type's kept events whole
+    /// while there are at most 4,096, and a restore makes every transient value anew.
+    ///
     /// ```
     /// use slotworld::prelude::*;
     ///

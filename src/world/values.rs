@@ -121,6 +121,8 @@ impl World {
     /// The first tick of a world reports all its components as added. After that tick, those that exist when tracking
     /// starts are old, and so are those of a save or a checkpoint that was made without it.
     ///
+    /// It is not [`track_writes`](Self::track_writes), which makes snapshots faster and gives nothing to read.
+    ///
     /// # Panics
     ///
     /// As [`query`](Self::query), if `T` is sparse, a bundle or a reference.

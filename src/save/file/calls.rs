@@ -62,6 +62,23 @@ impl Schema {
     ///
     /// This waits for the disk. An [`Autosave`](crate::Autosave) does not.
     ///
+    /// On Unix no other user can open the temporary file of a save that replaces another. If the saver is not in the
+    /// old file's group, the new group and all others get only the rights that both had. Access control lists and
+    /// extended attributes are not copied. On Windows it tries for about a second to replace a file that another
+    /// program has open.
+    ///
+    /// A save that returned `Ok` survives a power cut, except in these cases:
+    ///
+    /// - On Windows and WASI, and in a folder that can be written but not listed, the folder is not synced. A power cut
+    ///   soon after can bring the previous save back.
+    /// - On a file system that has no sync, such as some network shares, the save goes ahead without one.
+    /// - On Apple's systems, a file system that refuses `F_FULLFSYNC` gets a plain `fsync`, which does not empty the
+    ///   drive's own cache.
+    ///
+    /// Temporary files are in a `.slotworld-tmp` folder beside the save, which exists only while it has files. Where
+    /// that cannot be used they are beside the save, and only the first 2,048 entries there are searched for abandoned
+    /// ones. On a file system without locks, one counts as abandoned once it is an hour old.
+    ///
     /// # Errors
     ///
     /// Those of [`save`](Self::save), and [`Error::Io`], which is also the answer to a read-only file
