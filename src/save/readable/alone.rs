@@ -2,7 +2,7 @@
 
 use super::progress::Progress;
 use super::spelling::Spelling;
-use super::strict::ValueState;
+use super::value_state::ValueState;
 use crate::handle::is_message_pack_or_cbor;
 use crate::tables::Codec;
 use crate::value::{Fault, Limits, Purpose, Style};

@@ -11,11 +11,13 @@ mod progress;
 mod spelling;
 mod strict;
 mod transcript;
+mod value_state;
+mod visitor;
 mod whole;
 
 pub(crate) use alone::{read_edit, style_for};
 pub(crate) use floats::{name_of_f32, name_of_f64};
 pub(crate) use progress::{Location, Place, Progress, refusal};
 pub(crate) use spelling::Spelling;
-pub(crate) use strict::ValueState;
 pub(crate) use transcript::Transcript;
+pub(crate) use value_state::ValueState;

@@ -4,7 +4,7 @@
 use super::asked::Asked;
 use super::progress::Progress;
 use super::spelling::Spelling;
-use super::strict::{Ignored, ValueState};
+use super::value_state::{Ignored, ValueState};
 use crate::tables::{Item, Source};
 use crate::value::tagged::{self, Options};
 use crate::value::{Fault, Purpose, Reading, Style, repeated_key};

@@ -8,6 +8,7 @@
 //! This is not CBOR or MessagePack, because their crates cannot show an entity to a merge before serde buffers it,
 //! count memory, or hash a map without sorting it.
 
+mod access;
 mod edit;
 mod hash;
 mod lost;
@@ -15,6 +16,7 @@ mod order;
 mod parse;
 mod position;
 mod read;
+mod reader;
 mod sink;
 mod spell;
 mod token;
