@@ -3,7 +3,7 @@
 use super::document::{Document, StateDoc, TableDoc};
 use super::migrate::DecodedState;
 use super::pools::{add_adopted_pools, set_adopted_limits};
-use super::set_up::SavedSetUp;
+use super::set_up::{SavedSetUp, with_dead_entities};
 use super::validation::SavedEntities;
 use super::values::{Moved, ValueReader};
 use crate::error::Error;
@@ -23,11 +23,11 @@ impl Schema {
     /// types, and takes the rest of the save's set-up where it has none of its own. A save of an earlier release is
     /// migrated and [upgraded](Self::upgrade).
     ///
-    /// Capacity and local resources stay, and so does a resource that the save's game did not know. One that both have
-    /// is overwritten with `clone_from`, so it keeps its room too. A pool's limit that play never changed follows the
-    /// world's set-up. The load reserves only for what the save holds, so if it can raise a pool's limit, call
-    /// [`World::set_pool_limit`] with that limit afterwards. The tables that an earlier load made and this save lacks
-    /// are freed, unless they have been reserved.
+    /// Capacity and local resources stay, and so does a resource that the save's game did not know. Any entity in that
+    /// has been replaced, and becomes [`Entity::DANGLING`]. A resource that both have is overwritten with `clone_from`,
+    /// so it keeps its room too. A pool's limit that play never changed follows the world's set-up. The load reserves
+    /// only for what the save holds, so if it can raise a pool's limit, call [`World::set_pool_limit`] with that limit
+    /// afterwards. The tables that an earlier load made and this save lacks are freed, unless they have been reserved.
     ///
     /// # Errors
     ///
@@ -83,7 +83,16 @@ impl Schema {
                     saved_keys.insert(declared.key);
                     incoming.typed.push(Typed { declared, section: &OneValue, values: make(), set_up: None });
                 }
-                _ => spared.extend(set_up.spares(entry, &world.states).then_some(declared.key)),
+                _ if set_up.spares(entry, &world.states) => {
+                    match with_dead_entities(entry, &world.states).map_err(|fault| entry.error(fault))? {
+                        Some(values) => {
+                            saved_keys.insert(declared.key);
+                            incoming.typed.push(Typed { declared, section: &OneValue, values, set_up: None });
+                        }
+                        None => _ = spared.insert(declared.key),
+                    }
+                }
+                _ => {}
             }
         }
         incoming.check(world, &limits)?;
@@ -192,6 +201,8 @@ fn install_moved(
             &world.storage,
         );
     }
+    // This schema has it as a component, whatever the one that made the world said.
+    world.storage.sparse_only.retain(|&key| key != entry.key);
     let mut builder = EntityBuilder::new();
     values.reverse(TableId::ONLY);
     for entity in entities.0 {

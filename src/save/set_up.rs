@@ -2,9 +2,12 @@
 
 use super::document::{Document, Fact};
 use crate::error::Error;
+use crate::handle::Entity;
 use crate::schema::{Entry, Schema};
 use crate::state::{SavedKind, SetUp, Setting, States};
-use alloc::{collections::BTreeMap, string::String};
+use crate::tables::Values;
+use crate::value::{Fault, Form, Quota, Rows};
+use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 impl Schema {
     /// What a save records for one type. An adopted type's set-up is passed on as it came.
@@ -96,4 +99,24 @@ impl SavedSetUp {
             && !entry.is_adopted
             && !is_pool
     }
+}
+
+/// A copy of a resource in which every entity is dead, unless it holds no other. A load replaces all entities, so a
+/// handle that it left in place could mean any of the save's.
+pub(super) fn with_dead_entities(entry: &Entry, states: &States) -> Result<Option<Values>, Fault> {
+    let Some(((codec, rules), saved)) = entry
+        .codec()
+        .map(|codec| (codec, entry.field_rules(codec, entry.version)))
+        .zip(entry.saved_in(states))
+    else {
+        return Ok(None);
+    };
+    let (mut bytes, mut holds_entities, quota) = (Vec::new(), false, &mut Quota::unlimited());
+    let is_tagged = Form::write_list(Some(&codec.form), &mut bytes, &|out| {
+        saved.write(states, &mut |_, value| value(out))
+    })?;
+    let rows = Rows { bytes: &bytes, count: 1, is_tagged };
+    rows.check(codec.shape(), quota, &mut |_, entity| holds_entities |= entity != Entity::DANGLING)?;
+    let copy = || codec.decode_under((&rules, None), rows, quota, (Some(&mut |_| Entity::DANGLING), &[]));
+    holds_entities.then(copy).transpose()
 }

@@ -10,6 +10,7 @@ use super::stores::{Stores, StoresMut, Types};
 use super::table::{Table, Tables};
 use crate::error::Error;
 use crate::handle::Entity;
+use alloc::vec::Vec;
 
 /// The entities and their components. Other modules can read its parts, and change them only through
 /// its methods.
@@ -21,6 +22,8 @@ pub struct Storage {
     pub(super) demand: SlotDemand,
     /// Whether the pages that write stamps let be skipped are checked all the same.
     pub(super) checks_writes: bool,
+    /// The keys of the types that the schema which made the world declares as sparse, and not as components.
+    pub(crate) sparse_only: Vec<u64>,
     #[cfg(feature = "serde")]
     pub(super) owner: Owner,
 }

@@ -74,3 +74,36 @@ fn a_pools_limit_follows_the_set_up_unless_play_has_changed_it() {
         assert_eq!([2, 8].map(|limit| limits(&loaded(&release(limit), &save))), [[5, 6]; 2]);
     }
 }
+
+#[test]
+fn a_resource_that_stays_does_not_point_at_the_saves_entities() {
+    saved! { struct Party { gold: u32, members: Vec<Entity> } }
+    let patch =
+        unit::<Health>().resource::<Party>("party").paged_resource::<Entity>("seen").set_up(|world| {
+            let hero = world.spawn((Health(9),));
+            world.insert_resource(Party { gold: 5, members: vec![hero] });
+            world.insert_resource(slotworld::PagedVec::from_iter([hero]));
+            Ok(())
+        });
+    let upgraded = patch.clone().game_version(2).upgrade(1, |world| {
+        assert_eq!(world.resource::<Party>().unwrap().members, [Entity::DANGLING]);
+        Ok(())
+    });
+    for schema in [patch, upgraded] {
+        for save in both(&unit::<Health>(), &world_of(&[Health(1)])) {
+            let world = loaded(&schema, &save);
+            assert_eq!(world.resource(), Some(&Party { gold: 5, members: vec![Entity::DANGLING] }));
+            assert_eq!(world.resource::<slotworld::PagedVec<Entity>>().unwrap()[0], Entity::DANGLING);
+        }
+    }
+}
+
+#[test]
+fn a_resource_that_stays_and_holds_no_entity_keeps_what_serde_skips() {
+    saved! { struct Camera { follows: Option<Entity>, #[serde(skip)] zoom: u8 } }
+    let mut world = World::new();
+    world.insert_resource(Camera { follows: None, zoom: 3 });
+    let save = Schema::new().save(&World::new()).unwrap();
+    Schema::new().resource::<Camera>("camera").load(&mut world, &save).unwrap();
+    assert_eq!(world.resource::<Camera>().unwrap().zoom, 3);
+}
