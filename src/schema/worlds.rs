@@ -3,6 +3,7 @@
 use super::declarations::Schema;
 use super::game::{function, two_upgrades};
 use crate::error::Error;
+use crate::state::SavedKind;
 use crate::world::World;
 
 impl Schema {
@@ -32,7 +33,8 @@ impl Schema {
 
     /// A world that has had the [set-up](Self::set_up), for a new game or for a load.
     ///
-    /// Its set-up is complete, so it takes none from a save. That lets a patch change a rule, or remove one.
+    /// Its set-up is complete, so it takes none from a save. That lets a patch change a rule, or remove one. It also
+    /// knows which types are [sparse](Self::sparse), and panics if one of those is given in a bundle.
     ///
     /// # Errors
     ///
@@ -40,6 +42,9 @@ impl Schema {
     pub fn new_world(&self) -> Result<World, Error> {
         self.validate()?;
         let mut world = World::new();
+        let sparse = self.entries.iter().filter(|it| it.kind == SavedKind::Sparse && !it.is_run_time());
+        let is_component = |key| self.both_kinds.iter().any(|model| model.identity().0 == key);
+        world.storage.sparse_only.extend(sparse.map(|it| it.key).filter(|&key| !is_component(key)));
         self.game.set_ups.iter().try_for_each(|step| (step.call)(&mut world))?;
         self.check_reports(&world.states)?;
         world.states.is_set_up = true;

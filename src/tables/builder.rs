@@ -3,7 +3,6 @@
 use super::bundle::Bundle;
 use super::demand::FollowsSlots;
 use super::ids::{StoreId, TableId};
-use super::slips::expect_no_nested_bundle;
 use super::storage::Storage;
 use super::store::{Component, Store};
 use super::stores::Stores;
@@ -114,9 +113,9 @@ impl EntityBuilder {
         self.held.iter().map(|&id| self.values.get(id))
     }
 
-    /// The stores, for a new table. Panics if a bundle has been added as one component.
-    fn checked_stores(&self) -> impl Iterator<Item = &dyn Store> {
-        self.stores().for_each(|store| expect_no_nested_bundle(store.identity().1));
+    /// The stores, for a new table. Panics if one of their types cannot be in a table.
+    fn checked_stores<'a>(&'a self, storage: &Storage) -> impl Iterator<Item = &'a dyn Store> + use<'a> {
+        self.stores().map(Store::identity).for_each(|(key, name)| storage.expect_table_type(key, name));
         self.stores()
     }
 
@@ -147,14 +146,14 @@ impl Storage {
     /// The table of the builder's types, ranked or not.
     pub(crate) fn table_for_built(&mut self, builder: &EntityBuilder) -> TableId {
         let signature = builder.keys().fold(0, u64::wrapping_add);
-        self.tables.find(signature).unwrap_or_else(|| self.table_like(builder.checked_stores()))
+        self.tables.find(signature).unwrap_or_else(|| self.table_like(builder.checked_stores(self)))
     }
 
     /// The table that has the types of `base` and those of the builder.
     fn table_with_built(&mut self, base: TableId, builder: &EntityBuilder) -> TableId {
         let added = builder.keys().filter(|&key| self.types().find_in(key, base).is_none());
         self.tables.find(added.fold(self.tables[base].signature, u64::wrapping_add)).unwrap_or_else(|| {
-            let stores = builder.checked_stores().map(|model| self.stores.register_like(model)).collect();
+            let stores = builder.checked_stores(self).map(|model| self.stores.register_like(model)).collect();
             self.table_beyond(base, stores)
         })
     }

@@ -4,7 +4,6 @@ use super::bundle::Bundle;
 use super::demand::SlotDemand;
 use super::id_map::{IdMap, key_bit};
 use super::ids::{Place, StoreId, TableId};
-use super::slips::expect_no_nested_bundle;
 use super::storage::Storage;
 use super::store::Store;
 use super::table::Table;
@@ -55,10 +54,10 @@ impl Storage {
         self.table_of(stores)
     }
 
-    /// The stores of a bundle that needs a new table. Panics if another bundle is nested in it.
+    /// The stores of a bundle that needs a new table. Panics if one of its types cannot be in a table.
     #[cold]
     fn register_bundle<B: Bundle>(&mut self) -> Vec<StoreId> {
-        B::each_type(|_, name| expect_no_nested_bundle(name));
+        B::each_type(|key, name| self.expect_table_type(key, name));
         B::register(&mut self.stores)
     }
 

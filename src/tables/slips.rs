@@ -6,6 +6,7 @@
 
 use super::id_map::type_key;
 use super::storage::Layout;
+use super::storage::Storage;
 use super::store::Component;
 use crate::support::name::{Short, tuple_elements};
 use alloc::{format, string::String};
@@ -81,7 +82,7 @@ impl Asked {
             };
         }
         let store = layout.types.find(self.key).map(|id| &layout.types[id]);
-        if store.is_some_and(|it| it.is_also_sparse || it.mask().iter().any(|&word| word != 0)) {
+        if store.is_some_and(|it| it.belongs_in_tables()) {
             return None;
         }
         let name = Short(self.name);
@@ -144,6 +145,20 @@ impl Asked {
 pub(crate) fn stop_at(slip: Option<String>) {
     if let Some(advice) = slip {
         panic!("{advice}");
+    }
+}
+
+impl Storage {
+    /// Panics unless a type that is given as a component can be in a table. Only a new table needs this check.
+    pub(super) fn expect_table_type(&self, key: u64, name: &str) {
+        expect_no_nested_bundle(name);
+        // Another schema may since have loaded values of it into tables.
+        let is_in_tables = || self.types().find(key).is_some_and(|id| self.types()[id].belongs_in_tables());
+        assert!(
+            !self.sparse_only.contains(&key) || is_in_tables(),
+            "`{}` is declared as sparse, and so cannot be in a bundle; add it with `sparse_mut` or `insert_sparse`",
+            Short(name)
+        );
     }
 }
 

@@ -27,6 +27,11 @@ pub(super) const FREE_PLACES: usize = 64;
 pub(super) const PLACES_PER_COLUMN: usize = 8;
 
 impl TypeInfo {
+    /// Whether a table has it, or it is declared both as a component and as a sparse one.
+    pub(super) fn belongs_in_tables(&self) -> bool {
+        self.is_also_sparse || self.mask.iter().any(|&word| word != 0)
+    }
+
     /// A bit per table position: whether that table has the type. Queries combine these words.
     #[inline]
     pub(crate) fn mask(&self) -> &[u64] {

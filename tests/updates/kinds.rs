@@ -74,3 +74,38 @@ fn a_text_cannot_have_one_name_as_both_kinds() {
     let text = r#"{"entities":[{"id":"1v1","components":{"hunts":"1v1"}}],"sparse":[{"id":"1v1","components":{"hunts":"1v1"}}]}"#;
     assert_says(from_json(&schema(true), text).unwrap_err(), &["`hunts`", "both"]);
 }
+
+#[test]
+fn a_new_world_stops_at_a_sparse_type_in_a_bundle() {
+    let ways: [fn(&mut World, Entity); 4] = [
+        |world, it| _ = world.spawn((Health(1), it)),
+        |world, it| _ = world.insert(it, (it,)),
+        |world, it| _ = world.spawn_built(slotworld::EntityBuilder::new().add(it)),
+        |world, it| {
+            _ = Schedule::new().add(move |mut commands: Commands| commands.insert(it, (it,))).run(world)
+        },
+    ];
+    for way in ways {
+        let mut world = schema(true).new_world().unwrap();
+        let hunter = world.spawn(());
+        world.sparse_mut().insert(hunter, hunter).unwrap();
+        let panic =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| way(&mut world, hunter))).unwrap_err();
+        assert_says(
+            panic.downcast_ref::<String>().unwrap(),
+            &["`Entity` is declared as sparse", "`insert_sparse`"],
+        );
+        assert_eq!(loaded(&schema(true), &schema(true).save(&world).unwrap()).len(), 1);
+    }
+}
+
+#[test]
+fn a_type_that_is_declared_both_ways_or_is_loaded_into_tables_can_be_in_a_bundle() {
+    let both = schema(true).component::<Entity>("leads");
+    let mut reloaded = schema(true).new_world().unwrap();
+    schema(false).load(&mut reloaded, &schema(true).save(&hunters(true).0).unwrap()).unwrap();
+    for mut world in [both.new_world().unwrap(), reloaded] {
+        let hunter = world.spawn((Entity::DANGLING, Weather(1)));
+        assert_eq!(world.get(hunter), Some(&Entity::DANGLING));
+    }
+}
