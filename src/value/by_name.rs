@@ -76,7 +76,7 @@ impl Rows<'_> {
             may_omit: false,
         };
         let (shape, mut list) = (rules.shape, Vec::new());
-        let to = &Recipient { drops_fields: true, ..Recipient::new(shape) };
+        let to = &Recipient { drops_fields: true, pads_tuples: rules.migrates, ..Recipient::new(shape) };
         let read_tagged = |bytes: &[u8]| tagged::with_reader(bytes, |it| shape.read(reading, it, &|_| {}));
         for RawRef { bytes, is_tagged } in self.split(saved) {
             let value = match is_tagged {

@@ -543,6 +543,25 @@ fn a_migration_by_name_moves_widens_renames_and_adds_fields_in_a_layout() {
 }
 
 #[test]
+fn a_migration_by_name_lengthens_a_short_array_with_zeros_and_never_cuts_one() {
+    for kind in KINDS {
+        let (native, theirs) = typed(kind, [1_u8, 2, 3, 4]);
+        let save = native.save(&theirs).unwrap();
+        let text = Format::Json.write(&native, &save).unwrap();
+        for (len, expected) in [(6, Some(vec![1, 2, 3, 4, 0, 0])), (3, None)] {
+            let mut schema = Schema::new();
+            let it = schema.define_with_layout(kind, "it", 2, &bare("u8").array(len)).unwrap();
+            let schema = schema.migration_by_name("it", 1);
+            for save in [Some(save.clone()), Format::Json.read(schema.clone(), &text).ok()] {
+                let mut world = World::new();
+                let loaded = save.and_then(|save| schema.load(&mut world, &save).ok());
+                assert_eq!(loaded.map(|()| held(&world, &it, len)), expected, "{kind:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_migration_in_rust_fills_a_long_array_and_cannot_overfill_it() {
     for kind in KINDS {
         let (mut schema, mut world) = (Schema::new(), World::new());

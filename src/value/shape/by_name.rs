@@ -28,6 +28,8 @@ pub(crate) struct Recipient<'a> {
     pub(crate) shape: &'a Shape,
     /// Whether a field that the type no longer has is left out. Otherwise it is an error.
     pub(crate) drops_fields: bool,
+    /// Whether it takes a tuple that is shorter than its own, as a run-time type does.
+    pub(crate) pads_tuples: bool,
     /// Gives the handle that a saved one gets in a merge.
     pub(crate) remap: &'a dyn Fn(Entity) -> Entity,
     /// The old and the current id of each renamed pool.
@@ -38,7 +40,14 @@ pub(crate) struct Recipient<'a> {
 impl<'a> Recipient<'a> {
     #[inline]
     pub(crate) fn new(shape: &'a Shape) -> Self {
-        Self { shape, drops_fields: false, remap: &|entity| entity, pool_ids: &[], rehearsal: None }
+        Self {
+            shape,
+            drops_fields: false,
+            pads_tuples: false,
+            remap: &|entity| entity,
+            pool_ids: &[],
+            rehearsal: None,
+        }
     }
 
     /// The one of a member's names that the type has. `known` are those that it has asked with, if any.
@@ -358,7 +367,11 @@ impl<'de> Deserializer<'de> for OldValue<'de> {
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
         match self.view.open() {
-            Opened::Tuple(elements) if elements.len() == len => self.list(elements, visitor),
+            Opened::Tuple(elements)
+                if elements.len() == len || elements.len() < len && self.to.pads_tuples =>
+            {
+                self.list(elements, visitor)
+            }
             Opened::Scalar(Scalar::Unit) if len == 0 => {
                 visitor.visit_seq(SeqDeserializer::new(iter::empty::<()>()))
             }

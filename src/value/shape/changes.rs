@@ -145,7 +145,9 @@ impl<'a> Changes<'a> {
                 let (key, value) = (self.step(place, KEY), self.step(place, "[]"));
                 self.waiting.extend([([old[1], new[1]], value), ([old[0], new[0]], key)]);
             }
-            (Node::Tuple(old), Node::Tuple(new)) if old.len() == new.len() => {
+            (Node::Tuple(old), Node::Tuple(new))
+                if old.len() == new.len() || old.len() < new.len() && self.rules.migrates =>
+            {
                 let element = self.step(place, "[]");
                 self.waiting.extend(old.iter().zip(new).rev().map(|(&old, &new)| ([old, new], element)));
             }

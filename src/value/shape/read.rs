@@ -27,10 +27,13 @@ pub(crate) enum Purpose {
     Edit,
     /// It is an edit of a run-time type's value that is tagged. It is checked against the shape if that value passes.
     EditOfTagged { is_checked: bool },
-    /// It is of an older version in a text. Unknown fields are dropped, and missing ones are zero.
+    /// It is of an older version in a text. Unknown fields are dropped. Missing ones are zero, as are the elements that a
+    /// tuple has gained at its end.
     OldText,
     /// The same for an [`OldValue`](super::OldValue), which is asked for structs and enums as such.
     OldSave,
+    /// It is only checked, and can have other fields than the shape.
+    LooseCheck,
 }
 
 impl Purpose {
@@ -39,7 +42,7 @@ impl Purpose {
         "it is spelt with no names to migrate by; give its version a `migration`";
 
     pub(crate) fn migrates(self) -> bool {
-        matches!(self, Self::OldText | Self::OldSave)
+        matches!(self, Self::OldText | Self::OldSave | Self::LooseCheck)
     }
 }
 
@@ -59,7 +62,7 @@ impl Reading {
     #[inline]
     pub(crate) fn refuses_repeats(self) -> bool {
         match self.purpose {
-            Purpose::Text | Purpose::OldText => true,
+            Purpose::Text | Purpose::OldText | Purpose::LooseCheck => true,
             Purpose::Edit => self.style != Style::Positional,
             Purpose::OldSave | Purpose::EditOfTagged { .. } => false,
         }
@@ -74,7 +77,7 @@ pub(crate) fn repeated_key(key: impl fmt::Display) -> Fault {
 impl Shape {
     /// Checks that each field which a tagged value has in common with this shape has the right type.
     pub(crate) fn check_loosely(&self, bytes: &[u8], depth: u32) -> Result<(), Fault> {
-        let reading = Reading { purpose: Purpose::OldText, style: Style::Named, depth, may_omit: false };
+        let reading = Reading { purpose: Purpose::LooseCheck, style: Style::Named, depth, may_omit: false };
         tagged::with_reader(bytes, |reader| self.read(reading, reader, &|_| {})).map(drop)
     }
 
@@ -272,9 +275,18 @@ impl<'a> Seed<'a> {
         ids: impl Iterator<Item = PartId>,
         mut list: A,
     ) -> Result<(), A::Error> {
-        ids.enumerate().try_for_each(|(at, id)| {
-            list.next_element_seed(self.child(id))?.ok_or_else(|| de::Error::invalid_length(at, &*self))
-        })
+        let pads = matches!(self.reading.purpose, Purpose::OldText | Purpose::OldSave);
+        let mut has_ended = false;
+        for (at, id) in ids.enumerate() {
+            // Some formats must not be asked again after the end.
+            has_ended = has_ended || list.next_element_seed(self.child(id))?.is_none();
+            match has_ended {
+                true if pads => self.child(id).zero()?,
+                true => return Err(de::Error::invalid_length(at, self)),
+                false => {}
+            }
+        }
+        Ok(())
     }
 
     /// Writes a variant's index, and gives the seed for its value.
