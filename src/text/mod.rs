@@ -26,5 +26,6 @@ mod read_lists;
 mod read_value;
 mod structure;
 mod survey;
+mod transient;
 mod write;
 mod write_value;

@@ -33,10 +33,9 @@ impl Parsed<'_> {
         stand_in
     }
 
-    /// Gives each stand-in of the top level a handle in a slot that the text does not speak of, and puts that in the
-    /// text's own keys. The values follow when they are checked. Fails if a name is no entity's id.
+    /// Fails if a name is no entity's id.
     #[inline]
-    pub(super) fn replace_names(&mut self) -> Result<(), Error> {
+    pub(super) fn check_names(&self) -> Result<(), Error> {
         let names = self.progress.notes.names.borrow();
         if let Some(unknown) = names.values().find(|name| !name.is_an_id) {
             let ids = names.values().filter(|name| name.is_an_id && name.place.scope == unknown.place.scope);
@@ -48,6 +47,13 @@ impl Parsed<'_> {
                 if unknown.place.scope.is_some() { "; a prefab knows only its own ids" } else { "" }
             )));
         }
+        Ok(())
+    }
+
+    /// Gives each stand-in of the top level a handle in a slot that the text does not speak of, and puts that in the
+    /// text's own keys. The values follow when they are checked.
+    #[inline]
+    pub(super) fn replace_names(&mut self) -> Result<(), Error> {
         let mut handles = BTreeMap::new();
         let listed =
             self.free.iter().map(|key| key.index()).chain(self.taken.last().copied()).chain(self.slot_count);

@@ -89,8 +89,11 @@ impl Schema {
         self.validate().map_err(de::Error::custom)?;
         let mut text = Parsed::new(self, progress);
         read_struct(progress, WorldFields(&mut text), deserializer)?;
-        text.check_versions().and_then(|()| text.expand_instances(prefabs)).map_err(refusal)?;
-        text.replace_names().and_then(|()| text.check_shapes()).map_err(refusal)?;
+        text.check_versions().and_then(|()| text.check_transients()).map_err(refusal)?;
+        // A mistyped child would look like a second root of its prefab. Overrides show their names only once expanded.
+        text.check_names().and_then(|()| text.expand_instances(prefabs)).map_err(refusal)?;
+        text.check_names().and_then(|()| text.replace_names()).map_err(refusal)?;
+        text.check_shapes().map_err(refusal)?;
         let mut bytes = text.assemble().map_err(refusal)?.to_bytes();
         bytes.shrink_to_fit();
         self.prove(&bytes, progress.text_len.get()).map_err(|error| match error {

@@ -1,6 +1,7 @@
 //! Reading a map from the names of types to their values.
 
 use super::entity::Value;
+use super::transient::HoldsData;
 use crate::error::Error;
 use crate::handle::{Entity, Met};
 use crate::save::{FORMAT, Progress, Spelling, Transcript, ValueState, refusal};
@@ -38,9 +39,19 @@ impl<'a> Named<'a, '_> {
     #[cold]
     fn advise(self, name: &str, mut error: Error) -> Error {
         if let Error::UnknownName { advice, .. } = &mut error {
-            if self.schema.entry(name).is_some() {
-                *advice = "; the schema has it as another kind of type, which goes under another key of the text. A \
-                           type cannot change its kind";
+            if let Some(entry) = self.schema.entry(name) {
+                *advice = match entry.kind.role() {
+                    SavedKind::Component | SavedKind::Sparse => {
+                        "; it is a component, and goes in an entity's `components`"
+                    }
+                    SavedKind::Resource => {
+                        "; it is a resource, and goes under the key `resources` at the top"
+                    }
+                    SavedKind::Relation => {
+                        "; it is a relation, and goes under the key `relations`, beside `entities`"
+                    }
+                    _ => "; it is an event, and goes under the key `events` at the top",
+                };
             } else if name.split_once('.').is_some_and(|(name, _)| self.schema.entry(name).is_some()) {
                 *advice = "; a field goes inside its type, as in {\"stats\": {\"hp\": 25}}";
             }
@@ -112,7 +123,13 @@ impl<'de, 'a> Visitor<'de> for Named<'a, '_> {
                 Some(codec) => {
                     map.next_value_seed(ValueSeed { progress: self.progress, matched, codec, key: &key })?
                 }
-                None => map.next_value::<IgnoredAny>().map(|_| Vec::new())?,
+                None => {
+                    if map.next_value_seed(HoldsData)? {
+                        let first = || (matched.entry.name.clone(), self.progress.place.get());
+                        self.progress.notes.ignored_value.get_or_init(first);
+                    }
+                    Vec::new()
+                }
             };
             values.insert(at, (matched, bytes));
         }

@@ -379,7 +379,8 @@ fn a_slip_in_an_instance_is_told_where_it_belongs() {
         (r#"fields: {"n": (x: 1)}"#, ["`n`", "under `components`"]),
         (r#"fields: {"unit": {"stats.hp": 2.5}}"#, ["(`boss`)", "`unit`, at `stats.hp`"]),
         (r#"fields: {"unit.label": ""}"#, ["`unit.label`", "inside its type"]),
-        (r#"components: {"wields": ()}"#, ["`wields`", "under another key"]),
+        (r#"components: {"wields": ()}"#, ["`wields`", "under the key `relations`"]),
+        (r#"components: {"weather": ()}"#, ["`weather`", "under the key `resources`"]),
         (r#"children: ["clbu"]"#, ["(`boss`)", "`clbu`"]),
     ] {
         assert_refused(
@@ -395,4 +396,33 @@ fn an_instance_can_enable_a_disabled_prefab() {
     let world =
         open(&format!(r#"({prefabs}, entities: [(prefab: "trap"), (prefab: "trap", disabled: false)])"#));
     assert_eq!((world.len(), world.query::<Entity>().iter().count()), (2, 1));
+}
+
+#[test]
+fn a_mistyped_child_in_a_prefab_is_named() {
+    let prefab = r#""wolf": (entities: [(children: ["fng"]), (id: "fang")])"#;
+    assert_refused(
+        &format!(r#"(prefabs: {{{prefab}}}, entities: [(prefab: "wolf")])"#),
+        &["`fng`", "[fang]"],
+    );
+}
+
+#[test]
+fn a_typed_value_of_a_transient_type_is_refused_and_not_ignored() {
+    let schema = schema().transient_component("path", || 0_u16).transient_resource("cache", || 0_u32);
+    let read = |top: &str, value: &str| {
+        [
+            format!(r#"entities: [(components: {{"path": {value}}})]"#),
+            format!(r#"entities: [], resources: {{"cache": {value}}}"#),
+        ]
+        .map(|key| from_ron(&schema, &[], &format!("({key}, {top})")))
+    };
+    for value in ["7", "-0.5", "true", r#""up""#, "[1, 2]", "(goal: 7, by: [1])", "Some(1)"] {
+        for refusal in read("", value) {
+            assert!(refusal.as_ref().is_err_and(|it| it.contains("is transient")), "{value}: {refusal:?}");
+        }
+        // A text that the library wrote may be from before the type became transient.
+        assert_eq!(read("format: 2", value), read("", "{}"));
+    }
+    assert!(["{}", "()", "None"].into_iter().flat_map(|value| read("", value)).all(|it| it.is_ok()));
 }

@@ -6,7 +6,8 @@ use crate::support::name::Quoted;
 use crate::value::{Limits, MEMORY_PER_BYTE, Quota, Shape, within};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{boxed::Box, format, rc::Rc, string::String, string::ToString};
-use core::{cell::Cell, cell::LazyCell, cell::RefCell, fmt};
+use core::cell::{Cell, LazyCell, OnceCell, RefCell};
+use core::fmt;
 use serde::de;
 
 /// A place in a text, which is shown as in "entities[3] (7v1), `children`".
@@ -79,6 +80,8 @@ pub(crate) struct Notes {
     /// The names that have come with no version although their types have several, each with its first place and its
     /// type's current version. Whether that is allowed depends on keys that may come later.
     pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
+    /// The first transient type that has been given a value, and where. Whether that is allowed depends on such a key too.
+    pub(crate) ignored_value: OnceCell<(String, Location)>,
     /// The shapes that the text has given so far, by the current names of their types.
     pub(crate) shapes: RefCell<BTreeMap<String, String>>,
     /// Those of them that a value in hexadecimal has needed: parsed and checked, or `None` if the type has not changed.
