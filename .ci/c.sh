@@ -21,12 +21,14 @@ git ls-files -z 'bindings/*.c' 'bindings/*.cpp' 'bindings/*.hpp' bindings/meteor
 clang-tidy --quiet bindings/meteors/*.c bindings/c/tests/*.c -- "${c[@]}" -Ibindings/c/include "${sdl[@]}"
 clang-tidy --quiet bindings/meteors/*.cpp bindings/c/tests/*.cpp -- "${cpp[@]}" -Ibindings/c/include
 c++ "${cpp[@]}" -Wshadow -fno-exceptions -fno-rtti -fsyntax-only -x c++ bindings/c/include/slotworld.hpp
-if c++ "${cpp[@]}" -DFORGETS_A_FIELD -fsyntax-only -Ibindings/c/include bindings/c/tests/classes.cpp \
-    2> "$scratch/refusal" ||
-    ! grep -q Forgetful "$scratch/refusal"; then
-    echo "FAILED: a declaration that leaves out a field was not refused" >&2
-    exit 1
-fi
+for struct in IS_AN_AGGREGATE HAS_A_CONSTRUCTOR; do
+    if c++ "${cpp[@]}" -DFORGETS_A_FIELD -D$struct -fsyntax-only -Ibindings/c/include bindings/c/tests/classes.cpp \
+        2> "$scratch/refusal" ||
+        ! grep -q Forgetful "$scratch/refusal"; then
+        echo "FAILED: a declaration that leaves out a field was not refused, with $struct" >&2
+        exit 1
+    fi
+done
 
 # example LANGUAGE NUMBER: prints that block of the manual.
 example() {
@@ -53,12 +55,13 @@ read -ra installed <<< "$(PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig pkg-conf
 export LD_LIBRARY_PATH=$scratch/prefix/lib
 cd "$scratch"
 example c 1 > manual.c
-example cpp 2 > manual.cpp
+example cpp 2 > migration.cpp
+example cpp 3 > systems.cpp
 for program in "$checkout/bindings/c/tests/calls.c" manual.c; do
     cc "${c[@]}" "${sanitized[@]}" -DHAS_INSPECTOR "$program" "${installed[@]}" -o program
     ./program
 done
-for program in "$checkout/bindings/c/tests/classes.cpp" manual.cpp; do
+for program in "$checkout/bindings/c/tests/classes.cpp" migration.cpp systems.cpp; do
     c++ "${cpp[@]}" "${sanitized[@]}" "$program" "${installed[@]}" -o program
     ./program
 done

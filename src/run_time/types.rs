@@ -78,7 +78,15 @@ impl RunTimeType {
 
     #[cold]
     pub(super) fn wrong_kind(&self, wanted: &str) -> Error {
-        self.wrong_use(format_args!("is {}, but {wanted} is needed here", TypedKind::usual(self.kind).noun))
+        let advice = match self.kind {
+            SavedKind::Sparse => "; set it on an entity by itself",
+            SavedKind::Relation => "; relate two entities with it",
+            _ => "",
+        };
+        self.wrong_use(format_args!(
+            "is {}, but {wanted} is needed here{advice}",
+            TypedKind::usual(self.kind).noun
+        ))
     }
 
     /// The error that tells something about this type.

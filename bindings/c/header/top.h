@@ -3,6 +3,7 @@
 // cbindgen makes this file from bindings/c/src, so edit that.
 //
 // - A call gives an sw_status. An error is negative, changes nothing, and leaves its cause in sw_last_error().
+//   Only when a callback fails does the work so far stand: the other systems of a run have their turn, for example.
 // - A pointer is null or points to as much as its parameter says. Null is an error unless a comment allows it, or its
 //   count or size is 0. A string is UTF-8 and ends in NUL. A call keeps no pointer but a callback and its `user`.
 // - A handle comes from a function that ends in _new, and must not be used after the one that ends in _free. Freeing

@@ -3,6 +3,7 @@
 // cbindgen makes this file from bindings/c/src, so edit that.
 //
 // - A call gives an sw_status. An error is negative, changes nothing, and leaves its cause in sw_last_error().
+//   Only when a callback fails does the work so far stand: the other systems of a run have their turn, for example.
 // - A pointer is null or points to as much as its parameter says. Null is an error unless a comment allows it, or its
 //   count or size is 0. A string is UTF-8 and ends in NUL. A call keeps no pointer but a callback and its `user`.
 // - A handle comes from a function that ends in _new, and must not be used after the one that ends in _free. Freeing
@@ -439,7 +440,8 @@ SW_MUST_CHECK sw_status sw_schema_new(uint32_t abi_version, struct sw_schema **s
 sw_status sw_schema_free(struct sw_schema *schema);
 
 // Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field starts as
-// zero, and a number can change its type. Call it after `sw_define` has given the type its new version.
+// zero, as do the new elements of a longer array, and a number can change its type. Call it after `sw_define` has given
+// the type its new version.
 SW_MUST_CHECK sw_status sw_schema_migration_by_name(struct sw_schema *schema, const char *name, uint32_t from);
 
 // Says that a field of a type was removed, and not renamed. A load asks for this where it cannot tell.

@@ -80,7 +80,8 @@ pub unsafe extern "C" fn sw_schema_free(schema: *mut sw_schema) -> sw_status {
 }
 
 /// Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field starts as
-/// zero, and a number can change its type. Call it after `sw_define` has given the type its new version.
+/// zero, as do the new elements of a longer array, and a number can change its type. Call it after `sw_define` has given
+/// the type its new version.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_schema_migration_by_name(

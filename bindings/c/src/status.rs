@@ -168,15 +168,22 @@ impl From<Error> for Stop {
 fn remedy(error: &Error) -> Option<&'static str> {
     Some(match error {
         Error::ShapeChanged { .. } => {
-            "raise the type's `version` and call sw_schema_migration_by_name, and for a field that is gone, \
-             sw_schema_dropped_field"
+            "give a renamed field both names, as in \"new/old\". For any other change, raise the type's `version` and \
+             call sw_schema_migration_by_name, and for a field that is gone, sw_schema_dropped_field"
+        }
+        Error::Value { reason, .. } if reason.contains("`alias`") || reason.contains("serde(alias") => {
+            "give a renamed field both names, as in \"new/old\", and call sw_schema_dropped_field for one that is gone. \
+             A number's type must hold each saved value, and an array cannot get shorter"
+        }
+        Error::UnknownPool { .. } => {
+            "define it, or for an old save call sw_schema_renamed_pool or sw_schema_dropped_pool"
         }
         Error::Version { saved, current, .. } if saved < current => "call sw_schema_migration_by_name",
         Error::UnknownName { .. } => "define it, or call sw_schema_renamed or sw_schema_dropped",
         Error::MissingSetUp { .. } => "define it with SW_TRACK",
         Error::PoolFull { .. } => "despawn a member or call sw_set_pool_limit",
         Error::NotAWorld => "call sw_merge",
-        Error::NotASave => "call sw_from_text for a text",
+        Error::NotASave => "those are sw_from_text and sw_apply_delta",
         _ => return None,
     })
 }

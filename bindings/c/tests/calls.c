@@ -104,7 +104,7 @@ static void a_struct_comes_back_from_a_text_and_its_padding_is_not_state(Fixture
     OK(sw_clear(it.world));
     data = data_of(it.buffer, &size);
     FAILS(sw_load(it.world, data, size - 1), SW_ERROR_DATA, "");
-    FAILS(sw_load(it.world, "{\"entities\": []}", 16), SW_ERROR_DATA, "from C, call sw_from_text");
+    FAILS(sw_load(it.world, "{\"entities\": []}", 16), SW_ERROR_DATA, "sw_from_text");
     OK(sw_load(it.world, data, size));
 
     Unit unit;

@@ -78,6 +78,9 @@ using Noise = uint8_t;
 struct Forgetful {
     int32_t gold;
     bool is_rich, is_happy;
+#ifdef HAS_A_CONSTRUCTOR
+    Forgetful() : gold(9), is_rich(false), is_happy(true) {}
+#endif
 };
 SLOTWORLD_STRUCT(Forgetful, gold, is_rich);
 void define_forgetful() { Schema().component<Forgetful>("forgetful"); }
@@ -149,6 +152,10 @@ void mistakes_throw_and_close_the_loop(const Schema &schema, World &world) {
     EXPECT(fails(SW_ERROR_LOCKED, "query", [&] { world.each<Entity>([&](Entity it) { world.despawn(it); }); }));
     world.despawn(entity);
     EXPECT(fails(SW_ERROR_STALE, "", [&] { world.set(entity, Pos{}); }));
+    EXPECT(fails(SW_ERROR_ARGUMENT, "set it on an entity", [&] { world.spawn(Wet{}); }));
+    EXPECT(fails(SW_ERROR_ARGUMENT, "system `peek` failed: `pos`", [&] {
+        Schedule(schema).add<>("peek", [](World &own, Commands &) { own.each<Pos>([](Pos &) {}); }).run(world);
+    }));
     EXPECT(fails(SW_ERROR_ARGUMENT, "Vec2", [&] { world.spawn(maths::Vec2{0, 0}); }));
     EXPECT(fails(SW_ERROR_SCHEMA, "`vel`", [] { Schema().component<Pos>("pos").component<Pos>("vel"); }));
     EXPECT(world.spawn_from("walls") && !world.spawn_from("walls"));
@@ -157,6 +164,42 @@ void mistakes_throw_and_close_the_loop(const Schema &schema, World &world) {
     const World owner = std::move(moved);
     // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
     EXPECT(fails(SW_ERROR_NULL, "", [&] { moved.spawn(Pos{}); }) && owner.count() == 0);
+}
+
+void an_entity_that_is_not_alive_has_nothing(const Schema & /*schema*/, World &world) {
+    const Entity alive = world.spawn();
+    const Entity dead = world.spawn(Pos{});
+    world.despawn(dead);
+    for (const Entity it : {dead, Entity{}}) {
+        EXPECT(!world.get<Pos>(it) && !world.has<Pos>(it) && !world.is_enabled(it) && !world.contains(it));
+        EXPECT(!world.parent(it) && !world.lifetime(it) && !world.edge<Likes>(alive, it));
+        EXPECT(world.children(it).empty() && world.targets<Likes>(it).empty() && world.sources<Likes>(it).empty());
+    }
+}
+
+struct Before {
+    int16_t hp, slots[2];
+};
+SLOTWORLD_STRUCT(Before, hp, slots);
+
+struct After {
+    int8_t health;
+    int16_t slots[4];
+};
+SLOTWORLD_STRUCT_AS(After, "health/hp, slots", health, slots);
+
+void a_field_is_renamed_narrowed_and_lengthened(const Schema & /*schema*/, World & /*world*/) {
+    World old(Schema().component<Before>("bag"));
+    const Entity bag = old.spawn(Before{7, {1, 2}});
+    World unmigrated(Schema().component<After>("bag"));
+    EXPECT(fails(SW_ERROR_DATA, "\"new/old\"", [&] { unmigrated.load(old.save()); }));
+
+    World world(Schema().component<After>("bag", Version{2}).migration_by_name("bag", 1));
+    world.load(old.save());
+    const After after = world.get<After>(bag).value();
+    EXPECT(after.health == 7 && after.slots[1] == 2 && after.slots[3] == 0);
+    old.set(bag, Before{300, {}});
+    EXPECT(fails(SW_ERROR_DATA, "must hold each saved value", [&] { world.load(old.save()); }));
 }
 
 void an_exception_in_a_system_comes_out_of_run(const Schema &schema, World &world) {
@@ -270,6 +313,8 @@ int main() try {
         an_old_save_is_read_by_name,
         each_gives_an_argument_for_each_term_that_has_one,
         mistakes_throw_and_close_the_loop,
+        an_entity_that_is_not_alive_has_nothing,
+        a_field_is_renamed_narrowed_and_lengthened,
         an_exception_in_a_system_comes_out_of_run,
         commands_apply_in_order_at_a_flush,
         followers_see_a_rollback,

@@ -117,10 +117,15 @@ inline bool check(sw_status status) {
 
 namespace detail {
 
+// As check(), for a call that only reads. An entity that is not alive has nothing, and that is no error.
+inline bool found(sw_status status) { return status != SW_ERROR_STALE && check(status); }
+
 // The entities that a C function lists, given all but its last three arguments.
 template <class List, class... Arguments> std::vector<Entity> listed(List list, Arguments... arguments) {
     size_t count = 0;
-    check(list(arguments..., nullptr, 0, &count));
+    if (!found(list(arguments..., nullptr, 0, &count))) {
+        return {};
+    }
     std::vector<sw_entity> handles(count);
     check(list(arguments..., handles.data(), handles.size(), &count));
     std::vector<Entity> entities;

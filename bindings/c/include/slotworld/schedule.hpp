@@ -114,7 +114,7 @@ class Schedule {
     }
 
     // Runs each system once, and gives the number of commands that were skipped. If systems throw, the others still
-    // have their turn, and this throws the exception of the first.
+    // have their turn, all commands apply, and this throws the exception of the first.
     size_t run(World &world) {
         size_t skipped = 0;
         const sw_status status = sw_schedule_run(get(), world.get(), &skipped);
@@ -131,6 +131,7 @@ class Schedule {
 
   private:
     struct System {
+        std::string name;
         std::function<void(World &, Commands &)> function;
         std::shared_ptr<const detail::Types> types;
         detail::Caught caught;
@@ -138,7 +139,8 @@ class Schedule {
 
     Schedule &add_system(sw_system_desc desc, std::function<void(World &, Commands &)> function) {
         // The library points to it from now on, so it must be in its place before that.
-        systems_.push_back(std::make_unique<System>(System{std::move(function), types_, {}}));
+        systems_.push_back(
+            std::make_unique<System>(System{desc.name != nullptr ? desc.name : "", std::move(function), types_, {}}));
         desc.user = systems_.back().get();
         desc.run = [](sw_world *lent, sw_commands *queue, void *user) {
             System &system = *static_cast<System *>(user);
@@ -146,7 +148,15 @@ class Schedule {
             return system.caught.run([&] {
                 World world(lent, system.types);
                 Commands commands(queue, *system.types);
+#ifdef SLOTWORLD_EXCEPTIONS
+                try {
+                    system.function(world, commands);
+                } catch (const Error &error) {
+                    throw Error(error.status(), ("system `" + system.name + "` failed: " + error.what()).c_str());
+                }
+#else
                 system.function(world, commands);
+#endif
             });
         };
         check(sw_schedule_add(get(), &desc));

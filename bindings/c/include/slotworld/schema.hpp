@@ -23,8 +23,9 @@ struct slotworld_global_namespace {};
 // The same with other names in saves: SLOTWORLD_STRUCT_AS(Unit, "hit_points, strength/might", hitPoints, strength). Old
 // names follow a slash.
 //
-// The fields are named from inside a derived struct, so that no macro has to go through them. The structured binding
-// does not compile if the list leaves one out.
+// The fields are named from inside a derived struct, so that no macro has to go through them. If they fill the struct,
+// none has been left out. Otherwise a structured binding tells a forgotten field from padding. That needs public fields
+// and no union, so give any other struct fields in place of its padding.
 #define SLOTWORLD_STRUCT_AS(Type, names, ...)                                                                          \
     template <class SlotworldVisit, class SlotworldSelf = Type>                                                        \
     void slotworld_fields(::slotworld::detail::Tag<Type>, SlotworldVisit slotworld_visit) {                            \
@@ -33,8 +34,9 @@ struct slotworld_global_namespace {};
         };                                                                                                             \
         const auto slotworld_probe = std::make_unique<SlotworldProbe>();                                               \
         SlotworldSelf &slotworld_value = *slotworld_probe;                                                             \
-        if constexpr (std::is_aggregate_v<SlotworldSelf>) {                                                            \
-            [[maybe_unused]] auto &[__VA_ARGS__] = slotworld_value;                                                    \
+        using SlotworldTie = decltype(slotworld_probe->slotworld_tie());                                               \
+        if constexpr (::slotworld::detail::size_of_fields<SlotworldTie> < sizeof(SlotworldSelf)) {                     \
+            [[maybe_unused]] auto &[__VA_ARGS__] = slotworld_value; /* The declaration must list every field. */       \
         }                                                                                                              \
         slotworld_visit(names, slotworld_value, slotworld_probe->slotworld_tie());                                     \
     }                                                                                                                  \
@@ -60,6 +62,9 @@ struct IgnoreFields {
 
 template <class T, class = void> constexpr bool is_declared = false;
 template <class T> constexpr bool is_declared<T, decltype(slotworld_fields(Tag<T>(), IgnoreFields()))> = true;
+
+template <class Tie> constexpr size_t size_of_fields = 0;
+template <class... T> constexpr size_t size_of_fields<std::tuple<T &...>> = (sizeof(T) + ...);
 
 template <class T> struct ArrayOf {
     using Element = T;
@@ -136,7 +141,8 @@ class Types {
 #else
         const std::string function = __PRETTY_FUNCTION__;
 #endif
-        fail(SW_ERROR_ARGUMENT, ("the schema does not define the type in " + function).c_str());
+        const char *advice = "; call component<T>(name) or its like on the schema before you make the world";
+        fail(SW_ERROR_ARGUMENT, ("the schema does not define the type in " + function + advice).c_str());
     }
 
     std::unordered_map<const char *, sw_type> ids_;

@@ -1,4 +1,5 @@
-// A world. Each method does what the C function of its name does.
+// A world. Each method does what the C function of its name does. But to read from an entity that is not alive gives
+// nothing, false or an empty list, where C gives SW_ERROR_STALE. To write to one throws.
 
 #ifndef SLOTWORLD_WORLD_HPP
 #define SLOTWORLD_WORLD_HPP
@@ -132,7 +133,7 @@ class World {
 
     [[nodiscard]] std::optional<Entity> parent(Entity child) const {
         Entity parent;
-        return check(sw_parent(handle_, child.bits, &parent.bits)) ? std::optional(parent) : std::nullopt;
+        return detail::found(sw_parent(handle_, child.bits, &parent.bits)) ? std::optional(parent) : std::nullopt;
     }
 
     [[nodiscard]] std::vector<Entity> children(Entity parent) const {
@@ -168,7 +169,7 @@ class World {
 
     [[nodiscard]] std::optional<uint32_t> lifetime(Entity entity) const {
         uint32_t ticks = 0;
-        return check(sw_lifetime(handle_, entity.bits, &ticks)) ? std::optional(ticks) : std::nullopt;
+        return detail::found(sw_lifetime(handle_, entity.bits, &ticks)) ? std::optional(ticks) : std::nullopt;
     }
 
     [[nodiscard]] std::vector<Entity> pool_members(const char *pool) const {
@@ -255,15 +256,14 @@ class World {
     // What a C function gives through its last argument.
     template <class T, class Call, class... Arguments> T result(Call call, Arguments... arguments) const {
         T value{};
-        check(call(handle_, arguments..., &value));
-        return value;
+        return detail::found(call(handle_, arguments..., &value)) ? value : T{};
     }
 
     // The value that a C function copies out through its last two. It is const, since a change of it would be lost.
     template <class T, class Call, class... Arguments>
     std::optional<const T> copied(Call call, Arguments... arguments) const {
         std::remove_const_t<T> value{};
-        if (!check(call(handle_, arguments..., &value, detail::size_of<T>))) {
+        if (!detail::found(call(handle_, arguments..., &value, detail::size_of<T>))) {
             return std::nullopt;
         }
         return value;
