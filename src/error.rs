@@ -392,7 +392,8 @@ impl fmt::Display for Error {
                  despawn some of its members, or raise the limit with `World::set_pool_limit`"
             ),
             Self::UnknownPool { pool, known } => {
-                write!(f, "the world has no pool `{pool}`; add it before it is used or loaded")?;
+                write!(f, "the world has no pool `{pool}`; add it before it is used or loaded, as `Schema::new_world` does \
+                for the pools of its `set_up`")?;
                 if known.is_empty() { Ok(()) } else { write!(f, " (it has `{}`)", known.join("`, `")) }
             }
             Self::InvalidPool { reason } => write!(f, "invalid pool: {reason}"),
@@ -447,7 +448,8 @@ impl fmt::Display for Error {
             }
             Self::WrongUse { reason } => f.write_str(reason),
             Self::NotASave => f.write_str(
-                "not a slotworld save: the magic number is missing; a text must be converted with `from_text` first",
+                "not a slotworld save: the bytes are empty, or do not start with its magic number. A text must be \
+                 converted with `from_text` first, and a delta is for `apply_delta`",
             ),
             Self::NewerFormat { version } => {
                 write!(f, "the save or delta has format version {version}, which needs a later slotworld")
@@ -470,7 +472,8 @@ impl fmt::Display for Error {
                 write!(
                     f,
                     "`{name}` was saved at version {saved}, and no migration leads to version {current}; \
-                     a migration or a split takes the version that it reads"
+                     a migration or a split takes the version that it reads, as in `.migration_by_name({name:?}, {saved})`, \
+                     and each later version needs one too"
                 )
             }
             Self::GameVersion { saved, current, .. } if saved > current => {

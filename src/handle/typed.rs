@@ -207,7 +207,8 @@ impl fmt::Display for ParseHandleError {
         write!(
             f,
             "expected a handle such as \"7v2\": an index from 1 to {index}, `v`, \
-             and a generation from 1 to {generation}"
+             and a generation from 1 to {generation}. The handle of nothing is \"{}\"",
+            Entity::DANGLING
         )
     }
 }

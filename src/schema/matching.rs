@@ -184,7 +184,11 @@ impl Schema {
                 _ if run_time_name.is_some() => RUN_TIME_ADVICE,
                 _ if self.declares(info.name, SavedKind::Sparse) => {
                     "it is declared as sparse, but was put in a table: add it with `sparse_mut` or \
-                     `Commands::insert_sparse`, and not in a bundle"
+                     `Commands::insert_sparse`, and not in a bundle. Remove those values, and call `World::compact`"
+                }
+                _ if self.declares(info.name, SavedKind::Relation) => {
+                    "it is declared as a relation, but was put in a table: add its edges with `relate`, and not in a \
+                     bundle. Remove those values, and call `World::compact`"
                 }
                 true => {
                     "a tuple inside a bundle is one component: join the bundles with `and`, or declare the tuple"

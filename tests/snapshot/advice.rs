@@ -61,7 +61,10 @@ fn a_value_in_the_wrong_storage_is_not_called_undeclared() {
 #[test]
 fn a_split_with_the_wrong_version_says_which_it_takes() {
     let (schema, split) = (Schema::new().component::<u32>("gold"), |loot: Loot| (loot.gold,));
-    assert_says(load(schema.clone().split("loot", 2, split)), &["takes the version that it reads"]);
+    assert_says(
+        load(schema.clone().split("loot", 2, split)),
+        &["takes the version that it reads", r#"`.migration_by_name("loot", 1)`"#],
+    );
     assert_says(
         load(schema.component::<Loot>("loot").split("loot", 1, split)),
         &["a later one with `version`"],
@@ -88,4 +91,11 @@ fn a_delta_for_another_base_says_what_to_do() {
     assert_says(schema.apply_delta(&mut world, &delta), &["applied already"]);
     world.tick();
     assert_says(schema.apply_delta(&mut world, &delta), &["load a save of that state"]);
+}
+
+#[test]
+fn an_edge_in_a_bundle_is_pointed_to_relate() {
+    let mut world = World::new();
+    world.spawn((7_u8,));
+    assert_says(Schema::new().relation::<u8>("owes").save(&world), &["declared as a relation", "`relate`"]);
 }
