@@ -122,10 +122,10 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short or
-    /// impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also have
-    /// a later format, be past a [limit](crate::Limits), or hold a type or a value that the schema cannot read. The
-    /// replica is then unchanged.
+    /// [`Error::WrongBase`] if the replica is not the base, [`Error::InvalidDelta`] if the delta is damaged, cut short
+    /// or impossible, and [`Error::DeltaVersion`] if it was made with other type versions. As in a load, it can also
+    /// have a later format, be past a [limit](crate::Limits), or hold a type or a value that the schema cannot read.
+    /// The replica is then unchanged.
     ///
     /// # Panics
     ///

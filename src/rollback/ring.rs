@@ -201,8 +201,8 @@ impl CheckpointRing {
             .then(|| self.frames.numbers[at])
     }
 
-    /// A number that tells the capture which a frame holds from every other in the process. A tool that keeps a copy of a
-    /// frame can thus notice that a rollback has replaced it.
+    /// A number that tells the capture which a frame holds from every other in the process. A tool that keeps a copy of
+    /// a frame can thus notice that a rollback has replaced it.
     #[must_use]
     pub fn capture_id(&self, frame: u64) -> Option<u64> {
         Some(self.held(self.frames.position_of(frame)?)?.1.number())

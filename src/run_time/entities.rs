@@ -82,7 +82,8 @@ fn new_table<'a>(
     check_components(types.clone()).map(|()| storage.table_like(types.map(|of| &*of.definition.entry.model)))
 }
 
-/// The table of these columns, whose types are given too. That a table has them shows that they are distinct components.
+/// The table of these columns, whose types are given too. That a table has them shows that they are distinct
+/// components.
 fn table_of<'a>(
     columns: &[impl RawColumn],
     types: impl Iterator<Item = &'a RunTimeType> + Clone,
@@ -137,8 +138,8 @@ impl RunTimeWorld<'_> {
         Ok(world.storage.spawn_raw((table, count), columns, &mut world.states))
     }
 
-    /// A quicker way to spawn a run of entities that have these components, as [`World::spawner`](crate::World::spawner)
-    /// is for Rust types. It never allocates a table or a column.
+    /// A quicker way to spawn a run of entities that have these components, as
+    /// [`World::spawner`](crate::World::spawner) is for Rust types. It never allocates a table or a column.
     ///
     /// There is one only for up to 16 components with layouts, whose table has had an entity and has no disabled ones.
     /// In any other case, use [`spawn_columns`](Self::spawn_columns), which also names a mistake.
@@ -191,8 +192,8 @@ impl RunTimeWorld<'_> {
 
     /// A quicker way to read one component of many entities.
     ///
-    /// There is none for a type that has no bytes in a layout, that the world has not met, or that only a few of a great
-    /// many tables have. Then use [`get`](Self::get), which also names a mistake.
+    /// There is none for a type that has no bytes in a layout, that the world has not met, or that only a few of a
+    /// great many tables have. Then use [`get`](Self::get), which also names a mistake.
     #[inline]
     #[must_use]
     pub fn lookup(&self, of: &RunTimeType) -> Option<RunTimeLookup<'_>> {

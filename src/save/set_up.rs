@@ -104,13 +104,8 @@ impl SavedSetUp {
 /// A copy of a resource in which every entity is dead, unless it holds no other. A load replaces all entities, so a
 /// handle that it left in place could mean any of the save's.
 pub(super) fn with_dead_entities(entry: &Entry, states: &States) -> Result<Option<Values>, Fault> {
-    let Some(((codec, rules), saved)) = entry
-        .codec()
-        .map(|codec| (codec, entry.field_rules(codec, entry.version)))
-        .zip(entry.saved_in(states))
-    else {
-        return Ok(None);
-    };
+    let Some((codec, saved)) = entry.codec().zip(entry.saved_in(states)) else { return Ok(None) };
+    let rules = entry.field_rules(codec, entry.version);
     let (mut bytes, mut holds_entities, quota) = (Vec::new(), false, &mut Quota::unlimited());
     let is_tagged = Form::write_list(Some(&codec.form), &mut bytes, &|out| {
         saved.write(states, &mut |_, value| value(out))

@@ -60,8 +60,8 @@ impl Schema {
         if version == 0 { self.refuse("the `game_version` cannot be 0".into()) } else { self }
     }
 
-    /// The game's version: that of [`game_version`](Self::game_version), or else that of a save which it has adopted, or
-    /// else 1.
+    /// The game's version: that of [`game_version`](Self::game_version), or else that of a save which it has adopted,
+    /// or else 1.
     #[must_use]
     pub fn current_game_version(&self) -> u32 {
         self.game.version()

@@ -102,7 +102,8 @@ impl<'a> RunTimeSpawner<'a> {
         Some(Self { slots, table: &mut tables[id], id, columns })
     }
 
-    /// Spawns an entity, whose values `value` gives in the order of its types. That is told each type's position and size.
+    /// Spawns an entity, whose values `value` gives in the order of its types. That is told each type's position and
+    /// size.
     ///
     /// It gives `None`, and changes nothing, if the table is full, or if a value is missing or has another size.
     /// [`spawn_columns`](crate::RunTimeWorld::spawn_columns) then makes room, or gives the error.

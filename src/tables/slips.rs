@@ -5,8 +5,7 @@
 //! that has a column in a table is never a slip.
 
 use super::id_map::type_key;
-use super::storage::Layout;
-use super::storage::Storage;
+use super::storage::{Layout, Storage};
 use super::store::Component;
 use crate::support::name::{Short, tuple_elements};
 use alloc::{format, string::String};

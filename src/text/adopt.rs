@@ -14,8 +14,8 @@ impl Schema {
     /// empty schema, this opens any save with none of its game's code. It also takes a [text](Self::to_text) in JSON.
     ///
     /// A name of your own in the result is a type that you have forgotten to declare as [`renamed`](Self::renamed) or
-    /// [`dropped`](Self::dropped). Declare and define your own types first, since an adopted name cannot be given another
-    /// version or shape. For the same reason, adopt each save into a fresh clone of the game's schema.
+    /// [`dropped`](Self::dropped). Declare and define your own types first, since an adopted name cannot be given
+    /// another version or shape. For the same reason, adopt each save into a fresh clone of the game's schema.
     ///
     /// The values can be reached [by name](Self::get). An entity pool of the save that a world lacks is made by the
     /// load, with no components, so add your own pools first. An adopted change record stays as it was saved.

@@ -63,9 +63,9 @@ impl Schema {
 
     /// Does what [`from_text`](Self::from_text) does, for a tool that has only [adopted](Self::adopt) a game's types.
     ///
-    /// Such a tool does not know their defaults. So a field that the text leaves out is left out of the save too, and the
-    /// game's load then gives it its default, or fails if it has none. This also gives the name of each type and of each
-    /// field that is left out, to tell the user.
+    /// Such a tool does not know their defaults. So a field that the text leaves out is left out of the save too, and
+    /// the game's load then gives it its default, or fails if it has none. This also gives the name of each type and of
+    /// each field that is left out, to tell the user.
     ///
     /// # Errors
     ///

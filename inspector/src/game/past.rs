@@ -1,7 +1,7 @@
 //! Looking at a frame of the game's ring, or at a single step.
 //!
-//! The game only copies two states, at the cost of a capture each, and they are compared here. The copies also stay when
-//! the ring moves on.
+//! The game only copies two states, at the cost of a capture each, and they are compared here. The copies also stay
+//! when the ring moves on.
 
 use super::queue::{Game, Pause, Queue};
 use crate::failure::Failure;

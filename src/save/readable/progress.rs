@@ -80,7 +80,8 @@ pub(crate) struct Notes {
     /// The names that have come with no version although their types have several, each with its first place and its
     /// type's current version. Whether that is allowed depends on keys that may come later.
     pub(crate) bare_names: RefCell<BTreeMap<String, (Location, u32)>>,
-    /// The first transient type that has been given a value, and where. Whether that is allowed depends on such a key too.
+    /// The first transient type that has been given a value, and where. Whether that is allowed depends on such a key
+    /// too.
     pub(crate) ignored_value: OnceCell<(String, Location)>,
     /// The shapes that the text has given so far, by the current names of their types.
     pub(crate) shapes: RefCell<BTreeMap<String, String>>,

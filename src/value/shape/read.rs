@@ -27,8 +27,8 @@ pub(crate) enum Purpose {
     Edit,
     /// It is an edit of a run-time type's value that is tagged. It is checked against the shape if that value passes.
     EditOfTagged { is_checked: bool },
-    /// It is of an older version in a text. Unknown fields are dropped. Missing ones are zero, as are the elements that a
-    /// tuple has gained at its end.
+    /// It is of an older version in a text. Unknown fields are dropped. Missing ones are zero, as are the elements that
+    /// a tuple has gained at its end.
     OldText,
     /// The same for an [`OldValue`](super::OldValue), which is asked for structs and enums as such.
     OldSave,
