@@ -72,7 +72,7 @@ impl Schema {
         found.filter(|entry| fits(entry)).ok_or_else(|| {
             let advice = match found.filter(|entry| !entry.is_retired()) {
                 None => "",
-                Some(entry) => entry.typed_kind().unwrap_or(&CHANGES).not_taken,
+                Some(entry) => entry.typed_kind().unwrap_or(&CHANGES).advice.by_name,
             };
             self.unknown_name(name, &fits, advice)
         })

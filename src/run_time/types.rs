@@ -78,15 +78,8 @@ impl RunTimeType {
 
     #[cold]
     pub(super) fn wrong_kind(&self, wanted: &str) -> Error {
-        let advice = match self.kind {
-            SavedKind::Sparse => "; set it on an entity by itself",
-            SavedKind::Relation => "; relate two entities with it",
-            _ => "",
-        };
-        self.wrong_use(format_args!(
-            "is {}, but {wanted} is needed here{advice}",
-            TypedKind::usual(self.kind).noun
-        ))
+        let TypedKind { noun, advice, .. } = TypedKind::usual(self.kind);
+        self.wrong_use(format_args!("is {noun}, but {wanted} is needed here{}", advice.at_run_time))
     }
 
     /// The error that tells something about this type.

@@ -5,7 +5,7 @@ use super::declarations::Schema;
 use super::entry::Entry;
 use crate::error::Error;
 use crate::handle::PoolId;
-use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States};
+use crate::state::{BUILT_IN, MemoryKind, Saved, SavedKind, States, TYPED_KINDS};
 use crate::support::name::Quoted;
 use crate::tables::{Codec, Storage, StoreId, Table, TableId, TypeInfo};
 use crate::value::{Fault, FieldRules};
@@ -180,21 +180,16 @@ impl Schema {
         let info = &world.storage.types()[store];
         self.by_key(info.key).ok_or_else(|| {
             let run_time_name = world.storage.store(store).run_time_name().map(String::from);
-            let advice = match info.name.starts_with('(') {
+            let set = TYPED_KINDS.iter().find(|kind| kind.is_set && self.declares(info.name, kind.declared_as));
+            let advice = match set {
                 _ if run_time_name.is_some() => RUN_TIME_ADVICE,
-                _ if self.declares(info.name, SavedKind::Sparse) => {
-                    "it is declared as sparse, but was put in a table: add it with `sparse_mut` or \
-                     `Commands::insert_sparse`, and not in a bundle. Remove those values, and call `World::compact`"
-                }
-                _ if self.declares(info.name, SavedKind::Relation) => {
-                    "it is declared as a relation, but was put in a table: add its edges with `relate`, and not in a \
-                     bundle. Remove those values, and call `World::compact`"
-                }
-                true => {
+                Some(set) => set.advice.in_table,
+                None if info.name.starts_with('(') => {
                     "a tuple inside a bundle is one component: join the bundles with `and`, or declare the tuple"
                 }
-                false => {
-                    "declare it with `component` or `transient_component`, even if no entity has it any more, or call `World::compact`"
+                None => {
+                    "declare it with `component` or `transient_component`, even if no entity has it any more, or \
+                     call `World::compact`"
                 }
             };
             Error::NotInSchema { type_name: info.name, run_time_name, advice }

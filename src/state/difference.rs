@@ -135,7 +135,7 @@ impl Rerun {
                 "a value that a restore does not bring back, as in a closure, a `static` or a transient type, and for \
                  the order of a hash map"
             }
-            Self::AfterLoad => "a field that is not saved, and for a hash map in the state",
+            Self::AfterLoad => "a field that serde skips, and for a hash map in the state",
             Self::NowAndThen => "a counter in a closure or a `static`, a small hash map, or a rare race",
             Self::OnOneThread | Self::OnSeveralThreads => {
                 "atomics, locks, thread-local values and rayon's own reductions"

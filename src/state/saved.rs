@@ -241,8 +241,7 @@ pub(crate) struct TypedKind {
     pub(crate) declared_as: SavedKind,
     /// What a message calls one of them.
     pub(crate) noun: &'static str,
-    /// The end of the message for a call by name that does not take this kind.
-    pub(crate) not_taken: &'static str,
+    pub(crate) advice: Advice,
     /// Whether its states are [sets](State::is_set), so that scenes have them and merges add them.
     pub(crate) is_set: bool,
     /// The tags of its sections, each with the feature that a reader of it needs.
@@ -253,6 +252,23 @@ pub(crate) struct TypedKind {
     pub(crate) run_time: fn(&'static Self, StateId) -> Declaration,
     /// What a diff says of the type of this name: for one entity, or else for the state as a whole.
     pub(crate) difference: fn(String, Option<Entity>) -> Difference,
+}
+
+/// The ends of the messages for a type that is used as if it were of another kind. Each is empty where the start of
+/// its message says enough.
+pub(crate) struct Advice {
+    /// For a call by name that does not take this kind.
+    pub(crate) by_name: &'static str,
+    /// For a call that takes a run-time type of another kind.
+    pub(crate) at_run_time: &'static str,
+    /// For its name in the wrong part of a text.
+    pub(crate) in_text: &'static str,
+    /// For a value that a bundle has put in a table. Only a set has it, since any other type may be a component too.
+    pub(crate) in_table: &'static str,
+}
+
+impl Advice {
+    pub(crate) const NONE: Self = Self { by_name: "", at_run_time: "", in_text: "", in_table: "" };
 }
 
 impl PartialEq for TypedKind {

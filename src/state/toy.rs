@@ -4,7 +4,7 @@
 use super::difference::Difference;
 use super::kind::{MemoryKind, State};
 use super::registry::States;
-use super::saved::{Declaration, Ops, Saved, TypedKind};
+use super::saved::{Advice, Declaration, Ops, Saved, TypedKind};
 use super::section::{Loaded, SavedKind, Section};
 use crate::error::{Error, checked_reserve};
 use crate::paged::Copier;
@@ -57,7 +57,7 @@ const TAG: Tag = b"DECK";
 pub(super) static DECKS: TypedKind = TypedKind {
     declared_as: SavedKind::Resource,
     noun: "a deck",
-    not_taken: "; it is a deck, which this call does not take",
+    advice: Advice { by_name: "; it is a deck, which this call does not take", ..Advice::NONE },
     is_set: false,
     tags: &[(TAG, Some("decks"))],
     read: read_section,

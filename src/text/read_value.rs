@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::handle::{Entity, Met};
 use crate::save::{FORMAT, Progress, Spelling, Transcript, ValueState, refusal};
 use crate::schema::{Entry, Matched, Schema, parse_shape};
-use crate::state::SavedKind;
+use crate::state::{SavedKind, TypedKind};
 use crate::tables::{Codec, TableId};
 use crate::value::{
     Fault, FieldRules, Grammar, Mode, Pass, Purpose, Quota, RawRef, Rows, Shape, Style, View, tagged, within,
@@ -40,18 +40,7 @@ impl<'a> Named<'a, '_> {
     fn advise(self, name: &str, mut error: Error) -> Error {
         if let Error::UnknownName { advice, .. } = &mut error {
             if let Some(entry) = self.schema.entry(name) {
-                *advice = match entry.kind.role() {
-                    SavedKind::Component | SavedKind::Sparse => {
-                        "; it is a component, and goes in an entity's `components`"
-                    }
-                    SavedKind::Resource => {
-                        "; it is a resource, and goes under the key `resources` at the top"
-                    }
-                    SavedKind::Relation => {
-                        "; it is a relation, and goes under the key `relations`, beside `entities`"
-                    }
-                    _ => "; it is an event, and goes under the key `events` at the top",
-                };
+                *advice = TypedKind::usual(entry.kind).advice.in_text;
             } else if name.split_once('.').is_some_and(|(name, _)| self.schema.entry(name).is_some()) {
                 *advice = "; a field goes inside its type, as in {\"stats\": {\"hp\": 25}}";
             }

@@ -165,7 +165,7 @@ fn a_skipped_field_is_found_in_the_first_step_that_it_decides() {
     assert_eq!(
         found[2].to_string(),
         "the step gives another result after a save and a load; \
-         look for a field that is not saved, and for a hash map in the state"
+         look for a field that serde skips, and for a hash map in the state"
     );
 }
 

@@ -8,7 +8,7 @@ use crate::paged::{Copied, Copier, Hashed, PageSums, Stamps};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
+use crate::state::saved::{Advice, Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::DeltaSpelling;
@@ -25,7 +25,11 @@ const TAG: Tag = b"CHNG";
 pub(crate) static CHANGES: TypedKind = TypedKind {
     declared_as: SavedKind::Component,
     noun: "a component",
-    not_taken: "; it is a component, which this call does not take",
+    advice: Advice {
+        by_name: "; it is a component, which this call does not take",
+        in_text: "; it is a component, and goes in an entity's `components`",
+        ..Advice::NONE
+    },
     is_set: false,
     tags: &[(TAG, None)],
     read: read_section,

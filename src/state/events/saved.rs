@@ -7,7 +7,7 @@ use crate::paged::{Allowance, Cloner, Copied, Copier, Hashed, Queue, Stamps};
 use crate::state::difference::Difference;
 use crate::state::kind::State;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
+use crate::state::saved::{Advice, Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
@@ -31,7 +31,11 @@ const KEPT: Tag = b"KEPT";
 pub(crate) static EVENTS: TypedKind = TypedKind {
     declared_as: SavedKind::Event,
     noun: "an event",
-    not_taken: "; it is an event, which this call does not take",
+    advice: Advice {
+        by_name: "; it is an event, which this call does not take",
+        in_text: "; it is an event, and goes under the key `events` at the top",
+        ..Advice::NONE
+    },
     is_set: false,
     tags: &[(PLAIN, None), (KEPT, Some("kept-events"))],
     read: |tag, name, from| Ok(Box::new(EventCounts::read(tag == KEPT, name, from)?)),

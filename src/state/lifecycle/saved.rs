@@ -15,7 +15,7 @@ use crate::state::difference::Difference;
 use crate::state::events::{Channel, saved::EventCounts};
 use crate::state::kind::{Ends, State, StateId};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Saved, TypedKind};
+use crate::state::saved::{Advice, Declaration, Ops, Saved, TypedKind};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
@@ -32,7 +32,11 @@ const TAG: Tag = b"LFCY";
 pub(crate) static LIFECYCLE: TypedKind = TypedKind {
     declared_as: SavedKind::LifecycleEvent,
     noun: "a lifecycle event",
-    not_taken: "; it is a lifecycle event, which this call does not take",
+    advice: Advice {
+        by_name: "; it is a lifecycle event, which this call does not take",
+        in_text: "; it is a lifecycle event, and goes under the key `lifecycle` at the top",
+        ..Advice::NONE
+    },
     is_set: false,
     tags: &[(TAG, Some("lifecycle-events"))],
     read: read_section,

@@ -11,7 +11,7 @@ use crate::paged::{Allowance, Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::End::{self, Source, Target};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
+use crate::state::saved::{Advice, Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::views::{Link, Pair, PairView, TypedValues, ValueList, View, ViewMut};
@@ -25,7 +25,13 @@ use serde::Serialize;
 pub(crate) static RELATIONS: TypedKind = TypedKind {
     declared_as: SavedKind::Relation,
     noun: "a relation",
-    not_taken: "; it is a relation, which this call does not take",
+    advice: Advice {
+        by_name: "; it is a relation, which this call does not take",
+        at_run_time: "; relate two entities with it",
+        in_text: "; it is a relation, and goes under the key `relations`, beside `entities`",
+        in_table: "it is declared as a relation, but was put in a table: add its edges with `relate`, and not in a \
+                   bundle. Remove those values, and call `World::compact`",
+    },
     is_set: true,
     tags: &[(TAG, Some("relations"))],
     read: section::read,

@@ -7,7 +7,7 @@ use crate::pool::{Pool, PoolState};
 use crate::state::difference::Difference;
 use crate::state::kind::{State, StateId};
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
+use crate::state::saved::{Advice, Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Loaded, SavedKind, Section};
 use crate::state::set_up::{SetUp, Setting};
 use crate::state::spelling::{DeltaSpelling, Note, Receiving, Sending};
@@ -23,7 +23,11 @@ const TAG: Tag = b"RSRC";
 pub(crate) static RESOURCES: TypedKind = TypedKind {
     declared_as: SavedKind::Resource,
     noun: "a resource",
-    not_taken: "; it is a resource, which only the calls that end in `_resource` take",
+    advice: Advice {
+        by_name: "; it is a resource, which only the calls that end in `_resource` take",
+        in_text: "; it is a resource, and goes under the key `resources` at the top",
+        ..Advice::NONE
+    },
     is_set: false,
     tags: &[(TAG, None)],
     read: |_, _, _| Ok(Box::new(OneValue)),

@@ -7,7 +7,7 @@ use crate::paged::{Copier, Hashed, Stamps, Version};
 use crate::state::difference::Difference;
 use crate::state::kind::Ends;
 use crate::state::registry::States;
-use crate::state::saved::{Declaration, Ops, Owner, Saved, TypedKind, incoming};
+use crate::state::saved::{Advice, Declaration, Ops, Owner, Saved, TypedKind, incoming};
 use crate::state::section::{Chosen, LiveEntities, Loaded, SavedKind, Section, listed_twice};
 use crate::state::views::{RowView, TypedValues, ValueList, View, ViewMut};
 use crate::tables::{Component, Stacks, Storage};
@@ -22,7 +22,13 @@ const TAG: Tag = b"SPRS";
 pub(crate) static SPARSE: TypedKind = TypedKind {
     declared_as: SavedKind::Sparse,
     noun: "a sparse component",
-    not_taken: "; it is a sparse component, which this call does not take",
+    advice: Advice {
+        by_name: "; it is a sparse component, which this call does not take",
+        at_run_time: "; set it on an entity by itself",
+        in_text: "; it is a component, and goes in an entity's `components`",
+        in_table: "it is declared as sparse, but was put in a table: add it with `sparse_mut` or \
+                   `Commands::insert_sparse`, and not in a bundle. Remove those values, and call `World::compact`",
+    },
     is_set: true,
     tags: &[(TAG, Some("sparse"))],
     read: |_, _, from| Ok(Box::new(SparseEntities(from.entities()?))),

@@ -8,7 +8,6 @@
 //! This is not CBOR or MessagePack, because their crates cannot show an entity to a merge before serde buffers it,
 //! count memory, or hash a map without sorting it.
 
-mod access;
 mod edit;
 mod hash;
 mod lost;
