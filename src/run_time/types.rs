@@ -128,8 +128,8 @@ impl Schema {
     /// host's layout. A component's columns are in that layout, and a query lends them whole.
     ///
     /// A layout holds numbers, `bool`s, entities, structs and arrays, and refuses a value that a save has tagged. An
-    /// array of more than 32 elements is saved as a list. It refuses a longer list, and fills a shorter one with zeros,
-    /// unless that comes in a delta.
+    /// array of more than 32 elements is saved as a list. It refuses a longer list, and fills a shorter one with its
+    /// [defaults](HostLayout::defaults), unless that comes in a delta.
     ///
     /// # Errors
     ///

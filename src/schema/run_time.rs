@@ -181,7 +181,10 @@ impl Schema {
             let reason = format!("`{}` cannot be defined as {kind:?}, which needs a Rust type", Quoted(name));
             return Err(Error::InvalidSchema { reason });
         }
-        let (shape, typed_kind) = (parse_shape(name, shape, Grammar::Typed)?, TypedKind::usual(kind));
+        let (mut shape, typed_kind) = (parse_shape(name, shape, Grammar::Typed)?, TypedKind::usual(kind));
+        if let Some(defaults) = plan.as_ref().and_then(Plan::saved_defaults) {
+            shape.set_defaults(0, &defaults);
+        }
         let key = key_of(name, kind, typed_kind.tags[0].0, shape.text(), plan.as_ref());
         let entry =
             Entry::of_key((key, false), name, (kind, typed_kind), version, (Some(shape), plan.map(Arc::new)));

@@ -47,7 +47,7 @@ impl Shaped {
         })
     }
 
-    /// A checked value as a column would give it back, with the zeros that fill its arrays.
+    /// A checked value as a column would give it back, with the defaults that fill its arrays.
     fn completed(&self, value: RawRef<'_>) -> Raw {
         let Some(plan) = self.plan.as_ref().filter(|plan| plan.width != value.bytes.len()) else {
             return Raw::new(value);

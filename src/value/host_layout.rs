@@ -2,7 +2,7 @@
 
 use super::plan::{Plan, Step};
 use crate::support::name::Quoted;
-use alloc::{boxed::Box, format, string::String, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, format, string::String, sync::Arc, vec, vec::Vec};
 
 /// Columns start at an address that is a multiple of this, and no layout can ask for more.
 pub(crate) const MAX_ALIGN: usize = 64;
@@ -31,6 +31,12 @@ struct Field {
     layout: Arc<HostLayout>,
 }
 
+impl Field {
+    fn is_padding(&self) -> bool {
+        matches!(self.layout.kind, Kind::Padding)
+    }
+}
+
 /// How the values of a run-time type lie in memory, so that code in another language can work on whole columns.
 ///
 /// Such a type is saved and hashed as the Rust type with the same fields is. Padding is never read, and can become zero
@@ -55,6 +61,7 @@ pub struct HostLayout {
     size: usize,
     align: usize,
     kind: Kind,
+    defaults: Option<Arc<[u8]>>,
 }
 
 /// The size and the step of a primitive that a host can hold.
@@ -81,28 +88,30 @@ impl HostLayout {
     /// One of `bool`, `u8` to `u64`, `i8` to `i64`, `f32`, `f64` and `entity`, or `()` for a marker with no data.
     pub fn primitive(name: &str) -> Self {
         let size = primitive(name).map_or(0, |(size, _)| size);
-        Self { size, align: size.max(1), kind: Kind::Primitive(name.into()) }
+        Self { size, align: size.max(1), kind: Kind::Primitive(name.into()), defaults: None }
     }
 
     /// A field of this many bytes that holds nothing, and is not in the shape.
     pub fn padding(size: usize) -> Self {
-        Self { size, align: 1, kind: Kind::Padding }
+        Self { size, align: 1, kind: Kind::Padding, defaults: None }
     }
 
     /// An array of this layout. Up to 32 elements are saved as a Rust array is, and more as a `Vec`. Such an array also
-    /// reads a shorter list, and then ends in zeros. A delta cannot bring such a list, since its digest would differ.
+    /// reads a shorter list, and then ends in its [defaults](Self::defaults). A delta cannot bring such a list, since its
+    /// digest would differ.
     pub fn array(self, len: usize) -> Self {
         Self {
             size: self.size.saturating_mul(len),
             align: self.align,
             kind: Kind::Array(Arc::new(self), len),
+            defaults: None,
         }
     }
 
     /// A struct with this `sizeof` and this `alignof`, which is at most 64. Its fields must leave no gap that alignment
     /// does not explain, since a field that was forgotten would not be saved.
     pub fn structure(size: usize, align: usize) -> Self {
-        Self { size, align, kind: Kind::Struct(Vec::new()) }
+        Self { size, align, kind: Kind::Struct(Vec::new()), defaults: None }
     }
 
     /// Adds a field to a struct. Fields are saved in the order of these calls. Old names can follow the name, as in
@@ -117,6 +126,13 @@ impl HostLayout {
         self
     }
 
+    /// Gives a value in this layout, whose parts fill in the fields and elements that an old save lacks. Without it,
+    /// they come from the defaults of the layouts inside, or else are zero. A field that the elements of an array of
+    /// over 32 have gained comes from the last one.
+    pub fn defaults(self, value: &[u8]) -> Self {
+        Self { defaults: Some(value.into()), ..self }
+    }
+
     /// The size of a value in bytes.
     #[must_use]
     pub fn size(&self) -> usize {
@@ -127,7 +143,30 @@ impl HostLayout {
     pub(crate) fn compile(&self) -> Result<(String, Plan), String> {
         let (mut compiler, mut plan) = (Compiler { shape: String::new(), parts: 0 }, Plan::new(self.size));
         compiler.add(self, (0, 0), &mut plan)?;
+        let mut defaults = vec![0; self.size];
+        self.write_defaults(&mut defaults);
+        plan.set_defaults(defaults);
         Ok((compiler.shape, plan))
+    }
+
+    /// The layout must have been checked, and `value` must be all zeros.
+    fn write_defaults(&self, value: &mut [u8]) {
+        match (&self.defaults, &self.kind) {
+            (Some(defaults), _) => value.copy_from_slice(defaults),
+            (None, Kind::Struct(fields)) => {
+                for Field { offset, layout, .. } in fields.iter().filter(|it| !it.is_padding()) {
+                    layout.write_defaults(&mut value[*offset..][..layout.size]);
+                }
+            }
+            (None, Kind::Array(element, _)) => {
+                let (first, others) = value.split_at_mut(element.size);
+                element.write_defaults(first);
+                if first.iter().any(|&byte| byte != 0) {
+                    others.chunks_exact_mut(element.size).for_each(|other| other.copy_from_slice(first));
+                }
+            }
+            (None, Kind::Primitive(_) | Kind::Padding) => {}
+        }
     }
 
     /// Fails if it is an unknown primitive or an array of one. That has no size, and would be taken for a gap.
@@ -190,6 +229,8 @@ impl Compiler {
             return Err(format!(
                 "it has more than {MAX_SIZE} bytes, {MAX_DEPTH} levels or {MAX_PARTS} parts"
             ));
+        } else if let Some(defaults) = part.defaults.as_ref().filter(|it| it.len() != part.size) {
+            return Err(format!("it has {} bytes, but its defaults have {}", part.size, defaults.len()));
         }
         match part.kind {
             Kind::Primitive(ref name) => {
@@ -215,9 +256,7 @@ impl Compiler {
             Kind::Struct(ref fields) => {
                 part.check_fields(fields)?;
                 self.shape.push('{');
-                for (at, field) in
-                    fields.iter().filter(|it| !matches!(it.layout.kind, Kind::Padding)).enumerate()
-                {
+                for (at, field) in fields.iter().filter(|it| !it.is_padding()).enumerate() {
                     self.shape.extend((at > 0).then_some(','));
                     self.name(&field.name);
                     let added = self.add(&field.layout, (offset + field.offset, depth + 1), plan);

@@ -14,6 +14,7 @@ use crate::handle::Entity;
 use crate::support::bytes::with_known_len;
 use crate::support::fault::Fault;
 use alloc::{boxed::Box, vec::Vec};
+use core::fmt;
 
 #[derive(Debug)]
 pub(super) enum Step {
@@ -28,7 +29,7 @@ pub(super) enum Step {
     },
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Plan {
     /// The size of a value in the host.
     pub(crate) size: usize,
@@ -36,6 +37,15 @@ pub(crate) struct Plan {
     pub(crate) width: usize,
     /// In the order of the plain bytes, each with its offset in the host's value.
     steps: Vec<(usize, Step)>,
+    /// The value that fills in what an old save lacks, as `load` would give it. It is empty if that is all zeros.
+    defaults: Vec<u8>,
+}
+
+/// A type's key is made from this text. Other defaults do not make it another type, so they are left out.
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.size, &self.steps).fmt(f)
+    }
 }
 
 const IS_LITTLE_ENDIAN: bool = cfg!(target_endian = "little");
@@ -68,6 +78,28 @@ impl Plan {
             }
             (_, step) => self.steps.push((offset, step)),
         }
+    }
+
+    /// Takes a host's value, with any bits in its padding.
+    pub(super) fn set_defaults(&mut self, mut value: Vec<u8>) {
+        if value.iter().any(|&byte| byte != 0) {
+            let mut plain = Vec::new();
+            self.save(&value, &mut plain);
+            value.fill(0);
+            self.load(&mut &plain[..], &mut value);
+            self.defaults = value;
+        }
+    }
+
+    /// The plain bytes of the defaults, unless they are all zeros.
+    pub(crate) fn saved_defaults(&self) -> Option<Vec<u8>> {
+        let mut plain = Vec::new();
+        self.save(&self.defaults, &mut plain);
+        Some(plain).filter(|plain| !plain.is_empty())
+    }
+
+    fn has_lists(&self) -> bool {
+        self.steps.iter().any(|(_, step)| matches!(step, Step::List { .. }))
     }
 
     /// Whether a host's value is its own plain bytes.
@@ -118,7 +150,7 @@ impl Plan {
     /// Fails if a list is longer than its array, in this many values from the front of `plain`. They must have been
     /// checked against the shape.
     pub(crate) fn check(&self, plain: &mut &[u8], count: usize) -> Result<(), Fault> {
-        if !self.steps.iter().any(|(_, step)| matches!(step, Step::List { .. })) {
+        if !self.has_lists() {
             take(plain, count * self.width);
             return Ok(());
         }
@@ -140,13 +172,17 @@ impl Plan {
         Ok(())
     }
 
-    /// Reads checked values from the front of `plain` into `values`, which must be all zeros. The padding stays so,
-    /// and so does the end of an array whose list is shorter.
+    /// Reads checked values from the front of `plain` into `values`, which must be all zeros. The padding stays so.
+    /// An array whose list is shorter ends in its defaults.
     pub(crate) fn load(&self, plain: &mut &[u8], values: &mut [u8]) {
         if self.is_verbatim() {
             return values.copy_from_slice(take(plain, values.len()));
         }
+        let needs_defaults = !self.defaults.is_empty() && self.has_lists();
         for value in values.chunks_exact_mut(self.size.max(1)) {
+            if needs_defaults {
+                value.copy_from_slice(&self.defaults);
+            }
             for (offset, step) in &self.steps {
                 let part = &mut value[*offset..];
                 match *step {

@@ -562,6 +562,54 @@ fn a_migration_by_name_lengthens_a_short_array_with_zeros_and_never_cuts_one() {
 }
 
 #[test]
+fn what_an_old_save_lacks_comes_from_the_defaults() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Count {
+        count: u8,
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Old {
+        hp: u8,
+        pair: [u8; 1],
+        slots: Vec<Count>,
+    }
+    let slot = record(2, 1, &[("count", 0, "u8"), ("is_open", 1, "bool")]).defaults(&[5, 0xff]);
+    let inner = record(112, 8, &[("by", 0, "entity"), ("hp", 8, "u8"), ("speed", 9, "u8")])
+        .field("pair", 10, bare("u8").defaults(&[6]).array(2))
+        .field("slots", 12, slot.array(33))
+        .field("log", 78, bare("u8").array(33));
+    let whole = [&[0; 8][..], &[100, 3, 7, 8], &[9, 1].repeat(33), &[4; 33], &[0xcc]].concat();
+    let cases = [
+        (inner.clone(), [&[0; 8][..], &[1, 0, 2, 6, 3, 1], &[5, 1].repeat(32), &[0; 34]].concat()),
+        (
+            inner.defaults(&whole),
+            [&[0; 8][..], &[1, 3, 2, 8, 3, 1], &[9, 1].repeat(32), &[4; 33], &[0]].concat(),
+        ),
+    ];
+    for (kind, (layout, expected)) in
+        KINDS.into_iter().flat_map(|kind| cases.clone().map(|case| (kind, case)))
+    {
+        let (native, theirs) = typed(kind, Old { hp: 1, pair: [2], slots: vec![Count { count: 3 }] });
+        let (save, mut schema) = (native.save(&theirs).unwrap(), Schema::new());
+        let it = schema.define_with_layout(kind, "it", 2, &layout).unwrap();
+        let schema = schema.migration_by_name("it", 1);
+        let text = Format::Json.write(&native, &save).unwrap();
+        for save in [save, Format::Json.read(schema.clone(), &text).unwrap()] {
+            let mut world = World::new();
+            schema.load(&mut world, &save).unwrap();
+            assert_eq!(held(&world, &it, 112), expected, "{kind:?}");
+            assert_eq!(
+                schema.save(&world).unwrap(),
+                schema.save(&hosted(&it, &expected)).unwrap(),
+                "{kind:?}"
+            );
+        }
+    }
+    let short = Schema::new().define_with_layout(Component, "it", 1, &bare("u32").defaults(&[1]));
+    assert_says(short.unwrap_err(), &["has 4 bytes, but its defaults have 1"]);
+}
+
+#[test]
 fn a_migration_in_rust_fills_a_long_array_and_cannot_overfill_it() {
     for kind in KINDS {
         let (mut schema, mut world) = (Schema::new(), World::new());

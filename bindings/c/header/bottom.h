@@ -27,11 +27,11 @@ static inline sw_target sw_target_of(sw_entity entity) {
 
 // An sw_type_desc for the type T, given an array of all its fields.
 #define SW_TYPE(kind, name, T, fields) \
-    { sizeof(sw_type_desc), (name), sizeof(T), (fields), SW_COUNT(fields), NULL, (kind), 0, 0, 0 }
+    { sizeof(sw_type_desc), (name), sizeof(T), (fields), SW_COUNT(fields), NULL, (kind), 0, 0, 0, NULL }
 
 // An sw_type_desc for a type with no data. Its size is 0 in every call.
 #define SW_MARKER(kind, name) \
-    { sizeof(sw_type_desc), (name), 0, NULL, 0, NULL, (kind), 0, 0, 0 }
+    { sizeof(sw_type_desc), (name), 0, NULL, 0, NULL, (kind), 0, 0, 0, NULL }
 
 // An sw_value for what a pointer points to.
 #define SW_VALUE(type_id, pointer) \

@@ -114,6 +114,9 @@ pub struct sw_type_desc {
     pub version: u32,
     /// Its alignment, up to 64, or 0 for that of its fields.
     pub align: u32,
+    /// A value whose parts fill in the fields and elements that an old save lacks. With null, they come from `initial`,
+    /// or from the defaults of a nested type, or else are zero.
+    pub defaults: *const c_void,
 }
 
 // SAFETY: it starts with its size, and has only numbers and raw pointers.
@@ -340,9 +343,12 @@ impl Game {
         name: &str,
         desc: &sw_type_desc,
         fields: &[(Option<&str>, sw_field)],
-        initial: Option<&[u8]>,
+        [initial, defaults]: [Option<&[u8]>; 2],
     ) -> Outcome<sw_type> {
-        let (kind, (layout, align)) = (kind_of(name, desc)?, self.types.lay_out(name, desc, fields)?);
+        let (kind, (mut layout, align)) = (kind_of(name, desc)?, self.types.lay_out(name, desc, fields)?);
+        if let Some(defaults) = defaults.or(initial) {
+            layout = layout.defaults(defaults);
+        }
         let run_time = match kind {
             Some(_) if self.schema.shape(name).is_some() => {
                 return Err(fail!(
@@ -399,18 +405,19 @@ pub unsafe extern "C" fn sw_define(
         let mut fields = Vec::new();
         // SAFETY: by the contract, the handle is live, the result can be written, and so are the descriptor's pointers
         // valid for what it says.
-        let (schema, out, desc, name, initial) = unsafe {
+        let (schema, out, desc, name, values) = unsafe {
             let (out, desc) = (Out::new(type_id, "type_id")?, descriptor(desc)?);
             each_descriptor(desc.fields, desc.field_count, |field| {
                 let name = (!field.name.is_null()).then(|| text(field.name, "name")).transpose()?;
                 fields.push((name, field));
                 Ok(())
             })?;
-            let initial = (!desc.initial.is_null())
-                .then(|| bytes(desc.initial, 1, desc.size, "initial"))
-                .transpose()?;
-            (handle(schema, "schema")?, out, desc, text(desc.name, "name")?, initial)
+            let value = |data: *const c_void, what| {
+                (!data.is_null()).then(|| bytes(data, 1, desc.size, what)).transpose()
+            };
+            let values = [value(desc.initial, "initial")?, value(desc.defaults, "defaults")?];
+            (handle(schema, "schema")?, out, desc, text(desc.name, "name")?, values)
         };
-        schema.change(|game| game.define(name, &desc, &fields, initial)).map(|id| out.set(id))
+        schema.change(|game| game.define(name, &desc, &fields, values)).map(|id| out.set(id))
     })
 }

@@ -202,6 +202,48 @@ void a_field_is_renamed_narrowed_and_lengthened(const Schema & /*schema*/, World
     EXPECT(fails(SW_ERROR_DATA, "must hold each saved value", [&] { world.load(old.save()); }));
 }
 
+struct OldSlot {
+    uint8_t count;
+};
+SLOTWORLD_STRUCT(OldSlot, count);
+struct OldUnit {
+    int32_t hp;
+    OldSlot slots[40];
+};
+SLOTWORLD_STRUCT(OldUnit, hp, slots);
+
+// As in many maths libraries, its constructor sets nothing.
+struct Unset {
+    Unset() {} // NOLINT(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject)
+    float parts[8];
+};
+SLOTWORLD_STRUCT(Unset, parts);
+struct NewSlot {
+    uint8_t count = 1;
+    bool is_open = true;
+};
+SLOTWORLD_STRUCT(NewSlot, count, is_open);
+struct NewUnit {
+    int32_t hp = 100;
+    float speed = 1.5F;
+    Unset aim;
+    NewSlot slots[50];
+};
+SLOTWORLD_STRUCT(NewUnit, hp, speed, aim, slots);
+
+void a_new_field_starts_with_its_initialiser(const Schema & /*schema*/, World & /*world*/) {
+    World old(Schema().component<OldUnit>("unit").resource<OldSlot>("purse", OldSlot{9}));
+    const Entity entity = old.spawn(OldUnit{7, {{3}}});
+    World world(Schema().component<NewUnit>("unit").resource<NewSlot>("purse", NewSlot{2, false}));
+    world.load(old.save());
+    const NewUnit unit = world.get<NewUnit>(entity).value();
+    EXPECT(unit.hp == 7 && unit.speed == 1.5F && unit.aim.parts[0] == 0 && unit.aim.parts[7] == 0);
+    EXPECT(unit.slots[0].count == 3 && unit.slots[39].count == 0 && unit.slots[39].is_open);
+    EXPECT(unit.slots[40].count == 1 && unit.slots[49].is_open);
+    const NewSlot purse = world.resource<NewSlot>().value();
+    EXPECT(purse.count == 9 && !purse.is_open);
+}
+
 void an_exception_in_a_system_comes_out_of_run(const Schema &schema, World &world) {
     for (const uint32_t threads : {1U, 2U}) {
         int round = 0;
@@ -315,6 +357,7 @@ int main() try {
         mistakes_throw_and_close_the_loop,
         an_entity_that_is_not_alive_has_nothing,
         a_field_is_renamed_narrowed_and_lengthened,
+        a_new_field_starts_with_its_initialiser,
         an_exception_in_a_system_comes_out_of_run,
         commands_apply_in_order_at_a_flush,
         followers_see_a_rollback,

@@ -46,6 +46,7 @@ fn define(schema: *mut sw_schema, number: usize) -> sw_type {
         flags: 0,
         version: 1,
         align: 0,
+        defaults: null(),
     };
     assert_eq!(unsafe { sw_define(schema, &desc, &mut id) }, SW_OK);
     id

@@ -3,7 +3,7 @@
 use super::scalar::Scalar;
 use super::scan::Depth;
 use super::show::Style;
-use super::tree::{Member, Node, PartId, Shape};
+use super::tree::{Member, Node, Part, PartId, Shape};
 use super::view::{Opened, View};
 use crate::handle::{Entity, Key};
 use crate::support::fault::Fault;
@@ -79,6 +79,29 @@ impl Shape {
     pub(crate) fn check_loosely(&self, bytes: &[u8], depth: u32) -> Result<(), Fault> {
         let reading = Reading { purpose: Purpose::LooseCheck, style: Style::Named, depth, may_omit: false };
         tagged::with_reader(bytes, |reader| self.read(reading, reader, &|_| {})).map(drop)
+    }
+
+    /// Takes the defaults of a part of a host's layout from its plain bytes. The elements of a list share one part, which
+    /// takes those of the last.
+    pub(crate) fn set_defaults(&mut self, id: PartId, mut bytes: &[u8]) {
+        let children: Vec<PartId> = match &self.parts[id].node {
+            Node::Tuple(elements) => elements.clone(),
+            Node::Struct(fields) => fields.iter().map(|field| field.part).collect(),
+            &Node::Sequence(element) => {
+                let (len, elements) = bytes.split_first_chunk().expect("a list starts with its length");
+                // Each array of a default value is full, so its elements are of one width.
+                bytes = &elements[elements.len() - elements.len() / u64::from_le_bytes(*len) as usize..];
+                Vec::from([element])
+            }
+            _ => {
+                self.parts[id].default.insert([0; 8])[..bytes.len()].copy_from_slice(bytes);
+                return;
+            }
+        };
+        for child in children {
+            let own = self.split_off(child, &mut bytes);
+            self.set_defaults(child, own);
+        }
     }
 
     /// `note_zero` is told the name of each field that the value lacks.
@@ -173,8 +196,13 @@ impl<'a> Seed<'a> {
         Ok(())
     }
 
-    /// Writes the value that a field has when a migration adds it.
+    /// Writes the value that a field has when a migration adds it. That is zero, unless a host has given defaults.
     fn zero<E: de::Error>(mut self) -> Result<(), E> {
+        let Part { default, width, .. } = self.shape.parts[self.id];
+        if let Some((default, width)) = default.zip(width) {
+            self.put(&default[..width]);
+            return Ok(());
+        }
         match self.node() {
             Node::Primitive("entity" | "handle", _) => self.put(&Entity::DANGLING.to_bits().to_le_bytes()),
             Node::Primitive("char", _) | Node::Option(_) => self.put(&[0]),

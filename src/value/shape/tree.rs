@@ -75,11 +75,13 @@ pub(crate) struct Part {
     pub(in crate::value) width: Option<usize>,
     /// Whether it has a width, and any bytes of that width are a value of it.
     pub(super) takes_any_bytes: bool,
+    /// For a primitive in a host's layout: what a migration gives it in place of zero, in the first of these bytes.
+    pub(super) default: Option<[u8; 8]>,
 }
 
 impl Part {
     pub(super) fn new(node: Node) -> Self {
-        Self { node, made: "", width: None, takes_any_bytes: false }
+        Self { node, made: "", width: None, takes_any_bytes: false, default: None }
     }
 }
 

@@ -103,6 +103,7 @@ unsafe fn define(schema: *mut sw_schema, (name, kind, count): (&CStr, u32, u32))
         flags: 0,
         version: 1,
         align: 0,
+        defaults: null(),
     };
     // SAFETY: the schema is valid, and the description has one field.
     output(0, |id| unsafe { sw_define(schema, &desc, id) })

@@ -5,7 +5,9 @@
 
 #include "base.hpp"
 
+#include <algorithm>
 #include <array>
+#include <new>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -32,7 +34,7 @@ struct slotworld_global_namespace {};
         struct SlotworldProbe : Type {                                                                                 \
             auto slotworld_tie() { return std::tie(__VA_ARGS__); }                                                     \
         };                                                                                                             \
-        const auto slotworld_probe = std::make_unique<SlotworldProbe>();                                               \
+        const auto slotworld_probe = ::slotworld::detail::make_on_zeros<SlotworldProbe>();                             \
         SlotworldSelf &slotworld_value = *slotworld_probe;                                                             \
         using SlotworldTie = decltype(slotworld_probe->slotworld_tie());                                               \
         if constexpr (::slotworld::detail::size_of_fields<SlotworldTie> < sizeof(SlotworldSelf)) {                     \
@@ -55,6 +57,15 @@ template <class T> struct Tag : slotworld_global_namespace {
     // Its address stands for T.
     static inline char key = 0;
 };
+
+// A T whose fields have their initialisers, and are otherwise zero, so that every peer gets the same defaults. The
+// zeros are volatile, since GCC drops plain stores that come before a constructor.
+template <class T> std::unique_ptr<T> make_on_zeros() {
+    auto made = std::make_unique<T>();
+    std::fill_n(reinterpret_cast<volatile unsigned char *>(made.get()), sizeof(T), 0);
+    ::new (static_cast<void *>(made.get())) T;
+    return made;
+}
 
 struct IgnoreFields {
     template <class... Arguments> void operator()(Arguments &&...) const {}
@@ -242,7 +253,7 @@ class Schema {
             detail::fail(SW_ERROR_SCHEMA, (twice + "; derive a struct of its own for each use").c_str());
         }
         types_->add<T>(
-            lay_out<T>({sizeof(sw_type_desc), name, 0, nullptr, 0, initial, kind, flags, version.number, 0}));
+            lay_out<T>({sizeof(sw_type_desc), name, 0, nullptr, 0, initial, kind, flags, version.number, 0, nullptr}));
         return *this;
     }
 
@@ -251,6 +262,7 @@ class Schema {
         static_assert(std::is_trivially_copyable_v<T>, "slotworld copies values as bytes");
         std::vector<std::string> names;
         std::vector<sw_field> fields;
+        std::vector<unsigned char> defaults;
         if constexpr (detail::is_declared<T>) {
             slotworld_fields(detail::Tag<T>(), [&](const char *list, const T &value, auto members) {
                 names = detail::split(list);
@@ -258,6 +270,8 @@ class Schema {
                     detail::fail(SW_ERROR_LAYOUT, (std::string(list) + ": this needs one name for each field").c_str());
                 }
                 std::apply([&](auto &...member) { (add_field(fields, names, value, member), ...); }, members);
+                const auto *bytes = reinterpret_cast<const unsigned char *>(&value);
+                defaults.assign(bytes, bytes + sizeof(T));
             });
         } else if constexpr (!std::is_empty_v<T>) {
             fields.push_back(field<T>(nullptr, 0));
@@ -266,6 +280,7 @@ class Schema {
         desc.align = alignof(T);
         desc.fields = fields.data();
         desc.field_count = fields.size();
+        desc.defaults = desc.initial != nullptr || defaults.empty() ? nullptr : defaults.data();
         sw_type type_id = 0;
         check(sw_define(get(), &desc, &type_id));
         return type_id;
@@ -284,7 +299,8 @@ class Schema {
         sw_field made{sizeof(sw_field), name, offset, sizeof(T), kind, detail::ArrayOf<T>::count, 0};
         if constexpr (kind == SW_NESTED) {
             const char *label = name != nullptr ? name : "element";
-            made.nested = lay_out<Element>({sizeof(sw_type_desc), label, 0, nullptr, 0, nullptr, SW_STRUCT, 0, 0, 0});
+            made.nested =
+                lay_out<Element>({sizeof(sw_type_desc), label, 0, nullptr, 0, nullptr, SW_STRUCT, 0, 0, 0, nullptr});
         }
         return made;
     }

@@ -86,6 +86,7 @@ fn define(schema: *mut sw_schema, definition: &Definition, nested: sw_type) -> s
         flags: definition.flags,
         version: 0,
         align: if definition.align > 8 { definition.align as u32 } else { 0 },
+        defaults: null(),
     };
     ok(unsafe { sw_define(schema, &desc, &mut id) });
     id
