@@ -15,6 +15,9 @@ not_on_wasm32=(
     text_formats::a_value_comes_back_from_every_depth_that_a_load_allows
     # A panic does not unwind.
     deltas::a_panic_anywhere_in_a_users_code_leaves_the_old_state_or_the_new
+    lifecycle::a_reader_of_a_type_that_does_not_report_is_refused
+    prefabs::a_panic_in_a_clone_leaves_no_part_of_the_prefab
+    run_time_world::a_system_that_fails_or_panics_gives_back_what_it_has_borrowed
     # It cannot start a process.
     files::a_kill_at_any_moment_leaves_a_whole_save
     # It can neither set a file's permissions nor lock a file.
