@@ -442,9 +442,9 @@ SW_MUST_CHECK sw_status sw_schema_new(uint32_t abi_version, struct sw_schema **s
 // Frees a schema.
 sw_status sw_schema_free(struct sw_schema *schema);
 
-// Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field starts as
-// zero, as do the new elements of a longer array, and a number can change its type. Call it after `sw_define` has given
-// the type its new version.
+// Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field comes from
+// the type's `defaults`, as do the new elements of a longer array, and a number can change its type. Call it after
+// `sw_define` has given the type its new version.
 SW_MUST_CHECK sw_status sw_schema_migration_by_name(struct sw_schema *schema, const char *name, uint32_t from);
 
 // Says that a field of a type was removed, and not renamed. A load asks for this where it cannot tell.

@@ -79,9 +79,9 @@ pub unsafe extern "C" fn sw_schema_free(schema: *mut sw_schema) -> sw_status {
     guard(|| unsafe { free(schema, |own| lock(&own.0, "schema").map(drop)) })
 }
 
-/// Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field starts as
-/// zero, as do the new elements of a longer array, and a number can change its type. Call it after `sw_define` has given
-/// the type its new version.
+/// Lets version `from + 1` of a type read the values of version `from`, by their fields' names. A new field comes from
+/// the type's `defaults`, as do the new elements of a longer array, and a number can change its type. Call it after
+/// `sw_define` has given the type its new version.
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn sw_schema_migration_by_name(
