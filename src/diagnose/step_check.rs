@@ -72,7 +72,8 @@ impl Schema {
     ///     "entity 1v1 differs in `health`",
     ///     "the first system whose result differs is `poison`",
     ///     "the step gives another result after a restore; \
-    ///      look for a value that a restore does not bring back, as in a closure or a `static`, and for the order of a hash map",
+    ///      look for a value that a restore does not bring back, as in a closure, a `static` or a transient type, \
+    ///      and for the order of a hash map",
     /// ]);
     /// assert_eq!(world.query::<&u32>().single()?, &9);
     /// # Ok::<(), slotworld::Error>(())
