@@ -38,6 +38,9 @@ pub struct Limits {
     /// least one byte. The save earns 16 more for each byte of its own. The default is 256 KiB.
     pub empty_elements: u64,
     /// How deep options, sequences, maps and enums nest in a value. The default is 128.
+    ///
+    /// At that depth, a debug build can need the 2 MiB of stack that Rust gives a new thread. The main thread on Windows
+    /// has half of that.
     pub depth: u32,
     /// As `empty_elements`, for events that take no bytes in the save. The default is 256 MiB.
     pub empty_events: u64,

@@ -158,8 +158,10 @@ impl<'a> Seed<'a> {
         self.out.bytes.len()
     }
 
-    fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        Ok(Self { depth: self.depth.inside(self.node()).map_err(E::custom)?, ..self })
+    /// Takes the depth of its children. It works in place, since a debug build keeps each copy of a seed on the stack.
+    fn descend<E: de::Error>(&mut self) -> Result<(), E> {
+        self.depth = self.depth.inside(self.node()).map_err(E::custom)?;
+        Ok(())
     }
 
     /// Writes a length that is known only once `elements` has written them.
@@ -208,25 +210,26 @@ impl<'a> Seed<'a> {
             Node::Primitive("char", _) | Node::Option(_) => self.put(&[0]),
             Node::Primitive(_, width) => self.put(&[0; 16][..width.unwrap_or(8)]),
             Node::Tuple(elements) => {
-                let mut inner = self.deeper()?;
-                elements.iter().try_for_each(|&element| inner.child(element).zero())?
+                self.descend()?;
+                elements.iter().try_for_each(|&element| self.child(element).zero())?
             }
             Node::Struct(fields) => {
-                let mut inner = self.deeper()?;
-                fields.iter().try_for_each(|field| inner.child(field.part).zero())?
+                self.descend()?;
+                fields.iter().try_for_each(|field| self.child(field.part).zero())?
             }
             Node::Enum(variants) => {
                 let first =
                     variants.first().ok_or_else(|| E::custom("an enum with no variants has no value"))?;
                 self.put(&[0; 4]);
-                self.deeper()?.child(first.part).zero()?
+                self.descend()?;
+                self.child(first.part).zero()?
             }
             _ => self.put(&[0; 8]),
         }
         Ok(())
     }
 
-    fn fields<'de, A: MapAccess<'de>>(mut self, fields: &[Member], mut map: A) -> Result<(), A::Error> {
+    fn fields<'de, A: MapAccess<'de>>(&mut self, fields: &[Member], mut map: A) -> Result<(), A::Error> {
         let (start, migrates) = (self.len(), self.reading.purpose.migrates());
         let mut pieces: SmallVec<[Option<Range<usize>>; 12]> = smallvec::smallvec![None; fields.len()];
         let mut next = 0;
@@ -244,10 +247,21 @@ impl<'a> Seed<'a> {
             }
             next = at + 1;
         }
-        for (field, piece) in fields.iter().zip(&mut pieces).filter(|(_, piece)| piece.is_none()) {
+        self.finish_struct(start, fields, &mut pieces)
+    }
+
+    /// Writes the fields that have no piece of the bytes yet, and puts all in order. It is apart from `fields`, whose
+    /// frame is on the stack for each level of a value.
+    fn finish_struct<E: de::Error>(
+        &mut self,
+        start: usize,
+        fields: &[Member],
+        pieces: &mut [Option<Range<usize>>],
+    ) -> Result<(), E> {
+        for (field, piece) in fields.iter().zip(&mut *pieces).filter(|(_, piece)| piece.is_none()) {
             let (from, missing) = (self.len(), self.child(field.part));
             // A script's table cannot hold a nil, which stands for both of these.
-            if !migrates
+            if !missing.reading.purpose.migrates()
                 && !missing.reading.may_omit
                 && !matches!(missing.node(), Node::Option(_) | Node::Primitive("()", _))
             {
@@ -258,7 +272,7 @@ impl<'a> Seed<'a> {
             *piece = Some(from..self.len());
         }
         if !pieces.iter().flatten().is_sorted_by_key(|piece| piece.start) {
-            self.arrange(start, pieces.into_iter().flatten());
+            self.arrange(start, pieces.iter().flatten().cloned());
         }
         Ok(())
     }
@@ -330,20 +344,24 @@ impl<'a> Seed<'a> {
 impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = ();
 
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+    fn deserialize<D: Deserializer<'de>>(mut self, from: D) -> Result<(), D::Error> {
         let (is_old, is_positional) =
             (self.reading.purpose == Purpose::OldSave, self.reading.style == Style::Positional);
+        // An option is a level only once it turns out to hold a value.
+        if !matches!(self.node(), Node::Primitive(..) | Node::Option(_)) {
+            self.descend()?;
+        }
         match self.node() {
             Node::Primitive(name, _) => self.primitive(name, from),
             Node::Option(_) => from.deserialize_option(self),
-            Node::Sequence(_) => from.deserialize_seq(self.deeper()?),
-            Node::Map(_) => from.deserialize_map(self.deeper()?),
-            Node::Tuple(elements) => from.deserialize_tuple(elements.len(), self.deeper()?),
-            Node::Struct(_) if is_old => from.deserialize_struct("", &[], self.deeper()?),
-            Node::Enum(_) if is_old => from.deserialize_enum("", &[], self.deeper()?),
-            Node::Struct(fields) if is_positional => from.deserialize_tuple(fields.len(), self.deeper()?),
-            Node::Enum(_) if is_positional => from.deserialize_tuple(2, self.deeper()?),
-            _ => from.deserialize_any(self.deeper()?),
+            Node::Sequence(_) => from.deserialize_seq(self),
+            Node::Map(_) => from.deserialize_map(self),
+            Node::Tuple(elements) => from.deserialize_tuple(elements.len(), self),
+            Node::Struct(_) if is_old => from.deserialize_struct("", &[], self),
+            Node::Enum(_) if is_old => from.deserialize_enum("", &[], self),
+            Node::Struct(fields) if is_positional => from.deserialize_tuple(fields.len(), self),
+            Node::Enum(_) if is_positional => from.deserialize_tuple(2, self),
+            _ => from.deserialize_any(self),
         }
     }
 }
@@ -411,7 +429,8 @@ impl<'de> Visitor<'de> for Seed<'_> {
             return Err(de::Error::invalid_type(Unexpected::Option, &self));
         };
         self.put(&[1]);
-        self.deeper()?.child(*inner).deserialize(from)
+        self.descend()?;
+        self.child(*inner).deserialize(from)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
