@@ -10,6 +10,10 @@ scratch=$PWD/target/write-marks
 
 # The model tests that track writes. A mark is tried on them in this order, so the quick and keen ones come first.
 tests=(
+    marks::each_way_of_writing_a_paged_list_reaches_its_clone
+    marks::a_list_that_follows_another_source_forgets_the_stamps_of_the_first
+    marks::a_copy_that_panics_is_made_good_by_the_next
+    marks::each_way_of_writing_a_run_time_type_is_undone_by_a_restore
     each_way_of_writing_reaches_captures_restores_digests_ticks_and_watchers
     each_small_edit_marks_its_pages
     tracking_writes_changes_no_result

@@ -12,6 +12,7 @@ mod diffs;
 mod files;
 mod game;
 mod lifecycle;
+mod marks;
 mod mods;
 mod pages;
 mod policy;

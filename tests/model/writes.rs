@@ -1,7 +1,7 @@
 //! Every way in which a game can get a `&mut` to its state.
 
 use super::game::*;
-use slotworld::{Named, Parallelism, ParamSet, RelationsMut, prelude::*};
+use slotworld::{Named, Parallelism, ParamSet, RelationsMut, WithSparse, prelude::*};
 
 slotworld::query_struct! {
     struct Patient<'a> {
@@ -92,7 +92,7 @@ fn run<Marker>(world: &mut World, system: impl IntoSystem<Marker>) {
     _ = schedule.add(system).add(|_: Query<&Link>| {}).run(world);
 }
 
-const OTHER_WAYS: [fn(&mut World, Aim); 23] = [
+const OTHER_WAYS: [fn(&mut World, Aim); 24] = [
     |world, aim| world.get_mut(aim.entity).into_iter().for_each(heal),
     |world, aim| world.get_mut::<Trail>(aim.entity).into_iter().for_each(|trail| trail.0.push(1)),
     |world, aim| world.get_disjoint_mut([aim.entity, aim.other]).into_iter().flatten().for_each(heal),
@@ -136,6 +136,10 @@ const OTHER_WAYS: [fn(&mut World, Aim); 23] = [
     },
     |world, _| {
         world.query_mut::<&mut Health>().filtered::<OnlyDisabled>().single_mut().into_iter().for_each(heal)
+    },
+    |world, aim| {
+        let mut query = world.query_mut::<(Entity, &mut Health)>().filtered::<WithSparse<Burning>>();
+        query.for_each(|row| aim.hit_row(row));
     },
     |world, aim| world.join::<Burning, (Entity, &mut Health)>(|_, row| aim.hit_row(row)),
     |world, aim| world.join::<Burning, Entity>(|burning, entity| aim.hit(entity, &mut burning.0)),
