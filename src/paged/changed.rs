@@ -1,6 +1,8 @@
 //! The rows in which a copy of a list may differ from the list.
 
-use super::tree::{FAN_OUT, PageSize, SPANS, Tree};
+use super::levels::{ALL, FAN_OUT, Levels, SPANS};
+use super::page_size::PageSize;
+use super::tree::Tree;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -25,6 +27,8 @@ struct Group {
     first: u32,
     /// A bit for each that differs and has not been visited.
     left: u32,
+    /// A bit for each that differs, in each of the walk's pairs.
+    by_pair: [u16; 2],
 }
 
 impl Group {
@@ -53,6 +57,8 @@ type Pair<'a> = (&'a Tree, &'a Tree);
 #[derive(Clone, Debug)]
 struct Walk<'a> {
     pairs: [Option<Pair<'a>>; 2],
+    /// The new levels of each pair whose old stamps [are just behind](Tree::just_behind) them.
+    ahead: [Option<&'a Levels>; 2],
     page: PageSize,
     /// How many pages all of them have stamps for.
     pages: u32,
@@ -68,19 +74,27 @@ impl<'a> Walk<'a> {
         let page = pairs[0].or(pairs[1]).map(|(_, new)| new.page);
         let pages = page.map_or(0, |page| page.pages(rows)) as u32;
         let top = 0..pages.div_ceil((SPANS[2] * FAN_OUT) as u32);
-        Self { pairs, page: page.unwrap_or_default(), pages, groups: Default::default(), top }
+        let ahead = pairs.map(|pair| pair.and_then(|(old, new)| old.just_behind(new)));
+        Self { pairs, ahead, page: page.unwrap_or_default(), pages, groups: Default::default(), top }
     }
 
     /// Compares the group of this number in a level.
     #[inline(always)]
     fn enter(&mut self, level: usize, group: usize) {
-        let mut left = 0;
-        for (old, new) in self.pairs.iter().flatten() {
-            left |= old.differing(new, level, group);
+        let above = self.groups.get(level + 1).map_or([ALL; 2], |above| above.by_pair);
+        let mut by_pair = [0; 2];
+        for at in 0..2 {
+            by_pair[at] = match (self.ahead[at], self.pairs[at], above[at] >> (group % FAN_OUT) & 1) {
+                // A product takes the place of a branch that could not be predicted.
+                (Some(ahead), _, differs) => differs * ahead.newest(level, group),
+                (None, Some((old, new)), 1) => old.differing(new, level, group),
+                _ => 0,
+            };
         }
+        let left = u32::from(by_pair[0] | by_pair[1]);
         let first = (group * FAN_OUT) as u32;
         let comparable = (self.pages.div_ceil(SPANS[level] as u32) - first).min(FAN_OUT as u32);
-        self.groups[level] = Group { first, left: left & ((1 << comparable) - 1) };
+        self.groups[level] = Group { first, left: left & ((1 << comparable) - 1), by_pair };
     }
 
     /// Goes on to the next group of pages in which any differs, if there is one.

@@ -29,6 +29,8 @@ mod copier;
 mod history;
 mod index;
 mod joint;
+mod levels;
+mod page_size;
 mod paged_vec;
 mod queue;
 mod records;
@@ -54,6 +56,7 @@ pub(crate) use index::PagedIndex;
 pub(crate) use joint::JointStamp;
 #[cfg(feature = "serde")]
 pub(crate) use joint::Seal;
+pub(crate) use page_size::{PAGE_ROWS, PageSize};
 pub use paged_vec::PagedVec;
 pub(crate) use queue::Queue;
 pub(crate) use records::{List, RecordId, Records};
@@ -63,4 +66,3 @@ pub(crate) use stamps::Hashed;
 pub(crate) use stamps::{EachStamps, Stamps};
 #[cfg(feature = "serde")]
 pub(crate) use sums::{PageSums, SUM_ROWS};
-pub(crate) use tree::{PAGE_ROWS, PageSize};

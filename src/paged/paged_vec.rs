@@ -1,8 +1,8 @@
 //! [`PagedVec`]: a game's own large list, with stamps.
 
+use super::page_size::PageSize;
 use super::stamped_vec::StampedVec;
 use super::stamps::Stamps;
-use super::tree::PageSize;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Deref, Index, IndexMut, Range};

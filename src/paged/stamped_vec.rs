@@ -1,8 +1,8 @@
 //! [`StampedVec`]: a list that cannot be changed without marking its stamps.
 
 use super::changed::{Changed, Version};
+use super::page_size::PageSize;
 use super::stamps::{EachStamps, Stamps};
-use super::tree::PageSize;
 #[cfg(feature = "serde")]
 use super::{cloner::Cloner, cloner::Copied, copier::Copier};
 use crate::support::reserve::{expect_room, heap_bytes, reserve_total};

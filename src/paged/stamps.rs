@@ -1,7 +1,8 @@
 //! [`Stamps`]: what a list keeps if its world tracks writes.
 
+use super::page_size::PageSize;
 use super::sums::PageSums;
-use super::tree::{PageSize, Tree};
+use super::tree::Tree;
 use alloc::boxed::Box;
 use core::ops::{Deref, Range};
 

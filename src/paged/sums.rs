@@ -1,7 +1,8 @@
 //! The sum of a hash for each page of a list, kept up to date by hashing only the pages that have changed.
 
 use super::changed::{Changed, Version, have_same_rows};
-use super::tree::{PageSize, Tree};
+use super::page_size::PageSize;
+use super::tree::Tree;
 use crate::support::reserve::heap_bytes;
 use alloc::{boxed::Box, vec::Vec};
 use core::ops::Range;

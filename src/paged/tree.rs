@@ -1,97 +1,14 @@
 //! The stamps of one list: one for each page, and above those one for each group of stamps.
 
+use super::levels::{ALL, DIRTY, FAN_OUT, Group, Levels};
+use super::page_size::PageSize;
 use crate::support::atomic::{AtomicU32, AtomicUsize, SpinLock};
-use crate::support::reserve::heap_bytes;
-use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use alloc::{boxed::Box, sync::Arc};
 use core::ops::Range;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// How many rows of a world's own lists share a stamp, at most.
-pub(crate) const PAGE_ROWS: usize = 32;
-
-/// The most bytes that share a stamp, unless they are one value.
-const PAGE_BYTES: usize = 2048;
-
-/// How many rows of a list share a stamp, as a power of two. No result depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PageSize(u8);
-
-impl PageSize {
-    pub(crate) const FULL: Self = Self(PAGE_ROWS.ilog2() as u8);
-    pub(crate) const ONE_ROW: Self = Self(0);
-
-    /// For values of this size. One that `may_own_more` can be of any size, and so is a page by itself.
-    pub(crate) fn new(size: usize, may_own_more: bool) -> Self {
-        let rows = if may_own_more { 1 } else { PAGE_BYTES / size.max(1) };
-        Self(rows.clamp(1, PAGE_ROWS).ilog2() as u8)
-    }
-
-    pub(crate) fn of<T>() -> Self {
-        Self::new(size_of::<T>(), core::mem::needs_drop::<T>())
-    }
-
-    /// For a list whose memory is mostly its items, so that the stamps of tiny ones stay a small part of it.
-    pub(super) fn of_large_list<T>() -> Self {
-        let least =
-            if core::mem::needs_drop::<T>() { 0 } else { (256 / size_of::<T>().clamp(1, 256)).ilog2() };
-        Self(Self::of::<T>().0.max(least as u8))
-    }
-
-    #[inline]
-    pub(super) fn rows(self) -> usize {
-        1 << self.0
-    }
-
-    /// How many pages this many rows take.
-    #[inline]
-    pub(super) fn pages(self, rows: usize) -> usize {
-        rows.saturating_add(self.rows() - 1) >> self.0
-    }
-}
-
-impl Default for PageSize {
-    fn default() -> Self {
-        Self::FULL
-    }
-}
-
-/// How many stamps of one level share a stamp of the next. They fill one cache line.
-pub(super) const FAN_OUT: usize = 16;
-
-/// How many pages a stamp of each level stands for.
-pub(super) const SPANS: [usize; 3] = [1, FAN_OUT, FAN_OUT * FAN_OUT];
-
-/// The stamp of a page that has been written since it was last settled. It equals no stamp, not even itself.
-const DIRTY: u32 = 0;
-
 /// Issues stamps, each once. Only the stamps of one clock can be compared.
 pub(super) type Clock = Arc<AtomicU32>;
-
-/// The stamps that share a stamp of the next level.
-#[derive(Debug, Default)]
-#[repr(align(64))]
-struct Group([AtomicU32; FAN_OUT]);
-
-impl Group {
-    /// A bit for each stamp of which `holds` is true. It has no branches, since they could not be predicted.
-    #[inline]
-    fn bits(&self, holds: impl Fn(usize, u32) -> bool) -> u32 {
-        let mut bits = 0;
-        for at in (0..FAN_OUT).rev() {
-            bits = 2 * bits + u32::from(holds(at, self.0[at].load(Acquire)));
-        }
-        bits
-    }
-}
-
-/// The positions of the bits that are set.
-fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let at = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(at)
-    })
-}
 
 /// Stamps are atomic because systems mark them through `&World`, and readers settle them through that too.
 ///
@@ -102,8 +19,7 @@ fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
 pub(crate) struct Tree {
     /// `None` for a copy that has not copied anything yet.
     clock: Option<Clock>,
-    /// From the pages upwards. A level that would have only one stamp is left out, and the root stands for it.
-    levels: Option<Box<[Vec<Group>; SPANS.len()]>>,
+    levels: Option<Box<Levels>>,
     pub(super) page: PageSize,
     /// The stamp of the whole list.
     root: AtomicU32,
@@ -120,13 +36,13 @@ impl Tree {
 
     #[inline(always)]
     fn level(&self, level: usize) -> &[Group] {
-        self.levels.as_ref().map_or(&[], |levels| &levels[level])
+        self.levels.as_ref().map_or(&[], |levels| levels.groups(level))
     }
 
     /// How many rows it has stamps for. Rows beyond them always count as changed.
     #[inline]
     pub(super) fn capacity(&self) -> usize {
-        (self.level(0).len() * FAN_OUT).max(1) << self.page.0
+        (self.level(0).len() * FAN_OUT).max(1) * self.page.rows()
     }
 
     /// Makes stamps for this many rows.
@@ -148,17 +64,7 @@ impl Tree {
 
     #[cold]
     fn grow(&mut self, rows: usize) {
-        let (pages, root) = (self.page.pages(rows), self.root.load(Relaxed));
-        for (level, span) in
-            self.levels.get_or_insert_default().iter_mut().zip(SPANS).filter(|it| pages > it.1)
-        {
-            let (len, is_new) = (pages.div_ceil(FAN_OUT * span), level.is_empty());
-            level.reserve_exact(len - level.len());
-            level.resize_with(len, Group::default);
-            if is_new {
-                level[0].0[0].store(root, Relaxed);
-            }
-        }
+        self.levels.get_or_insert_default().grow(self.page.pages(rows), self.root.load(Relaxed));
     }
 
     #[inline]
@@ -168,39 +74,20 @@ impl Tree {
 
     #[inline(never)]
     pub(super) fn mark(&self, row: usize) {
-        let page = row >> self.page.0;
-        match &self.levels {
-            Some(levels) if page / FAN_OUT < levels[0].len() => {
-                for (level, span) in levels.iter().zip(SPANS) {
-                    let Some(group) = level.get(page / span / FAN_OUT) else { break };
-                    group.0[page / span % FAN_OUT].store(DIRTY, Relaxed);
-                }
-            }
-            None if page == 0 => {}
-            _ => return,
+        let page = self.page.of_row(row);
+        if self.levels.as_ref().map_or(page == 0, |levels| levels.dirty_page(page)) {
+            self.root.store(DIRTY, Relaxed);
         }
-        self.root.store(DIRTY, Relaxed);
     }
 
     pub(super) fn mark_rows(&self, rows: Range<usize>) {
         let end = rows.end.min(self.capacity());
         if rows.start < end {
-            let (mut first, mut last) = (rows.start >> self.page.0, (end - 1) >> self.page.0);
-            for level in self.levels.as_deref().map_or(&[][..], |levels| levels) {
-                if !level.is_empty() {
-                    (first..last + 1)
-                        .for_each(|at| level[at / FAN_OUT].0[at % FAN_OUT].store(DIRTY, Relaxed));
-                }
-                (first, last) = (first / FAN_OUT, last / FAN_OUT);
+            if let Some(levels) = &self.levels {
+                levels.dirty_pages(self.page.of_row(rows.start), self.page.of_row(end - 1));
             }
             self.root.store(DIRTY, Relaxed);
         }
-    }
-
-    /// The highest level that it has, with the numbers of that level's groups.
-    fn top(&self) -> (usize, Range<usize>) {
-        let level = (0..SPANS.len()).rfind(|&level| !self.level(level).is_empty()).unwrap_or(0);
-        (level, 0..self.level(level).len())
     }
 
     /// Makes every row count as changed, in constant time.
@@ -228,8 +115,7 @@ impl Tree {
         }
         if self.is_marked() {
             let Some(new) = self.issue() else { return false };
-            let (top, groups) = self.top();
-            groups.for_each(|group| self.settle_group(top, group, new));
+            self.levels.iter().for_each(|levels| levels.settle(new));
             self.root.store(new, Release);
         }
         true
@@ -249,16 +135,6 @@ impl Tree {
         self.root.load(Acquire) == DIRTY
     }
 
-    fn settle_group(&self, level: usize, number: usize, new: u32) {
-        let Some(group) = self.level(level).get(number) else { return };
-        for at in positions(group.bits(|_, stamp| stamp == DIRTY)) {
-            if level > 0 {
-                self.settle_group(level - 1, number * FAN_OUT + at, new);
-            }
-            group.0[at].store(new, Release);
-        }
-    }
-
     /// Whether half of the clock's stamps have been issued, so that it is time for a new clock.
     pub(super) fn is_worn(&self) -> bool {
         self.clock.as_ref().is_some_and(|clock| clock.load(Relaxed) > u32::MAX / 2)
@@ -276,26 +152,30 @@ impl Tree {
         root != DIRTY && root == other.root.load(Acquire)
     }
 
+    /// The levels of a settled list, whose clock it shares, if it has the stamps that those had before their newest.
+    #[inline]
+    pub(super) fn just_behind<'a>(&self, settled: &'a Self) -> Option<&'a Levels> {
+        settled.levels.as_deref().filter(|levels| levels.come_just_after(self.root.load(Acquire)))
+    }
+
     /// Whether these rows are known to equal those of a settled list.
     #[inline]
     pub(super) fn has_same_rows(&self, settled: &Self, rows: &Range<usize>) -> bool {
-        let stamp = |tree: &Self, page: usize| {
-            Some(tree.level(0).get(page / FAN_OUT)?.0[page % FAN_OUT].load(Relaxed))
-        };
+        let stamp = |tree: &Self, page: usize| Some(tree.level(0).get(page / FAN_OUT)?.stamp(page % FAN_OUT));
         let is_same = |page| stamp(self, page).is_some_and(|own| Some(own) == stamp(settled, page));
         self.shares_clock_with(settled)
             && rows.end <= self.rows().min(settled.rows())
             && (self.is_same_as(settled)
-                || (rows.start >> self.page.0..self.page.pages(rows.end)).all(is_same))
+                || (self.page.of_row(rows.start)..self.page.pages(rows.end)).all(is_same))
     }
 
     /// A bit for each stamp of one group that differs from that of a settled list. The bits beyond that list's rows
     /// mean nothing, since its stamps there can be dirty.
     #[inline(always)]
-    pub(super) fn differing(&self, settled: &Self, level: usize, number: usize) -> u32 {
+    pub(super) fn differing(&self, settled: &Self, level: usize, number: usize) -> u16 {
         match (self.level(level).get(number), settled.level(level).get(number)) {
-            (Some(own), Some(other)) => own.bits(|at, stamp| stamp != other.0[at].load(Relaxed)),
-            _ => (1 << FAN_OUT) - 1,
+            (Some(own), Some(other)) => own.bits(|at, stamp| stamp != other.stamp(at)),
+            _ => ALL,
         }
     }
 
@@ -309,9 +189,14 @@ impl Tree {
             self.clock.clone_from(&source.clock);
         }
         if !self.is_same_as(source) {
-            let (top, groups) = self.top();
-            groups.for_each(|group| self.copy_group(source, top, group));
-            self.root.store(source.root.load(Acquire), Relaxed);
+            let root = source.root.load(Acquire);
+            if let Some(levels) = &self.levels {
+                match self.just_behind(source).filter(|ahead| root != DIRTY && ahead.top() == levels.top()) {
+                    Some(ahead) => levels.catch_up(ahead, root),
+                    None => levels.copy_from(source.levels.as_deref(), root),
+                }
+            }
+            self.root.store(root, Relaxed);
         }
         self.rows.store(source.rows().min(self.capacity()), Relaxed);
         if source.rows() > self.capacity() {
@@ -320,35 +205,10 @@ impl Tree {
         }
     }
 
-    fn copy_group(&self, source: &Self, level: usize, number: usize) {
-        let Some(own) = self.level(level).get(number) else { return };
-        if level > 0 {
-            let differs =
-                |other: &Group| own.bits(|at, it| (it == DIRTY) | (it != other.0[at].load(Relaxed)));
-            for at in positions(source.level(level).get(number).map_or((1 << FAN_OUT) - 1, differs)) {
-                self.copy_group(source, level - 1, number * FAN_OUT + at);
-            }
-        }
-        match source.level(level).get(number) {
-            Some(group) => {
-                own.0.iter().zip(&group.0).for_each(|(to, from)| to.store(from.load(Acquire), Relaxed))
-            }
-            None => {
-                own.0.iter().for_each(|stamp| stamp.store(DIRTY, Relaxed));
-                if number == 0 {
-                    own.0[0].store(source.root.load(Acquire), Relaxed);
-                }
-            }
-        }
-    }
-
     /// The size of its buffers. The clock is counted by each list that shares it.
     pub(super) fn bytes(&self) -> usize {
         let clock = self.clock.as_ref().map_or(0, |_| 3 * size_of::<usize>());
-        let levels = |levels: &[Vec<Group>; SPANS.len()]| {
-            size_of_val(levels) + levels.iter().map(heap_bytes).sum::<usize>()
-        };
-        clock + self.levels.as_deref().map_or(0, levels)
+        clock + self.levels.as_deref().map_or(0, Levels::bytes)
     }
 
     /// Lets only this many more stamps be issued.

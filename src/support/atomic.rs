@@ -3,9 +3,9 @@
 //! With `--cfg loom`, unit tests get loom's in their place, and `rollback/interleavings.rs` tries them in every order.
 
 #[cfg(not(all(test, loom)))]
-pub(crate) use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+pub(crate) use core::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicUsize};
 #[cfg(all(test, loom))]
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicUsize};
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
