@@ -3,7 +3,7 @@
 
 use super::by_table::ByTable;
 use super::copy::ColumnSource;
-use super::ids::TableId;
+use super::ids::{Place, TableId};
 use super::store::{Store, TypedStore};
 use super::tagged_rows::TaggedRows;
 use crate::paged::{Copied, Copier, PageSize};
@@ -99,9 +99,18 @@ pub(super) struct HostColumns<'a> {
 
 impl<'a> HostColumns<'a> {
     #[inline(always)]
-    pub(super) fn value(self, table: TableId, row: usize, size: usize) -> Option<&'a [u8]> {
-        let column = self.columns.get(table.index()).filter(|_| size == self.size as usize)?;
-        column.packed.part(row * size, size)
+    pub(super) fn has_size(self, size: usize) -> bool {
+        size == self.size as usize
+    }
+
+    /// `size` must be that of a value. A caller may know it as a constant.
+    #[inline(always)]
+    pub(super) fn value(self, place: Place, size: usize) -> Option<&'a [u8]> {
+        self.columns.get(place.table().index())?.packed.part(place.row() * size, size)
+    }
+
+    pub(super) fn all(self) -> impl ExactSizeIterator<Item = &'a [u8]> {
+        self.columns.iter().map(|column| &*column.packed)
     }
 }
 

@@ -30,8 +30,26 @@ impl<'a> RunTimeLookup<'a> {
     #[inline(always)]
     #[must_use]
     pub fn get(&self, entity: u64, size: usize) -> Option<&'a [u8]> {
-        let place = self.places.get_bits(entity)?;
-        self.columns.value(place.table(), place.row(), size)
+        let place = self.place(entity, size)?;
+        self.columns.value(place, size)
+    }
+
+    #[inline(always)]
+    fn place(&self, entity: u64, size: usize) -> Option<Place> {
+        if self.columns.has_size(size) { self.places.get_bits(entity) } else { None }
+    }
+
+    /// Where [`get`](Self::get) looks: the position of a column among the [`columns`](Self::columns), and a row. If the
+    /// entity has no value, that column is empty or missing. Otherwise it has the row.
+    #[inline(always)]
+    #[must_use]
+    pub fn locate(&self, entity: u64, size: usize) -> Option<(usize, usize)> {
+        self.place(entity, size).map(|place| (place.table().index(), place.row()))
+    }
+
+    /// The bytes of the type's column in each table.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
+        self.columns.all()
     }
 }
 

@@ -5,7 +5,7 @@ use crate::pointers::{handle, zeroed};
 use crate::status::{Outcome, SW_ABSENT, SW_OK, Stop, guard, sw_status};
 use crate::types::sw_type;
 use crate::world::sw_world;
-use slotworld::{RunTimeLookup, RunTimeRef};
+use slotworld::RunTimeRef;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
@@ -34,17 +34,6 @@ unsafe fn copy_out(value: &[u8], out: *mut c_void) -> Option<()> {
     NonNull::new(out).map(|out| unsafe { value.as_ptr().copy_to(out.cast().as_ptr(), value.len()) })
 }
 
-/// Copies out the value that a lookup finds, and says whether there was one. `out` is null, or has `size` bytes.
-#[inline(always)]
-unsafe fn copy_value(
-    lookup: &RunTimeLookup<'_>,
-    entity: sw_entity,
-    (out, size): (*mut c_void, usize),
-) -> Option<()> {
-    // SAFETY: the value has that many bytes too.
-    unsafe { copy_out(lookup.get(entity, size)?, out) }
-}
-
 /// The body of `sw_get`, which first tries the lookup that the last call has kept. It asks for the crate's contract.
 #[inline(always)]
 pub(crate) unsafe fn get(
@@ -56,11 +45,12 @@ pub(crate) unsafe fn get(
 ) -> sw_status {
     // SAFETY: the caller passes the contract on. A lookup cannot panic, and so needs no `guard`.
     unsafe {
-        let kept = world.as_ref().and_then(|world| world.runs.lookup(type_id));
-        match kept.and_then(|lookup| copy_value(lookup, entity, (data, size))) {
-            Some(()) => SW_OK,
-            None => get_anew(world, entity, type_id, data, size),
+        if let Some(own) = world.as_ref()
+            && let Some(()) = own.runs.lookups.with_value((entity, type_id, size), |it| copy_out(it, data))
+        {
+            return SW_OK;
         }
+        get_anew(world, entity, type_id, data, size)
     }
 }
 
@@ -94,8 +84,8 @@ unsafe extern "C" fn get_anew(
         own.read(|world| {
             // SAFETY: a lookup borrows only the world's lists. By the contract, `data` has room for `size` bytes.
             let copied = world.lookup(of).and_then(|lookup| unsafe {
-                own.runs.keep_lookup(type_id, lookup);
-                copy_value(&lookup, entity, (data, size))
+                own.runs.lookups.keep(type_id, lookup);
+                copy_out(lookup.get(entity, size)?, data)
             });
             if copied.is_some() {
                 return Ok(());

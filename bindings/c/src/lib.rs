@@ -51,6 +51,7 @@ mod inspector;
 
 mod copy_out;
 
+mod lookups;
 mod pointers;
 
 mod runs;

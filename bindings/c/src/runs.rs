@@ -10,31 +10,15 @@
 //!
 //! A borrow that has ended is never used again, and the next call of its kind makes a new one.
 
+use crate::lookups::Lookups;
 use crate::types::sw_type;
-use slotworld::{RunTimeLookup, RunTimeSpawner};
+use slotworld::RunTimeSpawner;
 use std::cell::UnsafeCell;
 use std::mem::{MaybeUninit, transmute};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-
-/// A type's place is its position in the schema, modulo this. Of two that share a place, the first to come has it.
-const PLACES: usize = 32;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The most types that a spawner takes.
 const MAX_TYPES: usize = RunTimeSpawner::MAX_COMPONENTS;
-
-/// A place for a lookup. Calls that read can run on many threads, so it is written only once until the lookups end.
-#[repr(align(64))]
-struct Place {
-    /// That of `lookup`. While there is none, it is an id that does not lead to this place.
-    type_id: AtomicU64,
-    lookup: UnsafeCell<MaybeUninit<RunTimeLookup<'static>>>,
-}
-
-/// The `type_id` of the place at a position while it has no lookup.
-fn vacant(position: usize) -> sw_type {
-    !position as sw_type
-}
 
 /// A spawner, and the types that it was opened for.
 pub(crate) struct SpawnRun {
@@ -44,9 +28,7 @@ pub(crate) struct SpawnRun {
 }
 
 pub(crate) struct Runs {
-    places: [Place; PLACES],
-    /// A bit for each place that a call has claimed.
-    claimed: AtomicU32,
+    pub(crate) lookups: Lookups,
     is_spawning: AtomicBool,
     /// It holds a value while `is_spawning` is set. That owns no memory, so it need not be dropped.
     spawns: UnsafeCell<MaybeUninit<SpawnRun>>,
@@ -54,13 +36,8 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub(crate) fn new() -> Self {
-        let place = |at| Place {
-            type_id: AtomicU64::new(vacant(at)),
-            lookup: UnsafeCell::new(MaybeUninit::uninit()),
-        };
         Self {
-            places: std::array::from_fn(place),
-            claimed: AtomicU32::new(0),
+            lookups: Lookups::new(),
             is_spawning: AtomicBool::new(false),
             spawns: UnsafeCell::new(MaybeUninit::uninit()),
         }
@@ -80,35 +57,7 @@ impl Runs {
     #[inline(always)]
     pub(crate) fn end_all(&self) {
         self.is_spawning.store(false, Relaxed);
-        let mut claimed = self.claimed.load(Relaxed);
-        self.claimed.store(0, Relaxed);
-        while claimed != 0 {
-            let at = claimed.trailing_zeros() as usize;
-            self.places[at].type_id.store(vacant(at), Relaxed);
-            claimed &= claimed - 1;
-        }
-    }
-
-    /// The lookup of a type, if one is kept.
-    #[inline(always)]
-    pub(crate) fn lookup(&self, type_id: sw_type) -> Option<&RunTimeLookup<'_>> {
-        let place = &self.places[type_id as usize % PLACES];
-        // SAFETY: it has been written, nothing writes it before `end_all`, and its borrow lasts until then.
-        (place.type_id.load(Acquire) == type_id).then(|| unsafe { (*place.lookup.get()).assume_init_ref() })
-    }
-
-    /// Keeps a lookup, if its place is free. It must borrow from the handle's target, and from nothing else.
-    pub(crate) unsafe fn keep_lookup(&self, type_id: sw_type, lookup: RunTimeLookup<'_>) {
-        let at = type_id as usize % PLACES;
-        let (place, bit) = (&self.places[at], 1 << at);
-        if self.claimed.load(Relaxed) & bit == 0 && self.claimed.fetch_or(bit, Relaxed) & bit == 0 {
-            // SAFETY: only this call has claimed the place, and none reads it before the id is stored. The erased
-            // lifetime lasts until `end_all`.
-            unsafe {
-                (*place.lookup.get()).write(transmute::<RunTimeLookup<'_>, RunTimeLookup<'static>>(lookup))
-            };
-            place.type_id.store(type_id, Release);
-        }
+        self.lookups.end();
     }
 
     /// Lends the spawner, if one is kept. No other call may run beside this one, and `spawn` must not reach the handle.
