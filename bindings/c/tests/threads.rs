@@ -1,6 +1,6 @@
 //! Calls that take a world as `const`, from several threads at once, between calls that change it.
 //!
-//! It is small enough for Miri, which checks the borrows that runs of calls keep.
+//! They are small enough for Miri, which checks the borrows that runs of calls keep.
 
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each call keeps the header's one contract")]
 
