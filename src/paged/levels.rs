@@ -281,7 +281,7 @@ mod tests {
             for (value, (kind, own, number)) in steps.into_iter().enumerate() {
                 let [list, other] = lists.get_disjoint_mut([own, (own + 1 + number % 2) % 3]).unwrap();
                 match kind {
-                    0..4 if list.len() > 0 => *list.at_mut(number % list.len()) = value + 1,
+                    0..4 if !list.is_empty() => *list.at_mut(number % list.len()) = value + 1,
                     4 => list.extend_to(list.len() + number % 300, value + 1),
                     5 => (0..number % 300).for_each(|_| _ = list.pop()),
                     6 => list.rewrite(|items| items.reverse()),
