@@ -156,7 +156,7 @@ impl Levels {
     /// Goes down from the top, and makes `new` the stamp of those that `choose` picks from a level's group.
     #[inline(always)]
     fn renew(&self, new: u32, choose: impl Fn(usize, usize, &Group) -> u16) {
-        // A function for each level is quicker than one that calls itself.
+        // With a closure for each level, and no recursion, each level is a constant where it is used.
         let renew_pages = |number| self.renew_group((0, number), new, &choose, |_| {});
         let renew_spans = |number| self.renew_group((1, number), new, &choose, renew_pages);
         match self.top() {
