@@ -125,6 +125,7 @@ impl<D: QueryData> QueryData for Option<D> {
     type Lent = D::Lent;
 
     const WRITES_ODD_SIZE: bool = D::WRITES_ODD_SIZE;
+    const ROW_TRAFFIC: usize = D::ROW_TRAFFIC;
 
     #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
@@ -261,6 +262,7 @@ macro_rules! data {
             type Lent = ($($T::Lent,)*);
 
             const WRITES_ODD_SIZE: bool = $($T::WRITES_ODD_SIZE)||*;
+            const ROW_TRAFFIC: usize = 0 $(+ $T::ROW_TRAFFIC)*;
 
             #[inline]
             fn asks(visit: &mut impl FnMut(Asked)) {

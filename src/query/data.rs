@@ -48,6 +48,10 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     const WRITES_ODD_SIZE: bool = false;
 
+    /// The bytes of one row that it loads, and those that it stores.
+    #[doc(hidden)]
+    const ROW_TRAFFIC: usize = 0;
+
     /// The filter that says which tables have the data.
     #[doc(hidden)]
     type Required: QueryFilter;
@@ -220,6 +224,8 @@ impl<T: Component> QueryData for &T {
     type Rows<'a> = slice::Iter<'a, T>;
     type Lent = ();
 
+    const ROW_TRAFFIC: usize = size_of::<T>();
+
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {
         visit(Borrow::of::<T>(false));
@@ -319,6 +325,7 @@ impl<'x, T: Component> QueryData for &'x mut T {
     type Lent = TypedStore<T>;
 
     const WRITES_ODD_SIZE: bool = size_of::<T>().count_ones() > 1 && size_of::<T>() < 32;
+    const ROW_TRAFFIC: usize = 2 * size_of::<T>();
 
     #[inline(always)]
     fn borrows(visit: &mut impl FnMut(Borrow)) {

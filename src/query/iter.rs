@@ -98,6 +98,10 @@ pub(crate) struct Chunk<'a, D: QueryData> {
 type Rows<'a, D> = Zip<Range<usize>, <D as QueryData>::Rows<'a>>;
 
 impl<'a, D: QueryData> Chunk<'a, D> {
+    /// The rows of a whole block in `for_each`. LLVM vectorises a heavy body as a loop only from 16 rows on, but it
+    /// unrolls a light one that far only if the rows are narrow, as those of two vectors of three floats are.
+    const BLOCK: usize = if D::ROW_TRAFFIC <= 36 { 16 } else { 8 };
+
     /// Splits off the first rows, `max` at most.
     #[inline(always)]
     pub(super) fn take(&mut self, max: usize) -> Self {
@@ -122,34 +126,36 @@ impl<'a, D: QueryData> Chunk<'a, D> {
     /// odd size, such as three floats. Those go in blocks: a block of a light `visit` is unrolled, and its
     /// fields are then packed as one long array. The `loop_*` benchmarks measure both ways.
     #[inline(always)]
-    pub(crate) fn for_each(self, visit: &mut impl FnMut(D::Item<'a>)) {
-        let len = self.len;
-        D::isolate(self.slices, |mut slices| {
-            // With all slices cut to one length, the compiler can drop their bounds checks.
-            let mut rest = Self { slices: D::take_rows(&mut slices, len), len };
-            // Without optimisation, blocks only add work.
-            if const { cfg!(debug_assertions) || !D::WRITES_ODD_SIZE } {
-                return rest.visit_each(visit);
+    pub(crate) fn for_each(mut self, visit: &mut impl FnMut(D::Item<'a>)) {
+        // Without optimisation, blocks only add work.
+        if const { cfg!(debug_assertions) || !D::WRITES_ODD_SIZE } {
+            return self.visit_each(visit);
+        }
+        // With all slices cut to one length, the compiler can drop their bounds checks.
+        let mut rest = self.take(self.len);
+        // With one call for all sizes, `visit` is inlined however large it is.
+        for &size in &[Self::BLOCK, 4, 1] {
+            while rest.len >= size {
+                rest.take(size).visit_each(visit);
+                // The fence emits no instruction. It keeps the compiler from vectorising across blocks, which takes
+                // slow shuffles.
+                compiler_fence(Ordering::SeqCst);
             }
-            // With one call for all sizes, `visit` is inlined however large it is.
-            for &size in &[8, 4, 1] {
-                while rest.len >= size {
-                    rest.take(size).visit_each(visit);
-                    // The fence emits no instruction. It keeps the compiler from vectorising across blocks, which
-                    // takes slow shuffles.
-                    compiler_fence(Ordering::SeqCst);
-                }
-            }
-        });
+        }
     }
 
-    /// This uses no `Zip`, whose constructor is inlined too late to keep what `isolate` has told LLVM.
+    /// LLVM keeps what `isolate` tells it only if it inlines that call before it unrolls the loop. So each block is
+    /// isolated by itself, while its length is not yet a constant, and with no `Zip`, which is inlined too late.
     #[inline(always)]
-    fn visit_each(mut self, visit: &mut impl FnMut(D::Item<'a>)) {
-        while self.len != 0 {
-            self.len -= 1;
-            visit(D::take_item(&mut self.slices));
-        }
+    fn visit_each(self, visit: &mut impl FnMut(D::Item<'a>)) {
+        let mut len = self.len;
+        D::isolate(self.slices, move |mut slices| {
+            let mut slices = D::take_rows(&mut slices, len);
+            while len != 0 {
+                len -= 1;
+                visit(D::take_item(&mut slices));
+            }
+        });
     }
 }
 

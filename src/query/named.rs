@@ -126,6 +126,7 @@ impl<S: QueryStruct> QueryData for Named<S> {
     type Lent = <S::Fields as QueryData>::Lent;
 
     const WRITES_ODD_SIZE: bool = S::Fields::WRITES_ODD_SIZE;
+    const ROW_TRAFFIC: usize = S::Fields::ROW_TRAFFIC;
 
     #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {

@@ -37,7 +37,7 @@ fn insert<T: Default + Send + Sync + 'static>(world: &mut World, entity: Entity)
 #[test]
 fn blocks_visit_every_row_once_in_the_order_of_the_iterator() {
     type Data<'a> = (Entity, (&'a mut Point, Option<&'a mut Vel>), &'a Pos);
-    for size in 0..=21 {
+    for size in 0..=37 {
         let mut world = tables_of(&[size, 8, size + 3, 1, 13]);
         let sleeper = world.query::<Entity>().iter().nth(2).unwrap();
         world.disable(sleeper).unwrap();
@@ -51,6 +51,12 @@ fn blocks_visit_every_row_once_in_the_order_of_the_iterator() {
         });
         assert_eq!(visited, expected);
         assert!(query.iter_mut().all(|(_, (point, _), pos)| *point == Point([0, 1 + pos.0 as u32, 0])));
+
+        // Narrower rows go in longer blocks.
+        let mut narrow = world.query_mut::<(Entity, &mut Point)>();
+        let (expected, mut visited) = (Vec::from_iter(narrow.iter_mut().map(|row| row.0)), Vec::new());
+        narrow.for_each(|(entity, _)| visited.push(entity));
+        assert_eq!(visited, expected);
     }
 }
 

@@ -72,6 +72,8 @@ pub enum Loop {
     Vec2,
     Vec3,
     Normalised,
+    TwoWrites,
+    TwoWritesNormalised,
     Wide,
     InSystem,
 }

@@ -160,6 +160,16 @@ pub static WORKLOADS: &[Workload] = &[
     )
     .at(IN_CACHE, PER_ENTITY)
     .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new("loop_two_writes", Job::Loop(Loop::TwoWrites), "Change vel, and then pos += vel * dt")
+        .at(IN_CACHE, PER_ENTITY)
+        .aim(Within(5.0, "slotworld-iterator")),
+    Workload::new(
+        "loop_two_normalised",
+        Job::Loop(Loop::TwoWritesNormalised),
+        "The same, where the change is normalize_or_zero",
+    )
+    .at(IN_CACHE, PER_ENTITY)
+    .aim(Within(5.0, "slotworld-iterator")),
     Workload::new("loop_wide", Job::Loop(Loop::Wide), "Entity, nested and optional terms, and a filter")
         .at(IN_CACHE, PER_ENTITY)
         .aim(Within(5.0, "slotworld-iterator")),

@@ -46,6 +46,8 @@ pub fn enter<const PLAIN: bool>(job: Job, size: u32) -> Option<Trial> {
             let step = move |place: Vec3, speed: Vec3| (place + speed * dt).normalize_or_zero();
             vectors::<PLAIN, Vec3>(size, Vec3::ONE, step, |it| it.x)
         }
+        Loop::TwoWrites => two_writes::<PLAIN>(size, move |vel| vel * 0.5 + Vec3::splat(dt)),
+        Loop::TwoWritesNormalised => two_writes::<PLAIN>(size, Vec3::normalize_or_zero),
         Loop::Wide => iterate(size, move |world: &mut Slotworld| {
             let query = world.0.query_mut::<(Entity, (&mut Pos, Option<&Vel>), Option<&mut Life>)>();
             each::<PLAIN, _, _>(query.filtered::<Without<Rot>>(), |(_, (pos, vel), _)| {
@@ -63,6 +65,17 @@ pub fn enter<const PLAIN: bool>(job: Job, size: u32) -> Option<Trial> {
             let run = move |world: &mut Slotworld| schedule.run(&mut world.0).expect("the system runs");
             Trial::new(movers::<Slotworld>(size).0, run, Slotworld::digest)
         }
+    })
+}
+
+/// A loop that changes each velocity, and then moves by it.
+fn two_writes<const PLAIN: bool>(size: u32, change: impl Fn(Vec3) -> Vec3 + 'static) -> Trial {
+    let dt = time_step();
+    iterate(size, move |world: &mut Slotworld| {
+        each::<PLAIN, _, _>(world.0.query_mut::<(&mut Pos, &mut Vel)>(), |(pos, vel)| {
+            vel.0 = change(vel.0.into()).into();
+            advance_by(pos, vel, dt);
+        });
     })
 }
 
