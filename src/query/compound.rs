@@ -6,7 +6,7 @@ use super::filter::{QueryFilter, With, passes};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
-use crate::tables::{Asked, Component, Place, SparseSets, Storage, StoresMut, Table, TableId, Types};
+use crate::tables::{Asked, Component, Place, SparseSets, Storage, Table, TableId, Types};
 use core::iter::{Repeat, Zip, repeat};
 use core::{marker::PhantomData, ops::Range, slice};
 
@@ -19,7 +19,6 @@ impl QueryData for Entity {
     type Required = ();
     type Columns<'a> = &'a [Table];
     type Rows<'a> = slice::Iter<'a, Entity>;
-    type Lent = ();
 
     #[inline(always)]
     fn borrows(_: &mut impl FnMut(Borrow)) {}
@@ -27,11 +26,6 @@ impl QueryData for Entity {
     #[inline(always)]
     fn unfilled<'a>(_: &'a Types, tables: &'a [Table], _: &'a dyn SparseSets) -> &'a [Table] {
         tables
-    }
-
-    #[inline]
-    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [Table] {
-        Self::shared(storage, sets)
     }
 
     #[inline(always)]
@@ -122,7 +116,6 @@ impl<D: QueryData> QueryData for Option<D> {
     type Required = ();
     type Columns<'a> = (D::Columns<'a>, &'a Types);
     type Rows<'a> = OptionRows<D::Rows<'a>>;
-    type Lent = D::Lent;
 
     const WRITES_ODD_SIZE: bool = D::WRITES_ODD_SIZE;
     const ROW_TRAFFIC: usize = D::ROW_TRAFFIC;
@@ -145,25 +138,6 @@ impl<D: QueryData> QueryData for Option<D> {
     #[inline(always)]
     fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
         D::accept(&mut columns.0, offer);
-    }
-
-    #[inline]
-    fn in_system<'a>(
-        storage: &'a Storage,
-        sets: &'a dyn SparseSets,
-        lent: &'a mut D::Lent,
-    ) -> Self::Columns<'a> {
-        (D::in_system(storage, sets, lent), storage.types())
-    }
-
-    #[inline(always)]
-    fn swap_lent(
-        types: &Types,
-        stores: &mut StoresMut<'_>,
-        lent: &mut D::Lent,
-        tables: Option<impl Iterator<Item = TableId> + Clone>,
-    ) {
-        D::swap_lent(types, stores, lent, tables);
     }
 
     #[inline(always)]
@@ -259,7 +233,6 @@ macro_rules! data {
             type Required = ($($T::Required,)*);
             type Columns<'a> = ($($T::Columns<'a>,)*);
             type Rows<'a> = zipped!(type $($T::Rows<'a>),*);
-            type Lent = ($($T::Lent,)*);
 
             const WRITES_ODD_SIZE: bool = $($T::WRITES_ODD_SIZE)||*;
             const ROW_TRAFFIC: usize = 0 $(+ $T::ROW_TRAFFIC)*;
@@ -282,21 +255,6 @@ macro_rules! data {
             #[inline(always)]
             fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
                 $($T::accept(&mut columns.$i, offer);)*
-            }
-
-            #[inline]
-            fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, lent: &'a mut Self::Lent) -> Self::Columns<'a> {
-                ($($T::in_system(storage, sets, &mut lent.$i),)*)
-            }
-
-            #[inline(always)]
-            fn swap_lent(
-                types: &Types,
-                stores: &mut StoresMut<'_>,
-                lent: &mut Self::Lent,
-                tables: Option<impl Iterator<Item = TableId> + Clone>,
-            ) {
-                $($T::swap_lent(types, stores, &mut lent.$i, tables.clone());)*
             }
 
             #[inline(always)]
@@ -398,7 +356,6 @@ impl<T: Component> QueryData for Has<T> {
     /// The mask of the tables that have a `T`. It stays in the world while the columns are lent.
     type Columns<'a> = &'a [u64];
     type Rows<'a> = Repeat<bool>;
-    type Lent = ();
 
     #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
@@ -411,11 +368,6 @@ impl<T: Component> QueryData for Has<T> {
     #[inline(always)]
     fn unfilled<'a>(types: &'a Types, _: &'a [Table], _: &'a dyn SparseSets) -> &'a [u64] {
         With::<T>::masks(types)
-    }
-
-    #[inline]
-    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> &'a [u64] {
-        Self::shared(storage, sets)
     }
 
     #[inline(always)]

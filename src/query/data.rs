@@ -5,20 +5,10 @@ use super::filter::{QueryFilter, With};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
 use crate::tables::{
-    Asked, Columns, ColumnsMut, Component, Place, SparseSets, Storage, Store, StoresMut, Table, TableId,
-    TypedStore, Types, type_key,
+    Asked, Columns, ColumnsMut, Component, Place, SparseSets, Storage, Store, Table, TableId, Types, type_key,
 };
 use core::mem::take;
 use core::{ops::Range, slice};
-
-/// Which columns of a type that it writes a system is lent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loan {
-    /// Those of the tables that its query matches, so that other queries can have the rest.
-    Matching,
-    /// All of them, which takes one move however many tables there are.
-    All,
-}
 
 /// A store on offer to the terms of a query. A writer takes it; readers share it.
 #[derive(Debug)]
@@ -65,10 +55,6 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     type Rows<'a>: Iterator + Send;
 
-    /// Where a system keeps the columns that it writes while it runs.
-    #[doc(hidden)]
-    type Lent: Default + Send + 'static;
-
     #[doc(hidden)]
     fn borrows(visit: &mut impl FnMut(Borrow));
 
@@ -85,24 +71,6 @@ pub trait QueryData: Sealed {
 
     #[doc(hidden)]
     fn accept<'a>(_: &mut Self::Columns<'a>, _: &mut Offer<'a>) {}
-
-    /// Columns that read from the storage and write to `lent`.
-    #[doc(hidden)]
-    fn in_system<'a>(
-        storage: &'a Storage,
-        sets: &'a dyn SparseSets,
-        lent: &'a mut Self::Lent,
-    ) -> Self::Columns<'a>;
-
-    /// Swaps the written columns of `tables` between the stores and `lent`. `None` stands for all tables.
-    #[doc(hidden)]
-    fn swap_lent(
-        _types: &Types,
-        _stores: &mut StoresMut<'_>,
-        _lent: &mut Self::Lent,
-        _tables: Option<impl Iterator<Item = TableId> + Clone>,
-    ) {
-    }
 
     #[doc(hidden)]
     fn reborrow<'s>(columns: &'s mut Self::Columns<'_>) -> Self::Columns<'s>;
@@ -222,7 +190,6 @@ impl<T: Component> QueryData for &T {
     type Required = With<T>;
     type Columns<'a> = Columns<'a, T>;
     type Rows<'a> = slice::Iter<'a, T>;
-    type Lent = ();
 
     const ROW_TRAFFIC: usize = size_of::<T>();
 
@@ -242,11 +209,6 @@ impl<T: Component> QueryData for &T {
             offer.shared = offer.unique.take().map(|store| &*store).or(offer.shared);
             *columns = offer.shared.map_or(Columns::default(), |store| store.typed().columns());
         }
-    }
-
-    #[inline]
-    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> Columns<'a, T> {
-        Self::shared(storage, sets)
     }
 
     #[inline(always)]
@@ -322,7 +284,6 @@ impl<'x, T: Component> QueryData for &'x mut T {
     type Required = With<T>;
     type Columns<'a> = ColumnsMut<'a, T>;
     type Rows<'a> = slice::IterMut<'a, T>;
-    type Lent = TypedStore<T>;
 
     const WRITES_ODD_SIZE: bool = size_of::<T>().count_ones() > 1 && size_of::<T>() < 32;
     const ROW_TRAFFIC: usize = 2 * size_of::<T>();
@@ -341,27 +302,6 @@ impl<'x, T: Component> QueryData for &'x mut T {
     fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
         if offer.key == type_key::<T>() {
             *columns = offer.unique.take().map(|store| store.typed_mut().columns_mut()).unwrap_or_default();
-        }
-    }
-
-    #[inline]
-    fn in_system<'a>(
-        _: &'a Storage,
-        _: &'a dyn SparseSets,
-        lent: &'a mut TypedStore<T>,
-    ) -> Self::Columns<'a> {
-        lent.columns_mut()
-    }
-
-    #[inline(always)]
-    fn swap_lent(
-        types: &Types,
-        stores: &mut StoresMut<'_>,
-        lent: &mut TypedStore<T>,
-        tables: Option<impl Iterator<Item = TableId> + Clone>,
-    ) {
-        if let Some(id) = types.id::<T>() {
-            stores.swap_lent(id, lent, tables);
         }
     }
 

@@ -5,22 +5,22 @@ mod compound;
 mod data;
 mod filter;
 mod iter;
+mod lent;
 mod named;
 mod parallel;
-mod set;
 mod view;
 
 pub(crate) use borrow::Borrow;
 pub use compound::Has;
-pub(crate) use data::{Loan, Row, aliased};
 pub use data::{QueryData, ReadOnlyData};
+pub(crate) use data::{Row, aliased};
 pub(crate) use filter::Clause;
 pub use filter::{IncludeDisabled, OnlyDisabled, Or, QueryFilter, With, Without};
 pub use iter::QueryIter;
 #[cfg(feature = "parallel")]
 pub(crate) use iter::Span;
+pub(crate) use lent::{LentColumns, Loan, QuerySet};
 pub use named::{Named, QueryStruct};
 #[cfg(feature = "parallel")]
 pub(crate) use parallel::Rest;
-pub(crate) use set::SetColumns;
 pub use view::Query;

@@ -7,7 +7,7 @@ use super::borrow::Borrow;
 use super::data::{Offer, QueryData, ReadOnlyData, Row};
 use crate::handle::Entity;
 use crate::support::sealed::Sealed;
-use crate::tables::{Asked, Place, SparseSets, Storage, StoresMut, Table, TableId, Types};
+use crate::tables::{Asked, Place, SparseSets, Storage, Table, TableId, Types};
 use core::{marker::PhantomData, ops::Range};
 
 /// Declares a struct that a query can give in place of a tuple. Ask for it as
@@ -123,7 +123,6 @@ impl<S: QueryStruct> QueryData for Named<S> {
     type Required = <S::Fields as QueryData>::Required;
     type Columns<'a> = <S::Fields as QueryData>::Columns<'a>;
     type Rows<'a> = <S::Fields as QueryData>::Rows<'a>;
-    type Lent = <S::Fields as QueryData>::Lent;
 
     const WRITES_ODD_SIZE: bool = S::Fields::WRITES_ODD_SIZE;
     const ROW_TRAFFIC: usize = S::Fields::ROW_TRAFFIC;
@@ -146,25 +145,6 @@ impl<S: QueryStruct> QueryData for Named<S> {
     #[inline]
     fn accept<'a>(columns: &mut Self::Columns<'a>, offer: &mut Offer<'a>) {
         S::Fields::accept(columns, offer);
-    }
-
-    #[inline]
-    fn in_system<'a>(
-        storage: &'a Storage,
-        sets: &'a dyn SparseSets,
-        lent: &'a mut Self::Lent,
-    ) -> Self::Columns<'a> {
-        S::Fields::in_system(storage, sets, lent)
-    }
-
-    #[inline]
-    fn swap_lent(
-        types: &Types,
-        stores: &mut StoresMut<'_>,
-        lent: &mut Self::Lent,
-        tables: Option<impl Iterator<Item = TableId> + Clone>,
-    ) {
-        S::Fields::swap_lent(types, stores, lent, tables);
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! [`Query`]: iterating over the matching entities, and looking them up.
 
-use super::data::{Loan, Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
-use super::filter::{IncludeDisabled, QueryFilter, RowFilter, passes};
+use super::data::{Offer, QueryData, ReadOnlyData, aliased, each_written, writes};
+use super::filter::{QueryFilter, RowFilter, passes};
 use super::iter::{Chunks, Matches, QueryIter};
 use crate::error::Error;
 use crate::handle::Entity;
@@ -130,21 +130,6 @@ impl<'a, D: QueryData, F: QueryFilter> Query<'a, D, F> {
             let Some((id, key)) = next else { return Self::new(layout, sets, columns) };
             D::accept(&mut columns, &mut Offer { key, unique: Some(stores.take(id)), shared: None });
         }
-    }
-
-    /// Swaps the columns that this query writes between the storage and `lent`.
-    ///
-    /// That includes tables whose rows it would not visit, because `filtered` can add the disabled ones.
-    #[inline(always)]
-    pub(crate) fn swap_lent(storage: &mut Storage, lent: &mut D::Lent, loan: Loan) {
-        let (layout, mut stores) = storage.split_mut();
-        let tables = match loan {
-            Loan::Matching => {
-                Some(Matches::<(D::Required, F, IncludeDisabled)>::of(layout).map(|(table, _)| table))
-            }
-            Loan::All => None,
-        };
-        D::swap_lent(layout.types, &mut stores, lent, tables);
     }
 
     /// The same query with one more filter.

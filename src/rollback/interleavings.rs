@@ -3,10 +3,9 @@
 use super::checkpoint::Checkpoint;
 use crate::handle::Entity;
 use crate::paged::{Changed, PageSize, Stamps};
-use crate::query::{Loan, Query};
 use crate::schema::Schema;
 use crate::state::{SparseSet, State};
-use crate::tables::TypedStore;
+use crate::tables::{LentStore, type_key};
 use crate::world::{Watcher, World};
 use alloc::{sync::Arc, vec::Vec};
 
@@ -143,9 +142,11 @@ fn two_systems_mark_pages_of_one_column() {
     in_every_order(|schema| {
         let mut world = grown_world(schema);
         let (checkpoint, units) = (captured(schema, &world), world.storage.entities().collect::<Vec<_>>());
-        let mut lent = TypedStore::default();
-        Query::<&mut u32>::swap_lent(&mut world.storage, &mut lent, Loan::All);
-        lent.columns_mut().take_rows(world.place(units[0]).unwrap().table(), 0..40)[31..33].fill(1);
+        let mut lent = LentStore::new(&world.storage, type_key::<u32>()).unwrap();
+        lent.swap_whole(&mut world.storage);
+        lent.store.typed_mut::<u32>().columns_mut().take_rows(world.place(units[0]).unwrap().table(), 0..40)
+            [31..33]
+            .fill(1);
         let mark = |unit: Entity| {
             move |world: &World| {
                 let store = world.storage.types().id::<u32>().unwrap();
@@ -153,7 +154,7 @@ fn two_systems_mark_pages_of_one_column() {
             }
         };
         let (mut world, (), ()) = side_by_side(world, mark(units[31]), mark(units[32]));
-        Query::<&mut u32>::swap_lent(&mut world.storage, &mut lent, Loan::All);
+        lent.swap_whole(&mut world.storage);
 
         assert_eq!(healths(&world), 2);
         schema.restore(&mut world, &checkpoint).unwrap();

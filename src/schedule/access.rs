@@ -33,13 +33,19 @@ impl Claim {
             && !self.clauses.iter().all(|a| other.clauses.iter().all(|b| apart(a, b)))
     }
 
-    /// The way out, if two claims of one system clash. Those of one set take turns, and so never do.
+    /// Whether two claims of one system are in one set, and so never clash.
+    fn takes_turns_with(&self, other: &Self) -> bool {
+        self.set.is_some() && self.set == other.set
+    }
+
+    /// The way out, if two claims of one system clash.
     fn advice_beside(&self, earlier: &Self) -> Option<&'static str> {
-        let take_turns = self.set.is_some() && self.set == earlier.set;
         let advice = if earlier.set.is_some() { earlier.advice } else { self.advice };
         let writes_now = |claim: &Self| claim.borrow.writes && !claim.is_afterwards;
-        (!take_turns && (writes_now(self) || writes_now(earlier)) && self.clashes_with(earlier))
-            .then_some(advice)
+        (!self.takes_turns_with(earlier)
+            && (writes_now(self) || writes_now(earlier))
+            && self.clashes_with(earlier))
+        .then_some(advice)
     }
 }
 
@@ -113,7 +119,9 @@ impl Access {
     pub(super) fn divides_a_type(&self) -> bool {
         let mut claims = self.claims.iter().enumerate();
         claims.any(|(at, claim)| {
-            self.claims[..at].iter().any(|earlier| claim.borrow.clashes_with(earlier.borrow))
+            self.claims[..at]
+                .iter()
+                .any(|earlier| claim.borrow.clashes_with(earlier.borrow) && !claim.takes_turns_with(earlier))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use crate::paged::Stamps;
-use crate::query::{Loan, Query, QueryData, QueryFilter, aliased};
+use crate::query::{LentColumns, Loan, Query, QueryData, QueryFilter, aliased};
 use crate::state::{Changes, Channel, EventReader, EventWriter, Hierarchy, Resource, State};
 use crate::support::sealed::Sealed;
 use crate::support::tuples::for_tuples;
@@ -137,7 +137,7 @@ impl<T> Sealed for EventWriter<'_, T> {}
 impl<T> Sealed for Changes<'_, T> {}
 
 impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
-    type State = D::Lent;
+    type State = LentColumns;
     type Item<'a> = Query<'a, D, F>;
 
     fn access(access: &mut Access) {
@@ -151,15 +151,14 @@ impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
         if Self::is_suspect(&world.states) { check_slips::<D, F>(world) } else { Ok(()) }
     }
 
-    #[inline(always)]
-    fn swap(lent: &mut D::Lent, world: &mut World, loan: Loan) {
-        Query::<D, F>::swap_lent(&mut world.storage, lent, loan);
+    #[inline]
+    fn swap(lent: &mut LentColumns, world: &mut World, loan: Loan) {
+        lent.swap::<(Self,)>(&mut world.storage, loan);
     }
 
     #[inline]
-    fn get<'a>(lent: &'a mut D::Lent, context: &mut Context<'a>) -> Query<'a, D, F> {
-        let World { storage, states, .. } = context.world;
-        Query::new(storage.layout(), states, D::in_system(storage, states, lent)).into_param()
+    fn get<'a>(lent: &'a mut LentColumns, context: &mut Context<'a>) -> Query<'a, D, F> {
+        lent.query::<(Self,), D, F>(&context.world.storage, &context.world.states)
     }
 }
 

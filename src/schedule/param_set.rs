@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::param::{Context, Missing, SystemParam};
-use crate::query::{Loan, Query, QueryData, QueryFilter, SetColumns};
+use crate::query::{LentColumns, Loan, Query, QueryData, QueryFilter, QuerySet};
 use crate::support::sealed::Sealed;
 use crate::world::World;
 use core::{fmt, marker::PhantomData};
@@ -42,7 +42,7 @@ use core::{fmt, marker::PhantomData};
 /// ```
 pub struct ParamSet<'a, Queries> {
     world: &'a World,
-    lent: &'a mut SetColumns,
+    lent: &'a mut LentColumns,
     queries: PhantomData<fn() -> Queries>,
 }
 
@@ -55,6 +55,16 @@ impl<Queries> fmt::Debug for ParamSet<'_, Queries> {
 impl<Queries> Sealed for ParamSet<'_, Queries> {}
 
 /// Implements the set of the queries in brackets, and then each set that has one more of those after them.
+impl<Queries> ParamSet<'_, Queries> {
+    #[inline]
+    fn query<D: QueryData, F: QueryFilter>(&mut self) -> Query<'_, D, F>
+    where
+        Queries: QuerySet,
+    {
+        self.lent.query::<Queries, D, F>(&self.world.storage, &self.world.states)
+    }
+}
+
 macro_rules! param_sets {
     ([$($method:ident $life:lifetime $D:ident $F:ident),*] $($next:tt $($rest:tt)*)?) => {
         impl<$($life,)* $($D: QueryData, $F: QueryFilter),*> ParamSet<'_, ($(Query<$life, $D, $F>,)*)> {
@@ -62,7 +72,7 @@ macro_rules! param_sets {
                 /// The query at this position in the tuple, counted from 0.
                 #[inline]
                 pub fn $method(&mut self) -> Query<'_, $D, $F> {
-                    self.lent.query(&self.world.storage, &self.world.states)
+                    self.query()
                 }
             )*
         }
@@ -70,7 +80,7 @@ macro_rules! param_sets {
         impl<$($life,)* $($D: QueryData, $F: QueryFilter),*> SystemParam
             for ParamSet<'_, ($(Query<$life, $D, $F>,)*)>
         {
-            type State = SetColumns;
+            type State = LentColumns;
             type Item<'a> = ParamSet<'a, ($(Query<$life, $D, $F>,)*)>;
 
             fn access(access: &mut Access) {
@@ -83,12 +93,12 @@ macro_rules! param_sets {
             }
 
             #[inline]
-            fn swap(lent: &mut SetColumns, world: &mut World, _: Loan) {
-                lent.swap::<($(Query<'_, $D, $F>,)*)>(&mut world.storage);
+            fn swap(lent: &mut LentColumns, world: &mut World, loan: Loan) {
+                lent.swap::<($(Query<'_, $D, $F>,)*)>(&mut world.storage, loan);
             }
 
             #[inline]
-            fn get<'a>(lent: &'a mut SetColumns, context: &mut Context<'a>) -> Self::Item<'a> {
+            fn get<'a>(lent: &'a mut LentColumns, context: &mut Context<'a>) -> Self::Item<'a> {
                 ParamSet { world: context.world, lent, queries: PhantomData }
             }
         }

@@ -187,8 +187,10 @@ impl Node {
             {
                 self.fail(source);
             }
-            self.time = watch.and_then(|watch| watch.elapsed());
-            self.peak = self.peak.max(self.time);
+            if let Some(watch) = watch {
+                self.time = watch.elapsed();
+                self.peak = self.peak.max(self.time);
+            }
         }
     }
 

@@ -51,11 +51,12 @@ macro_rules! function {
         impl<Func: Send + 'static, Out, $($T: SystemParam),*> Function<($($T,)*), Out> for Func
         where
             // The first bound infers the parameters; the second allows any lifetime for them.
-            for<'f> &'f mut Func: FnMut($($T),*) -> Out + FnMut($($T::Item<'_>),*) -> Out,
+            Func: FnMut($($T),*) -> Out + FnMut($($T::Item<'_>),*) -> Out,
         {
             #[inline]
             fn call(&mut self, params: ($($T::Item<'_>,)*)) -> Out {
-                fn call<Out, $($T),*>(mut function: impl FnMut($($T),*) -> Out, $($T: $T),*) -> Out {
+                #[inline]
+                fn call<Out, $($T),*>(function: &mut impl FnMut($($T),*) -> Out, $($T: $T),*) -> Out {
                     function($($T),*)
                 }
                 call(self, $(params.$i),*)
@@ -95,7 +96,6 @@ where
         P::ready(world)
     }
 
-    #[inline(never)]
     fn swap(&mut self, world: &mut World) {
         P::swap(&mut self.state, world, Loan::Matching);
     }
@@ -107,17 +107,11 @@ where
     }
 
     fn run_alone(&mut self, world: &mut World, queue: Option<&mut Queue<World>>) -> Result<bool, Failure> {
-        let swap = |body: &mut Self, world: &mut World| match body.loan_alone {
-            Loan::Matching => body.swap(world),
-            Loan::All => P::swap(&mut body.state, world, Loan::All),
-        };
+        let swap = |body: &mut Self, world: &mut World| P::swap(&mut body.state, world, body.loan_alone);
         swap(self, world);
         let mut lent = Finally::new((self, world), |(body, world)| swap(body, world));
         let (body, world) = &mut *lent;
-        let outcome = body.run(Context { world, queue });
-        swap(body, world);
-        lent.cancel();
-        outcome
+        body.run(Context { world, queue })
     }
 }
 

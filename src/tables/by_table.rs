@@ -191,14 +191,6 @@ impl<C: Default> ByTable<C> {
         }
     }
 
-    /// Exchanges all columns with those of a list that borrows them. That is laid out at once, and not when `swap_some`
-    /// next needs it, so that the allocation falls in the frame that made the table.
-    #[inline]
-    pub(super) fn swap_all(&mut self, other: &mut Self) {
-        other.lay_out_like(self);
-        swap(self, other);
-    }
-
     /// The size of the list, without the columns' buffers.
     pub(super) fn bytes(&self) -> usize {
         heap_bytes(&self.direct)

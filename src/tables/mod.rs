@@ -40,6 +40,7 @@ mod gather;
 mod id_map;
 mod ids;
 mod joined;
+mod lent_store;
 mod overrides;
 mod ranks;
 #[cfg(feature = "serde")]
@@ -83,6 +84,7 @@ pub(crate) use entity_table::{EntityTable, Places};
 pub(crate) use id_map::{IdMap, key_bit, type_key};
 pub(crate) use ids::{Place, StoreId, TableId};
 pub use joined::{JoinBundles, Joined};
+pub(crate) use lent_store::LentStore;
 pub(crate) use overrides::{NewRow, Overrides};
 #[cfg(feature = "serde")]
 pub(crate) use raw::{Packing, RawStore, Stored};
@@ -101,7 +103,7 @@ pub use store::Component;
 pub(crate) use store::{Store, TypedStore};
 #[cfg(feature = "serde")]
 pub(crate) use stores::TypeInfo;
-pub(crate) use stores::{StoresMut, Types};
+pub(crate) use stores::Types;
 pub(crate) use table::Table;
 #[cfg(feature = "serde")]
 pub(crate) use table::TableSums;

@@ -76,7 +76,6 @@ impl Storage {
     /// Exchanges the whole store of a type with one that a system holds, to lend it or to take it back.
     pub(crate) fn swap_store(&mut self, lent: &mut Box<dyn Store>) {
         let id = self.stores.register_like(&**lent);
-        let [own] = self.stores.get_disjoint_mut([id.index()]);
-        core::mem::swap(own, lent);
+        self.stores.swap(id, lent);
     }
 }

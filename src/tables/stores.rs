@@ -17,7 +17,14 @@ pub struct TypeInfo {
     mask: Vec<u64>,
     /// How many tables have it.
     tables: usize,
-    /// Whether its store has a column only for those.
+    pub(super) places: ColumnPlaces,
+}
+
+/// The size of a store's list of columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct ColumnPlaces {
+    count: u32,
+    /// Whether it has a column only for the tables that have the type.
     is_packed: bool,
 }
 
@@ -58,12 +65,7 @@ impl TypeInfo {
     /// The tables that have the type, in order.
     #[inline]
     pub(crate) fn tables(&self) -> impl Iterator<Item = TableId> {
-        self.mask.iter().enumerate().flat_map(|(at, &word)| {
-            let words = core::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            words
-                .take_while(|&word| word != 0)
-                .map(move |word| TableId::new(64 * at + word.trailing_zeros() as usize))
-        })
+        TableId::in_mask(self.mask.iter().copied())
     }
 
     fn toggle(&mut self, table: TableId) {
@@ -73,9 +75,11 @@ impl TypeInfo {
     /// Gives its store the layout that suits a world of this many tables.
     fn lay_out(&mut self, store: &mut dyn Store, width: usize) {
         // A store that is packed waits for twice the columns, so that none changes back and forth.
-        let places = FREE_PLACES + self.tables * PLACES_PER_COLUMN / if self.is_packed { 2 } else { 1 };
-        self.is_packed = width > places;
-        if self.is_packed { store.pack(&self.mask) } else { store.set_width(width) }
+        let places =
+            FREE_PLACES + self.tables * PLACES_PER_COLUMN / if self.places.is_packed { 2 } else { 1 };
+        let is_packed = width > places;
+        self.places = ColumnPlaces { count: if is_packed { self.tables } else { width } as u32, is_packed };
+        if is_packed { store.pack(&self.mask) } else { store.set_width(width) }
     }
 }
 
@@ -96,6 +100,11 @@ impl Types {
     #[inline]
     pub(crate) fn id<T: Component>(&self) -> Option<StoreId> {
         self.find(type_key::<T>())
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: StoreId) -> Option<&TypeInfo> {
+        self.list.get(id.0)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &TypeInfo> {
@@ -149,6 +158,12 @@ impl Stores {
         self.list.get_disjoint_mut(ids).expect("a bundle's types are distinct")
     }
 
+    /// Exchanges a whole store with another of its type.
+    #[inline]
+    pub(super) fn swap(&mut self, id: StoreId, other: &mut Box<dyn Store>) {
+        core::mem::swap(&mut self.list[id.0], other);
+    }
+
     /// How many stores there are.
     pub(super) fn len(&self) -> usize {
         self.list.len()
@@ -182,7 +197,8 @@ impl Stores {
     fn add_like(&mut self, model: &dyn Store) -> StoreId {
         let ((key, name), mut store) = (model.identity(), model.sibling());
         let mask = vec![0; self.width.div_ceil(64)];
-        let mut info = TypeInfo { key, name, is_also_sparse: false, mask, tables: 0, is_packed: false };
+        let mut info =
+            TypeInfo { key, name, is_also_sparse: false, mask, tables: 0, places: ColumnPlaces::default() };
         info.lay_out(&mut *store, self.width);
         self.types.ids.set(key, self.list.len());
         self.types.list.push(info);
@@ -232,7 +248,7 @@ impl Stores {
             self.types.list[id.0].tables += 1;
         }
         for (store, info) in self.list.iter_mut().zip(&mut self.types.list) {
-            if !info.is_packed || info.is_in(table) {
+            if !info.places.is_packed || info.is_in(table) {
                 info.lay_out(&mut **store, self.width);
             }
         }
@@ -300,20 +316,5 @@ impl<'a> StoresMut<'a> {
         let (store, rest) = stores.split_first_mut().expect("an id has its store");
         *self = Self { first: id.0 + 1, stores: rest };
         &mut **store
-    }
-
-    /// Swaps columns of store `id` with those of `lent`, which a system owns. `None` stands for all tables.
-    #[inline(always)]
-    pub(crate) fn swap_lent<T: Component>(
-        &mut self,
-        id: StoreId,
-        lent: &mut TypedStore<T>,
-        tables: Option<impl Iterator<Item = TableId>>,
-    ) {
-        let store = self.stores[id.0 - self.first].typed_mut::<T>();
-        match tables {
-            Some(tables) => store.0.swap_some(&mut lent.0, tables),
-            None => store.0.swap_all(&mut lent.0),
-        }
     }
 }

@@ -69,7 +69,6 @@ impl<T: Component> QueryData for MaybeSparse<T> {
     type Required = ();
     type Columns<'a> = (&'a [Table], &'a SparseSet<T>);
     type Rows<'a> = SparseSlice<'a, T>;
-    type Lent = ();
 
     #[inline]
     fn asks(visit: &mut impl FnMut(Asked)) {
@@ -84,11 +83,6 @@ impl<T: Component> QueryData for MaybeSparse<T> {
     #[inline]
     fn unfilled<'a>(_: &'a Types, tables: &'a [Table], sets: &'a dyn SparseSets) -> Self::Columns<'a> {
         (tables, SparseSet::among(sets))
-    }
-
-    #[inline]
-    fn in_system<'a>(storage: &'a Storage, sets: &'a dyn SparseSets, (): &'a mut ()) -> Self::Columns<'a> {
-        Self::shared(storage, sets)
     }
 
     #[inline]
