@@ -216,8 +216,8 @@ impl Sender<'_> {
         let [old, new] = [self.base, self.world].map(|world| world.storage.slots());
         let (entities, mut newly_free) = (&mut self.buffers.entities, 0);
         entities.clear();
-        for position in
-            Changed::new(old.version(), new.version(), new.used()).flat_map(|it| new.vacant_in(it))
+        let searched = if new.len() == new.used() { 0 } else { new.used() };
+        for position in Changed::new(old.version(), new.version(), searched).flat_map(|it| new.vacant_in(it))
         {
             match new.state(position).filter(|&state| Some(state) != old.state(position)) {
                 Some(SlotState::Free(..)) => newly_free += 1,

@@ -88,8 +88,9 @@ impl PageSums {
             let first = done.max(rows.start.saturating_sub(overlap) / SUM_ROWS);
             done = rows.end.div_ceil(SUM_ROWS).min(pages);
             (first..done).try_for_each(|page| {
-                let new = hash(rows_of(page, len))?;
-                *total = total.wrapping_sub(core::mem::replace(&mut hashes[page], new)).wrapping_add(new);
+                // The old hash is read first, so that it comes from memory while the rows do.
+                let (old, new) = (hashes[page], hash(rows_of(page, len))?);
+                (hashes[page], *total) = (new, total.wrapping_sub(old).wrapping_add(new));
                 Ok(())
             })
         });

@@ -6,7 +6,7 @@ use super::ids::{StoreId, TableId};
 use super::storage::Storage;
 use super::store::Store;
 use crate::handle::Entity;
-use crate::paged::{Changed, PAGE_ROWS, Version};
+use crate::paged::{Changed, PAGE_ROWS, Version, have_same_rows};
 use crate::value::{EncodeRows, Encodings, Fault, Form, Span};
 use core::ops::Range;
 
@@ -99,7 +99,11 @@ impl Comparer {
             let shared = rows.start.min(old.entities.len())..rows.end.min(old.entities.len());
             old.values.encode_rows(form, shared.clone(), &mut self.old)?;
             new.values.encode_rows(form, rows.clone(), &mut self.new)?;
-            let replaced = replaced_in(&old.entities[shared], &new.entities[rows.clone()]);
+            // A page whose values alone were written has its entities still, and reading those would wait for memory.
+            let replaced = match have_same_rows([old.version[0]; 2], [new.version[0]; 2], &rows) {
+                true => 0,
+                false => replaced_in(&old.entities[shared], &new.entities[rows.clone()]),
+            };
             let mut left = self.new.differing(&self.old) | replaced;
             while left != 0 {
                 let first = left.trailing_zeros() as usize;

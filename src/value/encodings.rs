@@ -170,7 +170,8 @@ impl Encodings {
     #[inline]
     pub(crate) fn differing(&self, other: &Self) -> u64 {
         let (count, mut bits) = (self.bounds.len() - 1, 0);
-        if *self.bounds != *other.bounds || !self.tagged.iter().eq(&*other.tagged) {
+        let are_alike = self.alike.is_some() && self.alike == other.alike;
+        if !are_alike && (*self.bounds != *other.bounds || !self.tagged.iter().eq(&*other.tagged)) {
             let differs = |at: usize| at + 1 >= other.bounds.len() || self.get(at) != other.get(at);
             return (0..count).fold(0, |bits, at| bits | u64::from(differs(at)) << at);
         }
