@@ -183,7 +183,7 @@ impl Schema {
         }
         let (mut shape, typed_kind) = (parse_shape(name, shape, Grammar::Typed)?, TypedKind::usual(kind));
         if let Some(defaults) = plan.as_ref().and_then(Plan::saved_defaults) {
-            shape.set_defaults(0, &defaults);
+            shape.take_defaults(0, &mut &defaults[..]);
         }
         let key = key_of(name, kind, typed_kind.tags[0].0, shape.text(), plan.as_ref());
         let entry =

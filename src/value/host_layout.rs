@@ -127,8 +127,7 @@ impl HostLayout {
     }
 
     /// Gives a value in this layout, whose parts fill in the fields and elements that an old save lacks. Without it,
-    /// they come from the defaults of the layouts inside, or else are zero. A field that the elements of an array of
-    /// over 32 have gained comes from the last one.
+    /// they come from the defaults of the layouts inside, or else are zero.
     pub fn defaults(self, value: &[u8]) -> Self {
         Self { defaults: Some(value.into()), ..self }
     }

@@ -610,6 +610,26 @@ fn what_an_old_save_lacks_comes_from_the_defaults() {
 }
 
 #[test]
+fn each_element_of_a_long_array_gains_a_field_from_its_own_default() {
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Tile {
+        wear: u8,
+    }
+    let layout = record(2, 1, &[("wear", 0, "u8"), ("number", 1, "u8")]).array(33).array(34);
+    let tiles =
+        |wear: &dyn Fn(usize) -> u8| Vec::from_iter((0..33 * 34).flat_map(|at| [wear(at), (at % 251) as u8]));
+    let old = vec![vec![Tile { wear: 7 }; 2], vec![Tile { wear: 7 }; 3]];
+    let expected = tiles(&|at| if [0, 1, 33, 34, 35].contains(&at) { 7 } else { 0 });
+    for kind in KINDS {
+        let ((native, theirs), mut schema) = (typed(kind, old.clone()), Schema::new());
+        let it = schema.define_with_layout(kind, "it", 2, &layout.clone().defaults(&tiles(&|_| 0))).unwrap();
+        let (schema, mut world) = (schema.migration_by_name("it", 1), World::new());
+        schema.load(&mut world, &native.save(&theirs).unwrap()).unwrap();
+        assert_eq!(held(&world, &it, expected.len()), expected, "{kind:?}");
+    }
+}
+
+#[test]
 fn a_migration_in_rust_fills_a_long_array_and_cannot_overfill_it() {
     for kind in KINDS {
         let (mut schema, mut world) = (Schema::new(), World::new());

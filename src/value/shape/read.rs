@@ -81,26 +81,18 @@ impl Shape {
         tagged::with_reader(bytes, |reader| self.read(reading, reader, &|_| {})).map(drop)
     }
 
-    /// Takes the defaults of a part of a host's layout from its plain bytes. The elements of a list share one part, which
-    /// takes those of the last.
-    pub(crate) fn set_defaults(&mut self, id: PartId, mut bytes: &[u8]) {
-        let children: Vec<PartId> = match &self.parts[id].node {
-            Node::Tuple(elements) => elements.clone(),
-            Node::Struct(fields) => fields.iter().map(|field| field.part).collect(),
-            &Node::Sequence(element) => {
-                let (len, elements) = bytes.split_first_chunk().expect("a list starts with its length");
-                // Each array of a default value is full, so its elements are of one width.
-                bytes = &elements[elements.len() - elements.len() / u64::from_le_bytes(*len) as usize..];
-                Vec::from([element])
-            }
-            _ => {
-                self.parts[id].default.insert([0; 8])[..bytes.len()].copy_from_slice(bytes);
-                return;
-            }
+    /// Takes the defaults of one occurrence of a part of a host's layout, from the front of their plain bytes.
+    pub(crate) fn take_defaults(&mut self, id: PartId, bytes: &mut &[u8]) {
+        let (children, own_len) = match &self.parts[id].node {
+            Node::Tuple(elements) => (elements.clone(), 0),
+            Node::Struct(fields) => (fields.iter().map(|field| field.part).collect(), 0),
+            &Node::Sequence(element) => (Vec::from([element]), 8),
+            _ => (Vec::new(), self.parts[id].width.expect("a host's primitive has a width")),
         };
-        for child in children {
-            let own = self.split_off(child, &mut bytes);
-            self.set_defaults(child, own);
+        let own = bytes.split_off(..own_len).expect("the defaults fit the layout");
+        self.parts[id].defaults.extend_from_slice(own);
+        for _ in 0..self.parts[id].array_len().unwrap_or(1) {
+            children.iter().for_each(|&child| self.take_defaults(child, bytes));
         }
     }
 
@@ -120,6 +112,7 @@ impl Shape {
         Seed {
             shape: self,
             id: 0,
+            occurrence: 0,
             reading,
             depth: Depth::of_deserializer(reading.depth),
             out: &mut raw,
@@ -134,6 +127,8 @@ impl Shape {
 struct Seed<'a> {
     shape: &'a Shape,
     id: PartId,
+    /// Which of the part's [defaults](Part::defaults) is its own.
+    occurrence: u32,
     reading: Reading,
     depth: Depth,
     out: &'a mut Raw,
@@ -147,6 +142,12 @@ impl<'a> Seed<'a> {
 
     fn child(&mut self, id: PartId) -> Seed<'_> {
         Seed { id: self.shape.resolve(id), out: self.out, ..*self }
+    }
+
+    /// The seed for a list's element at this position.
+    fn element(&mut self, id: PartId, position: usize) -> Seed<'_> {
+        let first = self.occurrence.saturating_mul(self.shape.parts[self.id].array_len().unwrap_or(0));
+        Seed { occurrence: first.saturating_add(position as u32), ..self.child(id) }
     }
 
     #[inline]
@@ -200,9 +201,10 @@ impl<'a> Seed<'a> {
 
     /// Writes the value that a field has when a migration adds it. That is zero, unless a host has given defaults.
     fn zero<E: de::Error>(mut self) -> Result<(), E> {
-        let Part { default, width, .. } = self.shape.parts[self.id];
-        if let Some((default, width)) = default.zip(width) {
-            self.put(&default[..width]);
+        if let Part { defaults, width: Some(width @ 1..), .. } = &self.shape.parts[self.id]
+            && let Some(default) = defaults.chunks_exact(*width).nth(self.occurrence as usize)
+        {
+            self.put(default);
             return Ok(());
         }
         match self.node() {
@@ -436,8 +438,11 @@ impl<'de> Visitor<'de> for Seed<'_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
         match self.node() {
             Node::Sequence(element) => self.counted(|seed| {
-                core::iter::from_fn(|| list.next_element_seed(seed.child(*element)).transpose())
-                    .try_fold(0, |len, read| read.map(|()| len + 1))
+                let mut len = 0;
+                while list.next_element_seed(seed.element(*element, len))?.is_some() {
+                    len += 1;
+                }
+                Ok(len)
             }),
             Node::Tuple(elements) => self.elements(elements.iter().copied(), list),
             Node::Struct(_) if self.reading.purpose.migrates() => Err(de::Error::custom(Purpose::NO_NAMES)),

@@ -75,13 +75,20 @@ pub(crate) struct Part {
     pub(in crate::value) width: Option<usize>,
     /// Whether it has a width, and any bytes of that width are a value of it.
     pub(super) takes_any_bytes: bool,
-    /// For a primitive in a host's layout: what a migration gives it in place of zero, in the first of these bytes.
-    pub(super) default: Option<[u8; 8]>,
+    /// For a part of a host's layout that has defaults: what a migration gives a primitive in place of zero, or the
+    /// length of a list. The elements of a list share their parts, so there is one for each occurrence of the part.
+    pub(super) defaults: Vec<u8>,
 }
 
 impl Part {
     pub(super) fn new(node: Node) -> Self {
-        Self { node, made: "", width: None, takes_any_bytes: false, default: None }
+        Self { node, made: "", width: None, takes_any_bytes: false, defaults: Vec::new() }
+    }
+
+    /// The length of the host's array that this list stands for, if that has defaults.
+    pub(super) fn array_len(&self) -> Option<u32> {
+        let len = self.defaults.first_chunk().filter(|_| matches!(self.node, Node::Sequence(_)))?;
+        Some(u64::from_le_bytes(*len) as u32)
     }
 }
 
