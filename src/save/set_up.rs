@@ -3,7 +3,7 @@
 use super::document::{Document, Fact};
 use crate::error::Error;
 use crate::handle::Entity;
-use crate::schema::{Entry, Schema};
+use crate::schema::{Content, Entry, Schema};
 use crate::state::{SavedKind, SetUp, Setting, States};
 use crate::tables::Values;
 use crate::value::{Fault, Form, Quota, Rows};
@@ -104,6 +104,10 @@ impl SavedSetUp {
 /// A copy of a resource in which every entity is dead, unless it holds no other. A load replaces all entities, so a
 /// handle that it left in place could mean any of the save's.
 pub(super) fn with_dead_entities(entry: &Entry, states: &States) -> Result<Option<Values>, Fault> {
+    if let Content::Made(make) = &entry.content {
+        // Nothing can look into a transient value, but a new one has no handle of the old world.
+        return entry.saved_in(states).map(|_| entry.make_values(&*make.call, 1)).transpose();
+    }
     let Some((codec, saved)) = entry.codec().zip(entry.saved_in(states)) else { return Ok(None) };
     let rules = entry.field_rules(codec, entry.version);
     let (mut bytes, mut holds_entities, quota) = (Vec::new(), false, &mut Quota::unlimited());

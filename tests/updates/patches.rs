@@ -20,7 +20,7 @@ fn a_resource_that_the_saves_game_did_not_know_stays_and_one_that_it_removed_doe
             schema.clone().renamed("sky", "weather").load(&mut world, &save).unwrap();
             assert_eq!(
                 (world.resource(), world.resource()),
-                (stays.then_some(&Weather(3)), stays.then_some(&7_u8))
+                (stays.then_some(&Weather(3)), stays.then_some(&0_u8))
             );
         }
     }
@@ -106,4 +106,20 @@ fn a_resource_that_stays_and_holds_no_entity_keeps_what_serde_skips() {
     let save = Schema::new().save(&World::new()).unwrap();
     Schema::new().resource::<Camera>("camera").load(&mut world, &save).unwrap();
     assert_eq!(world.resource::<Camera>().unwrap().zoom, 3);
+}
+
+#[test]
+fn a_transient_resource_that_stays_is_made_anew_as_in_any_load() {
+    struct Nearest(Option<Entity>);
+    let patch = unit::<Health>().transient_resource("nearest", || Nearest(None));
+    for save in both(&unit::<Health>(), &world_of(&[Health(1)])) {
+        let mut world = World::new();
+        patch.load(&mut world, &save).unwrap();
+        assert!(world.resource::<Nearest>().is_none());
+
+        let rat = world.spawn((Health(2),));
+        world.insert_resource(Nearest(Some(rat)));
+        patch.load(&mut world, &save).unwrap();
+        assert_eq!(world.resource::<Nearest>().unwrap().0, None);
+    }
 }
