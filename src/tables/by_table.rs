@@ -180,13 +180,15 @@ impl<C: Default> ByTable<C> {
         }
     }
 
-    /// Exchanges some columns with those of a list that borrows them.
+    /// Exchanges the columns of the tables that have a bit in `mask` with those of a list that borrows them.
     #[inline]
-    pub(super) fn swap_some(&mut self, other: &mut Self, tables: impl Iterator<Item = TableId>) {
+    pub(super) fn swap_some(&mut self, other: &mut Self, mask: impl Iterator<Item = u64>) {
         other.lay_out_like(self);
-        for table in tables {
-            if let Some((own, other)) = self.get_mut(table).zip(other.get_mut(table)) {
-                swap(own, other);
+        for (at, mut word) in mask.enumerate() {
+            while word != 0 {
+                let table = TableId::new(64 * at + word.trailing_zeros() as usize);
+                swap(&mut self[table], &mut other[table]);
+                word &= word - 1;
             }
         }
     }

@@ -20,17 +20,6 @@ impl TableId {
     pub(crate) fn index(self) -> usize {
         self.0
     }
-
-    /// The tables whose bits are set in the words of a mask, in order.
-    #[inline]
-    pub(super) fn in_mask(words: impl Iterator<Item = u64>) -> impl Iterator<Item = Self> {
-        words.enumerate().flat_map(|(at, word)| {
-            let rests = core::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            rests
-                .take_while(|&word| word != 0)
-                .map(move |word| Self(64 * at + word.trailing_zeros() as usize))
-        })
-    }
 }
 
 /// A store's position in the list of stores. It never changes, but differs between worlds.

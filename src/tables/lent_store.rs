@@ -1,6 +1,6 @@
 //! [`LentStore`]: where a system holds the columns that it writes, while the rest of the world is shared.
 
-use super::ids::{StoreId, TableId};
+use super::ids::StoreId;
 use super::storage::Storage;
 use super::store::Store;
 use super::stores::{ColumnPlaces, Stores, TypeInfo, Types};
@@ -51,7 +51,7 @@ impl LentStore {
     pub(crate) fn swap_columns(&mut self, storage: &mut Storage, wanted: &dyn Fn(&Types, usize) -> u64) {
         let (types, mut stores) = storage.stores.split_mut();
         let Some(id) = types.find(self.key) else { return };
-        let words = types[id].mask().iter().enumerate().map(|(at, has)| has & wanted(types, at));
-        stores.take(id).swap_columns_with(&mut *self.store, &mut TableId::in_mask(words));
+        let mut mask = types[id].mask().iter().enumerate().map(|(at, has)| has & wanted(types, at));
+        stores.take(id).swap_columns_with(&mut *self.store, &mut mask);
     }
 }

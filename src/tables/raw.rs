@@ -395,7 +395,7 @@ impl Store for RawStore {
         self.columns.swap(a, b);
     }
 
-    fn swap_columns_with(&mut self, _: &mut dyn Store, _: &mut dyn Iterator<Item = TableId>) {
+    fn swap_columns_with(&mut self, _: &mut dyn Store, _: &mut dyn Iterator<Item = u64>) {
         unreachable!("only a query borrows columns, and it names Rust types")
     }
 

@@ -30,8 +30,8 @@ pub trait Store: Any + Send + Sync {
     fn pack(&mut self, mask: &[u64]);
     fn page_size(&self) -> PageSize;
     fn swap_columns(&mut self, a: TableId, b: TableId);
-    /// Swaps some columns with those of a store that borrows them.
-    fn swap_columns_with(&mut self, lent: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>);
+    /// Swaps the columns of the tables that have a bit in `mask` with those of a store that borrows them.
+    fn swap_columns_with(&mut self, lent: &mut dyn Store, mask: &mut dyn Iterator<Item = u64>);
     /// Swaps a column with that of another store of the same type.
     #[cfg(feature = "serde")]
     fn swap_column_with(&mut self, other: &mut dyn Store, table: TableId);
@@ -163,8 +163,8 @@ impl<T: Component> Store for TypedStore<T> {
         self.0.swap(a, b);
     }
 
-    fn swap_columns_with(&mut self, lent: &mut dyn Store, tables: &mut dyn Iterator<Item = TableId>) {
-        self.0.swap_some(&mut lent.typed_mut().0, tables);
+    fn swap_columns_with(&mut self, lent: &mut dyn Store, mask: &mut dyn Iterator<Item = u64>) {
+        self.0.swap_some(&mut lent.typed_mut().0, mask);
     }
 
     #[cfg(feature = "serde")]

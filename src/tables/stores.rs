@@ -65,7 +65,12 @@ impl TypeInfo {
     /// The tables that have the type, in order.
     #[inline]
     pub(crate) fn tables(&self) -> impl Iterator<Item = TableId> {
-        TableId::in_mask(self.mask.iter().copied())
+        self.mask.iter().enumerate().flat_map(|(at, &word)| {
+            let words = core::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            words
+                .take_while(|&word| word != 0)
+                .map(move |word| TableId::new(64 * at + word.trailing_zeros() as usize))
+        })
     }
 
     fn toggle(&mut self, table: TableId) {

@@ -305,3 +305,23 @@ fn a_schedule_is_sync_though_its_systems_need_not_be() {
     let plan = std::thread::scope(|scope| scope.spawn(|| format!("{schedule:?}")).join().unwrap());
     assert_eq!(plan, format!("{schedule:?}"));
 }
+
+#[test]
+fn a_schedule_goes_between_worlds_that_have_met_their_types_in_other_orders() {
+    fn fly(mut movers: Query<(&mut Pos, Option<&mut Vel>)>) {
+        movers.for_each(|(pos, vel)| pos.0 += vel.map_or(100, |vel| core::mem::replace(&mut vel.0, 1)));
+    }
+    let mut schedule = Schedule::new();
+    schedule.add(fly);
+    let mut worlds = [(); 3].map(|()| World::new());
+    let units = [
+        worlds[0].spawn((Score(0), Pos(0))),
+        worlds[1].spawn((Pos(0), Vel(10))),
+        worlds[2].spawn((Vel(20), Pos(0))),
+    ];
+    for _ in 0..2 {
+        worlds.iter_mut().for_each(|world| schedule.run(world).unwrap());
+    }
+    assert_eq!([0, 1, 2].map(|at| worlds[at].get::<Pos>(units[at]).unwrap().0), [200, 11, 21]);
+    worlds.iter().for_each(|world| world.check_invariants().unwrap());
+}
