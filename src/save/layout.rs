@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::state::TYPED_KINDS;
-use crate::value::{Fault, LazyHash, Output, Sections, Tag};
+use crate::value::{Fault, Sections, Tag};
 use twox_hash::XxHash3_64;
 
 pub(crate) const MAGIC: &[u8; 8] = b"SLOTWRLD";
@@ -53,38 +53,7 @@ impl Features {
     }
 }
 
+/// It is made in one call. The streaming hasher is no quicker, and in some builds it takes twice as long.
 pub(crate) fn integrity_check(bytes: &[u8]) -> [u8; 8] {
     XxHash3_64::oneshot(bytes).to_le_bytes()
-}
-
-/// The integrity check of a file that is being written. It takes in bytes that will not change any more.
-#[derive(Default)]
-pub(super) struct RunningCheck {
-    hash: LazyHash,
-    hashed: usize,
-    /// After bytes have been taken back it waits for the end, so that none is hashed more than twice.
-    has_given_up: bool,
-}
-
-impl RunningCheck {
-    /// Fewer bytes than this wait for more.
-    const LEAST_BYTES: usize = 32 << 10;
-
-    pub(super) fn catch_up(&mut self, file: &[u8]) {
-        if file.len() - self.hashed >= Self::LEAST_BYTES && !self.has_given_up {
-            self.hash.write(&file[self.hashed..]);
-            self.hashed = file.len();
-        }
-    }
-
-    /// Follows a file that is cut to this length.
-    pub(super) fn forget_beyond(&mut self, len: usize) {
-        if self.hashed > len {
-            *self = Self { has_given_up: true, ..Self::default() };
-        }
-    }
-
-    pub(super) fn finish(mut self, file: &[u8]) -> [u8; 8] {
-        self.hash.finish(&file[self.hashed..]).to_le_bytes()
-    }
 }

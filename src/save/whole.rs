@@ -1,7 +1,7 @@
 //! Saves of a whole world.
 
-use super::layout::Features;
-use super::writer::{WriteRows, Writer};
+use super::layout::{COLUMN, Features};
+use super::writer::Writer;
 use crate::error::Error;
 use crate::schema::{Entry, Schema};
 use crate::state::{BUILT_IN, Saved};
@@ -67,11 +67,10 @@ impl Schema {
             out.table(table.enabled(), table.entities());
             for (at, store) in self.columns(storage, id) {
                 let (entry, store) = (&self.entries[at], storage.store(store));
-                let (codec, rows) = (entry.codec(), table.len());
-                let write: WriteRows<'_> =
-                    &|rows, to| codec.map_or(Ok(false), |it| it.encode(store, id, rows, to));
-                let width = codec.and_then(|codec| codec.shape().width());
-                out.column(&entry.name, (rows, width), write).map_err(|fault| entry.error(fault))?;
+                let written = out.named(COLUMN, &entry.name, |to| {
+                    entry.codec().map_or(Ok(false), |codec| codec.encode(store, id, 0..table.len(), to))
+                });
+                written.map_err(|fault| entry.error(fault))?;
             }
         }
         for entry in self.entries.iter() {

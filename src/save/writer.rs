@@ -2,23 +2,16 @@
 
 use super::document::{Document, Encoded, Fact, StateDoc, WorldDoc};
 use super::layout::{
-    COLUMN, FEATURES, FORMAT, Features, GAME, MAGIC, RunningCheck, SET_UP, TABLE, TYPES, WORLD,
+    COLUMN, FEATURES, FORMAT, Features, GAME, MAGIC, SET_UP, TABLE, TYPES, WORLD, integrity_check,
 };
 use crate::handle::{Entity, Key};
 use crate::state::SavedKind;
 use crate::support::sequence::Sequence;
 use crate::value::{Fault, Form, Output, Payload, Sections, Tag, encode, encode_entities};
 use alloc::vec::Vec;
-use core::ops::Range;
 use serde::Serialize;
 
-/// About how many bytes of a long section are written before they are hashed. They should still be in the cache then.
-const PIECE_BYTES: usize = 64 << 10;
-
-/// Appends some rows as a list, and says whether that is a tagged one.
-pub(super) type WriteRows<'a> = &'a dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<bool, Fault>;
-
-pub(super) struct Writer<'a>(&'a mut Vec<u8>, RunningCheck);
+pub(super) struct Writer<'a>(&'a mut Vec<u8>);
 
 const OWN: &str = "the library's own types always encode";
 
@@ -32,7 +25,7 @@ impl<'a> Writer<'a> {
         buffer.clear();
         buffer.extend_from_slice(MAGIC);
         buffer.extend_from_slice(&FORMAT.to_le_bytes());
-        let mut writer = Self(buffer, RunningCheck::default());
+        let mut writer = Self(buffer);
         writer.plain(FEATURES, &Sequence(|| features.names()));
         let types = || types().map(|(name, kind, version, shape)| (name, kind as u8, version, shape));
         writer.plain(TYPES, &Sequence(types));
@@ -101,53 +94,15 @@ impl<'a> Writer<'a> {
         self.own(tag, &|out| encode(payload, out));
     }
 
-    /// Writes a section of `head` and then some rows, and hashes it as it goes. That needs the section's length in
-    /// advance, so it gives up and says `false` if a row turns out not to be `width` plain bytes.
-    fn hashed_section(
-        &mut self,
-        (tag, head): (Tag, &[&[u8]]),
-        (rows, width): (usize, usize),
-        write: WriteRows<'_>,
-    ) -> Result<bool, Fault> {
-        let (start, len) = (self.0.len(), head.iter().map(|part| part.len()).sum::<usize>() + rows * width);
-        self.0.extend_from_slice(tag);
-        self.0.extend_from_slice(&(len as u64).to_le_bytes());
-        head.iter().for_each(|part| self.0.extend_from_slice(part));
-        let piece_rows = PIECE_BYTES.div_ceil(width);
-        for piece in (0..rows).step_by(piece_rows).map(|first| first..rows.min(first + piece_rows)) {
-            let end = self.0.len() + piece.len() * width;
-            if write(piece, self.0)? || self.0.len() != end {
-                self.0.truncate(start);
-                self.1.forget_beyond(start);
-                return Ok(false);
-            }
-            self.1.catch_up(self.0);
-        }
-        Ok(true)
-    }
-
     pub(super) fn table(&mut self, enabled: usize, entities: &[Entity]) {
-        let counts = [enabled, entities.len()].map(|count| (count as u64).to_le_bytes());
-        let write: WriteRows<'_> = &|rows, to| {
-            encode_entities(&entities[rows], to);
-            Ok(false)
-        };
-        self.hashed_section((TABLE, &[counts.as_flattened()]), (entities.len(), size_of::<u64>()), write)
-            .expect(OWN);
-    }
-
-    /// Writes a column of this many rows, each of which has `width` bytes if it is plain.
-    pub(super) fn column(
-        &mut self,
-        name: &str,
-        (rows, width): (usize, Option<usize>),
-        write: WriteRows<'_>,
-    ) -> Result<(), Fault> {
-        let head: &[&[u8]] = &[&(name.len() as u64).to_le_bytes(), name.as_bytes(), &[0]];
-        match width.filter(|width| rows.saturating_mul(*width) > PIECE_BYTES) {
-            Some(width) if self.hashed_section((COLUMN, head), (rows, width), write)? => Ok(()),
-            _ => self.named(COLUMN, name, |to| write(0..rows, to)),
-        }
+        let written = self.section(TABLE, |bytes| {
+            bytes.extend_from_slice(
+                [enabled, entities.len()].map(|count| (count as u64).to_le_bytes()).as_flattened(),
+            );
+            encode_entities(entities, bytes);
+            Ok(())
+        });
+        written.expect(OWN);
     }
 
     /// Writes the sections of the built-in kinds, which `write` gives, and then the integrity check.
@@ -157,7 +112,7 @@ impl<'a> Writer<'a> {
             Ok(())
         });
         written.expect(OWN);
-        self.0.extend_from_slice(&self.1.finish(self.0));
+        self.0.extend_from_slice(&integrity_check(self.0));
     }
 }
 

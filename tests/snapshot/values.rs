@@ -270,3 +270,23 @@ fn handles_read_back_from_tagged_and_untagged_enums_in_binary_formats() {
     assert_eq!(value, serde_json::from_str(&serde_json::to_string(&value).unwrap()).unwrap());
     assert_eq!(Untagged::Count(at.to_bits()), serde_json::from_str(&at.to_bits().to_string()).unwrap());
 }
+
+#[test]
+fn long_columns_come_back_though_a_late_value_needs_the_tagged_encoding() {
+    #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+    struct Purse {
+        coins: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        debt: u32,
+    }
+    fn is_zero(number: &u32) -> bool {
+        *number == 0
+    }
+    let schema = Schema::new().component::<[u16; 3]>("at").component::<Purse>("purse");
+    let row = |at: u32| ([at as u16, 1, 2], Purse { coins: at, debt: at.abs_diff(30_000) });
+    let (mut world, mut loaded) = (World::new(), World::new());
+    world.spawn_batch((0..40_001).map(row));
+    schema.load(&mut loaded, &schema.save(&world).unwrap()).unwrap();
+    let rows = loaded.query::<(&[u16; 3], &Purse)>();
+    assert!(rows.iter().map(|(at, purse)| (*at, *purse)).eq((0..40_001).map(row)));
+}

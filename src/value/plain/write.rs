@@ -18,6 +18,9 @@ use serde::Serialize;
 /// The room that is made ahead of a value. Knowing of it, the compiler drops the checks within a small one.
 const ROOM: usize = 128;
 
+/// How many bytes of a buffer are cleared and then filled at a time. They stay in the cache in between.
+const LONG_BATCH: usize = 64 << 10;
+
 /// The choice under which the trails of fixed values are remembered.
 const FIXED: usize = step("fixed");
 
@@ -83,6 +86,9 @@ impl<'a> Stage<'a> {
         width: usize,
         mut is_sound: impl FnMut(usize, &[T]) -> bool,
     ) -> &'v [T] {
+        if values.len().saturating_mul(width) > LONG_BATCH {
+            values = self.put_long_batches(values, width, &mut is_sound);
+        }
         while !values.is_empty() {
             let (batch, rest) = values.split_at(self.room_for(values.len(), width));
             let trail = T::write_fixed(batch, width, &mut self.bytes[self.len..]);
@@ -90,6 +96,28 @@ impl<'a> Stage<'a> {
                 break;
             }
             (self.len, values) = (self.len + batch.len() * width, rest);
+        }
+        values
+    }
+
+    /// The same for many values, if the output is a buffer. They go straight there, which spares a copy.
+    fn put_long_batches<'v, T: Serialize>(
+        &mut self,
+        mut values: &'v [T],
+        width: usize,
+        is_sound: &mut impl FnMut(usize, &[T]) -> bool,
+    ) -> &'v [T] {
+        let Some(buffer) = self.output.buffer() else { return values };
+        buffer.extend_from_slice(&self.bytes[..take(&mut self.len)]);
+        for batch in values.chunks(LONG_BATCH / (8 * width) * 8) {
+            let start = buffer.len();
+            buffer.resize(start + batch.len() * width, 0);
+            if !T::write_fixed(batch, width, &mut buffer[start..]).is_some_and(|trail| is_sound(trail, batch))
+            {
+                buffer.truncate(start);
+                break;
+            }
+            values = &values[batch.len()..];
         }
         values
     }
