@@ -78,6 +78,23 @@ fn unreadable(type_name: &str) -> Fault {
     Fault::new(format_args!("the bytes end early, or are not a valid {type_name}"))
 }
 
+/// The loop over plain values. It is a trait, as [`WriteFixed`](super::fixed::WriteFixed) is, so that it is compiled in
+/// the type's own module, where a derived `Deserialize` can be inlined into it.
+trait ReadPlainList: Sized {
+    fn read_plain_list(
+        decoder: Decoder<'_, '_>,
+        count: usize,
+        values: &mut Vec<Self>,
+    ) -> Result<usize, Fault>;
+}
+
+impl<T: DeserializeOwned> ReadPlainList for T {
+    #[inline(never)]
+    fn read_plain_list(decoder: Decoder<'_, '_>, count: usize, values: &mut Vec<T>) -> Result<usize, Fault> {
+        decoder.read_each(count, values, |decoder| T::deserialize(decoder))
+    }
+}
+
 impl<'a, 'de> Decoder<'a, 'de> {
     /// `is_tagged` says whether the input is a tagged list.
     pub(crate) fn new(input: &'de [u8], is_tagged: bool, quota: &'a mut Quota) -> Self {
@@ -125,7 +142,7 @@ impl<'a, 'de> Decoder<'a, 'de> {
     ) -> Result<usize, Fault> {
         match self.is_tagged || self.saved_shape.is_some() {
             true => self.read_with_names(count, values),
-            false => self.read_each(count, values, |decoder| T::deserialize(decoder)),
+            false => T::read_plain_list(self, count, values),
         }
     }
 
