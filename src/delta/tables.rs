@@ -216,6 +216,7 @@ impl Sender<'_> {
         let [old, new] = [self.base, self.world].map(|world| world.storage.slots());
         let (entities, mut newly_free) = (&mut self.buffers.entities, 0);
         entities.clear();
+        // With every slot live there is no vacant one to find, and the changed pages need not be read.
         let searched = if new.len() == new.used() { 0 } else { new.used() };
         for position in Changed::new(old.version(), new.version(), searched).flat_map(|it| new.vacant_in(it))
         {

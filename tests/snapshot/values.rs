@@ -283,10 +283,10 @@ fn long_columns_come_back_though_a_late_value_needs_the_tagged_encoding() {
         *number == 0
     }
     let schema = Schema::new().component::<[u16; 3]>("at").component::<Purse>("purse");
-    let row = |at: u32| ([at as u16, 1, 2], Purse { coins: at, debt: at.abs_diff(30_000) });
+    let row = |at: u32| ([at as u16, 1, 2], Purse { coins: at, debt: at.abs_diff(70_000) });
     let (mut world, mut loaded) = (World::new(), World::new());
-    world.spawn_batch((0..40_001).map(row));
+    world.spawn_batch((0..80_001).map(row));
     schema.load(&mut loaded, &schema.save(&world).unwrap()).unwrap();
     let rows = loaded.query::<(&[u16; 3], &Purse)>();
-    assert!(rows.iter().map(|(at, purse)| (*at, *purse)).eq((0..40_001).map(row)));
+    assert!(rows.iter().map(|(at, purse)| (*at, *purse)).eq((0..80_001).map(row)));
 }

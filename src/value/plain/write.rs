@@ -19,7 +19,7 @@ use serde::Serialize;
 const ROOM: usize = 128;
 
 /// How many bytes of a buffer are cleared and then filled at a time. They stay in the cache in between.
-const LONG_BATCH: usize = 64 << 10;
+const LONG_BATCH: usize = 256 << 10;
 
 /// The choice under which the trails of fixed values are remembered.
 const FIXED: usize = step("fixed");
