@@ -66,11 +66,11 @@ impl<D: QueryData, F: QueryFilter> Member for Query<'_, D, F> {
     type Filter = F;
 }
 
-/// Whether a set writes the type with this key. An optimised build works it out at compile time.
+/// Whether a set writes a type whose key `is_meant`. An optimised build works it out at compile time.
 #[inline]
-fn writes<S: QuerySet>(key: u64) -> bool {
+fn writes<S: QuerySet>(is_meant: impl Fn(u64) -> bool) -> bool {
     let mut writes = false;
-    S::borrows(&mut |borrow| writes |= borrow.writes && borrow.key == key);
+    S::borrows(&mut |borrow| writes |= borrow.writes && is_meant(borrow.key));
     writes
 }
 
@@ -86,9 +86,7 @@ impl LentColumns {
     /// Moves the set's columns out of the storage. A second call moves them back.
     #[inline]
     pub(crate) fn swap<S: QuerySet>(&mut self, storage: &mut Storage, loan: Loan) {
-        let mut writes = false;
-        S::borrows(&mut |borrow| writes |= borrow.writes);
-        if !writes {
+        if !writes::<S>(|_| true) {
             return;
         }
         if !self.is_complete {
@@ -138,7 +136,7 @@ impl LentColumns {
         let mut columns = D::unfilled(layout.types, layout.tables, sets);
         let mut uses_lent = false;
         D::borrows(&mut |Borrow { key, .. }| {
-            if writes::<S>(key) {
+            if writes::<S>(|written| written == key) {
                 uses_lent = true;
             } else if let Some(id) = layout.types.find(key) {
                 D::accept(&mut columns, &mut Offer { key, unique: None, shared: Some(storage.store(id)) });

@@ -54,7 +54,6 @@ impl<Queries> fmt::Debug for ParamSet<'_, Queries> {
 
 impl<Queries> Sealed for ParamSet<'_, Queries> {}
 
-/// Implements the set of the queries in brackets, and then each set that has one more of those after them.
 impl<Queries> ParamSet<'_, Queries> {
     #[inline]
     fn query<D: QueryData, F: QueryFilter>(&mut self) -> Query<'_, D, F>
@@ -65,6 +64,7 @@ impl<Queries> ParamSet<'_, Queries> {
     }
 }
 
+/// Implements the set of the queries in brackets, and then each set that has one more of those after them.
 macro_rules! param_sets {
     ([$($method:ident $life:lifetime $D:ident $F:ident),*] $($next:tt $($rest:tt)*)?) => {
         impl<$($life,)* $($D: QueryData, $F: QueryFilter),*> ParamSet<'_, ($(Query<$life, $D, $F>,)*)> {
